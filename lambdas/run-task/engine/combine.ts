@@ -1,6 +1,6 @@
-import { resultType } from '../../runtime/model/transform/coerce.ts';
+import { resultType, textOf } from '../../runtime/model/transform/coerce.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
-import { type ColumnType, isTextual, TEXT } from '../../runtime/model/transform/types.ts';
+import { type ColumnType, isTextual } from '../../runtime/model/transform/types.ts';
 import { NULL } from '../../runtime/model/transform/value.ts';
 import { fieldValue, type RowField } from './rows.ts';
 
@@ -8,7 +8,7 @@ import { fieldValue, type RowField } from './rows.ts';
 export function commonType(fields: readonly RowField[]): ColumnType {
   const [first] = fields;
   if (first && fields.every(({ type }) => JSON.stringify(type) === JSON.stringify(first.type))) return first.type;
-  return fields.some(({ type }) => isTextual(type)) ? TEXT : resultType(fields.map(fieldValue));
+  return fields.some(({ type }) => isTextual(type)) ? textOf(fields) : resultType(fields.map(fieldValue));
 }
 
 /** SQL for a field as such a type; NULL if there is no field. */

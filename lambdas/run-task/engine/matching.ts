@@ -1,5 +1,6 @@
 import type { Comparison, LookupSource } from '../../runtime/model/mapping-steps.ts';
 import { coerce, comparedType } from '../../runtime/model/transform/coerce.ts';
+import { isUndeclared } from '../../runtime/model/transform/text-order.ts';
 import { BOOLEAN } from '../../runtime/model/transform/types.ts';
 import { quoteText, type Value } from '../../runtime/model/transform/value.ts';
 import type { Work } from '../work.ts';
@@ -7,6 +8,7 @@ import { compute, failing } from './compute.ts';
 import type { Duck } from './duck.ts';
 import { type Stored, store } from './execute.ts';
 import { counted, fieldOf, fieldValue, numbered, orderedBy, type Rows, withColumns } from './rows.ts';
+import { refuseAmbiguousOrder } from './text-order.ts';
 
 /** A condition whose own side is a column by now. */
 export interface Match {
@@ -46,6 +48,21 @@ export function sidesOf(match: Match, theirs: Rows): { theirs: string; ours: str
   return { theirs: side(other), ours: side(match.ours) };
 }
 
+/** Our rows, once it is sure that no condition on a range depends on whether undeclared text is taken for numbers. */
+export async function comparable(work: Work, given: Rows, theirs: Rows, matches: readonly Match[]): Promise<Rows> {
+  let rows = given;
+  for (const match of matches.filter(({ is }) => /^[<>]=?$/.test(is))) {
+    const values = [fieldValue(fieldOf(theirs, match.theirs)), match.ours];
+    const undeclared = values.find(({ type }) => isUndeclared(type));
+    if (!undeclared || comparedType(values).kind !== 'text') continue;
+    rows = await store(work, rows);
+    const sides = sidesOf(match, theirs);
+    const query = `SELECT ${sides.ours} AS ordered FROM (${rows.sql}) UNION ALL SELECT ${sides.theirs} FROM (${theirs.sql})`;
+    await refuseAmbiguousOrder(work.duck, undeclared, query, []);
+  }
+  return rows;
+}
+
 /**
  * Each of our rows with the columns of the row of `theirs`, which is `apart`, that matches it; or with NULLs. `asked` is
  * the column that says which rows are looked up at all.
@@ -59,7 +76,8 @@ export async function lookUp(
   asked = 'true',
 ): Promise<Rows> {
   const { duck } = work;
-  const ours = numbered(duck, onMultiple === 'all' ? counted(duck, given) : given);
+  const checked = await comparable(work, given, theirs, matches);
+  const ours = numbered(duck, onMultiple === 'all' ? counted(duck, checked) : checked);
   const keys = matches.map((match) => ({ ...sidesOf(match, theirs), is: match.is, column: duck.name() }));
   const keyed = withColumns(
     theirs,

@@ -1,7 +1,7 @@
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { Source } from '../../runtime/model/mapping-steps.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
-import { TEXT } from '../../runtime/model/transform/types.ts';
+import { type ColumnType, TEXT, UNDECLARED } from '../../runtime/model/transform/types.ts';
 import { Formulas } from '../engine/formulas.ts';
 import {
   fieldOf,
@@ -40,7 +40,10 @@ export async function readSource(given: Work, source: Source, count?: Count): Pr
     decimalSeparator: source.decimalSeparator,
     delimiter: raw.delimiter,
   };
-  const named = { ...raw, fields: declaredNames(raw, source).map((field) => ({ ...field, spelling })) };
+  const named = {
+    ...raw,
+    fields: declaredNames(raw, source).map((field) => ({ ...field, type: typeAsRead(field, source), spelling })),
+  };
   const formulas = new Formulas(work, {
     ...sampled(work, raw.shared ? named : share(work, named)),
     uncounted: count ? [count] : [],
@@ -62,6 +65,11 @@ function readRaw(work: Work, source: Source): Promise<Raw> | Raw {
     case 'empty':
       return rowsOf(work.duck, `FROM range(${source.rows})`, [], work.origins.add({ name: 'rows', unit: 'row' }));
   }
+}
+
+/** A database declares its own columns. */
+function typeAsRead({ type }: RowField, source: Source): ColumnType {
+  return type.kind === 'text' && source.kind !== 'database' ? UNDECLARED : type;
 }
 
 function declaredNames(rows: Rows, source: Source): RowField[] {

@@ -3,7 +3,7 @@ import { addedName } from '../../runtime/model/mapping-steps.ts';
 import { asCommon, commonType } from '../engine/combine.ts';
 import { store } from '../engine/execute.ts';
 import { Formulas } from '../engine/formulas.ts';
-import { apart, sidesOf } from '../engine/matching.ts';
+import { apart, comparable, sidesOf } from '../engine/matching.ts';
 import { fieldOf, findField, orderedBy, type RowField, withColumns, withFields } from '../engine/rows.ts';
 import type { RunStep } from '../work.ts';
 
@@ -23,6 +23,7 @@ export const join: RunStep<'join'> = async ({ with: link, on: written, type, pre
   // Stored, both sides are counted and checked even if one is empty, and DuckDB knows which is the smaller.
   const ours = await store(work, await formulas.finish());
   const theirs = apart(duck, await store(work, other));
+  await comparable(work, ours, theirs, matches);
   const condition = matches.map((match) => {
     const sides = sidesOf(match, theirs);
     return `${sides.theirs} ${match.is} ${sides.ours}`;

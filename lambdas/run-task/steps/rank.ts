@@ -1,11 +1,13 @@
 import { BIGINT } from '../../runtime/model/transform/types.ts';
 import { fieldOf, orderedBy, where, withColumns, withFields } from '../engine/rows.ts';
 import type { RunStep } from '../work.ts';
-import { sortTerm, sortTerms } from './sort.ts';
+import { sortable, sortTerm, sortTerms } from './sort.ts';
 
 /** Gives the groups in order, each from its first rank on. As in Informatica, a tie never lets more than `top` rows through. */
-export const rank: RunStep<'rank'> = ({ by, order, top, as }, given, { duck }) => {
-  const keys = by.map((name) => fieldOf(given, name));
+export const rank: RunStep<'rank'> = async ({ by, order, top, as }, unchecked, work) => {
+  const { duck } = work;
+  const keys = by.map((name) => fieldOf(unchecked, name));
+  const given = await sortable(work, unchecked, order, keys);
   const group = keys.length > 0 ? `PARTITION BY ${keys.map(({ sql }) => sql).join(', ')}` : '';
   const window = `${group} ORDER BY ${sortTerms(given, order).join(', ')}`;
   const [index, place] = [duck.name(), duck.name()];

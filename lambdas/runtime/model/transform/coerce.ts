@@ -2,6 +2,7 @@
 import { convert, exactType, spelled, withoutZeros } from './convert.ts';
 import { defaultDate } from './date-reading.ts';
 import { Mistake } from './mistake.ts';
+import { isUndeclared } from './text-order.ts';
 import {
   BOOLEAN,
   type ColumnType,
@@ -13,6 +14,7 @@ import {
   isWhole,
   NUMBER,
   TEXT,
+  UNDECLARED,
   UNKNOWN,
   widerNumber,
 } from './types.ts';
@@ -62,7 +64,7 @@ export function asDate(value: Value): Value {
 }
 
 export function coerce(value: Value, to: ColumnType): Value {
-  if (to.kind === 'text') return asText(value);
+  if (to.kind === 'text') return { ...asText(value), type: to };
   return convert(isTemporal(to) ? asDate(value) : value, to);
 }
 
@@ -91,7 +93,12 @@ export function resultType(values: readonly Value[]): ColumnType {
   const type = comparedType(values);
   if (texts.length === 0 || type.kind === 'unknown') return type;
   const mayBeDates = texts.every(({ constant }) => typeof constant !== 'string' || /^\d/.test(constant));
-  return isTemporal(type) && mayBeDates ? type : TEXT;
+  return isTemporal(type) && mayBeDates ? type : textOf(values);
+}
+
+/** The type of text that is taken from these values as it is. */
+export function textOf(values: readonly Pick<Value, 'type'>[]): ColumnType {
+  return values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
 }
 
 /** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `meanwhile`. */

@@ -1,6 +1,7 @@
 import { add, divide, multiply, remainder } from './arithmetic.ts';
 import { asCondition, asNumber, asText, coerce, comparedType } from './coerce.ts';
 import { Mistake } from './mistake.ts';
+import { disagree, unlessAmbiguous } from './text-order.ts';
 import { BOOLEAN, isNumeric, isTemporal, TEXT } from './types.ts';
 import { around, choose, computed, FALSE, literal, NULL, share, TRUE, type Value, ZERO } from './value.ts';
 
@@ -45,7 +46,9 @@ export function compare(a: Value, operator: string, b: Value): Value {
   }
   const type = comparedType([a, b]);
   const [x, y] = [coerce(a, type), coerce(b, type)];
-  return around([x, y], BOOLEAN, `(${x.sql} ${operator} ${y.sql})`);
+  const result = around([x, y], BOOLEAN, `(${x.sql} ${operator} ${y.sql})`);
+  const ordersText = type.kind === 'text' && /^[<>]=?$/.test(operator);
+  return ordersText ? unlessAmbiguous([a, b], () => disagree(x.sql, operator, y.sql), result) : result;
 }
 
 /** Whether a condition of an AND or OR leaves the answer open, so that the next one is computed. */

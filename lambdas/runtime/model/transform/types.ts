@@ -9,11 +9,14 @@ export interface DecimalType {
 /** The type of a mapping's field. `unknown` is for `check` alone: when a task runs, every field has a type. */
 export type ColumnType =
   | { readonly kind: 'text' | 'integer' | 'bigint' | 'double' | 'boolean' | 'date' | 'datetime' | 'json' | 'unknown' }
+  | { readonly kind: 'text'; readonly undeclared: true }
   | DecimalType;
 
 export const MAX_PRECISION = 38;
 
 export const TEXT: ColumnType = { kind: 'text' };
+/** Text only for want of a declaration, so it may spell numbers or dates. */
+export const UNDECLARED: ColumnType = { kind: 'text', undeclared: true };
 export const INTEGER: ColumnType = { kind: 'integer' };
 export const BIGINT: ColumnType = { kind: 'bigint' };
 export const DOUBLE: ColumnType = { kind: 'double' };

@@ -1,16 +1,18 @@
 import { add, divide, multiply } from '../arithmetic.ts';
-import { fixedText } from '../coerce.ts';
+import { fixedText, textOf } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { numberLiteral } from '../literals.ts';
 import { Mistake } from '../mistake.ts';
-import { BIGINT, type ColumnType, DOUBLE, decimal, isWhole, MAX_PRECISION, NUMBER, sqlType, TEXT } from '../types.ts';
+import { otherOrders, unlessAmbiguous } from '../text-order.ts';
+import { BIGINT, type ColumnType, DOUBLE, decimal, isWhole, MAX_PRECISION, NUMBER, sqlType } from '../types.ts';
 import { computed, NULL, share, type Value } from '../value.ts';
 import { type Context, type FunctionDefinition, rowsOf, whereReached } from './definition.ts';
 
 /** The staged column that an aggregate reads: NULL in the rows that its filter turns away. */
 function input(context: Context, value: Value, filter: Value | undefined): Value {
-  const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, TEXT) : value;
-  return rowsOf('An aggregate', { ...context, inAggregate: true }).stage(whereReached(plain, filter));
+  const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, textOf([value])) : value;
+  const column = rowsOf('An aggregate', { ...context, inAggregate: true }).stage(whereReached(plain, filter));
+  return { ...column, label: value.label };
 }
 
 function of(sql: string, type: ColumnType): Value {
@@ -60,6 +62,15 @@ function gathered(
   };
 }
 
+function extreme(which: 'min' | 'max', column: Value): Value {
+  const { sql, type } = column;
+  const beaten = (): string =>
+    otherOrders(sql)
+      .map((key) => `arg_${which}(${key}, ${sql}) <> ${which}(${key})`)
+      .join(' OR ');
+  return unlessAmbiguous([column], beaten, { sql: `${which}(${sql})`, type });
+}
+
 /** One value alone has no spread. */
 function spread(name: string, { sql }: Value): Value {
   return computed([], DOUBLE, () => `CASE count(${sql}) WHEN 1 THEN 0 ELSE ${name}(${sql}) END`);
@@ -88,13 +99,13 @@ export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
     'MIN(value, filter?: condition)',
     'The least number, the earliest date or the first text.',
     { 'MIN(qty)': '10' },
-    ({ sql, type }) => ({ sql: `min(${sql})`, type }),
+    (column) => extreme('min', column),
   ),
   gathered(
     'MAX(value, filter?: condition)',
     'The greatest number, the latest date or the last text.',
     { 'MAX(qty)': '60', 'MAX(qty, qty < 50)': '20' },
-    ({ sql, type }) => ({ sql: `max(${sql})`, type }),
+    (column) => extreme('max', column),
   ),
   gathered(
     'FIRST(value, filter?: condition)',

@@ -1,6 +1,7 @@
-import { asCondition, coerce, comparedType, resultType } from '../coerce.ts';
+import { asCondition, coerce, comparedType, resultType, textOf } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { compare } from '../operators.ts';
+import { disagree, unlessAmbiguous } from '../text-order.ts';
 import { BOOLEAN, type ColumnType, INTEGER, isNumeric, isTextual, TEXT, UNKNOWN } from '../types.ts';
 import {
   ABORTED,
@@ -75,13 +76,19 @@ function position(all: readonly Value[]): Value {
 
 function extreme(which: 'greatest' | 'least', all: readonly Value[]): Value {
   const { values, keys, type } = comparable(all);
-  return computed(values, type, (...names) => {
+  const isText = type.kind === 'text';
+  const result = computed(values, isText ? textOf(all) : type, (...names) => {
     const best =
       keys === values
         ? `${which}(${names})`
         : `${which}(${names.map((name) => `{'key': lower(${name}), 'value': ${name}}`)})['value']`;
     return `CASE WHEN ${names.map((name) => `${name} IS NOT NULL`).join(' AND ')} THEN ${best} END`;
   });
+  const beaten = (): string =>
+    bind([result.sql], (best) =>
+      values.map(({ sql }) => disagree(sql, which === 'greatest' ? '>' : '<', best)).join(' OR '),
+    );
+  return isText ? unlessAmbiguous(all, beaten, result) : result;
 }
 
 function failing(prefix: string, message: Value): Value {

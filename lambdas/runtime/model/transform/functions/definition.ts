@@ -1,4 +1,4 @@
-import { asCondition, asDate, asInteger, asNumber, asText } from '../coerce.ts';
+import { asCondition, asDate, asInteger, asNumber, coerce, textOf } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { Mistake } from '../mistake.ts';
 import type { Rows, Scope } from '../scope.ts';
@@ -40,7 +40,7 @@ export interface Parameter {
 export type KnownFunction = FunctionDefinition & { readonly name: string; readonly parameters: readonly Parameter[] };
 
 const COERCIONS: Readonly<Record<string, Parameter['coerce']>> = {
-  text: asText,
+  text: (value) => coerce(value, textOf([value])),
   integer: asInteger,
   number: asNumber,
   double: (value) => convert(value, DOUBLE),

@@ -3,6 +3,7 @@ import { asNumber, coerce, fixedInteger, resultType } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { Mistake } from '../mistake.ts';
 import type { Gathering } from '../scope.ts';
+import { disagree, unlessAmbiguous } from '../text-order.ts';
 import { BIGINT, BOOLEAN } from '../types.ts';
 import { computed, NULL, ONE, type Value } from '../value.ts';
 import { average, total } from './aggregate.ts';
@@ -75,11 +76,16 @@ function extreme(name: string, how: 'max' | 'min'): Lowering {
       sql: `${how}(${sql})${over}`,
       type,
     }));
-    return computed(
+    const result = computed(
       [variable, best],
       variable.type,
       (start, seen) => `${how === 'max' ? 'greatest' : 'least'}(${start}, ${seen})`,
     );
+    const beaten = (): string => {
+      const earlier = windowed(name, context, best, '', ({ sql, type }, over) => ({ sql: `lag(${sql})${over}`, type }));
+      return [variable, earlier].map(({ sql }) => disagree(column.sql, how === 'max' ? '>' : '<', sql)).join(' OR ');
+    };
+    return variable.type.kind === 'text' ? unlessAmbiguous([value], beaten, result) : result;
   };
 }
 

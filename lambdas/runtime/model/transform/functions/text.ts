@@ -1,3 +1,4 @@
+import { textOf } from '../coerce.ts';
 import { concatenate } from '../operators.ts';
 import { INTEGER, TEXT } from '../types.ts';
 import { attempted, bind, complaint, computed, literal, type Value } from '../value.ts';
@@ -13,8 +14,10 @@ const simply =
 
 const trim =
   (name: string) =>
-  (string: Value, characters = SPACE): Value =>
-    computed([string, characters], TEXT, (text, set) => `${name}(${text}, ${set})`);
+  (string: Value, characters = SPACE): Value => ({
+    ...computed([string, characters], textOf([string]), (text, set) => `${name}(${text}, ${set})`),
+    label: string.label,
+  });
 
 const pad =
   (name: string) =>
