@@ -2,6 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { z } from 'zod';
+import type { JournalPlatform } from './journal/entry.ts';
+import type { Journal } from './journal/journal.ts';
+import { effectSchema, once } from './journal/once.ts';
 import { type Fault, FaultError, messageOf, toFailure } from './model/fault.ts';
 import { byteSize } from './model/json.ts';
 import { RESULT_BYTES } from './model/limits.ts';
@@ -17,6 +20,7 @@ export const stepPayload = z.object({
   runId: z.string(),
   step: z.string(),
   timeoutSeconds: z.number().optional(),
+  effect: effectSchema.optional(),
 });
 
 export const callPayload = stepPayload.extend({
@@ -32,6 +36,8 @@ export interface Attempt {
   /** When that will be, in milliseconds since 1970. */
   readonly deadline: number;
   readonly notes?: Notes | undefined;
+  /** Does what is not safe to repeat: see `once`. Call it one time, with all of the step's work. */
+  once<Result>(platform: JournalPlatform, work: (journal: Journal) => Promise<Result>): Promise<Result>;
 }
 
 /** Time that a handler keeps for itself before Lambda ends it, to roll back and report. */
@@ -65,8 +71,15 @@ export function stepHandler<Payload extends StepPayload>(
       const reason = `The step did not end within ${Math.round(allowed / 1000)} s.`;
       const timer = setTimeout(() => timeout.abort(new FaultError('Timeout', reason)), allowed);
       const { notes } = context as NotingContext;
+      const { signal } = timeout;
+      const attempt: Attempt = {
+        signal,
+        deadline: Date.now() + allowed,
+        notes,
+        once: (platform, work) => once(platform, payload, signal, work),
+      };
       try {
-        return (await run(payload, { signal: timeout.signal, deadline: Date.now() + allowed, notes })) ?? null;
+        return (await run(payload, attempt)) ?? null;
       } catch (error) {
         throw timeout.signal.aborted && !(error instanceof FaultError) ? timeout.signal.reason : error;
       } finally {

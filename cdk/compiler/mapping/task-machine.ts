@@ -7,7 +7,9 @@ import { EVALUATION } from '../asl/diversions.ts';
 const INPUT = '$states.context.Execution.Input';
 
 /** The `WorkPayload` of the run that the machine's input describes. */
-const WORK = `${INPUT}.{"runId": run.id, "step": "Run task", "task": run.name, "with": input}`;
+const WORK = `${INPUT}.{"runId": run.id, "step": "Run task", "task": run.name, "with": input, "effect": {"journal": journal}}`;
+
+const PART_EFFECT = '{"journal": $work.effect.journal, "at": [$states.context.Map.Item.Index]}';
 
 const TOTAL = `{
   "TaskStatus": "Warning" in $states.result.TaskStatus ? "Warning" : "Success",
@@ -69,7 +71,7 @@ function inParts(plan: TaskPlan, prefix: string, concurrency: number): Flow {
       Type: 'Map',
       Label: 'Parts',
       Items: '{% $states.input %}',
-      ItemSelector: '{% $merge([$work, {"part": $states.context.Map.Item.Value}]) %}',
+      ItemSelector: `{% $merge([$work, {"part": $states.context.Map.Item.Value, "effect": ${PART_EFFECT}}]) %}`,
       ItemProcessor: {
         ProcessorConfig: { Mode: 'DISTRIBUTED', ExecutionType: 'STANDARD' },
         ...whole(plan, prefix, INPUT),

@@ -12,6 +12,7 @@ export const FAULTS = {
   'Network.Failed': { means: 'A host could not be reached, or the connection to it broke.', passing: true },
   'Platform.Busy': { means: 'AWS throttled the step, or failed before it began.', passing: true },
   'Platform.Failed': { means: 'The step crashed, ran out of memory, or was refused by AWS.' },
+  'Outcome.Unknown': { means: 'A step that is not safe to repeat was interrupted, and may or may not have been done.' },
   'Formula.Failed': { means: 'A formula could not be evaluated, or its value does not fit the field.' },
   'Input.Invalid': { means: 'An action, subprocess or task was given input that does not fit its fields.' },
   'Data.TooLarge': { means: 'A value is larger than a run can hold.' },

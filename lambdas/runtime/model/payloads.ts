@@ -26,6 +26,34 @@ export type MachineInput = {
   readonly state?: { readonly version: number; readonly values: JsonObject };
   /** For an `onFailure` machine, whose `run` and `input` are the failed run's. */
   readonly fault?: Fault;
+  /** Absent for an Express run that nobody starts twice. */
+  readonly journal?: JournalScope;
+};
+
+/** Where a run records its effects. A subprocess that is started anew gets the journal of the one before it. */
+export type JournalScope = {
+  /** That of a subprocess is its parent's, a slash and the place of the parent's step. */
+  readonly id: string;
+  /** Differs each time that the run is started from its first step. */
+  readonly execution: string;
+  /** The `lap` and the `pass` of its parent's step. */
+  readonly lap?: string;
+  readonly pass?: string;
+  /** A `catch` of the process writes, and so may undo what the steps before it did. */
+  readonly compensates?: boolean;
+};
+
+/** Which visit a step that is not safe to repeat is at. It is made of the run's own variables, which a redrive keeps. */
+export type Effect = {
+  readonly journal?: JournalScope | null;
+  /** Its iteration of each loop around it, from 0. */
+  readonly at?: readonly number[];
+  /** Counts what asks for the step to be done anew: jumps, and the attempts of groups that `throw`. */
+  readonly lap?: readonly number[];
+  /** Counts the attempts of the other groups around it. Present, if empty, for a step with a `retry` of its own. */
+  readonly pass?: readonly number[];
+  /** It writes to the stage, which a run that is started anew finds empty. */
+  readonly staged?: boolean;
 };
 
 /** What every Task state tells its function. */
@@ -35,6 +63,8 @@ export interface StepPayload {
   readonly step: string;
   /** When Step Functions gives up on this attempt. It cannot end a Lambda, so the handler must stop by itself. */
   readonly timeoutSeconds?: number;
+  /** Absent for a step that is safe to repeat, and in the machines of 0.2.0. */
+  readonly effect?: Effect;
 }
 
 /** To `call-rest`, `files` and `database`. An argument that is unset is null. */

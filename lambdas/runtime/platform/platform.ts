@@ -30,6 +30,8 @@ export interface Platform {
   readonly onRunEnded?: (run: Run) => void;
   /** Refuses a new run if there is no space to record it in. AWS always has space. */
   readonly requireRoom?: () => void;
+  /** Tells at once that the process behind an attempt has died. Without it, the attempt's lease has to run out. */
+  readonly workers?: { own(): string; lives(id: string): boolean };
   /** Registers what to close when the host ends, such as a pool of connections. A Lambda never calls it. */
   readonly onClose: (close: () => Promise<void> | void) => void;
 }

@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { FaultError, messageOf } from '../model/fault.ts';
+import type { Json, JsonObject } from '../model/json.ts';
+import type { Effect, JournalScope, StepPayload } from '../model/payloads.ts';
+import type { Item, Key } from '../platform/table.ts';
+import { digest } from '../runs/claim.ts';
+import { keptUntil } from '../runs/record.ts';
+import { type Entry, entryKey, isAlive, type JournalPlatform } from './entry.ts';
+import { type Journal, leavesDoubt, StoredJournal, unrecorded, withDoubt } from './journal.ts';
+
+export const effectSchema: z.ZodType<Effect> = z.object({
+  journal: z
+    .object({
+      id: z.string(),
+      execution: z.string(),
+      lap: z.string().optional(),
+      pass: z.string().optional(),
+      compensates: z.boolean().optional(),
+    })
+    .nullish(),
+  at: z.array(z.int()).optional(),
+  lap: z.array(z.int()).optional(),
+  pass: z.array(z.int()).optional(),
+  staged: z.boolean().optional(),
+});
+
+/**
+ * Does the work of one visit to a step, unless an earlier attempt has finished it: then it gives that one's result.
+ * It waits for an attempt that is still alive, and hands `work` the notes of one that is not.
+ */
+export async function once<Result>(
+  platform: JournalPlatform,
+  payload: StepPayload,
+  signal: AbortSignal,
+  work: (journal: Journal) => Promise<Result>,
+): Promise<Result> {
+  const scope = scopeOf(payload);
+  if (!scope) return work(unrecorded(randomUUID()));
+  const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
+  for (;;) {
+    const found = await whenIdle(platform, fresh.key, signal);
+    const entry = found ? carriedOn(found.value, fresh, scope) : fresh;
+    if (entry.done && entry.doubt === undefined) return entry.done.result as Result;
+    const journal = new StoredJournal(platform, entry, found?.version ?? 0);
+    // The work stands, or its fault does, whether or not the end can be recorded.
+    const report = (error: unknown): void =>
+      platform.log.error(`The end of "${entry.step}" was not recorded: ${messageOf(error)}`, { runId: entry.runId });
+    try {
+      const isSkipped = entry.done && (await journal.decide(entry.doubt ?? '')) === 'skip';
+      const result = isSkipped ? (entry.done.result as Result) : await work(journal);
+      await journal.succeed((result ?? null) as Json).catch(report);
+      return result;
+    } catch (error) {
+      await journal.fail().catch(report);
+      if (journal.lostRace) continue;
+      const cause: unknown = signal.aborted && !(error instanceof FaultError) ? signal.reason : error;
+      const isSilent = cause instanceof FaultError && !leavesDoubt(cause.fault);
+      throw isSilent && journal.doubt !== undefined ? withDoubt(cause.fault, journal.doubt) : error;
+    }
+  }
+}
+
+/** A run that nobody starts twice has no journal, and records only the steps that it may repeat by itself. */
+export function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
+  if (effect?.journal) return effect.journal;
+  return effect?.lap || effect?.pass ? { id: runId, execution: runId } : undefined;
+}
+
+/** Tells a step and its iteration from all others in the journal. */
+export function placeOf({ runId, step, effect }: StepPayload): string {
+  return digest([step, [...(effect?.at ?? [])], effect?.staged ? runId : null]).slice(0, 22);
+}
+
+/** Tells the attempts of the groups and parents around a step apart. */
+export function passOf(scope: JournalScope, { effect }: StepPayload): string {
+  return `${scope.pass ?? ''}/${effect?.pass ?? ''}`;
+}
+
+export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
+  const { runId, step, effect, timeoutSeconds: _, ...request } = payload;
+  const visit = digest([scope.id, placeOf(payload), scope.lap ?? '', [...(effect?.lap ?? [])]]);
+  return {
+    format: 1,
+    key: entryKey(scope.id, visit),
+    visit,
+    runId,
+    step: step + (effect?.at ?? []).map((index) => `[${index + 1}]`).join(''),
+    by: { execution: scope.execution, pass: passOf(scope, payload), request: digest(request as JsonObject) },
+    notes: {},
+  };
+}
+
+/** Which entry the latest lap that sent one request from one place has used. */
+interface LatestLap {
+  readonly visit: string;
+  readonly key: Key;
+}
+
+/** A new lap does a step anew. But where it sends what an earlier lap left unfinished, it is a repeat of that. */
+async function redirected(
+  { table }: JournalPlatform,
+  scope: JournalScope,
+  payload: StepPayload,
+  fresh: Entry,
+): Promise<Entry> {
+  if (scope.lap === undefined && !payload.effect?.lap) return fresh;
+  const pointer = entryKey(scope.id, digest([placeOf(payload), fresh.by.request]));
+  const latest = (await table.get<LatestLap>(pointer))?.value;
+  if (latest?.visit === fresh.visit) return { ...fresh, key: latest.key };
+  const earlier = latest && (await table.get<Entry>(latest.key))?.value;
+  const key = earlier && !earlier.done ? earlier.key : fresh.key;
+  await table.put<LatestLap>(pointer, { visit: fresh.visit, key }, { expiresAt: keptUntil() });
+  return { ...fresh, key };
+}
+
+const LOOK_AGAIN_MS = 500;
+
+async function whenIdle(platform: JournalPlatform, key: Key, signal: AbortSignal): Promise<Item<Entry> | undefined> {
+  for (;;) {
+    const found = await platform.table.get<Entry>(key);
+    if (!found || !isAlive(platform, found.value)) return found;
+    if (signal.reason instanceof FaultError) throw withDoubt(signal.reason.fault, 'An earlier attempt is still going.');
+    signal.throwIfAborted();
+    await platform.table.watch<Entry>(key, ({ lease }) => !lease, LOOK_AGAIN_MS);
+  }
+}
+
+const OTHER_INPUT = 'An earlier attempt at the run did this step with other input.';
+const MAY_BE_UNDONE = 'An earlier attempt at the run did this step, and a catch may have undone it since.';
+
+/**
+ * The entry as this attempt finds it. Within one pass of one execution, the input differs only by a time or a random
+ * value. A new pass or execution has read its data again, and the same place may hold another item.
+ */
+function carriedOn(stored: Entry, fresh: Entry, scope: JournalScope): Entry {
+  const { runId, by } = fresh;
+  if (!stored.done) return { ...stored, runId, by };
+  const isSame = stored.by.request === by.request;
+  const anew = { ...fresh, visit: digest([stored.visit, by.pass]) };
+  if (stored.choice === 'repeat' || (!isSame && stored.by.pass !== by.pass)) return anew;
+  if (stored.by.execution === by.execution || (isSame && !scope.compensates)) return stored;
+  return { ...stored, runId, by, doubt: isSame ? MAY_BE_UNDONE : OTHER_INPUT };
+}
