@@ -5,14 +5,15 @@ import { z } from 'zod';
 import { decode } from '../runtime/files/decode.ts';
 import { filePath } from '../runtime/files/paths.ts';
 import { readWhole } from '../runtime/files/read-whole.ts';
-import { byPath, matching } from '../runtime/files/wildcards.ts';
+import { readUnchanged } from '../runtime/files/unchanged.ts';
+import { describeFile, listFiles } from '../runtime/files/wildcards.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import type { FileAction } from '../runtime/model/file-actions.ts';
 import { IF_EXISTS, type IfExists } from '../runtime/model/files.ts';
 import { byteSize, type Json, type JsonObject } from '../runtime/model/json.ts';
 import { RESULT_BYTES } from '../runtime/model/limits.ts';
 import { STAGE } from '../runtime/model/resources.ts';
-import type { FileEntry, FileStore } from '../runtime/platform/storage.ts';
+import type { FileStore } from '../runtime/platform/storage.ts';
 import { tooLarge } from '../runtime/step-handler.ts';
 import { writeBytes, writeContent } from './write.ts';
 
@@ -55,21 +56,20 @@ export const ACTIONS: Readonly<Record<FileAction, Perform>> = {
     },
   ),
 
-  list: action({ dir: optional, match: optional }, async ({ dir, match }, { store, signal }) => {
-    const entries: FileEntry[] = [];
-    let bytes = 0;
-    for await (const { name, path, size, modified } of match
-      ? matching(store, dir ?? '', match)
-      : store.list(dir ?? '')) {
-      signal.throwIfAborted();
-      entries.push({ name, path, size, modified });
-      bytes += byteSize(entries.at(-1)) + 1;
-      if (bytes < RESULT_BYTES) continue;
-      const reason = `More than ${entries.length - 1} files match, which is more than a run can hold. Narrow "match", or let a file trigger start a run for each.`;
+  list: action(
+    { dir: optional, match: optional, after: optional, limit: z.int().min(1).nullable() },
+    async ({ dir, match, after, limit }, { store, signal }) => {
+      const start = after ? filePath(after) : '';
+      const entries = (await listFiles(store, dir ?? '', match, signal))
+        .filter((entry) => entry.path > start)
+        .slice(0, limit ?? undefined)
+        .map(describeFile);
+      if (byteSize(entries) <= RESULT_BYTES) return entries;
+      const wildcard = posix.join(dir ?? '', match ?? '*');
+      const reason = `${entries.length} files match, which is more than a field can hold. Loop over them with forEach: { connection, files: "${wildcard}" }, which takes any number, or list a page at a time with "limit" and "after".`;
       throw new FaultError('Data.TooLarge', reason);
-    }
-    return entries.sort(byPath).map((entry) => ({ ...entry }));
-  }),
+    },
+  ),
 
   move: action({ from: path, to: path, ifExists }, async ({ from, to, ifExists }, { store, signal }) => {
     const target = destination(from, to);
@@ -104,6 +104,6 @@ async function transfer(
   ifExists: IfExists,
 ): Promise<Json> {
   const target = await open(connection);
-  await target.write(to, addAbortSignal(signal, await store.read(from)), ifExists, { signal });
+  await target.write(to, addAbortSignal(signal, await readUnchanged(store, from)), ifExists, { signal });
   return { path: to };
 }

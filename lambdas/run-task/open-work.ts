@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { SourceFiles } from '../runtime/files/unchanged.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import type { MappingPlan, Part, TaskPlan } from '../runtime/model/plan.ts';
 import type { Notes } from '../runtime/platform/notes.ts';
@@ -68,6 +69,7 @@ export async function withWork<Result>(
       constants: await constantsOf(duck, plan, parameters, runId, platform.now?.() ?? Date.now()),
       part: part && { ...part, key: plan.partition?.key },
       origins: new Origins(),
+      sourceFiles: new SourceFiles(),
       outputs: new Outputs(connections),
       rejected: new Rejected(),
       lookups: new Map(),

@@ -41,6 +41,7 @@ export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
       outputs.set(index, takers > 1 ? await store(here, rows) : rows);
     });
   }
+  await work.sourceFiles.requireUnchanged();
   return wanted ? take(wanted) : nothing;
 }
 

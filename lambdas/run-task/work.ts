@@ -1,3 +1,4 @@
+import type { SourceFiles } from '../runtime/files/unchanged.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import type { Link, StepKeys, StepKind } from '../runtime/model/mapping-steps.ts';
 import type { MappingPlan, Part } from '../runtime/model/plan.ts';
@@ -39,6 +40,7 @@ export interface Work {
   readonly duck: Duck;
   readonly origins: Origins;
   readonly connections: Connections;
+  readonly sourceFiles: SourceFiles;
   readonly outputs: Outputs;
   readonly ledger: Ledger;
   readonly rejected: Rejected;

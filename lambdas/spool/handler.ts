@@ -10,7 +10,7 @@ import { stagePrefix } from '../runtime/model/resources.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
 import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
 import { spoolLines } from './lines.ts';
-import { rowsOfDatabase, rowsOfFiles } from './sources.ts';
+import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
 
 const spoolPayload = stepPayload.extend({
   source: z.object({ connection: z.string() }).catchall(z.json()),
@@ -24,8 +24,8 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<
   async function spool({ runId, source, batch }: SpoolPayload, signal: AbortSignal): Promise<SpoolResult> {
     const connection = String(source.connection);
     const rows =
-      'path' in source
-        ? rowsOfFiles(await openFiles(connection, runId), source, signal)
+      'path' in source || 'files' in source
+        ? ('path' in source ? rowsOfFiles : filesOf)(await openFiles(connection, runId), source, signal)
         : rowsOfDatabase(() => openDatabase(connection, signal), source);
     let items = 0;
     async function* counted(): AsyncIterable<string> {

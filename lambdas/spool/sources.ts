@@ -1,22 +1,33 @@
 import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
 import type { Session } from '../runtime/database/session.ts';
+import { filePath } from '../runtime/files/paths.ts';
 import { fileRows } from '../runtime/files/rows.ts';
-import { findFiles } from '../runtime/files/wildcards.ts';
-import type { FileFormat } from '../runtime/model/files.ts';
+import { readableBytes } from '../runtime/files/signatures.ts';
+import { readUnchanged } from '../runtime/files/unchanged.ts';
+import { describeFile, findFiles, listFiles } from '../runtime/files/wildcards.ts';
+import { type FileFormat, requireFormat } from '../runtime/model/files.ts';
 import type { Json, JsonObject } from '../runtime/model/json.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
 
 /** The rows of the file that `source.path` names, or of all that it matches. The compiler has checked its other keys. */
 export async function* rowsOfFiles(store: FileStore, source: JsonObject, signal: AbortSignal): AsyncIterable<Json> {
-  for (const { path } of await findFiles(store, String(source.path ?? ''))) {
-    const bytes = addAbortSignal(signal, await store.read(path));
+  const keys = source as FileFormat;
+  for (const { path } of await findFiles(store, String(source.path ?? ''), source.wildcard === true)) {
+    requireFormat(path, keys, 'read');
+    const bytes = addAbortSignal(signal, await readUnchanged(store, path));
     try {
-      for await (const { value } of fileRows(bytes, path, source as FileFormat)) yield value;
+      for await (const { value } of fileRows(readableBytes(bytes, path, keys), path, keys)) yield value;
     } finally {
       bytes.destroy();
     }
   }
+}
+
+/** The files that `source.files` matches. */
+export async function* filesOf(store: FileStore, source: JsonObject, signal: AbortSignal): AsyncIterable<Json> {
+  const wildcard = filePath(String(source.files ?? ''));
+  yield* (await listFiles(store, '', wildcard, signal)).map(describeFile);
 }
 
 const query = z.object({

@@ -1,5 +1,6 @@
 import { INTEGER, listOf, objectOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
 import { FILE_INPUTS, type FileAction } from '../../../lambdas/runtime/model/file-actions.ts';
+import { formatRefusal } from '../../../lambdas/runtime/model/files.ts';
 import type { JsonObject } from '../../../lambdas/runtime/model/json.ts';
 import { LAMBDA_SECONDS } from '../../../lambdas/runtime/model/limits.ts';
 import type { Use } from '../../../lambdas/runtime/model/manifest.ts';
@@ -10,7 +11,7 @@ import type { Site } from '../load/site.ts';
 import type { Action } from './connection-type.ts';
 
 const stored = objectOf({ path: TEXT });
-const entry = objectOf({ name: TEXT, path: TEXT, size: INTEGER, modified: { type: 'datetime' } });
+export const FILE_ENTRY = objectOf({ name: TEXT, path: TEXT, size: INTEGER, modified: { type: 'datetime' } });
 
 const READS = { writes: false, repeatable: true, timeoutSeconds: 120 };
 const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120 };
@@ -19,13 +20,23 @@ const TRANSFERS = { output: stored, timeoutSeconds: LAMBDA_SECONDS };
 /** The actions of `files` and `sftp` connections, and of the stage. */
 export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
   read: { ...READS, input: FILE_INPUTS.read, output: objectOf({ content: TEXT }) },
-  write: { ...WRITES, input: FILE_INPUTS.write, output: stored },
-  list: { ...READS, input: FILE_INPUTS.list, output: listOf(entry) },
+  write: { ...WRITES, input: FILE_INPUTS.write, output: stored, check: rowsTarget },
+  list: { ...READS, input: FILE_INPUTS.list, output: listOf(FILE_ENTRY) },
   move: { ...WRITES, ...TRANSFERS, input: FILE_INPUTS.move },
   delete: { ...WRITES, input: FILE_INPUTS.delete, output: stored },
   copy: { ...READS, ...TRANSFERS, input: FILE_INPUTS.copy, repeatable: false, check: copyTarget },
   download: { ...READS, ...TRANSFERS, input: FILE_INPUTS.download, check: () => [{ connection: STAGE, writes: true }] },
 };
+
+/** Text may go under any name. Rows that a formula gives are checked at run time. */
+function rowsTarget({ path, content }: JsonObject, site: Site): Use[] {
+  const isRows = typeof content === 'object' && content !== null;
+  if (isRows && typeof path === 'string' && !path.startsWith('=') && formatRefusal(path, {}, 'write')) {
+    const detail = `Rows cannot be written to "${path}". End the path in .csv, .tsv, .json or .jsonl.`;
+    site.at('path').report('unsupported-format', { detail });
+  }
+  return [];
+}
 
 /** The target is written out, since the function's grants follow from it. */
 function copyTarget(written: JsonObject, site: Site, catalog: Catalog): Use[] {

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { type ColumnType, FORMATS } from '../../../lambdas/runtime/model/files.ts';
+import {
+  type ColumnType,
+  type FileFormat,
+  type FileUse,
+  FORMATS,
+  formatRefusal,
+} from '../../../lambdas/runtime/model/files.ts';
+import type { Site } from '../load/site.ts';
 
 const PLAIN_TYPES = ['text', 'integer', 'number', 'boolean', 'date', 'datetime'] as const;
 const DECIMAL = /^decimal\s*\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)$/;
@@ -37,7 +44,10 @@ function isEncoding(name: string): boolean {
 
 /** The keys that say how a file is read, to spread into a step's schema. Together they give a `FileFormat`. */
 export const fileFormatKeys = {
-  format: z.enum(FORMATS).optional().describe("The file's format. Default: by its extension, else csv."),
+  format: z
+    .enum(FORMATS)
+    .optional()
+    .describe("The file's format. Default: by its extension, and csv for a name such as .txt or .dat."),
   delimiter: delimiter.optional().describe('What stands between the columns. Default: found from the file.'),
   header: z.boolean().optional().describe('Whether a row names the columns. If false, `fields` names them in order.'),
   skip: z.int().min(0).max(1000).optional().describe('How many lines stand above the table. Default: found.'),
@@ -50,3 +60,16 @@ export const fileFormatKeys = {
     .optional()
     .describe('The types of columns. A column that is not named here is text, as typed.'),
 };
+
+/** Reports a `path` whose extension promises a format that is not supported. A formula is checked at run time. */
+export function checkFormat(keys: { path?: string } & Pick<FileFormat, 'format'>, use: FileUse, site: Site): boolean {
+  const { path = '' } = keys;
+  const detail = path.startsWith('=') ? undefined : formatRefusal(path, keys, use);
+  if (detail) site.at('path').report('unsupported-format', { detail });
+  return !detail;
+}
+
+/** Whether a `path` has `*` or `?` in its own text, and not only in a value that is filled in. */
+export function isWildcard(path: string): boolean {
+  return !path.startsWith('=') && /[*?]/.test(path.replace(/\{\$[^}]*\}/g, ''));
+}

@@ -5,6 +5,7 @@ import type { Use } from '../../../lambdas/runtime/model/manifest.ts';
 import type { StepPlan } from '../../../lambdas/runtime/model/mapping-steps.ts';
 import type { MappingPlan, Rejects } from '../../../lambdas/runtime/model/plan.ts';
 import type { Catalog } from '../catalog.ts';
+import { checkFormat } from '../connections/file-format.ts';
 import { parse } from '../load/parse.ts';
 import type { Site } from '../load/site.ts';
 import type { Readable } from '../registry.ts';
@@ -120,7 +121,7 @@ function compileRejects(
 ): Rejects | undefined {
   const reached = mapping.connection(connection, site.at('connection'), 'files', true);
   const path = setting(written, site.at('path'), mapping);
-  if (!reached || path === undefined) return undefined;
+  if (!reached || path === undefined || !checkFormat({ path: written }, 'write', site)) return undefined;
   return { connection, path, max: typeof max === 'number' ? { rows: max } : { percent: Number.parseFloat(max) } };
 }
 

@@ -2,6 +2,7 @@ import { columnTypeOf } from '../../../lambdas/runtime/model/field-columns.ts';
 import { formatOf } from '../../../lambdas/runtime/model/files.ts';
 import type { Declarations, DeclaredField, Source } from '../../../lambdas/runtime/model/mapping-steps.ts';
 import { TEXT, UNKNOWN } from '../../../lambdas/runtime/model/transform/types.ts';
+import { checkFormat, isWildcard } from '../connections/file-format.ts';
 import type { Site } from '../load/site.ts';
 import { compileCall } from './call.ts';
 import type { Draft } from './draft.ts';
@@ -58,6 +59,8 @@ function fileSource(
   const { list, fileNameAs } = written;
   const { fields, only } = declarations;
   if (!mapping.connection(connection, site.at('connection'), 'files', false)) return undefined;
+  if (!list && !checkFormat(written, 'read', site)) return undefined;
+  const wildcard = isWildcard(written.path ?? '') || undefined;
   const fixed = formatOf(written.path ?? '', { format }) === 'fixed';
   if (fixed && (fields.length === 0 || fields.some(({ width }) => width === undefined))) {
     return site.at('fields').report('invalid-value', { detail: NEEDS_WIDTHS });
@@ -67,7 +70,7 @@ function fileSource(
   const layout = { format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs };
   const added = fileNameAs === undefined ? [] : [{ name: fileNameAs, type: TEXT }];
   return {
-    source: { kind: 'file', connection, path, ...layout, list, fileNameAs, ...declarations },
+    source: { kind: 'file', connection, path, wildcard, ...layout, list, fileNameAs, ...declarations },
     shape: shapeOf(fields, !only && !fixed).with(...added),
   };
 }

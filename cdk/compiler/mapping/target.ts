@@ -2,6 +2,7 @@ import { formatOf } from '../../../lambdas/runtime/model/files.ts';
 import type { FileTarget, Selection, TableTarget, TargetField } from '../../../lambdas/runtime/model/mapping-steps.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
 import { INTEGER } from '../../../lambdas/runtime/model/transform/types.ts';
+import { checkFormat } from '../connections/file-format.ts';
 import type { Site } from '../load/site.ts';
 import type { Draft } from './draft.ts';
 import { chooseForm } from './forms.ts';
@@ -70,6 +71,7 @@ function targetFields(
 function fileTarget(written: WrittenTarget, selection: Selection, site: Site, mapping: Draft): FileTarget | undefined {
   const { connection, format, delimiter, header, encoding, sheet, dateFormat, decimalSeparator } = written;
   const { ifExists = 'replace', nullAs, lineBreaks } = written;
+  if (!checkFormat(written, 'write', site)) return undefined;
   const kind = formatOf(written.path ?? '', { format });
   if (kind === 'fixed' && !selection.fields?.every(({ width }) => width !== undefined)) {
     return site.at('fields').report('invalid-value', { detail: NEEDS_WIDTHS });

@@ -1,9 +1,10 @@
-import { createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream } from 'node:fs';
 import fs from 'node:fs/promises';
-import { json } from 'node:stream/consumers';
+import { buffer, json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { readableFormat, SIGNATURE_BYTES } from '../../runtime/files/signatures.ts';
 import { findFiles } from '../../runtime/files/wildcards.ts';
-import { type Format, formatOf } from '../../runtime/model/files.ts';
+import type { Format } from '../../runtime/model/files.ts';
 import type { FileSource } from '../../runtime/model/mapping-steps.ts';
 import { TEXT } from '../../runtime/model/transform/types.ts';
 import { quoteText } from '../../runtime/model/transform/value.ts';
@@ -34,8 +35,9 @@ export async function readFiles(work: Work, source: FileSource): Promise<Raw> {
   const store = await work.connections.files(source.connection);
   const paths = await sharedPaths(work, source);
   const read = async (path: string): Promise<Raw> => {
+    await work.sourceFiles.add(store, path);
     const disk = await fetchFile(work, store, path);
-    const format = formatOf(path, source);
+    const format = readableFormat(path, await buffer(createReadStream(disk, { end: SIGNATURE_BYTES })), source);
     // Even with no rows, such a file would have its header or its brackets.
     const isFramed = format === 'json' || (format === 'csv' && source.header !== false);
     if (isFramed && (await fs.stat(disk)).size === 0)
@@ -52,9 +54,9 @@ export async function readFiles(work: Work, source: FileSource): Promise<Raw> {
   return only !== undefined && paths.length === 1 ? read(only) : readAll(work, source, paths, read);
 }
 
-export async function matchingPaths(work: Work, { connection, path, list }: FileSource): Promise<string[]> {
+export async function matchingPaths(work: Work, { connection, path, wildcard, list }: FileSource): Promise<string[]> {
   const store = await work.connections.files(connection);
-  const entries = await findFiles(store, await evaluateSetting(work, path));
+  const entries = await findFiles(store, await evaluateSetting(work, path), wildcard);
   const paths = entries.map((entry) => entry.path);
   return list ? (await Promise.all(paths.map((each) => listedPaths(store, each)))).flat() : paths;
 }

@@ -1,4 +1,4 @@
-import { delimiterOf, type Format, formatOf } from '../../runtime/model/files.ts';
+import { delimiterOf, type Format, requireFormat } from '../../runtime/model/files.ts';
 import type { FileTarget } from '../../runtime/model/mapping-steps.ts';
 import { Formulas } from '../engine/formulas.ts';
 import type { Rows } from '../engine/rows.ts';
@@ -27,7 +27,7 @@ const WRITERS: Readonly<Record<Format, FileWriter>> = {
 export async function writeFile(work: Work, given: FileTarget, rows: Rows): Promise<number> {
   const { connection, ifExists, encoding } = given;
   const path = await pathOf(work, given);
-  const format = formatOf(path, given);
+  const format = requireFormat(path, given, 'write');
   const formulas = new Formulas(work, rows);
   const columns = select(given, rows, formulas);
   const names = columns.map(({ name }) => name);

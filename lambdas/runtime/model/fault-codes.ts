@@ -24,6 +24,7 @@ export const FAULTS = {
   'Paging.Limit': { means: 'A paged action still had pages after `maxPages`.' },
   'Redirect.Refused': { means: 'A service redirected a call to where it may not follow.' },
   'File.NotFound': { means: 'There is no such file.' },
+  'File.Changed': { means: 'The file changed while it was read, or since it started the run.' },
   'File.Exists': { means: 'The file is already there, and `ifExists` is `fail`.' },
   'File.BadPath': { means: "The path is empty, or leaves the connection's root." },
   'File.Failed': { means: 'The file system refused, for example for lack of permission or space.' },

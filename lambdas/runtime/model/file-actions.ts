@@ -14,7 +14,12 @@ export const FILE_INPUTS = {
     base64: { type: 'boolean', description: "The content is the file's bytes, in Base64." },
     ifExists,
   },
-  list: { dir: text('The folder. Default: the root.'), match: text('A wildcard such as *.csv; ** goes into folders.') },
+  list: {
+    dir: text('The folder. Default: the root.'),
+    match: text('A wildcard such as *.csv; ** goes into folders.'),
+    limit: { type: 'integer', description: 'The most files to give. Default: all.' },
+    after: text('A path, such as the last of the page before. Only later paths are given.'),
+  },
   move: { from: path, to: required(text('The new path, or a folder if it ends in a slash.')), ifExists },
   delete: { path },
   copy: {

@@ -61,6 +61,8 @@ export interface FileSource extends Declarations, FileLayout {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: Formula;
+  /** `path` is written with `*` or `?`. */
+  readonly wildcard?: true;
   readonly fileNameAs?: string;
   /** `path` is a file with the path of a file on each line. */
   readonly list?: boolean;

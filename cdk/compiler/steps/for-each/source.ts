@@ -9,7 +9,7 @@ import { storeResult } from '../../process/store.ts';
 import { addWork } from '../../process/work.ts';
 import { lowerIsolatedRound } from './concurrent.ts';
 import { guardRounds, type Loop } from './round.ts';
-import { ROW, type Source, spool } from './spool.ts';
+import { itemOf, type Source, spool } from './spool.ts';
 
 /** Rows of any number: a function spools them to the stage, and a Distributed Map gives each round its own execution. */
 export function loopOverSource(loop: Loop, from: Source, context: Context): void {
@@ -23,7 +23,7 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
   const before = machine.cost;
   machine.cost = new Cost();
   const frame = new Frame(loop, context.frame, 'distributed');
-  const item = executionInput(['item'], batch === undefined ? ROW : listOf(ROW));
+  const item = executionInput(['item'], batch === undefined ? itemOf(from) : listOf(itemOf(from)));
   const { inner, collected } = lowerIsolatedRound(loop, frame, item, context);
   machine.cost = before.plus(Infinity, 6);
 

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { type Field, TEXT } from '../../../../lambdas/runtime/model/fields.ts';
+import { formatOf } from '../../../../lambdas/runtime/model/files.ts';
 import { isObject, type Json, type JsonObject } from '../../../../lambdas/runtime/model/json.ts';
 import { LAMBDA_SECONDS } from '../../../../lambdas/runtime/model/limits.ts';
 import { STAGE } from '../../../../lambdas/runtime/model/resources.ts';
-import { fileFormatKeys } from '../../connections/file-format.ts';
+import { FILE_ENTRY } from '../../connections/file-actions.ts';
+import { checkFormat, fileFormatKeys, isWildcard } from '../../connections/file-format.ts';
 import { type Expression, literal, record } from '../../formula/expression.ts';
+import type { Site } from '../../load/site.ts';
 import { connectionFaults, findConnection, functionFor } from '../../process/connections.ts';
 import type { Context } from '../../process/context.ts';
 import { invoke } from '../../process/invoke.ts';
@@ -15,6 +18,10 @@ const connection = z.string().describe('Where the rows are.');
 
 export const source = z.union([
   z.strictObject({ connection, path: z.string().describe('The file.'), ...fileFormatKeys }),
+  z.strictObject({
+    connection,
+    files: z.string().describe('A wildcard. Each file that matches is an item, as `list` gives it.'),
+  }),
   z.strictObject({ connection, table: z.string().describe('The table.') }),
   z.strictObject({
     connection,
@@ -29,24 +36,31 @@ export function isSource(items: unknown): items is Source {
   return isObject(items);
 }
 
-export const ROW: Field = { type: 'object' };
+const ROW: Field = { type: 'object' };
+
+export function itemOf(from: Source): Field {
+  return 'files' in from ? FILE_ENTRY : ROW;
+}
 
 /** Has a function write the rows to the stage. Gives its `SpoolResult`. */
 export function spool(loop: Loop, from: Source, context: Context): Expression {
   const { batch } = loop.keys;
   const site = loop.site.at('forEach');
+  const isFiles = 'path' in from || 'files' in from;
   const found = findConnection(
     from.connection,
     site.at('connection'),
     context,
-    'path' in from ? ['files', 'sftp'] : ['database'],
+    isFiles ? ['files', 'sftp'] : ['database'],
   );
   const { connection: _connection, ...query } = from;
-  if (!('path' in from)) found?.actions.query?.check?.(query as JsonObject, site, context.catalog);
+  if ('path' in from) checkFile(from, site);
+  if (!isFiles) found?.actions.query?.check?.(query as JsonObject, site, context.catalog);
   const members = Object.entries(from as Record<string, Json>).map(([key, written]): [string, Expression] => {
-    if (!['path', 'table', 'params'].includes(key)) return [key, literal(written)];
+    if (!['path', 'files', 'table', 'params'].includes(key)) return [key, literal(written)];
     return [key, context.value(written, site.at(key), key === 'params' ? {} : { as: TEXT, label: key })];
   });
+  if ('path' in from && isWildcard(from.path)) members.push(['wildcard', literal(true)]);
   const uses = [
     { connection: from.connection, writes: false },
     { connection: STAGE, writes: true },
@@ -59,4 +73,11 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
     repeatable: true,
     raises: connectionFaults('File', 'Database'),
   });
+}
+
+function checkFile(from: Extract<Source, { path: string }>, site: Site): void {
+  const format = formatOf(from.path.startsWith('=') ? '' : from.path, from);
+  if (!checkFormat(from, 'read', site) || (format !== 'parquet' && format !== 'fixed')) return;
+  const detail = `A loop does not read the format "${format}". Let a mapping write the rows to the Stage as .jsonl, and loop over that.`;
+  site.at(from.format ? 'format' : 'path').report('unsupported-format', { detail });
 }
