@@ -3,7 +3,7 @@ import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { z } from 'zod';
 import type { JournalPlatform } from './journal/entry.ts';
-import type { Journal } from './journal/journal.ts';
+import { type Journal, unrecorded } from './journal/journal.ts';
 import { effectSchema, once } from './journal/once.ts';
 import { type Fault, FaultError, messageOf, toFailure } from './model/fault.ts';
 import { byteSize } from './model/json.ts';
@@ -36,8 +36,21 @@ export interface Attempt {
   /** When that will be, in milliseconds since 1970. */
   readonly deadline: number;
   readonly notes?: Notes | undefined;
-  /** Does what is not safe to repeat: see `once`. Call it one time, with all of the step's work. */
-  once<Result>(platform: JournalPlatform, work: (journal: Journal) => Promise<Result>): Promise<Result>;
+  /** It records nothing unless the handler is `journaled`. */
+  readonly journal: Journal;
+}
+
+type Perform<Payload> = (payload: Payload, attempt: Attempt) => Promise<unknown>;
+
+/** For a function whose steps may not be safe to repeat: see `once`. The journal stores what `run` gives. */
+export function journaled<Payload extends StepPayload>(
+  platform: JournalPlatform,
+  run: Perform<Payload>,
+): Perform<Payload> {
+  return (payload, attempt) =>
+    payload.effect
+      ? once(platform, payload, attempt.signal, (journal) => run(payload, { ...attempt, journal }))
+      : run(payload, attempt);
 }
 
 /** Time that a handler keeps for itself before Lambda ends it, to roll back and report. */
@@ -47,7 +60,7 @@ const GRACE_MS = 5000;
 export function stepHandler<Payload extends StepPayload>(
   { log }: { readonly log: Log },
   schema: z.ZodType<Payload>,
-  run: (payload: Payload, attempt: Attempt) => Promise<unknown>,
+  run: Perform<Payload>,
 ): Handler {
   return middy<unknown, unknown>({ timeoutEarlyInMillis: 0 })
     .after(({ response }) => refuseLarge(response))
@@ -76,7 +89,7 @@ export function stepHandler<Payload extends StepPayload>(
         signal,
         deadline: Date.now() + allowed,
         notes,
-        once: (platform, work) => once(platform, payload, signal, work),
+        journal: unrecorded(),
       };
       try {
         return (await run(payload, attempt)) ?? null;

@@ -52,9 +52,9 @@ export async function atMostOnce<Result>(
   }
 }
 
-export function unrecorded(visit: string): Journal {
+export function unrecorded(): Journal {
   return {
-    visit,
+    visit: randomUUID(),
     durable: false,
     read: () => undefined,
     write: async () => {},

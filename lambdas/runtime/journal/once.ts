@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { FaultError, messageOf } from '../model/fault.ts';
 import type { Json, JsonObject } from '../model/json.ts';
@@ -36,7 +35,7 @@ export async function once<Result>(
   work: (journal: Journal) => Promise<Result>,
 ): Promise<Result> {
   const scope = scopeOf(payload);
-  if (!scope) return work(unrecorded(randomUUID()));
+  if (!scope) return work(unrecorded());
   const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
   for (;;) {
     const found = await whenIdle(platform, fresh.key, signal);
