@@ -244,7 +244,7 @@ export function databaseContract(current, sql) {
         await load(session, 'replace', ['id'], '');
         return done;
       });
-      expect(counts).toEqual([1, 3, 2, 1, 1]);
+      expect(counts).toEqual([1, 3, 2, 1, 1].map((count) => ({ changed: count, applied: count })));
       expect(await items()).toEqual([
         { id: 1, name: null, qty: 1 },
         { id: 2, name: '', qty: 20 },

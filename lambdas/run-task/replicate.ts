@@ -96,7 +96,7 @@ async function copyRows(
     columns: columns.map(({ name }) => name),
     ...(incremental === false ? { mode: 'insert' as const } : { mode: 'upsert' as const, keys }),
   };
-  const count = rows === 0 ? 0 : await target.load(load, createReadStream(file));
+  const count = rows === 0 ? 0 : (await target.load(load, createReadStream(file))).changed;
   ledger.step(from.name).rows = count;
   ledger.written += count;
   await fs.rm(file);

@@ -8,6 +8,7 @@ import { writeCsv } from './csv.ts';
 import { encoded } from './encoding.ts';
 import { writeFixed } from './fixed.ts';
 import { writeJson } from './json.ts';
+import type { Output } from './outputs.ts';
 import { writeParquet } from './parquet.ts';
 import { pathOf } from './parts.ts';
 import { select } from './selection.ts';
@@ -24,7 +25,13 @@ const WRITERS: Readonly<Record<Format, FileWriter>> = {
 };
 
 /** Makes the file on this disk, to be published at the task's end, and gives the number of its rows. */
-export async function writeFile(work: Work, given: FileTarget, rows: Rows): Promise<number> {
+export async function writeFile(work: Work, target: FileTarget, rows: Rows): Promise<number> {
+  const { output, count } = await makeFile(work, target, rows);
+  work.outputs.add(output);
+  return count;
+}
+
+export async function makeFile(work: Work, given: FileTarget, rows: Rows): Promise<{ output: Output; count: number }> {
   const { connection, ifExists, encoding } = given;
   const path = await pathOf(work, given);
   const format = requireFormat(path, given, 'write');
@@ -42,6 +49,5 @@ export async function writeFile(work: Work, given: FileTarget, rows: Rows): Prom
   const disk = isText ? await encoded(work, file, { path, encoding, opening: appended?.opening }) : file;
   const begins = ifExists === 'append' && !appended;
   const ifBegun = begins ? (): Promise<string> => afterAnother(work, target, path, names, file) : undefined;
-  work.outputs.add({ connection, path, ifExists, disk, ifBegun });
-  return count;
+  return { output: { connection, path, ifExists, disk, ifBegun }, count };
 }

@@ -47,10 +47,11 @@ export async function load(work: Work, given: Rows, loading: Loading, mode: Writ
       ? columns.map(({ name }) => name)
       : ((await session.describe(table))?.columns.map(({ name }) => name) ?? []);
   try {
-    return await session.load(
+    const { changed } = await session.load(
       { table, columns: names, mode, keys: keys.length > 0 ? keys : undefined },
       createReadStream(file, { highWaterMark: 2 ** 20 }),
     );
+    return changed;
   } catch (error) {
     const row = error instanceof FaultError && isObject(error.fault.detail) ? error.fault.detail.row : undefined;
     if (typeof row !== 'number') throw error;

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Address, DialectName } from '../model/database.ts';
 import type { Json } from '../model/json.ts';
-import type { Cell, Column, Load, Rows } from './session.ts';
+import type { Cell, Column, Load, Loaded, Rows } from './session.ts';
 
 /** A connection's settings, with its secrets read. */
 export interface Login {
@@ -29,6 +29,22 @@ export interface LoadPlan {
   readonly columns: readonly Column[];
   readonly keys: readonly Column[];
   readonly mode: Exclude<Load['mode'], 'replace'>;
+  /** `keys` find at most one row of the table. */
+  readonly unique: boolean;
+  readonly rows?: number | undefined;
+}
+
+/** How a transaction goes on after a row is refused. The first three stand before a savepoint's name. */
+export interface Recovery {
+  readonly savepoint: string;
+  readonly rollbackTo: string;
+  readonly release?: string;
+  /** A query for rows of: level, code, message. One with this `code` says that the rollback left changes in place. */
+  readonly leftovers?: { readonly query: string; readonly code: string };
+  /** Whether a driver's error is about the values of a row, and not about the statement or the server. */
+  isRefusal(error: Error): boolean;
+  /** Rows of a `Constraint`: name, deferred (1 or 0), table. */
+  constraints?(schema: string, table: string): Statement;
 }
 
 export interface Parameter extends Column {
@@ -58,7 +74,7 @@ export interface Link {
   /** Gives the number of rows changed. */
   run(statement: Statement): Promise<number>;
   read(statement: Statement): Promise<Rows>;
-  load(plan: LoadPlan, csv: Readable): Promise<number>;
+  load(plan: LoadPlan, csv: Readable): Promise<Loaded>;
   /** Gives the return value, and then each parameter that is not `in`. */
   call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]>;
   /** Asks the server to stop the statement that is running. */
@@ -100,6 +116,9 @@ export interface Catalogue {
 export interface Dialect {
   readonly name: DialectName;
   readonly catalogue: Catalogue;
+  readonly recovery: Recovery;
+  /** A query that tries to take a lock of this number, and gives 0 if another session has it. */
+  tryLock?(id: number): string;
   connect(login: Login): Promise<Link>;
   quote(identifier: string): string;
   /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */

@@ -6,7 +6,8 @@ import type { Clock } from './clock.ts';
 import { allRows, type Dialect, type Statement } from './dialect.ts';
 import type { Lease } from './lease.ts';
 import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
-import type { Cell, Column, Load, Outcome, Rows, Session, Source, Table } from './session.ts';
+import { Savepoints } from './savepoints.ts';
+import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
 import { bindSql } from './statements.ts';
 import { createTable, nameParts, noTable, planLoad, selectFrom, tableOf } from './tables.ts';
 import { objectMaker, putOnClock, toCell } from './values.ts';
@@ -17,6 +18,7 @@ export class OpenSession implements Session {
   readonly remembersTransactions: boolean;
   private readonly schema: string | null;
   private readonly known = new Map<string, Cell[][]>();
+  private readonly savepoints: Savepoints;
 
   constructor(
     spec: DatabaseSpec,
@@ -27,6 +29,7 @@ export class OpenSession implements Session {
     this.exclusive = spec.embedded !== undefined;
     this.remembersTransactions = dialect.name === 'postgres';
     this.schema = spec.schema ?? null;
+    this.savepoints = new Savepoints(lease, dialect);
   }
 
   get inTransaction(): boolean {
@@ -76,15 +79,38 @@ export class OpenSession implements Session {
     }
   }
 
-  async load(load: Load, csv: Readable): Promise<number> {
+  async load(load: Load, csv: Readable): Promise<Loaded> {
     try {
       const plan = planLoad(await this.table(load.table), load, this.dialect);
       if (load.mode === 'replace')
         await this.lease.use((link) => link.run({ text: `DELETE FROM ${plan.target}` }), true);
+      if (load.recover) return await this.savepoints.load(plan, csv, load.recover.check);
       return await this.lease.use((link) => link.load(plan, csv), true);
     } finally {
       csv.destroy();
     }
+  }
+
+  dryRun<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.savepoints.dryRun(work);
+  }
+
+  async constraints({ schema, name }: Table): Promise<Constraint[]> {
+    const statement = this.dialect.recovery.constraints?.(schema, name);
+    const rows = statement ? await this.lease.use((link) => allRows(link, statement)) : [];
+    const satisfied: Constraint[] = [];
+    for (const [quoted, deferred, table = null] of rows) {
+      const constraint = { name: quoted ?? '', deferred: deferred === '1', table };
+      if (!constraint.deferred || (await this.savepoints.holds(constraint))) satisfied.push(constraint);
+    }
+    return satisfied;
+  }
+
+  async tryLock(id: number): Promise<boolean> {
+    const text = this.dialect.tryLock?.(id);
+    // MySQL's lock outlives the transaction.
+    this.lease.spoilt ||= text !== undefined;
+    return text === undefined || (await this.lease.use((link) => allRows(link, { text })))[0]?.[0] !== '0';
   }
 
   async tables(): Promise<string[]> {

@@ -55,6 +55,27 @@ export interface Load {
   readonly mode: 'insert' | 'upsert' | 'update' | 'delete' | 'replace';
   /** Default: the primary key. An upsert needs no index on them. Each key may come once in a load. */
   readonly keys?: readonly string[] | undefined;
+  /** How many rows there are, if that is known. A few may go by a quicker way. */
+  readonly rows?: number | undefined;
+  /** With this, a row that the database refuses raises a `Refusal`. `check` names deferred constraints that must hold. */
+  readonly recover?: { readonly check: readonly string[] } | undefined;
+}
+
+/** The database's own counts of a load. */
+export interface Loaded {
+  /** The table's rows that were inserted, updated or deleted. */
+  readonly changed: number;
+  /** The load's rows that changed any. */
+  readonly applied: number;
+}
+
+/** A constraint whose verdict on a row depends on rows that come after it: it is deferred, or refers to its own table. */
+export interface Constraint {
+  /** Quoted. */
+  readonly name: string;
+  readonly deferred: boolean;
+  /** The table at its other end, which may be its own. Null for a trigger, which may read any. */
+  readonly table: string | null;
 }
 
 export interface Outcome {
@@ -84,10 +105,16 @@ export interface Session {
   /** One statement or several, with semicolons between them. Gives the number of rows that they changed. */
   execute(sql: string, params?: JsonObject): Promise<number>;
   /**
-   * Writes UTF-8 CSV with no header, in which an unquoted empty field is NULL, and gives the number of rows written.
+   * Writes UTF-8 CSV with no header, in which an unquoted empty field is NULL.
    * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.
    */
-  load(load: Load, csv: Readable): Promise<number>;
+  load(load: Load, csv: Readable): Promise<Loaded>;
+  /** Runs `work` within the transaction, and then undoes it. */
+  dryRun<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** A table's constraints, but for deferred ones that the transaction so far does not satisfy. */
+  constraints(table: Table): Promise<Constraint[]>;
+  /** Takes a lock of this number for the transaction. False if another session of the database has it; else true. */
+  tryLock(id: number): Promise<boolean>;
 
   /** The tables of the connection's schema. */
   tables(): Promise<string[]>;

@@ -121,7 +121,8 @@ export function planLoad(table: Table, load: Load, dialect: Dialect): LoadPlan {
   if (twice) refuse(`Two fields of the rows mean the column "${twice.name}".`);
   if (absent) refuse(`The rows have no field for the key "${absent.name}".`);
   if (mode === 'update' && columns.length === keys.length) refuse('The rows have nothing to update but their keys.');
-  return { target: targetOf(table, dialect), columns, keys, mode };
+  const unique = table.keys.length > 0 && table.keys.every((key) => keys.some(({ name }) => name === key));
+  return { target: targetOf(table, dialect), columns, keys, mode, unique, rows: load.rows };
 }
 
 export function noTable(name: string): FaultError {

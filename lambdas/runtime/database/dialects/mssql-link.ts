@@ -6,7 +6,7 @@ import { allRows, type Link, type LoadPlan, type Parameter, type Routine, type S
 import { matching, merge } from '../matching.ts';
 import { resultColumns } from '../routines.ts';
 import { RowQueue } from '../row-queue.ts';
-import type { Cell, Column, Rows } from '../session.ts';
+import type { Cell, Column, Loaded, Rows } from '../session.ts';
 import { asDigit } from '../values.ts';
 import { quote } from './mssql-catalogue.ts';
 import { asText, cellOf, fromText, type Metadata, resultColumn } from './mssql-values.ts';
@@ -69,7 +69,7 @@ export class MssqlLink implements Link {
     return queue.rows;
   }
 
-  async load(plan: LoadPlan, csv: Readable): Promise<number> {
+  async load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
     const { target, columns, mode } = plan;
     const parts = matching(plan, quote);
     const identity = `SELECT name FROM sys.identity_columns WHERE object_id = object_id(@p1)`;
@@ -77,7 +77,7 @@ export class MssqlLink implements Link {
       mode === 'insert' || mode === 'upsert' ? await allRows(this, { text: identity, values: [target] }) : [];
     // It lasts for the one batch.
     const allow = columns.some(({ name }) => name === counter) ? `SET IDENTITY_INSERT ${target} ON; ` : '';
-    let [done, changed] = [0, 0];
+    let [changed, applied] = [0, 0];
     for await (const rows of csvBatches(csv, Math.min(MOST_ROWS, Math.floor(MOST_PARAMETERS / columns.length)))) {
       const values: Cell[] = [];
       const tuples = rows
@@ -90,12 +90,16 @@ export class MssqlLink implements Link {
         update: () => merge(target, source, mode, parts),
         upsert: () => merge(`${target} WITH (HOLDLOCK)`, source, mode, parts),
       }[mode]();
-      changed += await this.output({ text: `${allow}${text}; SET @out0 = @@ROWCOUNT`, values }, 1).then(([count]) =>
-        Number(count),
-      );
-      done += rows.length;
+      const mayFindSeveral = !plan.unique && (mode === 'update' || mode === 'delete');
+      const counting = mayFindSeveral
+        ? `SELECT @out1 = count(*) FROM ${source} WHERE EXISTS (SELECT 1 FROM ${target} t WHERE ${parts.on}); `
+        : '';
+      const batch = `${allow}${counting}${text}; SET @out0 = @@ROWCOUNT`;
+      const [count, found] = await this.output({ text: batch, values }, mayFindSeveral ? 2 : 1);
+      changed += Number(count);
+      applied += Math.min(Number(count), Number(found ?? rows.length));
     }
-    return mode === 'upsert' ? done : changed;
+    return { changed, applied };
   }
 
   /** EXEC runs scalar functions too. Results pass through variables of their own types, and come back as text. */

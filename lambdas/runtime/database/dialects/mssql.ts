@@ -10,9 +10,24 @@ const CAUSES: readonly (readonly [Diagnosis['cause'], readonly number[]])[] = [
   ['busy', [1205, 1222, 3960, 10928, 40501]],
 ];
 
+/** Constraints, a view's check option, and values that do not fit. */
+const REFUSALS = [220, 241, 242, 245, 515, 547, 550, 1946, 2601, 2627, 2628, 8114, 8115, 8152, 8169];
+/** What a trigger raises. */
+const FIRST_USER_ERROR = 50_000;
+
 export const mssql: Dialect = {
   name: 'mssql',
   catalogue,
+  recovery: {
+    savepoint: 'SAVE TRANSACTION',
+    rollbackTo: 'ROLLBACK TRANSACTION',
+    isRefusal(error) {
+      const { number = 0 } = error instanceof AggregateError ? error.errors[0] : error;
+      return number >= FIRST_USER_ERROR || REFUSALS.includes(number);
+    },
+  },
+  tryLock: (id) =>
+    `DECLARE @got int; EXEC @got = sp_getapplock 'stepgate_${id}', 'Exclusive', 'Session', 0; SELECT IIF(@got = -1, 0, 1)`,
   quote,
   placeholder: (position) => `@p${position}`,
 

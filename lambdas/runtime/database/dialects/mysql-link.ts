@@ -15,7 +15,7 @@ import {
 } from '../dialect.ts';
 import { outputsOf, resultColumns } from '../routines.ts';
 import { RowQueue } from '../row-queue.ts';
-import type { Cell, Column, Rows } from '../session.ts';
+import type { Cell, Column, Loaded, Rows } from '../session.ts';
 import { asBytes, asDigit, floatText } from '../values.ts';
 import { resultColumn } from './mysql-catalogue.ts';
 import { load } from './mysql-load.ts';
@@ -112,7 +112,7 @@ class MysqlLink implements Link {
     return queue.rows;
   }
 
-  load(plan: LoadPlan, csv: Readable): Promise<number> {
+  load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
     return load(this, plan, csv);
   }
 

@@ -1,48 +1,79 @@
 import type { Readable } from 'node:stream';
 import { csvBatches } from '../csv.ts';
-import { BATCH_ROWS, type Link, type LoadPlan } from '../dialect.ts';
+import { allRows, BATCH_ROWS, type Link, type LoadPlan, type Recovery } from '../dialect.ts';
 import { matching } from '../matching.ts';
-import type { Cell, Column } from '../session.ts';
+import type { Cell, Column, Loaded } from '../session.ts';
 import { quote } from './mysql-catalogue.ts';
 import type { SessionZone } from './mysql-zone.ts';
 
 const STAGE = 'stepgate_load';
 const MOST_PARAMETERS = 60_000;
 
-interface Loader extends Pick<Link, 'run'> {
+/** By SQLSTATE: bad data, a constraint, a view's check option, and what a trigger signals. */
+const REFUSED_STATES = /^(22|23|44|45)/;
+/** The same, by the numbers of errors that have only a general state. */
+const REFUSED_ERRORS = [1265, 1364, 1366, 1369, 1526, 1644, 3819];
+
+export const recovery: Recovery = {
+  savepoint: 'SAVEPOINT',
+  rollbackTo: 'ROLLBACK TO SAVEPOINT',
+  // A MyISAM table keeps its changes, and only a warning says so.
+  leftovers: { query: 'SHOW WARNINGS', code: '1196' },
+  isRefusal(error) {
+    const { sqlState = '', errno = 0 } = error as Error & { sqlState?: string; errno?: number };
+    return REFUSED_STATES.test(sqlState) || REFUSED_ERRORS.includes(errno);
+  },
+};
+
+interface Loader extends Pick<Link, 'run' | 'read'> {
   readonly zone: SessionZone;
   /** A cell as the server wants it for a column. */
   bound(cell: Cell, column: Column): Cell | Buffer;
 }
 
 /** Keyed modes go through a temporary table, since ON DUPLICATE KEY would match on any unique key. */
-export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise<number> {
+export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise<Loaded> {
   const { target, mode, keys } = plan;
   await link.zone.enter();
-  if (mode === 'insert') return insert(link, target, plan, csv);
+  if (mode === 'insert') {
+    const changed = await insert(link, `INSERT INTO ${target}`, plan, csv);
+    return { changed, applied: changed };
+  }
   const { names, values, on, set } = matching(plan, quote, 't.');
-  const indexed = keys.filter(({ type, length = Infinity }) => (type !== 'text' && type !== 'binary') || length <= 255);
-  const index = indexed.length > 0 ? `(INDEX (${indexed.slice(0, 3).map(({ name }) => quote(name))}))` : '';
+  const indexed = keys
+    .filter(({ type, length = Infinity }) => (type !== 'text' && type !== 'binary') || length <= 255)
+    .slice(0, 3);
+  // A collation may take "a" and "A" for one key. REPLACE then leaves the last of them, as if each had had its turn.
+  const kind = indexed.length === keys.length ? 'UNIQUE' : 'INDEX';
+  const index = indexed.length > 0 ? `(${kind} (${indexed.map(({ name }) => quote(name))}))` : '';
   await link.run({ text: `DROP TEMPORARY TABLE IF EXISTS ${STAGE}` });
   // The outer join makes every column take NULL, as a row that is only matched may have.
   const shape = `SELECT ${values} FROM (SELECT 1) one LEFT JOIN ${target} s ON false LIMIT 0`;
   await link.run({ text: `CREATE TEMPORARY TABLE ${STAGE} ${index} ${shape}` });
-  const staged = await insert(link, STAGE, plan, csv);
-  if (mode === 'delete') return link.run({ text: `DELETE t FROM ${target} t JOIN ${STAGE} s ON ${on}` });
-  const updated = set ? await link.run({ text: `UPDATE ${target} t JOIN ${STAGE} s ON ${on} SET ${set}` }) : 0;
-  if (mode === 'update') return updated;
-  const absent = `NOT EXISTS (SELECT 1 FROM ${target} t WHERE ${on})`;
-  await link.run({ text: `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s WHERE ${absent}` });
-  return staged;
+  await insert(link, `REPLACE INTO ${STAGE}`, plan, csv);
+
+  const exists = `EXISTS (SELECT 1 FROM ${target} t WHERE ${on})`;
+  let [found, matched, inserted] = [Infinity, 0, 0];
+  if (mode === 'delete' || set) {
+    if (!plan.unique)
+      found = Number((await allRows(link, { text: `SELECT count(*) FROM ${STAGE} s WHERE ${exists}` }))[0]?.[0]);
+    const joined = `${target} t JOIN ${STAGE} s ON ${on}`;
+    matched = await link.run({ text: mode === 'delete' ? `DELETE t FROM ${joined}` : `UPDATE ${joined} SET ${set}` });
+  }
+  if (mode === 'upsert') {
+    const text = `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s WHERE NOT ${exists}`;
+    inserted = await link.run({ text });
+  }
+  return { changed: matched + inserted, applied: Math.min(found, matched) + inserted };
 }
 
-async function insert(link: Loader, table: string, plan: LoadPlan, csv: Readable): Promise<number> {
+async function insert(link: Loader, into: string, plan: LoadPlan, csv: Readable): Promise<number> {
   const { columns } = plan;
   const tuple = `(${columns.map(({ type }) => (type === 'boolean' ? 'CAST(? AS UNSIGNED)' : '?'))})`;
   let done = 0;
   for await (const rows of csvBatches(csv, Math.min(2 * BATCH_ROWS, Math.floor(MOST_PARAMETERS / columns.length)))) {
     await link.zone.admit(columns.flatMap(({ zoned }, index) => (zoned ? rows.map((row) => row[index] ?? null) : [])));
-    const text = `INSERT INTO ${table} (${matching(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
+    const text = `${into} (${matching(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
     const values = rows.flatMap((row) => columns.map((column, index) => link.bound(row[index] ?? null, column)));
     await link.run({ text, values }).catch((error: Error) => {
       const row = / at row (\d+)$/.exec(error.message);

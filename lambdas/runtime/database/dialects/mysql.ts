@@ -1,6 +1,7 @@
 import type { Diagnosis, Dialect } from '../dialect.ts';
 import { catalogue, quote } from './mysql-catalogue.ts';
 import { connect } from './mysql-link.ts';
+import { recovery } from './mysql-load.ts';
 
 /** MySQL gives a user who does not exist a way to log in at random, which may be one that is turned off. */
 const NO_PLUGIN = 1524;
@@ -16,6 +17,8 @@ const CAUSES: readonly (readonly [Diagnosis['cause'], readonly number[]])[] = [
 export const mysql: Dialect = {
   name: 'mysql',
   catalogue,
+  recovery,
+  tryLock: (id) => `SELECT GET_LOCK('stepgate_${id}', 0)`,
   connect,
   quote,
   placeholder: () => '?',

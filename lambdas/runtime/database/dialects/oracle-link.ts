@@ -14,7 +14,7 @@ import {
 } from '../dialect.ts';
 import { matching, merge } from '../matching.ts';
 import { resultColumns } from '../routines.ts';
-import type { Cell, Column, Rows } from '../session.ts';
+import type { Cell, Column, Loaded, Rows } from '../session.ts';
 import {
   bindsOf,
   bound,
@@ -95,11 +95,11 @@ export class OracleLink implements Link {
     return { columns, batches: batches() };
   }
 
-  async load(plan: LoadPlan, csv: Readable): Promise<number> {
+  async load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
     const { columns, mode } = plan;
     const sent = mode === 'delete' ? plan.keys : columns;
     const text = loadStatement(plan);
-    let [done, changed] = [0, 0];
+    let [done, changed, unmatched] = [0, 0, 0];
     for await (const rows of csvBatches(csv, 2 * BATCH_ROWS)) {
       const binds = rows.map((row) =>
         sent.map((column) => bound(row[columns.indexOf(column)] ?? null, column, this.clock)),
@@ -108,16 +108,22 @@ export class OracleLink implements Link {
         type: column.type === 'binary' ? oracledb.BUFFER : oracledb.STRING,
         maxSize: Math.max(1, ...binds.map((row) => Buffer.byteLength(row[index] ?? ''))),
       }));
-      const { rowsAffected = 0, batchErrors = [] } = await this.connection.executeMany(text, binds, {
+      const {
+        rowsAffected = 0,
+        batchErrors = [],
+        dmlRowCounts = [],
+      } = await this.connection.executeMany(text, binds, {
         bindDefs,
         batchErrors: true,
+        dmlRowCounts: true,
       });
       const [error] = batchErrors;
       if (error) throw Object.assign(error, { row: done + (error.offset ?? 0) + 1 });
       done += rows.length;
       changed += rowsAffected;
+      unmatched += dmlRowCounts.filter((count) => count === 0).length;
     }
-    return mode === 'upsert' ? done : changed;
+    return { changed, applied: done - unmatched };
   }
 
   /** PL/SQL converts the texts to and from the parameters' types, by the session's formats. */

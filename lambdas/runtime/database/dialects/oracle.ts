@@ -11,10 +11,27 @@ const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
   [/^(ORA-(00028|01012|01089|02396|0311[34]|03135)|NJS-(003|50[01]|521))/, 'lost'],
 ];
 
+/** Constraints, values that do not fit or have no partition, dates, policies, and what a trigger raises. */
+const REFUSALS = /^ORA-(00001|0140[0127]|01426|01438|01722|018\d\d|0229[012]|12899|14400|28115|20\d\d\d)/;
+
 /** Through the driver's thin mode, which needs no Oracle client. */
 export const oracle: Dialect = {
   name: 'oracle',
   catalogue,
+  recovery: {
+    savepoint: 'SAVEPOINT',
+    rollbackTo: 'ROLLBACK TO SAVEPOINT',
+    isRefusal: ({ message }) => REFUSALS.test(message),
+    constraints: (schema, table) => ({
+      text: `SELECT '"' || c.owner || '"."' || c.constraint_name || '"', 1,
+          CASE WHEN c.table_name = t.name THEN coalesce(r.table_name, c.table_name) ELSE c.table_name END
+        FROM (SELECT :1 owner, :2 name FROM dual) t CROSS JOIN all_constraints c
+        LEFT JOIN all_constraints r ON r.owner = c.r_owner AND r.constraint_name = c.r_constraint_name
+        WHERE c.deferred = 'DEFERRED' AND c.status = 'ENABLED'
+          AND (c.owner = t.owner AND c.table_name = t.name OR r.owner = t.owner AND r.table_name = t.name)`,
+      values: [schema, table],
+    }),
+  },
   connect: async (login) => new OracleLink(await oracledb.getConnection(attributesOf(login)), login),
   quote: doubleQuoted,
   placeholder: (position) => `:${position}`,

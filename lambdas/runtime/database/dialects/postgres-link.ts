@@ -19,7 +19,7 @@ import {
   tlsOptions,
 } from '../dialect.ts';
 import { outputsOf } from '../routines.ts';
-import type { Cell, Rows } from '../session.ts';
+import type { Cell, Loaded, Rows } from '../session.ts';
 import { resultColumn } from './postgres-catalogue.ts';
 import { cellFor, load } from './postgres-load.ts';
 
@@ -126,7 +126,7 @@ class PostgresLink implements Link {
     return { columns, batches: batches() };
   }
 
-  load(plan: LoadPlan, csv: Readable): Promise<number> {
+  load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
     return this.whileAlive(load(this.client, plan, csv));
   }
 

@@ -3,6 +3,7 @@ import type { Json } from '../../model/json.ts';
 import { type Diagnosis, type Dialect, doubleQuoted } from '../dialect.ts';
 import { catalogue } from './postgres-catalogue.ts';
 import { connect } from './postgres-link.ts';
+import { recovery } from './postgres-load.ts';
 
 /** By SQLSTATE. */
 const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
@@ -16,6 +17,8 @@ const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
 export const postgres: Dialect = {
   name: 'postgres',
   catalogue,
+  recovery,
+  tryLock: (id) => `SELECT pg_try_advisory_xact_lock(${id})::int`,
   connect: (login) => connect(login),
   quote: doubleQuoted,
   placeholder: (position, value) => `$${position}${castFor(value)}`,
