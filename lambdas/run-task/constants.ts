@@ -3,6 +3,7 @@ import { columnTypeOf } from '../runtime/model/field-columns.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import type { TaskPlan } from '../runtime/model/plan.ts';
 import { convert } from '../runtime/model/transform/convert.ts';
+import { keyOf } from '../runtime/model/transform/instants.ts';
 import { BUILT_INS } from '../runtime/model/transform/scope.ts';
 import { TEXT } from '../runtime/model/transform/types.ts';
 import { FALSE, literal, TRUE, type Value } from '../runtime/model/transform/value.ts';
@@ -21,7 +22,6 @@ export async function constantsOf(
   const literals = new Map<string, Value>();
   for (const [name, field] of Object.entries(plan.mapping?.parameters ?? {})) {
     const type = columnTypeOf(field);
-    // The conversion moves a time with an offset to the project's clock.
     const { sql, failure = 'NULL' } = convert(
       { ...literal(textOf(values[name] ?? null, type.kind === 'json'), TEXT), label: `$$${name}` },
       type,
@@ -36,9 +36,7 @@ export async function constantsOf(
       text !== null && type.kind === 'boolean' ? (text === 'true' ? TRUE : FALSE) : literal(text, type),
     );
   }
-  const [[startedAt] = []] = await duck.query(
-    `SELECT strftime(make_timestamptz(${Math.floor(now)} * 1000::BIGINT)::TIMESTAMP, '%Y-%m-%d %H:%M:%S.%g')`,
-  );
+  const [[startedAt] = []] = await duck.query(`SELECT ${keyOf(`make_timestamptz(${Math.floor(now)} * 1000::BIGINT)`)}`);
   const known = {
     PMMappingName: plan.mapping?.name ?? plan.name,
     PMSessionName: plan.name,

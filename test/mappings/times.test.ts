@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mappingOf, READ, taskProject, WRITE } from '../support/mapping.ts';
+import { mappingOf, READ, readAs, taskProject, WRITE } from '../support/mapping.ts';
 import { upstream } from '../support/service.ts';
 
 /** What a service is sent as `at` by these steps, over a file with these times. */
@@ -35,12 +35,23 @@ const LOOKUP = [
   WRITE,
 ];
 
-test('a time reaches a service with its offset, and in an hour that comes twice with the earlier one', async () => {
-  const times = ['2027-01-05T12:00:00Z', '2027-07-05T12:00:00.25Z', '2027-10-31T00:30:00Z', '2027-10-31T02:30:00Z'];
+test('a time reaches a service with its offset, and in an hour that comes twice with its own, or else the earlier one', async () => {
+  const times = [
+    '2027-01-05T12:00:00Z',
+    '2027-07-05T12:00:00.25Z',
+    '2027-10-31T00:30:00Z',
+    '2027-10-31T01:30:00Z',
+    '2027-10-31 01:20',
+    '2027-03-28 01:30',
+    '2027-10-31T02:30:00Z',
+  ];
   expect(await sent('Europe/London', 'datetime', LOOKUP, times)).toEqual([
     '2027-01-05T12:00:00Z',
     '2027-07-05T13:00:00.25+01:00',
     '2027-10-31T01:30:00+01:00',
+    '2027-10-31T01:30:00Z',
+    '2027-10-31T01:20:00+01:00',
+    '2027-03-28T01:30:00Z',
     '2027-10-31T02:30:00Z',
   ]);
 });
@@ -67,4 +78,127 @@ test('a query on PostgreSQL misses no row of the hour that comes twice', { timeo
 ${mapping}`);
   await project.succeed();
   expect(project.lines()).toEqual(['zoned,plain', '1,1']);
+});
+
+const inZone = (timezone, definitions) => `{ kind: project, name: p, timezone: ${timezone} }\n---\n${definitions}`;
+const TIMED = readAs('fields: { at: datetime }');
+/** In London these are 01:10 and 01:50 in summer time, 01:10 and 01:50 again, and 02:00. */
+const NIGHT = ['00:10', '00:50', '01:10', '01:50', '02:00'].map((time) => `2026-10-25T${time}:00Z`);
+
+async function through(steps, times, timezone = 'Europe/London') {
+  const rows = times.map((at, id) => `${id},${at}`).reverse();
+  const project = await taskProject(inZone(timezone, mappingOf(steps)), { 'in.csv': ['id,at', ...rows].join('\n') });
+  await project.succeed();
+  return project.lines().slice(1);
+}
+
+const writing = (fields) => `write: { connection: Files, path: out.csv, fields: [${fields}] }`;
+
+test.each([
+  ['a declared field', [TIMED]],
+  ['TO_DATE', [READ, 'derive: { at: TO_DATE(at) }']],
+  ['a conditional', [TIMED, `derive: { at: "IIF(ISNULL(at), TO_DATE('2000-01-01'), at)" }`]],
+  ...['csv', 'json', 'parquet', 'xlsx'].map((format) => [
+    `a file of ${format}`,
+    [
+      TIMED,
+      `write: { connection: Files, path: between.${format} }`,
+      `read: { connection: Files, path: "between*.${format}", fields: { at: datetime } }`,
+    ],
+  ]),
+])('%s keeps both occurrences of the repeated hour apart, and in order', async (_, steps) => {
+  const reading = steps.findLastIndex((step) => step.startsWith('read'));
+  const first = mappingOf(reading > 0 ? steps.slice(0, reading) : [READ, WRITE]).replace('name: m', 'name: first');
+  const second = mappingOf([...steps.slice(reading), 'distinct: [at]', 'sort: [at]', writing('id')]);
+  const project = await taskProject(inZone('Europe/London', `${first}---\n${second}`), {
+    'in.csv': ['id,at', ...NIGHT.map((at, id) => `${id},${at}`).reverse()].join('\n'),
+  });
+  await project.succeed('first');
+  await project.succeed();
+  expect(project.lines().slice(1)).toEqual(['0', '1', '2', '3', '4']);
+});
+
+test.each([
+  ['Australia/Lord_Howe', '2026-04-04T15:00Z'],
+  ['Pacific/Chatham', '2026-04-04T14:00Z'],
+  ['America/Havana', '2026-11-01T05:00Z'],
+  ['America/Santiago', '2026-04-05T03:00Z'],
+  ['America/St_Johns', '2010-11-07T02:31Z'],
+  ['Antarctica/Troll', '2026-10-25T01:00Z'],
+])('times sort by their instants around the clock change of %s', async (timezone, change) => {
+  const times = Array.from({ length: 61 }, (_, index) =>
+    new Date(Date.parse(change) + (index - 30) * 299_999).toJSON(),
+  );
+  expect(await through([TIMED, 'sort: [at]', writing('id')], times, timezone)).toEqual(Object.keys(times));
+});
+
+test('a time with no offset stays as it is written, also one that the clocks skip or repeat', async () => {
+  const times = ['2026-03-29 01:30:00', '2026-03-29 02:15:00', '2026-10-25 01:30:00'];
+  expect(await through([TIMED, 'sort: [at]', writing('at')], times)).toEqual(times);
+});
+
+test("formulas see the project's clock, and compare and count hours by the instant", async () => {
+  const formulas = {
+    clock: "TO_CHAR(at, 'HH24:MI')",
+    later: "IIF(at > '2026-10-25T00:50:00Z', 1, 0)",
+    order: "DATE_COMPARE(at, '2026-10-25T01:10:00Z')",
+    minutes: "DATE_DIFF('2026-10-25T01:10:00Z', at, 'MI')",
+    hour: "TRUNC(at, 'HH')",
+  };
+  const steps = [TIMED, `derive: ${JSON.stringify(formulas)}`, 'sort: [at]', writing(Object.keys(formulas))];
+  expect(await through(steps, NIGHT.slice(1, 4))).toEqual([
+    '01:50,0,-1,20,2026-10-25 01:00:00',
+    '01:10,1,0,0,2026-10-25 01:00:00+00:00',
+    '01:50,1,1,-40,2026-10-25 01:00:00+00:00',
+  ]);
+});
+
+test('SYSDATE keeps its instant', async () => {
+  const steps = ['read: { rows: 1 }', `derive: { now: SYSDATE, cut: "SYSTIMESTAMP('MI')" }`, WRITE];
+  const platform = { now: () => Date.parse('2026-10-25T01:10:30.250Z') };
+  const project = await taskProject(inZone('Europe/London', mappingOf(steps)), {}, { platform });
+  await project.succeed();
+  expect(project.lines()[1]).toBe('2026-10-25 01:10:30.25+00:00,2026-10-25 01:10:00+00:00');
+});
+
+test('a script is given the instant, and may give one back', async () => {
+  const steps = [TIMED, 'script: { file: s.ts, output: { utc: text, back: datetime } }', writing('utc, back')];
+  const code = 'export const onInputRow = ({ at }, give) => give({ utc: new Date(at).toJSON(), back: new Date(at) });';
+  const project = await taskProject(
+    { 'main.yaml': inZone('Europe/London', mappingOf(steps)), 's.ts': code },
+    { 'in.csv': ['at', NIGHT[1], NIGHT[2]].join('\n') },
+  );
+  await project.succeed();
+  expect(project.lines().slice(1)).toEqual([
+    '2026-10-25T00:50:00.000Z,2026-10-25 01:50:00',
+    '2026-10-25T01:10:00.000Z,2026-10-25 01:10:00+00:00',
+  ]);
+});
+
+test('a watermark in the repeated hour neither skips nor doubles a timestamptz', { timeout: 120_000 }, async () => {
+  const mapping = mappingOf(
+    [
+      'read: { connection: Db, sql: "select at from a where at > :Since order by at" }',
+      'derive: { mark: "SETMAXVARIABLE($$Since, at)" }',
+      'write: { connection: Db, table: b, create: true, fields: [at] }',
+      'write: { connection: Files, path: out.csv, fields: [at], ifExists: append }',
+    ],
+    'state: { Since: { type: datetime, default: 2000-01-01T00:00:00 } }',
+  );
+  const database = '{ kind: connection, name: Db, type: database, embedded: true }';
+  const project = await taskProject(inZone('Europe/London', `${database}\n---\n${mapping}`));
+  const call = (action, sql) =>
+    project.host.invoke('database', { runId: 'r', step: 's', connection: 'Db', action, with: { sql } });
+  await call('execute', 'create table a (at timestamptz)');
+  for (const at of NIGHT) {
+    await call('execute', `insert into a values ('${at}')`);
+    expect((await project.succeed()).SourceRows).toBe(1);
+  }
+  expect(await call('query', 'select count(*) as n from a join b using (at)')).toEqual([{ n: 5 }]);
+  expect(
+    project
+      .lines()
+      .slice(1)
+      .map((line) => line.slice(11)),
+  ).toEqual(['01:10:00+01:00', '01:50:00+01:00', '01:10:00+00:00', '01:50:00+00:00', '02:00:00']);
 });

@@ -38,7 +38,7 @@ export async function formulaRunner() {
       field: (name) => ({ sql: quoteName(name), type: columns.find((column) => column.name === name).type }),
       parameters: ['Mark', 'Format'],
       parameter: (name) => (name === 'Mark' ? literal('15', INTEGER) : literal('DD.MM.YYYY', TEXT)),
-      startedAt: '2027-02-01 06:00:00.250',
+      startedAt: '2027-02-01 06:00:00.25',
       groupedBy,
       rows: { order: () => 'position', stage, assign: () => {}, call: (made) => stage(call(made)) },
     });

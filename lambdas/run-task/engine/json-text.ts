@@ -11,11 +11,8 @@ export function jsonText(value: Value): Value {
       return computed([value], TEXT, (sql) => `CASE WHEN isfinite(${sql}) THEN ${sql}::VARCHAR END`);
     if (isNumeric(type) || type.kind === 'boolean') return convert(value, TEXT);
     if (type.kind === 'json') return around([value], TEXT, `json(${value.sql})::VARCHAR`);
-    return around(
-      [value],
-      TEXT,
-      `to_json(${type.kind === 'datetime' ? `replace(${value.sql}::VARCHAR, ' ', 'T')` : `${value.sql}::VARCHAR`})::VARCHAR`,
-    );
+    const { sql } = convert(value, TEXT);
+    return around([value], TEXT, `to_json(${type.kind === 'datetime' ? `replace(${sql}, ' ', 'T')` : sql})::VARCHAR`);
   };
   const written = text();
   return around([written], TEXT, `coalesce(${written.sql}, 'null')`);

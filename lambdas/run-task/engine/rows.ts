@@ -1,7 +1,7 @@
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { Spelling } from '../../runtime/model/files.ts';
 import { findNamed, matchName } from '../../runtime/model/names.ts';
-import { BIGINT, type ColumnType, TEXT } from '../../runtime/model/transform/types.ts';
+import { ANY_DATETIME, BIGINT, type ColumnType, TEXT } from '../../runtime/model/transform/types.ts';
 import type { Value } from '../../runtime/model/transform/value.ts';
 import type { Duck } from './duck.ts';
 import type { Count } from './tallies.ts';
@@ -138,7 +138,8 @@ export function numbered(duck: Duck, rows: Rows, position = duck.name()): Rows {
   return { ...rows, sql, order: position, numbered: true, sorted: true };
 }
 
-/** A declared `integer` takes whatever whole number a file or a caller has, as it does in a process. */
+/** A declared `integer` takes whatever whole number a file or a caller has, as it does in a process, and a `datetime` any offset. */
 export function roomy(type: ColumnType): ColumnType {
+  if (type.kind === 'datetime') return ANY_DATETIME;
   return type.kind === 'integer' ? BIGINT : type;
 }

@@ -80,7 +80,12 @@ async function runProgram(
   command: string,
   args: readonly string[],
 ): Promise<string> {
-  const env = { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, LC_ALL: 'C.UTF-8', TZ: 'UTC' };
+  const env = {
+    PATH: process.env.PATH,
+    SystemRoot: process.env.SystemRoot,
+    LC_ALL: 'C.UTF-8',
+    TZ: platform.manifest.timezone,
+  };
   const child = spawn(command, args, { env, signal, killSignal: 'SIGKILL', stdio: ['ignore', 'pipe', 'pipe'] });
   let [count, last] = [0, ''];
   for (const input of [child.stdout, child.stderr]) {

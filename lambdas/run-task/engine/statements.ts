@@ -3,41 +3,45 @@ import type { JsonObject } from '../../runtime/model/json.ts';
 import type { Arguments } from '../../runtime/model/mapping-steps.ts';
 import { matchName } from '../../runtime/model/names.ts';
 import { splitSql } from '../../runtime/model/sql-text.ts';
+import { convert, withOffset } from '../../runtime/model/transform/convert.ts';
+import { ZONED } from '../../runtime/model/transform/types.ts';
+import type { Value } from '../../runtime/model/transform/value.ts';
 import type { Work } from '../work.ts';
-import { evaluateArguments, parseArguments, withOffset } from './arguments.ts';
+import { evaluateArguments, parseArguments } from './arguments.ts';
 import { evaluate } from './formulas.ts';
 import { jsonObject, jsonText } from './json-text.ts';
 
 /** The values for a statement's `:name`s: those that are given for it, or else the mapping's parameters. */
-function statementParameters(work: Work, connection: string, sql: string, given: JsonObject = {}): JsonObject {
-  const values = Object.entries({ ...work.parameters, ...given }).reverse();
-  const names = splitSql(sql, dialectOf(work, connection)).flatMap((statement) =>
-    statement.parameters.map(({ name }) => name),
-  );
-  return Object.fromEntries(names.map((name) => [name, values.find(([each]) => matchName(name, [each]))?.[1] ?? null]));
-}
-
-/** The same for a source's query. PostgreSQL alone takes an offset for any column, and drops it where that has no zone. */
 export async function queryParameters(
   work: Work,
   connection: string,
   sql: string,
-  args: Arguments,
+  args: Arguments = {},
 ): Promise<JsonObject> {
-  if (dialectOf(work, connection) !== 'postgres')
-    return statementParameters(work, connection, sql, await evaluateArguments(work, args));
+  const dialect = dialectOf(work, connection);
+  // PostgreSQL alone takes an offset for any column, and drops it where that has no zone.
+  const send = dialect === 'postgres' ? withOffset : withOffsetIfAmbiguous;
   const times = work.constants.parameters
     .map((name) => [name, work.constants.parameter(name)] as const)
     .filter(([, { type }]) => type.kind === 'datetime')
-    .map(([name, time]) => [name, jsonText(withOffset(time))] as const);
-  const zoned = parseArguments(await evaluate(work, jsonObject(times)));
-  return statementParameters(work, connection, sql, { ...zoned, ...(await evaluateArguments(work, args, withOffset)) });
+    .map(([name, time]) => [name, jsonText(send(time))] as const);
+  const values = Object.entries({
+    ...work.parameters,
+    ...parseArguments(await evaluate(work, jsonObject(times))),
+    ...(await evaluateArguments(work, args, send)),
+  }).reverse();
+  const names = splitSql(sql, dialect).flatMap((statement) => statement.parameters.map(({ name }) => name));
+  return Object.fromEntries(names.map((name) => [name, values.find(([each]) => matchName(name, [each]))?.[1] ?? null]));
+}
+
+function withOffsetIfAmbiguous(value: Value): Value {
+  return value.type.kind === 'datetime' ? convert(value, ZONED) : value;
 }
 
 /** Runs a `before` or an `after` in the task's transaction. */
 export async function runStatements(work: Work, connection: string, statements: readonly string[]): Promise<void> {
   for (const sql of statements) {
-    await (await work.connections.transaction(connection)).execute(sql, statementParameters(work, connection, sql));
+    await (await work.connections.transaction(connection)).execute(sql, await queryParameters(work, connection, sql));
   }
 }
 

@@ -2,7 +2,14 @@ import { invalidData } from '../../runtime/files/decode.ts';
 import { formatOf } from '../../runtime/model/files.ts';
 import type { FileSource } from '../../runtime/model/mapping-steps.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
-import { type ColumnType, isNumeric, NESTED, sqlType, TEXT } from '../../runtime/model/transform/types.ts';
+import {
+  type ColumnType,
+  isNumeric,
+  keepsInstant,
+  NESTED,
+  sqlType,
+  TEXT,
+} from '../../runtime/model/transform/types.ts';
 import { quoteText } from '../../runtime/model/transform/value.ts';
 import { commonType } from '../engine/combine.ts';
 import { quotePath } from '../engine/duck.ts';
@@ -63,6 +70,7 @@ export async function readAll(
 
   const fields = [...columns.values()].map(({ name, text, json, seen }) => {
     const type = typeOfAll([...seen.values()], allJson);
+    if (keepsInstant(type)) return { name, sql: text, type, value: convert({ sql: text, type: TEXT }, type).sql };
     return { name, sql: text, type, value: `${type.kind === 'json' ? json : text}::${sqlType(type)}` };
   });
   const typed = fields.map(({ sql, value }) => `${value} AS ${sql}`);

@@ -1,4 +1,5 @@
 import { invalidData } from '../../runtime/files/decode.ts';
+import { keyOf } from '../../runtime/model/transform/instants.ts';
 import {
   BIGINT,
   BOOLEAN,
@@ -11,6 +12,7 @@ import {
   parseType,
   sqlType,
   TEXT,
+  ZONED,
 } from '../../runtime/model/transform/types.ts';
 import { quoteName } from '../../runtime/model/transform/value.ts';
 import { quotePath } from '../engine/duck.ts';
@@ -25,6 +27,7 @@ const TYPES: readonly (readonly [RegExp, ColumnType])[] = [
   [/^(FLOAT|DOUBLE)$/, DOUBLE],
   [/^BOOLEAN$/, BOOLEAN],
   [/^DATE$/, DATE],
+  [/^TIMESTAMP(TZ|.* WITH TIME ZONE)/, ZONED],
   [/^TIMESTAMP/, DATETIME],
 ];
 
@@ -44,7 +47,7 @@ export const readParquet: FileReader = async ({ duck, origins }, _source, { path
       native === 'BLOB'
         ? `lower(hex(${quoteName(`${name}`)}))`
         : `${quoteName(`${name}`)}${native === 'FLOAT' ? '::VARCHAR' : ''}`;
-    return { name: `${name}`, sql: duck.name(), type, value };
+    return { name: `${name}`, sql: duck.name(), type, value: type === ZONED ? keyOf(`${value}::TIMESTAMPTZ`) : value };
   });
   const sql = `SELECT ${fields.map(({ value, type, sql: column }) => `${value}::${sqlType(type)} AS ${column}`).join(', ')} FROM ${file}`;
   return rowsOf(duck, sql, fields, origins.add({ name: path, unit: 'row' }));

@@ -1,5 +1,5 @@
 import type { Spelling } from '../../runtime/model/files.ts';
-import { convert, spelled } from '../../runtime/model/transform/convert.ts';
+import { convert, spelled, withInstant } from '../../runtime/model/transform/convert.ts';
 import { formattedDate } from '../../runtime/model/transform/date-reading.ts';
 import {
   type ColumnType,
@@ -8,6 +8,8 @@ import {
   isTemporal,
   isTextual,
   isWhole,
+  isZoned,
+  keepsInstant,
   sqlType,
   TEXT,
   typeName,
@@ -18,7 +20,8 @@ const given = (text: string): string => `trim(${text}) <> ''`;
 
 /** A source's value as its declared type. What could mean two things fails, and says which key settles it. */
 export function readTyped(value: Value, type: ColumnType, spelling: Spelling): Value {
-  if (!isTextual(value.type)) return convert(value, type);
+  if (!isTextual(value.type)) return isZoned(value.type) && keepsInstant(type) ? value : convert(value, type);
+  if (keepsInstant(type)) return withInstant(value, readTyped(value, DATETIME, spelling), type);
   const text = convert(value, TEXT);
   if (isTemporal(type)) return readMoment(text, type, spelling);
   if (!isNumeric(type)) return convert(value, type);

@@ -29,7 +29,15 @@ export const java: RunStep<'java'> = async ({ classes, input, output }, given, w
   );
   return runSnippet(work, rows, {
     command: jdkTool('java'),
-    before: ['-XX:+UseSerialGC', '-XX:-UsePerfData', '-Dfile.encoding=UTF-8', '-cp', folder, 'Snippet'],
+    before: [
+      '-XX:+UseSerialGC',
+      '-XX:-UsePerfData',
+      '-Dfile.encoding=UTF-8',
+      `-Duser.timezone=${work.platform.manifest.timezone}`,
+      '-cp',
+      folder,
+      'Snippet',
+    ],
     after: names,
     line: `to_json([${cells.join(', ')}])`,
     makes: [...inputs.map((field) => findField(rows, field.name) ?? field), ...output],

@@ -1,8 +1,8 @@
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { StepKeys } from '../../runtime/model/mapping-steps.ts';
-import { convert } from '../../runtime/model/transform/convert.ts';
+import { convert, withOffset } from '../../runtime/model/transform/convert.ts';
 import { TEXT } from '../../runtime/model/transform/types.ts';
-import { lowerArguments, parseArguments, withOffset } from '../engine/arguments.ts';
+import { lowerArguments, parseArguments } from '../engine/arguments.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { store } from '../engine/execute.ts';
 import { rowFailure } from '../engine/failure.ts';

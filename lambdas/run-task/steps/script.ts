@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
-import { convert } from '../../runtime/model/transform/convert.ts';
-import { TEXT } from '../../runtime/model/transform/types.ts';
+import { convert, withOffset } from '../../runtime/model/transform/convert.ts';
+import { isZoned, TEXT } from '../../runtime/model/transform/types.ts';
 import { around, type Value } from '../../runtime/model/transform/value.ts';
 import { store } from '../engine/execute.ts';
 import { jsonObject, jsonText } from '../engine/json-text.ts';
@@ -70,6 +70,7 @@ export const script: RunStep<'script'> = async ({ code, output }, given, work) =
 
 /** As everywhere in Stepgate, a number that a double cannot hold travels as text. */
 function exactJson(value: Value): Value {
+  if (isZoned(value.type)) return jsonText(withOffset(value));
   if (value.type.kind !== 'bigint' && value.type.kind !== 'decimal') return jsonText(value);
   const text = convert(value, TEXT);
   const digits = `length(trim(regexp_replace(${text.sql}, '\\D', '', 'g'), '0'))`;

@@ -1,7 +1,11 @@
 import { FaultError } from '../../runtime/model/fault.ts';
-import { quoteName, quoteText } from '../../runtime/model/transform/value.ts';
-import { execute } from '../engine/execute.ts';
-import { selectInOrder } from '../engine/rows.ts';
+import { onClock } from '../../runtime/model/transform/convert.ts';
+import { instantOf, needsOffset } from '../../runtime/model/transform/instants.ts';
+import { isZoned, keepsInstant } from '../../runtime/model/transform/types.ts';
+import { bind, quoteName, quoteText, type Value } from '../../runtime/model/transform/value.ts';
+import { execute, store } from '../engine/execute.ts';
+import { type Rows, selectInOrder } from '../engine/rows.ts';
+import type { Work } from '../work.ts';
 import type { FileWriter } from './writer.ts';
 
 export const writeParquet: FileWriter = async (work, _target, formulas, columns, file) => {
@@ -10,10 +14,21 @@ export const writeParquet: FileWriter = async (work, _target, formulas, columns,
       'Data.Invalid',
       'The source has no rows, so nothing says which columns to write. Name them under "fields".',
     );
-  const rows = await formulas.finish();
-  const query = selectInOrder(
-    rows,
-    columns.map(({ name, value }) => `${value.sql} AS ${quoteName(name)}`),
-  );
-  return execute(work, rows, `COPY (${query}) TO ${quoteText(file)} (FORMAT parquet)`);
+  const given = await formulas.finish();
+  const rows = columns.some(({ value }) => mayBeZoned(value)) ? await store(work, given) : given;
+  const selected: string[] = [];
+  for (const { name, value } of columns) selected.push(`${await storedAs(work, rows, value)} AS ${quoteName(name)}`);
+  return execute(work, rows, `COPY (${selectInOrder(rows, selected)}) TO ${quoteText(file)} (FORMAT parquet)`);
 };
+
+function mayBeZoned({ type }: Value): boolean {
+  return keepsInstant(type) && !isZoned(type);
+}
+
+/** Times are stored in UTC if their source has a zone, or if local time would lose the instant of one of them. */
+async function storedAs({ duck }: Work, rows: Rows, value: Value): Promise<string> {
+  const inUtc = mayBeZoned(value)
+    ? (await duck.number(`SELECT count_if(${needsOffset(value.sql)}) FROM (${rows.sql})`)) > 0
+    : isZoned(value.type);
+  return inUtc ? bind([value.sql], instantOf) : onClock(value).sql;
+}

@@ -2,7 +2,7 @@ import type { Column, Table } from '../../runtime/database/session.ts';
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { TableTarget } from '../../runtime/model/mapping-steps.ts';
 import { findNamed, matchName } from '../../runtime/model/names.ts';
-import { convert } from '../../runtime/model/transform/convert.ts';
+import { convert, withOffset } from '../../runtime/model/transform/convert.ts';
 import { INTEGER, TEXT } from '../../runtime/model/transform/types.ts';
 import { columnOfField } from '../columns.ts';
 import { evaluateSetting, Formulas } from '../engine/formulas.ts';
@@ -45,7 +45,7 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
       const spelling = given.fields.find(({ sql }) => sql === value.sql)?.spelling;
       const fitted = formulas.stage(fit(kept, column, spelling));
       if (column.nullable === false && work.mapping.rejects && !strategy) formulas.stage(present(fitted, column));
-      return { name: column.name, sql: convert(fitted, TEXT).sql, key: fitted.sql };
+      return { name: column.name, sql: convert(column.zoned ? withOffset(fitted) : fitted, TEXT).sql, key: fitted.sql };
     });
   const rows = await formulas.finish();
   const loading = { connection: target.connection, table: name, columns, keys, allowEmpty: target.allowEmpty };

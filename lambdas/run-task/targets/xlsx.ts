@@ -45,7 +45,7 @@ export const writeXlsx: FileWriter = async (work, { header = true, sheet }, form
 function cellOf(text: string | null, type: ColumnType): Cell {
   if (text === null) return null;
   if (type.kind === 'boolean') return { type: Boolean, value: text === 'true' };
-  if (isTemporal(type) && /^\d{4}-/.test(text) && text >= '1900-03') {
+  if (isTemporal(type) && /^\d{4}-\d\d-\d\d[ \d:.]*$/.test(text) && text >= '1900-03') {
     const value = new Date(type.kind === 'date' ? text : `${text.replace(' ', 'T')}Z`);
     return { type: Date, value, format: type.kind === 'date' ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss' };
   }

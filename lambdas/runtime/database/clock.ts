@@ -2,7 +2,7 @@
 
 import { DAY_MS, offsetsOf, offsetText, readOffset } from '../model/time.ts';
 
-const DATETIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?)? ?(Z|[+-]\d\d(?::?\d\d){0,2})?$/;
+const DATETIME = /^(\d{4,5}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?)? ?(Z|[+-]\d\d(?::?\d\d){0,2})?( BC)?$/;
 
 const WEEK_MS = 7 * DAY_MS;
 
@@ -37,7 +37,10 @@ export class Clock {
     const parsed = parse(text);
     if (!parsed) return text;
     const offset = this.offsetOf(parsed);
-    const to = this.offsetAt(parsed.time - offset);
+    const own = this.offsetAt(parsed.time - offset);
+    // ISO 8601 has the years 1 to 9999, and their first and last hours in UTC are common placeholders.
+    const year = new Date(parsed.time - offset + own).getUTCFullYear();
+    const to = year >= 1 && year <= 9999 ? own : 0;
     return shown({ ...parsed, offset }, to) + (to === 0 ? 'Z' : offsetText(to));
   }
 
@@ -83,10 +86,12 @@ interface Parsed {
 }
 
 function parse(text: string): Parsed | undefined {
-  const [, day, minutes = '00:00', seconds = ':00', fraction = '', zone] = DATETIME.exec(text) ?? [];
+  const [, written = '', minutes = '00:00', seconds = ':00', fraction = '', zone, bc] = DATETIME.exec(text) ?? [];
+  if (bc && !written.startsWith('0001-12-31')) return undefined;
+  const day = bc ? '0000-12-31' : written.replace(/^\d{5}/, '+0$&');
   const time = Date.parse(`${day}T${minutes}${seconds}Z`);
   // Date.parse takes 30 February for 2 March.
-  if (Number.isNaN(time) || !new Date(time).toISOString().startsWith(String(day))) return undefined;
+  if (Number.isNaN(time) || !new Date(time).toISOString().startsWith(day)) return undefined;
   return { time, fraction, offset: zone === undefined ? undefined : readOffset(zone) };
 }
 
@@ -96,5 +101,5 @@ function shown({ time, fraction, offset = 0 }: Parsed, to: number): string {
 
 /** A database's `2027-02-01 00:15:00.250000` as `2027-02-01T00:15:00.25`. It does for a time alone too. */
 export function isoText(text: string): string {
-  return text.replace(/(?<=^\d{4}-\d\d-\d\d) /, 'T').replace(/(\.\d*[1-9])0*(?!\d)|\.0+(?!\d)/, '$1');
+  return text.replace(/(?<=^\d{4,}-\d\d-\d\d) /, 'T').replace(/(\.\d*[1-9])0*(?!\d)|\.0+(?!\d)/, '$1');
 }

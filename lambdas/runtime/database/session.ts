@@ -3,7 +3,8 @@ import type { Json, JsonObject } from '../model/json.ts';
 
 /**
  * Values cross as text: numbers digit for digit, `true` and `false`, `2027-02-01`, `2027-02-01T00:15:00.25`, binary
- * as hexadecimal digits, and JSON as its text. A column with a time zone is on the project's clock, both ways.
+ * as hexadecimal digits, and JSON as its text. A column with a time zone gives the project's local time with its
+ * offset, and takes any offset, or none for the project's. A column without one takes the local time of such a value.
  */
 export type Cell = string | null;
 

@@ -69,9 +69,7 @@ export function selectFrom(table: Table, where: JsonObject, dialect: Dialect, cl
     const column = findColumn(table, name);
     const cell = toCell(value, column, clock);
     if (cell === null) return `${dialect.quote(column.name)} IS NULL`;
-    // SQL Server has no session zone, and would take a time with no offset for UTC.
-    const bound = column.zoned && dialect.name === 'mssql' ? clock.zoned(cell) : asDigit(cell, column);
-    return `${dialect.quote(column.name)} = ${dialect.placeholder(values.push(bound))}`;
+    return `${dialect.quote(column.name)} = ${dialect.placeholder(values.push(asDigit(cell, column)))}`;
   });
   const list = table.columns.map((column) => dialect.selected?.(column) ?? dialect.quote(column.name));
   const filter = tests.length > 0 ? ` WHERE ${tests.join(' AND ')}` : '';

@@ -10,7 +10,7 @@ export function toCell(value: Json, { type, zoned }: Column, clock: Clock): Cell
   if (typeof value === 'object') return JSON.stringify(value);
   if (typeof value === 'boolean' && (type === 'integer' || type === 'decimal')) return value ? '1' : '0';
   if (type === 'json' && typeof value === 'string') return isJson(value) ? value : JSON.stringify(value);
-  if (type === 'datetime' && !zoned) return clock.local(String(value));
+  if (type === 'datetime') return zoned ? clock.zoned(String(value)) : clock.local(String(value));
   // XQuery's current-date() has an offset, which is no reason to change the day.
   return type === 'date'
     ? String(value).replace(/(?<=^\d{4}-\d\d-\d\d)(T00:00:00)?(Z|[+-]\d\d:\d\d)?$/, '')
@@ -42,10 +42,10 @@ export function objectMaker(columns: readonly Column[], clock: Clock): (row: rea
     Object.fromEntries(columns.map((column, index) => [column.name, toJson(row[index] ?? null, column, clock)]));
 }
 
-/** Puts the moments among a link's rows on the project's clock, in place. */
+/** Gives the instants among a link's rows the project's offset, in place. */
 export function putOnClock(columns: readonly Column[], rows: Cell[][], clock: Clock): Cell[][] {
   for (const [index, { zoned }] of columns.entries()) {
-    for (const row of zoned ? rows : []) row[index] &&= clock.local(row[index]);
+    for (const row of zoned ? rows : []) row[index] &&= clock.zoned(row[index]);
   }
   return rows;
 }

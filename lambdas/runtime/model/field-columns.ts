@@ -1,5 +1,5 @@
 import type { Field, TypeName } from './fields.ts';
-import { BIGINT, BOOLEAN, type ColumnType, DATE, DATETIME, NESTED, NUMBER, TEXT } from './transform/types.ts';
+import { ANY_DATETIME, BIGINT, BOOLEAN, type ColumnType, DATE, NESTED, NUMBER, TEXT } from './transform/types.ts';
 
 const COLUMN_TYPES: Readonly<Record<TypeName, ColumnType>> = {
   text: TEXT,
@@ -7,7 +7,7 @@ const COLUMN_TYPES: Readonly<Record<TypeName, ColumnType>> = {
   number: NUMBER,
   boolean: BOOLEAN,
   date: DATE,
-  datetime: DATETIME,
+  datetime: ANY_DATETIME,
   object: NESTED,
   list: NESTED,
   any: NESTED,

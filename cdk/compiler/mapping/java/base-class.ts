@@ -94,10 +94,11 @@ abstract class Rows$ {
 
   static long $millis(String text) {
     String moment = text.length() == 10 ? text + "T00:00" : text.replace(' ', 'T');
-    return java.time.LocalDateTime.parse(moment).toInstant(java.time.ZoneOffset.UTC).toEpochMilli();
+    java.time.format.DateTimeFormatter iso = java.time.format.DateTimeFormatter.ISO_DATE_TIME;
+    return java.time.Instant.from(iso.withZone(java.time.ZoneId.systemDefault()).parse(moment)).toEpochMilli();
   }
 
-  static String $moment(long millis) { return java.time.Instant.ofEpochMilli(millis).toString().replace("Z", ""); }
+  static String $moment(long millis) { return java.time.Instant.ofEpochMilli(millis).toString(); }
 
   static String $plain(Object value) {
     if (value instanceof java.math.BigDecimal) return ((java.math.BigDecimal) value).toPlainString();

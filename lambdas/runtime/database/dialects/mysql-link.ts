@@ -173,6 +173,7 @@ class MysqlLink implements Link {
   bound(cell: Cell, column: Column): Cell | Buffer {
     if (cell === null) return null;
     if (column.zoned) return this.zone.shown(cell);
+    if (column.type === 'datetime') return this.zone.clock.local(cell);
     return column.type === 'binary' ? asBytes(cell, column) : asDigit(cell, column);
   }
 }

@@ -26,7 +26,8 @@ export function bound(cell: Cell, column: Column, clock: Clock): Cell | Buffer {
       .replace(/(?<=:\d\d)(?=Z$|[+-]\d\d:\d\d$)/, '.0')
       .replace(/Z$/, '+00:00');
   if (column.type !== 'datetime') return asDigit(cell, column);
-  return column.native === 'DATE' ? isoText(cell).replace(/\.\d+$/, '') : isoText(cell);
+  const local = isoText(clock.local(cell));
+  return column.native === 'DATE' ? local.replace(/\.\d+$/, '') : local;
 }
 
 export function bindsOf({ values = [] }: Statement): (string | number | Buffer | null)[] {

@@ -1,9 +1,10 @@
 // The conversions that a formula makes unasked. Unlike those of convert.ts, they spell values as Informatica does.
-import { convert, exactType, spelled, withoutZeros } from './convert.ts';
+import { convert, exactType, onClock, spelled, withInstant, withoutZeros } from './convert.ts';
 import { defaultDate } from './date-reading.ts';
 import { Mistake } from './mistake.ts';
 import { isUndeclared } from './text-order.ts';
 import {
+  ANY_DATETIME,
   BOOLEAN,
   type ColumnType,
   DATETIME,
@@ -17,13 +18,15 @@ import {
   UNDECLARED,
   UNKNOWN,
   widerNumber,
+  widestTime,
 } from './types.ts';
 import { attempted, complaint, computed, type Value } from './value.ts';
 
 export function asText(value: Value): Value {
   const { kind } = value.type;
   if (kind === 'boolean') return convert(convert(value, INTEGER), TEXT);
-  if (isTemporal(value.type)) return computed([value], TEXT, (date) => `strftime(${date}, '%m/%d/%Y %H:%M:%S')`);
+  if (isTemporal(value.type))
+    return computed([onClock(value)], TEXT, (date) => `strftime(${date}, '%m/%d/%Y %H:%M:%S')`);
   if (kind !== 'double') return convert(value, TEXT);
   return computed([value], TEXT, (number) => {
     const digits = `printf('%.15g', ${number})`;
@@ -54,13 +57,18 @@ export function asDate(value: Value): Value {
   if (isTemporal(value.type)) return value;
   if (!isTextual(value.type)) return convert(value, DATETIME);
   const reason = 'is not a date in the form MM/DD/YYYY or YYYY-MM-DD; give TO_DATE its format';
-  return attempted(
+  const local = attempted(
     [convert(value, TEXT)],
     DATETIME,
     anyDate,
     (text) => complaint(value, text, reason),
     (text) => `trim(${text}) <> ''`,
   );
+  return mayHaveOffset(value) ? withInstant(value, local, ANY_DATETIME) : local;
+}
+
+function mayHaveOffset({ constant }: Value): boolean {
+  return typeof constant !== 'string' || /:.*[Z+-]/i.test(constant);
 }
 
 export function coerce(value: Value, to: ColumnType): Value {
@@ -78,7 +86,7 @@ export function comparedType(values: readonly Value[]): ColumnType {
   if (odd) throw new Mistake('type', 'Dates and numbers do not mix. Convert one with TO_CHAR or TO_DATE.', odd.span);
   if (typed.some(({ type }) => type.kind === 'unknown')) return UNKNOWN;
   if (!first) return TEXT;
-  if (isTemporal(first.type)) return typed.every(({ type }) => type.kind === 'date') ? first.type : DATETIME;
+  if (isTemporal(first.type)) return widestTime(typed.map((value) => asDate(value).type));
   if (firm.every(({ type }) => type.kind === 'boolean')) return BOOLEAN;
   const numbers = typed.map(asNumber);
   const whole = numbers.every(({ type }) => isWhole(type));

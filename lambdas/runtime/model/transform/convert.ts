@@ -1,5 +1,19 @@
+import { keyOfText, keyText, localTime, offsetText } from './instants.ts';
 import { Mistake } from './mistake.ts';
-import { asDecimal, type ColumnType, isNumeric, isTemporal, isWhole, sqlType, TEXT, typeName } from './types.ts';
+import {
+  ANY_DATETIME,
+  asDecimal,
+  type ColumnType,
+  DATETIME,
+  isNumeric,
+  isTemporal,
+  isWhole,
+  isZoned,
+  keepsInstant,
+  sqlType,
+  TEXT,
+  typeName,
+} from './types.ts';
 import { around, attempted, bind, complaint, computed, type Value } from './value.ts';
 
 /**
@@ -15,6 +29,7 @@ function converted(value: Value, to: ColumnType): Value {
   const cast = (sql = value.sql): Value => around([value], to, `${sql}::${sqlType(to)}`);
   if (to.kind === 'unknown') return around([value], to, value.sql);
   if (from.kind === 'unknown') return cast();
+  if (keepsInstant(from) || keepsInstant(to)) return convertedInstant(value, to);
   if (sqlType(from) === sqlType(to)) return { ...value, type: to };
   if (to.kind === 'text') return computed([value], TEXT, (sql) => written(sql, from));
   if (to.kind === 'json' && from.kind !== 'text') return cast(`to_json(${value.sql})`);
@@ -36,6 +51,38 @@ function converted(value: Value, to: ColumnType): Value {
     to,
     (sql) => `try_cast(${rounded(sql)} AS ${sqlType(to)})`,
     (sql) => complaint(value, sql, `is too large for ${described(to)}`),
+  );
+}
+
+function convertedInstant(value: Value, to: ColumnType): Value {
+  const from = value.type;
+  if (keepsInstant(from)) {
+    if (keepsInstant(to)) return { ...value, type: to };
+    if (to.kind === 'text') return computed([value], TEXT, (key) => keyText(key, isZoned(from)));
+    if (to.kind !== 'json') return convert({ ...computed([value], DATETIME, localTime), span: value.span }, to);
+    return around([value], to, `to_json(${convert(value, TEXT).sql})`);
+  }
+  return withInstant(value, convert(value, DATETIME), to);
+}
+
+/** The DATETIME that was read from a value, as a type that keeps the instant which an offset in its text gives it. */
+export function withInstant(value: Value, local: Value, to: ColumnType): Value {
+  if (isTemporal(value.type)) return around([local], to, `${local.sql}::VARCHAR`);
+  return computed([convert(value, TEXT), local], to, keyOfText);
+}
+
+/** A date or a datetime as the project's clock shows it. */
+export function onClock(value: Value): Value {
+  return keepsInstant(value.type) ? convert(value, DATETIME) : value;
+}
+
+/** A datetime as ISO 8601 with its offset, for a system that does not know the project's clock. Others stay as they are. */
+export function withOffset(value: Value): Value {
+  if (value.type.kind !== 'datetime') return value;
+  return computed(
+    [convert(value, ANY_DATETIME)],
+    TEXT,
+    (key) => `replace(replace(${offsetText(key)}, ' ', 'T'), '+00:00', 'Z')`,
   );
 }
 

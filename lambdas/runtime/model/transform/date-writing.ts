@@ -1,3 +1,4 @@
+import { onClock } from './convert.ts';
 import { piecesOf } from './date-format.ts';
 import type { Span } from './mistake.ts';
 import { TEXT } from './types.ts';
@@ -40,7 +41,7 @@ const COMPUTED: Readonly<Record<string, (date: string) => string>> = {
 /** A date as text in an Informatica format. Throws a `Mistake` for a bad format. */
 export function writeDate(value: Value, format: string, span?: Span): Value {
   const pieces = piecesOf(format, span);
-  return computed([value], TEXT, (date) => {
+  return computed([onClock(value)], TEXT, (date) => {
     const parts: string[] = [];
     let pattern = '';
     const flush = (): void => {

@@ -1,6 +1,6 @@
 import { Mistake } from './mistake.ts';
 import type { Scope } from './scope.ts';
-import { BIGINT, DATETIME, DOUBLE, decimal, INTEGER, MAX_PRECISION } from './types.ts';
+import { ANY_DATETIME, BIGINT, DOUBLE, decimal, INTEGER, MAX_PRECISION } from './types.ts';
 import { FALSE, literal, NULL, TRUE, type Value } from './value.ts';
 
 /** What each row of an update strategy asks for, in the order of Informatica's numbers. */
@@ -11,7 +11,7 @@ const MOMENTS = ['SYSDATE', 'SESSSTARTTIME', 'WORKFLOWSTARTTIME'];
 export function constant(word: string, scope: Scope): Value | undefined {
   const name = word.toUpperCase();
   if (STRATEGIES.includes(name)) return literal(String(STRATEGIES.indexOf(name)), INTEGER);
-  if (MOMENTS.includes(name)) return literal(scope.startedAt, DATETIME);
+  if (MOMENTS.includes(name)) return literal(scope.startedAt, ANY_DATETIME);
   return { NULL, TRUE, FALSE }[name];
 }
 

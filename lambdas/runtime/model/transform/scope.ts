@@ -37,7 +37,7 @@ export interface Scope {
   readonly parameters: readonly string[];
   parameter(name: string): Value;
 
-  /** When the task began, on the project's clock: `2027-02-01 06:00:00.000`. */
+  /** When the task began, as a key of instants.ts: `2027-02-01 06:00:00.25`. */
   readonly startedAt: string;
   /** `$PMMappingName` and its like, without the `$`. */
   readonly builtIns?: Readonly<Record<string, string>>;

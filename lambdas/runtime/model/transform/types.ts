@@ -6,9 +6,16 @@ export interface DecimalType {
   readonly loose?: true;
 }
 
+export interface DatetimeType {
+  readonly kind: 'datetime';
+  /** Whether its values come with an offset. Those that may do so keep their instant, as the keys of instants.ts. */
+  readonly offset?: 'always' | 'optional';
+}
+
 /** The type of a mapping's field. `unknown` is for `check` alone: when a task runs, every field has a type. */
 export type ColumnType =
-  | { readonly kind: 'text' | 'integer' | 'bigint' | 'double' | 'boolean' | 'date' | 'datetime' | 'json' | 'unknown' }
+  | { readonly kind: 'text' | 'integer' | 'bigint' | 'double' | 'boolean' | 'date' | 'json' | 'unknown' }
+  | DatetimeType
   | { readonly kind: 'text'; readonly undeclared: true }
   | DecimalType;
 
@@ -24,6 +31,10 @@ export const BOOLEAN: ColumnType = { kind: 'boolean' };
 export const DATE: ColumnType = { kind: 'date' };
 /** A wall-clock time, with no zone. */
 export const DATETIME: ColumnType = { kind: 'datetime' };
+/** An instant, from a column that has a time zone. */
+export const ZONED: ColumnType = { kind: 'datetime', offset: 'always' };
+/** Either of the two, from value to value, as in text. */
+export const ANY_DATETIME: ColumnType = { kind: 'datetime', offset: 'optional' };
 export const NESTED: ColumnType = { kind: 'json' };
 export const UNKNOWN: ColumnType = { kind: 'unknown' };
 /** An exact number of no declared size: 20 digits before the point, so any bigint fits, and 18 after it. */
@@ -70,6 +81,7 @@ const SQL_TYPES = {
 
 /** DuckDB's name for a type. */
 export function sqlType(type: ColumnType): string {
+  if (keepsInstant(type)) return 'VARCHAR';
   return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : SQL_TYPES[type.kind];
 }
 
@@ -83,6 +95,21 @@ export function isNumeric(type: ColumnType): boolean {
 
 export function isTemporal({ kind }: ColumnType): boolean {
   return kind === 'date' || kind === 'datetime';
+}
+
+export function keepsInstant(type: ColumnType): boolean {
+  return type.kind === 'datetime' && type.offset !== undefined;
+}
+
+export function isZoned(type: ColumnType): boolean {
+  return type.kind === 'datetime' && type.offset === 'always';
+}
+
+/** The type that holds the dates and times of them all. */
+export function widestTime(types: readonly ColumnType[]): ColumnType {
+  if (types.every(({ kind }) => kind === 'date')) return DATE;
+  if (types.some(isZoned)) return ZONED;
+  return types.some(keepsInstant) ? ANY_DATETIME : DATETIME;
 }
 
 /** Whether a value of this type is text that may turn out to spell a number or a date. */

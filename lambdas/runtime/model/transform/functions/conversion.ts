@@ -87,8 +87,9 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "TO_DATE('20270230', 'YYYYMMDD')": 'fails: "20270230" is not a date in the form YYYYMMDD',
     },
     lower: (value, format?: Value) => {
-      if (!format || isTemporal(value.type)) return convert(asDate(value), DATETIME);
-      return readDate(asText(value), dateFormat(format), format.span);
+      if (format && !isTemporal(value.type)) return readDate(asText(value), dateFormat(format), format.span);
+      const date = asDate(value);
+      return date.type.kind === 'datetime' ? date : convert(date, DATETIME);
     },
   },
   {

@@ -1,9 +1,21 @@
 import { toPlaces } from '../arithmetic.ts';
 import { fixedText } from '../coerce.ts';
-import { convert } from '../convert.ts';
+import { convert, onClock } from '../convert.ts';
 import { type Unit, unitOf } from '../date-format.ts';
-import { BIGINT, type ColumnType, DATETIME, DOUBLE, INTEGER, sqlType } from '../types.ts';
-import { attempted, bind, complaint, computed, literal, type Value, ZERO } from '../value.ts';
+import { instantOf, keyOf, localTime, needsOffset } from '../instants.ts';
+import {
+  ANY_DATETIME,
+  BIGINT,
+  type ColumnType,
+  DATETIME,
+  DOUBLE,
+  INTEGER,
+  isZoned,
+  keepsInstant,
+  sqlType,
+  widestTime,
+} from '../types.ts';
+import { attempted, bind, complaint, computed, literal, share, type Value, ZERO } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 const MONTHS: Partial<Record<Unit, number>> = { year: 12, quarter: 3, month: 1 };
@@ -20,9 +32,29 @@ const MICROSECONDS: Partial<Record<Unit, number>> = {
 
 const unit = (format: Value): Unit => unitOf(fixedText(format, 'part of the date', 'DD'), format.span);
 
+function isTimeOfDay(part: Unit): boolean {
+  return !MONTHS[part] && part !== 'day';
+}
+
+/** Hours and smaller parts count the time that elapses, where a value is known to be an instant. */
+function isInstant({ type }: Value, key: string): string {
+  return isZoned(type) ? 'true' : needsOffset(key);
+}
+
+/** Applies `change` to a date as the project's clock shows it. An instant is moved by as much. */
+function changed(date: Value, part: Unit, change: (local: Value) => Value): Value {
+  if (!keepsInstant(date.type) || !isTimeOfDay(part)) return change(onClock(date));
+  return share(date, (shared) =>
+    computed([shared, change(onClock(shared))], date.type, (key, local) => {
+      const instant = `${instantOf(key)} + to_microseconds(epoch_us(${local}) - epoch_us(${localTime(key)}))`;
+      return `CASE WHEN ${isInstant(date, key)} THEN ${keyOf(`(${instant})`)} ELSE ${local}::VARCHAR END`;
+    }),
+  );
+}
+
 /** A date stays a date unless its time is touched. */
 function typeAfter(date: Value, part: Unit): ColumnType {
-  return MONTHS[part] || part === 'day' ? date.type : DATETIME;
+  return isTimeOfDay(part) ? DATETIME : onClock(date).type;
 }
 
 function moved(date: string, part: Unit, amount: string): string {
@@ -52,12 +84,14 @@ function within(sql: string, type: ColumnType): string {
 export function toUnit(how: 'round' | 'trunc', value: Value, format?: Value): Value {
   const named = format ? unit(format) : 'day';
   const part = named === 'nanosecond' ? 'microsecond' : named;
-  return computed([value], value.type, (date) => {
-    const start = `date_trunc('${part}', ${date}::TIMESTAMP)`;
-    const half = HALVES[part] ?? `${Math.ceil((MICROSECONDS[part] ?? 0) / 2)} microseconds`;
-    const nearest = `CASE WHEN ${date} >= ${start} + INTERVAL '${half}' THEN ${moved(start, part, '1')} ELSE ${start} END`;
-    return `(${how === 'round' ? nearest : start})::${sqlType(value.type)}`;
-  });
+  return changed(value, part, (local) =>
+    computed([local], local.type, (date) => {
+      const start = `date_trunc('${part}', ${date}::TIMESTAMP)`;
+      const half = HALVES[part] ?? `${Math.ceil((MICROSECONDS[part] ?? 0) / 2)} microseconds`;
+      const nearest = `CASE WHEN ${date} >= ${start} + INTERVAL '${half}' THEN ${moved(start, part, '1')} ELSE ${start} END`;
+      return `(${how === 'round' ? nearest : start})::${sqlType(local.type)}`;
+    }),
+  );
 }
 
 /** Whole months, and the days left over as a share of the later date's month, which February can be too short for. */
@@ -67,8 +101,16 @@ function monthsBetween(a: string, b: string): string {
   return `date_diff('month', ${b}, ${a}) + greatest(-1, least(1, ${share}))`;
 }
 
+function elapsed(first: Value, second: Value, part: Unit): Value {
+  return computed([convert(first, ANY_DATETIME), convert(second, ANY_DATETIME)], DOUBLE, (a, b) => {
+    const between = (time: (key: string) => string): string => `epoch_us(${time(a)}) - epoch_us(${time(b)})`;
+    const instants = `${isInstant(first, a)} OR ${isInstant(second, b)}`;
+    return `CASE WHEN ${instants} THEN ${between(instantOf)} ELSE ${between(localTime)} END / ${MICROSECONDS[part]}`;
+  });
+}
+
 function getPart(date: Value, part: Unit): Value {
-  return computed([date], INTEGER, (sql) => `(${partOf(sql, part)})::INTEGER`);
+  return computed([onClock(date)], INTEGER, (sql) => `(${partOf(sql, part)})::INTEGER`);
 }
 
 export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
@@ -83,11 +125,13 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     lower: (date, format, amount) => {
       const part = unit(format);
       const type = typeAfter(date, part);
-      return attempted(
-        [date, convert(toPlaces('trunc', amount, 0), BIGINT)],
-        type,
-        (sql, count) => within(moved(sql, part, count), type),
-        (_, count) => complaint(amount, count, 'moves the date out of the years 1 to 9999'),
+      return changed(date, part, (local) =>
+        attempted(
+          [local, convert(toPlaces('trunc', amount, 0), BIGINT)],
+          type,
+          (sql, count) => within(moved(sql, part, count), type),
+          (_, count) => complaint(amount, count, 'moves the date out of the years 1 to 9999'),
+        ),
       );
     },
   },
@@ -102,6 +146,8 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     },
     lower: (first, second, format) => {
       const part = unit(format);
+      if (isTimeOfDay(part) && [first, second].some(({ type }) => keepsInstant(type)))
+        return elapsed(first, second, part);
       return computed([convert(first, DATETIME), convert(second, DATETIME)], DOUBLE, (a, b) =>
         MONTHS[part]
           ? `(${monthsBetween(a, b)}) / ${MONTHS[part]}`
@@ -113,8 +159,14 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     signature: 'DATE_COMPARE(first: date, second: date)',
     summary: '-1 if the first date is earlier, 1 if it is later, and 0 if they are equal.',
     examples: { "DATE_COMPARE('2027-01-01', '2027-01-02')": '-1' },
-    lower: (first, second) =>
-      computed([first, second], INTEGER, (a, b) => `(${a} > ${b})::INTEGER - (${a} < ${b})::INTEGER`),
+    lower: (first, second) => {
+      const type = widestTime([first.type, second.type]);
+      return computed(
+        [convert(first, type), convert(second, type)],
+        INTEGER,
+        (a, b) => `(${a} > ${b})::INTEGER - (${a} < ${b})::INTEGER`,
+      );
+    },
   },
   {
     signature: 'GET_DATE_PART(date: date, part)',
@@ -143,7 +195,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
       const part = unit(format);
       const type = typeAfter(date, part);
       return attempted(
-        [date, value],
+        [onClock(date), value],
         type,
         (old, wanted) =>
           bind([within(moved(old, part, `(${wanted} - ${partOf(old, part)})`), type)], (fresh) => {
@@ -158,8 +210,14 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     signature: 'LAST_DAY(date: date)',
     summary: 'The last day of the month, at the same time of day.',
     examples: { "LAST_DAY('2028-02-10 08:00:00')": '2028-02-29 08:00:00' },
-    lower: (date) =>
-      computed([date], date.type, (sql) => `(last_day(${sql}) + ${sql}::TIMESTAMP::TIME)::${sqlType(date.type)}`),
+    lower: (date) => {
+      const local = onClock(date);
+      return computed(
+        [local],
+        local.type,
+        (sql) => `(last_day(${sql}) + ${sql}::TIMESTAMP::TIME)::${sqlType(local.type)}`,
+      );
+    },
   },
   {
     signature:
@@ -183,7 +241,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     summary: 'SYSDATE, cut to a part such as `SS`.',
     examples: { 'SYSTIMESTAMP() = SYSDATE': 'true', "GET_DATE_PART(SYSTIMESTAMP('SS'), 'MS')": '0' },
     lowerIn: ({ scope }, format?: Value) => {
-      const now = literal(scope.startedAt, DATETIME);
+      const now = literal(scope.startedAt, ANY_DATETIME);
       return format ? toUnit('trunc', now, format) : now;
     },
   },
