@@ -4,7 +4,6 @@ import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { GatewayEvent } from '../../lambdas/gateway/request.ts';
 import type { Response } from '../../lambdas/gateway/response.ts';
-import { messageOf } from '../../lambdas/runtime/model/fault.ts';
 import type { Json, JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
@@ -73,7 +72,7 @@ export class Host {
     const { build, project, data, onRunEnded, onLog = (line) => console.error(formatLine(line)), replace } = options;
     const store = (name: string): string => (replace?.store === 'memory' ? ':memory:' : path.join(data, name));
     const clock = replace?.clock ?? realClock;
-    this.table = new LocalTable(store('table.db'), (error) => log.error(`Runs were not recorded. ${messageOf(error)}`));
+    this.table = new LocalTable(store('table.db'));
     const log: Log = localLog(this.table, onLog);
     if (replace?.store !== 'memory') this.room = new Room(data, (message) => log.error(message));
     this.events = new LocalEvents(

@@ -77,7 +77,7 @@ function readKept(file: string, wanted: string): Build | undefined {
 
 function keep(file: string, kept: Kept): void {
   try {
-    replaceFile(file, JSON.stringify(kept));
+    replaceFile(file, JSON.stringify(kept), 0o600);
   } catch {
     // A folder that cannot be written to only makes the next command slower.
   }

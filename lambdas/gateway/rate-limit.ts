@@ -11,7 +11,8 @@ export async function countCall(table: Table, { name, rateLimit }: Process): Pro
   const end = (Math.floor(now / seconds) + 1) * seconds;
   // It outlives its window, for an instance whose clock is a little behind.
   const expiresAt = new Date((end + 60) * 1000);
-  if ((await table.add({ partition: `rate#${name}`, sort: `${seconds}#${end}` }, 1, { expiresAt })) <= requests) return;
+  const key = { partition: `rate#${name}`, sort: `${seconds}#${end}` };
+  if ((await table.add(key, 1, { expiresAt, unsynced: true })) <= requests) return;
   const wait = String(Math.ceil(end - now));
   const limit = `${plural(requests, 'call')} in ${seconds} s`;
   throw refusal(429, `${name} takes ${limit}. Try again in ${wait} s.`, { 'Retry-After': wait });

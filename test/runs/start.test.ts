@@ -178,17 +178,14 @@ steps: [${mark('other {$input.n}')}]`;
 });
 
 test.each([
-  ['a success', true, job('express'), {}],
-  ['a run with a key', false, job('express'), { key: 'k' }],
-  ['a run that a schedule may ask for', false, job('express', 'triggers: [{ schedule: every 15 minutes }]'), {}],
-  ['a failure', false, 'kind: process\nname: Job\nsteps: [{ throw: { code: No, reason: never } }]', {}],
-])('whether the Express record of %s may be batched: %s', async (_, batched, yaml, more) => {
-  const { host } = await markedProject(yaml);
-  const { platform } = host;
+  ['no key', true, {}],
+  ['a key', false, { key: 'k' }],
+])('whether a power cut may lose the Express record of a run with %s: %s', async (_, unsynced, more) => {
+  const { platform } = (await markedProject(job('express'))).host;
   const put = vi.spyOn(platform.table, 'put');
   const runnable = platform.manifest.processes.Job;
   const run = await startRun(platform, { runnable, input: { n: 1, extra: null }, startedBy: 'request', ...more });
-  expect(put).toHaveBeenLastCalledWith(expect.anything(), run, expect.objectContaining({ batched }));
+  expect(put).toHaveBeenLastCalledWith(expect.anything(), run, expect.objectContaining({ unsynced }));
 });
 
 test('a run is listed by the very time that it shows, however long its start took', async () => {

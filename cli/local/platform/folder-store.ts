@@ -48,7 +48,7 @@ function localDisk(root: string, prepare?: () => Promise<void>): Disk {
       }
       return entries;
     },
-    makeFolder: (folder) => fs.mkdir(folder).catch(refuse),
+    makeFolder: (folder) => fs.mkdir(folder).then(() => sync(path.dirname(folder)), refuse),
     read: async (file, start) =>
       (await fs.open(file).catch(refuse)).createReadStream({ start, highWaterMark: 256 * 1024 }),
     create: (file, content, mode) => fs.writeFile(file, content, { flag: 'wx', mode }).catch(refuse),
@@ -59,19 +59,38 @@ function localDisk(root: string, prepare?: () => Promise<void>): Disk {
       await consuming(added, () => fs.writeFile(file, added, { flag: 'a' }).catch(refuse));
     },
     atOnce: async () => WRITE_BYTES,
-    append: (file, bytes) => fs.appendFile(file, bytes).catch(refuse),
-    truncate: (file, size) => fs.truncate(file, size).catch(refuse),
+    append: (file, bytes) => fs.appendFile(file, bytes).then(() => sync(file, path.dirname(file)), refuse),
+    truncate: (file, size) => fs.truncate(file, size).then(() => sync(file), refuse),
     async renameToNew(from, to) {
+      await sync(from);
       // A link, unlike a rename, never replaces a file.
       const failure = await fs.link(from, to).catch((error: NodeJS.ErrnoException) => error);
       if (failure?.code === 'EEXIST') return false;
       // FAT and some shared folders have no links.
       await (failure ? fs.rename(from, to) : fs.unlink(from)).catch(refuse);
+      await sync(path.dirname(to), path.dirname(from));
       return true;
     },
-    renameOver: (from, to) => fs.rename(from, to).catch(refuse),
-    remove: (file) => fs.unlink(file).catch(refuse),
+    async renameOver(from, to) {
+      await sync(from);
+      await fs.rename(from, to).catch(refuse);
+      await sync(path.dirname(to), path.dirname(from));
+    },
+    remove: (file) => fs.unlink(file).then(() => sync(path.dirname(file)), refuse),
   };
+}
+
+/** What some systems say of a folder, or of a file that is not open for writing; and of what has gone meanwhile. */
+const CANNOT_SYNC = ['EINVAL', 'ENOTSUP', 'EPERM', 'EACCES', 'EISDIR', 'ENOENT'];
+
+/** Waits until files and folders are on the disk, so that no power cut leaves a watermark ahead of its file. */
+async function sync(...files: readonly string[]): Promise<void> {
+  for (const file of new Set(files)) {
+    await fs
+      .open(file)
+      .then((handle) => handle.sync().finally(() => handle.close()))
+      .catch((error: NodeJS.ErrnoException) => CANNOT_SYNC.includes(error.code ?? '') || refuse(error));
+  }
 }
 
 function entryOf(stats: Stats): DiskEntry {

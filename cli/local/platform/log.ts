@@ -24,7 +24,7 @@ export function localLog(table: Table, print: (line: LogLine) => void): Log {
       if (typeof runId !== 'string') return;
       const key = runKey(runId, `${PART}${entry.time}#${String(count++).padStart(12, '0')}#${process.pid}`);
       // It has been printed, and a step must not fail for the sake of its log.
-      table.put(key, entry, { expiresAt: keptUntil() }).catch(() => {});
+      table.put(key, entry, { expiresAt: keptUntil(), unsynced: true }).catch(() => {});
     };
   return { info: line('info'), error: line('error') };
 }

@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import Database from 'libsql';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { tableContract } from '../../../lambdas/runtime/platform/table.contract.ts';
 import { scratchFolder } from '../../../test/support/cli.ts';
-import { openSqlite } from '../sqlite.ts';
 import { LocalTable } from './table.ts';
 
-function open(file = ':memory:', onLost = undefined) {
-  const table = new LocalTable(file, onLost);
+function open(file = ':memory:') {
+  const table = new LocalTable(file);
   onTestFinished(() => table.close());
   return table;
 }
@@ -33,60 +33,40 @@ test('two holders of one file see and exclude each other', async () => {
   expect(await two.put(key, 'two', { ifVersion: 0 })).toBe(false);
 });
 
-describe('a batched write', () => {
-  const batched = { batched: true, listed: { name: 'A', status: 'DONE' } };
-
-  /** Two holders of one file, one of them in a rush. Time stands still. */
-  async function rushed(onLost) {
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
-    onTestFinished(() => vi.useRealTimers());
-    const file = path.join(scratchFolder(), 'table.db');
-    const [own, other] = [open(file, onLost), open(file)];
-    for (let n = 0; n < 60; n++) await own.put({ partition: 'other', sort: 's' }, n, { batched: true });
-    return { file, own, other };
-  }
-
-  test('is committed before it resolves while all is calm, also after a rush', async () => {
-    const { own, other } = await rushed();
-    vi.advanceTimersByTime(100);
-    await own.put(key, 1, batched);
-    expect((await other.get(key)).value).toBe(1);
+test('a write is committed before it resolves, however many come at once, and keeps its place', async () => {
+  const file = path.join(scratchFolder(), 'table.db');
+  const [own, other] = [open(file), open(file)];
+  const seen = Array.from({ length: 2000 }, async (_, n) => {
+    await own.put({ partition: 'many', sort: `${n}` }, n, { unsynced: true });
+    return (await other.get({ partition: 'many', sort: `${n}` }))?.value;
   });
+  expect(await Promise.all(seen)).toEqual(seen.map((_, n) => n));
+  await Promise.all([own.put(key, 1), own.delete(key), own.put(key, 2)]);
+  expect((await other.get(key)).value).toBe(2);
+});
 
-  test('follows in a moment in a rush, or when the table closes', async () => {
-    const { own, other } = await rushed();
-    await own.put(key, 1, batched);
-    expect(await other.get(key)).toBeUndefined();
-    vi.advanceTimersByTime(20);
-    expect((await other.get(key)).value).toBe(1);
-    for (let n = 2; n <= 60; n++) await own.put(key, n, batched);
-    expect((await other.get(key)).value).toBeLessThan(60);
-    own.close();
-    expect((await other.get(key)).value).toBe(60);
-  });
+test('a write that the database refuses fails its writer', async () => {
+  const file = path.join(scratchFolder(), 'table.db');
+  const table = open(file);
+  const db = new Database(file);
+  db.exec("CREATE TRIGGER refuse BEFORE INSERT ON items BEGIN SELECT RAISE(ABORT, 'no room'); END");
+  db.close();
+  await expect(table.put(key, 1, { unsynced: true })).rejects.toThrow('no room');
+});
 
-  test('is seen at once by every read of its own table, and keeps its place before later writes', async () => {
-    const { own } = await rushed();
-    await own.put(key, 1, batched);
-    expect((await own.get(key)).value).toBe(1);
-    await own.put(key, 2, batched);
-    expect(await own.query(key.partition)).toMatchObject([{ value: 2 }]);
-    await own.put(key, 3, batched);
-    expect(await own.list({ statuses: ['DONE'], from: '', before: '~', limit: 5 })).toEqual([3]);
-    await own.put(key, 4, batched);
-    expect(await own.put(key, 5, { ifVersion: 4 })).toBe(true);
-  });
-
-  test('is told of if the database refuses it later', async () => {
-    const onLost = vi.fn();
-    const { file, own } = await rushed(onLost);
-    const db = openSqlite(file, ['']);
-    db.exec("CREATE TRIGGER refuse BEFORE INSERT ON items BEGIN SELECT RAISE(ABORT, 'no room'); END");
-    db.close();
-    await own.put(key, 1, batched);
-    vi.advanceTimersByTime(20);
-    expect(onLost).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ message: 'no room' }));
-  });
+test('a commit is synced to the disk unless all its writes say otherwise', async () => {
+  const file = path.join(scratchFolder(), 'table.db');
+  const table = open(file);
+  const db = new Database(file);
+  db.exec(`CREATE TRIGGER note AFTER INSERT ON items BEGIN
+    UPDATE items SET value = (SELECT synchronous FROM pragma_synchronous) WHERE rowid = new.rowid; END`);
+  db.close();
+  const [NORMAL, FULL] = [1, 2];
+  const put = (sort, options) => table.put({ partition: 'p', sort }, 0, options);
+  await put('a');
+  await put('b', { unsynced: true });
+  await Promise.all([put('c', { unsynced: true }), put('d', { ifVersion: 0 })]);
+  expect((await table.query('p')).map(({ value }) => value)).toEqual([FULL, NORMAL, FULL, FULL]);
 });
 
 test('a sweep deletes all that has expired, and nothing else', async () => {
@@ -98,7 +78,7 @@ test('a sweep deletes all that has expired, and nothing else', async () => {
   );
   await table.put(key, 'stays');
   await table.sweep();
-  const db = openSqlite(file, ['']);
+  const db = new Database(file);
   expect(db.prepare('SELECT partition FROM items').all()).toEqual([{ partition: 'p' }]);
   db.close();
 });

@@ -20,6 +20,7 @@ const MIGRATIONS = [
    CREATE INDEX by_status ON items (status, partition) WHERE status IS NOT NULL;
    CREATE INDEX by_name ON items (name, status, partition) WHERE status IS NOT NULL;
    CREATE INDEX by_expiry ON items (expires) WHERE expires IS NOT NULL;`,
+  '-- Only values change: a run may be queued, which an earlier release would take for lost.',
 ];
 
 const UNEXPIRED = '(expires IS NULL OR expires > ?)';
@@ -37,7 +38,7 @@ const SQL = {
   update: `UPDATE items SET version = version + 1, expires = ?3, name = ?4, status = ?5, value = ?6
            WHERE partition = ?1 AND sort = ?2 AND ${UNEXPIRED} AND version = ?`,
   delete: 'DELETE FROM items WHERE partition = ? AND sort = ?',
-  query: `SELECT * FROM items WHERE partition = ? AND sort >= ? AND sort < ? AND ${UNEXPIRED} ORDER BY sort`,
+  query: `SELECT * FROM items WHERE partition = ? AND sort >= ? AND sort < ? AND ${UNEXPIRED} ORDER BY sort LIMIT ?`,
   byStatus: `SELECT partition, value FROM items WHERE ${LISTED}`,
   byName: `SELECT partition, value FROM items WHERE name = ? AND ${LISTED}`,
   sweep: 'DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires <= ? LIMIT 1000)',
@@ -58,10 +59,9 @@ export class LocalTable implements Table {
   private readonly commits: GroupCommit<Content>;
   private readonly written = new EventEmitter().setMaxListeners(0);
 
-  /** `onLost` is told when batched writes could not be made. */
-  constructor(file: string, onLost: (error: unknown) => void) {
+  constructor(file: string) {
     this.db = openSqlite(file, MIGRATIONS);
-    this.commits = new GroupCommit(this.db, { write: (rows) => this.store(rows), onLost });
+    this.commits = new GroupCommit(this.db, (rows) => this.store(rows));
     const prepared = Object.entries(SQL).map(([name, sql]) => [name, this.db.prepare(sql)]);
     this.statements = Object.fromEntries(prepared);
     // libsql makes a list much sooner than an object.
@@ -73,38 +73,38 @@ export class LocalTable implements Table {
   }
 
   async put<Value>(key: Key, value: Value, options: PutOptions = {}): Promise<boolean> {
-    const { ifVersion, batched } = options;
+    const { ifVersion, unsynced } = options;
     const text = encodeValue(value);
     const content = contentOf(key, text, options);
     if (ifVersion === undefined) {
-      await (batched ? this.commits.batch(content) : this.write(key, () => this.store([content])));
+      await this.commits.addRow(content, !unsynced);
+      this.written.emit(eventOf(key));
       return true;
     }
-    const stored = await this.commits.add(() => this.storeIf(ifVersion, content));
+    const stored = await this.commits.add(() => this.storeIf(ifVersion, content), !unsynced);
     if (stored) this.written.emit(eventOf(key), ifVersion > 0 ? { value: text, version: ifVersion + 1 } : undefined);
     return stored;
   }
 
-  async delete(key: Key): Promise<void> {
-    await this.write(key, () => this.statements.delete.run(key.partition, key.sort));
+  async delete(key: Key, options: Pick<PutOptions, 'unsynced'> = {}): Promise<void> {
+    await this.write(key, options, () => this.statements.delete.run(key.partition, key.sort));
   }
 
-  add(key: Key, amount: number, options: Pick<PutOptions, 'expiresAt'> = {}): Promise<number> {
-    return this.write(key, () => {
+  add(key: Key, amount: number, options: Pick<PutOptions, 'expiresAt' | 'unsynced'> = {}): Promise<number> {
+    return this.write(key, options, () => {
       const count = Number(this.row(key)?.value ?? 0) + amount;
       this.store([contentOf(key, String(count), options)]);
       return count;
     });
   }
 
-  async query<Value>(partition: string, prefix = ''): Promise<(Item<Value> & Key)[]> {
-    this.commits.catchUp();
-    const rows = this.statements.query.all(partition, prefix, `${prefix}\u{10ffff}`, Date.now()) as Row[];
+  async query<Value>(partition: string, prefix = '', limit = Infinity): Promise<(Item<Value> & Key)[]> {
+    const most = Math.min(limit, Number.MAX_SAFE_INTEGER);
+    const rows = this.statements.query.all(partition, prefix, `${prefix}\u{10ffff}`, Date.now(), most) as Row[];
     return rows.map(({ sort, value, version }) => ({ partition, sort, value: JSON.parse(value), version }));
   }
 
   async list<Value>({ statuses, name, from, before, limit }: ListQuery): Promise<Value[]> {
-    this.commits.catchUp();
     const rows = statuses.flatMap((status) => {
       const range = [status, from, before, Date.now(), limit];
       const { byStatus, byName } = this.statements;
@@ -131,7 +131,7 @@ export class LocalTable implements Table {
   /** Deletes what has expired, a little at a time so that requests are served meanwhile. */
   async sweep(): Promise<void> {
     for (let deleted = 1; deleted > 0 && this.db.open; ) {
-      deleted = await this.commits.add(() => this.statements.sweep.run(Date.now()).changes);
+      deleted = await this.commits.add(() => this.statements.sweep.run(Date.now()).changes, false);
     }
   }
 
@@ -141,7 +141,6 @@ export class LocalTable implements Table {
   }
 
   private row({ partition, sort }: Key): Item<string> | undefined {
-    this.commits.catchUp();
     const found = this.statements.get.get([partition, sort, Date.now()]) as [string, number] | undefined;
     return found && { value: found[0], version: found[1] };
   }
@@ -158,8 +157,8 @@ export class LocalTable implements Table {
     return (version === 0 ? create.run([...content, now]) : update.run([...content, now, version])).changes > 0;
   }
 
-  private async write<Result>(key: Key, work: () => Result): Promise<Result> {
-    const result = await this.commits.add(work);
+  private async write<Result>(key: Key, { unsynced }: PutOptions, work: () => Result): Promise<Result> {
+    const result = await this.commits.add(work, !unsynced);
     this.written.emit(eventOf(key));
     return result;
   }

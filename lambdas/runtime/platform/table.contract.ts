@@ -69,6 +69,8 @@ export function tableContract(open) {
       await table.put({ partition, sort }, sort.repeat(100_000));
     expect((await table.query(partition, 'b#')).map(({ sort }) => sort)).toEqual(['b#1', 'b#2', 'b#3', 'b#4']);
     expect(await table.query(partition)).toHaveLength(6);
+    await table.put({ partition, sort: 'b#0' }, 0, { expiresAt: past() });
+    expect((await table.query(partition, 'b#', 2)).map(({ sort }) => sort)).toEqual(['b#1', 'b#2']);
   });
 
   test('lists by status and name, highest first, within a range', async () => {

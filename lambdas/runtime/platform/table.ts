@@ -15,11 +15,8 @@ export interface Item<Value = Json> {
 export interface PutOptions {
   /** Write only if the item is at this version; 0 means only if there is none. */
   readonly ifVersion?: number;
-  /**
-   * Under load the write may wait a moment for others, and be lost if the process dies meanwhile. The process itself
-   * reads it at once. It wakes no watcher. A write with a condition never waits.
-   */
-  readonly batched?: boolean;
+  /** A power cut may undo the write, which is then quicker. The death of the process never does. AWS syncs every write. */
+  readonly unsynced?: boolean;
   /** From then on the item reads as absent. Without it, the item stays. */
   readonly expiresAt?: Date;
   /** What `list` finds it by. Without it, the item is in no list. */
@@ -41,11 +38,11 @@ export interface Table {
   get<Value = Json>(key: Key): Promise<Item<Value> | undefined>;
   /** False if the condition did not hold. A value above `ITEM_BYTES` is the fault `Data.TooLarge`. */
   put<Value = Json>(key: Key, value: Value, options?: PutOptions): Promise<boolean>;
-  delete(key: Key): Promise<void>;
+  delete(key: Key, options?: Pick<PutOptions, 'unsynced'>): Promise<void>;
   /** Adds to a counter that starts at 0, atomically, and gives the new count. */
-  add(key: Key, amount: number, options?: Pick<PutOptions, 'expiresAt'>): Promise<number>;
-  /** The items of one partition whose sort key begins with `prefix`, in the order of that key. */
-  query<Value = Json>(partition: string, prefix?: string): Promise<(Item<Value> & Key)[]>;
+  add(key: Key, amount: number, options?: Pick<PutOptions, 'expiresAt' | 'unsynced'>): Promise<number>;
+  /** The first `limit` items (default: all) of one partition whose sort key begins with `prefix`, in the order of that key. */
+  query<Value = Json>(partition: string, prefix?: string, limit?: number): Promise<(Item<Value> & Key)[]>;
   /** The values of listed items, highest partition first. On AWS a write may take a moment to show here. */
   list<Value = Json>(query: ListQuery): Promise<Value[]>;
   /** The item as soon as its value is `wanted`; or undefined once `ms` have passed. */

@@ -30,7 +30,7 @@ export async function joinChild(platform: RunPlatform, request: ChildRequest): P
   const child = await meetChild(platform, request);
   if (child.status !== 'RUNNING') return child;
   const marker = runKey(parent.runId, CHILD + child.runId);
-  await table.put(marker, null);
+  await table.put(marker, null, { unsynced: true });
   // Either may have ended too early to see the marker.
   const [parentNow, childNow] = await Promise.all([readRun(table, parent.runId), readRun(table, child.runId)]);
   if (childNow?.status !== 'RUNNING') await table.delete(marker);

@@ -40,16 +40,16 @@ export async function followExecution(platform: RunPlatform, execution: Executio
   return run;
 }
 
-/** Ends an Express run, of which no event tells. `awaited`: a key or a schedule depends on its record. */
+/** Ends an Express run, of which no event tells. `keyed`: without its record, a repeat would run it again. */
 export async function endUnwatched(
   platform: RunPlatform,
   started: Run,
   execution: Execution,
   input: MachineInput,
-  awaited: boolean,
+  keyed: boolean,
 ): Promise<Run> {
   const run = await asOf(platform, started, execution);
-  await writeRun(platform.table, run, { batched: !awaited && run.status === 'SUCCESS' });
+  await writeRun(platform.table, run, { unsynced: !keyed });
   platform.onRunEnded?.(run);
   await afterEnd(platform, run, input);
   return run;
@@ -79,7 +79,7 @@ export async function afterEnd(platform: RunPlatform, run: Run, input?: MachineI
 export async function answerParent({ machines, table }: RunPlatform, run: Run): Promise<void> {
   const { parent, fault, output = null } = run;
   if (parent?.token === undefined) return;
-  await table.delete(runKey(parent.runId, CHILD + run.runId));
+  await table.delete(runKey(parent.runId, CHILD + run.runId), { unsynced: true });
   if (fault) await machines.sendTaskFailure(parent.token, toFailure({ ...fault, step: parent.step }));
   else await machines.sendTaskSuccess(parent.token, output);
 }

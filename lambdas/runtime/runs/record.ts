@@ -29,11 +29,11 @@ export async function readRun(table: Table, runId: string): Promise<Run | undefi
 export function writeRun(
   table: Table,
   run: Run,
-  { ifVersion, batched }: Pick<PutOptions, 'ifVersion' | 'batched'> = {},
+  { ifVersion, unsynced = true }: Pick<PutOptions, 'ifVersion' | 'unsynced'> = {},
 ): Promise<boolean> {
   const { runId, name, status } = run;
   const expiresAt = status === 'RUNNING' ? undefined : keptUntil();
-  return table.put(runKey(runId), run, { ifVersion, batched, expiresAt, listed: { name, status } });
+  return table.put(runKey(runId), run, { ifVersion, unsynced, expiresAt, listed: { name, status } });
 }
 
 /**
@@ -56,7 +56,7 @@ export async function changeRun(
 const STARTED = 'started#';
 
 export async function noteChild(table: Table, parentId: string, childId: string): Promise<void> {
-  await table.put(runKey(parentId, STARTED + childId), null, { expiresAt: keptUntil() });
+  await table.put(runKey(parentId, STARTED + childId), null, { expiresAt: keptUntil(), unsynced: true });
 }
 
 /** The ids of the runs that a run's steps have started, oldest first. */

@@ -38,6 +38,10 @@ export interface Run {
   readonly fault?: Fault;
   /** How often it has been resumed. An event that counts fewer is about an earlier attempt. */
   readonly resumes: number;
+  /** Its place in the queue of a process with `concurrency`. */
+  readonly ticket?: string;
+  /** It waits for its turn to begin, or to be resumed. */
+  readonly queued?: true;
   /** A `reply` step has answered its caller. */
   readonly replied?: true;
   /** It was stopped because its parent failed, and goes on when that is resumed. */

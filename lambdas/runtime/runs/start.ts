@@ -42,10 +42,9 @@ export async function startRun(platform: RunPlatform, request: StartRequest): Pr
     if (known) await revive();
     return run;
   }
-  const watched = watchesOverlap(request);
-  if (watched) await writeRun(table, run);
+  if (watchesOverlap(request)) await writeRun(table, run);
   const execution = await machines.startSync(executionOf(run), input);
-  return endUnwatched(platform, run, execution, input, watched || request.key !== undefined);
+  return endUnwatched(platform, run, execution, input, request.key !== undefined);
 }
 
 /**

@@ -6,7 +6,7 @@ import { writeRun } from '../../../lambdas/runtime/runs/record.ts';
 import { firstIdAt } from '../../../lambdas/runtime/runs/run-id.ts';
 
 const { data, count } = await json(process.stdin);
-const table = new LocalTable(path.join(data, 'table.db'), console.error);
+const table = new LocalTable(path.join(data, 'table.db'));
 const now = Date.now();
 await Promise.all(
   Array.from({ length: count }, (_, index) => {

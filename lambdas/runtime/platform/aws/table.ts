@@ -92,9 +92,9 @@ class DynamoTable implements Table {
     }
   }
 
-  async query<Value>(partition: string, prefix = ''): Promise<(Item<Value> & Key)[]> {
+  async query<Value>(partition: string, prefix = '', limit = Infinity): Promise<(Item<Value> & Key)[]> {
     const pages = paginateQuery(
-      { client: this.client },
+      { client: this.client, ...(limit < Infinity && { pageSize: limit }) },
       {
         TableName: this.name,
         ConsistentRead: true,
@@ -108,8 +108,9 @@ class DynamoTable implements Table {
         const item = toItem<Value>(attributes);
         if (item) found.push({ ...item, ...keyOf(attributes) });
       }
+      if (found.length >= limit) break;
     }
-    return found;
+    return found.slice(0, limit);
   }
 
   async list<Value>(query: ListQuery): Promise<Value[]> {
