@@ -8,6 +8,7 @@ import type { Manifest } from '../../lambdas/runtime/model/manifest.ts';
 import { WAKE_UP } from '../../lambdas/runtime/model/payloads.ts';
 import { awsName, type FunctionId, functionId, kindOf } from '../../lambdas/runtime/model/resources.ts';
 import { plural } from '../../lambdas/runtime/model/words.ts';
+import { queuesOf, SWEEP } from '../../lambdas/runtime/runs/advance.ts';
 import { type ScheduleEvent, scheduleEvent } from '../../lambdas/start-run/events.ts';
 import { isPrivate, KINDS } from './function-kinds.ts';
 import type { Functions } from './functions.ts';
@@ -21,7 +22,7 @@ interface Schedule {
   readonly expression: string;
   readonly timezone?: string;
   readonly target: FunctionId;
-  readonly event: ScheduleEvent | PollEvent | typeof WAKE_UP;
+  readonly event: ScheduleEvent | PollEvent | typeof WAKE_UP | typeof SWEEP;
 }
 
 export interface TriggersProps {
@@ -36,7 +37,7 @@ export class Triggers extends Shards {
   constructor(scope: Construct, props: TriggersProps) {
     super(scope, 'Triggers');
     const { manifest, functions, rules } = props;
-    const schedules = [...processSchedules(manifest), ...polls(manifest), ...wakeUps(functions)];
+    const schedules = [...processSchedules(manifest), ...polls(manifest), ...wakeUps(functions), ...sweeps(manifest)];
     if (schedules.length > 0) this.addSchedules(scope, schedules, props);
 
     for (const { connection } of watchesOf(manifest)) {
@@ -109,6 +110,12 @@ function polls(manifest: Manifest): Schedule[] {
       event: { poll: connection.name },
     };
   });
+}
+
+/** AWS sends the event of a run's end as best it can, and a queue would wait for ever behind one that was lost. */
+function sweeps(manifest: Manifest): Schedule[] {
+  if (queuesOf(manifest).length === 0) return [];
+  return [{ name: 'queues-sweep', expression: 'rate(1 minute)', target: 'run-ended', event: SWEEP }];
 }
 
 /**

@@ -28,6 +28,7 @@ import { localStorage } from './platform/storage.ts';
 import { LocalTable } from './platform/table.ts';
 import { Room } from './room.ts';
 import type { Triggers } from './triggers/triggers.ts';
+import { WaitingRuns } from './waiting-runs.ts';
 
 export interface HostOptions {
   readonly build: Build;
@@ -64,6 +65,10 @@ export class Host {
   private readonly engine: Engine;
   private readonly room?: Room;
   private readonly events: LocalEvents;
+  private readonly waiting = new WaitingRuns(
+    () => this.platform,
+    (execution) => this.engine.takeOver(execution),
+  );
   private readonly retired = new Set<Functions>();
   private readonly closers: (() => Promise<void> | void)[] = [];
   private services: Omit<Platform, 'manifest' | 'plans' | 'onClose'>;
@@ -109,6 +114,7 @@ export class Host {
       endpoints: localEndpoints({ data, onClose: (close) => this.closers.push(close) }),
       log,
       onRunEnded,
+      waiting: this.waiting,
       requireRoom: () => this.room?.require(),
       ...replace?.platform,
     };
@@ -144,7 +150,7 @@ export class Host {
 
   /** From now on it fires triggers, and goes on with whatever a process that has died left undone. */
   async serve(url: string): Promise<void> {
-    this.services = { ...this.services, url };
+    this.services = { ...this.services, url, waiting: undefined };
     this.slowFormulas = new SlowFormulas();
     await this.reload(this.build);
     const { Triggers } = await import('./triggers/triggers.ts');
@@ -156,14 +162,15 @@ export class Host {
   async idle(): Promise<void> {
     for (let busy = true; busy; ) {
       await this.engine.idle();
-      busy = this.events.busy;
-      await this.events.delivered();
+      busy = this.events.busy || this.waiting.busy;
+      await Promise.all([this.events.delivered(), this.waiting.settled()]);
     }
   }
 
   /** Standard runs that are going are left for the next `serve`. */
   async close(): Promise<void> {
     await this.triggers?.stop();
+    await this.waiting.close();
     await this.engine.close();
     this.room?.close();
     await Promise.all([this.functions, ...this.retired].map((functions) => functions.close()));

@@ -12,6 +12,9 @@ export function toHttpError(error: unknown, log: Log): HttpError {
   if (error instanceof RunRefusal && error.code === 'NoRoom') return refusal(503, error.message);
   if (error instanceof RunRefusal) return refusal(error.code === 'KeyReused' ? 422 : 409, error.message);
   if (error instanceof FaultError && error.fault.code === 'Data.TooLarge') return tooLarge();
+  if (error instanceof FaultError && error.fault.code === 'Platform.Busy') {
+    return refusal(503, error.fault.reason, { 'Retry-After': '1' });
+  }
   log.error('A request failed.', { error: error instanceof Error ? (error.stack ?? error.message) : String(error) });
   if (error instanceof Error && BUSY.test(error.name)) {
     return refusal(503, 'The service is busy. Try again.', { 'Retry-After': '1' });

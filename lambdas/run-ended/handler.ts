@@ -5,6 +5,8 @@ import {
   type Machines,
   type StatusChange,
 } from '../runtime/platform/machines.ts';
+import { advanceQueue, queuesOf, type SWEEP, sweepQueue } from '../runtime/runs/advance.ts';
+import { queueOf } from '../runtime/runs/concurrency.ts';
 import { followExecution, releaseStage } from '../runtime/runs/end.ts';
 import { attemptBehind } from '../runtime/runs/on-failure.ts';
 import { changeRun, readRun } from '../runtime/runs/record.ts';
@@ -14,8 +16,10 @@ import { isRunId } from '../runtime/runs/run-id.ts';
 import type { Handler } from '../runtime/step-handler.ts';
 
 /** Follows Step Functions' status events. Those of a loop's rounds, and of executions started by hand, are no run's. */
-export function createHandler(platform: RunPlatform): Handler<{ readonly detail: StatusChange }, void> {
-  return async ({ detail }) => {
+export function createHandler(platform: RunPlatform): Handler<{ readonly detail: StatusChange } | typeof SWEEP, void> {
+  return async (event) => {
+    if (!('detail' in event)) return sweep(platform);
+    const { detail } = event;
     if (detail.status === 'RUNNING' && !detail.redriveCount) return;
     const id = executionId(detail.executionArn);
     const attempt = attemptBehind(id);
@@ -23,8 +27,19 @@ export function createHandler(platform: RunPlatform): Handler<{ readonly detail:
     // Another environment's run may be heard of, and its execution is not ours to ask about.
     if (!isWhole(detail) && !(await readRun(platform.table, attempt?.runId ?? id.name))) return;
     const execution = await executionIn(platform.machines, id, detail);
-    await (attempt ? followOnFailure(platform, attempt, execution) : followExecution(platform, execution));
+    if (attempt) return followOnFailure(platform, attempt, execution);
+    const run = await followExecution(platform, execution);
+    if (run?.ticket !== undefined) await advanceQueue(platform, queueOf(platform.manifest, run.name));
   };
+}
+
+/** One queue's trouble does not hold up the others. */
+async function sweep(platform: RunPlatform): Promise<void> {
+  for (const queue of queuesOf(platform.manifest)) {
+    await sweepQueue(platform, queue).catch((error: Error) =>
+      platform.log.error(`The queue of ${queue.name} could not be checked: ${error.message}`),
+    );
+  }
 }
 
 /** An event leaves out what is too large for it. */

@@ -7,6 +7,7 @@ import { openersOf } from './connections.ts';
 import { collect } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
 import { split } from './split.ts';
+import { inTurn, WAIT_MS } from './turn.ts';
 import type { TaskPlatform } from './work.ts';
 import { runPlan } from './workflow.ts';
 
@@ -21,9 +22,10 @@ export function createHandler(platform: TaskPlatform): Handler {
     const { runId, with: given, part, phase } = payload;
     const plan = planOf(platform, payload);
     const limit = timeLimit(plan, payload, attempt);
+    const patience = Math.min((attempt.deadline - Date.now()) / 10, WAIT_MS);
     return run<unknown>(limit.signal, (signal) => {
       const request = { platform, openers, plan, runId, given, part, signal, notes: attempt.notes };
-      return phase === 'split' ? split(request) : runPlan(request);
+      return phase === 'split' ? split(request) : inTurn(request, patience, runPlan);
     }).finally(limit.release);
   });
 }

@@ -7,6 +7,7 @@ import { HostClosed, untilClosed } from './closing.ts';
 import { openersOf } from './connections.ts';
 import { leaveOutcome, type Outcome } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
+import { inTurn } from './turn.ts';
 import type { TaskPlatform } from './work.ts';
 import { runPlan } from './workflow.ts';
 
@@ -38,7 +39,9 @@ export async function runEncodedJob(
     part,
     notes,
   };
-  const outcome = await untilClosed(platform)(signal, (limited) => runPlan({ ...request, signal: limited })).then(
+  const outcome = await untilClosed(platform)(signal, (limited) =>
+    inTurn({ ...request, signal: limited }, Infinity, runPlan),
+  ).then(
     (result): Outcome => ({ format: 1, result }),
     (error: unknown): Outcome => {
       // What a closing host cuts short has no outcome: the next one runs it again.

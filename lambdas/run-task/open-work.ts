@@ -12,6 +12,7 @@ import type { Ledger } from './ledger.ts';
 import { resolveParameters } from './parameters.ts';
 import { Rejected } from './rejected.ts';
 import { Outputs } from './targets/outputs.ts';
+import type { Turn } from './turn.ts';
 import { Variables } from './variables.ts';
 import type { TaskPlatform, Work } from './work.ts';
 
@@ -25,6 +26,8 @@ export interface Request {
   readonly signal: AbortSignal;
   readonly part?: Part | undefined;
   readonly sample?: number;
+  /** Present if the task keeps state. */
+  readonly turn?: Turn;
   readonly notes?: Notes | undefined;
 }
 

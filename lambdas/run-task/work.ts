@@ -16,7 +16,7 @@ import type { Variables } from './variables.ts';
 
 export type TaskPlatform = Pick<
   Platform,
-  'manifest' | 'plans' | 'storage' | 'table' | 'secrets' | 'endpoints' | 'log' | 'onClose' | 'now'
+  'manifest' | 'plans' | 'storage' | 'table' | 'secrets' | 'endpoints' | 'log' | 'onClose' | 'now' | 'waiting'
 >;
 
 /** What is the same for all rows: the parameters, the time of the start, and the `$PM…` names. */

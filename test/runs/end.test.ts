@@ -151,19 +151,6 @@ onFailure: [{ call: Stage.read, with: { path: a.txt }, into: temp.file }, ${mark
 });
 
 describe('kept state', () => {
-  test('is saved by the first of two runs that overlap, and faults the second', async () => {
-    const { platform, start, ended } = await markedProject(`kind: taskflow
-name: Count
-state: { n: { type: integer, default: 0 } }
-steps: [${receive()}, { assign: { state.n: = $state.n + 1 } }]`);
-    const outcomes = [];
-    for (const run of [await start('Count'), await start('Count')]) {
-      await postMessage(platform, run, 'Go', {});
-      outcomes.push((await ended(run)).fault?.code);
-    }
-    expect(outcomes).toEqual([undefined, 'State.Conflict']);
-  });
-
   test('takes a repeated save for done, and no save from before a reset', async () => {
     const { table } = (await markedProject(flow())).platform;
     const fields = { N: { type: 'text' }, added: { type: 'integer', default: 5 } };

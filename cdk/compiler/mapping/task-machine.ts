@@ -3,6 +3,7 @@ import type { Machine } from '../../../lambdas/runtime/model/manifest.ts';
 import { JOB_VARIABLE, jobName, type TaskPlan } from '../../../lambdas/runtime/model/plan.ts';
 import { functionName, machineName } from '../../../lambdas/runtime/model/resources.ts';
 import { EVALUATION } from '../asl/diversions.ts';
+import { TURN } from '../process/retriers.ts';
 
 const INPUT = '$states.context.Execution.Input';
 
@@ -92,6 +93,7 @@ function invoke(plan: TaskPlan, prefix: string, payload: string): Task {
     // Only a throttled call is sure not to have begun, and a task is not safe to repeat.
     Retry: [
       { ErrorEquals: ['Lambda.TooManyRequestsException'], IntervalSeconds: 2, MaxAttempts: 8, JitterStrategy: 'FULL' },
+      TURN,
     ],
     Output: '{% $states.result.Payload %}',
   };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Fields } from '../../../lambdas/runtime/model/fields.ts';
 import type { Task } from '../../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../../lambdas/runtime/model/names.ts';
-import type { TaskPlan, TaskWork } from '../../../lambdas/runtime/model/plan.ts';
+import { keepsState, type TaskPlan, type TaskWork } from '../../../lambdas/runtime/model/plan.ts';
 import { functionId, STAGE } from '../../../lambdas/runtime/model/resources.ts';
 import type { Catalog, CompiledTask } from '../catalog.ts';
 import { inEnvironment } from '../load/environments.ts';
@@ -83,6 +83,7 @@ function place(
       mode: 'STANDARD',
       input: work.workflow?.parameters ?? inputOf(work),
       direct,
+      keepsState: keepsState(plan),
       stages: uses.some(({ connection }) => connection === STAGE),
     },
     plan,

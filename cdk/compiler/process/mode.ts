@@ -35,6 +35,7 @@ export function chooseMode(kind: Process['kind'], keys: ProcessKeys, machine: Ma
   if (keys.mode === 'standard') return standard('it says so');
   if (must) return standard(must.because);
   if (keys.triggers.length > 0) return standard('it runs unattended, so a failed run must be resumable');
+  if (keys.state || keys.concurrency) return standard('its runs take turns, so one may wait longer than its caller');
   if (seconds === Infinity) return standard('a loop or a wait in it has no known end');
   if (seconds > ANSWER_SECONDS)
     return standard(`with its timeouts and retries, a run can take ${Math.ceil(seconds)} s`);

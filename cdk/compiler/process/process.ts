@@ -39,6 +39,10 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     temp: readFields(keys.temp, site.at('temp')),
     state: keys.state && readFields(keys.state, site.at('state')),
   };
+  if (keys.state && (keys.concurrency ?? 1) > 1) {
+    const detail = 'A process with "state" takes one run at a time, since each goes on from what the last one saved.';
+    site.at('concurrency').report('invalid-value', { detail });
+  }
   checkAccess(keys.access, site.at('access'), catalog.project);
   const draft = lowerMachine(header, keys.steps, site.at('steps'), catalog);
   const { mode, modeReason, seconds } = chooseMode(header.kind, keys, draft.machine, site);
@@ -58,6 +62,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     route: keys.route && readRoute(keys.route, header, site.at('route')),
     http: keys.http && readHttp(keys.http, header, site.at('http')),
     rateLimit: keys.rateLimit,
+    concurrency: keys.state ? 1 : keys.concurrency,
     onFailure: failure && machineName(prefix, `${name}.onFailure`, 'STANDARD'),
     triggers: keys.triggers.map((each, index) => readTrigger(each, header.input, site.at('triggers', index), catalog)),
     messages: Object.fromEntries(

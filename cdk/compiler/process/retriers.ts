@@ -24,6 +24,15 @@ const THROTTLED: Retrier = {
   JitterStrategy: 'FULL',
 };
 
+/** Nor has a task that gave up waiting for its turn. With the wait in each attempt, this lasts for more than 8 hours. */
+export const TURN: Retrier = {
+  ErrorEquals: ['Task.Busy'],
+  MaxAttempts: 1000,
+  IntervalSeconds: 1,
+  BackoffRate: 1.1,
+  MaxDelaySeconds: 30,
+};
+
 /** A Task's `Retry`, with the most attempts that it makes and the seconds between them. */
 export function retriersFor(
   asked: Retry | undefined,
@@ -31,13 +40,14 @@ export function retriersFor(
   raises: readonly string[],
 ): { Retry: Retrier[]; attempts: number; pauses: number } {
   const retry = asked ?? (repeatable ? UNASKED : undefined);
-  if (!retry || retry.attempts === 1) return { Retry: [THROTTLED], attempts: 1, pauses: 0 };
+  const unbegun = raises.includes('Task.Busy') ? [THROTTLED, TURN] : [THROTTLED];
+  if (!retry || retry.attempts === 1) return { Retry: unbegun, attempts: 1, pauses: 0 };
   const { attempts, delay, backoff, on = PASSING } = retry;
   const globs = asked?.on ?? on.filter((code) => raises.includes(code));
   const names = globs.includes('*') ? ['States.ALL'] : errorNames(globs, raises);
-  const ErrorEquals = names.filter((name) => !THROTTLED.ErrorEquals.includes(name));
+  const ErrorEquals = names.filter((name) => !unbegun.some((each) => each.ErrorEquals.includes(name)));
   const own = { ErrorEquals, MaxAttempts: attempts - 1, IntervalSeconds: delay, BackoffRate: backoff };
-  return { Retry: ErrorEquals.length > 0 ? [THROTTLED, own] : [THROTTLED], attempts, pauses: pausesOf(retry) };
+  return { Retry: ErrorEquals.length > 0 ? [...unbegun, own] : unbegun, attempts, pauses: pausesOf(retry) };
 }
 
 /** The seconds between all the attempts. */

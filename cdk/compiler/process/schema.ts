@@ -32,6 +32,12 @@ export const processSchema = z.strictObject({
   http: http.optional().describe('How its REST calls and answers differ from one JSON object of its fields.'),
   rateLimit: rateLimit.optional().describe('How many requests it takes in a time: `100/minute`.'),
   timeout: duration.optional().describe('How long a run may take.'),
+  concurrency: z
+    .int()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe('How many of its runs go at once. The others wait, in order. With `state` it is 1.'),
   mode: z.enum(['express', 'standard']).optional().describe('The type of its state machine. Default: chosen for it.'),
   triggers: z.array(trigger).default([]).describe('What starts it besides a call: schedules, topics and files.'),
   input: fields.default({}).describe('The fields that a run is given.'),

@@ -53,8 +53,9 @@ export const runTask = defineStep({
     context.machine.stages ||= tasks.some((task) => task.stages);
     const payload = { task: name, with: input, ...(allowed && { allow: literal(allowed.map((task) => task.name)) }) };
     const id = keys.wait && tasks.every((task) => task.direct === first.direct) ? first.direct : undefined;
+    const raises = tasks.some((task) => task.keepsState) ? [...RAISES, 'Task.Busy'] : RAISES;
     const result = id
-      ? invoke(context, { id, payload, gives: TASK_RESULT, seconds: LAMBDA_SECONDS, raises: RAISES })
+      ? invoke(context, { id, payload, gives: TASK_RESULT, seconds: LAMBDA_SECONDS, raises })
       : startChild(context, { action: 'task', payload, gives: TASK_RESULT, wait: keys.wait, raises: RAISES });
     storeResult(keys.into, result, context);
   },

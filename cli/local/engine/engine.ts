@@ -121,6 +121,11 @@ export class Engine {
     return this.#runtime.clock.release(() => this.#running.settled());
   }
 
+  /** Goes on with one execution, if the process that ran it has ended. */
+  takeOver(id: ExecutionId): Promise<void> {
+    return this.#standard.takeOver(id);
+  }
+
   /** From now on, goes on with what processes that have ended left unfinished, and forgets what is past keeping. */
   takeOverOrphans(): void {
     this.#repeat(ORPHANS_MS, () => this.#running.track(this.#standard.takeOverOrphans()))();

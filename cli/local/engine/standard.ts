@@ -119,6 +119,13 @@ export class StandardExecutions {
     }
   }
 
+  async takeOver(id: ExecutionId): Promise<void> {
+    const dead = this.table.find(id)?.owner;
+    if (!dead || this.#owner.lives(dead)) return;
+    const row = await this.#committer.request(() => this.table.takeOverOne(id, dead, this.#owner.claim()));
+    if (row) this.#drive(row, this.table.definition(row.definition), true);
+  }
+
   /** Forgets the executions that AWS would have forgotten. */
   async prune(): Promise<void> {
     this.#owner.sweep();

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { SWEEP } from '../../../lambdas/runtime/runs/advance.ts';
 import { listRuns, STARTER_MS } from '../../../lambdas/runtime/runs/record.ts';
 import { settleRun } from '../../../lambdas/runtime/runs/settle.ts';
 import type { Host } from '../host.ts';
@@ -9,6 +10,8 @@ import { fireSchedules } from './schedules.ts';
 import { expireStages } from './stages.ts';
 
 const REDELIVER_MS = 5000;
+/** For the end of a run that another command held a slot for. */
+const QUEUES_MS = 1000;
 const SWEEP_MS = 3_600_000;
 const PAGE = 200;
 
@@ -31,6 +34,7 @@ export class Triggers {
     );
     this.stopFiles = Promise.resolve(watchFiles(host.platform));
     this.every(REDELIVER_MS, 'Delivering events', () => events.redeliver());
+    this.every(QUEUES_MS, 'Going on with queues', () => host.invoke('run-ended', SWEEP));
     this.every(SWEEP_MS, 'Deleting old runs', () => table.sweep());
     this.every(SWEEP_MS, 'Emptying old stages', () => expireStages(host.platform, data));
     this.every(STARTER_MS, 'Looking for runs that were cut short', () => this.settleRuns());

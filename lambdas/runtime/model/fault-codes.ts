@@ -34,8 +34,11 @@ export const FAULTS = {
   'Mail.Invalid': { means: 'An address is malformed, or the message is past a limit.' },
   'Mail.Refused': { means: 'The mail service did not accept the message.' },
   'Task.Failed': { means: 'A task failed.' },
+  'Task.Busy': { means: 'A task that keeps state waited for hours for its turn, and did not begin.' },
   'Task.NotAllowed': { means: "A computed task name is not among the step's `allow`." },
-  'State.Conflict': { means: 'Another run saved the kept state while this one was going.' },
+  'State.Conflict': {
+    means: 'The kept state was set or reset while this run was going, or two runs wait for each other.',
+  },
   'Run.Stopped': { means: 'The run, or a subprocess that it waited for, was stopped.' },
   'Run.TooLong': { means: 'The run took more steps than its history can hold.' },
 } as const satisfies Record<string, FaultKind>;

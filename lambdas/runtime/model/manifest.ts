@@ -135,6 +135,8 @@ export interface Process extends Runnable {
   readonly output: Fields;
   /** The fields that it keeps between runs. */
   readonly state?: Fields;
+  /** How many of its runs go at once. The others wait their turn. */
+  readonly concurrency?: number;
   readonly access?: Access;
   /** A further URL, under `/api`. `{name}` in the path fills that input. */
   readonly route?: { readonly method: string; readonly path: string };
@@ -159,6 +161,8 @@ export interface Task extends Runnable {
   readonly type: 'MCT' | 'DSS' | 'DRS' | 'DMASK' | 'PCS';
   /** The function that runs all of it in one invocation. Absent for a task that needs a run of its own. */
   readonly direct?: FunctionId;
+  /** It keeps variables or a watermark, so its runs take turns. */
+  readonly keepsState: boolean;
   /** It uses the stage of the process that runs it. */
   readonly stages: boolean;
 }

@@ -1,5 +1,6 @@
 import type { Build, Manifest } from '../model/manifest.ts';
 import type { ServiceSpec } from '../model/service.ts';
+import type { Waiting } from '../runs/queue.ts';
 import type { Run } from '../runs/run.ts';
 import type { Service } from '../service/open.ts';
 import type { Events } from './events.ts';
@@ -32,6 +33,8 @@ export interface Platform {
   readonly requireRoom?: () => void;
   /** Tells at once that the process behind an attempt has died. Without it, the attempt's lease has to run out. */
   readonly workers?: { own(): string; lives(id: string): boolean };
+  /** Told of each run that has to wait for its turn. Absent where something looks after every queue, as on AWS. */
+  readonly waiting?: Waiting | undefined;
   /** Registers what to close when the host ends, such as a pool of connections. A Lambda never calls it. */
   readonly onClose: (close: () => Promise<void> | void) => void;
 }

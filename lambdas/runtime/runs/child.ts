@@ -1,7 +1,7 @@
 import type { Platform } from '../platform/platform.ts';
 import { claimedRunId, claimKey } from './claim.ts';
-import { answerParent, CHILD, stopChildren } from './end.ts';
-import { changeRun, readRun, runKey } from './record.ts';
+import { answerParent, stopChildren } from './end.ts';
+import { CHILD, changeRun, readRun, runKey } from './record.ts';
 import { resumeRun } from './resume.ts';
 import { isResumable, type Parent, type Run, type RunPlatform, RunRefusal, type StartRequest } from './run.ts';
 import { settleRun } from './settle.ts';

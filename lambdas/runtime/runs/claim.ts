@@ -38,6 +38,11 @@ export async function claimedRunId(table: Table, request: StartRequest): Promise
   return (await table.get<Claim>(claimOf(request)))?.value.runId;
 }
 
+/** For a start that was refused before anything began, so that a repeat need not wait for it. */
+export async function releaseKey(table: Table, request: StartRequest): Promise<void> {
+  if (request.key !== undefined) await table.delete(claimOf(request));
+}
+
 /** Express starts whatever it is asked to, so only one holder of a key may ask, until that one is past hope. */
 export async function takeOverKey(table: Table, request: StartRequest): Promise<void> {
   const key = claimOf(request);

@@ -1,8 +1,9 @@
-import { toFailure } from '../model/fault.ts';
+import { type Failure, toFailure, toFault } from '../model/fault.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { Execution, ExecutionStatus } from '../platform/machines.ts';
+import { inputKey } from './concurrency.ts';
 import { startOnFailure } from './on-failure.ts';
-import { changeRun, readRun, runKey, writeRun } from './record.ts';
+import { CHILD, changeRun, readRun, runKey, writeRun } from './record.ts';
 import { executionOf, isResumable, processOf, type Run, type RunPlatform, type RunStatus, reopened } from './run.ts';
 import { faultOfExecution, isSuspension, stopping } from './run-fault.ts';
 
@@ -13,9 +14,6 @@ const STATUS: Record<ExecutionStatus, RunStatus> = {
   TIMED_OUT: 'FAILED',
   ABORTED: 'STOPPED',
 };
-
-/** An item under a parent's partition for each child that it is waiting for. */
-export const CHILD = 'child#';
 
 /**
  * Brings a record up to date with its Standard execution. News may come late, twice or out of order: the count of
@@ -71,6 +69,7 @@ export async function afterEnd(platform: RunPlatform, run: Run, input?: MachineI
   const results = await Promise.allSettled([
     answerParent(platform, run),
     stopChildren(platform, run),
+    run.ticket !== undefined && platform.table.delete(inputKey(run.runId), { unsynced: true }),
     startOnFailure(platform, run, input).then((started) => (started ? undefined : releaseStage(platform, run))),
   ]);
   for (const result of results) if (result.status === 'rejected') throw result.reason;
@@ -85,18 +84,43 @@ export async function answerParent({ machines, table }: RunPlatform, run: Run): 
 }
 
 /** Nobody waits for them any more. Those of a parent that can be resumed will go on with it. */
-export async function stopChildren({ machines, manifest, table }: RunPlatform, run: Run): Promise<void> {
+export async function stopChildren(platform: RunPlatform, run: Run): Promise<void> {
+  const { machines, manifest, table } = platform;
   // A run that is cut short may be older than the manifest, and so is asked in any case.
   if (run.mode === 'EXPRESS' || (run.status === 'SUCCESS' && processOf(manifest, run)?.awaitsRuns === false)) return;
   const failure = stopping(`Its parent, run ${run.runId}, ended first.`, isResumable(run));
   for (const { sort } of await table.query(runKey(run.runId).partition, CHILD)) {
     const child = await readRun(table, sort.slice(CHILD.length));
     if (child?.status !== 'RUNNING' || child.mode === 'EXPRESS') continue;
+    if (child.queued && (await stopQueued(platform, child, failure))) continue;
     await machines.stop(executionOf(child), failure).catch((error: Error) => {
       // It is only now being started, and its starter looks at the parent afterwards.
       if (error.name !== 'ExecutionDoesNotExist') throw error;
     });
   }
+}
+
+/** Ends a run that waits for its turn, and so has no execution to stop. Gives nothing if its turn has come meanwhile. */
+export async function stopQueued(platform: RunPlatform, { runId }: Run, failure: Failure): Promise<Run | undefined> {
+  const fault = toFault(failure);
+  let stopped: Run | undefined;
+  await changeRun(platform.table, runId, (stored) => {
+    // The resume that it waited for has not happened, and its parent's may ask for it again.
+    const suspended = stored.resumes > 0 && isSuspension(fault);
+    const ended: Run = {
+      ...reopened(stored, stored.resumes - Number(suspended)),
+      status: 'STOPPED',
+      endTime: new Date().toISOString(),
+      fault,
+      ...(suspended && { suspended }),
+    };
+    stopped = stored.queued ? ended : undefined;
+    return stopped ?? stored;
+  });
+  if (!stopped) return undefined;
+  platform.onRunEnded?.(stopped);
+  await afterEnd(platform, stopped);
+  return stopped;
 }
 
 /** Empties the stage, unless a resume may need it. */

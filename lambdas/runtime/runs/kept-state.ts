@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { FaultError } from '../model/fault.ts';
 import { type Fields, initialValue } from '../model/fields.ts';
 import { fitValue } from '../model/input.ts';
@@ -42,9 +43,28 @@ export async function saveState(table: Table, process: string, runId: string, st
     const savers = value?.savers ?? [];
     if (savers.includes(runId)) return;
     if (version !== state.version) {
-      throw new FaultError('State.Conflict', `The state of ${process} was saved or reset while this run was going.`);
+      throw new FaultError('State.Conflict', `The state of ${process} was set or reset while this run was going.`);
     }
+    // A run that changes nothing leaves an earlier one that failed able to resume.
+    if (isDeepStrictEqual(value?.values, state.values)) return;
     const saved: Saved = { values: state.values, savers: [runId, ...savers].slice(0, SAVERS) };
+    if (await table.put(key, saved, { ifVersion: version })) return;
+  }
+}
+
+/** Whether the state has been changed since a run loaded it at `version`, and not by that run. */
+export async function isStale(table: Table, process: string, runId: string, version: number): Promise<boolean> {
+  const item = await table.get<Saved>(stateKey(process));
+  return item !== undefined && item.version !== version && !item.value.savers.includes(runId);
+}
+
+/** Changes some fields for the next run. One that is going cannot save over them. */
+export async function setState(table: Table, process: string, values: JsonObject): Promise<void> {
+  const key = stateKey(process);
+  for (;;) {
+    const { value, version = 0 } = (await table.get<Saved>(key)) ?? {};
+    const others = Object.entries(value?.values ?? {}).filter(([name]) => !matchName(name, Object.keys(values)));
+    const saved: Saved = { values: { ...Object.fromEntries(others), ...values }, savers: value?.savers ?? [] };
     if (await table.put(key, saved, { ifVersion: version })) return;
   }
 }

@@ -15,7 +15,7 @@ interface Lock {
 const LOOKED_AT = 10;
 
 /** Takes the lock of a process for `runId`, or refuses with `Overlap` while any run of it is going. */
-export async function takeTurn(platform: RunPlatform, name: string, runId: string): Promise<void> {
+export async function refuseOverlap(platform: RunPlatform, name: string, runId: string): Promise<void> {
   const { table } = platform;
   const key = { partition: `lock#${name}`, sort: 'lock' };
   const skip = (going: string): RunRefusal => new RunRefusal('Overlap', `${name} is skipped: ${going} is still going.`);

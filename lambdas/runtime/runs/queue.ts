@@ -21,6 +21,12 @@ export interface Ticket {
   readonly since?: number;
 }
 
+/** The runs that one command on a laptop waits for. It begins no other queued run. */
+export interface Waiting {
+  add(queue: Queue, runId: string): void;
+  has(runId: string): boolean;
+}
+
 const TICKET = 'ticket#';
 const LEASE_MS = 15_000;
 const RENEW_MS = 3000;
@@ -28,6 +34,10 @@ const POLL_MS = { first: 10, longest: 500 };
 
 /** Nobody is left waiting after a power cut, and a run's record can make its ticket again. */
 const UNSYNCED = { unsynced: true } as const;
+
+export function taskQueue(name: string): Queue {
+  return { of: 'task', name, slots: 1 };
+}
 
 function keyIn({ of, name }: Queue, sort: string): Key {
   return { partition: `queue#${of}#${name}`, sort };

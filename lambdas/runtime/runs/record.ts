@@ -53,6 +53,9 @@ export async function changeRun(
   }
 }
 
+/** An item under a parent's partition for each child that it is waiting for. */
+export const CHILD = 'child#';
+
 const STARTED = 'started#';
 
 export async function noteChild(table: Table, parentId: string, childId: string): Promise<void> {

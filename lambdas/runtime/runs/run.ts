@@ -9,7 +9,7 @@ import type { Platform } from '../platform/platform.ts';
 /** What starting and ending a run can touch. */
 export type RunPlatform = Pick<
   Platform,
-  'manifest' | 'table' | 'machines' | 'log' | 'url' | 'onRunEnded' | 'requireRoom'
+  'manifest' | 'table' | 'machines' | 'log' | 'url' | 'onRunEnded' | 'requireRoom' | 'waiting'
 > & {
   readonly storage: Pick<Platform['storage'], 'emptyStage'>;
 };
@@ -39,7 +39,7 @@ export interface Run {
   /** How often it has been resumed. An event that counts fewer is about an earlier attempt. */
   readonly resumes: number;
   /** Its place in the queue of a process with `concurrency`. */
-  readonly ticket?: string;
+  readonly ticket?: string | undefined;
   /** It waits for its turn to begin, or to be resumed. */
   readonly queued?: true;
   /** A `reply` step has answered its caller. */
@@ -103,8 +103,22 @@ export class RunRefusal extends Error {
 
 /** The run as it is while it goes on, with nothing left of an earlier end. */
 export function reopened(run: Run, resumes: number): Run {
-  const { runId, name, kind, machine, mode, user, startedBy, parent, startTime, replied } = run;
-  return { runId, name, kind, machine, mode, user, startedBy, parent, startTime, replied, status: 'RUNNING', resumes };
+  const { runId, name, kind, machine, mode, user, startedBy, parent, startTime, replied, ticket } = run;
+  return {
+    runId,
+    name,
+    kind,
+    machine,
+    mode,
+    user,
+    startedBy,
+    parent,
+    startTime,
+    replied,
+    ticket,
+    status: 'RUNNING',
+    resumes,
+  };
 }
 
 export function executionOf({ machine, runId }: Run): ExecutionId {

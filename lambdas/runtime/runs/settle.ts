@@ -1,4 +1,5 @@
-import { followExecution } from './end.ts';
+import { startAtTurn, takeTurn } from './concurrency.ts';
+import { afterEnd, followExecution } from './end.ts';
 import { changeRun, STARTER_MS } from './record.ts';
 import { redrive } from './resume.ts';
 import { executionOf, type Run, type RunPlatform, RunRefusal } from './run.ts';
@@ -9,7 +10,14 @@ import { executionOf, type Run, type RunPlatform, RunRefusal } from './run.ts';
  */
 export async function settleRun(platform: RunPlatform, run: Run): Promise<Run> {
   if (run.status !== 'RUNNING') return run;
+  if (run.queued) {
+    const begun = await takeTurn(platform, run);
+    if (!begun) return run;
+    return (begun.resumes === 0 && (await begin(platform, begun))) || settleRun(platform, begun);
+  }
   const execution = run.mode === 'STANDARD' ? await platform.machines.describe(executionOf(run)) : undefined;
+  const begun = !execution && run.ticket !== undefined && (await begin(platform, run));
+  if (begun) return begun;
   if (!execution) return Date.now() - Date.parse(run.startTime) > STARTER_MS ? giveUp(platform, run) : run;
   if (execution.redrives < run.resumes) {
     try {
@@ -17,11 +25,27 @@ export async function settleRun(platform: RunPlatform, run: Run): Promise<Run> {
       return run;
     } catch (error) {
       if (!(error instanceof RunRefusal)) throw error;
+      platform.log.error(error.message, { runId: run.runId });
       const { redrives: resumes } = execution;
       await changeRun(platform.table, run.runId, (now) => (now.status === 'RUNNING' ? { ...now, resumes } : now));
     }
   }
   return (await followExecution(platform, execution)) ?? run;
+}
+
+/** What no later try of a start would overcome. */
+const REFUSALS = ['StateMachineDoesNotExist', 'StateMachineDeleting', 'ValidationException', 'InvalidExecutionInput'];
+
+/** Starts a run whose turn has come. Nobody is there to be told of a refusal, so that ends the run. */
+async function begin(platform: RunPlatform, run: Run): Promise<Run | undefined> {
+  try {
+    return (await startAtTurn(platform, run)) ? run : undefined;
+  } catch (error) {
+    if (!REFUSALS.includes((error as Error).name)) throw error;
+    const ended = await giveUp(platform, run);
+    if (ended.lost) await afterEnd(platform, ended);
+    return ended;
+  }
 }
 
 async function giveUp(platform: RunPlatform, run: Run): Promise<Run> {

@@ -1,15 +1,17 @@
-import { FaultError } from '../model/fault.ts';
+import { FaultError, messageOf } from '../model/fault.ts';
 import { requireInput } from '../model/input.ts';
 import { fitsIn } from '../model/json.ts';
 import { RESULT_BYTES } from '../model/limits.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import { PATHS } from '../model/urls.ts';
-import { claimKey, takeOverKey } from './claim.ts';
+import { claimKey, releaseKey, takeOverKey } from './claim.ts';
+import { inExpressTurn, inputKey, queueOf, startAtTurn, takeTurn, withTicket } from './concurrency.ts';
 import { afterEnd, endUnwatched } from './end.ts';
 import { loadState } from './kept-state.ts';
-import { takeTurn } from './overlap.ts';
+import { refuseOverlap } from './overlap.ts';
+import { enqueue } from './queue.ts';
 import { changeRun, noteChild, readRun, writeRun } from './record.ts';
-import { executionOf, type Run, type RunPlatform, RunRefusal, type StartRequest } from './run.ts';
+import { executionOf, processOf, type Run, type RunPlatform, RunRefusal, type StartRequest } from './run.ts';
 
 /**
  * The one way to start a run. A Standard run is durable when this resolves, and an Express run has ended.
@@ -31,9 +33,13 @@ export async function startRun(platform: RunPlatform, request: StartRequest): Pr
     return run;
   }
   if (repeated && run.mode === 'EXPRESS' && !request.abandoned) await takeOverKey(table, request);
-  if (request.overlap === 'skip' && run !== known) await takeTurn(platform, run.name, runId);
+  if (request.overlap === 'skip' && run !== known) await refuseOverlap(platform, run.name, runId);
   if (run.parent) await noteChild(table, run.parent.runId, runId);
 
+  const takesTurns = processOf(platform.manifest, run)?.concurrency !== undefined;
+  if (run.mode === 'STANDARD' && (run === known ? run.ticket !== undefined : takesTurns)) {
+    return beginAtTurn(platform, run === known ? run : await queueRun(platform, run, input));
+  }
   if (run.mode === 'STANDARD') {
     const revive = (): Promise<unknown> => changeRun(table, runId, (stored) => (stored.lost ? run : stored));
     await (known?.lost ? revive() : writeRun(table, run, { ifVersion: 0 }));
@@ -42,9 +48,42 @@ export async function startRun(platform: RunPlatform, request: StartRequest): Pr
     if (known) await revive();
     return run;
   }
-  if (watchesOverlap(request)) await writeRun(table, run);
-  const execution = await machines.startSync(executionOf(run), input);
-  return endUnwatched(platform, run, execution, input, request.key !== undefined);
+  const runExpress = async (given: MachineInput): Promise<Run> => {
+    if (watchesOverlap(request)) await writeRun(table, run);
+    const execution = await machines.startSync(executionOf(run), given);
+    return endUnwatched(platform, run, execution, given, request.key !== undefined);
+  };
+  if (!takesTurns) return runExpress(input);
+  return inExpressTurn(platform, run, input, runExpress).catch(async (error: unknown) => {
+    if (error instanceof FaultError && error.fault.code === 'Platform.Busy') await releaseKey(table, request);
+    throw error;
+  });
+}
+
+/** The record comes last, so that one which says `queued` has all that its turn needs. */
+async function queueRun(platform: RunPlatform, fresh: Run, input: MachineInput): Promise<Run> {
+  const { manifest, table } = platform;
+  const run = await withTicket(platform, fresh);
+  await Promise.all([
+    table.put(inputKey(run.runId), input, { unsynced: true }),
+    enqueue(table, queueOf(manifest, run.name), run.ticket ?? '', run.runId),
+  ]);
+  if (await writeRun(table, run, { ifVersion: 0 })) return run;
+  return (await changeRun(table, run.runId, (stored) => (stored.lost ? run : stored))) ?? run;
+}
+
+async function beginAtTurn(platform: RunPlatform, run: Run): Promise<Run> {
+  if (run.resumes > 0 || run.status !== 'RUNNING') return run;
+  try {
+    const begun = run.queued ? await takeTurn(platform, run) : run;
+    if (begun) await startAtTurn(platform, begun);
+    return begun ?? run;
+  } catch (error) {
+    // It is in the queue, and will begin. Told of an error, its caller would start another.
+    platform.log.error(`The run will begin later. ${messageOf(error)}`, { runId: run.runId });
+    platform.waiting?.add(queueOf(platform.manifest, run.name), run.runId);
+    return run;
+  }
 }
 
 /**

@@ -1,3 +1,4 @@
+import { stopQueued } from './end.ts';
 import { runKey } from './record.ts';
 import { executionOf, type Run, type RunPlatform, RunRefusal } from './run.ts';
 import { stopping } from './run-fault.ts';
@@ -11,6 +12,8 @@ export async function stopRun(platform: RunPlatform, run: Run): Promise<Run> {
   const refuse = (why: string): RunRefusal => new RunRefusal('Conflict', `Run ${run.runId} cannot be stopped: ${why}`);
   if (run.status !== 'RUNNING') throw refuse(`it has already ended as ${run.status}.`);
   if (run.mode === 'EXPRESS') throw refuse('it is an Express run, which ends by itself within seconds.');
+  const unqueued = run.queued && (await stopQueued(platform, run, stopping()));
+  if (unqueued) return unqueued;
   await platform.machines.stop(executionOf(run), stopping()).catch((error: Error) => {
     throw error.name === 'ExecutionDoesNotExist' ? refuse('it has not begun.') : error;
   });

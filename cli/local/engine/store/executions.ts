@@ -116,6 +116,12 @@ export class Executions {
     return rows;
   }
 
+  /** Nothing if another has been quicker. */
+  takeOverOne(id: ExecutionId, dead: string, owner: string): Row | undefined {
+    const sql = 'UPDATE executions SET owner = ? WHERE name = ? AND machine = ? AND owner = ?';
+    return this.#sql.run(sql, owner, id.name, id.machine, dead).changes > 0 ? this.find(id) : undefined;
+  }
+
   /** Forgets some of the executions that ended before `time`. True if there may be more. */
   prune(time: number): boolean {
     const sql = 'DELETE FROM executions WHERE key IN (SELECT key FROM executions WHERE endedAt < ? LIMIT ?)';
