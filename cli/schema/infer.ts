@@ -1,5 +1,7 @@
-import { dateReader } from '../../lambdas/runtime/csv/dates.ts';
+import type { Notation } from '../../lambdas/runtime/model/files.ts';
 import type { Json } from '../../lambdas/runtime/model/json.ts';
+import { type ColumnType, DATETIME, NUMBER } from '../../lambdas/runtime/model/transform/types.ts';
+import { valueParser } from '../../lambdas/runtime/model/values/parse.ts';
 
 /** What a sample shows of a file: the keys for a step that reads it, and remarks by field. */
 export interface Schema {
@@ -9,19 +11,39 @@ export interface Schema {
   readonly notes: Record<string, string>;
 }
 
-/** No leading zero, no plus, no exponent and at most 15 digits: 0042, +4930123 and 7e2 are codes. */
-const WHOLE = '-?(?:0|[1-9]\\d{0,14})';
-const grouped = (mark: string): string => `-?[1-9]\\d{0,2}(?:[${mark}'’\\s]\\d{3}){1,4}`;
-const NUMBERS = {
-  integer: new RegExp(`^${WHOLE}$`),
-  plain: new RegExp(`^${WHOLE}(?:\\.\\d+)?$`),
-  '.': new RegExp(`^(?:${WHOLE}|${grouped(',')})(?:\\.\\d+)?$`),
-  ',': new RegExp(`^(?:${WHOLE}|${grouped('.')})(?:,\\d+)?$`),
+type Test = (text: string) => boolean;
+
+function parses(type: ColumnType, notation: Notation): Test {
+  const parse = valueParser(type, notation);
+  return (text) => typeof parse(text) === 'string';
+}
+
+/** These would be read as numbers, but are likelier codes: 0042, +4930123, 7e2, (555), 12- and more than 15 digits. */
+const CODE = /^[-(]?0\d|^\+|\de|^\(\d+\)$|^\d+[-+]$|^-?\d{16}|^\d+\.$/i;
+
+function amounts(notation: Notation): Test {
+  const isNumber = parses(NUMBER, notation);
+  return (text) => !CODE.test(text) && isNumber(text);
+}
+
+const [withPoint, withComma] = [amounts({ decimalSeparator: '.' }), amounts({ decimalSeparator: ',' })];
+
+const NUMBERS: Readonly<Record<string, Test>> = {
+  integer: (text) => /^-?\d+$/.test(text) && !CODE.test(text),
+  plain: amounts({}),
+  '.': withPoint,
+  ',': withComma,
+  money: (text) => [withPoint, withComma].some((test) => test(text.replace(/\p{Sc}/u, '').trim())),
 };
 
-const DATE_FORMATS = ['DD/MM/YYYY', 'MM/DD/YYYY', 'DD-MM-YYYY', 'MM-DD-YYYY'];
+const DATE_FORMATS = ['DD/MM/YYYY', 'MM/DD/YYYY'];
 
-type Test = (text: string) => unknown;
+const READINGS: readonly (readonly [string, Test])[] = [
+  ['boolean', (text) => /^(true|false)$/i.test(text)],
+  ...Object.entries(NUMBERS),
+  ['moment', parses(DATETIME, {})],
+  ...DATE_FORMATS.map((dateFormat) => [dateFormat, parses(DATETIME, { dateFormat })] as const),
+];
 
 /** The readings that every value of one field has allowed so far. */
 class Evidence {
@@ -30,12 +52,7 @@ class Evidence {
   hasTime = false;
   mostDigits = 0;
   readonly scales = new Set<number>();
-  readonly readings = new Map<string, Test>([
-    ['boolean', (text) => /^(true|false)$/i.test(text)],
-    ...Object.entries(NUMBERS).map(([name, pattern]): [string, Test] => [name, (text) => pattern.test(text)]),
-    ['moment', dateReader()],
-    ...DATE_FORMATS.map((format): [string, Test] => [format, dateReader(format)]),
-  ]);
+  readonly readings = new Map(READINGS);
 
   /** In JSON, `typed`, a number in quotes is text. */
   add(value: Json, typed: boolean): void {
@@ -50,7 +67,7 @@ class Evidence {
     if (this.readings.size === 0) return;
     this.hasTime ||= text.includes(':');
     this.mostDigits = Math.max(this.mostDigits, text.replace(/\D/g, '').length);
-    this.scales.add(/[.,](\d+)$/.exec(text)?.[1]?.length ?? 0);
+    this.scales.add(/[.,](\d+)\D*$/.exec(text)?.[1]?.length ?? 0);
   }
 }
 
@@ -125,5 +142,6 @@ function typeOf(
   if (readings.has(dateFormat ?? 'moment')) return [hasTime ? 'datetime' : 'date'];
   const formats = DATE_FORMATS.filter((format) => readings.has(format));
   if (formats.length > 0) return ['text', `dates, if you set dateFormat: ${formats.join(' or ')}`];
-  return readings.has('.') || readings.has(',') ? ['text', 'numbers, if you set decimalSeparator'] : ['text'];
+  if (readings.has('.') || readings.has(',')) return ['text', 'numbers, if you set decimalSeparator'];
+  return readings.has('money') ? ['text', 'amounts, if you set currency'] : ['text'];
 }

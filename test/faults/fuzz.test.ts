@@ -6,12 +6,12 @@ import { isPair, parseAllDocuments, stringify, visit } from 'yaml';
 import { lintMachine } from '../../cdk/compiler/asl/lint.ts';
 import { holdsPassword, parseDatabaseUrl } from '../../cdk/compiler/connections/database-url.ts';
 import { formatProblem } from '../../cdk/compiler/problems/problem.ts';
-import { dateReader } from '../../lambdas/runtime/csv/dates.ts';
 import { readCsv } from '../../lambdas/runtime/csv/read.ts';
 import { FaultError } from '../../lambdas/runtime/model/fault.ts';
 import { readParameterFile } from '../../lambdas/runtime/model/parameter-file.ts';
 import { parseJson } from '../../lambdas/runtime/model/parse-json.ts';
 import { splitSql } from '../../lambdas/runtime/model/sql-text.ts';
+import { jsonParser } from '../../lambdas/runtime/model/values/parse.ts';
 import { compileText } from '../support/compile.ts';
 import { damaged, fuzz, soup } from '../support/fuzz.ts';
 import { PUBLIC, served } from '../support/gateway.ts';
@@ -216,7 +216,8 @@ test('a date is a real one, or is not read', () => {
   );
   return fuzz(1000, fc.tuple(fc.option(formats, { nil: undefined, freq: 2 }), dates), ([format, text]) =>
     faultOrNothing(() => {
-      const day = dateReader(format)(text)?.slice(0, 10);
+      const moment = jsonParser({ type: 'datetime' }, { dateFormat: format })(text);
+      const day = typeof moment === 'string' && moment.slice(0, 10);
       if (day) expect(new Date(day).toISOString().slice(0, 10)).toBe(day);
     }),
   );

@@ -1,4 +1,5 @@
 import { DuckDBInstance } from '@duckdb/node-api';
+import { defineParseFunctions } from '../../lambdas/run-task/engine/parse-functions.ts';
 import { convert } from '../../lambdas/runtime/model/transform/convert.ts';
 import { lowerFormula } from '../../lambdas/runtime/model/transform/lower.ts';
 import { Mistake } from '../../lambdas/runtime/model/transform/mistake.ts';
@@ -9,6 +10,7 @@ import { literal, quoteName, raisedReason } from '../../lambdas/runtime/model/tr
 export async function formulaRunner() {
   const options = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false', threads: '1' };
   const connection = await (await DuckDBInstance.create(':memory:', options)).connect();
+  defineParseFunctions(connection, 'Europe/Berlin');
   await connection.run("SET TimeZone = 'Europe/Berlin'");
   const select = async (sql) => (await connection.runAndReadAll(sql)).getRowsJson();
 

@@ -8,7 +8,7 @@ import {
 } from '../../../lambdas/runtime/model/files.ts';
 import type { Site } from '../load/site.ts';
 
-const PLAIN_TYPES = ['text', 'integer', 'number', 'boolean', 'date', 'datetime'] as const;
+const PLAIN_TYPES = ['text', 'integer', 'number', 'double', 'boolean', 'date', 'datetime'] as const;
 const DECIMAL = /^decimal\s*\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)$/;
 const MOST_DIGITS = 38;
 
@@ -55,6 +55,11 @@ export const fileFormatKeys = {
   encoding: encoding.optional().describe('The encoding of a file that is not UTF-8, such as windows-1252.'),
   dateFormat: z.string().min(1).optional().describe('How dates are spelt, such as DD/MM/YYYY. Default: ISO.'),
   decimalSeparator: z.enum(['.', ',']).optional().describe('What stands before the fraction of a number.'),
+  currency: z
+    .string()
+    .regex(/^[^\d.,()+-]{1,4}$/, 'Write a currency as its sign or code, such as € or USD.')
+    .optional()
+    .describe('The sign or code, such as € or USD, that may stand by amounts.'),
   fields: z
     .record(z.string().min(1), columnType)
     .optional()

@@ -62,7 +62,7 @@ export const sourceSchema = z.strictObject({
 
 export type WrittenSource = z.output<typeof sourceSchema>;
 
-const CONVERSION = ['fields', 'only', 'dateFormat', 'decimalSeparator'];
+const CONVERSION = ['fields', 'only', 'dateFormat', 'decimalSeparator', 'currency'];
 
 /** The keys that go with each kind of source. */
 export const SOURCE_FORMS = {

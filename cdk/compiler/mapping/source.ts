@@ -21,13 +21,13 @@ export interface CompiledSource {
 export function compileSource(written: WrittenSource, site: Site, mapping: Draft): CompiledSource | undefined {
   const form = chooseForm(written, SOURCE_FORMS, site);
   if (!form) return undefined;
-  const { only = false, dateFormat, decimalSeparator } = written;
+  const { only = false, dateFormat, decimalSeparator, currency } = written;
   const fields = site
     .at('fields')
     .entriesOf(written.fields ?? {})
     .map(([name, field]) => ({ name, column: name, ...field }));
   if (only && fields.length === 0) return site.reportKey('missing-key', { key: 'fields' });
-  const declarations: Declarations = { fields, only, dateFormat, decimalSeparator };
+  const declarations: Declarations = { fields, only, dateFormat, decimalSeparator, currency };
   return COMPILERS[form](written, declarations, site, mapping);
 }
 

@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { type DuckDBConnection, DuckDBInstance, DuckDBScalarFunction, VARCHAR } from '@duckdb/node-api';
 import { quoteText } from '../../runtime/model/transform/value.ts';
+import { defineParseFunctions } from './parse-functions.ts';
 import { Tallies } from './tallies.ts';
 
 /** Values cross between DuckDB and everything else as text, so that no digit and no microsecond is lost. */
@@ -61,6 +62,7 @@ export class Duck {
       autoload_known_extensions: 'false',
     });
     const connection = await instance.connect();
+    defineParseFunctions(connection, timezone);
     await connection.run(`
       SET TimeZone = ${quoteText(timezone)}; SET disabled_optimizers = '${REORDERING}'; SET max_expression_depth = 10000;
       SET enable_progress_bar = true; SET enable_progress_bar_print = false;

@@ -1,5 +1,4 @@
 import { FaultError } from '../../runtime/model/fault.ts';
-import type { Spelling } from '../../runtime/model/files.ts';
 import { findNamed, matchName } from '../../runtime/model/names.ts';
 import { ANY_DATETIME, BIGINT, type ColumnType, TEXT } from '../../runtime/model/transform/types.ts';
 import type { Value } from '../../runtime/model/transform/value.ts';
@@ -11,8 +10,6 @@ export interface RowField {
   /** Its column. */
   readonly sql: string;
   readonly type: ColumnType;
-  /** While it is still as its source has it. A table's column reads it as a declared type would have. */
-  readonly spelling?: Spelling;
 }
 
 /** A place where a row can fail. */

@@ -1,7 +1,7 @@
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { Source } from '../../runtime/model/mapping-steps.ts';
-import { convert } from '../../runtime/model/transform/convert.ts';
-import { type ColumnType, TEXT, UNDECLARED } from '../../runtime/model/transform/types.ts';
+import { asDeclared, convert } from '../../runtime/model/transform/convert.ts';
+import { type ColumnType, TEXT, UNDECLARED, withNotation } from '../../runtime/model/transform/types.ts';
 import { Formulas } from '../engine/formulas.ts';
 import {
   fieldOf,
@@ -19,7 +19,6 @@ import type { Work } from '../work.ts';
 import { readCall } from './call.ts';
 import { readDatabase } from './database.ts';
 import { readFiles } from './files.ts';
-import { readTyped } from './typed.ts';
 
 /** Rows as their source has them, before any declared type. */
 export interface Raw extends Rows {
@@ -35,21 +34,22 @@ export interface Raw extends Rows {
 export async function readSource(given: Work, source: Source, count?: Count): Promise<Rows> {
   const work = count ? given : { ...given, part: undefined, sample: undefined };
   const raw = await readRaw(work, source);
-  const spelling = {
-    dateFormat: source.dateFormat,
-    decimalSeparator: source.decimalSeparator,
-    delimiter: raw.delimiter,
-  };
+  const { decimalSeparator, currency } = source;
+  const notation = { dateFormat: source.dateFormat, decimalSeparator, currency, delimiter: raw.delimiter };
   const named = {
     ...raw,
-    fields: declaredNames(raw, source).map((field) => ({ ...field, type: typeAsRead(field, source), spelling })),
+    fields: declaredNames(raw, source).map((field) => ({
+      ...field,
+      type: withNotation(typeAsRead(field, source), notation),
+    })),
   };
   const formulas = new Formulas(work, {
     ...sampled(work, raw.shared ? named : share(work, named)),
     uncounted: count ? [count] : [],
   });
   for (const { name, type, dateFormat = source.dateFormat } of source.fields) {
-    if (type) formulas.set(name, readTyped(fieldValue(formulas.field(name)), roomy(type), { ...spelling, dateFormat }));
+    if (type)
+      formulas.set(name, asDeclared(fieldValue(formulas.field(name)), roomy(type), { ...notation, dateFormat }));
   }
   return formulas.finish();
 }

@@ -1,21 +1,16 @@
 import type { Column } from '../../runtime/database/session.ts';
-import type { Spelling } from '../../runtime/model/files.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
-import { isNumeric, isTextual, TEXT } from '../../runtime/model/transform/types.ts';
+import { isNumeric, TEXT } from '../../runtime/model/transform/types.ts';
 import { attempted, complaint, quoteText, type Value } from '../../runtime/model/transform/value.ts';
 import { typeOfColumn } from '../columns.ts';
 import { failing } from '../engine/compute.ts';
-import { readTyped } from '../sources/typed.ts';
 
 /** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
-export function fit(value: Value, column: Column, spelling: Spelling = {}): Value {
+export function fit(value: Value, column: Column): Value {
   const type = typeOfColumn(column);
   const unsized = type.kind === 'decimal' && type.loose;
   if (unsized && isNumeric(value.type)) return value;
-  const typed =
-    isTextual(value.type) && (type.kind !== 'date' || spelling.dateFormat)
-      ? readTyped(value, type, spelling)
-      : convert(value, type);
+  const typed = convert(value, type);
   const { length } = column;
   if (column.type !== 'text' || length === undefined) return typed;
   const fits = (sql: string): string => `CASE WHEN length(rtrim(${sql}, ' ')) <= ${length} THEN ${sql} END`;

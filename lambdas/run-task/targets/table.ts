@@ -42,8 +42,7 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
       // A row that is deleted or turned away needs nothing but its key.
       const needed = strategy && `${strategy.sql} < ${isKey(column) ? REJECT : DELETE}`;
       const kept = needed ? formulas.stage({ ...value, sql: `CASE WHEN ${needed} THEN ${value.sql} END` }) : value;
-      const spelling = given.fields.find(({ sql }) => sql === value.sql)?.spelling;
-      const fitted = formulas.stage(fit(kept, column, spelling));
+      const fitted = formulas.stage(fit(kept, column));
       if (column.nullable === false && work.mapping.rejects && !strategy) formulas.stage(present(fitted, column));
       return { name: column.name, sql: convert(column.zoned ? withOffset(fitted) : fitted, TEXT).sql, key: fitted.sql };
     });

@@ -62,6 +62,6 @@ test('declared fields are converted in CSV and JSON alike, and the rest stay', a
 
 test('a value that does not fit names file, line, field and value', async () => {
   await expect(read('a.csv', 'qty,price,day\n1\n\nmany', { fields })).rejects.toThrow(
-    '"a.csv", line 4: In the field "qty", "many" is not a whole number',
+    '"a.csv", line 4: qty: "many" is not an integer.',
   );
 });

@@ -1,9 +1,9 @@
 import { readCsv } from '../csv/read.ts';
-import { valueReader } from '../csv/values.ts';
 import { FaultError } from '../model/fault.ts';
-import { type FileFormat, formatOf, type Spelling } from '../model/files.ts';
-import { isObject, type Json, type JsonObject } from '../model/json.ts';
-import { matchName } from '../model/names.ts';
+import { type FileFormat, formatOf, type Notation } from '../model/files.ts';
+import { isObject, type Json, type JsonObject, plainText } from '../model/json.ts';
+import { matchName, own } from '../model/names.ts';
+import { jsonParser } from '../model/values/parse.ts';
 import { decode, invalidData } from './decode.ts';
 import { type JsonItem, jsonItems } from './json-items.ts';
 
@@ -53,24 +53,15 @@ function respelt(row: JsonObject, names: readonly string[]): JsonObject {
 function converter(
   file: string,
   { fields = {} }: FileFormat,
-  spelling: Spelling,
+  notation: Notation,
 ): (row: JsonObject, line: number) => Json {
-  const readers = Object.entries(fields).map(([name, type]) => ({
-    name,
-    spelt: valueReader(type, spelling),
-    native: valueReader(type, {}),
-  }));
+  const parsers = Object.entries(fields).map(([name, type]) => [name, jsonParser(type, notation)] as const);
   return (row, line) => {
-    for (const { name, spelt, native } of readers) {
-      const given = Object.hasOwn(row, name) ? row[name] : null;
-      const [reader, text] = typeof given === 'string' ? [spelt, given] : [native, JSON.stringify(given)];
-      const value = given === null ? null : reader.read(text);
-      if (value === undefined)
-        throw invalidData(
-          file,
-          line,
-          `In the field "${name}", ${JSON.stringify(text.slice(0, 80))} ${reader.explain(text)}`,
-        );
+    for (const [name, parse] of parsers) {
+      const given = own(row, name) ?? null;
+      const value = parse(given);
+      if (typeof value === 'object' && value !== null)
+        throw invalidData(file, line, `${name}: "${plainText(given).slice(0, 200)}" ${value.reason}.`);
       row[name] = value;
     }
     return row;

@@ -34,33 +34,48 @@ export interface SftpSpec extends ConnectionBase {
 export const IF_EXISTS = ['fail', 'replace', 'append'] as const;
 export type IfExists = (typeof IF_EXISTS)[number];
 
+/** What a CSV cell gets that a spreadsheet would run: an apostrophe before it, or nothing. */
+export const FORMULAS = ['escape', 'keep'] as const;
+export type FormulaHandling = (typeof FORMULAS)[number];
+
 export const FORMATS = ['csv', 'json', 'jsonl', 'parquet', 'xlsx', 'fixed'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export type ColumnType =
-  | { readonly type: 'text' | 'integer' | 'number' | 'boolean' | 'date' | 'datetime' }
+  | { readonly type: 'text' | 'integer' | 'number' | 'double' | 'boolean' | 'date' | 'datetime' }
   | { readonly type: 'decimal'; readonly precision: number; readonly scale: number };
 
 /** How a file's rows are read. What is absent is found from the file. */
 export interface FileFormat {
   readonly format?: Format;
   readonly delimiter?: string;
+  /** The character around a value that holds the delimiter, or empty if there is none. Default: a double quote. */
+  readonly quote?: string;
+  /** The character that makes a delimiter, a quote or a line break after it plain text. */
+  readonly escape?: string;
   /** Whether a row names the columns. Without one, `fields` names them in order. */
   readonly header?: boolean;
   /** How many lines stand above the table. */
   readonly skip?: number;
   /** How many rows stand below it, not counting empty ones. */
   readonly footer?: number;
+  /** What a row that is the same as the header is taken for. By default it is a fault. */
+  readonly repeatedHeaders?: 'skip' | 'keep';
   /** A name that `TextDecoder` knows. */
   readonly encoding?: string;
   /** As in `TO_DATE`: `DD/MM/YYYY HH24:MI:SS`. */
   readonly dateFormat?: string;
   readonly decimalSeparator?: '.' | ',';
+  /** The sign or code that may stand by amounts. */
+  readonly currency?: string;
   readonly fields?: Readonly<Record<string, ColumnType>>;
 }
 
-/** How a file spells its numbers and dates. */
-export type Spelling = Pick<FileFormat, 'dateFormat' | 'decimalSeparator' | 'delimiter'>;
+/** How a source writes its numbers and dates. */
+export interface Notation extends Pick<FileFormat, 'dateFormat' | 'decimalSeparator' | 'currency' | 'delimiter'> {
+  /** Dates have the `dateFormat` and no other form, as for `TO_DATE`. */
+  readonly strict?: boolean;
+}
 
 type Chosen = Pick<FileFormat, 'format'>;
 export type FileUse = 'read' | 'write';

@@ -1,4 +1,4 @@
-import type { FileFormat, IfExists } from './files.ts';
+import type { FileFormat, FormulaHandling, IfExists } from './files.ts';
 import type { Json } from './json.ts';
 import { matchName } from './names.ts';
 import type { ColumnType } from './transform/types.ts';
@@ -48,10 +48,11 @@ export interface Declarations {
   readonly only: boolean;
   readonly dateFormat?: string;
   readonly decimalSeparator?: '.' | ',';
+  readonly currency?: string;
 }
 
 export interface FileLayout
-  extends Pick<FileFormat, 'format' | 'delimiter' | 'header' | 'skip' | 'footer' | 'encoding'> {
+  extends Pick<FileFormat, 'format' | 'delimiter' | 'quote' | 'escape' | 'header' | 'skip' | 'footer' | 'encoding'> {
   readonly sheet?: string;
   /** The character that stands for NULL in a file of fixed width. */
   readonly nullAs?: string;
@@ -66,6 +67,7 @@ export interface FileSource extends Declarations, FileLayout {
   readonly fileNameAs?: string;
   /** `path` is a file with the path of a file on each line. */
   readonly list?: boolean;
+  readonly repeatedHeaders?: FileFormat['repeatedHeaders'];
   readonly trim?: 'both' | 'end' | 'none';
 }
 
@@ -133,6 +135,7 @@ export interface FileTarget extends Selection, Omit<FileLayout, 'skip' | 'footer
   readonly path: Formula;
   readonly ifExists: IfExists;
   readonly lineBreaks?: boolean;
+  readonly formulas?: FormulaHandling;
   readonly newline: '\n' | '\r\n';
   readonly dateFormat?: string;
   readonly decimalSeparator?: '.' | ',';

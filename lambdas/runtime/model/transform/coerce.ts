@@ -1,24 +1,28 @@
 // The conversions that a formula makes unasked. Unlike those of convert.ts, they spell values as Informatica does.
-import { convert, exactType, onClock, spelled, withInstant, withoutZeros } from './convert.ts';
-import { defaultDate } from './date-reading.ts';
+import type { Notation } from '../files.ts';
+import { convert, exactType, onClock, withoutZeros } from './convert.ts';
 import { Mistake } from './mistake.ts';
+import { isFilled, parsed } from './parse-text.ts';
 import { isUndeclared } from './text-order.ts';
 import {
   ANY_DATETIME,
   BOOLEAN,
   type ColumnType,
   DATETIME,
+  DOUBLE,
   INTEGER,
   isNumeric,
   isTemporal,
   isTextual,
   isWhole,
   NUMBER,
+  notationOf,
   TEXT,
   UNDECLARED,
   UNKNOWN,
   widerNumber,
   widestTime,
+  withNotation,
 } from './types.ts';
 import { attempted, complaint, computed, type Value } from './value.ts';
 
@@ -44,31 +48,44 @@ export function asInteger(value: Value): Value {
   return convert(asNumber(value), INTEGER);
 }
 
+/** Unlike a declared boolean, a condition may be any number. */
 export function asCondition(value: Value): Value {
-  return convert(value, BOOLEAN);
+  if (!isTextual(value.type)) return convert(value, BOOLEAN);
+  return attempted(
+    [convert(value, TEXT)],
+    BOOLEAN,
+    (text) => `coalesce(${parsed(text, BOOLEAN)}, ${parsed(text, DOUBLE, notationOf(value.type))} <> 0)`,
+    (text) => complaint(value, text, 'is not true or false'),
+    isFilled,
+  );
 }
 
-/** SQL for the moment that a text spells in ISO 8601 or in Informatica's default format, or NULL. */
-export function anyDate(sql: string): string {
-  return `coalesce(${spelled(sql, DATETIME)}, ${defaultDate(sql)})`;
+const DEFAULT_DATES: Notation = { dateFormat: 'MM/DD/YYYY HH24:MI:SS' };
+
+/** SQL for the moment in a text, or NULL. Where its source gave no `dateFormat`, it may be in Informatica's default. */
+export function anyDate(sql: string, notation: Notation, type = DATETIME): string {
+  const own = parsed(sql, type, notation);
+  if (notation.dateFormat) return own;
+  return String.raw`CASE WHEN regexp_matches(${sql}, '^\s*\d\d?/') THEN ${parsed(sql, type, DEFAULT_DATES)} ELSE ${own} END`;
 }
 
 export function asDate(value: Value): Value {
   if (isTemporal(value.type)) return value;
   if (!isTextual(value.type)) return convert(value, DATETIME);
+  const type = mayHaveOffset(value) ? ANY_DATETIME : DATETIME;
+  if (notationOf(value.type).dateFormat) return convert(value, type);
   const reason = 'is not a date in the form MM/DD/YYYY or YYYY-MM-DD; give TO_DATE its format';
-  const local = attempted(
+  return attempted(
     [convert(value, TEXT)],
-    DATETIME,
-    anyDate,
+    type,
+    (text) => anyDate(text, {}, type),
     (text) => complaint(value, text, reason),
-    (text) => `trim(${text}) <> ''`,
+    isFilled,
   );
-  return mayHaveOffset(value) ? withInstant(value, local, ANY_DATETIME) : local;
 }
 
 function mayHaveOffset({ constant }: Value): boolean {
-  return typeof constant !== 'string' || /:.*[Z+-]/i.test(constant);
+  return typeof constant !== 'string' || /:.*([Z+-]|UTC|GMT)/i.test(constant);
 }
 
 export function coerce(value: Value, to: ColumnType): Value {
@@ -106,7 +123,14 @@ export function resultType(values: readonly Value[]): ColumnType {
 
 /** The type of text that is taken from these values as it is. */
 export function textOf(values: readonly Pick<Value, 'type'>[]): ColumnType {
-  return values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
+  const text = values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
+  const notations = values.filter(({ type }) => isTextual(type)).map(({ type }) => notationOf(type));
+  const [first = {}] = notations;
+  if (notations.every((notation) => JSON.stringify(notation) === JSON.stringify(first)))
+    return Object.keys(first).length > 0 ? withNotation(text, first) : text;
+  // Among texts of several notations, 1.234 is as ambiguous as it is between semicolons.
+  const mayGroup = notations.some(({ decimalSeparator, delimiter }) => decimalSeparator === ',' || delimiter === ';');
+  return mayGroup ? withNotation(text, { delimiter: ';' }) : text;
 }
 
 /** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `meanwhile`. */

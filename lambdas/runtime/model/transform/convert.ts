@@ -1,5 +1,7 @@
-import { keyOfText, keyText, localTime, offsetText } from './instants.ts';
+import type { Notation } from '../files.ts';
+import { keyText, localTime, offsetText } from './instants.ts';
 import { Mistake } from './mistake.ts';
+import { isFilled, parsed, parseText } from './parse-text.ts';
 import {
   ANY_DATETIME,
   asDecimal,
@@ -7,9 +9,11 @@ import {
   DATETIME,
   isNumeric,
   isTemporal,
+  isTextual,
   isWhole,
   isZoned,
   keepsInstant,
+  notationOf,
   sqlType,
   TEXT,
   typeName,
@@ -33,8 +37,7 @@ function converted(value: Value, to: ColumnType): Value {
   if (sqlType(from) === sqlType(to)) return { ...value, type: to };
   if (to.kind === 'text') return computed([value], TEXT, (sql) => written(sql, from));
   if (to.kind === 'json' && from.kind !== 'text') return cast(`to_json(${value.sql})`);
-  if (from.kind === 'json') return convert(convert(value, TEXT), to);
-  if (from.kind === 'text') return fromText(value, to);
+  if (isTextual(from)) return fromText(value, to);
   if (isTemporal(from) !== isTemporal(to)) {
     const message = `This is ${described(from)}, and ${described(to)} is needed here.`;
     throw new Mistake('type', `${message} Convert it with TO_CHAR, TO_DATE or GET_DATE_PART.`, value.span);
@@ -62,13 +65,9 @@ function convertedInstant(value: Value, to: ColumnType): Value {
     if (to.kind !== 'json') return convert({ ...computed([value], DATETIME, localTime), span: value.span }, to);
     return around([value], to, `to_json(${convert(value, TEXT).sql})`);
   }
-  return withInstant(value, convert(value, DATETIME), to);
-}
-
-/** The DATETIME that was read from a value, as a type that keeps the instant which an offset in its text gives it. */
-export function withInstant(value: Value, local: Value, to: ColumnType): Value {
-  if (isTemporal(value.type)) return around([local], to, `${local.sql}::VARCHAR`);
-  return computed([convert(value, TEXT), local], to, keyOfText);
+  if (isTextual(from)) return fromText(value, to);
+  const local = convert(value, DATETIME);
+  return around([local], to, `${local.sql}::VARCHAR`);
 }
 
 /** A date or a datetime as the project's clock shows it. */
@@ -112,47 +111,33 @@ export function withoutZeros(sql: string): string {
   return `rtrim(rtrim(${sql}::VARCHAR, '0'), '.')`;
 }
 
-function fromText(value: Value, to: ColumnType): Value {
-  const advice = isTemporal(to) ? ' in the form 2027-01-31; for another, give a dateFormat or use TO_DATE' : '';
-  return attempted(
-    [value],
-    to,
-    (sql) => spelled(sql, to),
-    (sql) => complaint(value, sql, `is not ${described(to)}${advice}`),
-    (sql) => `trim(${sql}) <> ''`,
-  );
+/** A source's value as its declared type. Unlike `convert`, it takes no text with a time of day for a date. */
+export function asDeclared(value: Value, to: ColumnType, notation: Notation): Value {
+  if (isZoned(value.type) && keepsInstant(to)) return value;
+  if (!isTextual(value.type) || isTextual(to)) return convert(value, to);
+  return parseText(textIn(value, notation), to, notation);
 }
 
-const ISO_DATE = String.raw`\s*\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?\s*`;
-const ZONED_DATE = String.raw`\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)\s*`;
-const NAMED_MONTHS = `['%d-%b-%Y', '%d %b %Y', '%d %B %Y', '%b %d, %Y', '%B %d, %Y']`;
-
-/**
- * SQL for the value that a text spells, or NULL. DuckDB's own casts are too kind: they take `1_000`, `0x1F`,
- * `infinity`, the year `24`, and `2.5` for an integer. A time with an offset moves to the connection's `TimeZone`.
- */
-export function spelled(sql: string, type: ColumnType): string {
-  const cast = `try_cast(${sql} AS ${sqlType(type)})`;
-  const plain = `NOT contains(${sql}, '_')`;
-  const double = `try_cast(${sql} AS DOUBLE)`;
-  switch (type.kind) {
-    case 'integer':
-    case 'bigint':
-      return bind([cast], (whole) => `CASE WHEN ${whole} = ${double} AND ${plain} THEN ${whole} END`);
-    case 'decimal':
-      return `CASE WHEN ${plain} THEN ${cast} END`;
-    case 'double':
-      return bind([cast], (number) => `CASE WHEN isfinite(${number}) AND ${plain} THEN ${number} END`);
-    case 'boolean':
-      return `coalesce(try_cast(trim(${sql}) AS BOOLEAN), ${spelled(sql, { kind: 'double' })} <> 0)`;
-    case 'date':
-    case 'datetime':
-      return `(CASE WHEN regexp_full_match(${sql}, '${ISO_DATE}') THEN try_cast(trim(${sql}) AS TIMESTAMP)
-        WHEN regexp_full_match(${sql}, '${ZONED_DATE}') THEN try_cast(${sql} AS TIMESTAMPTZ)::TIMESTAMP
-        WHEN regexp_matches(${sql}, ${String.raw`'\d{4}\s*$'`}) THEN try_strptime(${sql}, ${NAMED_MONTHS}) END)::${sqlType(type)}`;
-    default:
-      return cast;
+function fromText(value: Value, to: ColumnType): Value {
+  const notation = notationOf(value.type);
+  if (to.kind === 'json') {
+    const json = (sql: string): string => `try_cast(${sql} AS JSON)`;
+    return attempted([value], to, json, (sql) => complaint(value, sql, 'is not JSON'), isFilled);
   }
+  const text = textIn(value, notation);
+  if (to.kind !== 'date') return parseText(text, to, notation);
+  const moment = parseText(text, DATETIME, notation);
+  // A date that is written as midnight in another zone is still that date.
+  const day = bind([text.sql], (sql) => parsed(sql, to, notation));
+  return around([moment], to, `coalesce(${day}, ${convert(moment, to).sql})`);
+}
+
+/** A number of JSON has a point, however the texts beside it write theirs. */
+function textIn(value: Value, { decimalSeparator }: Notation): Value {
+  if (value.type.kind !== 'json' || decimalSeparator !== ',') return convert(value, TEXT);
+  const text = (json: string): string =>
+    `CASE json_type(${json}) WHEN 'VARCHAR' THEN (${json} ->> '$') ELSE replace(${json} ->> '$', '.', ',') END`;
+  return { ...computed([value], TEXT, text), label: value.label };
 }
 
 function described(type: ColumnType): string {

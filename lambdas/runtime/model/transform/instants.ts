@@ -65,9 +65,3 @@ export function keyText(key: string, both: boolean): string {
     : '';
   return `CASE WHEN ${needsOffset(key)}${isFirst} THEN ${offsetText(key)} ELSE ${key} END`;
 }
-
-/** The key for a text, given the TIMESTAMP that was read from it. */
-export function keyOfText(text: string, local: string): string {
-  const instant = String.raw`CASE WHEN regexp_matches(${text}, ':\d\d(\.\d+)? ?([Zz]|[+-]\d\d(:?\d\d)?)\s*$') THEN try_cast(upper(trim(${text})) AS TIMESTAMPTZ) END`;
-  return bind([instant], (at) => `CASE WHEN ${at}::TIMESTAMP = ${local} THEN ${keyOf(at)} ELSE ${local}::VARCHAR END`);
-}

@@ -161,7 +161,9 @@ test("outside an aggregate, a field is the group's key or that of its last row",
 
 test.each(['1_000', '0x1F', '-', '.', '1e', 'inf', 'NaN', '1,5'])('%s is no number', async (text) => {
   expect(await run('IS_NUMBER(x)', { x: [text] })).toEqual(['false']);
-  expect(await run('TO_DECIMAL(x)', { x: [text] })).toEqual([`fails: x: "${text}" is not a number`]);
+  expect(await run('TO_DECIMAL(x)', { x: [text] })).toEqual([
+    expect.stringContaining(`fails: x: "${text}" is not a number`),
+  ]);
 });
 
 test('a literal stays text, whatever it holds', async () => {

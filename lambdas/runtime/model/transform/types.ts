@@ -1,3 +1,5 @@
+import type { Notation } from '../files.ts';
+
 export interface DecimalType {
   readonly kind: 'decimal';
   readonly precision: number;
@@ -17,6 +19,7 @@ export type ColumnType =
   | { readonly kind: 'text' | 'integer' | 'bigint' | 'double' | 'boolean' | 'date' | 'json' | 'unknown' }
   | DatetimeType
   | { readonly kind: 'text'; readonly undeclared: true }
+  | { readonly kind: 'text' | 'json'; readonly notation: Notation }
   | DecimalType;
 
 export const MAX_PRECISION = 38;
@@ -115,6 +118,15 @@ export function widestTime(types: readonly ColumnType[]): ColumnType {
 /** Whether a value of this type is text that may turn out to spell a number or a date. */
 export function isTextual({ kind }: ColumnType): boolean {
   return kind === 'text' || kind === 'json';
+}
+
+/** How the source of a text writes numbers and dates, for as long as the text is as the source had it. */
+export function notationOf(type: ColumnType): Notation {
+  return 'notation' in type ? type.notation : {};
+}
+
+export function withNotation(type: ColumnType, notation: Notation): ColumnType {
+  return type.kind === 'text' || type.kind === 'json' ? { ...type, kind: type.kind, notation } : type;
 }
 
 /** The narrowest decimal that holds every value of an exact type. */

@@ -1,9 +1,11 @@
+import type { Notation } from '../../files.ts';
+import { valueParser } from '../../values/parse.ts';
 import { toPlaces } from '../arithmetic.ts';
 import { anyDate, asDate, asNumber, asText, fixedInteger, fixedText } from '../coerce.ts';
-import { convert, spelled } from '../convert.ts';
-import { formattedDate, readDate } from '../date-reading.ts';
+import { convert } from '../convert.ts';
 import { writeDate } from '../date-writing.ts';
-import { Mistake } from '../mistake.ts';
+import { Mistake, orMistake } from '../mistake.ts';
+import { parsed, parseText } from '../parse-text.ts';
 import {
   BIGINT,
   BOOLEAN,
@@ -17,18 +19,39 @@ import {
   isTextual,
   MAX_PRECISION,
   NUMBER,
+  notationOf,
   TEXT,
+  withNotation,
 } from '../types.ts';
 import { computed, FALSE, type Value } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 const dateFormat = (format: Value): string => fixedText(format, 'date format', 'YYYY');
 
+function exactly(format: Value): Notation {
+  const notation = { dateFormat: dateFormat(format), strict: true };
+  const mistake = orMistake(() => valueParser(DATETIME, notation));
+  if (mistake instanceof Mistake) throw Object.assign(mistake, { span: format.span });
+  return notation;
+}
+
+/** To Informatica, an amount such as `50.00-` or `(50)` is no number. */
+const PLAIN_NUMBER = String.raw`\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*`;
+
+function isNumber(value: Value): Value {
+  const notation = notationOf(value.type);
+  if (notation.decimalSeparator || notation.currency) return test(value, (text) => parsed(text, DOUBLE, notation));
+  return test(
+    value,
+    (text) => `CASE WHEN regexp_full_match(${text}, '${PLAIN_NUMBER}') THEN ${parsed(text, DOUBLE)} END`,
+  );
+}
+
 /** Asked outright for a number, Informatica reads blank text as 0. */
 function blankAsZero(value: Value): Value {
   if (!isTextual(value.type)) return value;
   const text = computed([asText(value)], TEXT, (sql) => `CASE WHEN trim(${sql}) = '' THEN '0' ELSE ${sql} END`);
-  return { ...text, label: value.label };
+  return { ...text, type: withNotation(TEXT, notationOf(value.type)), label: value.label };
 }
 
 function toWhole(type: ColumnType, value: Value, truncate: Value = FALSE): Value {
@@ -87,7 +110,8 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "TO_DATE('20270230', 'YYYYMMDD')": 'fails: "20270230" is not a date in the form YYYYMMDD',
     },
     lower: (value, format?: Value) => {
-      if (format && !isTemporal(value.type)) return readDate(asText(value), dateFormat(format), format.span);
+      if (format && !isTemporal(value.type))
+        return parseText(asText(value), DATETIME, exactly(format), `is not a date in the form ${dateFormat(format)}`);
       const date = asDate(value);
       return date.type.kind === 'datetime' ? date : convert(date, DATETIME);
     },
@@ -149,7 +173,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "IS_NUMBER('')": 'false',
       'IS_NUMBER(NULL)': null,
     },
-    lower: (value) => test(value, (text) => spelled(text, DOUBLE)),
+    lower: isNumber,
   },
   {
     signature: 'IS_DATE(value, format?)',
@@ -162,7 +186,9 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
     },
     lower: (value, format?: Value) =>
       test(value, (text) =>
-        format && !isTemporal(value.type) ? formattedDate(text, dateFormat(format), format.span) : anyDate(text),
+        format && !isTemporal(value.type)
+          ? parsed(text, DATETIME, exactly(format))
+          : anyDate(text, notationOf(value.type)),
       ),
   },
   {
