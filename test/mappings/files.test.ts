@@ -249,7 +249,7 @@ describe('other formats', () => {
     ['in.jsonl', '{"a":1}\n{"a":\n', /"in.jsonl": Malformed JSON.*line 2/],
     ['in.json', '[{"a":1},\n', /"in.json": It ends in a comma/],
     ['in.parquet', 'a,b\n', /"in.parquet": This cannot be read as Parquet/],
-    ['in.xlsx', 'a,b\n', /"in.xlsx": This cannot be read as an xlsx workbook/],
+    ['in.xlsx', 'a,b\n', /"in.xlsx": This cannot be read as a workbook/],
   ])('a broken %s is a fault that names it', async (name, text, reason) => {
     expect(await refused([read(`path: ${name}`)], { [name]: text })).toMatch(reason);
   });

@@ -1,4 +1,4 @@
-import type { Cell } from 'write-excel-file/node';
+import type { Cell } from '../../runtime/files/workbook/write.ts';
 import { FaultError } from '../../runtime/model/fault.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
 import { type ColumnType, isNumeric, isTemporal, TEXT } from '../../runtime/model/transform/types.ts';
@@ -8,12 +8,17 @@ import type { FileWriter } from './writer.ts';
 
 /** Excel's own limits. */
 const MOST_ROWS = 1_048_575;
+const MOST_COLUMNS = 16_384;
 const MOST_CHARACTERS = 32_767;
 const MOST_DIGITS = 15;
-/** A workbook is put together in memory. */
-const MOST_CELLS = 2_000_000;
 
-export const writeXlsx: FileWriter = async (work, { header = true, sheet }, formulas, columns, file) => {
+const DAY_MS = 86_400_000;
+/** From March 1900 on, Excel's days count from here. */
+const DAY_ZERO = Date.UTC(1899, 11, 30);
+/** Not a time with an offset, which a cell cannot hold. Excel's times end at the millisecond. */
+const PLAIN_MOMENT = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:(\.\d{1,3})\d*)?)?$/;
+
+export const writeXlsx: FileWriter = async (work, { header = true, sheet = 'Sheet1' }, formulas, columns, file) => {
   const texts = columns.map(({ value }) => {
     const text = convert(value, TEXT);
     const fits = (sql: string): string => `CASE WHEN length(${sql}) <= ${MOST_CHARACTERS} THEN ${sql} END`;
@@ -24,36 +29,41 @@ export const writeXlsx: FileWriter = async (work, { header = true, sheet }, form
     ).sql;
   });
   const rows = await store(work, await formulas.finish());
-  if (rows.count > MOST_ROWS || rows.count * columns.length > MOST_CELLS) {
+  if (rows.count > MOST_ROWS || columns.length > MOST_COLUMNS) {
     throw new FaultError(
       'Data.TooLarge',
-      `A workbook can have at most ${MOST_ROWS} rows and ${MOST_CELLS} cells, and these are ${rows.count} rows of ${columns.length}. Write CSV or Parquet.`,
+      `A sheet can have at most ${MOST_ROWS} rows of ${MOST_COLUMNS} columns, and these are ${rows.count} rows of ${columns.length}. Write CSV or Parquet.`,
     );
   }
-  const data: Cell[][] = header
-    ? [columns.map(({ name }) => ({ type: String, value: escaped(name), fontWeight: 'bold' }))]
-    : [];
-  for await (const batch of work.duck.stream(`SELECT ${texts.join(', ') || 'NULL'} FROM (${rows.sql})`)) {
-    for (const row of batch) data.push(columns.map(({ value }, index) => cellOf(row[index] ?? null, value.type)));
+  async function* cells(): AsyncIterable<Cell[]> {
+    if (header) yield columns.map(({ name }) => ({ value: name, format: '@', bold: true }));
+    for await (const batch of work.duck.stream(`SELECT ${texts.join(', ') || 'NULL'} FROM (${rows.sql})`)) {
+      work.signal.throwIfAborted();
+      for (const row of batch) yield columns.map(({ value }, index) => cellOf(row[index] ?? null, value.type));
+    }
   }
-  const { default: writeWorkbook } = await import('write-excel-file/node');
-  await writeWorkbook(data, { sheet }).toFile(file);
+  // A date or a number that is wider than its column shows as ####.
+  const widths = columns.map(({ value }) => (value.type.kind === 'datetime' ? 23 : 15));
+  const { writeWorkbook } = await import('../../runtime/files/workbook/write.ts');
+  await writeWorkbook(file, { name: sheet, widths, rows: cells() });
   return rows.count;
 };
 
 /** Text stays text, whatever it looks like. So does a number or a date that Excel would change. */
 function cellOf(text: string | null, type: ColumnType): Cell {
   if (text === null) return null;
-  if (type.kind === 'boolean') return { type: Boolean, value: text === 'true' };
-  if (isTemporal(type) && /^\d{4}-\d\d-\d\d[ \d:.]*$/.test(text) && text >= '1900-03') {
-    const value = new Date(type.kind === 'date' ? text : `${text.replace(' ', 'T')}Z`);
-    return { type: Date, value, format: type.kind === 'date' ? 'yyyy-mm-dd' : 'yyyy-mm-dd hh:mm:ss' };
+  if (type.kind === 'boolean') return { value: text === 'true' };
+  const [, day, time, fraction = ''] = (isTemporal(type) && text >= '1900-03' && PLAIN_MOMENT.exec(text)) || [];
+  if (day) {
+    const value = (Date.parse(`${day}T${time ?? '00:00:00'}${fraction}Z`) - DAY_ZERO) / DAY_MS;
+    return { value, format: type.kind === 'date' ? 'yyyy-mm-dd' : `yyyy-mm-dd hh:mm:ss${fraction && '.000'}` };
   }
   const isNumber = isNumeric(type) && Number.isFinite(Number(text));
-  if (!isNumber || (type.kind !== 'double' && digitsIn(text) > MOST_DIGITS))
-    return { type: String, value: escaped(text), format: '@' };
+  if (!isNumber || (type.kind !== 'double' && digitsIn(text) > MOST_DIGITS)) return { value: text, format: '@' };
   const scale = type.kind === 'decimal' && !type.loose ? type.scale : 0;
-  return { type: Number, value: Number(text), ...(scale > 0 && { format: `0.${'0'.repeat(scale)}` }) };
+  // Under the general format, a spreadsheet shows an id of 12 digits as 1.23457E+11.
+  const format = scale > 0 ? `0.${'0'.repeat(scale)}` : /^-?\d{12,}$/.test(text) ? '0' : undefined;
+  return { value: Number(text), format };
 }
 
 /** Without the zeros that lead it, or that end its fraction. */
@@ -62,12 +72,4 @@ function digitsIn(number: string): number {
     .replace(/(\.\d*?)0+$/, '$1')
     .replace(/\D/g, '')
     .replace(/^0+/, '').length;
-}
-
-/** A workbook spells a control character as `_x0001_`, which the library would drop; so text that reads like that needs it too. */
-function escaped(text: string): string {
-  return text.replace(
-    /_(?=x[\da-f]{4}_)|(?![\t\n])\p{Cc}/giu,
-    (character) => `_x${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}_`,
-  );
 }

@@ -48,6 +48,8 @@ export type ColumnType =
 /** How a file's rows are read. What is absent is found from the file. */
 export interface FileFormat {
   readonly format?: Format;
+  /** Of a workbook. */
+  readonly sheet?: string;
   readonly delimiter?: string;
   /** The character around a value that holds the delimiter, or empty if there is none. Default: a double quote. */
   readonly quote?: string;
