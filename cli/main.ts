@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { CommanderError, Command as Usage } from 'commander';
+import { redactSealed } from '../lambdas/runtime/model/secret-fields.ts';
 import { addUsage, type Command, type Options, Refusal } from './command.ts';
 import { COMMANDS } from './command-table.ts';
 
@@ -25,8 +26,8 @@ function attach(usage: Usage, command: Command): void {
     const given = usage.opts<Options>();
     const options = { ...given, project: path.resolve(given.project), data: path.resolve(given.data) };
     const { json, text, failed } = await command.run(usage.args, options);
-    if (options.json) console.log(JSON.stringify(json, null, 2));
-    else if (text) console.log(text);
+    if (options.json) console.log(redactSealed(JSON.stringify(json, null, 2)));
+    else if (text) console.log(redactSealed(text));
     process.exitCode = failed ? 1 : 0;
   });
 }

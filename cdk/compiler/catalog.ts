@@ -12,6 +12,7 @@ import type { CompiledMapping } from './mapping/mapping.ts';
 import type { Publication } from './process/machine-state.ts';
 import type { Project } from './project.ts';
 import type { Registry } from './registry.ts';
+import type { SecretFlows } from './secret-flows.ts';
 
 /** All that one definition can know of the others. */
 export interface Catalog {
@@ -25,6 +26,7 @@ export interface Catalog {
   /** Tasks, and mappings under their own names. */
   readonly tasks: Registry<CompiledTask>;
   readonly processes: Registry<CompiledProcess>;
+  readonly secrets: SecretFlows;
   /** Told of each step, with the fields that its formulas see. */
   readonly onStep?: (
     site: Site,

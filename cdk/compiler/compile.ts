@@ -14,6 +14,7 @@ import { checkAcross } from './process/across.ts';
 import { compileProcess } from './process/process.ts';
 import { LOCAL, type Project, readProject } from './project.ts';
 import { Registry } from './registry.ts';
+import { SecretFlows } from './secret-flows.ts';
 import type { Test } from './test/model.ts';
 import { compileTests } from './test/test.ts';
 
@@ -38,7 +39,19 @@ export interface Compilation {
 }
 
 /** YAML in, build out. A user's mistake is a problem in the result; only a bug of ours throws. */
-export function compile({ dir, environment = LOCAL, deployed, host = diskHost, onStep }: CompileOptions): Compilation {
+export function compile(options: CompileOptions): Compilation {
+  const secrets = new SecretFlows();
+  for (;;) {
+    const compilation = compilePass(options, secrets);
+    if (!secrets.stale) return compilation;
+    secrets.beginPass();
+  }
+}
+
+function compilePass(
+  { dir, environment = LOCAL, deployed, host = diskHost, onStep }: CompileOptions,
+  secrets: SecretFlows,
+): Compilation {
   const found: Problem[] = [];
   const definitions = loadDefinitions(path.resolve(dir), host, found);
   const project = readProject(definitions, environment, deployed);
@@ -54,6 +67,7 @@ export function compile({ dir, environment = LOCAL, deployed, host = diskHost, o
     project,
     host,
     onStep,
+    secrets,
     lookups,
     formulas: { lookups, timezone: project.timezone, org: project.org, syntaxes: new Map() },
     connectors: new Registry('connector', ofKind('connector'), (each) => compileConnector(each, catalog)),
@@ -73,7 +87,7 @@ export function compile({ dir, environment = LOCAL, deployed, host = diskHost, o
   const connections = [...catalog.connections.all()];
   const tasks = [...catalog.tasks.all().values()];
   const processes = [...catalog.processes.all().values()];
-  checkAcross(processes);
+  checkAcross(processes, secrets);
   // So that `test-connection` can try, where it is deployed, a connection that only tasks or loops use.
   const used = new Set([...uses.values()].flatMap((each) => [...each.keys()]));
   for (const [connection, { function: kind, spec }] of connections) {

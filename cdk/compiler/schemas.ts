@@ -84,6 +84,12 @@ export const longField = z.strictObject({
   required: z.boolean().optional(),
   default: z.json().optional(),
   description: z.string().optional(),
+  secret: z
+    .boolean()
+    .optional()
+    .describe(
+      'Keeps its value out of history, logs and consoles. Default: if it is named like a credential, or given a secret.',
+    ),
   enum: z.array(z.json()).min(1).optional(),
   fields: z.lazy((): z.ZodType<Fields> => z.record(z.string(), field)).optional(),
   of: z.lazy((): z.ZodType<Field> => field).optional(),

@@ -2,12 +2,15 @@ import { Duration, RemovalPolicy, Stack, type StackProps } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import { watchesOf } from '../../lambdas/runtime/model/file-triggers.ts';
 import { RESUME_DAYS } from '../../lambdas/runtime/model/limits.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { STAGES } from '../../lambdas/runtime/model/resources.ts';
+import { SEALING_KEY } from '../../lambdas/runtime/model/secrets.ts';
 import { TABLE_LAYOUT } from '../../lambdas/runtime/platform/aws/table-layout.ts';
+import { secretId } from '../../lambdas/runtime/platform/secrets.ts';
 import { namesIn } from './names.ts';
 
 /** A first deploy that fails leaves nothing behind whose name would be in the way of the second. */
@@ -64,6 +67,14 @@ export class DataStack extends Stack {
         projectionType: ProjectionType.KEYS_ONLY,
       });
     }
+
+    // Without it, the secret fields of runs and of kept state cannot be opened.
+    new Secret(this, 'SealingKey', {
+      secretName: secretId(manifest, SEALING_KEY.secret),
+      description: "Seals the secret fields of Stepgate's runs. Never change or rotate it.",
+      generateSecretString: { passwordLength: 64, excludePunctuation: true },
+      removalPolicy: KEEP,
+    });
 
     const retention = manifest.environment.logDays ?? RetentionDays.ONE_MONTH;
     new LogGroup(this, 'FunctionLog', { logGroupName: names.functionLog, retention, removalPolicy: KEEP });

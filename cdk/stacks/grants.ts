@@ -2,7 +2,7 @@ import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { type FunctionId, kindOf, STAGE, STAGES } from '../../lambdas/runtime/model/resources.ts';
-import { secretsOfConnection, secretsOfUsers } from '../../lambdas/runtime/model/secrets.ts';
+import { SEALING_KEY, secretsOfConnection, secretsOfUsers } from '../../lambdas/runtime/model/secrets.ts';
 import { secretId } from '../../lambdas/runtime/platform/secrets.ts';
 import { type Folder, folderGrants } from './folder-grants.ts';
 import { type Ability, KINDS } from './function-kinds.ts';
@@ -30,6 +30,8 @@ export function grantsOf(scope: Construct, build: Build, id: FunctionId): Policy
     ...KINDS[kindOf(id)].abilities.flatMap((ability) => abilities[ability]()),
     ...folderGrants(folders, bucket),
     ...secretGrants(scope, build, secrets),
+    // Even if this build has no secret field, kept state or a run that is going may hold one.
+    ...secretGrants(scope, build, id === 'authorizer' ? [] : [SEALING_KEY.secret]),
   ];
 }
 

@@ -2,7 +2,8 @@ import type { ConnectionSpec } from '../../lambdas/runtime/model/connection.ts';
 import type { Fault } from '../../lambdas/runtime/model/fault.ts';
 import type { Json, JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { FunctionKind } from '../../lambdas/runtime/model/resources.ts';
-import type { ServiceAction } from '../../lambdas/runtime/model/service.ts';
+import { redactFields } from '../../lambdas/runtime/model/secret-fields.ts';
+import { outputType, type ServiceAction } from '../../lambdas/runtime/model/service.ts';
 
 export type Result =
   | { readonly status: 'ok'; readonly output: Json }
@@ -48,12 +49,13 @@ export async function tryConnection(spec: ConnectionSpec, only: string | undefin
   const step = stepOn(spec);
   const check = await logIn(spec, invoke);
 
-  async function tryAction(name: string, { testWith, writes, timeoutSeconds }: ServiceAction): Promise<Result> {
+  async function tryAction(name: string, { testWith, writes, timeoutSeconds, output }: ServiceAction): Promise<Result> {
     const hasValues = Object.keys(testWith).length > 0;
     if (writes && !hasValues && !only) {
       return { status: 'skipped', reason: `It writes. To call it: stepgate test-connection ${spec.name}.${name}` };
     }
     const result = await invoke(spec, { ...step, action: name, with: testWith, timeoutSeconds, firstPageOnly: true });
+    if (result.status === 'ok') return { ...result, output: redactFields(result.output, outputType({ output })) };
     const lacksValues = result.status === 'failed' && result.fault.code === 'Input.Invalid' && !hasValues && !only;
     return lacksValues ? { status: 'skipped', reason: 'Its inputs have no testWith values.' } : result;
   }

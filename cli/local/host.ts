@@ -23,7 +23,7 @@ import { LocalEvents } from './platform/events.ts';
 import { formatLine, type LogLine, localLog } from './platform/log.ts';
 import { localMachines } from './platform/machines.ts';
 import { localMail } from './platform/mail.ts';
-import { localSecrets } from './platform/secrets.ts';
+import { localSecrets, withSealingKey } from './platform/secrets.ts';
 import { localStorage } from './platform/storage.ts';
 import { LocalTable } from './platform/table.ts';
 import { Room } from './room.ts';
@@ -110,7 +110,7 @@ export class Host {
       machines: localMachines(this.engine),
       storage: localStorage(data),
       mail: localMail(data),
-      secrets: localSecrets(project),
+      secrets: withSealingKey(localSecrets(project), data),
       endpoints: localEndpoints({ data, onClose: (close) => this.closers.push(close) }),
       log,
       onRunEnded,
@@ -186,7 +186,7 @@ export class Host {
     const id = functionOf(name);
     const real = (event: Json): Promise<unknown> => this.functions.invoke(id, event, notes);
     if (id === 'evaluate' && this.slowFormulas) {
-      return this.slowFormulas.evaluate(this.build.manifest, payload as JsonObject, real);
+      return this.slowFormulas.evaluate(this.platform, payload as JsonObject, real);
     }
     return this.options.replace?.invoke?.(id, payload, real) ?? real(payload);
   }

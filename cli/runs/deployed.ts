@@ -5,6 +5,7 @@ import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { machineArnPrefix } from '../../lambdas/runtime/platform/aws/console.ts';
 import { awsLog } from '../../lambdas/runtime/platform/aws/log.ts';
 import { awsMachines } from '../../lambdas/runtime/platform/aws/machines.ts';
+import { awsSecrets } from '../../lambdas/runtime/platform/aws/secrets.ts';
 import { awsStorage } from '../../lambdas/runtime/platform/aws/storage.ts';
 import { awsTable } from '../../lambdas/runtime/platform/aws/table.ts';
 import { onFailureOf } from '../../lambdas/runtime/runs/on-failure.ts';
@@ -29,6 +30,7 @@ export function onStack<Result>(build: Build, work: (target: Target) => Promise<
     table: awsTable(table, new DynamoDBClient({ region })),
     machines: awsMachines(machineArnPrefix(manifest.environment), { region }),
     storage: awsStorage(bucket, new S3Client({ region })),
+    secrets: awsSecrets(manifest),
     log: awsLog(process.stderr),
   };
 

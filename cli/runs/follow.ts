@@ -3,6 +3,7 @@ import { runKey } from '../../lambdas/runtime/runs/record.ts';
 import type { Run } from '../../lambdas/runtime/runs/run.ts';
 import { settleRun } from '../../lambdas/runtime/runs/settle.ts';
 import { stopRun } from '../../lambdas/runtime/runs/stop.ts';
+import { Sealer } from '../../lambdas/runtime/sealing.ts';
 import type { Outcome } from '../command.ts';
 import { reportRun } from './report.ts';
 import type { Target } from './target.ts';
@@ -39,5 +40,11 @@ export async function followRun(target: Target, started: Run): Promise<Outcome> 
   const waiting = setTimeout(() => console.error('Waiting for what the run has set off.'), QUIET_MS);
   await target.aftermath(run).finally(() => clearTimeout(waiting));
   const report = reportRun(build, (await platform.table.get<Run>(key))?.value ?? run);
-  return { json: report, text: outcomeText(report), failed: report.status !== 'SUCCESS' };
+  // The command is the run's caller, so a script gets secret outputs. A person's screen does not.
+  const output = await new Sealer(platform.secrets).open(report.output ?? null);
+  return {
+    json: output === (report.output ?? null) ? report : { ...report, output },
+    text: outcomeText(report),
+    failed: report.status !== 'SUCCESS',
+  };
 }

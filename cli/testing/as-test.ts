@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { compile } from '../../cdk/compiler/compile.ts';
 import { CALLEE } from '../../cdk/compiler/test/model.ts';
 import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
+import { holdsSealed } from '../../lambdas/runtime/model/secret-fields.ts';
 import type { Run } from '../../lambdas/runtime/runs/run.ts';
 import { Refusal } from '../command.ts';
 import { buildProject, diskWith } from '../project.ts';
@@ -65,7 +66,7 @@ async function tryOut(project: string, yaml: string): Promise<Trial> {
 
 function endOf({ output, fault, onFailure }: Partial<Pick<Run, 'output' | 'fault' | 'onFailure'>>): JsonObject {
   return {
-    output: isObject(output) ? output : null,
+    output: isObject(output) ? withoutBlanks(output, holdsSealed) : null,
     fault: fault ? { code: fault.code, reason: fault.reason } : null,
     onFailureFault: onFailure?.fault?.code ?? null,
   };

@@ -10,6 +10,7 @@ import { type FunctionId, kindOf, STAGE } from '../../lambdas/runtime/model/reso
 import type { Platform } from '../../lambdas/runtime/platform/platform.ts';
 import { readRun } from '../../lambdas/runtime/runs/record.ts';
 import { newRunId } from '../../lambdas/runtime/runs/run-id.ts';
+import { Sealer } from '../../lambdas/runtime/sealing.ts';
 import { type Call, callOf } from './calls.ts';
 import type { Script } from './script.ts';
 
@@ -28,13 +29,13 @@ export class Interceptor {
   ) {}
 
   async invoke(id: FunctionId, event: Json, real: Real): Promise<unknown> {
-    const { manifest, table } = this.platform();
+    const { manifest, table, secrets } = this.platform();
     if (!isObject(event)) return real(event);
     // Services are mocked further in, where mappings call them too. A task's own run was noted when it was started.
     const isNoted =
       kindOf(id) === 'call-rest' ||
       (kindOf(id) === 'run-task' && (await readRun(table, String(event.runId)))?.kind === 'task');
-    const call = isNoted ? undefined : callOf(id, event, manifest);
+    const call = isNoted ? undefined : callOf(id, await new Sealer(secrets).open(event), manifest);
     if (!call) return real(event);
     try {
       const answer = this.answerTo(call);

@@ -5,6 +5,7 @@ import { ROUND_FAILED } from '../../lambdas/runtime/model/fault-codes.ts';
 import { isObject, type Json } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import type { MachineInput } from '../../lambdas/runtime/model/payloads.ts';
+import { SEALED } from '../../lambdas/runtime/model/secret-fields.ts';
 import type { ExecutionId, HistoryStep } from '../../lambdas/runtime/platform/machines.ts';
 import { onFailureOf } from '../../lambdas/runtime/runs/on-failure.ts';
 import { executionOf, type Run, type RunPlatform } from '../../lambdas/runtime/runs/run.ts';
@@ -35,7 +36,17 @@ export async function readRecording(build: Build, platform: RunPlatform, run: Ru
     id && run.kind !== 'task' ? exchangesOf(await machines.history(id), end, build) : [];
   const main = await read(executionOf(run), run.fault);
   const later = await read(onFailureOf(platform, run), run.onFailure?.fault ?? undefined);
-  return { given: execution.input as MachineInput, exchanges: [...main, ...later] };
+  return withMadeUpSecrets({ given: execution.input as MachineInput, exchanges: [...main, ...later] });
+}
+
+/** A test is committed, so each secret becomes `secret-1`, `secret-2` and so on. Equal secrets are sealed alike. */
+function withMadeUpSecrets(recording: Recording): Recording {
+  const numbers = new Map<string, number>();
+  const madeUp = (sealed: string): string => {
+    numbers.set(sealed, numbers.get(sealed) ?? numbers.size + 1);
+    return `secret-${numbers.get(sealed)}`;
+  };
+  return JSON.parse(JSON.stringify(recording).replace(SEALED, madeUp));
 }
 
 /** `end` is the fault that the execution ended with. */

@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { awaitAnswer } from '../../lambdas/runtime/runs/answer.ts';
 import type { Run } from '../../lambdas/runtime/runs/run.ts';
+import { Sealer } from '../../lambdas/runtime/sealing.ts';
 import { type Place, reportRun } from '../runs/report.ts';
 import { failureAt, failureFrom, failureOf, type TestFailure } from './failure.ts';
 import { readKept } from './kept.ts';
@@ -27,7 +28,8 @@ export async function verify(
   build: Build,
 ): Promise<TestFailure[]> {
   const { expect, site } = test;
-  const { table } = sandbox.host.platform;
+  const { table, secrets } = sandbox.host.platform;
+  const sealer = new Sealer(secrets);
   const report = run && reportRun(build, run);
   const ends = verifyFault('The run', expect.fault, report?.fault ?? fault, site.at('run'));
   // A run that failed unexpectedly has left everything half done.
@@ -38,9 +40,9 @@ export async function verify(
     ...ends,
     ...verifyFault('Its onFailure', expect.onFailureFault, report?.onFailureFault, site.at('run')),
     ...strayFailures(sandbox, build, site.at('run')),
-    ...compare('output', expect.output, run?.output ?? null),
-    ...compare('reply', expect.reply, reply ? { ...reply } : null),
-    ...compare('state', expect.state, await readKept(table, test.runnable)),
+    ...compare('output', expect.output, await sealer.open(run?.output ?? null)),
+    ...compare('reply', expect.reply, await sealer.open(reply ? { ...reply } : null)),
+    ...compare('state', expect.state, await sealer.open(await readKept(table, test.runnable))),
     ...expect.calls.flatMap((each) =>
       compareAll(`calls of ${each.callee}`, each, sandbox.script.calls.get(each.callee)),
     ),

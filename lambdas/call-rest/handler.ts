@@ -3,6 +3,7 @@ import type { FilesPlatform } from '../runtime/files/open.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import { own } from '../runtime/model/names.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
+import { withSealing } from '../runtime/sealing.ts';
 import { openService, type Service } from '../runtime/service/open.ts';
 import { callPayload, type Handler, stepHandler } from '../runtime/step-handler.ts';
 
@@ -23,11 +24,15 @@ export function createHandler(platform: FilesPlatform & Pick<Platform, 'log'>): 
     return service;
   }
 
-  return stepHandler(platform, restPayload, async (payload, { signal, deadline }) => {
-    const service = serviceOf(payload.connection);
-    const { accept, runId, firstPageOnly } = payload;
-    const options = { signal, stepEnds: deadline, accept, runId, firstPageOnly };
-    if (payload.action === '$check') return service.check(options);
-    return (await service.call(payload.action, payload.with, options)).output;
-  });
+  return stepHandler(
+    platform,
+    restPayload,
+    withSealing(platform, async (payload, { signal, deadline, redactor }) => {
+      const service = serviceOf(payload.connection);
+      const { accept, runId, firstPageOnly, seal } = payload;
+      const options = { signal, stepEnds: deadline, accept, runId, firstPageOnly, seal, redactor };
+      if (payload.action === '$check') return service.check(options);
+      return (await service.call(payload.action, payload.with, options)).output;
+    }),
+  );
 }

@@ -7,6 +7,7 @@ import { requireInput } from '../runtime/model/input.ts';
 import type { Json } from '../runtime/model/json.ts';
 import type { CallPayload } from '../runtime/model/payloads.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
+import { withSealing } from '../runtime/sealing.ts';
 import { type Attempt, callPayload, type Handler, stepHandler } from '../runtime/step-handler.ts';
 import { ACTIONS } from './actions.ts';
 import { commitOnce } from './once.ts';
@@ -34,8 +35,12 @@ export function createHandler(platform: DatabasePlatform & Pick<Platform, 'log'>
     }
   }
 
-  return stepHandler(platform, callPayload, (payload, attempt) =>
-    perform(payload, attempt).catch(naming(payload.connection, payload.action)),
+  return stepHandler(
+    platform,
+    callPayload,
+    withSealing(platform, (payload, attempt) =>
+      perform(payload, attempt).catch(naming(payload.connection, payload.action)),
+    ),
   );
 }
 

@@ -4,6 +4,7 @@ import type { Field } from '../runtime/model/fields.ts';
 import type { EvaluatePayload } from '../runtime/model/formula.ts';
 import { isObject, type JsonObject } from '../runtime/model/json.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
+import { Sealer } from '../runtime/sealing.ts';
 import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
 
 const field = z.custom<Field>((value) => isObject(value) && typeof value.type === 'string');
@@ -15,18 +16,20 @@ const payload: z.ZodType<EvaluatePayload> = stepPayload.extend({
   types: z.record(z.string(), field),
   as: field,
   label: z.string(),
-  taken: z.enum(['truth', 'text']).optional(),
+  taken: z.enum(['truth', 'text', 'html']).optional(),
   now: z.string().optional(),
 });
 
-/** Evaluates a formula that a state machine cannot. */
-export function createHandler(platform: Pick<Platform, 'manifest' | 'log'>): Handler {
+/** Evaluates a formula that a state machine cannot, such as one that computes with a secret. */
+export function createHandler(platform: Pick<Platform, 'manifest' | 'log' | 'secrets'>): Handler {
   return stepHandler(platform, payload, (query, { deadline }) =>
-    runQuery(query, query.fields, {
-      settings: platform.manifest,
-      xml: 'object',
-      now: query.now === undefined ? undefined : Date.parse(query.now),
-      milliseconds: deadline - Date.now(),
-    }),
+    new Sealer(platform.secrets).unsealed(query.fields, query.as, (fields) =>
+      runQuery(query, fields, {
+        settings: platform.manifest,
+        xml: 'object',
+        now: query.now === undefined ? undefined : Date.parse(query.now),
+        milliseconds: deadline - Date.now(),
+      }),
+    ),
   );
 }

@@ -1,4 +1,6 @@
-import { awsBase } from '../runtime/platform/aws/environment.ts';
+import { awsBase, lazySecrets } from '../runtime/platform/aws/environment.ts';
 import { createHandler } from './handler.ts';
 
-export const handler = createHandler(awsBase());
+const base = awsBase();
+
+export const handler = createHandler({ ...base, secrets: lazySecrets(base.manifest) });

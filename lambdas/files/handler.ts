@@ -8,6 +8,7 @@ import type { Json } from '../runtime/model/json.ts';
 import type { CallPayload } from '../runtime/model/payloads.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
+import { withSealing } from '../runtime/sealing.ts';
 import { type Attempt, callPayload, type Handler, stepHandler } from '../runtime/step-handler.ts';
 import { ACTIONS } from './actions.ts';
 import { ChangeNoter, changedAlready } from './once.ts';
@@ -34,8 +35,12 @@ export function createHandler(platform: FilesPlatform & Pick<Platform, 'log'>): 
     return ACTIONS[action](input, { connection, store, signal, open });
   }
 
-  return stepHandler(platform, callPayload, (payload, attempt) =>
-    inTime(attempt.signal, () => perform(payload, attempt)).catch(naming(payload.connection, payload.action)),
+  return stepHandler(
+    platform,
+    callPayload,
+    withSealing(platform, (payload, attempt) =>
+      inTime(attempt.signal, () => perform(payload, attempt)).catch(naming(payload.connection, payload.action)),
+    ),
   );
 }
 

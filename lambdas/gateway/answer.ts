@@ -2,6 +2,7 @@ import { openApi } from '../runtime/model/openapi.ts';
 import { processUrls } from '../runtime/model/urls.ts';
 import { postMessage } from '../runtime/runs/messages.ts';
 import type { Run, RunPlatform } from '../runtime/runs/run.ts';
+import { Sealer, sealGiven } from '../runtime/sealing.ts';
 import type { Call } from './admission.ts';
 import { callProcess } from './call.ts';
 import { faultForCaller } from './errors.ts';
@@ -28,10 +29,10 @@ export async function answer(platform: RunPlatform, request: Request, call: Call
       return respond(200, 'text/xml', wsdl(manifest, call.process, url));
     }
     case 'status':
-      return status(call.run);
+      return status({ ...call.run, output: await new Sealer(platform.secrets).open(call.run.output ?? null) });
     case 'message': {
       const { run, name, input, user } = call;
-      await postMessage(platform, run, name, await readInput(request, input));
+      await postMessage(platform, run, name, await sealGiven(platform.secrets, input, await readInput(request, input)));
       platform.log.info(`${name} was sent by ${user ?? 'an anonymous caller'}.`, { runId: run.runId });
       return json(202, { RunId: run.runId }, { 'X-Run-Id': run.runId });
     }

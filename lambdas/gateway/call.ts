@@ -4,6 +4,7 @@ import { PATHS } from '../runtime/model/urls.ts';
 import { awaitAnswer } from '../runtime/runs/answer.ts';
 import type { RunPlatform } from '../runtime/runs/run.ts';
 import { startRun } from '../runtime/runs/start.ts';
+import { Sealer } from '../runtime/sealing.ts';
 import type { ProcessCall } from './admission.ts';
 import { faultForCaller, toHttpError } from './errors.ts';
 import type { Protocol } from './protocol.ts';
@@ -45,9 +46,10 @@ export async function callProcess(
       platform.log.error(`The run's answer could not be read. ${error.message}`, { runId });
       return { run: { ...started, status: 'RUNNING' } as const, reply: undefined };
     });
-    if (reply) return protocol.output(process, reply.status, reply.output, reply.status === 202 ? located : headers);
+    const output = await new Sealer(platform.secrets).open(reply?.output ?? (isObject(run.output) ? run.output : {}));
+    if (reply) return protocol.output(process, reply.status, output, reply.status === 202 ? located : headers);
     if (run.status === 'RUNNING') return protocol.stillRunning(runId, located);
-    if (run.status === 'SUCCESS') return protocol.output(process, 200, isObject(run.output) ? run.output : {}, headers);
+    if (run.status === 'SUCCESS') return protocol.output(process, 200, output, headers);
     const { code, reason, status } = faultForCaller(run);
     return protocol.error(new HttpError(status, { code, message: reason, runId }, headers));
   } catch (error) {

@@ -1,6 +1,5 @@
 import { findTask } from '../run-task/task-name.ts';
 import { FaultError, toFault } from '../runtime/model/fault.ts';
-import { requireInput } from '../runtime/model/input.ts';
 import { byteSize } from '../runtime/model/json.ts';
 import { INPUT_BYTES } from '../runtime/model/limits.ts';
 import type { Process, Task } from '../runtime/model/manifest.ts';
@@ -14,6 +13,7 @@ import { digest } from '../runtime/runs/claim.ts';
 import { saveState } from '../runtime/runs/kept-state.ts';
 import { awaitMessage } from '../runtime/runs/messages.ts';
 import type { RunPlatform } from '../runtime/runs/run.ts';
+import { Sealer } from '../runtime/sealing.ts';
 import { type Handler, stepHandler } from '../runtime/step-handler.ts';
 import { controlPayload } from './payload.ts';
 
@@ -62,7 +62,7 @@ async function runChild(
   const { runId, step, token, user } = payload;
   // All attempts share one key: one that failed on the way here may have left a child that is going.
   const [visit = '', retries = '0'] = payload.visit.split('/');
-  const input = requireInput(runnable.name, runnable.input, payload.with);
+  const input = await new Sealer(platform.secrets).refit(runnable, payload.with);
   const key = digest([runId, step, visit]);
   const parent = { runId, step, token };
   const request = { runnable, input, user, key, parent, startedBy: 'parent', retried: retries !== '0' } as const;

@@ -1,6 +1,7 @@
 import { FaultError } from '../runtime/model/fault.ts';
 import { LAMBDA_SECONDS } from '../runtime/model/limits.ts';
 import type { TaskPlan, WorkPayload } from '../runtime/model/plan.ts';
+import { withSealing } from '../runtime/sealing.ts';
 import { type Attempt, type Handler, stepHandler } from '../runtime/step-handler.ts';
 import { untilClosed } from './closing.ts';
 import { openersOf } from './connections.ts';
@@ -17,17 +18,19 @@ const RESERVE_MS = 25_000;
 export function createHandler(platform: TaskPlatform): Handler {
   const openers = openersOf(platform);
   const run = untilClosed(platform);
-  return stepHandler(platform, workPayload, async (payload, attempt) => {
+  const work = withSealing<WorkPayload, Attempt>(platform, async (payload, attempt) => {
     if (payload.phase === 'collect') return collect(platform.table, payload);
     const { runId, with: given, part, phase } = payload;
+    const { notes, redactor } = attempt;
     const plan = planOf(platform, payload);
     const limit = timeLimit(plan, payload, attempt);
     const patience = Math.min((attempt.deadline - Date.now()) / 10, WAIT_MS);
     return run<unknown>(limit.signal, (signal) => {
-      const request = { platform, openers, plan, runId, given, part, signal, notes: attempt.notes };
+      const request = { platform, openers, plan, runId, given, part, signal, notes, redactor };
       return phase === 'split' ? split(request) : inTurn(request, patience, runPlan);
     }).finally(limit.release);
   });
+  return stepHandler(platform, workPayload, work);
 }
 
 /** The step's own `timeout` is the fault `Timeout`. The Lambda's end is no passing fault: the task needs another runner. */

@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { FaultError } from '../runtime/model/fault.ts';
+import { ANY } from '../runtime/model/fields.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
+import type { TaskResult } from '../runtime/model/payloads.ts';
 import { JOB_VARIABLE } from '../runtime/model/plan.ts';
 import type { Notes } from '../runtime/platform/notes.ts';
+import { Sealer } from '../runtime/sealing.ts';
 import { HostClosed, untilClosed } from './closing.ts';
 import { openersOf } from './connections.ts';
 import { leaveOutcome, type Outcome } from './job-outcome.ts';
@@ -35,13 +38,15 @@ export async function runEncodedJob(
     openers: openersOf(platform),
     plan: planOf(platform, payload),
     runId,
-    given,
     part,
     notes,
   };
-  const outcome = await untilClosed(platform)(signal, (limited) =>
-    inTurn({ ...request, signal: limited }, Infinity, runPlan),
-  ).then(
+  const sealer = new Sealer(platform.secrets);
+  const run = (limited: AbortSignal): Promise<TaskResult> =>
+    sealer.unsealed(given, ANY, (clear) =>
+      inTurn({ ...request, given: clear, redactor: sealer.redactor, signal: limited }, Infinity, runPlan),
+    );
+  const outcome = await untilClosed(platform)(signal, run).then(
     (result): Outcome => ({ format: 1, result }),
     (error: unknown): Outcome => {
       // What a closing host cuts short has no outcome: the next one runs it again.

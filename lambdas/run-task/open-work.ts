@@ -3,6 +3,7 @@ import { SourceFiles } from '../runtime/files/unchanged.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import type { MappingPlan, Part, TaskPlan } from '../runtime/model/plan.ts';
 import type { Notes } from '../runtime/platform/notes.ts';
+import type { Redactor } from '../runtime/redactor.ts';
 import { readRun } from '../runtime/runs/record.ts';
 import { Connections, type Openers } from './connections.ts';
 import { constantsOf } from './constants.ts';
@@ -29,6 +30,8 @@ export interface Request {
   /** Present if the task keeps state. */
   readonly turn?: Turn;
   readonly notes?: Notes | undefined;
+  /** Knows the secrets that are among the `given` values. */
+  readonly redactor?: Redactor;
 }
 
 /** Opens what a task needs, and closes it however `use` ends. What has not been published by then is rolled back. */

@@ -1,11 +1,13 @@
 import { FaultError } from '../runtime/model/fault.ts';
-import type { Fields } from '../runtime/model/fields.ts';
+import { type Fields, objectOf } from '../runtime/model/fields.ts';
 import { requireInput } from '../runtime/model/input.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import { matchName, own } from '../runtime/model/names.ts';
 import { readParameterFile } from '../runtime/model/parameter-file.ts';
 import type { TaskPlan } from '../runtime/model/plan.ts';
+import { redactFields } from '../runtime/model/secret-fields.ts';
 import type { Connections } from './connections.ts';
+import type { Request } from './open-work.ts';
 import { readSmallText } from './small-text.ts';
 
 /** Each parameter's value, strongest first: the caller's, the task's, the file's, the one kept, the default. */
@@ -33,6 +35,12 @@ export async function resolveParameters(
     own(values, name) === null ? { ...field, default: undefined } : field,
   ]);
   return requireInput(plan.name, Object.fromEntries(strict), values, { unknown: 'refuse' });
+}
+
+/** The values as the task's report and log have them. */
+export function shownParameters({ plan, redactor }: Request, values: JsonObject): JsonObject {
+  const shown = redactFields(values, objectOf(plan.mapping?.parameters ?? {}));
+  return Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, redactor?.hide(value) ?? value]));
 }
 
 async function fileValues({ parameterFile }: TaskPlan, fields: Fields, connections: Connections): Promise<JsonObject> {

@@ -6,6 +6,7 @@ import { readRun } from '../runtime/runs/record.ts';
 import { inStep } from './engine/failure.ts';
 import { Ledger } from './ledger.ts';
 import { type Request, withWork } from './open-work.ts';
+import { shownParameters } from './parameters.ts';
 import { replicate } from './replicate.ts';
 import { describeReport, saveReport, type TaskReport } from './report.ts';
 import { runSteps } from './run-steps.ts';
@@ -65,7 +66,7 @@ export async function runTask(request: Request): Promise<TaskResult> {
       startedAt: started.toISOString(),
       seconds: seconds(),
       status,
-      parameters,
+      parameters: shownParameters(request, parameters),
       steps,
       warnings,
     });

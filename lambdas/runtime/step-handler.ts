@@ -6,7 +6,8 @@ import type { JournalPlatform } from './journal/entry.ts';
 import { type Journal, unrecorded } from './journal/journal.ts';
 import { effectSchema, once } from './journal/once.ts';
 import { type Fault, FaultError, messageOf, toFailure } from './model/fault.ts';
-import { byteSize } from './model/json.ts';
+import type { Field } from './model/fields.ts';
+import { byteSize, isObject } from './model/json.ts';
 import { RESULT_BYTES } from './model/limits.ts';
 import { type StepPayload, WAKE_UP } from './model/payloads.ts';
 import type { Log } from './platform/log.ts';
@@ -28,6 +29,7 @@ export const callPayload = stepPayload.extend({
   action: z.string(),
   with: z.record(z.string(), z.json()),
   accept: z.array(z.string()).optional(),
+  seal: z.custom<Field>(isObject).optional(),
 });
 
 export interface Attempt {

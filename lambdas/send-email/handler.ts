@@ -5,6 +5,7 @@ import { readWhole } from '../runtime/files/read-whole.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import type { EmailPayload } from '../runtime/model/payloads.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
+import { withSealing } from '../runtime/sealing.ts';
 import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
 import { ATTACHMENT_BYTES, type Attachment, compose, messageTooLarge } from './compose.ts';
 
@@ -21,12 +22,16 @@ const emailPayload: z.ZodType<EmailPayload> = stepPayload.extend({
 /** The `email` step. It sends to every recipient, or to none. */
 export function createHandler(platform: FilesPlatform & Pick<Platform, 'mail' | 'log'>): Handler {
   const openFiles = fileOpener(platform);
-  return stepHandler(platform, emailPayload, async (email, { signal, notes }) => {
-    const attachments = await attachmentsOf(email, openFiles, signal);
-    const { message, envelope } = await compose(platform.manifest.mail?.from, email, attachments);
-    signal.throwIfAborted();
-    return { messageId: await platform.mail.send(message, envelope, notes) };
-  });
+  return stepHandler(
+    platform,
+    emailPayload,
+    withSealing(platform, async (email, { signal, notes }) => {
+      const attachments = await attachmentsOf(email, openFiles, signal);
+      const { message, envelope } = await compose(platform.manifest.mail?.from, email, attachments);
+      signal.throwIfAborted();
+      return { messageId: await platform.mail.send(message, envelope, notes) };
+    }),
+  );
 }
 
 async function attachmentsOf(email: EmailPayload, openFiles: OpenFiles, signal: AbortSignal): Promise<Attachment[]> {

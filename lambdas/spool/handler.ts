@@ -8,6 +8,7 @@ import { textStream } from '../runtime/files/streams.ts';
 import type { SpoolPayload, SpoolResult } from '../runtime/model/payloads.ts';
 import { stagePrefix } from '../runtime/model/resources.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
+import { withSealing } from '../runtime/sealing.ts';
 import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
 import { spoolLines } from './lines.ts';
 import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
@@ -41,7 +42,11 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<
     return { bucket: platform.storage.bucket, key: `${prefix}/items.jsonl`, resultPrefix: `${prefix}/results`, items };
   }
 
-  return stepHandler(platform, spoolPayload, (payload, { signal }) =>
-    inTime(signal, () => spool(payload, signal)).catch(naming(String(payload.source.connection))),
+  return stepHandler(
+    platform,
+    spoolPayload,
+    withSealing(platform, (payload, { signal }) =>
+      inTime(signal, () => spool(payload, signal)).catch(naming(String(payload.source.connection))),
+    ),
   );
 }

@@ -22,6 +22,7 @@ export const NAG_EXCEPTIONS = [
   ],
   [/-L1$/, 'Node 24 is the newest runtime that is known to be generally available.'],
   [/-CB4$/, 'The job makes no artifacts, so its key would encrypt nothing.'],
+  [/-SMG4$/, 'Runs and kept state hold values that only this very key opens, so it is never rotated.'],
   [/-SF1$/, 'A Standard run has its full history without a log. Express machines log all.'],
   [/-SF2$/, "Traces have a price, and a run's id already joins its history and its log lines."],
   [

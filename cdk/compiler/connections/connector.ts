@@ -1,5 +1,5 @@
-import { type Field, objectOf } from '../../../lambdas/runtime/model/fields.ts';
-import type { ServiceAction } from '../../../lambdas/runtime/model/service.ts';
+import type { Field } from '../../../lambdas/runtime/model/fields.ts';
+import { outputType, type ServiceAction } from '../../../lambdas/runtime/model/service.ts';
 import type { Catalog } from '../catalog.ts';
 import { parse } from '../load/parse.ts';
 import type { Readable } from '../registry.ts';
@@ -12,7 +12,7 @@ export { connectorSchema };
 /** What a REST or SOAP service offers, at whatever address. */
 export interface Connector {
   readonly name: string;
-  readonly parameters: Readonly<Record<string, Field & { readonly secret?: boolean }>>;
+  readonly parameters: Readonly<Record<string, Field>>;
   /** As they are run. */
   readonly actions: Readonly<Record<string, ServiceAction>>;
   /** As their callers know them. */
@@ -31,10 +31,9 @@ export function compileConnector({ name, keys, site }: Readable, catalog: Catalo
 }
 
 function callOf({ input, output, request, writes, repeatable, timeoutSeconds }: ServiceAction): Action {
-  const outputs = Object.entries(output).map(([name, { field, value }]) => [name, field ?? value.type]);
   const parts = request.body?.kind === 'multipart' ? request.body.parts : [];
   return {
-    ...{ input, output: objectOf(Object.fromEntries(outputs)), writes, repeatable, timeoutSeconds },
+    ...{ input, output: outputType({ output }), writes, repeatable, timeoutSeconds },
     check: () => parts.flatMap(({ connection }) => (connection ? [{ connection, writes: false }] : [])),
   };
 }

@@ -14,6 +14,7 @@ import { checkCall, resultOf } from './check-call.ts';
 import { Mistakes } from './mistakes.ts';
 import { parseSource } from './parse.ts';
 import type { FormulaScope } from './scope.ts';
+import { secrecyOf } from './secrecy.ts';
 import { either, itemOf, NOTHING, pickedFrom } from './types.ts';
 import type { Source } from './written.ts';
 
@@ -25,6 +26,8 @@ export interface Checked {
   /** The fields that it reads. */
   readonly fields: ReadonlyMap<string, Field>;
   readonly calls: ReadonlySet<string>;
+  /** It computes with a secret, and does not just pass it on. */
+  readonly opensSecret: boolean;
 }
 
 /** Nothing, after reporting what is wrong. */
@@ -33,8 +36,8 @@ export function checkFormula(source: Source, scope: FormulaScope): Checked | und
   if (!syntax) return undefined;
   const checker = new Checker(scope, new Mistakes(source));
   const type = checker.typeOf(syntax, { locals: new Map() });
-  const { fields, calls, mistakes } = checker;
-  return mistakes.found ? undefined : { text: source.text.trim(), syntax, type, fields, calls };
+  const { fields, calls, opensSecret, mistakes } = checker;
+  return mistakes.found ? undefined : { text: source.text.trim(), syntax, type, fields, calls, opensSecret };
 }
 
 interface Place {
@@ -52,7 +55,10 @@ const binding = (place: Place, names: readonly string[], type: Field): Place => 
 class Checker {
   readonly fields = new Map<string, Field>();
   readonly calls = new Set<string>();
+  opensSecret = false;
   private readonly declared = new Set<string>();
+  /** The types of the operands of the node that is being checked. */
+  private operands: Field[] = [];
 
   constructor(
     private readonly scope: FormulaScope,
@@ -60,6 +66,16 @@ class Checker {
   ) {}
 
   typeOf(syntax: Syntax, place: Place): Field {
+    const siblings = this.operands;
+    this.operands = [];
+    const { type, opens } = secrecyOf(syntax, this.plainTypeOf(syntax, place), this.operands);
+    this.opensSecret ||= opens;
+    this.operands = siblings;
+    siblings.push(type);
+    return type;
+  }
+
+  private plainTypeOf(syntax: Syntax, place: Place): Field {
     const typeOf = (each: Syntax): Field => this.typeOf(each, place);
     switch (syntax.kind) {
       case 'literal':

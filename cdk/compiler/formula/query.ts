@@ -13,9 +13,10 @@ export function queryOf({ text, type, fields }: Checked, { as, label }: Target):
 
 /** The function converts to this, so it holds whatever the formula was thought to give. */
 function resultType(inferred: Field, as: Field): Field {
+  if (as.type === 'any' && as.secret === false) return as;
   if (as.type === 'any') return { ...bare(inferred), ...(as.enum && { enum: as.enum }) };
   const vague = (as.type === 'list' && itemOf(as).type === 'any') || (as.type === 'object' && !as.fields);
-  return vague && inferred.type === as.type ? bare(inferred) : withoutDescriptions(as);
+  return vague && itemOf(as).secret !== false && inferred.type === as.type ? bare(inferred) : withoutDescriptions(as);
 }
 
 function withoutDescriptions({ description: _, of, fields, ...rest }: Field): Field {

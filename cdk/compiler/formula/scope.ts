@@ -19,6 +19,8 @@ export interface FormulaScope extends ProjectScope {
 export interface MachineScope extends FormulaScope {
   /** The current value of one of `fields`, named as it is there. */
   read(name: string): Expression;
+  /** Has one of `fields` sealed as `type` says from the run's start. False if it is no input of the run. */
+  declareSecret(name: string, type: Field): boolean;
   /** Has the `evaluate` function called before the step, with these keys beside those of `StepPayload`. */
   evaluate(payload: Readonly<Record<string, Expression>>, type: Field): Expression;
 }

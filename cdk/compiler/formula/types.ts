@@ -52,10 +52,10 @@ function merge(a: Field, b: Field): Field {
 
 /** A type without what only a declaration needs. */
 export function bare(field: Field): Field {
-  const { type, of, fields } = field;
+  const { type, of, fields, secret } = field;
   if (fields)
     return { type, fields: Object.fromEntries(Object.entries(fields).map(([key, each]) => [key, bare(each)])) };
-  return of ? { type, of: bare(of) } : { type };
+  return of ? { type, of: bare(of) } : { type, ...(secret && { secret }) };
 }
 
 /** Whether dates are in it at any depth. They are text in JSON, so only their type keeps them dates. */

@@ -1,6 +1,13 @@
-import { ANY, BOOLEAN, TEXT } from '../../../lambdas/runtime/model/fields.ts';
+import { ANY, BOOLEAN, type Field, listOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
 import { call } from '../../../lambdas/runtime/model/formula/syntax.ts';
+import type { Query } from '../../../lambdas/runtime/model/formula.ts';
 import { isObject, type Json } from '../../../lambdas/runtime/model/json.ts';
+import {
+  holdsSecret,
+  revealsSecret,
+  strongestSecrecy,
+  withSecrets,
+} from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Site } from '../load/site.ts';
 import { type Builder, Reader } from './build.ts';
 import { type Checked, checkFormula } from './check.ts';
@@ -25,17 +32,34 @@ export interface MachineOptions extends ValueOptions {
 export function compileValue(written: Json, site: Site, scope: MachineScope, options: MachineOptions = {}): Expression {
   const builder: Builder<Expression> = {
     literal,
-    formula: (formula, target) => builder.convert(withLibrary(compute(formula, target, scope)), target),
+    formula(formula, target) {
+      const value = mustSeal([formula], target, scope)
+        ? evaluated(formula, target, scope)
+        : compute(formula, target, scope);
+      return builder.convert(withLibrary(value), target);
+    },
     text(parts, target) {
+      const formulas = parts.filter((part) => typeof part !== 'string');
+      const sealed = mustSeal(formulas, target, scope) ? { ...ANY, secret: true } : undefined;
       const filled = (part: Checked): Term => {
-        const text = asText(compute(part, { ...target, as: ANY }, scope, 'text'));
+        const own = { ...target, as: sealed ?? ANY };
+        // Sealed text can stand in other text, but cannot be escaped there, as JSON or as HTML.
+        if (sealed || (holdsSecret(part.type) && (options.escape || part.type.type !== 'text'))) {
+          return evaluated(part, own, scope, options.escape ?? 'text');
+        }
+        const text = asText(compute(part, own, scope, 'text'));
         return options.escape ? derive([text], `$_html(${text.code})`, TEXT, { sure: true }) : text;
       };
-      return withLibrary(joinTexts(parts.map((part) => (typeof part === 'string' ? constant(part) : filled(part)))));
+      const text = joinTexts(parts.map((part) => (typeof part === 'string' ? constant(part) : filled(part))));
+      return holding(withLibrary(text), [sealed ?? ANY, ...formulas.map(({ type }) => type)]);
     },
     map: (members) => withLibrary(record(members)),
-    list: (items) => withLibrary(listFrom(items.map(termOf))),
-    convert: (value, { as, label, site: at }) => convert(value, as, at, label),
+    list: (items) =>
+      holding(
+        withLibrary(listFrom(items.map(termOf))),
+        items.map(({ type }) => listOf(type)),
+      ),
+    convert: (value, target) => convertFor(value, target, scope),
   };
   return new Reader(scope, builder).read(written, targetOf(site, options));
 }
@@ -52,14 +76,51 @@ export function compileCondition(written: Json, site: Site, scope: MachineScope)
   return withLibrary(asTruth(compute(formula, targetOf(site, { as: BOOLEAN }), scope, 'truth')));
 }
 
+/** `value` as its target holds it. A secret stays sealed, unless the target cannot hold it so. */
+export function convertFor(value: Expression, target: Target, scope: MachineScope): Expression {
+  const { as, site, label } = target;
+  if (value.constant || !revealsSecret(value.type, as)) return holding(convert(value, as, site, label), [value.type]);
+  const own = { ...scope, fields: new Map([['value', value.type]]), read: () => value };
+  return compileValue('= $value', site, own, { as, label });
+}
+
+/** The same value, whose type says that it may hold the secrets of `sources`. */
+function holding<Value extends Expression>(value: Value, sources: readonly Field[]): Value {
+  const type = sources.reduce(withSecrets, value.type);
+  return type === value.type ? value : { ...value, type };
+}
+
+/**
+ * Whether formulas make a new secret for a field that is declared secret, as of a UUID. What they take from a field in
+ * clear is in the history already, so that is a problem, unless the run can be given it sealed.
+ */
+function mustSeal(formulas: readonly Checked[], { as, site, label }: Target, scope: MachineScope): boolean {
+  if (strongestSecrecy([as]) !== true || formulas.some(({ type, opensSecret }) => opensSecret || holdsSecret(type))) {
+    return false;
+  }
+  const sources = formulas.flatMap(({ fields }) => [...fields.keys()]).filter((name) => !name.startsWith('run.'));
+  const [source] = sources;
+  if (source === undefined) return true;
+  const isCopy = sources.length === 1 && formulas.some(({ text }) => text.toLowerCase() === `$${source.toLowerCase()}`);
+  if (!isCopy || !scope.declareSecret(source, as)) site.report('secret-in-clear', { label, source: `$${source}` });
+  return false;
+}
+
 const READS_CLOCK = /^(current-|date:now|implicit-timezone|adjust-)/;
 
 /** In the machine where it can be, and else by the `evaluate` function. */
 function compute(formula: Checked, target: Target, scope: MachineScope, taken?: 'text' | 'truth'): Term {
-  const term = translate(taken === 'truth' ? call('boolean', formula.syntax) : formula.syntax, scope);
-  if (term) return term;
+  const opens = formula.opensSecret || (!taken && revealsSecret(formula.type, target.as));
+  const term = opens
+    ? undefined
+    : translate(taken === 'truth' ? call('boolean', formula.syntax) : formula.syntax, scope);
+  return term ? holding(term, [formula.type]) : evaluated(formula, target, scope, taken);
+}
+
+function evaluated(formula: Checked, target: Target, scope: MachineScope, taken?: Query['taken']): Term {
   const query = queryOf(formula, target);
-  const type = taken === 'text' ? TEXT : query.as;
+  const isText = taken === 'text' || taken === 'html';
+  const type = [formula.type, target.as].reduce(withSecrets, isText ? TEXT : query.as);
   const fields = record(Object.fromEntries([...formula.fields.keys()].map((name) => [name, scope.read(name)])));
   const timed = [...formula.calls].some((name) => READS_CLOCK.test(name));
   const payload = {

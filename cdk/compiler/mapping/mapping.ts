@@ -4,10 +4,12 @@ import { fitValue } from '../../../lambdas/runtime/model/input.ts';
 import type { Use } from '../../../lambdas/runtime/model/manifest.ts';
 import type { StepPlan } from '../../../lambdas/runtime/model/mapping-steps.ts';
 import type { MappingPlan, Rejects } from '../../../lambdas/runtime/model/plan.ts';
+import { withSecretsByName } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Catalog } from '../catalog.ts';
 import { checkFormat } from '../connections/file-format.ts';
 import { parse } from '../load/parse.ts';
 import type { Site } from '../load/site.ts';
+import { checkSecrecy } from '../process/fields.ts';
 import type { Readable } from '../registry.ts';
 import { fields, secretRef } from '../schemas.ts';
 import { Draft } from './draft.ts';
@@ -79,7 +81,7 @@ export function buildMapping(
   steps: (mapping: Draft) => StepPlan[] | undefined,
 ): CompiledMapping | undefined {
   const { state, maskKey, runner, partition } = written;
-  const parameters = { ...written.parameters, ...state };
+  const parameters = { ...withSecretsByName(written.parameters), ...state };
   const kept = Object.keys(state);
   checkParameters(written, site);
   const types = Object.entries(parameters).map(([each, field]) => [each, columnTypeOf(field)] as const);
@@ -108,6 +110,12 @@ function checkParameters(written: z.output<typeof settingsSchema>, site: Site): 
       const other = seen.get(name.toLowerCase());
       if (other) here.reportKey('duplicate-name', { what: 'parameter', name, other: `${other}` });
       seen.set(name.toLowerCase(), here);
+      checkSecrecy(field, here);
+      if (key === 'state' && field.secret) {
+        const because =
+          "a mapping's variables are kept in clear. Keep a secret in a process's state, and pass it as a parameter";
+        here.at('secret').reportKey('misplaced', { what: '"secret"', because });
+      }
       const [misfit] = field.default === undefined ? [] : fitValue(field, field.default, 'The default').misfits;
       if (misfit) here.at('default').report('invalid-value', { detail: `${misfit.field} ${misfit.message}.` });
     }

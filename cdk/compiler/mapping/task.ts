@@ -4,6 +4,7 @@ import type { Task } from '../../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../../lambdas/runtime/model/names.ts';
 import { keepsState, type TaskPlan, type TaskWork } from '../../../lambdas/runtime/model/plan.ts';
 import { functionId, STAGE } from '../../../lambdas/runtime/model/resources.ts';
+import { withSecretsByName } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Catalog, CompiledTask } from '../catalog.ts';
 import { inEnvironment } from '../load/environments.ts';
 import { parse } from '../load/parse.ts';
@@ -81,7 +82,10 @@ function place(
       description,
       machine: machineName,
       mode: 'STANDARD',
-      input: work.workflow?.parameters ?? inputOf(work),
+      input: catalog.secrets.inputOf(
+        { kind: 'task', name },
+        withSecretsByName(work.workflow?.parameters ?? inputOf(work)),
+      ),
       direct,
       keepsState: keepsState(plan),
       stages: uses.some(({ connection }) => connection === STAGE),

@@ -2,6 +2,11 @@ import { hint } from './hint.ts';
 import { error, warning } from './problem.ts';
 
 export const PROCESS_PROBLEMS = {
+  'secret-in-clear': error(
+    'A field that is declared `secret` is given a value that the history already holds in clear.',
+    (facts: { label: string; source: string }) =>
+      `${facts.label} is secret, but ${facts.source} is not, so the history would show it anyway. Write "secret: true" where the value enters the run: on an input, on an action's or a subprocess's output, or on the field that a call's "into" names.`,
+  ),
   'not-a-step': error(
     'An entry of `steps` says no kind of step.',
     (facts: { known: readonly string[] }) => `A step is a map with one of these keys: ${facts.known.join(', ')}.`,

@@ -1,8 +1,9 @@
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
 import type { CompiledProcess } from '../catalog.ts';
+import type { SecretFlows } from '../secret-flows.ts';
 
 /** What shows only between processes: routes that clash, and messages that do not fit their subscribers. */
-export function checkAcross(processes: readonly CompiledProcess[]): void {
+export function checkAcross(processes: readonly CompiledProcess[], secrets: SecretFlows): void {
   const routes = new Map<string, string>();
   const subscribers = new Map<string, CompiledProcess[]>();
   for (const compiled of processes) {
@@ -17,9 +18,10 @@ export function checkAcross(processes: readonly CompiledProcess[]): void {
     }
   }
 
-  for (const { topic, fields, site } of processes.flatMap(({ published }) => published)) {
+  for (const { topic, fields, type, site } of processes.flatMap(({ published }) => published)) {
     if (!subscribers.has(topic)) site.at('publish').report('no-subscriber', { topic, known: subscribers.keys() });
     for (const { process } of subscribers.get(topic) ?? []) {
+      secrets.noteArguments(process, type);
       for (const [name, field] of Object.entries(process.input)) {
         if (!field.required || field.default !== undefined || matchName(name, fields)) continue;
         site.at('with').reportKey('missing-input', { name, owner: `The subscriber ${process.name}` });

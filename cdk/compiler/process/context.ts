@@ -46,7 +46,7 @@ export class Context {
 
   constructor(
     readonly catalog: Catalog,
-    readonly process: Pick<Process, 'kind' | 'access'>,
+    readonly process: Pick<Process, 'name' | 'kind' | 'access'>,
     readonly machine: MachineState,
     readonly frame: Frame,
     readonly step: Pick<Step, 'id' | 'common' | keyof Origin>,

@@ -1,6 +1,7 @@
 import type { Field, Fields } from '../../../lambdas/runtime/model/fields.ts';
 import { describeMisfits, fitValue } from '../../../lambdas/runtime/model/input.ts';
 import type { Json } from '../../../lambdas/runtime/model/json.ts';
+import { canBeSecret, spreadSecrecy } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Site } from '../load/site.ts';
 
 /** Declared fields with their defaults and choices in the field's own type, after checking what a schema cannot. */
@@ -11,7 +12,7 @@ export function readFields(fields: Fields, site: Site): Fields {
       const other = seen.get(name.toLowerCase());
       if (other) site.at(name).reportKey('duplicate-name', { what: 'field', name: other, other: `${site.at(other)}` });
       seen.set(name.toLowerCase(), name);
-      return [name, readField(field, name, site.at(name))];
+      return [name, spreadSecrecy(readField(field, name, site.at(name)))];
     }),
   );
 }
@@ -25,6 +26,7 @@ function readField(written: Field, name: string, site: Site): Field {
       site.at(key).reportKey('misplaced', { what: `"${key}"`, because: `it is for a field of type ${type}` });
     }
   }
+  checkSecrecy(written, site);
   const fit = (to: Field, given: Json, at: Site): Json => {
     const { value, misfits } = fitValue(to, given, name, { unknown: 'refuse' });
     if (misfits.length > 0) at.report('invalid-value', { detail: describeMisfits(misfits) });
@@ -49,4 +51,14 @@ function readField(written: Field, name: string, site: Site): Field {
   return fallback === undefined || fallback === null
     ? field
     : { ...field, default: fit(field, fallback, site.at('default')) };
+}
+
+/** Reports each `secret: true` on a type that cannot be sealed. */
+export function checkSecrecy(field: Field, site: Site): void {
+  if (field.secret === true && !canBeSecret(field)) {
+    const because = 'a secret is text with no "enum", or an object or list of such. Write "type: text"';
+    site.at('secret').reportKey('misplaced', { what: '"secret"', because });
+  }
+  if (field.of) checkSecrecy(field.of, site.at('of'));
+  for (const [name, member] of Object.entries(field.fields ?? {})) checkSecrecy(member, site.at('fields', name));
 }

@@ -1,3 +1,4 @@
+import { holdsSecret, withSecrets } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { MachineScope } from '../formula/scope.ts';
 import type { Context } from './context.ts';
 import type { Slot } from './frame.ts';
@@ -10,15 +11,23 @@ const USUAL_SECONDS = 3;
 
 /** What the formulas of a step see. `onRead` hears of each field that they use. */
 export function formulaScope(context: Context, onRead?: (slot: Slot) => void): MachineScope {
-  const { catalog, slots, frame, machine } = context;
+  const { catalog, slots, frame, machine, process } = context;
+  const { secrets } = catalog;
   return {
-    fields: new Map([...slots].map(([name, { type }]) => [name, type])),
+    fields: new Map([...slots].map(([name, { type }]) => [name, secrets.typeOf(process, name, type)])),
     ...catalog.formulas,
     read(name) {
       const slot = slots.get(name);
       if (!slot) throw new Error(`${name} is not in scope.`);
       onRead?.(slot);
-      return frame.read(slot);
+      secrets.noteRead(process, name);
+      return { ...frame.read(slot), type: secrets.typeOf(process, name, slot.type) };
+    },
+    declareSecret(name, type) {
+      const slot = name.startsWith('input.') ? slots.get(name) : undefined;
+      if (!slot || !holdsSecret(withSecrets(slot.type, type))) return false;
+      secrets.declareInput(process, name, slot.type, type);
+      return true;
     },
     evaluate(payload, gives) {
       const before = machine.cost.seconds;

@@ -1,4 +1,4 @@
-import type { Fields } from '../../../lambdas/runtime/model/fields.ts';
+import type { Field, Fields } from '../../../lambdas/runtime/model/fields.ts';
 import type { Access, StateSource } from '../../../lambdas/runtime/model/manifest.ts';
 import type { FunctionId } from '../../../lambdas/runtime/model/resources.ts';
 import { Names } from '../asl/names.ts';
@@ -10,6 +10,8 @@ import type { Frame } from './frame.ts';
 export interface Publication {
   readonly topic: string;
   readonly fields: readonly string[];
+  /** The type of the message. */
+  readonly type: Field;
   readonly site: Site;
 }
 

@@ -4,6 +4,7 @@ import { ANSWER_SECONDS } from '../../../lambdas/runtime/model/limits.ts';
 import type { Machine, Process } from '../../../lambdas/runtime/model/manifest.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
 import { machineName } from '../../../lambdas/runtime/model/resources.ts';
+import { withSecretsByName } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Catalog, CompiledProcess } from '../catalog.ts';
 import { parse } from '../load/parse.ts';
 import type { Site } from '../load/site.ts';
@@ -30,11 +31,12 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
   const keys: ProcessKeys | undefined = whole ?? (partial && { ...partial, triggers: [] });
   if (!keys) return undefined;
 
+  const { secrets } = catalog;
+  const owner = { name, kind: definition.kind === 'taskflow' ? 'taskflow' : 'process' } as const;
   const header: Header = {
-    name,
-    kind: definition.kind === 'taskflow' ? 'taskflow' : 'process',
+    ...owner,
     access: keys.access,
-    input: readFields(keys.input, site.at('input')),
+    input: secrets.inputOf(owner, withSecretsByName(readFields(keys.input, site.at('input')))),
     output: readFields(keys.output, site.at('output')),
     temp: readFields(keys.temp, site.at('temp')),
     state: keys.state && readFields(keys.state, site.at('state')),
@@ -55,6 +57,8 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
 
   const process: Process = {
     ...declared,
+    output: secrets.fieldsOf(owner, 'output', header.output),
+    state: header.state && secrets.fieldsOf(owner, 'state', header.state),
     description,
     machine: machineName(prefix, name, mode),
     mode,

@@ -1,10 +1,12 @@
 import { ANY, type Field, initialValue, listOf, objectOf } from '../../../lambdas/runtime/model/fields.ts';
+import { holdsSecret, strongestSecrecy } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Origin } from '../asl/graph.ts';
-import { convert } from '../formula/convert.ts';
 import { around, type Expression, literal } from '../formula/expression.ts';
+import { convertFor } from '../formula/value.ts';
 import type { Site } from '../load/site.ts';
 import { catchable } from './catchable.ts';
 import type { Context } from './context.ts';
+import { formulaScope } from './formula-scope.ts';
 import { set } from './frame.ts';
 import { findTarget, type Target } from './targets.ts';
 
@@ -16,16 +18,19 @@ export function store(
   origin: Origin = context.step,
 ): void {
   const whole = withMember(context.frame.read(slot), members, value);
+  const given = members.reduceRight(
+    (type, member) => ('name' in member ? objectOf({ [member.name]: type }) : listOf(type)),
+    value.type,
+  );
+  // A field whose type is inferred may have been read while it had none.
+  const before = slot.inferred ? ANY : slot.type;
   if (slot.inferred) {
-    const given = members.reduceRight(
-      (type, member) => ('name' in member ? objectOf({ [member.name]: type }) : listOf(type)),
-      value.type,
-    );
     const first = slot.inferred === 'untyped' && members.length === 0;
     if (first) context.flow.initialise(`${slot.variable}`, literal(initialValue({ type: given.type })));
     slot.type = first ? given : either(slot.type, given);
     slot.inferred = 'typed';
   }
+  context.catalog.secrets.noteAssigned(context.process, slot.name, before, given);
   slot.fromCaller ||= context.machine.fromCaller.has(value);
   const safe = catchable(whole, context, origin);
   context.flow.bind(safe === whole ? origin : context.backstage, set(slot, safe, context.step.id));
@@ -41,7 +46,11 @@ export function storeResult(
   const target = into === undefined ? undefined : findTarget(into, site.at('into'), context, 'value');
   if (!target) return;
   const value = result ?? literal(null);
-  const fitted = target.type && result ? convert(value, target.type, site.at('into'), `${into}`) : value;
+  const as = result && target.type;
+  if (as && strongestSecrecy([as]) === true && !holdsSecret(value.type)) {
+    site.at('into').report('secret-in-clear', { label: `${into}`, source: "the step's result" });
+  }
+  const fitted = as ? convertFor(value, { as, site: site.at('into'), label: `${into}` }, formulaScope(context)) : value;
   store(target, fitted, context, context.backstage);
 }
 

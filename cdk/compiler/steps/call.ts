@@ -1,10 +1,14 @@
 import { z } from 'zod';
+import { ANY, type Field } from '../../../lambdas/runtime/model/fields.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
+import { holdsSecret, withSecrets } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { literal } from '../formula/expression.ts';
+import { fieldAsJson } from '../formula/query.ts';
 import { compileArguments } from '../process/arguments.ts';
 import { connectionFaults, findConnection, functionFor } from '../process/connections.ts';
 import { invoke } from '../process/invoke.ts';
 import { storeResult } from '../process/store.ts';
+import { findTarget } from '../process/targets.ts';
 import { status } from '../schemas.ts';
 import { defineStep, given, into } from './step.ts';
 
@@ -48,10 +52,13 @@ export const call = defineStep({
     const others = action.check?.(keys.with, site.at('with'), context.catalog) ?? [];
     const uses = [{ connection: name, writes: action.writes }, ...others];
     const accept = keys.accept && { accept: literal(keys.accept.map((each) => each.toLowerCase())) };
+    const target = keys.into === undefined ? undefined : findTarget(keys.into, site.at('into'), context, 'value');
+    const gives = withSecrets(action.output, target?.type ?? ANY);
+    const seal = holdsSecret(gives) && { seal: literal(fieldAsJson(onlySecrets(gives))) };
     const result = invoke(context, {
       id: functionFor(connection.function, uses, context),
-      payload: { connection: literal(name), action: literal(actionName), with: input, ...accept },
-      gives: action.output,
+      payload: { connection: literal(name), action: literal(actionName), with: input, ...accept, ...seal },
+      gives,
       seconds: action.timeoutSeconds,
       repeatable: action.repeatable,
       raises: RAISES[connection.function] ?? [],
@@ -59,3 +66,11 @@ export const call = defineStep({
     storeResult(keys.into, result, context);
   },
 });
+
+/** As much of a type as leads to its secrets. */
+function onlySecrets({ type, secret, of, fields }: Field): Field {
+  if (of) return { type, of: onlySecrets(of) };
+  if (!fields) return { type, secret };
+  const members = Object.entries(fields).filter(([, member]) => holdsSecret(member));
+  return { type, fields: Object.fromEntries(members.map(([name, member]) => [name, onlySecrets(member)])) };
+}

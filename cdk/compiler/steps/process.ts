@@ -28,6 +28,7 @@ export const subprocess = defineStep({
     const input = compileArguments(keys.with, child?.process.input, keys.process, site, context);
     if (!child) return storeResult(keys.into, undefined, context);
 
+    context.catalog.secrets.noteArguments(child.process, input.type);
     const result = startChild(context, {
       action: 'process',
       payload: { process: literal(keys.process), with: input },

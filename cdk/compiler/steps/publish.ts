@@ -15,7 +15,7 @@ export const publish = defineStep({
   guardsItself: true,
   lower({ keys, site }, context) {
     const message = compileArguments(keys.with, undefined, keys.publish, site, context);
-    context.machine.published.push({ topic: keys.publish, fields: Object.keys(keys.with), site });
+    context.machine.published.push({ topic: keys.publish, fields: Object.keys(keys.with), type: message.type, site });
     control(context, 'publish', {
       payload: { topic: literal(keys.publish), with: message, visit: visitOf(context) },
       repeatable: true,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { objectOf } from '../../../lambdas/runtime/model/fields.ts';
+import { withSecretsByName } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { literal } from '../formula/expression.ts';
 import { checkAccess } from '../process/access.ts';
 import { readFields } from '../process/fields.ts';
@@ -24,7 +25,7 @@ export const receive = defineStep({
   guardsItself: true,
   lower({ keys, site }, context) {
     const { machine, frame, catalog } = context;
-    const input = readFields(keys.input, site.at('input'));
+    const input = withSecretsByName(readFields(keys.input, site.at('input')));
     checkAccess(keys.access, site.at('access'), catalog.project);
     const other = machine.messages.get(keys.receive);
     if (other && !isDeepStrictEqual([other.access, other.input], [keys.access, input])) {

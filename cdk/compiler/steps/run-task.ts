@@ -50,6 +50,7 @@ export const runTask = defineStep({
     );
     if (!first) return storeResult(keys.into, undefined, context);
 
+    for (const task of tasks) context.catalog.secrets.noteArguments(task, input.type);
     context.machine.stages ||= tasks.some((task) => task.stages);
     const payload = { task: name, with: input, ...(allowed && { allow: literal(allowed.map((task) => task.name)) }) };
     const id = keys.wait && tasks.every((task) => task.direct === first.direct) ? first.direct : undefined;

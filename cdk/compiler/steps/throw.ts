@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TEXT } from '../../../lambdas/runtime/model/fields.ts';
+import { holdsSecret, REDACTED, SEALED } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { around, type Expression, literal, record } from '../formula/expression.ts';
 import { raise } from '../process/raise.ts';
 import { httpStatus } from '../process/status.ts';
@@ -28,16 +29,23 @@ export const throwFault = defineStep({
     const { code, reason = code, detail = null, status } = step.keys.throw;
     const site = step.site.at('throw');
     const text = (written: string, key: string, unset: string): Expression => {
-      const given = context.value(written, site.at(key), { as: TEXT, label: key });
+      const given = redacted(context.value(written, site.at(key), { as: TEXT, label: key }));
       return given.constant ? given : around([given], `($_t := ${given.code}; $_t ? $_t : "${unset}")`, TEXT);
     };
     const members = {
       code: text(code, 'code', 'Fault'),
       reason: text(reason, 'reason' in step.keys.throw ? 'reason' : 'code', ''),
-      detail: context.value(detail, site.at('detail')),
+      detail: redacted(context.value(detail, site.at('detail'))),
       status: STATUS.compile(status, site.at('status'), context),
       step: literal(context.stepName),
     };
     raise(record(members), context);
   },
 });
+
+/** A fault is shown to callers and in logs, so it holds no secret, not even sealed. */
+function redacted(value: Expression): Expression {
+  if (!holdsSecret(value.type)) return value;
+  const json = `$replace($string({"value": ${value.code}}), /${SEALED.source}/, "${REDACTED}")`;
+  return around([value], `($parse(${json}).value)`, { type: value.type.type });
+}

@@ -4,6 +4,7 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { own } from '../../../lambdas/runtime/model/names.ts';
+import { redactSealed } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { Refusal } from '../../command.ts';
 import { API } from './api.ts';
 import type { Call } from './call.ts';
@@ -35,7 +36,8 @@ export function createConsole(workspace: Workspace): RequestListener {
       if (!call) return context.json({ error: 'There is no such call. Reload the page.' }, 404);
       const input = call.input.safeParse(await context.req.json().catch(() => undefined));
       if (!input.success) return context.json({ error: z.prettifyError(input.error) }, 400);
-      return context.json({ result: await call.answer(input.data, workspace) });
+      const json = JSON.stringify({ result: await call.answer(input.data, workspace) });
+      return context.body(redactSealed(json), 200, { 'Content-Type': 'application/json' });
     })
     .get('*', page)
     .onError((error, context) => {

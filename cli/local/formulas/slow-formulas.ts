@@ -4,6 +4,8 @@ import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { JsonObject } from '../../../lambdas/runtime/model/json.ts';
 import type { Manifest } from '../../../lambdas/runtime/model/manifest.ts';
+import { SEALING_KEY } from '../../../lambdas/runtime/model/secrets.ts';
+import type { Platform } from '../../../lambdas/runtime/platform/platform.ts';
 
 const ENTRY = path.join(createRequire(import.meta.url).resolve('stepgate/package.json'), '../dist/formula-thread.js');
 
@@ -16,7 +18,7 @@ export class SlowFormulas {
   private readonly lanes: Promise<unknown>[] = Array.from({ length: THREADS }, () => Promise.resolve());
 
   async evaluate(
-    manifest: Manifest,
+    { manifest, secrets }: Pick<Platform, 'manifest' | 'secrets'>,
     event: JsonObject,
     inline: (event: JsonObject) => Promise<unknown>,
   ): Promise<unknown> {
@@ -24,15 +26,16 @@ export class SlowFormulas {
       return await inline({ ...event, timeoutSeconds: INLINE_SECONDS });
     } catch (error) {
       if ((error as Error).name !== 'Timeout') throw error;
-      const result = Promise.resolve(this.lanes.shift()).then(() => onThread(manifest, event));
+      const key = await secrets.read(SEALING_KEY);
+      const result = Promise.resolve(this.lanes.shift()).then(() => onThread({ manifest, key, event }));
       this.lanes.push(result.catch(() => {}));
       return result;
     }
   }
 }
 
-async function onThread(manifest: Manifest, event: JsonObject): Promise<unknown> {
-  const thread = new Worker(ENTRY, { workerData: { manifest, event }, execArgv: [] });
+async function onThread(workerData: { manifest: Manifest; key: string; event: JsonObject }): Promise<unknown> {
+  const thread = new Worker(ENTRY, { workerData, execArgv: [] });
   const [{ value, error }] = await once(thread, 'message').finally(() => thread.terminate());
   if (error) throw Object.assign(new Error(), error);
   return value;

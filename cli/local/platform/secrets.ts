@@ -1,8 +1,20 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync, statSync } from 'node:fs';
+import { randomBytes, randomUUID } from 'node:crypto';
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { parse } from 'dotenv';
 import { FaultError } from '../../../lambdas/runtime/model/fault.ts';
+import { SEALING_KEY } from '../../../lambdas/runtime/model/secrets.ts';
 import type { Secrets } from '../../../lambdas/runtime/platform/secrets.ts';
 
 /** `a/b-c` is `STEPGATE_SECRET_A_B_C`. */
@@ -28,6 +40,36 @@ export function localSecrets(project: string, env: NodeJS.ProcessEnv = process.e
       throw new FaultError('Secret.Missing', `The secret ${secret} has no value. Set ${variable}, or put it in .env.`);
     },
   };
+}
+
+/** Adds the environment's sealing key, which is made in its data folder when it is first needed. */
+export function withSealingKey(secrets: Secrets, data: string): Secrets {
+  let key: string | undefined;
+  return {
+    async read(secret) {
+      if (secret.secret !== SEALING_KEY.secret) return secrets.read(secret);
+      key ??= keyIn(path.join(data, 'sealing.key'));
+      return key;
+    },
+  };
+}
+
+function keyIn(file: string): string {
+  if (!existsSync(file)) {
+    mkdirSync(path.dirname(file), { recursive: true });
+    const draft = `${file}.${randomUUID()}`;
+    writeFileSync(draft, randomBytes(48).toString('base64'), { mode: 0o600, flush: true });
+    try {
+      // Unlike a rename, a link leaves the key that another process has made meanwhile.
+      linkSync(draft, file);
+    } catch {
+      // Some file systems have no links.
+      if (!existsSync(file)) copyFileSync(draft, file, constants.COPYFILE_EXCL);
+    } finally {
+      rmSync(draft);
+    }
+  }
+  return readFileSync(file, 'utf8').trim();
 }
 
 function valueIn(file: string, variable: string): string {

@@ -47,7 +47,10 @@ export async function runQuery(
 }
 
 function resultOf({ as, label, taken }: Query, items: readonly Item[], { boxes }: Evaluation, xml: XmlAs): Json {
-  if (taken === 'text') return textOf(toJson(items, boxes, undefined, 'text'));
+  if (taken === 'text' || taken === 'html') {
+    const text = textOf(toJson(items, boxes, undefined, 'text'));
+    return taken === 'html' ? text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`) : text;
+  }
   return convertValue(toJson(items, boxes, as, xml), as, label);
 }
 

@@ -25,6 +25,11 @@ export interface Field {
   /** A list's items. Absent where they are not known. */
   readonly of?: Field;
   readonly xml?: XmlForm;
+  /**
+   * Its value travels sealed. A definition says `true` or `false`. The compiler adds `inferred` for a field that is named
+   * like a secret or is given one, and `within` for a value of unknown shape whose members may be named so.
+   */
+  readonly secret?: boolean | 'inferred' | 'within';
 }
 
 /** How a field is written into a request's XML. Of a list, it holds for each item. */

@@ -21,8 +21,8 @@ export interface Query {
   readonly types: Fields;
   /** What its value is converted to. */
   readonly as: Field;
-  /** Set where it is a condition, or a field within text. */
-  readonly taken?: 'truth' | 'text';
+  /** Set where it is a condition, or a field within text or HTML. */
+  readonly taken?: 'truth' | 'text' | 'html';
   /** What a fault calls its value. */
   readonly label: string;
 }

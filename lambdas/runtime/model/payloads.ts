@@ -1,4 +1,5 @@
 import type { Fault } from './fault.ts';
+import type { Field } from './fields.ts';
 import type { Json, JsonObject } from './json.ts';
 
 // What is stored as JSON is a type and not an interface, since TypeScript takes only a type for `Json`.
@@ -63,6 +64,8 @@ export interface StepPayload {
   readonly step: string;
   /** When Step Functions gives up on this attempt. It cannot end a Lambda, so the handler must stop by itself. */
   readonly timeoutSeconds?: number;
+  /** Where the result holds secrets, which the handler must seal. */
+  readonly seal?: Field;
   /** Absent for a step that is safe to repeat, and in the machines of 0.2.0. */
   readonly effect?: Effect;
 }

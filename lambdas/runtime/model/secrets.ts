@@ -2,6 +2,17 @@ import type { ConnectionSpec } from './connection.ts';
 import { isObject } from './json.ts';
 import type { Manifest, SecretRef } from './manifest.ts';
 
+/** The environment's own key, which seals the values of secret fields. Stepgate makes it. */
+export const SEALING_KEY: SecretRef = { secret: 'stepgate/sealing-key' };
+
+const SECRET_NAME =
+  /^(token|jwt|pwd|authorization|(set)?cookies?)$|(password|passwd|passphrase|secret|(api|private|secret|secretaccess)key|sessionid|(access|refresh|auth|session|bearer|api|security|csrf|xsrf|login)token|^idtoken)$/;
+
+/** Whether a field, member or header of this name is taken for a credential. A cursor such as `nextPageToken` is not. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name.toLowerCase().replace(/[-_]/g, ''));
+}
+
 export function isSecretRef(value: unknown): value is SecretRef {
   return isObject(value) && typeof value.secret === 'string' && Object.keys(value).length === 1;
 }

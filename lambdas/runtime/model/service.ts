@@ -1,5 +1,5 @@
 import type { ConnectionBase } from './connection.ts';
-import type { Field, Fields } from './fields.ts';
+import { type Field, type Fields, objectOf } from './fields.ts';
 import type { Portable } from './formula.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { SecretRef } from './manifest.ts';
@@ -142,6 +142,13 @@ export interface Output {
   readonly value: Computed;
   /** The type that the value is converted to, where one is declared. */
   readonly field?: Field;
+}
+
+/** What an action gives its caller. */
+export function outputType({ output }: Pick<ServiceAction, 'output'>): Field {
+  return objectOf(
+    Object.fromEntries(Object.entries(output).map(([name, { field, value }]) => [name, field ?? value.type])),
+  );
 }
 
 export interface Paging {

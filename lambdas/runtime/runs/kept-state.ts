@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FaultError } from '../model/fault.ts';
-import { type Fields, initialValue } from '../model/fields.ts';
+import { type Fields, initialValue, objectOf } from '../model/fields.ts';
 import { fitValue } from '../model/input.ts';
 import type { JsonObject } from '../model/json.ts';
 import { matchName } from '../model/names.ts';
 import type { MachineInput } from '../model/payloads.ts';
+import type { Platform } from '../platform/platform.ts';
 import { type Key, keptKey, type Table } from '../platform/table.ts';
+import { Sealer } from '../sealing.ts';
 
 type State = NonNullable<MachineInput['state']>;
 
@@ -33,6 +35,17 @@ export async function loadState(table: Table, process: string, fields: Fields): 
     return [name, fitted.misfits.length === 0 ? fitted.value : kept];
   });
   return { version, values: Object.fromEntries(values) };
+}
+
+/** The state as a run may hold it. A field may have become secret since it was saved, or ceased to be. */
+export async function sealedState(
+  { table, secrets }: Pick<Platform, 'table' | 'secrets'>,
+  process: string,
+  fields: Fields,
+): Promise<State> {
+  const { version, values } = await loadState(table, process, fields);
+  const sealer = new Sealer(secrets);
+  return { version, values: await sealer.seal(await sealer.open(values), objectOf(fields)) };
 }
 
 /** Saves what a run made of the state that it loaded, or raises `State.Conflict`. */

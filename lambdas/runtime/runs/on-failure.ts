@@ -3,7 +3,7 @@ import { byteSize } from '../model/json.ts';
 import { STATE_BYTES } from '../model/limits.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { ExecutionId } from '../platform/machines.ts';
-import { loadState } from './kept-state.ts';
+import { sealedState } from './kept-state.ts';
 import { processOf, type Run, type RunPlatform } from './run.ts';
 
 const NAME = /^(\w+)-onFailure-(\d+)$/;
@@ -32,11 +32,11 @@ export async function startOnFailure(platform: RunPlatform, run: Run, input?: Ma
   return true;
 }
 
-async function blankInput({ manifest, table }: RunPlatform, run: Run): Promise<MachineInput> {
-  const { input = {}, state } = processOf(manifest, run) ?? {};
+async function blankInput(platform: RunPlatform, run: Run): Promise<MachineInput> {
+  const { input = {}, state } = processOf(platform.manifest, run) ?? {};
   return {
     run: { id: run.runId, name: run.name, user: run.user, url: null, messagesUrl: null, method: null },
     input: fitInput(input, {}).value,
-    ...(state && { state: await loadState(table, run.name, state) }),
+    ...(state && { state: await sealedState(platform, run.name, state) }),
   };
 }

@@ -9,7 +9,7 @@ import type { Platform } from '../platform/platform.ts';
 /** What starting and ending a run can touch. */
 export type RunPlatform = Pick<
   Platform,
-  'manifest' | 'table' | 'machines' | 'log' | 'url' | 'onRunEnded' | 'requireRoom' | 'waiting'
+  'manifest' | 'table' | 'machines' | 'secrets' | 'log' | 'url' | 'onRunEnded' | 'requireRoom' | 'waiting'
 > & {
   readonly storage: Pick<Platform['storage'], 'emptyStage'>;
 };

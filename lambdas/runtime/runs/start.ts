@@ -1,13 +1,13 @@
 import { FaultError, messageOf } from '../model/fault.ts';
-import { requireInput } from '../model/input.ts';
 import { fitsIn } from '../model/json.ts';
 import { RESULT_BYTES } from '../model/limits.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import { PATHS } from '../model/urls.ts';
+import { Sealer, sealGiven } from '../sealing.ts';
 import { claimKey, releaseKey, takeOverKey } from './claim.ts';
 import { inExpressTurn, inputKey, queueOf, startAtTurn, takeTurn, withTicket } from './concurrency.ts';
 import { afterEnd, endUnwatched } from './end.ts';
-import { loadState } from './kept-state.ts';
+import { sealedState } from './kept-state.ts';
 import { refuseOverlap } from './overlap.ts';
 import { enqueue } from './queue.ts';
 import { changeRun, noteChild, readRun, writeRun } from './record.ts';
@@ -17,7 +17,8 @@ import { executionOf, processOf, type Run, type RunPlatform, RunRefusal, type St
  * The one way to start a run. A Standard run is durable when this resolves, and an Express run has ended.
  * Every step can be repeated, so a repeat of the key completes a start that was cut short anywhere.
  */
-export async function startRun(platform: RunPlatform, request: StartRequest): Promise<Run> {
+export async function startRun(platform: RunPlatform, given: StartRequest): Promise<Run> {
+  const request = await withSealedInput(platform, given);
   const { table, machines } = platform;
   if (request.startedBy !== 'parent') platform.requireRoom?.();
   // Runs are listed by the time in their ids, so the start is that same moment.
@@ -93,7 +94,7 @@ async function beginAtTurn(platform: RunPlatform, run: Run): Promise<Run> {
 export async function startTriggered(platform: RunPlatform, request: StartRequest): Promise<void> {
   const { runnable } = request;
   try {
-    await startRun(platform, { ...request, input: requireInput(runnable.name, runnable.input, request.input) });
+    await startRun(platform, { ...request, input: await new Sealer(platform.secrets).refit(runnable, request.input) });
   } catch (error) {
     if (error instanceof RunRefusal && error.code === 'Overlap') return platform.log.info(error.message);
     if (!(error instanceof FaultError && ['Input.Invalid', 'Data.TooLarge'].includes(error.fault.code))) throw error;
@@ -105,6 +106,13 @@ export async function startTriggered(platform: RunPlatform, request: StartReques
     const stored = await readRun(platform.table, runId);
     if (stored?.status === 'FAILED') await afterEnd(platform, stored);
   }
+}
+
+/** What another run sends is sealed already. */
+async function withSealedInput({ secrets }: RunPlatform, request: StartRequest): Promise<StartRequest> {
+  if (request.startedBy === 'parent' || request.startedBy === 'topic') return request;
+  const input = await sealGiven(secrets, request.runnable.input, request.input);
+  return input === request.input ? request : { ...request, input };
 }
 
 function newRun({ runnable, user = null, startedBy, parent }: StartRequest, runId: string, now: number): Run {
@@ -121,7 +129,7 @@ async function machineInput(platform: RunPlatform, request: StartRequest, run: R
   const whole: MachineInput = {
     run: { id, name, user, method, url: under(PATHS.status), messagesUrl: under(PATHS.messages) },
     input,
-    ...(fields && { state: await loadState(platform.table, name, fields) }),
+    ...(fields && { state: await sealedState(platform, name, fields) }),
   };
   if (fitsIn(whole, RESULT_BYTES)) return whole;
   const what = fields ? 'input and kept state are' : 'input is';

@@ -29,7 +29,9 @@ export async function authorize(
     case 'bearer':
       return withHeader('authorization', `Bearer ${(await secrecy.credential(auth.token)).trim()}`);
     case 'apiKey': {
-      const key = [auth.prefix, (await secrecy.credential(auth.key)).trim()].filter(Boolean).join(' ');
+      const key = [auth.prefix, (await secrecy.credential(auth.key, auth.query ?? auth.header)).trim()]
+        .filter(Boolean)
+        .join(' ');
       if (auth.query) return { ...request, url: withParameter(request.url, auth.query, key) };
       return withHeader(auth.header ?? 'x-api-key', key);
     }

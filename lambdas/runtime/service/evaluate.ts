@@ -1,5 +1,7 @@
 import { evaluatePortable, type Settings } from '../formula/evaluate.ts';
+import { ANY } from '../model/fields.ts';
 import type { Json, JsonObject } from '../model/json.ts';
+import { mapValues } from '../model/secret-fields.ts';
 import { isSecretRef } from '../model/secrets.ts';
 import type { Computed, ServiceAction } from '../model/service.ts';
 import { actionInput } from './input.ts';
@@ -17,11 +19,16 @@ export async function scopeOf(
   platform: { readonly manifest: Settings; readonly now?: () => number },
 ): Promise<Scope> {
   const variables: JsonObject = {};
-  for (const [name, value] of Object.entries(actionInput(action.input, given))) variables[`input.${name}`] = value;
+  for (const [name, value] of Object.entries(actionInput(action.input, given))) {
+    variables[`input.${name}`] = mapValues(value, action.input[name] ?? ANY, (each, secret) => {
+      if (secret === true) secrecy.redactor.addCredential(String(each), name);
+      return each;
+    });
+  }
   for (const name of action.parameters) {
     const value = spec.parameters[name] ?? null;
     const isCredential = isSecretRef(value) && spec.credentials?.includes(name);
-    variables[`connection.${name}`] = await (isCredential ? secrecy.credential(value) : secrecy.setting(value));
+    variables[`connection.${name}`] = await (isCredential ? secrecy.credential(value, name) : secrecy.setting(value));
   }
   return (known) => {
     const all = { ...variables, ...known };

@@ -42,7 +42,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
       pool,
       tokens,
       files,
-      secrecy: new Secrecy(platform.secrets),
+      secrecy: new Secrecy(platform.secrets, options.redactor),
     };
   }
 
@@ -64,7 +64,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
           ? await allPages(action, action.paging, scope, line)
           : responseOf(await send(await requestOf(action, scope({}), line), action, line), action, line);
         const output = await outputOf(action, response.status, scope({ response }));
-        return { status: response.status, output: line.secrecy.hideCredentials(output) };
+        return { status: response.status, output: line.secrecy.redactor.hideCredentials(output, options.seal) };
       } catch (error) {
         throw line.secrecy.fault(`${written.name}.${name}`, error);
       }
@@ -77,7 +77,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
         if (!action.paging) throw new FaultError('Input.Invalid', 'The action has no "paginate", so it has no items.');
         const scope = await scopeOf(action, input, line, platform);
         for await (const { items } of pagesOf(action, action.paging, scope, line)) {
-          yield* line.secrecy.hideCredentials([...items]);
+          yield* line.secrecy.redactor.hideCredentials([...items]);
         }
       } catch (error) {
         throw line.secrecy.fault(`${written.name}.${name}`, error);

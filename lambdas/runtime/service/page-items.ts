@@ -41,7 +41,7 @@ export function withItems(body: Json, [first, ...rest]: readonly string[], items
 /** GraphQL, and many other services, report a failure with the status 200. Such a page must not pass for the last. */
 export function refuseReportedError(body: Json, page: number, secrecy: Secrecy): void {
   const error = isObject(body) ? (givenUnder(body, 'errors') ?? givenUnder(body, 'error')) : undefined;
-  const said = plainText(secrecy.hide(error ?? null));
+  const said = plainText(secrecy.redactor.hide(error ?? null));
   if (['', '[]', '{}', '0', 'false'].includes(said)) return;
   throw new FaultError('Data.Invalid', `Page ${page} has an error in place of its items: ${said.slice(0, 300)}`);
 }

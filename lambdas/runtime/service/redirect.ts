@@ -33,6 +33,6 @@ export function redirected(request: HttpRequest, reply: HttpReply, secrecy: Secr
   const staysPlain = request.url.protocol === 'http:' && url.hostname === request.url.hostname;
   if (url.protocol === 'http:' && !staysPlain) refuse('which is not encrypted');
   if (!['GET', 'HEAD'].includes(next.method) || next.body) refuse('and what it sends is only for the baseUrl');
-  if (secrecy.hide(url.href) !== url.href) refuse('with a secret in the URL');
+  if (secrecy.redactor.hide(url.href) !== url.href) refuse('with a secret in the URL');
   return { method: next.method, url, headers: {} };
 }

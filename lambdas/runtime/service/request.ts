@@ -22,8 +22,10 @@ export async function requestOf(
     ? await urlOf(action.request.url, evaluate, spec)
     : urlUnder(spec.baseUrl, await pathOf(path, evaluate));
   const own = headers && headersOf(await evaluate(headers));
-  // A login that a formula has encoded is no longer known by its secret's spelling.
-  if (own?.authorization?.startsWith('Basic ')) await secrecy.credential(own.authorization.slice('Basic '.length));
+  // Whatever a formula has made them of, these are credentials.
+  for (const [name, value] of Object.entries(own ?? {})) {
+    if (/(authorization|^cookie|api-?key)$/.test(name)) secrecy.redactor.addCredential(value, name);
+  }
   const given = { ...(await connectionHeaders(spec, secrecy)), ...own };
   const content = await contentOf(action, evaluate, files, String(given['content-type']));
   return {
@@ -45,7 +47,7 @@ const ACCEPTS = { json: 'application/json, */*;q=0.8', xml: 'application/xml, */
 export async function connectionHeaders({ headers }: ServiceSpec, secrecy: Secrecy): Promise<HttpHeaders> {
   const read = Object.entries(headers).map(async ([name, value]) => [
     name,
-    (typeof value === 'string' ? value : await secrecy.credential(value)).trim(),
+    (typeof value === 'string' ? value : await secrecy.credential(value, name)).trim(),
   ]);
   return Object.fromEntries(await Promise.all(read));
 }

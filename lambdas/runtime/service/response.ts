@@ -21,7 +21,7 @@ export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, 
   if (status >= 300) {
     const body = enveloped?.body ?? bodyOrText(reply);
     const content = contentOf(body, reply);
-    return line.secrecy.hide({ status, headers, text: reply.bytes.toString(), ...enveloped, body, content });
+    return line.secrecy.redactor.hide({ status, headers, text: reply.bytes.toString(), ...enveloped, body, content });
   }
 
   const text = response.reads.includes('text') ? textOf(reply) : null;

@@ -1,7 +1,9 @@
 import type { Dispatcher } from 'undici';
 import { FaultError } from '../model/fault.ts';
 import { isPassing } from '../model/fault-codes.ts';
+import type { Field } from '../model/fields.ts';
 import type { ServiceAction, ServiceSpec } from '../model/service.ts';
+import type { Redactor } from '../redactor.ts';
 import { authorize } from './auth.ts';
 import { exchange, type HttpReply, type HttpRequest } from './http.ts';
 import type { FileAccess } from './multipart.ts';
@@ -22,6 +24,10 @@ export interface CallOptions {
   readonly stepEnds?: number;
   /** The run whose `Stage` a multipart request may read. */
   readonly runId?: string;
+  /** Knows the secrets that are among the input. */
+  readonly redactor?: Redactor;
+  /** Where the output is going to be sealed, and so may hold a secret. */
+  readonly seal?: Field;
   /** For trying a paged action out. */
   readonly firstPageOnly?: boolean;
 }

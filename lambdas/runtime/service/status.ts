@@ -23,7 +23,7 @@ export function statusFault(reply: HttpReply, secrecy: Secrecy): FaultError {
 /** The status and the server's own explanation as the end of a sentence, and the same as a fault's detail. */
 export function describeStatus(reply: HttpReply, secrecy: Secrecy): { said: string; detail: JsonObject } {
   const { status } = reply;
-  const body = secrecy.hide(bodyOrText(reply));
+  const body = secrecy.redactor.hide(bodyOrText(reply));
   const written = typeof body === 'string' ? body : JSON.stringify(body);
   const explanation = (messageIn(body) ?? (body === null ? '' : written)).replace(/\s+/g, ' ').trim();
   const wait = retryAfter(reply);

@@ -9,10 +9,19 @@ import {
 } from '../../../../lambdas/runtime/model/fields.ts';
 import { fitValue } from '../../../../lambdas/runtime/model/input.ts';
 import { isObject, type Json, type JsonObject } from '../../../../lambdas/runtime/model/json.ts';
+import {
+  holdsSecret,
+  leavesOf,
+  spreadSecrecy,
+  withSecrets,
+  withSecretsByName,
+} from '../../../../lambdas/runtime/model/secret-fields.ts';
+import { isSecretName } from '../../../../lambdas/runtime/model/secrets.ts';
 import type { Output, ServiceAction, ServiceResponse } from '../../../../lambdas/runtime/model/service.ts';
 import type { Catalog } from '../../catalog.ts';
 import { parse } from '../../load/parse.ts';
 import type { Site } from '../../load/site.ts';
+import { checkSecrecy } from '../../process/fields.ts';
 import { Formulas } from './formulas.ts';
 import { compilePaging } from './paging.ts';
 import { compileRequest, compileSoap } from './request.ts';
@@ -48,7 +57,12 @@ export function compileAction(written: WrittenAction, parameters: Fields, site: 
     parameters: Object.keys(parameters).filter((name) => text.includes(`$connection.${name.toLowerCase()}`)),
     soap: compileSoap(action, site, onPage),
     response: { ...action.response, ...needsOf(output, paginate !== undefined) },
-    output: compileOutput(output, site.at('output'), after),
+    output: compileOutput(
+      output,
+      site.at('output'),
+      after,
+      LOGIN.test(`${String(site.path.at(-1))} ${action.request.path}`),
+    ),
     repeatable: action.repeatable ?? (!writes || ['PUT', 'DELETE'].includes(request.method)),
     timeoutSeconds: action.timeout,
   };
@@ -83,7 +97,8 @@ function compileInput(written: WrittenAction['input'], site: Site): Pick<Service
   const samples: JsonObject = {};
   for (const [name, each] of Object.entries(written)) {
     const { testWith, ...field }: Field & { testWith?: Json } = each;
-    input[name] = field;
+    checkSecrecy(field, site.at(name));
+    input[name] = spreadSecrecy(field);
     if (testWith !== undefined) samples[name] = testWith;
     for (const [key, value] of Object.entries({ testWith, default: field.default })) {
       const [misfit] = value === undefined ? [] : fitValue(field, value, name).misfits;
@@ -103,11 +118,36 @@ function needsOf(output: JsonObject, paged: boolean): Pick<ServiceResponse, 'rea
   };
 }
 
-function compileOutput(written: JsonObject, site: Site, formulas: Formulas): Record<string, Output> {
+function compileOutput(written: JsonObject, site: Site, formulas: Formulas, isLogin: boolean): Record<string, Output> {
   const compile = (each: Json, here: Site): Output => {
     if (!isTyped(each)) return { value: formulas.value(each, here) };
     const { value = null, ...field } = parse(typedOutput, each, here) ?? { type: 'any' as const };
+    checkSecrecy(field, here);
     return { value: formulas.value(value, here.at('value')), field };
   };
-  return Object.fromEntries(Object.entries(written).map(([name, each]) => [name, compile(each, site.at(name))]));
+  const outputs = Object.entries(written).map(([name, each]): [string, Output] => {
+    const { value, field } = compile(each, site.at(name));
+    const type = withOutputSecrets(name, field ?? value.type, isTyped(each) ? each.value : each, isLogin);
+    if (!holdsSecret(type)) return [name, { value, field }];
+    return [name, field ? { value, field: type } : { value: { ...value, type } }];
+  });
+  return Object.fromEntries(outputs);
+}
+
+/** The name or path of an action whose reply is likely to hold credentials. */
+const LOGIN = /log[io]n(?!s)|sign.?in|authenticat|authori[sz]e|oauth|token(?!s)|\bauth\b/i;
+
+/** An output is secret if it is declared so, is named like a credential, or is taken from a member that is. */
+function withOutputSecrets(name: string, type: Field, formula: Json | undefined, isLogin: boolean): Field {
+  const text = typeof formula === 'string' ? formula : '';
+  const named = withSecretsByName({ [name]: type })[name] ?? type;
+  const source = /\$response[./][\w./[\]-]*?([\w-]+)(?![\w./[-])/gi;
+  if ([...text.matchAll(source)].some(([, member = '']) => isSecretName(member))) {
+    return withSecrets(named, { ...ANY, secret: 'inferred' });
+  }
+  const isOpen = isLogin || /\$response(\.headers)?\s*$/i.test(text);
+  if (isLogin && /\$response[./]text\b/i.test(text)) return withSecrets(named, { ...ANY, secret: 'inferred' });
+  return isOpen && leavesOf(named).some((leaf) => leaf.type === 'any' || leaf.type === 'object')
+    ? withSecrets(named, { ...ANY, secret: 'within' })
+    : named;
 }

@@ -1,5 +1,6 @@
 import { ANY, type Field, INTEGER, listOf } from '../../../../lambdas/runtime/model/fields.ts';
 import type { Json } from '../../../../lambdas/runtime/model/json.ts';
+import { withSecrets } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import type { Turning } from '../../asl/flow.ts';
 import { around, type Expression, literal } from '../../formula/expression.ts';
 import { catchable } from '../../process/catchable.ts';
@@ -77,7 +78,10 @@ export function declareRound({ keys, site }: Loop, item: Expression, context: Co
   const outer = slotNamed(name, context);
   const type: Field =
     item.type.type === 'any' && outer && !outer.inferred && outer.type.type === 'object' ? outer.type : item.type;
-  return [context.declare(name, type), ...context.declareAll('temp', readFields(keys.temp, site.at('temp')))];
+  return [
+    context.declare(name, withSecrets(type, item.type)),
+    ...context.declareAll('temp', readFields(keys.temp, site.at('temp'))),
+  ];
 }
 
 /** A field that only `into`s declare is a round's own where the round is one of them. It begins as the one outside. */

@@ -8,6 +8,7 @@ import { resumeRun } from '../../../../lambdas/runtime/runs/resume.ts';
 import { processOf } from '../../../../lambdas/runtime/runs/run.ts';
 import { settleRun } from '../../../../lambdas/runtime/runs/settle.ts';
 import { stopRun } from '../../../../lambdas/runtime/runs/stop.ts';
+import { sealGiven } from '../../../../lambdas/runtime/sealing.ts';
 import { Refusal } from '../../../command.ts';
 import { findRun } from '../../../runs/target.ts';
 import type { TestDraft } from '../../../testing/as-test.ts';
@@ -33,7 +34,7 @@ export const sendMessage = defineRuntimeCall(
     if (!message) throw new Refusal(`${run.name} receives no message "${name}".`);
     const { value, misfits } = fitInput(message.input, values, { typed: true });
     if (misfits.length > 0) return { misfits };
-    await postMessage(runtime.platform, run, name, value);
+    await postMessage(runtime.platform, run, name, await sealGiven(runtime.platform.secrets, message.input, value));
     runtime.platform.log.info(`${name} was sent from the console.`, { runId });
     changes.emit('change', 'runs');
     return { misfits };

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { ConnectionSpec } from '../../../../lambdas/runtime/model/connection.ts';
-import type { Fields } from '../../../../lambdas/runtime/model/fields.ts';
+import { type Fields, objectOf } from '../../../../lambdas/runtime/model/fields.ts';
 import { fitInput, fitValue, type Misfit } from '../../../../lambdas/runtime/model/input.ts';
 import type { JsonObject } from '../../../../lambdas/runtime/model/json.ts';
 import type { Process, Task } from '../../../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../../../lambdas/runtime/model/names.ts';
+import { redactFields } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import type { ServiceAction } from '../../../../lambdas/runtime/model/service.ts';
 import { processUrls } from '../../../../lambdas/runtime/model/urls.ts';
 import { startRun } from '../../../../lambdas/runtime/runs/start.ts';
@@ -35,7 +36,7 @@ export const invitation = defineRuntimeCall(filled, async ({ values, ...which },
   const path = runnable.kind === 'task' ? undefined : processUrls(manifest, runnable)?.rest;
   const base = path && (await runtime.apiUrl());
   if (runnable.kind === 'task' || !base) return { input };
-  const body = { ...sampleInput(input), ...asCallerSends(input, values) };
+  const body = { ...sampleInput(input), ...redactFields(asCallerSends(input, values), objectOf(input)) };
   return { input, call: { url: base + path, curl: curlLine(manifest, runnable, base + path, body) } };
 });
 

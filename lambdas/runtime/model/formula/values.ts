@@ -3,6 +3,7 @@ import { isObject, type Json } from '../json.ts';
 import { matchName } from '../names.ts';
 import { significantDigits } from '../parse-json.ts';
 import { SCALARS } from '../scalars.ts';
+import { isSecretName } from '../secrets.ts';
 import { LARGEST, SIXTEEN_DIGITS } from './whole-numbers.ts';
 
 // What values mean in a formula. The compiler's machine/library.ts says the same in JSONata.
@@ -48,12 +49,14 @@ export function memberOf(value: Json, name: string): Json {
 }
 
 /** The type of `memberOf`, or nothing where the shape is known and lacks that name. */
-export function memberType({ type, of = ANY, fields }: Field, name: string): Field | undefined {
+export function memberType({ type, of = ANY, fields, secret }: Field, name: string): Field | undefined {
   if (type === 'list') {
     const member = memberType(of, name);
-    return member && (member.type === 'list' ? member : listOf(member.type === 'any' ? ANY : member));
+    return member && (member.type === 'list' ? member : listOf(member.type === 'any' && !member.secret ? ANY : member));
   }
-  if (type === 'any' || (type === 'object' && !fields)) return ANY;
+  if (type === 'any' || (type === 'object' && !fields)) {
+    return secret ? { ...ANY, secret: secret === 'within' && isSecretName(name) ? 'inferred' : secret } : ANY;
+  }
   const key = fields && matchName(name, Object.keys(fields));
   return key === undefined ? undefined : fields?.[key];
 }

@@ -24,6 +24,17 @@ export function awsBase(): Pick<Platform, 'manifest' | 'log' | 'endpoints' | 'on
   };
 }
 
+/** For a function that reads a secret only if a run has secret fields. Loading the client would slow every cold start. */
+export function lazySecrets(manifest: Manifest): Platform['secrets'] {
+  let loaded: Promise<Platform['secrets']> | undefined;
+  return {
+    async read(secret) {
+      loaded ??= import('./secrets.ts').then(({ awsSecrets }) => awsSecrets(manifest));
+      return (await loaded).read(secret);
+    },
+  };
+}
+
 export function awsPlans(): Build['plans'] {
   return bundled('plans.json');
 }

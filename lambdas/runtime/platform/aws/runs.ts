@@ -1,5 +1,5 @@
 import type { RunPlatform } from '../../runs/run.ts';
-import { awsBase, variable } from './environment.ts';
+import { awsBase, lazySecrets, variable } from './environment.ts';
 import { awsMachines } from './machines.ts';
 import { awsTable } from './table.ts';
 
@@ -8,6 +8,7 @@ export function awsRuns(): RunPlatform & ReturnType<typeof awsBase> {
   const base = awsBase();
   return {
     ...base,
+    secrets: lazySecrets(base.manifest),
     table: awsTable(variable('STEPGATE_TABLE')),
     machines: awsMachines(variable('STEPGATE_MACHINE_ARN_PREFIX')),
     storage: {

@@ -1,0 +1,335 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { lintMachine } from '../../cdk/compiler/asl/lint.ts';
+import { compile } from '../../cdk/compiler/compile.ts';
+import { memoryHost } from '../../cdk/compiler/load/host.ts';
+import { localSecrets, withSealingKey } from '../../cli/local/platform/secrets.ts';
+import { TEXT } from '../../lambdas/runtime/model/fields.ts';
+import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
+import { executionOf } from '../../lambdas/runtime/runs/run.ts';
+import { Sealer } from '../../lambdas/runtime/sealing.ts';
+import { scratchFolder } from '../support/cli.ts';
+import { hostProject } from '../support/host.ts';
+import { upstream } from '../support/service.ts';
+
+const TOKEN = 'tk<9"f&Zq81x';
+const PASSWORD = 'hunter2-Vb77';
+/** Parts that no escaping changes. */
+const TRACES = ['Zq81x', 'ZQ81X', 'Vb77', btoa(TOKEN).slice(0, 12), btoa(`ada:${PASSWORD}`).slice(0, 20)];
+
+const api = (url) => `
+kind: connector
+name: Api
+actions:
+  Enter:
+    input: { phrase: { type: text, secret: true } }
+    request: { path: /enter, json: { phrase: = $input.phrase } }
+    output:
+      pass: { type: text, secret: true, value: = $response.body.access_token }
+      who: { type: text, value: = $response.body.user }
+  Login:
+    request: { method: POST, path: /enter }
+  Fetch:
+    request: { path: /enter }
+    output: { t: = $response.body.access_token, headers: = $response.headers }
+  Use:
+    input: { value: any }
+    request: { path: /use, json: { value: = $input.value } }
+    output: { said: = $response.body.said }
+---
+kind: connection
+name: Api
+type: service
+connector: Api
+baseUrl: ${url}
+---
+kind: connection
+name: Files
+type: files
+`;
+
+async function project(yaml, answerUse = () => ({ json: { said: 'ok' } })) {
+  const used = [];
+  const server = await upstream(({ url, body }) => {
+    if (url === '/use') return answerUse(JSON.parse(body).value, used.push(JSON.parse(body).value));
+    return { json: { access_token: TOKEN, user: 'ada', expires_in: 60 }, headers: { 'set-cookie': 'sid=Zq81x' } };
+  });
+  const hosted = await hostProject({ 'main.yaml': yaml, 'api.yaml': api(server.url) });
+  for (const { definition, mode } of Object.values(hosted.build.machines))
+    expect(lintMachine(definition, mode)).toEqual([]);
+  return {
+    ...hosted,
+    used,
+    server,
+    open: (value) => new Sealer(hosted.platform.secrets).open(value),
+    /** Where a secret stands in clear: in the data folder, the log, a run's record or its history. */
+    async leaks() {
+      const runs = await hosted.list();
+      const histories = await Promise.all(runs.map((run) => hosted.platform.machines.history(executionOf(run))));
+      const files = fs
+        .readdirSync(hosted.data, { recursive: true, withFileTypes: true })
+        .filter((each) => each.isFile());
+      const places = [
+        ...Object.entries({ runs, histories, log: hosted.logged }).map(([name, all]) => [name, JSON.stringify(all)]),
+        ...files.map((file) => [file.name, fs.readFileSync(path.join(file.parentPath, file.name), 'latin1')]),
+      ];
+      return places.filter(([, text]) => TRACES.some((trace) => text.includes(trace))).map(([name]) => name);
+    },
+  };
+}
+
+const main = (rest, mode = 'standard') => `kind: process\nname: Main\nmode: ${mode}\n${rest}\n`;
+const ENTER = '{ call: Api.Enter, into: temp.login }';
+
+describe.each(['standard', 'express'])('in a %s run', (mode) => {
+  test('every formula gives what it would of the value in clear', async () => {
+    const cases = {
+      "= 'Bearer ' || $temp.login.pass": `Bearer ${TOKEN}`,
+      'Bearer {$temp.login.pass}!': `Bearer ${TOKEN}!`,
+      '= upper-case($temp.login.pass)': TOKEN.toUpperCase(),
+      "= string-length('x' || $temp.login.pass)": TOKEN.length + 1,
+      "= starts-with($temp.login.pass, 'tk')": true,
+      '= $temp.login.pass = $temp.copy': true,
+      '= util:base64Encode($temp.copy)': btoa(TOKEN),
+      '= util:toJSON($temp.login)': JSON.stringify({ pass: TOKEN, who: 'ada' }),
+      'all {$temp.login}': `all ${JSON.stringify({ pass: TOKEN, who: 'ada' })}`,
+      '= substring($temp.login/pass, 1, 2)': 'tk',
+      "= string-length(list:head(($temp.copy, 'b')))": TOKEN.length,
+      "= string-length(if ($temp.copy) then $temp.copy else 'none')": TOKEN.length,
+      '= let $l := $temp.login return string-length($l.pass)': TOKEN.length,
+      '= string-length($temp.box.inner[1])': TOKEN.length,
+      '= upper-case($temp.login.who)': 'ADA',
+    };
+    const uses = Object.keys(cases).map((value) => `  - { call: Api.Use, with: { value: ${JSON.stringify(value)} } }`);
+    const steps = `  - ${ENTER}\n  - assign: { temp.copy: = $temp.login.pass, temp.box: { inner: [= $temp.copy] } }`;
+    const p = await project(main(`temp: { copy: text, box: any }\nsteps:\n${steps}\n${uses.join('\n')}`, mode));
+    expect((await p.run('Main')).fault).toBeUndefined();
+    expect(p.used).toEqual(Object.values(cases));
+    expect(await p.leaks()).toEqual([]);
+  });
+
+  test('an input stays sealed through a subprocess, and its output', async () => {
+    const p = await project(`${main(
+      `input: { phrase: { type: text, secret: true } }
+output: { header: text, length: integer }
+steps:
+  - { process: Child, with: { word: = $input.phrase }, into: temp.child }
+  - assign: { output.header: = $temp.child.header, output.length: = string-length($temp.child.header) }`,
+      mode,
+    )}---
+kind: process
+name: Child
+input: { word: text }
+output: { header: text }
+steps: [{ assign: { output.header: "= 'Basic ' || util:base64Encode('ada:' || $input.word)" } }]`);
+    const { output } = await p.run('Main', { phrase: PASSWORD });
+    const header = `Basic ${btoa(`ada:${PASSWORD}`)}`;
+    expect(await p.open(output)).toEqual({ header, length: header.length });
+    expect(await p.leaks()).toEqual([]);
+  });
+});
+
+test('the search for leaks finds a value that is not secret', async () => {
+  const p = await project(main('input: { password: { type: text, secret: false } }\nsteps: [{ wait: 1s }]'));
+  await p.run('Main', { password: PASSWORD });
+  expect(await p.leaks()).not.toEqual([]);
+});
+
+test('credentials are secret by their names, with nothing declared', async () => {
+  const p = await project(
+    main(`input: { password: text }
+output: { user: text, seconds: integer, length: integer }
+steps:
+  - { call: Api.Login, into: temp.login }
+  - { call: Api.Fetch, into: temp.other }
+  - { call: Api.Use, with: { value: ["= 'Bearer ' || $temp.login.body.access_token", = $temp.other.t, = $input.password] } }
+  - { call: Api.Use, with: { value: = $temp.other.headers.set-cookie } }
+  - assign:
+      output.user: = upper-case($temp.login.body.user)
+      output.seconds: = $temp.login.body.expires_in
+      output.length: = string-length(util:toJSON($temp.login.body))`),
+  );
+  const { output } = await p.run('Main', { password: PASSWORD });
+  const length = JSON.stringify({ access_token: TOKEN, user: 'ada', expires_in: 60 }).length;
+  expect(output).toEqual({ user: 'ADA', seconds: 60, length });
+  expect(p.used).toEqual([[`Bearer ${TOKEN}`, TOKEN, PASSWORD], 'sid=Zq81x']);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('a token is kept in state, and read by a step that comes before the one that assigns it', async () => {
+  const p = await project(
+    main(`state: { held: text }
+output: { length: integer }
+steps:
+  - assign: { output.length: = string-length($state.held) }
+  - decide:
+      - when: not($state.held)
+        steps: [${ENTER}, { assign: { state.held: = $temp.login.pass } }]
+  - { call: Api.Use, with: { value: = $state.held } }`),
+  );
+  expect((await p.run('Main')).output).toEqual({ length: 0 });
+  expect((await p.run('Main')).output).toEqual({ length: TOKEN.length });
+  expect(p.server.requests.map(({ url }) => url)).toEqual(['/enter', '/use', '/use']);
+  expect(p.used).toEqual([TOKEN, TOKEN]);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('secrets go through loops, branches, jumps and topics', async () => {
+  const p = await project(`${main(`temp: { all: list, left: text, n: { type: integer, default: 0 } }
+steps:
+  - { name: Again, assign: { temp.n: = $temp.n + 1 } }
+  - { call: Api.Use, with: { value: = string-length($temp.login.pass) } }
+  - ${ENTER}
+  - decide: [{ when: $temp.n = 1, steps: [{ jump: Again, max: 2 }] }]
+  - { forEach: [1], concurrency: 2, collect: "{$temp.item}{$temp.login.pass}", into: temp.all }
+  - forEach: = $temp.all
+    steps: [{ parallel: [{ steps: [{ assign: { temp.left: = $temp.item } }] }] }]
+  - { publish: News, with: { word: = $temp.left } }`)}---
+kind: process
+name: Listener
+input: { word: text }
+triggers: [{ subscribe: News }]
+steps: [{ call: Api.Use, with: { value: = upper-case($input.word) } }]`);
+  expect((await p.run('Main')).fault).toBeUndefined();
+  expect(p.used).toEqual([0, TOKEN.length, `1${TOKEN.toUpperCase()}`]);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('an echo is redacted in a reply and in a fault, and a resumed run still has the token', async () => {
+  const p = await project(
+    main(`output: { said: text }
+steps:
+  - ${ENTER}
+  - { call: Api.Use, with: { value: "Bearer {$temp.login.pass}" }, into: temp.used }
+  - assign: { output.said: = $temp.used.said }`),
+    (value, count) => ({ status: count === 1 ? 400 : 200, json: { said: `got ${value}` } }),
+  );
+  const failed = await p.run('Main');
+  expect(failed.fault.detail.body).toEqual({ said: 'got Bearer [secret]' });
+  await resumeRun(p.platform, failed);
+  await p.host.idle();
+  expect((await p.read(failed)).output).toEqual({ said: 'got Bearer [secret]' });
+  expect(p.used).toEqual([`Bearer ${TOKEN}`, `Bearer ${TOKEN}`]);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('an id that is only named like a secret comes back whole', async () => {
+  const p = await project(
+    main(
+      'input: { token: text }\noutput: { r: any }\nsteps: [{ call: Api.Use, with: { value: = $input.token }, into: output.r }]',
+    ),
+    (said) => ({ json: { said } }),
+  );
+  expect((await p.run('Main', { token: 'tok_1234567890abcdef' })).output).toEqual({
+    r: { said: 'tok_1234567890abcdef' },
+  });
+});
+
+test.each([
+  ['{ throw: { code: No, reason: "Not {$temp.login.pass}", detail: = $temp.login } }', 'Not [secret]'],
+  ['{ assign: { temp.n: = $temp.login.pass } }', '"[secret]"'],
+  ['{ assign: { temp.n: = xs:integer($temp.login.pass) } }', '[secret]'],
+  ['{ call: Files.read, with: { path: "{$temp.login.pass}.txt" } }', '[secret].txt'],
+])('the fault of %s holds no secret', async (step, said) => {
+  const p = await project(main(`temp: { n: integer }\nsteps: [${ENTER}, ${step}]`));
+  expect((await p.run('Main')).fault.reason).toContain(said);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('a secret is escaped in the HTML of a mail', async () => {
+  const p = await project(
+    `kind: project\nname: demo\nmail: { from: a@example.com }\n---\n${main(
+      `steps: [${ENTER}, { email: { to: b@example.com, subject: Key, html: "<b>{$temp.login.pass}</b>" } }]`,
+    )}`,
+  );
+  await p.run('Main');
+  const [mail] = await p.leaks();
+  expect(await p.leaks()).toEqual([expect.stringMatching(/\.eml$/)]);
+  expect(fs.readFileSync(path.join(p.data, 'outbox', mail), 'utf8')).toContain('<b>tk&#60;9&#34;f&#38;Zq81x</b>');
+});
+
+test('the target of "into" seals what a file holds, and a new secret is never in clear', async () => {
+  const p = await project(
+    main(`temp: { file: { type: object, secret: true } }
+output: { made: { type: text, secret: true }, shown: { type: text, secret: false } }
+steps:
+  - { call: Files.read, with: { path: key.txt }, into: temp.file }
+  - { call: Api.Use, with: { value: = $temp.file.content } }
+  - assign: { output.made: = util:generateUUID(), output.shown: "= substring($temp.file.content, 1, 3)" }`),
+  );
+  fs.mkdirSync(path.join(p.data, 'files/Files'), { recursive: true });
+  fs.writeFileSync(path.join(p.data, 'files/Files/key.txt'), PASSWORD);
+  const { output } = await p.run('Main');
+  expect(p.used).toEqual([PASSWORD]);
+  expect(output).toEqual({ made: expect.stringMatching(/^\[secret:/), shown: 'hun' });
+  expect((await p.open(output)).made).toMatch(/^[\da-f-]{36}$/);
+  expect(await p.leaks()).toEqual(['key.txt']);
+});
+
+test("a task's parameter is used, and is in neither its report nor its log", async () => {
+  const p = await project(`${main(`steps: [${ENTER}, { runTask: m, with: { Word: = $temp.login.pass } }]`)}---
+kind: mapping
+name: m
+parameters: { Word: text, Pin: { type: text, secret: true } }
+steps:
+  - read: { connection: Files, path: in.csv }
+  - derive: { a: LENGTH($$Word), b: LENGTH($$Pin) }
+  - write: { connection: Files, path: out.csv }`);
+  const files = path.join(p.data, 'files/Files');
+  fs.mkdirSync(files, { recursive: true });
+  fs.writeFileSync(path.join(files, 'in.csv'), 'id\n1\n');
+  await p.run('Main');
+  expect(fs.readFileSync(path.join(files, 'out.csv'), 'utf8')).toMatch(/1,12,\r?\n/);
+  await p.run('m', { Pin: PASSWORD });
+  expect(fs.readFileSync(path.join(files, 'out.csv'), 'utf8')).toMatch(/1,,12/);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('an input that is passed to a secret is sealed from the start', async () => {
+  const p = await project(main('input: { word: text }\nsteps: [{ call: Api.Enter, with: { phrase: = $input.word } }]'));
+  await p.run('Main', { word: PASSWORD });
+  expect(JSON.parse(p.server.requests[0].body)).toEqual({ phrase: PASSWORD });
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('a repeated key finds its run, and a sealed value is refused as input', async () => {
+  const p = await project(
+    main('input: { password: text }\noutput: { same: text }\nsteps: [{ assign: { output.same: = $input.password } }]'),
+  );
+  const first = await p.run('Main', { password: PASSWORD }, { key: 'k' });
+  expect((await p.run('Main', { password: PASSWORD }, { key: 'k' })).runId).toBe(first.runId);
+  await expect(p.start('Main', { password: 'other' }, { key: 'k' })).rejects.toThrow('another input');
+  await expect(p.start('Main', { password: first.output.same })).rejects.toThrow('holds a sealed secret');
+});
+
+test.each([
+  ['input: { pin: { type: integer, secret: true } }\nsteps: [{ end: true }]', 'misplaced', 'Write "type: text"'],
+  [
+    `temp: { key: { type: text, secret: true } }\nsteps: [${ENTER}, { assign: { temp.key: = $temp.login.who } }]`,
+    'secret-in-clear',
+    'temp.key is secret, but $temp.login is not',
+  ],
+])('check refuses %s', (yaml, code, message) => {
+  const host = memoryHost('/p', { 'main.yaml': main(yaml), 'api.yaml': api('http://127.0.0.1:9') });
+  expect(compile({ dir: '/p', host }).problems).toMatchObject([{ code, message: expect.stringContaining(message) }]);
+});
+
+describe('the sealing key', () => {
+  const sealerIn = (data) => new Sealer(withSealingKey(localSecrets(data, {}), data));
+
+  test('is made once, for its owner only, and opens nothing of another environment', async () => {
+    const [here, there] = [scratchFolder(), scratchFolder()];
+    const sealed = await sealerIn(here).seal(PASSWORD, { ...TEXT, secret: true });
+    expect(await sealerIn(here).open(sealed)).toBe(PASSWORD);
+    expect(fs.statSync(path.join(here, 'sealing.key')).mode & 0o777).toBe(0o600);
+    await expect(sealerIn(there).open(sealed)).rejects.toThrow('sealed with another key');
+  });
+
+  test('opens a value in the stored format', async () => {
+    const sealer = new Sealer({ read: async () => 'a key' });
+    expect(
+      await sealer.open('[secret:AX4YKA7rEv0JNZAkB_AgVsQMn04Rml25blY7_9EsYT9GY6b6KX4PUSoC6r8ph9rMQIEyYCYCQmHGHFZiiQ]'),
+    ).toBe('format 1');
+  });
+});
