@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { type Compilation, compile } from '../cdk/compiler/compile.ts';
-import { diskHost, type Host } from '../cdk/compiler/load/host.ts';
+import { diskHost, type Host, memoryHost } from '../cdk/compiler/load/host.ts';
 import { hint } from '../cdk/compiler/problems/hint.ts';
 import { formatProblem, type Problem } from '../cdk/compiler/problems/problem.ts';
+import { localEnvironmentsOf } from '../cdk/compiler/project.ts';
 import type { Build } from '../lambdas/runtime/model/manifest.ts';
 import { plural } from '../lambdas/runtime/model/words.ts';
 import { type Options, Refusal } from './command.ts';
@@ -42,6 +43,18 @@ export function buildProject(options: Where): Build {
 export function buildOf({ build, problems }: Compilation): Build {
   if (build) return build;
   throw new Refusal(describeProblems(problems), 1, problemsJson(problems));
+}
+
+/** For a project with errors: one with nothing in it, under the project's own names as far as they can be read. */
+export function emptyProject({ project: dir, env }: Where, { project, definitions }: Compilation): Compilation {
+  const empty = compile({ dir, environment: env, host: memoryHost(dir, {}) });
+  const build = buildOf(empty);
+  const isRead = !project.broken && definitions.some(({ kind }) => kind === 'project');
+  const manifest = { ...build.manifest, project: project.name };
+  return {
+    ...empty,
+    build: { ...build, manifest, localEnvironments: isRead ? localEnvironmentsOf(project) : undefined },
+  };
 }
 
 export function describeProblems(problems: readonly Problem[]): string {

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Build, Use } from '../../lambdas/runtime/model/manifest.ts';
-import { type FunctionId, functionId } from '../../lambdas/runtime/model/resources.ts';
+import { type FunctionId, functionId, LOCAL } from '../../lambdas/runtime/model/resources.ts';
 import type { Catalog } from './catalog.ts';
 import { compileConnection } from './connections/connection.ts';
 import { compileConnector } from './connections/connector.ts';
@@ -12,7 +12,7 @@ import { compileTask } from './mapping/task.ts';
 import type { Problem } from './problems/problem.ts';
 import { checkAcross } from './process/across.ts';
 import { compileProcess } from './process/process.ts';
-import { LOCAL, type Project, readProject } from './project.ts';
+import { localEnvironmentsOf, type Project, readProject } from './project.ts';
 import { Registry } from './registry.ts';
 import { SecretFlows } from './secret-flows.ts';
 import type { Test } from './test/model.ts';
@@ -113,6 +113,7 @@ function compilePass(
       ...tasks.map(({ task, machine }) => [task.machine, machine]),
     ]),
     plans: Object.fromEntries(tasks.map(({ task, plan }) => [task.name, plan])),
+    localEnvironments: localEnvironmentsOf(project),
   };
   return { problems, build, project, definitions, tests, catalog };
 }

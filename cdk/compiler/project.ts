@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import type { Environment, Manifest } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
-import { prefixOf } from '../../lambdas/runtime/model/resources.ts';
+import { LOCAL, prefixOf } from '../../lambdas/runtime/model/resources.ts';
 import { environmentSchema } from './environment.ts';
 import type { Definition } from './load/load.ts';
 import { parse } from './load/parse.ts';
 import { secretRef, timezone } from './schemas.ts';
-
-export const LOCAL = 'local';
 
 /** The project's settings, for the environment being built. */
 export interface Project extends Pick<Manifest, 'prefix' | 'org' | 'timezone' | 'mail' | 'users' | 'oidc'> {
@@ -61,6 +59,10 @@ export const projectSchema = z.strictObject({
     .default({})
     .describe('Where the project is deployed, by name. `local` always exists.'),
 });
+
+export function localEnvironmentsOf({ environments, accounts }: Project): string[] {
+  return environments.filter((name) => !accounts.includes(name));
+}
 
 export function readProject(definitions: readonly Definition[], environmentName: string, forAws = false): Project {
   const [definition, ...others] = definitions.filter(({ kind }) => kind === 'project');

@@ -3,12 +3,12 @@ import { isDeployed } from '../../lambdas/runtime/model/manifest.ts';
 import { SCALARS } from '../../lambdas/runtime/model/scalars.ts';
 import { DAY_MS } from '../../lambdas/runtime/model/time.ts';
 import { listRuns, type RunFilter } from '../../lambdas/runtime/runs/record.ts';
-import { RUN_STATUSES, type RunStatus } from '../../lambdas/runtime/runs/run.ts';
+import { RUN_STATUSES, type Run, type RunStatus } from '../../lambdas/runtime/runs/run.ts';
 import { isRunId } from '../../lambdas/runtime/runs/run-id.ts';
 import { settleRun } from '../../lambdas/runtime/runs/settle.ts';
 import { type Command, type Outcome, Refusal } from '../command.ts';
 import { reportDetails, reportRun } from '../runs/report.ts';
-import { findRun, findRunnable, type Target, withTarget } from '../runs/target.ts';
+import { findRunnable, type Target, withRun, withTarget } from '../runs/target.ts';
 import { detailsText, listText } from '../runs/text.ts';
 import { wholeNumber } from '../whole-number.ts';
 
@@ -28,10 +28,11 @@ export default {
   },
   run([runId], options) {
     if (options.asTest && runId === undefined) throw new Refusal('--as-test needs the id of a run.', 2);
-    return withTarget({ ...options, lenient: !options.asTest }, async (target) => {
-      if (runId === undefined) return list(target, options);
-      return options.asTest ? showAsTest(target, runId, options.project) : show(target, runId);
-    });
+    const where = { ...options, lenient: !options.asTest };
+    if (runId === undefined) return withTarget(where, (target) => list(target, options));
+    return withRun(where, runId, (target, run) =>
+      options.asTest ? showAsTest(target, run, options.project) : show(target, run),
+    );
   },
 } satisfies Command<RunFilter & { readonly asTest?: boolean }>;
 
@@ -45,18 +46,17 @@ async function list({ build, platform }: Target, filter: RunFilter): Promise<Out
   return { json: runs, text: runs.length > 0 ? listText(runs) + more : 'No runs.' };
 }
 
-async function show(target: Target, runId: string): Promise<Outcome> {
+async function show(target: Target, found: Run): Promise<Outcome> {
   const { build, platform } = target;
-  const found = await findRun(target, runId);
   // Locally `serve` does this, and has the time to run what follows from it.
   const run = isDeployed(build.manifest) ? await settleRun(platform, found) : found;
   const details = await reportDetails(build, platform, run);
   return { json: details, text: detailsText(details) };
 }
 
-async function showAsTest(target: Target, runId: string, project: string): Promise<Outcome> {
+async function showAsTest(target: Target, run: Run, project: string): Promise<Outcome> {
   const { asTest } = await import('../testing/as-test.ts');
-  const draft = await asTest(target, await findRun(target, runId), project);
+  const draft = await asTest(target, run, project);
   if (!draft.passes)
     console.error('The test does not pass with the definitions as they are now. Its first lines say why.');
   return { json: draft, text: draft.yaml, failed: !draft.passes };

@@ -61,7 +61,9 @@ async function withFunctions(
     return inAccount(manifest.environment, () => work(invokeDeployed(manifest)));
   }
   const { openHost } = await import('../local/host.ts');
-  const host = await openHost({ build, project: options.project, data: options.data, replace: { store: 'memory' } });
+  const { openDataFolder } = await import('../local/data-folder.ts');
+  const { environment: data } = openDataFolder(options, build, console.error)(manifest.environment.name);
+  const host = await openHost({ build, project: options.project, data, replace: { store: 'memory' } });
   return work(invokeLocal(host)).finally(() => host.close());
 }
 

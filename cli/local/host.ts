@@ -1,5 +1,5 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { mkdir, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { GatewayEvent } from '../../lambdas/gateway/request.ts';
@@ -7,12 +7,14 @@ import type { Response } from '../../lambdas/gateway/response.ts';
 import type { Json, JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
-import type { FunctionId } from '../../lambdas/runtime/model/resources.ts';
+import { type FunctionId, LOCAL } from '../../lambdas/runtime/model/resources.ts';
 import { EVENT_SOURCE } from '../../lambdas/runtime/platform/events.ts';
 import type { Log } from '../../lambdas/runtime/platform/log.ts';
 import type { Notes } from '../../lambdas/runtime/platform/notes.ts';
 import type { Platform } from '../../lambdas/runtime/platform/platform.ts';
+import { readRun } from '../../lambdas/runtime/runs/record.ts';
 import type { Run } from '../../lambdas/runtime/runs/run.ts';
+import { type Folders, openDataFolder } from './data-folder.ts';
 import { type Clock, realClock } from './engine/clock.ts';
 import { Engine } from './engine/engine.ts';
 import type { EngineOptions } from './engine/options.ts';
@@ -45,7 +47,7 @@ export interface HostOptions {
     readonly invoke?: (id: FunctionId, event: Json, real: (event: Json) => Promise<unknown>) => Promise<unknown>;
     readonly clock?: Clock;
     readonly onVisit?: EngineOptions['onVisit'];
-    /** Keeps runs, state and sequences in memory. Files and mail still go to `data`. */
+    /** Keeps runs, state and sequences in memory. Files and mail go to `data` itself, whatever the environment. */
     readonly store?: 'memory';
     readonly platform?: Partial<Pick<Platform, 'secrets' | 'mail' | 'endpoints' | 'events' | 'now'>>;
   };
@@ -57,6 +59,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
 /** AWS in one process: the build's machines and functions, and the services that they reach. */
 export class Host {
+  readonly folders: Folders;
+  private readonly foldersOf: (env: string) => Folders;
   private build: Build;
   private functions: Functions;
   private triggers?: Triggers;
@@ -74,12 +78,18 @@ export class Host {
   private services: Omit<Platform, 'manifest' | 'plans' | 'onClose'>;
 
   constructor(private readonly options: HostOptions) {
-    const { build, project, data, onRunEnded, onLog = (line) => console.error(formatLine(line)), replace } = options;
-    const store = (name: string): string => (replace?.store === 'memory' ? ':memory:' : path.join(data, name));
+    const { build, project, onRunEnded, onLog = (line) => console.error(formatLine(line)), replace } = options;
+    const inMemory = replace?.store === 'memory';
+    this.foldersOf = inMemory
+      ? () => ({ environment: options.data, store: options.data })
+      : openDataFolder(options, build, (message) => console.error(message));
+    this.folders = this.foldersOf(build.manifest.environment.name);
+    const { environment: data, store: runs } = this.folders;
+    const store = (name: string): string => (inMemory ? ':memory:' : path.join(runs, name));
     const clock = replace?.clock ?? realClock;
     this.table = new LocalTable(store('table.db'));
     const log: Log = localLog(this.table, onLog);
-    if (replace?.store !== 'memory') this.room = new Room(data, (message) => log.error(message));
+    if (!inMemory) this.room = new Room(data, (message) => log.error(message));
     this.events = new LocalEvents(
       this.table,
       (detail) => clock.hold(() => this.invoke('start-run', { source: EVENT_SOURCE, detail })),
@@ -96,10 +106,10 @@ export class Host {
         this.functions.use(async (platform) =>
           (await import('../../lambdas/run-task/job.ts')).runJob(platform, request, signal, notes),
         ),
-      readObject: async (_bucket, key) => createReadStream(path.join(data, key)),
+      readObject: async (_bucket, key) => createReadStream(path.join(runs, key)),
       writeObject: async (_bucket, key, content) => {
-        await mkdir(path.dirname(path.join(data, key)), { recursive: true });
-        await pipeline(content, createWriteStream(path.join(data, key)));
+        await mkdir(path.dirname(path.join(runs, key)), { recursive: true });
+        await pipeline(content, createWriteStream(path.join(runs, key)));
       },
       onStatusChange: async (event) => void (await this.invoke('run-ended', event)),
       onError: (error) => log.error(String(error)),
@@ -108,7 +118,7 @@ export class Host {
       table: this.table,
       events: this.events,
       machines: localMachines(this.engine),
-      storage: localStorage(data),
+      storage: localStorage(data, runs),
       mail: localMail(data),
       secrets: withSealingKey(localSecrets(project), data),
       endpoints: localEndpoints({ data, onClose: (close) => this.closers.push(close) }),
@@ -135,6 +145,18 @@ export class Host {
     return this.functions.invoke('gateway', event) as Promise<Response>;
   }
 
+  /** Which other environment of the project has this run on this machine. */
+  async environmentOf(runId: string): Promise<string | undefined> {
+    const folder = path.join(this.options.data, 'environments');
+    for (const env of [LOCAL, ...(existsSync(folder) ? await readdir(folder) : [])]) {
+      const file = path.join(this.foldersOf(env).store, 'table.db');
+      if (env === this.build.manifest.environment.name || !existsSync(file)) continue;
+      const table = new LocalTable(file);
+      if (await readRun(table, runId).finally(() => table.close())) return env;
+    }
+    return undefined;
+  }
+
   /** As a deploy does: runs that are going keep their machines, and their next steps meet the new functions. */
   async reload(build: Build): Promise<void> {
     const old = this.functions;
@@ -155,7 +177,7 @@ export class Host {
     await this.reload(this.build);
     const { Triggers } = await import('./triggers/triggers.ts');
     this.engine.takeOverOrphans();
-    this.triggers = new Triggers(this, this.table, this.events, this.options.data);
+    this.triggers = new Triggers(this, this.table, this.events, this.folders.store);
   }
 
   /** Resolves when the runs that began here have ended, with all that they set off. */

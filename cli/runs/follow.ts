@@ -24,7 +24,8 @@ export async function followRun(target: Target, started: Run): Promise<Outcome> 
   // Left alone, a local run would come back to life with the next `serve`.
   const stop = (): void => void stopRun(platform, started).catch((error: Error) => console.error(error.message));
   const notice = setTimeout(() => {
-    console.error(`Run ${started.runId} is going. Ctrl-C ${deployed ? 'leaves it going' : 'stops it'}.`);
+    const doing = started.queued ? `takes its turn after other runs of ${started.name}` : 'is going';
+    console.error(`Run ${started.runId} ${doing}. Ctrl-C ${deployed ? 'leaves it going' : 'stops it'}.`);
   }, QUIET_MS);
   if (!deployed) process.once('SIGINT', stop);
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Compilation } from '../../cdk/compiler/compile.ts';
-import { diskHost, type Host, memoryHost } from '../../cdk/compiler/load/host.ts';
+import { diskHost, type Host } from '../../cdk/compiler/load/host.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import type { Options } from '../command.ts';
 import { replaceFile } from '../replace-file.ts';
@@ -29,11 +29,13 @@ export async function currentBuild(options: Options & { readonly lenient?: boole
   const kept = env === undefined ? readKept(file, compiler) : undefined;
   if (kept) return kept;
 
-  const { buildOf, compileProject } = await import('../project.ts');
+  const { buildOf, compileProject, emptyProject } = await import('../project.ts');
   const questions: Question[] = [];
   const compilation = compileProject(options, noting(questions));
+  const isLocal =
+    env === undefined || (compilation.project.environments.includes(env) && !compilation.project.deployed);
+  if (!compilation.build && lenient && isLocal) return buildOf(emptyProject(options, compilation));
   if (env !== undefined) return buildOf(compilation);
-  if (!compilation.build && lenient) return buildOf(compileProject(options, memoryHost(project, {})));
   const build = buildOf(compilation);
   if (followsFromHost(compilation, build)) keep(file, { compiler, questions, build });
   return build;

@@ -5,6 +5,7 @@ import { isObject, type Json } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
 import type { HistoryStep } from '../../lambdas/runtime/platform/machines.ts';
+import { inputKey } from '../../lambdas/runtime/runs/concurrency.ts';
 import { onFailureOf } from '../../lambdas/runtime/runs/on-failure.ts';
 import { executionOf, isResumable, processOf, type Run, type RunPlatform } from '../../lambdas/runtime/runs/run.ts';
 import { type LogLine, readLog } from '../local/platform/log.ts';
@@ -18,6 +19,9 @@ export interface Place {
 /** A run as users see it. */
 export interface RunReport
   extends Pick<Run, 'runId' | 'name' | 'kind' | 'status' | 'mode' | 'user' | 'startedBy' | 'startTime' | 'resumes'> {
+  readonly environment: string;
+  /** It is `RUNNING`, but waits for its turn. */
+  readonly queued?: true;
   readonly endTime: string | null;
   /** The id of the run whose step started it. */
   readonly parent: string | null;
@@ -56,7 +60,9 @@ export function reportRun(build: Build, run: Run): RunReport {
     runId,
     name,
     kind,
+    environment: build.manifest.environment.name,
     status,
+    ...(run.queued && { queued: true }),
     mode,
     user,
     startedBy,
@@ -82,9 +88,10 @@ export async function reportDetails(build: Build, platform: RunPlatform, run: Ru
     readReports(table, run.runId),
     readLog(table, run.runId),
   ]);
+  const given = execution?.input ?? (await table.get(inputKey(run.runId)))?.value;
   return {
     ...reportRun(build, run),
-    input: (isObject(execution?.input) && execution.input.input) || null,
+    input: (isObject(given) && given.input) || null,
     steps: steps.map((step) => reportStep(step, placeOf(build, id.machine, step.name))),
     onFailureSteps: onFailureSteps.map((step) => reportStep(step, placeOf(build, onFailure?.machine, step.name))),
     tasks,

@@ -20,6 +20,8 @@ export interface Target {
   readonly platform: RunPlatform;
   /** Resolves when what an ended run set off has ended too, as far as that can be known. */
   aftermath(run: Run): Promise<void>;
+  /** Which other environment on this machine has the run. */
+  environmentOf?(runId: string): Promise<string | undefined>;
 }
 
 /**
@@ -35,11 +37,33 @@ export async function withTarget<Result>(
   try {
     if (isDeployed(build.manifest)) return await (await import('./deployed.ts')).onStack(build, work);
     const host = await openHost({ build, project, data });
-    return await work({ build, platform: host.platform, aftermath: () => host.idle() }).finally(() => host.close());
+    const target: Target = {
+      build,
+      platform: host.platform,
+      aftermath: () => host.idle(),
+      environmentOf: (runId) => host.environmentOf(runId),
+    };
+    return await work(target).finally(() => host.close());
   } catch (error) {
     if (error instanceof FaultError) throw new Refusal(error.message, 2);
     throw error instanceof RunRefusal ? new Refusal(error.message) : error;
   }
+}
+
+/** Does `work` on a run, in its own environment. */
+export async function withRun<Result>(
+  options: Options & { readonly lenient?: boolean },
+  written: string,
+  work: (target: Target, run: Run) => Promise<Result>,
+): Promise<Result> {
+  const runId = written.trim().toLowerCase();
+  const found = await withTarget(options, async (target): Promise<{ result: Result } | { env: string }> => {
+    const env = (await readRun(target.platform.table, runId)) ? undefined : await target.environmentOf?.(runId);
+    return env === undefined ? { result: await work(target, await findRun(target, written)) } : { env };
+  });
+  if ('result' in found) return found.result;
+  if (options.env === undefined) return withRun({ ...options, env: found.env }, runId, work);
+  throw new Refusal(`Run ${runId} belongs to the environment ${found.env}, not to ${options.env}.`, 2);
 }
 
 export async function findRun({ platform }: Target, runId: string): Promise<Run> {

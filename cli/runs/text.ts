@@ -2,6 +2,7 @@ import { describeReport } from '../../lambdas/run-task/report.ts';
 import type { Fault } from '../../lambdas/runtime/model/fault.ts';
 import { ROUND_FAILED } from '../../lambdas/runtime/model/fault-codes.ts';
 import { isObject, type Json } from '../../lambdas/runtime/model/json.ts';
+import { LOCAL } from '../../lambdas/runtime/model/resources.ts';
 import { plural } from '../../lambdas/runtime/model/words.ts';
 import { columns } from '../columns.ts';
 import { formatLine } from '../local/platform/log.ts';
@@ -18,7 +19,7 @@ export function listText(runs: readonly RunReport[]): string {
   const rows = runs.map((run) => [
     run.runId,
     run.name,
-    run.status,
+    statusText(run),
     moment(run.startTime),
     took(run),
     run.user ?? run.startedBy,
@@ -46,22 +47,26 @@ export function detailsText(run: RunDetails): string {
   );
 }
 
-function headline(run: RunReport): string {
-  return `${run.name}: ${run.status}${run.endTime ? ` after ${took(run)}` : ''} (run ${run.runId})`;
+function statusText({ status, queued }: RunReport): string {
+  return queued ? `${status} (queued)` : status;
 }
 
-function ending({ runId, output, fault, onFailureFault, resumable }: RunReport): string[] {
+function headline(run: RunReport): string {
+  return `${run.name}: ${statusText(run)}${run.endTime ? ` after ${took(run)}` : ''} (run ${run.runId})`;
+}
+
+function ending({ runId, environment, output, fault, onFailureFault, resumable }: RunReport): string[] {
   return [
     section('Output', jsonText(output)),
     fault ? faultText(fault) : '',
     onFailureFault ? section('Its onFailure steps failed too', faultText(onFailureFault)) : '',
-    resumable ? resumeHint(runId, fault) : '',
+    resumable ? resumeHint(environment === LOCAL ? runId : `${runId} --env ${environment}`, fault) : '',
   ];
 }
 
 /** Only a thrown fault has a status. A subprocess may have thrown it, and that can do better next time. */
-function resumeHint(runId: string, fault: RunReport['fault']): string {
-  const hint = `To go on from that step: stepgate resume ${runId}`;
+function resumeHint(args: string, fault: RunReport['fault']): string {
+  const hint = `To go on from that step: stepgate resume ${args}`;
   return fault?.status === undefined ? hint : `${hint}\nIf that step is a throw, it only throws again.`;
 }
 

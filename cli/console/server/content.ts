@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { type Context, Hono } from 'hono';
 import { Refusal } from '../../command.ts';
+import { environmentFolder } from '../../local/data-folder.ts';
 import { mailBytes, readMail } from '../monitor/outbox.ts';
 import { ownPagesOnly } from './guard.ts';
 import { folderOf, onRuntime } from './runtime.ts';
@@ -17,7 +18,7 @@ const INERT = {
 
 /** Users' own bytes, under `/console/api/content`: a mail's HTML for a frame, and all else only to be saved. */
 export function userContent(workspace: Workspace): Hono {
-  const { data } = workspace.options;
+  const data = environmentFolder(workspace.options);
   return new Hono()
     .use(ownPagesOnly)
     .get('/mail/:id', async (context) => {

@@ -5,10 +5,10 @@ import type { Storage } from '../../../lambdas/runtime/platform/storage.ts';
 import { FolderStore } from './folder-store.ts';
 import { seedOnce } from './seed.ts';
 
-/** The data folder stands for the stack's bucket: an object's key is its path in that folder. */
-export function localStorage(data: string): Storage {
+/** The folders stand for the stack's bucket: an object's key is its path in one of them. `runs` has the stages. */
+export function localStorage(data: string, runs = data): Storage {
   const stores = new Map<string, FolderStore>();
-  const stageFolder = (runId: string): string => path.resolve(data, stagePrefix(runId));
+  const stageFolder = (runId: string): string => path.resolve(runs, stagePrefix(runId));
   const kept = (key: string, make: () => FolderStore): FolderStore => {
     const store = stores.get(key) ?? make();
     stores.set(key, store);

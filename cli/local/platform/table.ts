@@ -11,7 +11,7 @@ import {
 import { openSqlite, type Sqlite } from '../sqlite.ts';
 import { GroupCommit } from './group-commit.ts';
 
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `CREATE TABLE items (
      partition TEXT NOT NULL, sort TEXT NOT NULL, version INTEGER NOT NULL,
      expires INTEGER, name TEXT, status TEXT, value TEXT NOT NULL,

@@ -2,8 +2,7 @@ import { EventEmitter } from 'node:events';
 import { unwatchFile, watchFile } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Compilation, compile } from '../../../cdk/compiler/compile.ts';
-import { memoryHost } from '../../../cdk/compiler/load/host.ts';
+import type { Compilation } from '../../../cdk/compiler/compile.ts';
 import type { GatewayEvent } from '../../../lambdas/gateway/request.ts';
 import { jsonError, type Response, refusal } from '../../../lambdas/gateway/response.ts';
 import type { Run } from '../../../lambdas/runtime/runs/run.ts';
@@ -11,7 +10,7 @@ import type { Options } from '../../command.ts';
 import { invokeLocal } from '../../connections/local.ts';
 import type { Runtime } from '../../console/server/runtime.ts';
 import type { Changes } from '../../console/server/workspace.ts';
-import { buildOf, compileProject, describeProblems } from '../../project.ts';
+import { buildOf, compileProject, describeProblems, emptyProject } from '../../project.ts';
 import { type Host, openHost } from '../host.ts';
 import { describeInvitations, invitations } from './invitation.ts';
 import type { Serving } from './serving.ts';
@@ -40,7 +39,7 @@ export class Served implements Serving {
 
   static async open(options: Options, first: Compilation, onRunEnded: (run: Run) => void): Promise<Served> {
     const { project, data } = options;
-    const built = first.build ? first : compile({ dir: project, host: memoryHost(project, {}) });
+    const built = first.build ? first : emptyProject(options, first);
     return new Served(options, first, built, await openHost({ build: buildOf(built), project, data, onRunEnded }));
   }
 
@@ -79,7 +78,7 @@ export class Served implements Serving {
   }
 
   private get runFiles(): string[] {
-    return RUN_FILES.map((name) => path.join(this.options.data, name));
+    return RUN_FILES.map((name) => path.join(this.host.folders.store, name));
   }
 
   private async read(): Promise<void> {

@@ -12,6 +12,8 @@ export interface Build {
   readonly machines: Readonly<Record<string, Machine>>;
   /** By task name. */
   readonly plans: Readonly<Record<string, TaskPlan>>;
+  /** The project's environments that are not deployed. Absent if its own definition could not be read. */
+  readonly localEnvironments?: readonly string[] | undefined;
 }
 
 export interface Machine {

@@ -76,3 +76,6 @@ export function stagePrefix(runId: string): string {
 export function kindOf(id: FunctionId): FunctionKind {
   return id.replace(/-private$/, '') as FunctionKind;
 }
+
+/** The environment that always exists, and is the default. */
+export const LOCAL = 'local';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { notFound } from '../../../../lambdas/runtime/files/paths.ts';
 import type { FileEntry } from '../../../../lambdas/runtime/platform/storage.ts';
 import { hasFolder } from '../../../connections/folder.ts';
+import { environmentFolder } from '../../../local/data-folder.ts';
 import { connectionFolder } from '../../../local/platform/storage.ts';
 import { defineRuntimeCall, folderOf } from '../runtime.ts';
 
@@ -19,7 +20,7 @@ export interface Folder {
 export const folders = defineRuntimeCall(z.object({}), (_, { local }, { options }): Folder[] =>
   Object.values(local?.manifest.connections ?? {})
     .filter(hasFolder)
-    .map(({ name, type }) => ({ name, type, path: connectionFolder(options.data, name) })),
+    .map(({ name, type }) => ({ name, type, path: connectionFolder(environmentFolder(options), name) })),
 );
 
 /** The newest of those whose path holds `search`. With `more`, counting stopped, and newer ones may be among the rest. */

@@ -1,5 +1,6 @@
 import type { Address, Email } from 'postal-mime';
 import { z } from 'zod';
+import { environmentFolder } from '../../../local/data-folder.ts';
 import { HEAD_BYTES, mailIds, readMail } from '../../monitor/outbox.ts';
 import { defineCall } from '../call.ts';
 
@@ -23,7 +24,8 @@ export interface MailView extends MailRow {
 
 export const outbox = defineCall(
   z.object({ before: z.string().default('~') }),
-  async ({ before }, { options: { data } }): Promise<{ rows: MailRow[]; more: boolean; count: number }> => {
+  async ({ before }, { options }): Promise<{ rows: MailRow[]; more: boolean; count: number }> => {
+    const data = environmentFolder(options);
     const ids = await mailIds(data);
     const older = ids.filter((id) => id < before);
     const rows = older.slice(0, PAGE).map(async (id) => rowOf(id, await readMail(data, id, HEAD_BYTES)));
@@ -32,7 +34,7 @@ export const outbox = defineCall(
 );
 
 export const mail = defineCall(z.object({ id: z.string() }), async ({ id }, { options }): Promise<MailView> => {
-  const email = await readMail(options.data, id);
+  const email = await readMail(environmentFolder(options), id);
   const { from, to = [], cc = [], text, html, headers, attachments } = email;
   const named = new Set([...to, ...cc].flatMap((each) => each.group ?? [each]).map(({ address }) => address));
   const envelope = headers.find(({ key }) => key === 'x-envelope-to')?.value.split(/,\s*/) ?? [];

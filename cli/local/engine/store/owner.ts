@@ -22,7 +22,7 @@ export class Owner {
   /** The id to write on what this engine is about to own. */
   claim(): string {
     if (this.#folder && !this.#lock) {
-      mkdirSync(this.#folder, { recursive: true });
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       this.#lock = lock(join(this.#folder, this.id));
     }
     return this.id;
