@@ -1,4 +1,6 @@
-import type { Count } from './engine/tallies.ts';
+import type { StepReport } from '../runtime/model/step-report.ts';
+import { Account } from './account.ts';
+import { Count } from './engine/tallies.ts';
 import { describeRows } from './report.ts';
 
 /** The task's report is one item of the table. */
@@ -12,11 +14,13 @@ interface Outcomes {
 
 /** What a task has counted and noticed so far. */
 export class Ledger {
-  readonly steps: (Count & { readonly step: string })[] = [];
   readonly sources: Count[] = [];
   /** What the task is doing now, for the progress line. */
   doing = 'starting';
   written = 0;
+  private readonly accounts: Account[] = [];
+  /** Those that are shown only if they have rejects. */
+  private readonly aside = new Set<Account>();
   private readonly lookups = new Map<string, Outcomes>();
   private readonly noticed: string[] = [];
 
@@ -24,14 +28,25 @@ export class Ledger {
     return this.sources.reduce((sum, { rows }) => sum + rows, 0);
   }
 
-  step(step: string): Count {
-    const count = { step, rows: 0 };
-    this.steps.push(count);
-    return count;
+  get steps(): StepReport[] {
+    return this.accounts.filter((each) => each.rejected > 0 || !this.aside.has(each)).map((each) => each.report());
+  }
+
+  step(step: string): Account {
+    const account = new Account(step);
+    this.accounts.push(account);
+    return account;
+  }
+
+  /** The account of the rows that a lookup looks in. */
+  lookupSource(step: string): Account {
+    const account = this.step(`${step}, its source`);
+    this.aside.add(account);
+    return account;
   }
 
   source(): Count {
-    const count = { rows: 0 };
+    const count = new Count();
     this.sources.push(count);
     return count;
   }

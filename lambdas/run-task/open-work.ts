@@ -5,13 +5,16 @@ import type { MappingPlan, Part, TaskPlan } from '../runtime/model/plan.ts';
 import type { Notes } from '../runtime/platform/notes.ts';
 import type { Redactor } from '../runtime/redactor.ts';
 import { readRun } from '../runtime/runs/record.ts';
+import { Account } from './account.ts';
 import { Connections, type Openers } from './connections.ts';
 import { constantsOf } from './constants.ts';
 import { Duck } from './engine/duck.ts';
 import { Origins } from './engine/origins.ts';
 import type { Ledger } from './ledger.ts';
+import { Exposure } from './masking/exposure.ts';
 import { resolveParameters } from './parameters.ts';
 import { Rejected } from './rejected.ts';
+import { Destinations } from './targets/destinations.ts';
 import { Outputs } from './targets/outputs.ts';
 import type { Turn } from './turn.ts';
 import { Variables } from './variables.ts';
@@ -72,12 +75,15 @@ export async function withWork<Result>(
       ledger,
       variables,
       step: plan.name,
+      account: new Account(plan.name),
       constants: await constantsOf(duck, plan, parameters, runId, platform.now?.() ?? Date.now()),
       part: part && { ...part, key: plan.partition?.key },
       origins: new Origins(),
       sourceFiles: new SourceFiles(),
       outputs: new Outputs(connections),
+      destinations: new Destinations(),
       rejected: new Rejected(),
+      exposure: new Exposure(mapping),
       lookups: new Map(),
     });
   } finally {

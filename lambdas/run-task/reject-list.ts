@@ -1,5 +1,4 @@
 import type { Format } from '../runtime/model/files.ts';
-import { matchName } from '../runtime/model/names.ts';
 import { convert } from '../runtime/model/transform/convert.ts';
 import { TEXT } from '../runtime/model/transform/types.ts';
 import { quoteText } from '../runtime/model/transform/value.ts';
@@ -25,8 +24,7 @@ const FORMULA = /^\s*(?:[=@]|[+-][\d\s.,()/-]*[^\d\s.,()/-])/;
 
 /** All the rejected rows as text, in the order of their sources, each with where it is from and why. */
 export async function listRejects(work: Work, batches: readonly Batch[], format: Format): Promise<Rows> {
-  const { duck, origins, mapping } = work;
-  const masked = mapping.steps.flatMap((step) => (step.kind === 'mask' ? Object.keys(step.keys.rules) : []));
+  const { duck, origins, exposure } = work;
   const rejectedFields = batches.flatMap(({ rows }) => rows.fields.map(({ name }) => name));
   const names = [...new Map([...OWN_FIELDS, ...rejectedFields].map((name) => [name.toLowerCase(), name])).values()];
   const fields = names.map((name) => ({ name, sql: duck.name(), type: TEXT }));
@@ -34,10 +32,11 @@ export async function listRejects(work: Work, batches: readonly Batch[], format:
   const [placeColumns, rowColumns] = [columns.slice(0, 2), columns.slice(2)];
   const parts = batches.map(({ step, rows, why }, index) => {
     const values = names.slice(OWN_FIELDS.length).map((name) => {
-      const field = matchName(name, masked) ? undefined : findField(rows, name);
+      const field = exposure.hides(step, name) ? undefined : findField(rows, name);
       return field ? convert(fieldValue(field), TEXT).sql : 'NULL';
     });
-    const own = [rows.origin, index, rows.order, quoteText(step), withoutMasked(why, masked)];
+    const reason = exposure.isMasking ? `${duck.define((text) => exposure.reason(step, text))}(${why})` : why;
+    const own = [rows.origin, index, rows.order, quoteText(step), reason];
     return `SELECT ${[...own, ...values].join(', ')} FROM (${rows.sql})`;
   });
   const none = `SELECT 0, 0, 0, ${rowColumns.map(() => "''").join(', ')} WHERE false`;
@@ -50,15 +49,6 @@ export async function listRejects(work: Work, batches: readonly Batch[], format:
   const sql = `SELECT * FROM ${all} LEFT JOIN (${located}) ON place::BIGINT = origin ORDER BY origin, batch, position`;
   const rows = rowsOf(duck, sql, fields, () => 'origin');
   return format === 'csv' ? withoutFormulas(work, rows) : rows;
-}
-
-/** SQL for a reason, which must not quote the value of a field that is masked. */
-function withoutMasked(why: string, masked: readonly string[]): string {
-  const cases = masked.map((name) => {
-    const quotesIt = `starts_with(lower(${why}), lower(${quoteText(`${name}: "`)}))`;
-    return `WHEN ${quotesIt} THEN ${quoteText(`${name} does not fit, and is not shown since it is masked`)}`;
-  });
-  return cases.length === 0 ? why : `CASE ${cases.join(' ')} ELSE ${why} END`;
 }
 
 /** People open this file in a spreadsheet, and it holds the worst of what others have sent. An apostrophe keeps that text. */

@@ -7,6 +7,7 @@ import { findNamed, matchName } from '../runtime/model/names.ts';
 import type { ReplicatedTables, ReplicationPlan } from '../runtime/model/plan.ts';
 import { inStep } from './engine/failure.ts';
 import { spool } from './engine/intake.ts';
+import { Count } from './engine/tallies.ts';
 import { quoteTable } from './sources/database.ts';
 import type { Work } from './work.ts';
 
@@ -97,7 +98,11 @@ async function copyRows(
     ...(incremental === false ? { mode: 'insert' as const } : { mode: 'upsert' as const, keys }),
   };
   const count = rows === 0 ? 0 : (await target.load(load, createReadStream(file))).changed;
-  ledger.step(from.name).rows = count;
+  const account = ledger.step(from.name);
+  account.inputs = [Count.of(rows)];
+  account.rows = count;
+  account.remainder = 'unapplied';
+  account.target = { connection: plan.target };
   ledger.written += count;
   await fs.rm(file);
 }

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../runtime/model/json.ts';
+import { describeBalance, type StepReport } from '../runtime/model/step-report.ts';
 import { plural } from '../runtime/model/words.ts';
 import type { Table } from '../runtime/platform/table.ts';
 import { keptUntil, runKey } from '../runtime/runs/record.ts';
@@ -13,8 +14,8 @@ export interface TaskReport {
   readonly seconds: number;
   readonly status: 'Success' | 'Warning' | 'Failed';
   readonly parameters: JsonObject;
-  /** The rows that each step gave. Of a failed task, a step that did not come to its end has none. */
-  readonly steps: readonly { readonly step: string; readonly rows: number }[];
+  /** Of a failed task, a step that did not come to its end has no rows. */
+  readonly steps: readonly StepReport[];
   readonly warnings: readonly string[];
 }
 
@@ -36,7 +37,9 @@ export function describeReport({ task, part, status, seconds, parameters, steps,
   return [
     `Task ${task}${part ? `, part ${part}` : ''}: ${status} in ${seconds} s`,
     ...Object.entries(parameters).map(([name, value]) => `  $$${name} = ${JSON.stringify(value)}`),
-    ...steps.map(({ step, rows }) => `  ${step.padEnd(width)}  ${describeRows(rows)}`),
+    ...steps.map((line) =>
+      `  ${line.step.padEnd(width)}  ${describeRows(line.rows)}  ${describeBalance(line)}`.trimEnd(),
+    ),
     ...warnings.map((warning) => `  Warning: ${warning}`),
   ].join('\n');
 }

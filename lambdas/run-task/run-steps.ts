@@ -1,44 +1,76 @@
 import { type Link, linksOf, type StepKind, type StepPlan } from '../runtime/model/mapping-steps.ts';
+import type { Account } from './account.ts';
 import { execute, store } from './engine/execute.ts';
 import { inStep } from './engine/failure.ts';
-import { type Rows, rowsOf, where } from './engine/rows.ts';
+import { filtered, type Rows, rowsOf, where } from './engine/rows.ts';
+import type { Count } from './engine/tallies.ts';
 import { RUN_STEP } from './steps/index.ts';
 import { loadLookups } from './unconnected.ts';
 import type { Work } from './work.ts';
 
+/** What a step has made, and the counts of all its rows and of each of its groups. */
+interface Output {
+  readonly rows: Rows;
+  readonly count: Count;
+  readonly groups: ReadonlyMap<string, Count>;
+}
+
 /** Runs a mapping's steps in order. With `wanted`, it runs only those that lead there, and gives those rows. */
 export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
+  try {
+    return await runEach(work, wanted);
+  } catch (error) {
+    // The rejects often tell why the task failed. Its own fault matters more than one in writing them.
+    if (work.sample === undefined && work.rejected.count > 0) await work.rejected.save(work).catch(() => {});
+    throw work.exposure.failure(error);
+  }
+}
+
+async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
   const { duck, ledger, mapping } = work;
   const needed = wanted ? leadingTo(wanted, mapping.steps) : new Set(mapping.steps.keys());
   const links = [
     ...mapping.steps.flatMap((step, index) => (needed.has(index) ? linksOf(step) : [])),
     ...(wanted ? [wanted] : []),
   ];
-  const outputs = new Map<number, Rows>();
+  const outputs = new Map<number, Output>();
   const nothing = rowsOf(duck, 'SELECT 1 WHERE false', [], () => 'NULL::BIGINT');
 
-  const take = ({ step, group }: Link): Rows => {
-    const { groups, ...rows } = outputs.get(step) ?? nothing;
-    if (group === undefined) return rows;
-    const count = ledger.step(`${mapping.steps[step]?.label}.${group}`);
-    return { ...where(duck, rows, groups?.[group] ?? 'false'), uncounted: [count] };
+  const countsOf = ({ step, group }: Link): Count[] => {
+    const output = outputs.get(step);
+    const count = group === undefined ? output?.count : output?.groups.get(group);
+    return count ? [count] : [];
+  };
+  const take = (link: Link): Rows => {
+    const { groups, ...rows } = outputs.get(link.step)?.rows ?? nothing;
+    if (link.group === undefined) return rows;
+    return { ...where(duck, rows, groups?.[link.group] ?? 'false'), uncounted: countsOf(link) };
   };
 
   await loadLookups(work);
   for (const [index, step] of mapping.steps.entries()) {
     if (!needed.has(index)) continue;
-    const here = { ...work, step: step.label };
-    const takers = links.filter((link) => link.step === index).length;
+    const account = ledger.step(step.label);
+    account.inputs = inputsOf(step).flatMap(countsOf);
+    account.remainder = remainderOf(step);
+    const here = { ...work, step: step.label, account };
+    const takers = links.filter((link) => link.step === index);
     ledger.doing = step.label;
     await inStep(step.label, async () => {
       const given = step.from ? take(step.from) : nothing;
       // A write runs its query, so whoever takes the rows after it would run that a second time.
-      const input = step.kind === 'write' && takers > 0 ? await store(here, given) : given;
+      const input = step.kind === 'write' && takers.length > 0 ? await store(here, given) : given;
       const made = await runStep(step, input, here, take);
-      if (step.kind === 'write') return void outputs.set(index, made);
-      const rows = { ...made, scratch: [], uncounted: [...made.uncounted, ledger.step(step.label)] };
-      if (takers === 0) await execute(here, rows, `SELECT count(*) FROM (${rows.sql})`);
-      outputs.set(index, takers > 1 ? await store(here, rows) : rows);
+      if (step.kind === 'write')
+        return void outputs.set(index, { rows: made, count: account.inputs[0] ?? account, groups: new Map() });
+
+      const taken = Object.keys(made.groups ?? {}).filter((name) => takers.some(({ group }) => group === name));
+      const isRouted = step.kind === 'route' && takers.every(({ group }) => group !== undefined);
+      const passed = isRouted ? inGroups(here, made, taken) : made;
+      const rows = { ...passed, scratch: [], uncounted: [...passed.uncounted, account] };
+      const groups = new Map(taken.map((name) => [name, ledger.step(`${step.label}.${name}`)]));
+      if (takers.length === 0) await execute(here, rows, `SELECT count(*) FROM (${rows.sql})`);
+      outputs.set(index, { rows: takers.length > 1 ? await store(here, rows) : rows, count: account, groups });
     });
   }
   await work.sourceFiles.requireUnchanged();
@@ -52,6 +84,39 @@ function runStep<Kind extends StepKind>(
   take: (link: Link) => Rows,
 ): Promise<Rows> | Rows {
   return RUN_STEP[step.kind](step.keys, rows, work, take);
+}
+
+/** The rows of a route that are in any of these groups. */
+function inGroups(work: Work, rows: Rows, names: readonly string[]): Rows {
+  const groups = rows.groups ?? {};
+  if (names.length === Object.keys(groups).length) return rows;
+  return filtered(work, rows, ['false', ...names.map((name) => groups[name])].join(' OR '), 'unrouted');
+}
+
+/** The steps whose rows go into a step's account. The other side of a join has an account of its own. */
+function inputsOf(step: StepPlan): readonly Link[] {
+  if (step.kind === 'union') return step.keys.ownListed ? step.keys.with : linksOf(step);
+  return step.from ? [step.from] : [];
+}
+
+function remainderOf(step: StepPlan): Account['remainder'] {
+  switch (step.kind) {
+    case 'distinct':
+      return 'duplicate';
+    case 'aggregate':
+      return 'merged';
+    case 'rank':
+      return step.keys.top === undefined ? undefined : 'condition';
+    case 'lookup':
+      return 'source' in step.keys && step.keys.onMultiple === 'all' ? 'added' : undefined;
+    case 'join':
+    case 'normalize':
+    case 'java':
+    case 'script':
+      return 'added';
+    default:
+      return undefined;
+  }
 }
 
 function leadingTo(wanted: Link, steps: readonly StepPlan[]): Set<number> {

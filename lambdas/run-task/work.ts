@@ -4,13 +4,16 @@ import type { Link, StepKeys, StepKind } from '../runtime/model/mapping-steps.ts
 import type { MappingPlan, Part } from '../runtime/model/plan.ts';
 import type { Scope } from '../runtime/model/transform/scope.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
+import type { Account } from './account.ts';
 import type { Connections } from './connections.ts';
 import type { Duck } from './engine/duck.ts';
 import type { Stored } from './engine/execute.ts';
 import type { Origins } from './engine/origins.ts';
 import type { Rows } from './engine/rows.ts';
 import type { Ledger } from './ledger.ts';
+import type { Exposure } from './masking/exposure.ts';
 import type { Rejected } from './rejected.ts';
+import type { Destinations } from './targets/destinations.ts';
 import type { Outputs } from './targets/outputs.ts';
 import type { Variables } from './variables.ts';
 
@@ -30,6 +33,7 @@ export interface Work {
   readonly mapping: MappingPlan;
   /** The label of the step at work. */
   readonly step: string;
+  readonly account: Account;
   readonly parameters: JsonObject;
   readonly constants: Constants;
   /** In a partitioned task: this worker's share, and the field that the rows are dealt out by. */
@@ -43,7 +47,9 @@ export interface Work {
   readonly sourceFiles: SourceFiles;
   readonly outputs: Outputs;
   readonly ledger: Ledger;
+  readonly destinations: Destinations;
   readonly rejected: Rejected;
+  readonly exposure: Exposure;
   readonly variables: Variables;
   /** The rows of the unconnected lookups. */
   readonly lookups: Map<string, Stored>;

@@ -99,10 +99,11 @@ describe('rejects', () => {
     expect(p.lines('bad.csv')).toHaveLength(1);
   });
 
-  test('more than a tenth fails the task, and nothing is published', async () => {
+  test('more than a tenth fails the task, and only the rejects are published', async () => {
     const p = await project('', TEXT);
     expect(await p.fail()).toMatch(/2 of 4 rows were rejected.*10%. The first: "in.csv", line 6/);
-    expect(p.files()).toEqual(['in.csv']);
+    expect(p.files()).toEqual(['bad.csv', expect.stringMatching(/^bad.runs\//), 'in.csv']);
+    expect(p.lines('bad.csv')).toHaveLength(3);
   });
 
   test('a row that fails a lookup or a variable is rejected, and leaves the variables as they were', async () => {

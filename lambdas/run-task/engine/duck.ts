@@ -117,7 +117,6 @@ export class Duck {
     }
     try {
       const rows = (await this.connection.runAndReadAll(sql)).getRows();
-      await this.tallies.read(sql);
       return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
     } catch (error) {
       this.signal.throwIfAborted();
@@ -131,9 +130,11 @@ export class Duck {
     }
   }
 
-  /** The one number that a statement gives, such as how many rows it wrote. */
+  /** The one number that a statement over all its rows gives, such as how many it wrote. Its marks are counted. */
   async number(sql: string): Promise<number> {
-    return Number((await this.query(sql))[0]?.[0] ?? 0);
+    const [[number] = []] = await this.query(sql);
+    await this.tallies.read(sql);
+    return Number(number ?? 0);
   }
 
   /** The rows of a query over stored tables whose columns are all text, some at a time. Ask nothing else meanwhile. */

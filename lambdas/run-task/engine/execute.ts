@@ -17,13 +17,14 @@ export async function execute({ duck, origins }: Work, rows: Rows, statement: st
     for (const waiting of rows.uncounted) waiting.rows = count;
     return count;
   } catch (error) {
-    if (raisedReason(error as Error) === undefined) throw error;
+    const raised = raisedReason(error as Error);
+    if (raised === undefined) throw error;
     // The quick way carries no line numbers. Only now are the rows read again to find the one.
     for (const { step, failures } of rows.checks) {
       const [[origin, reason] = []] = await duck.query(`${failures} LIMIT 1`);
       if (reason) throw await rowFailure(origins, step, origin, reason);
     }
-    throw error;
+    throw await rowFailure(origins, rows.checks[0]?.step ?? 'a formula', undefined, raised);
   }
 }
 

@@ -1,6 +1,6 @@
 import { FaultError, messageOf } from '../../runtime/model/fault.ts';
 import type { JsonObject } from '../../runtime/model/json.ts';
-import type { Origins } from './origins.ts';
+import type { Origins, Place } from './origins.ts';
 
 /** A fault that knows its step. Steps run fused, so it is often not the step during which it is raised. */
 export class StepFailure extends FaultError {
@@ -14,17 +14,36 @@ export class StepFailure extends FaultError {
 }
 
 /** The failure of one row: `"contacts.csv", line 3: id: "abc" is not an integer.` */
+export class RowFailure extends StepFailure {
+  constructor(
+    step: string,
+    /** It may quote the row's values. */
+    readonly reason: string,
+    private readonly place: Place | undefined,
+    private readonly detail: JsonObject,
+  ) {
+    const sentence = /[.!?]$/.test(reason) ? reason : `${reason}.`;
+    super(
+      step,
+      place ? `"${place.name}", ${place.unit} ${place.number}: ${sentence}` : sentence,
+      place ? { ...detail, source: place.name, [place.unit]: place.number } : detail,
+    );
+  }
+
+  because(reason: string): RowFailure {
+    return new RowFailure(this.step, reason, this.place, this.detail);
+  }
+}
+
 export async function rowFailure(
   origins: Origins,
   step: string,
   origin: string | null | undefined,
   reason: string,
-): Promise<StepFailure> {
+  detail: JsonObject = {},
+): Promise<RowFailure> {
   const place = origin ? (await origins.locate([Number(origin)])).get(Number(origin)) : undefined;
-  const sentence = /[.!?]$/.test(reason) ? reason : `${reason}.`;
-  if (!place) return new StepFailure(step, sentence);
-  const { name, unit, number } = place;
-  return new StepFailure(step, `"${name}", ${unit} ${number}: ${sentence}`, { source: name, [unit]: number });
+  return new RowFailure(step, reason, place, detail);
 }
 
 /** Runs the work of a step, and marks what goes wrong in it as that step's. */

@@ -1,9 +1,11 @@
 import { FaultError } from '../../runtime/model/fault.ts';
 import { findNamed, matchName } from '../../runtime/model/names.ts';
+import type { Filter } from '../../runtime/model/step-report.ts';
 import { ANY_DATETIME, BIGINT, type ColumnType, TEXT } from '../../runtime/model/transform/types.ts';
 import type { Value } from '../../runtime/model/transform/value.ts';
+import type { Work } from '../work.ts';
 import type { Duck } from './duck.ts';
-import type { Count } from './tallies.ts';
+import { Count } from './tallies.ts';
 
 export interface RowField {
   readonly name: string;
@@ -117,6 +119,13 @@ export function counted(duck: Duck, rows: Rows): Rows {
 
 export function where(duck: Duck, rows: Rows, condition: string): Rows {
   return { ...rows, sql: `SELECT * FROM (${counted(duck, rows).sql}) WHERE ${condition}`, uncounted: [] };
+}
+
+/** The rows for which `condition` is true. The others are entered in the step's account. */
+export function filtered({ duck, account }: Work, rows: Rows, condition: string, why: Filter): Rows {
+  const [before, after] = [new Count(), new Count()];
+  account.filter(why, () => before.rows - after.rows);
+  return { ...where(duck, { ...rows, uncounted: [...rows.uncounted, before] }, condition), uncounted: [after] };
 }
 
 export function orderedBy(rows: Rows, terms: readonly string[]): Rows {

@@ -64,6 +64,8 @@ export async function runSnippet(work: Work, rows: Stored, program: Program): Pr
     ...made.map(({ sql }, index) => `cells[${index + 2}] AS ${sql}`),
   ];
   const lines = `read_json(${quotePath(output)}, format = 'newline_delimited', records = false, columns = {cells: 'VARCHAR[]'})`;
+  const productive = await duck.number(`SELECT count(DISTINCT cells[1]) FROM ${lines}`);
+  work.account.filter('empty', () => rows.count - productive);
   const sql = `SELECT * FROM (SELECT ${columns.join(', ')} FROM ${lines}) LEFT JOIN (${rows.sql}) ON ${rows.order} = ${from}`;
   const formulas = new Formulas(work, {
     ...orderedBy({ ...rows, sql, scratch: made.map((field) => field.sql) }, [position]),

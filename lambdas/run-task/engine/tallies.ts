@@ -1,8 +1,26 @@
 import fs from 'node:fs/promises';
 
 /** A number of rows that is filled in once they have passed. */
-export interface Count {
-  rows: number;
+export class Count {
+  private counted: number | undefined;
+
+  static of(rows: number): Count {
+    const count = new Count();
+    count.rows = rows;
+    return count;
+  }
+
+  get known(): boolean {
+    return this.counted !== undefined;
+  }
+
+  get rows(): number {
+    return this.counted ?? 0;
+  }
+
+  set rows(rows: number) {
+    this.counted = rows;
+  }
 }
 
 interface Operator {
@@ -29,15 +47,14 @@ export class Tallies {
     return `${MARK}${FIRST_MARK + this.marks.push(counts) - 1}`;
   }
 
-  /** Fills in the counts that `sql`, which has just run, had marks for. */
+  /** Fills in the counts that `sql`, which has just run to its end, had marks for. */
   async read(sql: string): Promise<void> {
     if (!sql.includes(MARK)) return;
     const operators: Operator[] = JSON.parse(await fs.readFile(this.profile, 'utf8')).operator;
     for (const { extra_info: info, intermediate_rows: rows = 0, children = [] } of operators) {
       operators.push(...children);
       const mark = Number.parseInt(info?.Expression?.split(MARK)[1] ?? '', 10);
-      // A query that looks for a failed row stops early, and must not take from what has been counted.
-      for (const count of this.marks[mark - FIRST_MARK] ?? []) count.rows = Math.max(count.rows, rows);
+      for (const count of this.marks[mark - FIRST_MARK] ?? []) count.rows = rows;
     }
   }
 }

@@ -2,6 +2,7 @@ import { FaultError } from '../../runtime/model/fault.ts';
 import type { Source } from '../../runtime/model/mapping-steps.ts';
 import { asDeclared, convert } from '../../runtime/model/transform/convert.ts';
 import { type ColumnType, TEXT, UNDECLARED, withNotation } from '../../runtime/model/transform/types.ts';
+import { store } from '../engine/execute.ts';
 import { Formulas } from '../engine/formulas.ts';
 import {
   fieldOf,
@@ -14,7 +15,7 @@ import {
   rowsOf,
   where,
 } from '../engine/rows.ts';
-import type { Count } from '../engine/tallies.ts';
+import { Count } from '../engine/tallies.ts';
 import type { Work } from '../work.ts';
 import { readCall } from './call.ts';
 import { readDatabase } from './database.ts';
@@ -32,7 +33,11 @@ export interface Raw extends Rows {
 
 /** A source's rows, with their declared names and types. With `count` it is one of the mapping's own, and no lookup's. */
 export async function readSource(given: Work, source: Source, count?: Count): Promise<Rows> {
-  const work = count ? given : { ...given, part: undefined, sample: undefined };
+  const work = count
+    ? given
+    : { ...given, part: undefined, sample: undefined, account: given.ledger.lookupSource(given.step) };
+  const read = count ?? new Count();
+  work.account.inputs = [read];
   const raw = await readRaw(work, source);
   const { decimalSeparator, currency } = source;
   const notation = { dateFormat: source.dateFormat, decimalSeparator, currency, delimiter: raw.delimiter };
@@ -43,15 +48,25 @@ export async function readSource(given: Work, source: Source, count?: Count): Pr
       type: withNotation(typeAsRead(field, source), notation),
     })),
   };
-  const formulas = new Formulas(work, {
-    ...sampled(work, raw.shared ? named : share(work, named)),
-    uncounted: count ? [count] : [],
-  });
+  const formulas = new Formulas(
+    work,
+    await countedIn(work, sampled(work, raw.shared ? named : share(work, named)), read),
+  );
   for (const { name, type, dateFormat = source.dateFormat } of source.fields) {
     if (type)
       formulas.set(name, asDeclared(fieldValue(formulas.field(name)), roomy(type), { ...notation, dateFormat }));
   }
-  return formulas.finish();
+  const rows = await formulas.finish();
+  return count ? rows : { ...rows, uncounted: [...rows.uncounted, work.account] };
+}
+
+/** A source may have rejected some rows already, such as those with a value that no type here can hold. */
+async function countedIn(work: Work, rows: Rows, read: Count): Promise<Rows> {
+  const { rejected } = work.account;
+  if (rejected === 0) return { ...rows, uncounted: [read] };
+  const stored = await store(work, rows);
+  read.rows = stored.count + rejected;
+  return stored;
 }
 
 function readRaw(work: Work, source: Source): Promise<Raw> | Raw {

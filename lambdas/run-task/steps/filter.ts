@@ -1,10 +1,10 @@
 import { BOOLEAN } from '../../runtime/model/transform/types.ts';
 import { Formulas } from '../engine/formulas.ts';
-import { where } from '../engine/rows.ts';
+import { filtered } from '../engine/rows.ts';
 import type { RunStep } from '../work.ts';
 
 export const filter: RunStep<'filter'> = async ({ condition }, rows, work) => {
   const formulas = new Formulas(work, rows);
   const keep = formulas.stage(formulas.lower(condition, BOOLEAN));
-  return where(work.duck, await formulas.finish(), keep.sql);
+  return filtered(work, await formulas.finish(), keep.sql, 'condition');
 };

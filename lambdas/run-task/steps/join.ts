@@ -4,7 +4,8 @@ import { asCommon, commonType } from '../engine/combine.ts';
 import { store } from '../engine/execute.ts';
 import { Formulas } from '../engine/formulas.ts';
 import { apart, comparable, sidesOf } from '../engine/matching.ts';
-import { fieldOf, findField, orderedBy, type RowField, withColumns, withFields } from '../engine/rows.ts';
+import { fieldOf, findField, orderedBy, type RowField, type Rows, withColumns, withFields } from '../engine/rows.ts';
+import { Count } from '../engine/tallies.ts';
 import type { RunStep } from '../work.ts';
 
 /** Our rows keep their order. After them come those of theirs that matched nothing. */
@@ -22,12 +23,23 @@ export const join: RunStep<'join'> = async ({ with: link, on: written, type, pre
   const matches = on.map((condition) => ({ ...condition, ours: formulas.stage(formulas.lower(condition.ours)) }));
   // Stored, both sides are counted and checked even if one is empty, and DuckDB knows which is the smaller.
   const ours = await store(work, await formulas.finish());
-  const theirs = apart(duck, await store(work, other));
+  const stored = await store(work, other);
+  const theirs = apart(duck, stored);
   await comparable(work, ours, theirs, matches);
   const condition = matches.map((match) => {
     const sides = sidesOf(match, theirs);
     return `${sides.theirs} ${match.is} ${sides.ours}`;
   });
+
+  const unmatched = (a: Rows, b: Rows): Promise<number> =>
+    duck.number(`SELECT count(*) FROM (${a.sql}) ANTI JOIN (${b.sql}) ON ${condition.join(' AND ')}`);
+  const oursLost = type === 'inner' || type === 'right' ? await unmatched(ours, theirs) : 0;
+  const theirsLost = type === 'inner' || type === 'left' ? await unmatched(theirs, ours) : 0;
+  work.account.filter('unmatched', () => oursLost);
+  const side = work.ledger.step(`${work.step}, its other side`);
+  side.inputs = [Count.of(stored.count)];
+  side.rows = stored.count - theirsLost;
+  side.filter('unmatched', () => theirsLost);
 
   const origin = duck.name();
   const columns: [string, string][] = [[origin, `coalesce(${ours.origin}, ${theirs.origin})`]];

@@ -1,7 +1,16 @@
 import { BIGINT, type ColumnType, NESTED } from '../../runtime/model/transform/types.ts';
 import { asCommon, commonType } from '../engine/combine.ts';
 import { Formulas } from '../engine/formulas.ts';
-import { counted, fieldOf, orderedBy, type Rows, withColumns, withFields, withoutFields } from '../engine/rows.ts';
+import {
+  counted,
+  fieldOf,
+  filtered,
+  orderedBy,
+  type Rows,
+  withColumns,
+  withFields,
+  withoutFields,
+} from '../engine/rows.ts';
 import type { RunStep, Work } from '../work.ts';
 
 interface Repeat {
@@ -17,7 +26,9 @@ export const normalize: RunStep<'normalize'> = async (keys, given, work) => {
     const { sql } = formulas.stage(formulas.lower(keys.each, NESTED));
     // A service that has one item often sends it with no list around it.
     const items = `CASE json_type(${sql}) WHEN 'ARRAY' THEN ${sql}::JSON[] WHEN 'NULL' THEN NULL ELSE list_filter([${sql}], lambda item: item IS NOT NULL) END`;
-    return spread(work, await formulas.finish(), [{ name: keys.as, type: NESTED, list: items }], keys.index);
+    const list = work.duck.name();
+    const rows = filtered(work, withColumns(await formulas.finish(), [[list, items]]), `len(${list}) > 0`, 'empty');
+    return spread(work, rows, [{ name: keys.as, type: NESTED, list }], keys.index);
   }
   const repeats = Object.entries(keys.fields).map(([name, names]): Repeat => {
     const fields = names.map((each) => fieldOf(given, each));

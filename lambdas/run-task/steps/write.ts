@@ -5,9 +5,9 @@ import type { RunStep } from '../work.ts';
 
 export const write: RunStep<'write'> = async ({ target }, rows, work) => {
   if (work.sample !== undefined) return rows;
-  const count = work.ledger.step(work.step);
-  count.rows = await (target.kind === 'file' ? writeFile(work, target, rows) : writeTable(work, target, rows));
+  const { account } = work;
+  account.rows = await (target.kind === 'file' ? writeFile(work, target, rows) : writeTable(work, target, rows));
   if (target.kind === 'file') await removeLaterParts(work, target);
-  work.ledger.written += count.rows;
+  work.ledger.written += account.rows;
   return rows;
 };

@@ -27,6 +27,8 @@ const WRITERS: Readonly<Record<Format, FileWriter>> = {
 /** Makes the file on this disk, to be published at the task's end, and gives the number of its rows. */
 export async function writeFile(work: Work, target: FileTarget, rows: Rows): Promise<number> {
   const { output, count } = await makeFile(work, target, rows);
+  work.destinations.claimFile(work, target, output.path);
+  work.account.target = { connection: target.connection, path: output.path };
   work.outputs.add(output);
   return count;
 }

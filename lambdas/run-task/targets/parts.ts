@@ -13,14 +13,20 @@ export async function pathOf(work: Work, target: FileTarget): Promise<string> {
 
 /** An earlier run may have had more parts. Its last files would pass for this run's, so the last part removes them. */
 export async function removeLaterParts(work: Work, target: FileTarget): Promise<void> {
-  const { part, connections, outputs } = work;
-  if (!part || part.index < part.of - 1 || target.ifExists !== 'replace') return;
+  for (const path of await laterParts(work, target))
+    work.outputs.remove(await work.connections.files(target.connection), path);
+}
+
+export async function laterParts(work: Work, target: FileTarget): Promise<string[]> {
+  const { part, connections } = work;
+  if (!part || part.index < part.of - 1 || target.ifExists !== 'replace') return [];
   const path = filePath(await evaluateSetting(work, target.path));
   const later = new Set(Array.from({ length: MOST_PARTS - part.of }, (_, more) => partPath(path, part.of + more)));
-  const store = await connections.files(target.connection);
-  for await (const entry of store.list(folderPath(posix.dirname(path)))) {
-    if (later.has(entry.path)) outputs.remove(store, entry.path);
+  const found: string[] = [];
+  for await (const entry of (await connections.files(target.connection)).list(folderPath(posix.dirname(path)))) {
+    if (later.has(entry.path)) found.push(entry.path);
   }
+  return found;
 }
 
 function partPath(path: string, index: number): string {

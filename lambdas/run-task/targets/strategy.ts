@@ -5,7 +5,7 @@ import { failing, setAside } from '../engine/compute.ts';
 import { store } from '../engine/execute.ts';
 import { type Rows, where, withColumns } from '../engine/rows.ts';
 import type { Work } from '../work.ts';
-import { keyColumns, type Loading, load } from './load.ts';
+import { keyColumns, type Loading, type LoadMode, load } from './load.ts';
 
 export const DELETE = 2;
 export const REJECT = 3;
@@ -31,7 +31,7 @@ export async function loadByStrategy(
     sorted: false,
   });
 
-  const modes: readonly WriteMode[] = ['insert', mode === 'upsert' ? 'upsert' : 'update', 'delete'];
+  const modes: readonly LoadMode[] = ['insert', mode === 'upsert' ? 'upsert' : 'update', 'delete'];
   const keysOnly = { ...loading, columns: loading.columns.filter(({ name }) => loading.keys.includes(name)) };
   let count = 0;
   // Deletes come first in a round, so that they free what else must be unique.

@@ -18,9 +18,15 @@ import { DELETE, knownStrategy, loadByStrategy, REJECT } from './strategy.ts';
 export async function writeTable(work: Work, target: TableTarget, given: Rows): Promise<number> {
   const formulas = new Formulas(work, given);
   const selected = select(target, given, formulas);
-  const name = await evaluateSetting(work, target.table);
+  const { connection, name } = await work.destinations.sessionFor(
+    work,
+    target,
+    await evaluateSetting(work, target.table),
+  );
+  work.account.target = { connection };
   await runStatements(work, target.connection, target.before);
-  const table = await findTable(work, target, name, selected);
+  const table = await findTable(work, { ...target, connection }, name, selected);
+  const into = await work.destinations.open(work, target, { connection, name, table });
   const written = selected
     .filter((field) => target.mode !== 'delete' || matchName(field.name, target.keys ?? table.keys) !== undefined)
     .map((field) => ({ ...field, column: columnFor(field.name, table) }));
@@ -47,10 +53,11 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
       return { name: column.name, sql: convert(column.zoned ? withOffset(fitted) : fitted, TEXT).sql, key: fitted.sql };
     });
   const rows = await formulas.finish();
-  const loading = { connection: target.connection, table: name, columns, keys, allowEmpty: target.allowEmpty };
+  const loading = { into, columns, keys };
   const count = await (strategy
     ? loadByStrategy(work, rows, loading, strategy.sql, target.mode)
-    : load(work, rows, loading, target.mode));
+    : load(work, rows, loading, target.mode === 'replace' ? 'insert' : target.mode));
+  await into.finish();
   await runStatements(work, target.connection, target.after);
   return count;
 }

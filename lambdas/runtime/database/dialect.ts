@@ -43,7 +43,7 @@ export interface Recovery {
   readonly leftovers?: { readonly query: string; readonly code: string };
   /** Whether a driver's error is about the values of a row, and not about the statement or the server. */
   isRefusal(error: Error): boolean;
-  /** Rows of a `Constraint`: name, deferred (1 or 0), table. */
+  /** Rows of a `Constraint`: name, deferred, self-referring, table. Flags are 1 or 0. */
   constraints?(schema: string, table: string): Statement;
 }
 

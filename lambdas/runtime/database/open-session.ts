@@ -99,8 +99,8 @@ export class OpenSession implements Session {
     const statement = this.dialect.recovery.constraints?.(schema, name);
     const rows = statement ? await this.lease.use((link) => allRows(link, statement)) : [];
     const satisfied: Constraint[] = [];
-    for (const [quoted, deferred, table = null] of rows) {
-      const constraint = { name: quoted ?? '', deferred: deferred === '1', table };
+    for (const [quoted, deferred, self, table = null] of rows) {
+      const constraint = { name: quoted ?? '', deferred: deferred === '1', selfReferring: self === '1', table };
       if (!constraint.deferred || (await this.savepoints.holds(constraint))) satisfied.push(constraint);
     }
     return satisfied;

@@ -75,6 +75,7 @@ export interface Constraint {
   /** Quoted. */
   readonly name: string;
   readonly deferred: boolean;
+  readonly selfReferring: boolean;
   /** The table at its other end, which may be its own. Null for a trigger, which may read any. */
   readonly table: string | null;
 }

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { TaskReport } from '../../../../lambdas/run-task/report.ts';
+import { describeBalance } from '../../../../lambdas/runtime/model/step-report.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge, Notice } from '../ui/feedback.tsx';
 import { counted } from '../ui/words.ts';
@@ -34,13 +35,15 @@ function Report({ report }: { readonly report: TaskReport }): ReactNode {
         </span>
         {seconds} s <Badge tone={TONES[status]}>{status}</Badge>
       </header>
-      {steps.map(({ step, rows }) => (
-        <div key={step} className="line">
-          <span className="grow clip">{step}</span>
-          <span className="bar">
-            <span style={{ width: `${(100 * rows) / most}%` }} />
+      {steps.map((line) => (
+        <div key={line.step} className="line">
+          <span className="grow">
+            {line.step} <span className="muted">{describeBalance(line)}</span>
           </span>
-          <span className="amount">{counted(rows, 'row')}</span>
+          <span className="bar">
+            <span style={{ width: `${(100 * line.rows) / most}%` }} />
+          </span>
+          <span className="amount">{counted(line.rows, 'row')}</span>
         </div>
       ))}
       {Object.entries(parameters).map(([name, value]) => (

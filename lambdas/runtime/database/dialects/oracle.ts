@@ -23,7 +23,7 @@ export const oracle: Dialect = {
     rollbackTo: 'ROLLBACK TO SAVEPOINT',
     isRefusal: ({ message }) => REFUSALS.test(message),
     constraints: (schema, table) => ({
-      text: `SELECT '"' || c.owner || '"."' || c.constraint_name || '"', 1,
+      text: `SELECT '"' || c.owner || '"."' || c.constraint_name || '"', 1, CASE WHEN r.table_name = c.table_name THEN 1 ELSE 0 END,
           CASE WHEN c.table_name = t.name THEN coalesce(r.table_name, c.table_name) ELSE c.table_name END
         FROM (SELECT :1 owner, :2 name FROM dual) t CROSS JOIN all_constraints c
         LEFT JOIN all_constraints r ON r.owner = c.r_owner AND r.constraint_name = c.r_constraint_name

@@ -24,7 +24,7 @@ export const recovery: Recovery = {
     return REFUSALS.test(code) || REFUSING_ROUTINES.includes(routine);
   },
   constraints: (schema, table) => ({
-    text: `SELECT format('%I.%I', cn.nspname, c.conname), c.condeferred::int, other.relname
+    text: `SELECT format('%I.%I', cn.nspname, c.conname), c.condeferred::int, (c.conrelid = c.confrelid)::int, other.relname
       FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
       JOIN pg_constraint c ON t.oid IN (c.conrelid, c.confrelid) AND (c.condeferred OR c.conrelid = c.confrelid)
       JOIN pg_namespace cn ON cn.oid = c.connamespace

@@ -1,0 +1,40 @@
+/** Why rows go no further, though nothing is wrong with them, in the words of a report. */
+const FILTERS = {
+  condition: 'filtered out',
+  unrouted: 'in no group that a step takes',
+  duplicate: 'dropped as duplicates',
+  merged: 'merged into groups',
+  unmatched: 'matched nothing',
+  empty: 'gave no row',
+  superseded: 'superseded by a later row of the same key',
+  unapplied: 'changed no row of the table',
+} as const;
+export type Filter = keyof typeof FILTERS;
+
+/** One line of a task's report. `in` + `added` = `rows` + `rejected` + all of `filtered` + `rolledBack`. */
+export interface StepReport {
+  readonly step: string;
+  /** The rows that it gave. For a table, those that the database says it changed. */
+  readonly rows: number;
+  /** Absent for a group of a route, for a step that did not come to its end, and in the reports of 0.2. */
+  readonly in?: number;
+  readonly rejected?: number;
+  readonly filtered?: Readonly<Partial<Record<Filter, number>>>;
+  /** The further rows that it made where one row gives several. */
+  readonly added?: number;
+  /** What a target had been given when its task failed. */
+  readonly rolledBack?: number;
+}
+
+/** What else became of a step's rows, such as `(10 in, 3 rejected)`. Empty if it gave just those that it got. */
+export function describeBalance({ in: given, rejected, filtered = {}, added, rolledBack }: StepReport): string {
+  const amount = (count: number | undefined, words: string): string[] =>
+    count ? [`${count.toLocaleString('en')} ${words}`] : [];
+  const parts = [
+    ...amount(added, 'added'),
+    ...amount(rejected, 'rejected'),
+    ...Object.entries(FILTERS).flatMap(([why, words]) => amount(filtered[why as Filter], words)),
+    ...amount(rolledBack, 'rolled back'),
+  ];
+  return parts.length > 0 ? `(${[...amount(given, 'in'), ...parts].join(', ')})` : '';
+}
