@@ -4,11 +4,13 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
+import ssh2 from 'ssh2';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { serveFolder } from '../../cli/local/sftp/server.ts';
 import { createHandler } from '../../lambdas/files/handler.ts';
 import { fileOpener } from '../../lambdas/runtime/files/open.ts';
 import { refusalOf } from '../../lambdas/runtime/files/sftp/host-key.ts';
+import { usableKey } from '../../lambdas/runtime/files/sftp/private-key.ts';
 import { eventually, scratchFolder } from '../support/cli.ts';
 import { filesPlatform, invoke } from '../support/files.ts';
 import { freePort } from '../support/programs.ts';
@@ -64,6 +66,38 @@ describe.skipIf(sshdMissing)('against OpenSSH', () => {
     const key = fs.readFileSync(file, 'utf8');
     expect(await check({ passphrase: { secret: 'phrase' } }, { key, phrase: 'open sesame' })).toEqual({});
     await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /secret "key".*passphrase/));
+  });
+
+  test.each([
+    ['rsa', { modulusLength: 2048 }],
+    ['ec', { namedCurve: 'P-256' }],
+    ['ed25519', {}],
+  ])('a PKCS#8 key of the kind %s logs in, with or without a passphrase', async (kind, options) => {
+    const { privateKey } = generateKeyPairSync(kind, options);
+    const pem = (more = {}) => privateKey.export({ type: 'pkcs8', format: 'pem', ...more });
+    const parsed = ssh2.utils.parseKey(usableKey(pem(), undefined));
+    sshd.authorize(`${parsed.type} ${parsed.getPublicSSH().toString('base64')}`);
+    expect(await check({}, { key: pem() })).toEqual({});
+    const key = pem({ cipher: 'aes-256-cbc', passphrase: 'open sesame' });
+    expect(await check({ passphrase: { secret: 'phrase' } }, { key, phrase: 'open sesame' })).toEqual({});
+    await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /"passphrase" is missing or wrong/));
+  });
+
+  test.each(['3: ssh-rsa', '2: ssh-ed25519'])("PuTTY's key of version %s is told how to be converted", async (kind) => {
+    const key = `PuTTY-User-Key-File-${kind}\r\nEncryption: none\r\nComment: a key\r\n`;
+    await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /puttygen key.ppk -O private-openssh/));
+  });
+
+  test('a server with only older algorithms needs legacyAlgorithms, and the fault says so', async () => {
+    const old = await startSshd([], {
+      KexAlgorithms: 'diffie-hellman-group14-sha1',
+      Ciphers: 'aes128-cbc',
+      MACs: 'hmac-md5',
+    });
+    onTestFinished(old.stop);
+    const logIn = (keys) => check({ port: old.port, ...keys }, { key: old.privateKey });
+    await expect(logIn({})).rejects.toMatchObject(fault('Auth.Failed', /legacyAlgorithms: true/));
+    expect(await logIn({ legacyAlgorithms: true })).toEqual({});
   });
 
   test('a wrong key, a public key and a closed port each say so', async () => {

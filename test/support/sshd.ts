@@ -11,9 +11,9 @@ export const sshdMissing = isMissing(fs.existsSync(SSHD), 'sshd', 'Install opens
 /**
  * Starts OpenSSH's server on a free loopback port, for SFTP alone, with keys of its own in a temporary folder.
  * It lets the present user in with `privateKey`. Call `stop` in `afterAll`.
- * `refused` names SFTP requests that it turns down, such as `remove`.
+ * `refused` names SFTP requests that it turns down, such as `remove`. `more` adds to its settings.
  */
-export async function startSshd(refused = []) {
+export async function startSshd(refused = [], more = {}) {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'stepgate-sshd-')));
   const file = (name) => path.join(folder, name);
   const makeKey = (name, type) => {
@@ -38,6 +38,7 @@ export async function startSshd(refused = []) {
     DisableForwarding: 'yes',
     Subsystem: 'sftp internal-sftp',
     ForceCommand: `internal-sftp -d ${root}${refused.length > 0 ? ` -P ${refused}` : ''}`,
+    ...more,
   };
   fs.writeFileSync(
     file('config'),
@@ -56,6 +57,8 @@ export async function startSshd(refused = []) {
     /** As a `.pub` file has it. */
     hostKey: hostKeys.ed25519,
     hostKeys,
+    /** Lets in another key, given as a `.pub` file has it. */
+    authorize: (key) => fs.appendFileSync(file('user.pub'), `${key}\n`),
     /** An empty folder, in which sessions begin. */
     root,
     async stop() {

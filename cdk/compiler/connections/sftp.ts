@@ -16,9 +16,13 @@ const schema = z.strictObject({
   port: z.int().min(1).max(65_535).default(22).describe("The server's port."),
   user: textOrSecret.optional().describe('The name to log in with.'),
   password: secretRef.optional().describe("The user's password."),
-  privateKey: secretRef.optional().describe("The user's private key, in OpenSSH or PEM form."),
+  privateKey: secretRef.optional().describe("The user's private key, in OpenSSH, PEM or PKCS#8 form."),
   passphrase: secretRef.optional().describe('The passphrase of the private key, if it has one.'),
   hostKey: hostKeys.optional().describe("The server's fingerprint or public key, or a list. Required when deployed."),
+  legacyAlgorithms: z
+    .boolean()
+    .optional()
+    .describe('Also allow weak SSH algorithms, for a server that has no others: SHA-1 key exchange, CBC, MD5 and DSA.'),
   root: z.string().min(1).default('/').describe('The folder that no path can leave. `.` is the home folder.'),
   standIn: z
     .union([z.boolean(), z.strictObject({ seed: seed.optional() })])

@@ -24,6 +24,8 @@ export interface SftpSpec extends ConnectionBase {
   readonly hostKeys?: readonly string[];
   /** The kinds of those keys, such as `ssh-rsa`, where they are known. */
   readonly hostKeyTypes?: readonly string[];
+  /** Allows SHA-1 key exchange, CBC ciphers, MD5 and DSA host keys. */
+  readonly legacyAlgorithms?: boolean;
   readonly root: string;
   /** Set only where nothing is deployed. `seed` is an absolute path. */
   readonly standIn?: { readonly seed?: string };

@@ -1,8 +1,15 @@
-import ssh2, { type Client, type ConnectConfig, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
+import ssh2, {
+  type Algorithms,
+  type Client,
+  type ConnectConfig,
+  type ServerHostKeyAlgorithm,
+  type SFTPWrapper,
+} from 'ssh2';
 import { FaultError } from '../../model/fault.ts';
 import type { SftpSpec } from '../../model/files.ts';
 import { reveal, type Secrets } from '../../platform/secrets.ts';
 import { refusalOf } from './host-key.ts';
+import { usableKey } from './private-key.ts';
 
 export interface Login {
   readonly client: Client;
@@ -21,20 +28,29 @@ const KEY_KINDS: ServerHostKeyAlgorithm[][] = [
   ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
 ];
 
+/** Offered after all others, so a server that has better ones still uses those. */
+const LEGACY = {
+  kex: { append: ['diffie-hellman-group-exchange-sha1', 'diffie-hellman-group14-sha1', 'diffie-hellman-group1-sha1'] },
+  cipher: { append: ['aes256-cbc', 'aes192-cbc', 'aes128-cbc', '3des-cbc'] },
+  hmac: { append: ['hmac-sha2-256-96', 'hmac-sha2-512-96', 'hmac-sha1-96', 'hmac-md5', 'hmac-md5-96'] },
+} as Algorithms;
+
 /** Logs in, or raises a fault that says which of name, port, host key, login or secret is wrong. */
 export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<Login> {
   const credentials = await credentialsOf(spec, secrets);
   const isNamed = (kind: string[]): number => Number(kind.some((type) => spec.hostKeyTypes?.includes(type)));
-  const kinds = KEY_KINDS.toSorted((a, b) => isNamed(b) - isNamed(a));
+  const allowed: ServerHostKeyAlgorithm[][] = spec.legacyAlgorithms ? [...KEY_KINDS, ['ssh-dss']] : KEY_KINDS;
+  const kinds = allowed.toSorted((a, b) => isNamed(b) - isNamed(a));
   let first: OtherKey | undefined;
   for (let tried = 1; ; tried++) {
     try {
-      return await connect(spec, { ...credentials, algorithms: { serverHostKey: kinds.flat() } });
+      const algorithms = { ...(spec.legacyAlgorithms && LEGACY), serverHostKey: kinds.flat() };
+      return await connect(spec, { ...credentials, algorithms });
     } catch (error) {
       if (!(error instanceof OtherKey)) throw error;
       first ??= error;
       kinds.push(...kinds.splice(0, 1));
-      if (!spec.hostKeys || tried === KEY_KINDS.length) throw first;
+      if (!spec.hostKeys || tried === kinds.length) throw first;
     }
   }
 }
@@ -43,24 +59,12 @@ async function credentialsOf(spec: SftpSpec, secrets: Secrets): Promise<ConnectC
   const username = await reveal(spec.user, secrets);
   const password = spec.standInPassword ?? (spec.password && (await secrets.read(spec.password)));
   const passphrase = spec.passphrase && (await secrets.read(spec.passphrase));
-  const privateKey = spec.privateKey && tidied(await secrets.read(spec.privateKey));
-  const key = privateKey === undefined ? undefined : ssh2.utils.parseKey(privateKey, passphrase);
-  if (key instanceof Error || key?.isPrivateKey() === false) {
-    const cause = key instanceof Error ? key.message : 'It is a public key';
-    throw new FaultError(
-      'Auth.Failed',
-      `The secret "${spec.privateKey?.secret}" is no private key that can be used: ${cause}.`,
-    );
+  const privateKey = spec.privateKey && usableKey(await secrets.read(spec.privateKey), passphrase);
+  if (privateKey instanceof Error) {
+    const reason = `The secret "${spec.privateKey?.secret}" is no private key that can be used: ${privateKey.message}.`;
+    throw new FaultError('Auth.Failed', reason);
   }
   return { username, password, privateKey, passphrase, tryKeyboard: password !== undefined };
-}
-
-/** A key that was pasted may have \n for its line breaks, or blanks after its lines. */
-function tidied(key: string): string {
-  return `${key
-    .replaceAll('\\n', '\n')
-    .replace(/(?<=[\w+/=-])[ \t]+$/gm, '')
-    .trim()}\n`;
 }
 
 function connect(spec: SftpSpec, config: ConnectConfig): Promise<Login> {
@@ -99,11 +103,21 @@ function connect(spec: SftpSpec, config: ConnectConfig): Promise<Login> {
   });
 }
 
-function loginFault({ level, code, message }: SshError, { host, port, user, privateKey }: SftpSpec): FaultError {
+function loginFault({ level, code, message }: SshError, spec: SftpSpec): FaultError {
+  const { host, port, user, privateKey, legacyAlgorithms } = spec;
   if (level === 'client-authentication') {
     const who = typeof user === 'string' ? ` of "${user}"` : '';
     const what = privateKey ? 'private key' : 'password';
     return new FaultError('Auth.Failed', `${host}:${port} refused the login${who}. Check the user and the ${what}.`);
+  }
+  if (message.includes('no matching')) {
+    const advice = legacyAlgorithms
+      ? ''
+      : ' If it has only older ones, ask its owner for newer ones, or set "legacyAlgorithms: true".';
+    return new FaultError(
+      'Auth.Failed',
+      `${host}:${port} has no SSH algorithm in common with Stepgate (${message}).${advice}`,
+    );
   }
   const network = (reason: string): FaultError => new FaultError('Network.Failed', reason);
   if (code === 'ENOTFOUND' || code === 'EAI_AGAIN') return network(`The host name "${host}" was not found.`);
