@@ -5,8 +5,9 @@ import { fileFormatKeys } from '../../cdk/compiler/connections/file-format.ts';
 import { readCsv } from '../../lambdas/runtime/csv/read.ts';
 import { invalidData } from '../../lambdas/runtime/files/decode.ts';
 import { fileRows } from '../../lambdas/runtime/files/rows.ts';
+import { readableBytes } from '../../lambdas/runtime/files/signatures.ts';
 import { FaultError } from '../../lambdas/runtime/model/fault.ts';
-import { type FileFormat, formatOf } from '../../lambdas/runtime/model/files.ts';
+import { type FileFormat, requireFormat } from '../../lambdas/runtime/model/files.ts';
 import { isObject, type Json } from '../../lambdas/runtime/model/json.ts';
 import { type Command, Refusal } from '../command.ts';
 import { inferSchema, type Schema } from '../schema/infer.ts';
@@ -43,8 +44,9 @@ export default {
 } satisfies Command;
 
 async function schemaOf(file: string, format: FileFormat): Promise<Schema> {
-  if (formatOf(file, format) !== 'csv') return inferSchema([], jsonEntries(file, format), { typed: true });
-  const { layout, rows } = await readCsv(createReadStream(file), { ...format, file });
+  const kind = requireFormat(file, format, 'read');
+  if (kind !== 'csv') return inferSchema([], rowEntries(file, format), { typed: kind !== 'xlsx' });
+  const { layout, rows } = await readCsv(readableBytes(createReadStream(file), file, format), { ...format, file });
   if (layout.names.length === 0) throw invalidData(file, undefined, 'The file is empty.');
   async function* entries(): AsyncIterable<[string, Json][]> {
     for await (const { values } of rows) yield layout.names.map((name, at) => [name, values[at] ?? null]);
@@ -52,7 +54,7 @@ async function schemaOf(file: string, format: FileFormat): Promise<Schema> {
   return inferSchema(layout.names, entries(), { typed: false, delimiter: layout.delimiter });
 }
 
-async function* jsonEntries(file: string, format: FileFormat): AsyncIterable<[string, Json][]> {
+async function* rowEntries(file: string, format: FileFormat): AsyncIterable<[string, Json][]> {
   for await (const { line, value } of fileRows(createReadStream(file), file, format)) {
     if (!isObject(value)) throw invalidData(file, line, 'The item is not a row with named fields.');
     yield Object.entries(value);

@@ -119,6 +119,23 @@ describe('a sheet', () => {
     await expect(table(workbook(CITIES, { before }), { sheet: 'Chart' })).rejects.toThrow('one of Lists, Data.');
   });
 
+  test('gives a loop the rows that it gives a mapping', async () => {
+    const keys =
+      'connection: Files, path: in.xlsx, sheet: data, decimalSeparator: ",", fields: { qty: number, day: date }';
+    const numbers = `<row>${text('Oslo')}<c><v>1.234</v></c><c s="1"><v>44197</v></c></row>`;
+    const rows = row('Sales for May') + row() + row('city', 'QTY', 'day') + numbers + row('Pune', '1.234,5');
+    const flow = `{ kind: taskflow, name: T, output: { all: any }, steps: [{ forEach: { ${keys} }, collect: = $temp.item, into: output.all }] }`;
+    const mapping = mappingOf([`read: { ${keys} }`, 'write: { connection: Files, path: out.json }']);
+    const project = await taskProject(`${mapping}---\n${flow}`, { 'in.xlsx': workbook(rows, { format: 14 }) });
+    const expected = [
+      { city: 'Oslo', qty: 1.234, day: '2021-01-01' },
+      { city: 'Pune', qty: 1234.5, day: null },
+    ];
+    await project.succeed();
+    expect(JSON.parse(project.text('out.json'))).toEqual(expected);
+    expect((await project.succeed('T')).all).toEqual(expected);
+  });
+
   test('with a stray cell in its last corner has one more row and one more column', async () => {
     const stored = { 'in.xlsx': workbook(`${CITIES}<row r="1048576">${text('x', 'XFD1048576')}</row>`) };
     expect(await mapped([read('path: in.xlsx')], stored)).toEqual(['city,qty,column_16384', 'Oslo,7,', ',,x']);

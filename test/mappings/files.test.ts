@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
 import fc from 'fast-check';
 import { unzipSync, zipSync } from 'fflate';
 import { readSheet } from 'read-excel-file/node';
@@ -10,6 +11,12 @@ import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '..
 
 const write = (keys) => `write: { connection: Files, ${keys} }`;
 const read = (keys) => `read: { connection: Files, ${keys} }`;
+
+async function writeParquet({ root }, query) {
+  const duck = await DuckDBInstance.create();
+  await (await duck.connect()).run(`COPY (${query}) TO '${path.join(root, 'in.parquet')}'`);
+  duck.closeSync();
+}
 
 describe('CSV as people save it', () => {
   test.each(
@@ -336,7 +343,7 @@ describe('other formats', () => {
   const fixed = (keys) => readAs(`format: fixed, fields: { a: { width: 2 }, n: { width: 6, type: number${keys} } }`);
 
   test('a record of fixed width ends only at a line end, and Ctrl-Z is none', async () => {
-    expect(await mapped([fixed('')], 'a\u2028001234\rcd56\r\n\x1A')).toEqual(['a,n', 'a,1234', 'cd,56']);
+    expect(await mapped([fixed('')], 'a\u2028001234\rcd    56\r\n\x1A')).toEqual(['a,n', 'a,1234', 'cd,56']);
     expect(await refused([fixed('')], 'ab001234'.repeat(1_100_000))).toContain('Each record needs a line end');
   });
 
@@ -347,12 +354,55 @@ describe('other formats', () => {
     expect(await refused([fixed(keys)], `ab001234\n${last}`)).toContain('line 2: The line ends within the number "n"');
   });
 
+  test.each([
+    ['cd', 'ends before the number', 'cd,'],
+    ['cd 12', 'ends within the number', 'cd,12'],
+  ])('the short line "%s" is a fault, unless short lines are declared', async (last, cause, row) => {
+    const text = `ab  1234\n${last}\n`;
+    expect(await refused([fixed('')], text)).toMatch(new RegExp(`line 2: The line ${cause} "n".*shortLines`));
+    expect(await mapped([fixed('').replace('format:', 'shortLines: true, format:')], text)).toEqual([
+      'a,n',
+      'ab,1234',
+      row,
+    ]);
+  });
+
+  test('a line may lack the end of its text, but not of a date', async () => {
+    const step = (type) => readAs(`format: fixed, fields: { a: { width: 2 }, b: { width: 10, type: ${type} } }`);
+    expect(await mapped([step('text')], 'ab\ncd2027-01-3\n')).toEqual(['a,b', 'ab,', 'cd,2027-01-3']);
+    expect(await refused([step('date')], 'cd2027-01-3\n')).toContain('ends within the date "b"');
+  });
+
+  test('what is no finite number is text in JSON', async () => {
+    const project = await taskProject(mappingOf([read('path: in.parquet'), write('path: out.jsonl')]));
+    await writeParquet(project, "SELECT unnest(['nan', 'inf', '-inf', NULL])::DOUBLE AS x");
+    await project.succeed();
+    expect(project.lines('out.jsonl')).toEqual(['{"x":"NaN"}', '{"x":"Infinity"}', '{"x":"-Infinity"}', '{"x":null}']);
+  });
+
+  test("Parquet's plain bytes are text where the field is declared, and else hexadecimal", async () => {
+    const project = await taskProject(mappingOf([read('path: in.parquet, fields: { city: text, n: integer }'), WRITE]));
+    await writeParquet(project, "SELECT encode('Köln') AS city, encode('12') AS n, encode('12') AS hash");
+    await project.succeed();
+    expect(project.lines()).toEqual(['city,n,hash', 'Köln,12,3132']);
+    await writeParquet(project, "SELECT unhex('ff') AS city, 1 AS n");
+    expect(await project.fail()).toContain('"in.parquet", row 1: "city" holds bytes that are not UTF-8');
+  });
+
+  test.each(['json', 'jsonl'])('a record of %s nests at most 1,000 deep', async (format) => {
+    const record = (depth) => `{"a":"[{","b":${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}}`;
+    const stored = (depth) => ({ [`in.${format}`]: format === 'json' ? `[${record(depth)}]` : record(depth) });
+    expect(await mapped([read(`path: in.${format}, fields: [a], only: true`)], stored(1000))).toEqual(['a', '[{']);
+    for (const depth of [1001, 200_000])
+      expect(await refused([read(`path: in.${format}`)], stored(depth))).toContain('nests more than 1000 deep');
+  });
+
   test('fixed widths count characters, and a value is never cut', async () => {
     const steps = [
       read('path: in.txt, format: fixed, fields: { city: { width: 5 }, n: { width: 3, type: integer } }'),
       write('path: out.txt, format: fixed, fields: { n: { width: 4 }, city: { width: 4 } }'),
     ];
-    const project = await taskProject(mappingOf(steps), { 'in.txt': 'Köln 007\r\n\r\nRom\r\n' });
+    const project = await taskProject(mappingOf(steps), { 'in.txt': 'Köln 007\r\n\r\nRom     \r\n' });
     await project.succeed();
     expect(project.text('out.txt')).toBe('   7Köln\n    Rom \n');
     project.put({ 'in.txt': 'Köln 007\nParis  1\n' });

@@ -40,11 +40,12 @@ export const sourceSchema = z.strictObject({
   with: z.record(z.string(), value).optional().describe("The action's input."),
   rows: z.int().min(0).optional().describe('That many rows with no fields.'),
   ...fileFormatKeys,
-  sheet: z.string().optional().describe('The sheet of an xlsx file. Default: the first.'),
+  sheet: z.string().optional().describe('The sheet of a workbook. Default: the first that is not hidden.'),
   trim: z
     .enum(['both', 'end', 'none'])
     .optional()
     .describe('Which spaces of a fixed-width field are dropped. Default: both.'),
+  shortLines: z.boolean().optional().describe('Let a line of fixed width end before or within a number or a date.'),
   nullAs,
   list: z.boolean().optional().describe('`path` is a file that lists the files to read, one on each line.'),
   fileNameAs: columnName.optional().describe("A field that gets the path of each row's file."),
@@ -77,6 +78,7 @@ export const SOURCE_FORMS = {
     'encoding',
     'sheet',
     'trim',
+    'shortLines',
     'nullAs',
     'list',
     'fileNameAs',

@@ -56,7 +56,7 @@ function fileSource(
   mapping: Draft,
 ): CompiledSource | undefined {
   const { connection = '', format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs } = written;
-  const { list, fileNameAs } = written;
+  const { list, fileNameAs, shortLines } = written;
   const { fields, only } = declarations;
   if (!mapping.connection(connection, site.at('connection'), 'files', false)) return undefined;
   if (!list && !checkFormat(written, 'read', site)) return undefined;
@@ -70,7 +70,7 @@ function fileSource(
   const layout = { format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs };
   const added = fileNameAs === undefined ? [] : [{ name: fileNameAs, type: TEXT }];
   return {
-    source: { kind: 'file', connection, path, wildcard, ...layout, list, fileNameAs, ...declarations },
+    source: { kind: 'file', connection, path, wildcard, ...layout, shortLines, list, fileNameAs, ...declarations },
     shape: shapeOf(fields, !only && !fixed).with(...added),
   };
 }

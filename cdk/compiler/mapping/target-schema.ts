@@ -31,7 +31,12 @@ export const targetSchema = z.strictObject({
     .describe('Whether the first row names the columns. Default: true, but for fixed width.'),
   encoding: encoding.describe("The file's encoding. Default: UTF-8."),
   newline: z.enum(['lf', 'crlf']).optional().describe('What ends a line. Default: lf.'),
-  sheet: z.string().max(31).optional().describe('The name of the sheet in an xlsx file.'),
+  sheet: z
+    .string()
+    .max(31)
+    .regex(/^(?!')[^[\]:*?/\\]+(?<!')$/, "A sheet's name has none of [ ] : * ? / \\, and no ' at either end.")
+    .optional()
+    .describe('The name of the sheet in an xlsx file.'),
   nullAs,
   lineBreaks: z.boolean().optional().describe('Let a value in a file of fixed width hold line breaks.'),
   dateFormat,

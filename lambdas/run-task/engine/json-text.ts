@@ -3,12 +3,17 @@ import { convert } from '../../runtime/model/transform/convert.ts';
 import { isNumeric, TEXT } from '../../runtime/model/transform/types.ts';
 import { around, computed, quoteText, type Value } from '../../runtime/model/transform/value.ts';
 
-/** A value as the text of JSON, never NULL. Numbers keep every digit, which DuckDB's own `to_json` does not promise. */
+/** A value as the text of JSON, never NULL. Numbers keep every digit, which DuckDB's own `to_json` does not promise. JSON has no NaN or infinity, so those are text. */
 export function jsonText(value: Value): Value {
   const { type } = value;
   const text = (): Value => {
     if (type.kind === 'double')
-      return computed([value], TEXT, (sql) => `CASE WHEN isfinite(${sql}) THEN ${sql}::VARCHAR END`);
+      return computed(
+        [value],
+        TEXT,
+        (sql) =>
+          `CASE WHEN isfinite(${sql}) THEN ${sql}::VARCHAR WHEN isnan(${sql}) THEN '"NaN"' WHEN ${sql} > 0 THEN '"Infinity"' WHEN ${sql} < 0 THEN '"-Infinity"' END`,
+      );
     if (isNumeric(type) || type.kind === 'boolean') return convert(value, TEXT);
     if (type.kind === 'json') return around([value], TEXT, `json(${value.sql})::VARCHAR`);
     const { sql } = convert(value, TEXT);

@@ -3,7 +3,7 @@ import { isBlank } from '../../runtime/csv/header.ts';
 import { decode, invalidData } from '../../runtime/files/decode.ts';
 import type { DeclaredField, FileSource } from '../../runtime/model/mapping-steps.ts';
 import { readPicture } from '../../runtime/model/picture.ts';
-import { isNumeric, TEXT } from '../../runtime/model/transform/types.ts';
+import { isNumeric, isTemporal, TEXT } from '../../runtime/model/transform/types.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { inBatches, intake } from '../engine/intake.ts';
 import { rowsOf } from '../engine/rows.ts';
@@ -16,7 +16,7 @@ interface Line {
   readonly text: string;
 }
 
-/** Widths count characters. Unless `trim` says so, the spaces that fill a field are no part of its value, and a short line ends in NULLs. */
+/** Widths count characters. Unless `trim` says so, the spaces that fill a field are no part of its value. */
 export const readFixed: FileReader = async ({ duck, origins, signal }, source, { path, disk }) => {
   let total = 0;
   const places = source.fields.map((field) => {
@@ -33,8 +33,9 @@ export const readFixed: FileReader = async ({ duck, origins, signal }, source, {
     }
     const cells = places.map(({ field, start, end }) => {
       const written = characters.slice(start, end).join('');
-      if (!isCut(written, end - characters.length, field)) return cellOf(written, field, source);
-      throw invalidData(path, number, `The line ends within the number "${field.name}". Was the file cut short?`);
+      const cut = cutOf(written, end - characters.length, field, source);
+      if (cut === undefined) return cellOf(written, field, source);
+      throw invalidData(path, number, cut);
     });
     return [String(number), ...cells];
   }
@@ -85,11 +86,20 @@ async function* records(
   }
 }
 
-/** A number that is filled with zeros takes its whole width, but for a blank in place of its sign. With less, it would be another number. */
-function isCut(written: string, missing: number, { type, picture }: DeclaredField): boolean {
-  if (missing <= 0 || !/^[+-]?\d+$/.test(written)) return false;
-  if (picture) return missing > (/^S/i.test(picture) ? 1 : 0);
-  return type !== undefined && isNumeric(type) && /^[+-]?0\d/.test(written);
+/**
+ * Why a field that lacks `missing` characters cannot be read, if it cannot. Editors drop the spaces at the end of a line,
+ * which does text no harm. What is left of a number or a date may be another one.
+ */
+function cutOf(written: string, missing: number, field: DeclaredField, { shortLines }: FileSource): string | undefined {
+  const { name, type, picture } = field;
+  // A blank may stand in place of a sign.
+  if (missing <= (picture && /^S/i.test(picture) ? 1 : 0)) return undefined;
+  const isNumber = picture !== undefined || (type ? isNumeric(type) : /^\s+[+-]?\d[\d.,]*$/.test(written));
+  if (!isNumber && !(type && isTemporal(type))) return undefined;
+  const cause = `The line ends ${written ? 'within' : 'before'} the ${isNumber ? 'number' : 'date'} "${name}". Was the file cut short?`;
+  // A number that is filled with zeros takes its whole width in any file.
+  if (isNumber && (picture ? /^[+-]?\d+$/ : /^[+-]?0\d+$/).test(written)) return cause;
+  return shortLines ? undefined : `${cause} If its lines lack only spaces at their end, set "shortLines: true".`;
 }
 
 function cellOf(written: string, { picture }: DeclaredField, { trim = 'both', nullAs }: FileSource): string | null {

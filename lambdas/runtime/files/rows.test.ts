@@ -46,7 +46,7 @@ test.each([
   ['a.json', '[\n{"a":1},\n{a:2}]', /line 3: This is not valid JSON/],
   ['a.json', '[1]\n[2]', /line 2: .*format: jsonl/],
   ['a.jsonl', '{"a":1}\r\n\r\n{"a":"x}\r\n{"a":3}', /line 3: This is not valid JSON/],
-  ['a.xlsx', 'PK', /only a mapping reads/],
+  ['a.parquet', 'PAR1', /only a mapping reads/],
 ])('%s holding %j is a fault', async (file, content, reason) => {
   await expect(read(file, content)).rejects.toThrow(reason);
 });

@@ -7,7 +7,7 @@ import { jsonParser } from '../model/values/parse.ts';
 import { decode, invalidData } from './decode.ts';
 import { type JsonItem, jsonItems } from './json-items.ts';
 
-/** The rows of a CSV, JSON or JSON lines file of any size, with the declared fields converted. */
+/** The rows of a CSV, JSON or JSON lines file of any size, or of a workbook, with the declared fields converted. */
 export async function* fileRows(
   bytes: AsyncIterable<Uint8Array>,
   file: string,
@@ -24,6 +24,14 @@ export async function* fileRows(
         value: convert(Object.fromEntries(layout.names.map((name, at) => [name, values[at] ?? null])), line),
       };
     }
+  } else if (format === 'xlsx') {
+    const { readSheet } = await import('./workbook/table.ts');
+    const { names, rows } = await readSheet(bytes, { ...options, file, expected });
+    const convert = converter(file, options, { ...options, delimiter: undefined });
+    for await (const batch of rows) {
+      for (const { line, values } of batch)
+        yield { line, value: convert(Object.fromEntries(names.map((name, at) => [name, values[at] ?? null])), line) };
+    }
   } else if (format === 'json' || format === 'jsonl') {
     const convert = converter(file, options, options);
     for await (const { line, value } of jsonItems(decode(bytes, file, options.encoding), file, format === 'json')) {
@@ -34,7 +42,7 @@ export async function* fileRows(
   } else {
     throw new FaultError(
       'Input.Invalid',
-      `"${file}" is ${format}, which only a mapping reads. Let one write it as CSV to the Stage.`,
+      `"${file}" is ${format}, which only a mapping reads. Let one write it as .jsonl to the Stage.`,
     );
   }
 }

@@ -69,6 +69,8 @@ export interface FileSource extends Declarations, FileLayout {
   readonly list?: boolean;
   readonly repeatedHeaders?: FileFormat['repeatedHeaders'];
   readonly trim?: 'both' | 'end' | 'none';
+  /** A line of fixed width may end before or within a number or a date. */
+  readonly shortLines?: boolean;
 }
 
 export interface DatabaseSource extends Declarations {

@@ -17,7 +17,12 @@ import type { Loop } from './round.ts';
 const connection = z.string().describe('Where the rows are.');
 
 export const source = z.union([
-  z.strictObject({ connection, path: z.string().describe('The file.'), ...fileFormatKeys }),
+  z.strictObject({
+    connection,
+    path: z.string().describe('The file.'),
+    ...fileFormatKeys,
+    sheet: z.string().optional().describe('The sheet of a workbook. Default: the first that is not hidden.'),
+  }),
   z.strictObject({
     connection,
     files: z.string().describe('A wildcard. Each file that matches is an item, as `list` gives it.'),
