@@ -288,3 +288,12 @@ describe('steps over many rows', () => {
     expect(lines).toHaveLength(300_001);
   });
 });
+
+test('a rejected row counts in no running total of its step', async () => {
+  const steps = [READ, 'derive: { total: CUME(qty) + 0, sum: "MOVINGSUM(qty, 2)", n: TO_INTEGER(v) }', WRITE];
+  const project = await taskProject(mappingOf(steps, 'rejects: { connection: Files, path: rejects.csv, max: 1 }'), {
+    'in.csv': 'qty,v\n1,1\n20,x\n3,3\n',
+  });
+  await project.succeed();
+  expect(project.lines()).toEqual(['qty,v,total,sum,n', '1,1,1,,1', '3,3,4,4,3']);
+});

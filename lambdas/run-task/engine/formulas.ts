@@ -29,9 +29,12 @@ type Change = (rows: Rows) => Promise<Rows> | Rows;
  */
 export class Formulas {
   private readonly changes: Change[] = [];
-  /** The values that can be computed side by side. */
-  private layer: Computed[] = [];
+  /** The values that need only their own row. They come first, so a row that fails there counts in no running total. */
+  private readonly ownRow: Computed[] = [];
+  /** The values that look at other rows, or follow from one that does. */
+  private readonly acrossRows: Computed[] = [];
   private position: string | undefined;
+  private isNumbered = false;
   /** The fields as the next formula sees them. */
   private seen: Rows;
 
@@ -61,9 +64,10 @@ export class Formulas {
   stage(value: Value): Value {
     const { type, label } = value;
     if (/^"c\d+"$/.test(value.sql) && !value.failure) return { sql: value.sql, type, label };
-    if (this.layer.some(([column]) => value.sql.includes(column))) this.endLayer();
     const column = this.work.duck.name();
-    this.layer.push([column, value]);
+    const readsOrder = this.position !== undefined && value.sql.includes(this.position);
+    const looksAcross = readsOrder || reads(value, this.acrossRows);
+    (looksAcross ? this.acrossRows : this.ownRow).push([column, value]);
     return { sql: column, type, label };
   }
 
@@ -74,12 +78,12 @@ export class Formulas {
 
   /** Has `change` made to the rows once all that was staged so far is there. */
   change(change: Change): void {
-    this.endLayer();
+    this.flush();
     this.changes.push(change);
   }
 
   async finish(): Promise<Rows> {
-    this.endLayer();
+    this.flush();
     let rows = this.given;
     for (const change of this.changes) rows = await change(rows);
     return { ...rows, fields: this.seen.fields };
@@ -87,28 +91,42 @@ export class Formulas {
 
   /** SQL for a number that grows from row to row. It is a column of its own, since stored rows get a new `order`. */
   order(): string {
-    const { duck } = this.work;
-    if (this.position === undefined) {
-      const position = duck.name();
-      this.position = position;
-      this.change((given) => {
-        const rows = numbered(duck, given);
-        return withColumns(rows, [[position, rows.order]]);
-      });
-    }
+    this.position ??= this.work.duck.name();
     return this.position;
   }
 
-  private endLayer(): void {
-    const { layer } = this;
-    if (layer.length === 0) return;
-    this.layer = [];
-    const windowed = layer.some(([, { sql }]) => sql.includes(' OVER ('));
-    this.changes.push(async (given) => {
-      const rows = await compute(this.work, given, layer);
-      return windowed ? { ...rows, sorted: false } : rows;
-    });
+  private flush(): void {
+    this.computeInLayers(this.ownRow.splice(0));
+    const { position } = this;
+    if (position !== undefined && !this.isNumbered) {
+      this.isNumbered = true;
+      this.changes.push((given) => {
+        const rows = numbered(this.work.duck, given);
+        return withColumns(rows, [[position, rows.order]]);
+      });
+    }
+    this.computeInLayers(this.acrossRows.splice(0));
   }
+
+  /** The values of a layer read none of each other, and are computed side by side. */
+  private computeInLayers(values: readonly Computed[]): void {
+    const layers: Computed[][] = [];
+    for (const computed of values) {
+      const last = layers.at(-1);
+      if (last && !reads(computed[1], last)) last.push(computed);
+      else layers.push([computed]);
+    }
+    for (const layer of layers) {
+      this.changes.push(async (given) => {
+        const rows = await compute(this.work, given, layer);
+        return layer.some(([, { sql }]) => sql.includes(' OVER (')) ? { ...rows, sorted: false } : rows;
+      });
+    }
+  }
+}
+
+function reads({ sql }: Value, columns: readonly Computed[]): boolean {
+  return columns.some(([column]) => sql.includes(column));
 }
 
 /** A formula as SQL over these fields. Without `more`, it sees one row alone. */
