@@ -56,7 +56,7 @@ export async function withWork<Result>(
   const run = await readRun(platform.table, runId);
   const connections = new Connections(platform, openers, (run?.kind === 'task' && run.parent?.runId) || runId, signal);
   const variables = await Variables.load(platform.table, plan.name, mapping.kept);
-  const parameters = await resolveParameters(plan, given, variables.saved, connections);
+  const parameters = await resolveParameters(plan, given, variables.saved, connections, ledger);
   const duck = await Duck.open({
     timezone: platform.manifest.timezone,
     signal,

@@ -7,6 +7,7 @@ import { readParameterFile } from '../runtime/model/parameter-file.ts';
 import type { TaskPlan } from '../runtime/model/plan.ts';
 import { redactFields } from '../runtime/model/secret-fields.ts';
 import type { Connections } from './connections.ts';
+import type { Ledger } from './ledger.ts';
 import type { Request } from './open-work.ts';
 import { readSmallText } from './small-text.ts';
 
@@ -16,6 +17,7 @@ export async function resolveParameters(
   given: JsonObject,
   kept: JsonObject,
   connections: Connections,
+  ledger: Ledger,
 ): Promise<JsonObject> {
   const fields = plan.mapping?.parameters ?? {};
   const names = Object.keys(fields);
@@ -25,7 +27,7 @@ export async function resolveParameters(
   const variables = Object.entries(kept).filter(([name]) => plan.mapping?.kept.includes(name));
   const values: JsonObject = {
     ...Object.fromEntries(variables),
-    ...(await fileValues(plan, fields, connections)),
+    ...(await fileValues(plan, fields, connections, ledger)),
     ...plan.values,
     ...Object.fromEntries(called),
   };
@@ -43,14 +45,20 @@ export function shownParameters({ plan, redactor }: Request, values: JsonObject)
   return Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, redactor?.hide(value) ?? value]));
 }
 
-async function fileValues({ parameterFile }: TaskPlan, fields: Fields, connections: Connections): Promise<JsonObject> {
+async function fileValues(
+  { parameterFile }: TaskPlan,
+  fields: Fields,
+  connections: Connections,
+  ledger: Ledger,
+): Promise<JsonObject> {
   if (!parameterFile) return {};
-  const { connection, path, section } = parameterFile;
+  const { connection, path, section, encoding } = parameterFile;
   const invalid = (cause: string): FaultError =>
     new FaultError('Data.Invalid', `The parameter file "${path}": ${cause}`);
-  const text = await readSmallText(await connections.files(connection), path, 'A parameter file');
-  const { values, misfit, otherSections } = readParameterFile(text, fields, section);
+  const text = await readSmallText(await connections.files(connection), path, 'A parameter file', encoding);
+  const { values, misfit, warning, otherSections } = readParameterFile(text, fields, section);
   if (otherSections) throw invalid(`There is no section [${section}].`);
   if (misfit) throw invalid(misfit);
+  if (warning) ledger.warn(`The parameter file "${path}": ${warning}`);
   return values;
 }

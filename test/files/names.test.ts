@@ -118,6 +118,11 @@ describe('wildcards and listings', () => {
     expect(await all(loop('path: = $input.path'), stored, { path: '*.csv' })).toHaveLength(2);
   });
 
+  test('a list of files is read in the encoding of its files', async () => {
+    const stored = { 'list.txt': Buffer.from('K\xF6ln.csv', 'latin1'), 'Köln.csv': 'n\n1\n' };
+    expect(await mapped([read('path: list.txt, list: true, encoding: windows-1252')], stored)).toEqual(['n', '1']);
+  });
+
   test('3,000 files are looped over, or listed in pages', async () => {
     const name = (n) => `incoming/orders_${String(n).padStart(5, '0')}.csv`;
     const batches = flow([

@@ -31,7 +31,11 @@ export const MAPPING_PROBLEMS = {
       `"${facts.mapping}" cannot be spread over parts, because ${facts.because}. For one large job, set "runner: large" instead.`,
   ),
   'parameter-file': error(
-    'A parameter file lacks the named section, or holds a value that does not fit.',
+    'A parameter file lacks the named section, or holds a misspelt name or a value that does not fit.',
+    (facts: { path: string; detail: string }) => `${facts.path}: ${facts.detail}`,
+  ),
+  'unused-parameter': warning(
+    'A parameter file sets a name that is no parameter of the mapping, and leaves one of those unset.',
     (facts: { path: string; detail: string }) => `${facts.path}: ${facts.detail}`,
   ),
   'powercenter-export': error(

@@ -54,11 +54,14 @@ export async function readFiles(work: Work, source: FileSource): Promise<Raw> {
   return only !== undefined && paths.length === 1 ? read(only) : readAll(work, source, paths, read);
 }
 
-export async function matchingPaths(work: Work, { connection, path, wildcard, list }: FileSource): Promise<string[]> {
+export async function matchingPaths(
+  work: Work,
+  { connection, path, wildcard, list, encoding }: FileSource,
+): Promise<string[]> {
   const store = await work.connections.files(connection);
   const entries = await findFiles(store, await evaluateSetting(work, path), wildcard);
   const paths = entries.map((entry) => entry.path);
-  return list ? (await Promise.all(paths.map((each) => listedPaths(store, each)))).flat() : paths;
+  return list ? (await Promise.all(paths.map((each) => listedPaths(store, each, encoding)))).flat() : paths;
 }
 
 /** All that match or, where the parts of a task take whole files, this part's. */

@@ -47,3 +47,15 @@ test('a heading with a comment, or with no end, never gives its values to the se
     expect(read(heading)).toEqual({ values: { B: 'prod' } });
   expect(read('[Test').misfit).toBe('On line 2, the heading does not end in "]".');
 });
+
+test("a misspelt name in the task's own section is named, whatever wider scopes say", () => {
+  const parameters = { City: { type: 'text' }, Least: { type: 'text' } };
+  const read = (text, section = 'P.mct') => readParameterFile(text, parameters, section);
+  const meant = 'On line 4, $$Cty is no parameter of the mapping. Did you mean $$City?';
+  expect(read('[Global]\n$$City=Oslo\n[P.mct]\n$$Cty=Rome').misfit).toBe(meant);
+  expect(read('\n\n[s_Load]\n$$Cty=', 'F.WF:w.ST:s_Load').misfit).toBe(meant);
+  expect(readParameterFile('\n\n\n$$Cty=Rome', parameters)).toEqual({ values: {}, warning: meant });
+  expect(read('[P.mct]\n$$Town=Rome\n$$Least=1').warning).toMatch(/line 2, \$\$Town .* no line sets \$\$City\./);
+  for (const harmless of ['[P.mct]\n$$Cty=1\n$$City=2\n$$Least=3', '[Global]\n$$Cty=1\n[P.mct]\n$DBConnection=x'])
+    expect(Object.keys(read(harmless))).toEqual(['values']);
+});

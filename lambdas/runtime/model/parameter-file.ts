@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import type { Fields } from './fields.ts';
 import { describeMisfits, fitValue } from './input.ts';
 import type { JsonObject } from './json.ts';
@@ -6,10 +7,19 @@ import { matchName } from './names.ts';
 export interface ParameterValues {
   /** By the parameter's declared name. Null where nothing follows the `=`. */
   readonly values: JsonObject;
-  /** Which line holds a broken heading, or a value that does not fit its parameter, and why. */
+  /** Which line holds a broken heading, a misspelt name, or a value that does not fit its parameter, and why. */
   readonly misfit?: string | undefined;
+  /** Which line sets a name that is no parameter, and may have been meant for one that the file leaves unset. */
+  readonly warning?: string;
   /** The headings that the file has, if the wanted one is not among them. */
   readonly otherSections?: readonly string[];
+}
+
+interface Setting {
+  readonly line: number;
+  readonly value: string;
+  /** Of its scope. The narrowest is 0. */
+  readonly rank: number;
 }
 
 const GLOBAL = 'global';
@@ -24,7 +34,10 @@ const HEADING = /^\[.*?\](?=\s*(?:$|[#;]|--|\/\/))/;
  */
 export function readParameterFile(text: string, parameters: Fields, section?: string): ParameterValues {
   const scopes = [...(section === undefined ? [] : scopesOf(headingOf(section).toLowerCase())), GLOBAL];
-  const found = new Map<string, { line: number; value: string; rank: number }>();
+  const found = new Map<string, Setting>();
+  const unknown = new Map<string, Setting>();
+  // A session's section has three names, which come first.
+  const ownRanks = /\.st:/i.test(section ?? '') ? 3 : 1;
   const headings: string[] = [];
   let rank = scopes.length - 1;
   const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
@@ -40,12 +53,43 @@ export function readParameterFile(text: string, parameters: Fields, section?: st
     }
     const [, written = '', value = ''] = /^\${0,2}([^=]*?)\s*=\s*(.*)$/.exec(line) ?? [];
     const name = matchName(written, Object.keys(parameters));
+    // With one $, a name is a setting of the session, such as $DBConnection.
+    if (name === undefined && written && line.startsWith('$$') && rank >= 0 && rank < ownRanks)
+      unknown.set(written, { line: index + 1, value, rank });
     if (name === undefined || rank < 0 || rank >= (found.get(name)?.rank ?? Infinity)) continue;
     found.set(name, { line: index + 1, value, rank });
   }
   const present =
     section === undefined || headings.some((heading) => scopes.slice(0, -1).includes(heading.toLowerCase()));
-  return { ...fitted(found, parameters), ...(!present && { otherSections: headings }) };
+  const unset = Object.keys(parameters).filter((name) => (found.get(name)?.rank ?? Infinity) >= ownRanks);
+  const doubt = doubtAbout(unknown, unset, found, section !== undefined);
+  return { ...doubt, ...fitted(found, parameters), ...(!present && { otherSections: headings }) };
+}
+
+/**
+ * The task's own section may set `unknown` names, which Informatica ignores and other tasks may use. One that is nearly
+ * the name of a parameter which that section leaves `unset` is a mistake. Without a section, any task may share the lines.
+ */
+function doubtAbout(
+  unknown: ReadonlyMap<string, Setting>,
+  unset: readonly string[],
+  found: ReadonlyMap<string, Setting>,
+  hasSection: boolean,
+): Pick<ParameterValues, 'misfit' | 'warning'> {
+  for (const [written, { line }] of unknown) {
+    const mostEdits = written.length < 6 ? 1 : 2;
+    const meant = unset.find((name) => distance(name.toLowerCase(), written.toLowerCase()) <= mostEdits);
+    if (meant === undefined || written.length < 3) continue;
+    const message = `On line ${line}, $$${written} is no parameter of the mapping. Did you mean $$${meant}?`;
+    return hasSection ? { misfit: message } : { warning: message };
+  }
+  const [first] = unknown;
+  const missing = unset.filter((name) => !found.has(name));
+  if (!hasSection || !first || missing.length === 0) return {};
+  const names = missing.map((name) => `$$${name}`).join(', ');
+  return {
+    warning: `On line ${first[1].line}, $$${first[0]} is no parameter of the mapping, and no line sets ${names}.`,
+  };
 }
 
 /** What the file says of one name, as it is written there. */
@@ -54,7 +98,7 @@ export function parameterIn(text: string, section: string, name: string): string
   return value === undefined ? undefined : String(value ?? '');
 }
 
-function fitted(found: ReadonlyMap<string, { line: number; value: string }>, parameters: Fields): ParameterValues {
+function fitted(found: ReadonlyMap<string, Setting>, parameters: Fields): ParameterValues {
   const values: JsonObject = {};
   for (const [name, field] of Object.entries(parameters)) {
     const { line, value } = found.get(name) ?? {};

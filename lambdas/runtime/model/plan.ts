@@ -24,7 +24,12 @@ export interface TaskWork {
   /** The parameters' values that the task itself gives. They come after the caller's. */
   readonly values: JsonObject;
   /** A parameter file that is read at the start of each run. Its values come after the task's. */
-  readonly parameterFile?: { readonly connection: string; readonly path: string; readonly section?: string };
+  readonly parameterFile?: {
+    readonly connection: string;
+    readonly path: string;
+    readonly section?: string;
+    readonly encoding?: string;
+  };
 }
 
 export interface WorkflowPlan {

@@ -3,11 +3,14 @@ import { value } from '../../schemas.ts';
 import { Draft } from '../draft.ts';
 import { placementKeys } from '../placement.ts';
 import { defineTaskType } from '../task-type.ts';
-import { fileValues, taskValues } from './parameters.ts';
+import { fileValues, parameterFileKeys, taskValues } from './parameters.ts';
 
 const storedFile = z.strictObject({
-  connection: z.string().describe('The files connection that holds it.'),
-  path: z.string().min(1).describe('Its path there.'),
+  connection: z
+    .string()
+    .optional()
+    .describe('The files connection that holds it. Without one, it is beside this file.'),
+  ...parameterFileKeys,
 });
 
 /** `MCT`: runs a mapping with values for its parameters. */
@@ -28,15 +31,18 @@ export const mct = defineTaskType({
     if (section !== undefined && parameterFile === undefined)
       return site.reportKey('missing-key', { key: 'parameterFile' });
     const { parameters } = mapping.plan;
-    const filed =
-      typeof parameterFile === 'string' ? fileValues(parameterFile, section, parameters, site, catalog.host) : {};
+    const file = typeof parameterFile === 'string' ? { path: parameterFile } : parameterFile;
+    const connection = file?.connection;
+    const filed = file && connection === undefined ? fileValues(file, section, parameters, site, catalog.host) : {};
     const work = {
       mapping: mapping.plan,
       values: { ...filed, ...taskValues(written, parameters, site.at('parameters')) },
     };
-    if (typeof parameterFile !== 'object') return { work, mapping, uses: [] };
+    if (!file || connection === undefined) return { work, mapping, uses: [] };
     const reader = new Draft(catalog, {});
-    const reached = reader.connection(parameterFile.connection, site.at('parameterFile', 'connection'), 'files', false);
-    return reached && { work: { ...work, parameterFile: { ...parameterFile, section } }, mapping, uses: reader.uses };
+    const reached = reader.connection(connection, site.at('parameterFile', 'connection'), 'files', false);
+    return (
+      reached && { work: { ...work, parameterFile: { ...file, connection, section } }, mapping, uses: reader.uses }
+    );
   },
 });

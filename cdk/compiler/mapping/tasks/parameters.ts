@@ -1,12 +1,24 @@
-import { isUtf8 } from 'node:buffer';
+import { z } from 'zod';
 import type { Fields } from '../../../../lambdas/runtime/model/fields.ts';
 import { fitValue } from '../../../../lambdas/runtime/model/input.ts';
 import type { Json, JsonObject } from '../../../../lambdas/runtime/model/json.ts';
 import { matchName } from '../../../../lambdas/runtime/model/names.ts';
 import { readParameterFile } from '../../../../lambdas/runtime/model/parameter-file.ts';
+import { strictText } from '../../../../lambdas/runtime/model/text.ts';
+import { fileFormatKeys } from '../../connections/file-format.ts';
 import type { Host } from '../../load/host.ts';
 import type { Site } from '../../load/site.ts';
 import { hint } from '../../problems/hint.ts';
+
+export const parameterFileKeys = {
+  path: z.string().min(1).describe('Its path.'),
+  encoding: fileFormatKeys.encoding,
+};
+
+export interface ParameterFile {
+  readonly path: string;
+  readonly encoding?: string | undefined;
+}
 
 /** A task's own `parameters`, under the names and in the types that `parameters` gives them. */
 export function taskValues(written: JsonObject, parameters: Fields, site: Site): JsonObject {
@@ -25,28 +37,36 @@ export function taskValues(written: JsonObject, parameters: Fields, site: Site):
 
 /** The values that the parameter file beside the task at `site` gives. */
 export function fileValues(
-  path: string,
+  file: ParameterFile,
   section: string | undefined,
   parameters: Fields,
   site: Site,
   host: Host,
 ): JsonObject | undefined {
   const here = site.at('parameterFile');
-  const bytes = host.read(here.resolve(path));
-  if (!bytes) return here.report('missing-file', { path });
-  const text = parameterText(bytes, path, here);
+  const { path } = file;
+  const text = parameterText(file, here, host);
   if (text === undefined) return undefined;
-  const { values, misfit, otherSections } = readParameterFile(text, parameters, section);
+  const { values, misfit, warning, otherSections } = readParameterFile(text, parameters, section);
   if (otherSections) {
     return site.at('section').report('parameter-file', {
       path,
       detail: `There is no section [${section}].${hint(section ?? '', otherSections)}`,
     });
   }
+  if (warning) here.report('unused-parameter', { path, detail: warning });
   return misfit === undefined ? values : here.report('parameter-file', { path, detail: misfit });
 }
 
-export function parameterText(bytes: Uint8Array, path: string, site: Site): string | undefined {
-  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
-  return site.report('parameter-file', { path, detail: 'This file is not UTF-8. Save it as UTF-8.' });
+export function parameterText({ path, encoding }: ParameterFile, site: Site, host: Host): string | undefined {
+  const bytes = host.read(site.resolve(path));
+  if (!bytes) return site.report('missing-file', { path });
+  const detail = `This file is not ${encoding ?? 'UTF-8'}. Save it as UTF-8, or name its encoding: parameterFile: { path: ${path}, encoding: windows-1252 }.`;
+  try {
+    const text = strictText(bytes, encoding);
+    // UTF-16 with no mark is valid UTF-8, with a NUL after every letter.
+    return text.includes('\0') ? site.report('parameter-file', { path, detail }) : text;
+  } catch {
+    return site.report('parameter-file', { path, detail });
+  }
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { FaultError } from '../../../../lambdas/runtime/model/fault.ts';
 import type { Fields } from '../../../../lambdas/runtime/model/fields.ts';
+import { TEXT } from '../../../../lambdas/runtime/model/fields.ts';
 import type { JsonObject } from '../../../../lambdas/runtime/model/json.ts';
 import { matchName, own } from '../../../../lambdas/runtime/model/names.ts';
-import { parameterIn } from '../../../../lambdas/runtime/model/parameter-file.ts';
+import { parameterIn, readParameterFile } from '../../../../lambdas/runtime/model/parameter-file.ts';
 import type { SessionPlan } from '../../../../lambdas/runtime/model/plan.ts';
 import type { Catalog } from '../../catalog.ts';
 import { convertDataflow } from '../../informatica/flow/convert.ts';
@@ -19,7 +20,7 @@ import { value } from '../../schemas.ts';
 import { type CompiledMapping, compileMapping } from '../mapping.ts';
 import { placementKeys } from '../placement.ts';
 import { defineTaskType } from '../task-type.ts';
-import { parameterText, taskValues } from './parameters.ts';
+import { type ParameterFile, parameterFileKeys, parameterText, taskValues } from './parameters.ts';
 
 const schema = z.strictObject({
   export: z.string().min(1).describe('An XML export from PowerCenter, beside this file.'),
@@ -34,7 +35,16 @@ const schema = z.strictObject({
     .record(z.string(), value)
     .default({})
     .describe("Values for the workflow's variables and its mappings' parameters."),
-  parameterFile: z.string().min(1).optional().describe('Its parameter file, beside this one.'),
+  parameterFile: z
+    .union([
+      z
+        .string()
+        .min(1)
+        .transform((path): ParameterFile => ({ path })),
+      z.strictObject(parameterFileKeys),
+    ])
+    .optional()
+    .describe('Its parameter file, beside this one.'),
   runner: placementKeys.runner,
 });
 
@@ -43,6 +53,7 @@ type Keys = z.output<typeof schema>;
 /** The workflow, and what its parameter file says in a section. */
 interface Export {
   readonly workflow: Workflow;
+  readonly parameterText: string;
   filed(section: string): (name: string) => string | undefined;
 }
 
@@ -101,13 +112,9 @@ function refuse(detail: string, keys: Keys, site: Site): undefined {
 }
 
 function readExport(keys: Keys, site: Site, { host }: Catalog): Export | undefined {
-  const read = (key: 'export' | 'parameterFile', path: string): Uint8Array | undefined =>
-    host.read(site.resolve(path)) ?? site.at(key).report('missing-file', { path });
-  const bytes = read('export', keys.export);
-  const parameters = keys.parameterFile === undefined ? new Uint8Array() : read('parameterFile', keys.parameterFile);
-  if (!bytes || !parameters) return undefined;
-  const file = parameterText(parameters, keys.parameterFile ?? '', site.at('parameterFile'));
-  if (file === undefined) return undefined;
+  const bytes = host.read(site.resolve(keys.export)) ?? site.at('export').report('missing-file', { path: keys.export });
+  const file = keys.parameterFile ? parameterText(keys.parameterFile, site.at('parameterFile'), host) : '';
+  if (!bytes || file === undefined) return undefined;
   try {
     const workflows = parseExport(bytes).flatMap(workflowsOf);
     const known = workflows.map(({ name }) => name);
@@ -115,7 +122,8 @@ function readExport(keys: Keys, site: Site, { host }: Catalog): Export | undefin
       keys.workflow === undefined ? (known.length === 1 ? known[0] : undefined) : matchName(keys.workflow, known);
     const workflow = workflows.find((each) => each.name === name);
 
-    if (workflow) return { workflow, filed: (section) => (each) => parameterIn(file, section, each) };
+    if (workflow)
+      return { workflow, parameterText: file, filed: (section) => (each) => parameterIn(file, section, each) };
     if (known.length === 0) return refuse('It holds no workflow. Export one with its dependencies.', keys, site);
     if (keys.workflow === undefined) return site.reportKey('missing-key', { key: 'workflow' });
     return site.at('workflow').report('unknown-name', { what: 'workflow', name: keys.workflow, known });
@@ -127,7 +135,7 @@ function readExport(keys: Keys, site: Site, { host }: Catalog): Export | undefin
 
 function compileSession(
   task: Task,
-  { workflow, filed }: Export,
+  { workflow, parameterText: file, filed }: Export,
   keys: Keys,
   site: Site,
   catalog: Catalog,
@@ -147,9 +155,12 @@ function compileSession(
   if (!mapping) return undefined;
 
   const parameters = Object.keys(mapping.plan.parameters);
-  const inherited = variablesOf(workflow)
-    .map((element) => text(element, 'NAME').slice(2))
-    .filter((each) => mapping.plan.parameters[each]?.required);
+  const variables = variablesOf(workflow).map((element) => text(element, 'NAME').slice(2));
+  const texts = Object.fromEntries([...parameters, ...variables].map((each) => [each, TEXT]));
+  const { misfit } = readParameterFile(file, texts, task.section);
+  if (misfit)
+    return site.at('parameterFile').report('parameter-file', { path: keys.parameterFile?.path ?? '', detail: misfit });
+  const inherited = variables.filter((each) => mapping.plan.parameters[each]?.required);
   const before = [
     ...inherited.map((each) => [each, each] as const),
     ...session.assignments('Pre-session variable assignment'),
