@@ -77,7 +77,7 @@ export function databaseContract(current, sql) {
         { at: '2027-07-01T12:00:00', moment: '2027-07-01T12:00:00+02:00' },
       ]);
       const read = await db.session(async (session) => drain(await session.read({ table: 'times' })));
-      expect(read).toEqual([['2027-07-01T12:00:00', '2027-07-01T12:00:00']]);
+      expect(read).toEqual([['2027-07-01T12:00:00', '2027-07-01T12:00:00+02:00']]);
     });
   });
 

@@ -104,7 +104,7 @@ export function mysqlContract(current, another) {
         await session.commit();
         return Readable.from((await session.read({ sql: 'select at from changes order by id' })).batches).toArray();
       });
-      expect(rows.flat(2)).toEqual([wall(WINTER), wall(SUMMER)]);
+      expect(rows.flat(2)).toEqual([WINTER, SUMMER]);
       expect(await stored()).toEqual([WINTER, SUMMER].map(seconds));
     });
 

@@ -33,3 +33,23 @@ export async function startPostgres() {
   const stop = await serve(path.join(POSTGRES_BIN, 'postgres'), args, 'ready to accept connections', 'SIGQUIT');
   return { url: `postgres://127.0.0.1:${port}/postgres`, port, user: 'tester', password: PASSWORD, certificate, stop };
 }
+
+const PGBOUNCER = '/usr/sbin/pgbouncer';
+
+export const pgbouncerMissing = isMissing(fs.existsSync(PGBOUNCER), 'PgBouncer', 'Install pgbouncer.');
+
+/** Starts PgBouncer in transaction mode before a server. Its database `single` has a pool of one connection. */
+export async function startPgbouncer(server) {
+  const { folder, serve } = serverFolder('postgres');
+  const port = await freePort();
+  const target = `host=127.0.0.1 port=${server.port} dbname=postgres`;
+  const settings = [
+    ...['[databases]', `postgres = ${target}`, `single = ${target} pool_size=1`],
+    ...['[pgbouncer]', 'listen_addr = 127.0.0.1', `listen_port = ${port}`, 'unix_socket_dir ='],
+    ...['pool_mode = transaction', 'auth_type = scram-sha-256', 'auth_file = users.txt'],
+  ];
+  fs.writeFileSync(path.join(folder, 'pgbouncer.ini'), `${settings.join('\n')}\n`);
+  fs.writeFileSync(path.join(folder, 'users.txt'), `"${server.user}" "${server.password}"\n`);
+  const stop = await serve(PGBOUNCER, ['pgbouncer.ini'], 'process up', 'SIGKILL');
+  return { ...server, url: `postgres://127.0.0.1:${port}/postgres`, port, stop };
+}

@@ -12,7 +12,14 @@ const OWN_TRANSACTION = /^\s*(begin|start\s+transaction|commit|end)(\s+(work|tra
 
 /** Runs each setup file that has not run yet. One that fails leaves nothing behind, and is tried again next time. */
 export async function runSetup({ address, schema, embedded }: DatabaseSpec, user: string): Promise<void> {
-  const pool = new Pool(postgres, async () => ({ address, schema, user, password: '', timezone: 'UTC' }));
+  const pool = new Pool(postgres, async () => ({
+    address,
+    schema,
+    user,
+    password: '',
+    timezone: 'UTC',
+    embedded: true,
+  }));
   // A closed pool keeps nothing, so each file has a session of its own.
   await pool.close();
   const lease = new Lease(pool, postgres, new AbortController().signal);

@@ -32,6 +32,11 @@ export class Clock {
     return parsed !== undefined && parsed.offset === undefined && this.offsetsShowing(parsed.time).length !== 1;
   }
 
+  /** Whether the text has an offset, without which it would be a time that this clock shows twice. */
+  needsOffset(text: string): boolean {
+    return hasOffset(text) && this.isUnclear(this.local(text));
+  }
+
   /** A moment, or a time on this clock, with this clock's offset. */
   zoned(text: string): string {
     const parsed = parse(text);
@@ -76,6 +81,15 @@ export class Clock {
     const [before, after] = [this.offsetAt(time - DAY_MS), this.offsetAt(time + DAY_MS)];
     return before === after ? [before] : [before, after].filter((offset) => this.offsetAt(time - offset) === offset);
   }
+}
+
+export function hasOffset(text: string): boolean {
+  return parse(text)?.offset !== undefined;
+}
+
+/** Whether the text is a date, or a date and a time, in ISO 8601. */
+export function isIsoTime(text: string): boolean {
+  return parse(text) !== undefined;
 }
 
 interface Parsed {

@@ -12,6 +12,7 @@ export interface Login {
   readonly ca?: string | undefined;
   readonly wallet?: string | undefined;
   readonly walletPassword?: string | undefined;
+  readonly embedded?: boolean | undefined;
   /** The project's. */
   readonly timezone: string;
 }
@@ -61,6 +62,9 @@ export interface Routine {
   readonly returns?: Column | undefined;
 }
 
+/** Where a database has no read-only transactions, that one is an ordinary one. */
+export type TransactionCommand = 'BEGIN' | 'BEGIN READ ONLY' | 'COMMIT' | 'ROLLBACK';
+
 /**
  * A driver's connection. It fails with the driver's own errors. In its rows, a zoned datetime has its offset, or else
  * is on the project's clock.
@@ -70,7 +74,7 @@ export interface Link {
   readonly alive: boolean;
   /** Gives the session its settings, which also proves that the server is still there. */
   prepare(): Promise<void>;
-  transact(command: 'BEGIN' | 'COMMIT' | 'ROLLBACK'): Promise<void>;
+  transact(command: TransactionCommand): Promise<void>;
   /** Gives the number of rows changed. */
   run(statement: Statement): Promise<number>;
   read(statement: Statement): Promise<Rows>;
@@ -84,7 +88,7 @@ export interface Link {
 
 /** What a driver's error means. `unsent`: the connection ended, and the statement is known not to have begun. */
 export interface Diagnosis {
-  readonly cause?: 'constraint' | 'busy' | 'login' | 'lost' | 'unsent' | undefined;
+  readonly cause?: 'constraint' | 'busy' | 'login' | 'lost' | 'unsent' | 'readOnly' | undefined;
   readonly message: string;
   /** The database's own code. */
   readonly code?: string | undefined;
@@ -123,6 +127,8 @@ export interface Dialect {
   quote(identifier: string): string;
   /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */
   placeholder(position: number, value?: Json): string;
+  /** How a parameter that is an instant is read, where the server would not take its offset for every column. */
+  instant?(placeholder: string): string;
   /** The type for a column of a new table. */
   typeFor(column: Column, isKey: boolean): string;
   /** How a table's column is selected, where the driver would not keep it exact. */

@@ -1,5 +1,6 @@
 import { FaultError } from '../model/fault.ts';
 import type { FaultCode } from '../model/fault-codes.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Diagnosis, Login } from './dialect.ts';
 
 const CODES: Readonly<Record<NonNullable<Diagnosis['cause']>, FaultCode>> = {
@@ -8,11 +9,20 @@ const CODES: Readonly<Record<NonNullable<Diagnosis['cause']>, FaultCode>> = {
   login: 'Auth.Failed',
   lost: 'Network.Failed',
   unsent: 'Network.Failed',
+  readOnly: 'Database.Failed',
 };
+
+/** A statement that was only to read would change something. It has not. */
+export class ReadOnlyViolation extends FaultError {
+  constructor(reason: string, detail?: JsonObject) {
+    super('Database.Failed', reason, detail);
+  }
+}
 
 /** A statement's fault. If the connection broke while it could take effect, the fault is one that is never retried. */
 export function statementFault({ cause, message, code, row }: Diagnosis, couldCommit: boolean): FaultError {
   const detail = { ...(code && { code }), ...(row && { row }) };
+  if (cause === 'readOnly') return new ReadOnlyViolation(message, detail);
   if (cause === 'lost' && couldCommit) {
     const reason = `The connection broke before the database answered, so the change may or may not have been made (${message}).`;
     return new FaultError('Database.Failed', reason, detail);

@@ -62,8 +62,8 @@ export class Lease {
     }
   }
 
-  async begin(): Promise<void> {
-    await this.use((link) => link.transact('BEGIN'));
+  async begin(readOnly = false): Promise<void> {
+    await this.use((link) => link.transact(readOnly ? 'BEGIN READ ONLY' : 'BEGIN'));
     this.transaction = true;
   }
 

@@ -4,11 +4,12 @@ import { FaultError } from '../model/fault.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import type { Clock } from './clock.ts';
 import { allRows, type Dialect, type Statement } from './dialect.ts';
+import { ReadOnlyViolation } from './faults.ts';
 import type { Lease } from './lease.ts';
 import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
 import { Savepoints } from './savepoints.ts';
 import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
-import { bindSql } from './statements.ts';
+import { type BoundStatement, bindSql, isQuery } from './statements.ts';
 import { createTable, nameParts, noTable, planLoad, selectFrom, tableOf } from './tables.ts';
 import { objectMaker, putOnClock, toCell } from './values.ts';
 
@@ -17,6 +18,8 @@ export class OpenSession implements Session {
   readonly exclusive: boolean;
   readonly remembersTransactions: boolean;
   private readonly schema: string | null;
+  /** The transaction has changed rows. */
+  private changed = false;
   private readonly known = new Map<string, Cell[][]>();
   private readonly savepoints: Savepoints;
 
@@ -36,11 +39,15 @@ export class OpenSession implements Session {
     return this.lease.inTransaction;
   }
 
-  readonly begin = (): Promise<void> => this.lease.begin();
   readonly commit = (): Promise<void> => this.lease.commit();
   readonly rollback = (): Promise<void> => this.lease.rollback();
   readonly close = (): Promise<void> => this.lease.release();
   readonly quote = (identifier: string): string => this.dialect.quote(identifier);
+
+  begin(): Promise<void> {
+    this.changed = false;
+    return this.lease.begin();
+  }
 
   async read(source: Source): Promise<Rows> {
     const { columns, batches } = await this.rows(source);
@@ -51,6 +58,25 @@ export class OpenSession implements Session {
     return { columns, batches: onClock() };
   }
 
+  async readOnly(source: Source): Promise<Rows> {
+    if ('sql' in source && !isQuery(source.sql, this.dialect.name))
+      throw new ReadOnlyViolation('it is more than a query');
+    const { rollback } = this;
+    await this.lease.begin(true);
+    const { columns, batches } = await this.read(source).catch(async (error: unknown) => {
+      await rollback();
+      throw error;
+    });
+    async function* thenRollBack(): AsyncIterable<Cell[][]> {
+      try {
+        yield* batches;
+      } finally {
+        await rollback();
+      }
+    }
+    return { columns, batches: thenRollBack() };
+  }
+
   async *objects(source: Source): AsyncIterable<JsonObject> {
     const { columns, batches } = await this.rows(source);
     const toObject = objectMaker(columns, this.clock);
@@ -58,20 +84,14 @@ export class OpenSession implements Session {
   }
 
   async execute(sql: string, params: JsonObject = {}): Promise<number> {
-    const statements = bindSql(sql, params, this.dialect);
+    const statements = bindSql(sql, params, this.dialect, this.clock);
     // SQL Server gets its batch whole. Elsewhere a statement alone stays outside a transaction, as VACUUM must.
     const together = !this.lease.inTransaction && (statements.length > 1 || this.dialect.name === 'mssql');
     this.known.clear();
     let changed = 0;
     try {
       if (together) await this.begin();
-      for (const statement of statements) {
-        changed += await this.lease
-          .use((link) => link.run(statement), true)
-          .finally(() => {
-            this.lease.spoilt ||= statement.lingers;
-          });
-      }
+      for (const statement of statements) changed += await this.run(statement, together);
       if (together) await this.commit();
       return changed;
     } finally {
@@ -81,6 +101,7 @@ export class OpenSession implements Session {
 
   async load(load: Load, csv: Readable): Promise<Loaded> {
     try {
+      this.changed = true;
       const plan = planLoad(await this.table(load.table), load, this.dialect);
       if (load.mode === 'replace')
         await this.lease.use((link) => link.run({ text: `DELETE FROM ${plan.target}` }), true);
@@ -150,6 +171,27 @@ export class OpenSession implements Session {
     return { columns, values: row, object };
   }
 
+  /** `ownTransaction`: the transaction holds nothing but the statements that came with this one. */
+  private async run(given: BoundStatement, ownTransaction: boolean): Promise<number> {
+    const { lease } = this;
+    const statement = (lease.inTransaction && given.inTransaction) || given;
+    const commits = lease.inTransaction && !ownTransaction && statement.commits;
+    if (commits && this.changed) {
+      throw new FaultError(
+        'Database.Failed',
+        `"${statement.text.slice(0, 60)}" would commit what the task has changed so far, which a later failure could not undo. Run it in a step of the process, before or after the task.`,
+      );
+    }
+    const count = await lease
+      .use((link) => link.run(statement), true)
+      .finally(() => {
+        lease.spoilt ||= statement.lingers;
+      });
+    if (commits) await this.begin();
+    else this.changed ||= count > 0;
+    return statement === given ? count : 0;
+  }
+
   private async routine(written: string, args: readonly string[] | number): Promise<ReturnType<typeof chooseRoutine>> {
     const { path, name } = nameParts(written);
     const rows = await this.lookUp(this.dialect.catalogue.routines(this.schema, path, name));
@@ -179,8 +221,9 @@ export class OpenSession implements Session {
         columns: table.columns,
       };
     }
-    const [statement, ...more] = bindSql(source.sql, params, this.dialect);
+    const [statement, ...more] = bindSql(source.sql, params, this.dialect, this.clock);
     if (!statement || more.length > 0) throw new FaultError('Input.Invalid', 'A query is exactly one statement.');
+    this.changed ||= !isQuery(source.sql, this.dialect.name);
     return this.lease.read(statement).finally(() => {
       this.lease.spoilt ||= statement.lingers;
     });

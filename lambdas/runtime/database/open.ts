@@ -50,5 +50,6 @@ async function loginOf(spec: DatabaseSpec, { secrets, manifest }: DatabasePlatfo
     [spec.user, spec.password, spec.wallet, spec.walletPassword].map((value) => value && reveal(value, secrets)),
   );
   const { address, schema, ca } = spec;
-  return { address, schema, ca, user, password, wallet, walletPassword, timezone: manifest.timezone };
+  const embedded = spec.embedded !== undefined;
+  return { address, schema, ca, embedded, user, password, wallet, walletPassword, timezone: manifest.timezone };
 }

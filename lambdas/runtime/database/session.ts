@@ -102,6 +102,11 @@ export interface Session {
   close(): Promise<void>;
 
   read(source: Source): Promise<Rows>;
+  /**
+   * As `read`, outside a transaction, with no change to the database. A source that would make one fails with a
+   * `ReadOnlyViolation`, which may come after some of its rows.
+   */
+  readOnly(source: Source): Promise<Rows>;
   /** The same rows as a process sees them. A moment keeps its offset. */
   objects(source: Source): AsyncIterable<JsonObject>;
   /** One statement or several, with semicolons between them. Gives the number of rows that they changed. */

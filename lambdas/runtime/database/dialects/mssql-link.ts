@@ -2,7 +2,15 @@ import type { Readable } from 'node:stream';
 import { type Connection, Request, TYPES } from 'tedious';
 import { Clock, isoText } from '../clock.ts';
 import { csvBatches } from '../csv.ts';
-import { allRows, type Link, type LoadPlan, type Parameter, type Routine, type Statement } from '../dialect.ts';
+import {
+  allRows,
+  type Link,
+  type LoadPlan,
+  type Parameter,
+  type Routine,
+  type Statement,
+  type TransactionCommand,
+} from '../dialect.ts';
 import { matching, merge } from '../matching.ts';
 import { resultColumns } from '../routines.ts';
 import { RowQueue } from '../row-queue.ts';
@@ -33,10 +41,9 @@ export class MssqlLink implements Link {
     await this.run({ text: 'SELECT 1' });
   }
 
-  transact(command: 'BEGIN' | 'COMMIT' | 'ROLLBACK'): Promise<void> {
-    const method = (
-      { BEGIN: 'beginTransaction', COMMIT: 'commitTransaction', ROLLBACK: 'rollbackTransaction' } as const
-    )[command];
+  transact(command: TransactionCommand): Promise<void> {
+    const end = command === 'COMMIT' ? 'commitTransaction' : 'rollbackTransaction';
+    const method = command.startsWith('BEGIN') ? 'beginTransaction' : end;
     return new Promise((resolve, reject) => this.connection[method]((error) => (error ? reject(error) : resolve())));
   }
 

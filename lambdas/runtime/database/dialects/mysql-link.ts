@@ -77,7 +77,7 @@ class MysqlLink implements Link {
   }
 
   async transact(command: string): Promise<void> {
-    await this.run({ text: command });
+    await this.run({ text: command.replace('BEGIN', 'START TRANSACTION') });
   }
 
   async run(given: Statement): Promise<number> {

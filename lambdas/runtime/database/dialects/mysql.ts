@@ -11,6 +11,7 @@ const CAUSES: readonly (readonly [Diagnosis['cause'], readonly number[]])[] = [
   ['constraint', [1048, 1062, 1216, 1217, 1364, 1451, 1452, 1586, 3819, 4025]],
   ['busy', [1040, 1205, 1213]],
   ['login', [1044, 1045, 1130, NO_PLUGIN, 1698, 3159]],
+  ['readOnly', [1792]],
   ['lost', [1053, 1927, 4031]],
 ];
 
@@ -23,7 +24,7 @@ export const mysql: Dialect = {
   quote,
   placeholder: () => '?',
 
-  typeFor({ type, precision, scale, length }, isKey) {
+  typeFor({ type, precision, scale, length, zoned }, isKey) {
     // Unless it is binary, a collation takes keys that differ in case or accents for the same.
     const key = `varchar(${Math.min(length ?? 255, 700)}) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
     const decimal =
@@ -35,7 +36,8 @@ export const mysql: Dialect = {
       double: 'double',
       boolean: 'bit(1)',
       date: 'date',
-      datetime: 'datetime(6)',
+      // A key that is left without a default would be set to the time of each update.
+      datetime: zoned ? `timestamp(6) ${isKey ? 'DEFAULT CURRENT_TIMESTAMP(6)' : 'NULL'}` : 'datetime(6)',
       time: 'time(6)',
       json: 'json',
       binary: isKey ? 'varbinary(255)' : 'longblob',

@@ -54,8 +54,8 @@ export class OracleLink implements Link {
   }
 
   async transact(command: string): Promise<void> {
-    this.autoCommit = command !== 'BEGIN';
-    if (command !== 'BEGIN') await (command === 'COMMIT' ? this.connection.commit() : this.connection.rollback());
+    this.autoCommit = !command.startsWith('BEGIN');
+    if (this.autoCommit) await (command === 'COMMIT' ? this.connection.commit() : this.connection.rollback());
   }
 
   async run(statement: Statement): Promise<number> {

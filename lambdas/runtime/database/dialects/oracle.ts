@@ -35,6 +35,7 @@ export const oracle: Dialect = {
   connect: async (login) => new OracleLink(await oracledb.getConnection(attributesOf(login)), login),
   quote: doubleQuoted,
   placeholder: (position) => `:${position}`,
+  instant: (placeholder) => `TO_UTC_TIMESTAMP_TZ(${placeholder})`,
 
   typeFor({ type, precision, scale, length, zoned }, isKey) {
     return {

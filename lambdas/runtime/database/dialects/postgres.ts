@@ -9,6 +9,7 @@ import { recovery } from './postgres-load.ts';
 const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
   [/^23/, 'constraint'],
   [/^(40001|40P01|55P03|53300)/, 'busy'],
+  [/^25006/, 'readOnly'],
   [/^28/, 'login'],
   [/^57P03/, 'unsent'],
   [/^(0800|57P0|ECONNRESET|EPIPE)/, 'lost'],
