@@ -32,7 +32,7 @@ export default {
     const { manifest } = buildProject(options);
     const work = (store: SecretStore): Promise<Outcome> =>
       name === undefined ? list(manifest, store) : set(name, manifest, store);
-    if (!isDeployed(manifest)) return work(envFileStore(options.project));
+    if (!isDeployed(manifest)) return work(envFileStore(options.project, options.env));
     const [{ inAccount }, { secretsManagerStore }] = await Promise.all([
       import('../account.ts'),
       import('../secrets/secrets-manager.ts'),

@@ -120,7 +120,7 @@ export class Host {
       machines: localMachines(this.engine),
       storage: localStorage(data, runs),
       mail: localMail(data),
-      secrets: withSealingKey(localSecrets(project), data),
+      secrets: withSealingKey(localSecrets(project, process.env, build.manifest.environment.name), runs),
       endpoints: localEndpoints({ data, onClose: (close) => this.closers.push(close) }),
       log,
       onRunEnded,

@@ -8,13 +8,13 @@ import { replaceFile } from '../replace-file.ts';
 import type { SecretStore } from './store.ts';
 
 /** The variables of the shell, and the `.env` beside the folder of definitions. */
-export function envFileStore(project: string): SecretStore {
-  const secrets = localSecrets(project);
+export function envFileStore(project: string, environment?: string): SecretStore {
+  const secrets = localSecrets(project, process.env, environment);
   return {
-    place: secretVariable,
+    place: (name) => secretVariable(name, environment),
     has: (secret) => secrets.read({ secret }).then(Boolean, () => false),
     async set(name, value) {
-      const variable = secretVariable(name);
+      const variable = secretVariable(name, environment);
       if (process.env[variable] && process.env[variable] !== value) {
         throw new Refusal(`${variable} is set in this shell, and would be used in place of .env. Unset it first.`);
       }

@@ -53,6 +53,15 @@ steps:
 kind: process
 name: Count
 access: anonymous
+mode: express
+state: { calls: { type: integer, default: 0 } }
+output: { calls: integer }
+steps:
+  - assign: { state.calls: = $state.calls + 1, output.calls: = $state.calls }
+---
+kind: taskflow
+name: CountInTurn
+access: anonymous
 state: { calls: { type: integer, default: 0 } }
 output: { calls: integer }
 steps:

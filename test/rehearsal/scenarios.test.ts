@@ -228,6 +228,18 @@ describe.skipIf(motoMissing || postgresMissing || sshdMissing)('the synthesised 
       ]);
     });
 
+    test('lets runs that keep state take turns, also past an end that was never told', async () => {
+      const lost = vi.spyOn(cloud.events, 'put').mockImplementationOnce(() => {});
+      onTestFinished(() => lost.mockRestore());
+      const runIds = [];
+      for (const _ of [1, 2, 3]) runIds.push((await get(`${PUBLIC}/CountInTurn`)).RunId);
+      await cloud.idle();
+      expect((await statusOf(runIds[2])).status).toBe('RUNNING');
+      await cloud.fire('queues-sweep');
+      await cloud.idle();
+      expect((await Promise.all(runIds.map(statusOf))).map(({ output }) => output?.calls)).toEqual([1, 2, 3]);
+    });
+
     test('spreads a task over parts', async () => {
       for (const id of [11, 12]) await cloud.put(`files/Inbox/parts/${id}.csv`, `id,name\n${id},Part\n`);
       expect(await outputOf(`${PUBLIC}/RunAnyTask?name=mct_Parts`)).toEqual({ rows: 2 });

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { secretsContract } from '../../../lambdas/runtime/platform/secrets.contract.ts';
 import { scratchFolder, writeFiles } from '../../../test/support/cli.ts';
+import { envFileStore } from '../../secrets/env-file.ts';
 import { localSecrets, secretVariable } from './secrets.ts';
 
 const beside = (content, env = {}) => localSecrets(path.join(scratchFolder({ '.env': content }), 'definitions'), env);
@@ -14,6 +15,14 @@ secretsContract(() => {
 
 test('the environment comes before .env', async () => {
   expect(await beside('STEPGATE_SECRET_A=file', { STEPGATE_SECRET_A: 'env' }).read({ secret: 'a' })).toBe('env');
+});
+
+test("a secret that is set for one environment is not another's, and the default one's serves the rest", async () => {
+  const project = path.join(scratchFolder(), 'definitions');
+  await envFileStore(project).set('a', 'shared');
+  await envFileStore(project, 'uat').set('a', 'own');
+  const values = ['local', 'uat', 'dev'].map((name) => localSecrets(project, {}, name).read({ secret: 'a' }));
+  expect(await Promise.all(values)).toEqual(['shared', 'own', 'shared']);
 });
 
 test.each([

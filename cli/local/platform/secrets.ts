@@ -14,12 +14,14 @@ import {
 import path from 'node:path';
 import { parse } from 'dotenv';
 import { FaultError } from '../../../lambdas/runtime/model/fault.ts';
+import { LOCAL } from '../../../lambdas/runtime/model/resources.ts';
 import { SEALING_KEY } from '../../../lambdas/runtime/model/secrets.ts';
 import type { Secrets } from '../../../lambdas/runtime/platform/secrets.ts';
 
-/** `a/b-c` is `STEPGATE_SECRET_A_B_C`. */
-export function secretVariable(name: string): string {
-  return `STEPGATE_SECRET_${name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}`;
+/** `a/b-c` is `STEPGATE_SECRET_A_B_C`, and the environment `uat`'s own value is `STEPGATE_UAT_SECRET_A_B_C`. */
+export function secretVariable(name: string, environment = LOCAL): string {
+  const scope = environment === LOCAL ? '' : `${environment}_`;
+  return `STEPGATE_${scope}SECRET_${name}`.toUpperCase().replace(/[^A-Z0-9]/g, '_');
 }
 
 /** Where secrets are looked for after the environment, in this order. The files need not exist. */
@@ -30,12 +32,14 @@ export function secretFiles(project: string): [string, ...string[]] {
 }
 
 /** Reads at every use, so that a secret that is set while `serve` is going needs no restart. */
-export function localSecrets(project: string, env: NodeJS.ProcessEnv = process.env): Secrets {
+export function localSecrets(project: string, env: NodeJS.ProcessEnv = process.env, environment = LOCAL): Secrets {
   const files = secretFiles(project);
+  const lookUp = (variable: string): string =>
+    env[variable] || files.reduce((found, file) => found || valueIn(file, variable), '');
   return {
     async read({ secret }) {
-      const variable = secretVariable(secret);
-      const value = env[variable] || files.reduce((found, file) => found || valueIn(file, variable), '');
+      const variable = secretVariable(secret, environment);
+      const value = lookUp(variable) || lookUp(secretVariable(secret));
       if (value) return value;
       throw new FaultError('Secret.Missing', `The secret ${secret} has no value. Set ${variable}, or put it in .env.`);
     },

@@ -1,4 +1,5 @@
 import { FaultError } from '../model/fault.ts';
+import { fitInput } from '../model/input.ts';
 import type { Manifest } from '../model/manifest.ts';
 import { own } from '../model/names.ts';
 import type { MachineInput } from '../model/payloads.ts';
@@ -48,7 +49,7 @@ export async function takeTurn(platform: RunPlatform, { runId, name, ticket = ''
 /** Starts the execution of a run whose turn has come. It can be repeated. False if the run has no input waiting. */
 export async function startAtTurn(platform: RunPlatform, run: Run): Promise<boolean> {
   const input = await platform.table.get<MachineInput>(inputKey(run.runId));
-  if (input) await platform.machines.start(executionOf(run), await withCurrentState(platform, input.value));
+  if (input) await platform.machines.start(executionOf(run), await updated(platform, input.value));
   return input !== undefined;
 }
 
@@ -65,7 +66,7 @@ export async function inExpressTurn<Result>(
   try {
     const isAwaited = startedBy === 'request' || startedBy === 'parent';
     if (await lease.acquire(EXPRESS_WAIT_MS[isAwaited ? 'awaited' : 'unattended'])) {
-      return await work(await withCurrentState(platform, input));
+      return await work(await updated(platform, input));
     }
     throw new FaultError('Platform.Busy', `Other runs of ${name} are going, so this one was not started. Try again.`);
   } finally {
@@ -73,8 +74,13 @@ export async function inExpressTurn<Result>(
   }
 }
 
-async function withCurrentState({ manifest, table }: RunPlatform, input: MachineInput): Promise<MachineInput> {
-  const { name } = input.run;
-  const fields = own(manifest.processes, name)?.state;
-  return fields ? { ...input, state: await loadState(table, name, fields) } : input;
+/** With the state that the run before it saved, and the inputs that its process has gained while it waited. */
+async function updated({ manifest, table }: RunPlatform, queued: MachineInput): Promise<MachineInput> {
+  const { name } = queued.run;
+  const { input = {}, state } = own(manifest.processes, name) ?? {};
+  return {
+    ...queued,
+    input: { ...fitInput(input, {}).value, ...queued.input },
+    ...(state && { state: await loadState(table, name, state) }),
+  };
 }
