@@ -4,7 +4,7 @@ import type { Manifest } from '../model/manifest.ts';
 import { own } from '../model/names.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { Key } from '../platform/table.ts';
-import { loadState } from './kept-state.ts';
+import { sealedState } from './kept-state.ts';
 import { admit, enqueue, Lease, nextTicketId, type Queue } from './queue.ts';
 import { changeRun, runKey } from './record.ts';
 import { executionOf, processOf, type Run, type RunPlatform } from './run.ts';
@@ -75,12 +75,12 @@ export async function inExpressTurn<Result>(
 }
 
 /** With the state that the run before it saved, and the inputs that its process has gained while it waited. */
-async function updated({ manifest, table }: RunPlatform, queued: MachineInput): Promise<MachineInput> {
+async function updated(platform: RunPlatform, queued: MachineInput): Promise<MachineInput> {
   const { name } = queued.run;
-  const { input = {}, state } = own(manifest.processes, name) ?? {};
+  const { input = {}, state } = own(platform.manifest.processes, name) ?? {};
   return {
     ...queued,
     input: { ...fitInput(input, {}).value, ...queued.input },
-    ...(state && { state: await loadState(table, name, state) }),
+    ...(state && { state: await sealedState(platform, name, state) }),
   };
 }
