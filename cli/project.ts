@@ -66,5 +66,5 @@ export function describeProblems(problems: readonly Problem[]): string {
 }
 
 export function problemsJson(problems: readonly Problem[]): { problems: Omit<Problem, 'excerpt'>[] } {
-  return { problems: problems.map(({ excerpt: _excerpt, ...problem }) => problem) };
+  return { problems: problems.map(({ excerpt: _excerpt, inTest: _inTest, ...problem }) => problem) };
 }

@@ -9,7 +9,7 @@ import { type Definition, type Kind, loadDefinitions } from './load/load.ts';
 import { compileLookup } from './lookup.ts';
 import { compileMapping } from './mapping/mapping.ts';
 import { compileTask } from './mapping/task.ts';
-import type { Problem } from './problems/problem.ts';
+import { isError, markingTests, type Problem } from './problems/problem.ts';
 import { checkAcross } from './process/across.ts';
 import { compileProcess } from './process/process.ts';
 import { localEnvironmentsOf, type Project, readProject } from './project.ts';
@@ -29,7 +29,7 @@ export interface CompileOptions {
 
 export interface Compilation {
   readonly problems: readonly Problem[];
-  /** Absent if any problem is an error. */
+  /** Absent if any problem outside the tests is an error. */
   readonly build?: Build;
   readonly project: Project;
   readonly definitions: readonly Definition[];
@@ -94,10 +94,15 @@ function compilePass(
     if (used.has(connection)) catalog.use(functionId(kind, spec.private), { connection, writes: false });
   }
 
-  const tests = compileTests(ofKind('test'), catalog);
+  const tests = markingTests(
+    found,
+    () => compileTests(ofKind('test'), catalog),
+    () => true,
+  );
 
   const problems = inOrder(found);
-  if (problems.some(({ severity }) => severity === 'error')) return { problems, project, definitions, tests, catalog };
+  if (found.some((problem) => isError(problem) && !problem.inTest))
+    return { problems, project, definitions, tests, catalog };
   const { name, prefix, org, timezone, mail, users, oidc } = project;
   const build: Build = {
     manifest: {

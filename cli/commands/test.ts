@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { isError } from '../../cdk/compiler/problems/problem.ts';
 import type { Test } from '../../cdk/compiler/test/model.ts';
 import { type Command, Refusal } from '../command.ts';
 import { buildOf, compileProject } from '../project.ts';
@@ -17,7 +18,7 @@ export default {
   },
   async run([filter], options) {
     const compilation = compileProject(options);
-    const build = buildOf(compilation);
+    const build = buildOf(compilation.problems.some(isError) ? { ...compilation, build: undefined } : compilation);
     const tests = compilation.tests.filter((test) => filter === undefined || isAbout(test, filter));
     if (tests.length === 0 && filter !== undefined) throw new Refusal(`No test matches "${filter}".`, 2);
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { compile } from '../../cdk/compiler/compile.ts';
+import { isError } from '../../cdk/compiler/problems/problem.ts';
 import { CALLEE } from '../../cdk/compiler/test/model.ts';
 import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
 import { holdsSealed } from '../../lambdas/runtime/model/secret-fields.ts';
@@ -59,8 +60,10 @@ async function tryOut(project: string, yaml: string): Promise<Trial> {
   const text = yaml.replace(/^name: .*/m, `name: try ${randomUUID()}`);
   const compilation = compile({ dir: project, host: diskWith(file, text) });
   const test = compilation.tests.find(({ site }) => site.file.path === file);
-  if (compilation.build && test) return runTest(compilation.build, test);
-  const why = compilation.problems.filter(({ severity }) => severity === 'error').map(({ message }) => message);
+  const why = compilation.problems
+    .filter((problem) => isError(problem) && (!problem.inTest || path.resolve(problem.file) === path.resolve(file)))
+    .map(({ message }) => message);
+  if (compilation.build && test && why.length === 0) return runTest(compilation.build, test);
   throw new Refusal(`The run no longer fits the definitions. ${why.join(' ')}`);
 }
 

@@ -8,6 +8,7 @@ import { failureText } from '../../cli/testing/failure.ts';
 import { runTest } from '../../cli/testing/run-test.ts';
 import { parseXml } from '../../lambdas/runtime/model/xml/parse.ts';
 import { cliProject, writeFiles } from '../support/cli.ts';
+import { compileText } from '../support/compile.ts';
 import { expectValidMachines } from '../support/process.ts';
 import { upstream } from '../support/service.ts';
 
@@ -175,5 +176,47 @@ steps:
   expect(await project.json('runs', runId, '--as-test')).toMatchObject({
     passes: true,
     yaml: expect.stringMatching(/Files.rows:.*File.NotFound.*messages:.*Timeout.*expect:\s+fault:/s),
+  });
+});
+
+describe('a problem in a test', () => {
+  const MAIN = 'kind: process\nname: Main\noutput: { n: integer }\nsteps: [{ assign: { output.n: 1 } }]\n';
+  const REAL_IN_DEV = `
+kind: project
+name: demo
+environments: { dev: {} }
+---
+kind: connection
+name: Db
+type: database
+embedded: true
+environments: { dev: { embedded: null, url: "postgres://127.0.0.1:9/db", user: ada } }
+---
+${MAIN}---
+kind: test
+name: counts
+run: Main
+expect: { rows: { Db: { orders: 0 } } }
+`;
+
+  test('stops check and test, and no run', async () => {
+    const project = cliProject(REAL_IN_DEV);
+    expect(await project.json('run', 'Main', '--env', 'dev')).toMatchObject({ output: { n: 1 } });
+    for (const command of ['check', 'test']) {
+      const { code, stdout, stderr } = await project.cli(command, '--env', 'dev');
+      expect([code, stdout + stderr]).toEqual([1, expect.stringContaining('out-of-reach')]);
+    }
+  });
+
+  test.each([
+    [{ 'main.yaml': `${MAIN}---\nkind: test\nname: a\nrun: Gone` }, true],
+    [{ 'main.yaml': `${MAIN}---\nkind: test\nname: a\nrun: [Main` }, true],
+    [{ 'main.yaml': `${MAIN}---\nkind: test\nrun: Main` }, true],
+    [{ 'main.yaml': MAIN, 'a.test.yaml': '<<<<<<< HEAD\n: {' }, true],
+    [{ 'main.yaml': MAIN, 'a.test.yaml': 'kind: process\nname: B\nsteps: [' }, false],
+    [{ 'main.yaml': `${MAIN}---\nkind: proces\nname: B\n---\nkind: test\nname: a\nrun: Main` }, false],
+  ])('is reported for %j, which has a build: %s', (files, builds) => {
+    const { build, problems } = compileText(files);
+    expect([problems[0].severity, build !== undefined]).toEqual(['error', builds]);
   });
 });

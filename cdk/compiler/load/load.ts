@@ -3,7 +3,7 @@ import { type Document, isMap, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../../../lambdas/runtime/model/fault.ts';
 import { isObject, type JsonObject } from '../../../lambdas/runtime/model/json.ts';
-import type { Problem } from '../problems/problem.ts';
+import { markingTests, type Problem } from '../problems/problem.ts';
 import { definitionName } from '../schemas.ts';
 import type { Host } from './host.ts';
 import { parse } from './parse.ts';
@@ -44,7 +44,18 @@ const head = z.object({ kind: z.enum(KINDS), name: definitionName, description: 
 const testHead = head.extend({ name: z.string().min(1) });
 
 export function loadDefinitions(dir: string, host: Host, problems: Problem[]): Definition[] {
-  return host.yamlFiles(dir).flatMap((path) => loadFile(path, host.read(path), problems));
+  return host.yamlFiles(dir).flatMap((path) =>
+    markingTests(
+      problems,
+      () => loadFile(path, host.read(path), problems),
+      (found) => areTests(found, path),
+    ),
+  );
+}
+
+/** What is too broken to have a kind goes by its file's name. */
+function areTests(definitions: readonly Definition[], path: string): boolean {
+  return /\.test\.ya?ml$/i.test(path) && definitions.every(({ kind }) => kind === 'test');
 }
 
 function loadFile(path: string, bytes: Uint8Array | undefined, problems: Problem[]): Definition[] {
@@ -56,7 +67,13 @@ function loadFile(path: string, bytes: Uint8Array | undefined, problems: Problem
   // YAML ends a line at a lone CR too, which its library does not.
   const file = new SourceFile(path, new TextDecoder().decode(bytes).replace(/\r(?!\n)/g, '\n'), problems);
   const documents = parseAllDocuments(file.text, { ...PARSING, lineCounter: file.lines });
-  if (isUtf8(bytes)) return documents.flatMap((document) => read(document, new Site(file, document)));
+  const readMarking = (document: Document): Definition[] =>
+    markingTests(
+      problems,
+      () => read(document, new Site(file, document)),
+      (found) => areTests(found, path) || (isMap(document.contents) && document.get('kind') === 'test'),
+    );
+  if (isUtf8(bytes)) return documents.flatMap(readMarking);
   const start = file.text.indexOf('\uFFFD');
   file.report('not-utf8', {}, { start, end: start + 1 });
   return documents.flatMap((document) => outline(document, new Site(file, document)));

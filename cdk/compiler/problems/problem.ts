@@ -9,8 +9,28 @@ export interface Problem {
   readonly column: number;
   /** With its hint. */
   readonly message: string;
+  /** It is in a test, and so keeps nothing but tests from running. */
+  readonly inTest?: true;
   /** The line itself, and how many of its characters are meant. */
   readonly excerpt: { readonly text: string; readonly length: number };
+}
+
+/** Does `work`, and marks the problems that it adds as those of a test if `isTest` says so of its result. */
+export function markingTests<Result>(
+  problems: Problem[],
+  work: () => Result,
+  isTest: (result: Result) => boolean,
+): Result {
+  const first = problems.length;
+  const result = work();
+  if (problems.length > first && isTest(result)) {
+    problems.push(...problems.splice(first).map((problem) => ({ ...problem, inTest: true as const })));
+  }
+  return result;
+}
+
+export function isError({ severity }: Pick<Problem, 'severity'>): boolean {
+  return severity === 'error';
 }
 
 /** An entry of the catalogue. */
