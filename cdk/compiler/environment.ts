@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { secretRef, textOrSecret } from './schemas.ts';
 
 /** The only periods that CloudWatch Logs takes. */
 const LOG_DAYS = [
@@ -31,6 +32,19 @@ const domain = z.strictObject({
     .describe('The id of the Route 53 zone that gets its record.'),
 });
 
+const proxy = z
+  .strictObject({
+    url: z
+      .string()
+      .regex(/^https?:\/\/[\w.:[\]-]+\/?$/, 'Write its address with no login, such as http://proxy.example.com:3128.')
+      .refine((text) => URL.canParse(text), 'This is no valid address.')
+      .describe("The proxy's address."),
+    user: textOrSecret.optional().describe('The user, if the proxy asks for a login.'),
+    password: secretRef.optional().describe("That user's password."),
+    except: z.array(z.string()).optional().describe('Hosts that are reached directly, with their subdomains.'),
+  })
+  .refine(({ user, password }) => !user === !password, 'A login has both a user and a password.');
+
 const origin = z
   .string()
   .regex(/^(\*|https?:\/\/[\w.:[\]-]+)$/, 'Write an origin with no path, such as https://app.example.com, or "*".');
@@ -51,6 +65,7 @@ export const environmentSchema = z
       .optional()
       .describe('The AWS region.'),
     network: network.optional().describe('Where the steps that use a private connection run.'),
+    proxy: proxy.optional().describe('What service connections go through. Default: HTTPS_PROXY and HTTP_PROXY.'),
     cors: z.array(origin).optional().describe('The origins whose pages may call the API.'),
     notify: z
       .union([address.transform((one) => [one]), z.array(address)])

@@ -1,9 +1,9 @@
 import type { ConnectionSpec } from '../../lambdas/runtime/model/connection.ts';
 import type { Fault } from '../../lambdas/runtime/model/fault.ts';
-import type { Json, JsonObject } from '../../lambdas/runtime/model/json.ts';
+import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { FunctionKind } from '../../lambdas/runtime/model/resources.ts';
 import { redactFields } from '../../lambdas/runtime/model/secret-fields.ts';
-import { outputType, type ServiceAction } from '../../lambdas/runtime/model/service.ts';
+import { outputType, type ServiceAction, type ServiceSpec } from '../../lambdas/runtime/model/service.ts';
 
 export type Result =
   | { readonly status: 'ok'; readonly output: Json }
@@ -39,31 +39,58 @@ function stepOn({ name }: ConnectionSpec): JsonObject {
   return { runId: 'test-connection', step: 'test-connection', connection: name };
 }
 
-/** Reaches the server and logs in, which changes nothing. */
-export function logIn(spec: ConnectionSpec, invoke: Invoke): Promise<Result> {
-  return invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });
+/**
+ * Reaches the server and logs in, which changes nothing. Many services refuse their bare `baseUrl` and serve their actions,
+ * so an action that only reads has the last word.
+ */
+export async function logIn(spec: ConnectionSpec, invoke: Invoke): Promise<Result> {
+  const check = await invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });
+  if (check.status !== 'failed' || spec.type !== 'service' || !isDoubtful(check.fault, spec)) return check;
+  for (const [name, action] of Object.entries(spec.actions)) {
+    const proves =
+      !action.writes && !action.anonymous && !action.accept?.some((each) => /^(40[137]|429|4xx|5)/i.test(each));
+    if (proves && (await callAction(spec, name, action, invoke)).status === 'ok') return { status: 'ok', output: {} };
+  }
+  return check;
 }
 
-/** Logs in, and then tries a service's actions in their order, or `only` that one. */
+/** A 401 to the connection's own login is final, and more attempts could lock the account. */
+function isDoubtful({ detail }: Fault, { auth }: ServiceSpec): boolean {
+  return isObject(detail) && typeof detail.status === 'number' && !(auth && detail.status === 401);
+}
+
+async function callAction(spec: ConnectionSpec, name: string, action: ServiceAction, invoke: Invoke): Promise<Result> {
+  const { testWith, timeoutSeconds } = action;
+  const result = await invoke(spec, {
+    ...stepOn(spec),
+    action: name,
+    with: testWith,
+    timeoutSeconds,
+    firstPageOnly: true,
+  });
+  return result.status === 'ok' ? { ...result, output: redactFields(result.output, outputType(action)) } : result;
+}
+
+/** Logs in, and then tries the actions of a service that write nothing, or `only` that one. */
 export async function tryConnection(spec: ConnectionSpec, only: string | undefined, invoke: Invoke): Promise<Trial> {
-  const step = stepOn(spec);
   const check = await logIn(spec, invoke);
 
-  async function tryAction(name: string, { testWith, writes, timeoutSeconds, output }: ServiceAction): Promise<Result> {
-    const hasValues = Object.keys(testWith).length > 0;
-    if (writes && !hasValues && !only) {
+  async function tryAction(name: string, action: ServiceAction): Promise<Result> {
+    if (action.writes && !only) {
       return { status: 'skipped', reason: `It writes. To call it: stepgate test-connection ${spec.name}.${name}` };
     }
-    const result = await invoke(spec, { ...step, action: name, with: testWith, timeoutSeconds, firstPageOnly: true });
-    if (result.status === 'ok') return { ...result, output: redactFields(result.output, outputType({ output })) };
+    const result = await callAction(spec, name, action, invoke);
+    const hasValues = Object.keys(action.testWith).length > 0;
     const lacksValues = result.status === 'failed' && result.fault.code === 'Input.Invalid' && !hasValues && !only;
     return lacksValues ? { status: 'skipped', reason: 'Its inputs have no testWith values.' } : result;
   }
 
   const actions: Trial['actions'][number][] = [];
-  const offered = spec.type === 'service' && check.status === 'ok' ? spec.actions : {};
-  for (const [name, action] of Object.entries(offered)) {
+  const mayWork = spec.type === 'service' && (check.status !== 'failed' || (only && isDoubtful(check.fault, spec)));
+  for (const [name, action] of Object.entries(mayWork ? spec.actions : {})) {
     if (!only || name === only) actions.push({ name, ...(await tryAction(name, action)) });
   }
-  return { name: spec.name, type: spec.type, standIn: hasStandIn(spec), ...check, actions };
+  const proof = check.status === 'failed' ? actions.find(({ status }) => status === 'ok') : undefined;
+  const verdict: Result = proof ? { status: 'ok', output: {} } : check;
+  return { name: spec.name, type: spec.type, standIn: hasStandIn(spec), ...verdict, actions };
 }

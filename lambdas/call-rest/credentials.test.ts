@@ -214,3 +214,35 @@ test('$check changes nothing, and fails only on a refused login', async () => {
   expect((await fault({}, { action: '$check' })).code).toBe('Auth.Failed');
   expect(requests.map(({ method }) => method)).toEqual(['HEAD', 'HEAD']);
 });
+
+test.each(['k-1', 'short-key-1', 'a key & 100% "more"'])(
+  'the key %s is redacted where a good reply echoes it',
+  async (key) => {
+    const echo = ({ headers, url, query }) => ({
+      json: { url, args: Object.fromEntries(query), seen: `Bearer ${headers['x-own']}` },
+    });
+    const connection = {
+      auth: { type: 'apiKey', query: 'code', key: { secret: 'key' } },
+      headers: { 'X-Own': { secret: 'key' } },
+    };
+    const { call } = await api('{}', echo, { connection, secrets: { key } });
+    expect((await call()).body).toEqual({
+      url: '/?code=[secret]',
+      args: { code: '[secret]' },
+      seen: 'Bearer [secret]',
+    });
+  },
+);
+
+test('data that only resembles a short password is left alone', async () => {
+  const json = { role: 'admin', title: 'the administrator', codes: ['xshort-key-1', 'short-key-12'] };
+  const connection = {
+    auth: { type: 'basic', user: 'ada', password: { secret: 'word' } },
+    headers: { 'X-Own': { secret: 'key' } },
+  };
+  const { call } = await api('{}', () => ({ json: { ...json, echo: 'short-key-1' } }), {
+    connection,
+    secrets: { word: 'admin', key: 'short-key-1' },
+  });
+  expect((await call()).body).toEqual({ ...json, echo: '[secret]' });
+});

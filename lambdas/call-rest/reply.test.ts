@@ -36,14 +36,27 @@ describe('a reply', () => {
   test.each([
     ['gzip', zlib.gzipSync],
     ['deflate', zlib.deflateSync],
+    ['deflate', zlib.deflateRawSync],
     ['br', zlib.brotliCompressSync],
   ])('is decompressed from %s', async (encoding, compress) => {
     expect(await bodyOf({ headers: { 'content-encoding': encoding }, body: compress('[1]') })).toEqual([1]);
   });
 
+  test.each([zlib.deflateSync, zlib.deflateRawSync])(
+    'in deflate is read whole, or refused if cut',
+    async (compress) => {
+      const numbers = Array.from({ length: 30_000 }, (_, index) => (index * 7919) % 10_007);
+      const [headers, body] = [{ 'content-encoding': 'deflate' }, compress(JSON.stringify(numbers))];
+      expect(await bodyOf({ headers, body })).toEqual(numbers);
+      const cut = await faultOf(bodyOf({ headers, body: body.subarray(0, 9000) }));
+      expect(cut.reason).toMatch(/compressed with deflate/);
+    },
+  );
+
   test('that is too large is refused, also when it is small while compressed', async () => {
     const body = Buffer.alloc(33 * 2 ** 20);
-    for (const reply of [{ body }, { headers: { 'content-encoding': 'gzip' }, body: zlib.gzipSync(body) }]) {
+    const packed = (encoding, compress) => ({ headers: { 'content-encoding': encoding }, body: compress(body) });
+    for (const reply of [{ body }, packed('gzip', zlib.gzipSync), packed('deflate', zlib.deflateRawSync)]) {
       expect(await faultOf(bodyOf(reply))).toMatchObject({
         code: 'Data.TooLarge',
         reason: expect.stringMatching(/32 MB/),

@@ -1,7 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { invokeLocal } from '../../cli/connections/local.ts';
+import { tryConnection } from '../../cli/connections/trial.ts';
+import { contextOf } from '../../cli/local/functions.ts';
+import { createHandler } from '../../lambdas/call-rest/handler.ts';
 import { cliProject, writeFiles } from '../support/cli.ts';
-import { upstream } from '../support/service.ts';
+import { buildText } from '../support/compile.ts';
+import { stepPlatform, upstream } from '../support/service.ts';
 
 const shop = (connection) => `
 kind: project
@@ -18,7 +23,7 @@ actions:
     output: { name: = $response.body.name }
   Find: { input: { q: { type: text, required: true } } }
   List: { request: { path: /items }, paginate: { items: rows, next: page } }
-  Wipe: { request: { method: DELETE, path: /items } }
+  Wipe: { input: { id: { type: integer, testWith: 7 } }, request: { method: DELETE, path: /items } }
 ---
 kind: connection
 name: Shop
@@ -86,6 +91,33 @@ describe('test-connection', () => {
     });
     const { connections } = await cliProject(shop(`baseUrl: ${url}`), TOKEN).json('test-connection');
     expect(connections).toMatchObject([{ status: 'failed', fault: { code: 'Auth.Failed' }, actions: [] }]);
+  });
+
+  const KEYED =
+    'kind: connector\nname: A\nactions: { Get: { request: { path: /a } }, Put: { request: { method: PUT } } }';
+  async function tryKeyed(answer) {
+    const { url, requests } = await upstream(answer);
+    const connection = `kind: connection\nname: A\ntype: service\nconnector: A\nbaseUrl: ${url}\nheaders: { X-Key: { secret: key } }`;
+    const { manifest } = buildText(`${KEYED}\n---\n${connection}`);
+    const handler = createHandler(stepPlatform(manifest, { secrets: { key: 'k-1' } }));
+    const host = { invoke: (_, payload) => handler(payload, contextOf('call-rest')) };
+    const trial = await tryConnection(manifest.connections.A, undefined, invokeLocal(host));
+    expect(requests.map(({ method }) => method)).not.toContain('PUT');
+    return trial;
+  }
+
+  test.each([
+    [401, 'Auth.Failed'],
+    [403, 'Auth.Failed'],
+    [500, 'Http.500'],
+    [503, 'Http.503'],
+  ])('fails if the service answers %i to everything', async (status, code) => {
+    expect(await tryKeyed(() => ({ status }))).toMatchObject({ status: 'failed', fault: { code } });
+  });
+
+  test('passes a service that refuses its bare baseUrl, and serves its actions', async () => {
+    const trial = await tryKeyed(({ url }) => ({ status: url === '/a' ? 200 : 403, json: {} }));
+    expect(trial).toMatchObject({ status: 'ok', actions: [{ status: 'ok' }, { status: 'skipped' }] });
   });
 
   test('with a deployed environment, invokes the deployed function and shows its fault', async () => {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isObject } from '../../../lambdas/runtime/model/json.ts';
-import type { Auth } from '../../../lambdas/runtime/model/service.ts';
+import type { Auth, ClientCertificate } from '../../../lambdas/runtime/model/service.ts';
 import { respelt } from '../load/synonyms.ts';
 import { secretRef, textOrSecret } from '../schemas.ts';
 import { headerName } from './connector/schema.ts';
@@ -66,3 +66,14 @@ export const authSchema: z.ZodType<Auth> = z.preprocess(
   inOwnWords,
   z.discriminatedUnion('type', [basic, bearer, apiKey, oauth2]),
 );
+
+const passphrase = secretRef.optional().describe('What the key or the file is encrypted with.');
+
+export const clientCertificateSchema: z.ZodType<ClientCertificate> = z.union([
+  z.strictObject({
+    certificate: secretRef.describe('The certificate in PEM form, followed by any intermediate ones.'),
+    key: secretRef.optional().describe('Its private key in PEM form. Default: the key in "certificate".'),
+    passphrase,
+  }),
+  z.strictObject({ pkcs12: secretRef.describe('A .p12 or .pfx file, in Base64.'), passphrase }),
+]);

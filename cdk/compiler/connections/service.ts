@@ -13,7 +13,7 @@ import { isLoopback } from './connection.ts';
 import { defineConnectionType } from './connection-type.ts';
 import { headersOf } from './connector/schema.ts';
 import type { Connector } from './connector.ts';
-import { authSchema, httpUrl } from './service-auth.ts';
+import { authSchema, clientCertificateSchema, httpUrl } from './service-auth.ts';
 
 const schema = z.strictObject({
   connector: z.string().describe('The connector whose actions it offers.'),
@@ -21,6 +21,9 @@ const schema = z.strictObject({
   origins: z.array(httpUrl).optional().describe("Where else an action's url may lead, with the same login."),
   auth: authSchema.optional().describe('How it logs in.'),
   ca: z.string().optional().describe('A PEM file with the certificate of a private authority that is to be trusted.'),
+  clientCertificate: clientCertificateSchema
+    .optional()
+    .describe('What it presents to the service and its token server.'),
   headers: headersOf(textOrSecret).default({}).describe('Headers for every request: text, or { secret: name }.'),
   parameters: z
     .record(z.string(), value)
@@ -55,6 +58,8 @@ export const service = defineConnectionType({
       origins: keys.origins,
       auth: keys.auth,
       ca: keys.ca && certificatesIn(keys.ca, site.at('ca'), catalog),
+      clientCertificate: keys.clientCertificate,
+      proxy: catalog.project.environment.proxy,
       headers: Object.fromEntries(Object.entries(keys.headers).map(([name, text]) => [name.toLowerCase(), text])),
       parameters,
       credentials: Object.entries(connector.parameters).flatMap(([name, { secret }]) => (secret ? [name] : [])),
@@ -114,6 +119,8 @@ function withStandIn(spec: ServiceSpec, path: string, site: Site, { host }: Cata
     ...spec,
     auth: undefined,
     origins: undefined,
+    clientCertificate: undefined,
+    proxy: undefined,
     headers: blanked(spec.headers),
     parameters: blanked(spec.parameters),
     standIn: { file, digest: createHash('sha256').update(source).digest('hex') },

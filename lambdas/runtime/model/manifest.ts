@@ -82,12 +82,22 @@ export interface Environment {
     readonly subnets: readonly string[];
     readonly securityGroups?: readonly string[];
   };
+  readonly proxy?: HttpProxy;
   /** The addresses that alarms are mailed to. */
   readonly notify?: readonly string[];
   readonly logDays?: number;
   readonly domain?: { readonly name: string; readonly certificate: string; readonly hostedZone?: string };
   /** The name or ARN of a managed policy. */
   readonly permissionsBoundary?: string;
+}
+
+/** What service connections go through. */
+export interface HttpProxy {
+  readonly url: string;
+  readonly user?: string | SecretRef;
+  readonly password?: SecretRef;
+  /** The hosts that are reached directly, as in `NO_PROXY`. */
+  readonly except?: readonly string[];
 }
 
 export interface SecretRef {

@@ -2,7 +2,7 @@ import type { ConnectionBase } from './connection.ts';
 import { type Field, type Fields, objectOf } from './fields.ts';
 import type { Portable } from './formula.ts';
 import type { Json, JsonObject } from './json.ts';
-import type { SecretRef } from './manifest.ts';
+import type { HttpProxy, SecretRef } from './manifest.ts';
 
 /** The host of a `baseUrl` that is still to be filled in. It is never dialled. */
 export const UNKNOWN_HOST = 'todo.invalid';
@@ -15,6 +15,9 @@ export interface ServiceSpec extends ConnectionBase {
   readonly auth?: Auth;
   /** PEM certificates that are trusted besides the public authorities. */
   readonly ca?: string;
+  readonly clientCertificate?: ClientCertificate;
+  /** The environment's. */
+  readonly proxy?: HttpProxy;
   /** Sent with every request. Names are in small letters. */
   readonly headers: Readonly<Record<string, string | SecretRef>>;
   /** `$connection` in the actions' formulas. */
@@ -25,6 +28,12 @@ export interface ServiceSpec extends ConnectionBase {
   /** The module that answers in the service's place; its digest makes an edit a change. Never set when deployed. */
   readonly standIn?: { readonly file: string; readonly digest: string };
 }
+
+/** Without a `key`, the PEM text holds that too. A PKCS#12 file is in Base64. */
+export type ClientCertificate = { readonly passphrase?: SecretRef } & (
+  | { readonly certificate: SecretRef; readonly key?: SecretRef }
+  | { readonly pkcs12: SecretRef }
+);
 
 export type Auth =
   | { readonly type: 'basic'; readonly user: string | SecretRef; readonly password?: SecretRef }

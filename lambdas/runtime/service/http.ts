@@ -1,7 +1,6 @@
-import { createSecureContext, rootCertificates } from 'node:tls';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { Agent, type Dispatcher, request } from 'undici';
+import { type Dispatcher, request } from 'undici';
 import { FaultError } from '../model/fault.ts';
 import { own } from '../model/names.ts';
 import { networkFault } from './network-fault.ts';
@@ -28,12 +27,6 @@ export interface HttpReply {
 }
 
 const USUAL_HEADERS = { 'user-agent': 'Stepgate', accept: '*/*', 'accept-encoding': 'gzip, deflate, br' };
-
-/** A pool of connections. The only limit on time, once connected, is the signal of each exchange. */
-export function connectionPool(ca: string | undefined): Dispatcher {
-  const connect = ca ? { secureContext: createSecureContext({ ca: [...rootCertificates, ca] }) } : {};
-  return new Agent({ connect, headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 64 * 1024, autoSelectFamily: true });
-}
 
 /** One request and its whole reply, whatever its status. */
 export async function exchange(dispatcher: Dispatcher, sent: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
@@ -69,18 +62,37 @@ function checked(headers: HttpHeaders): HttpHeaders {
   );
 }
 
-const DECOMPRESSORS = {
-  gzip: zlib.unzip,
-  'x-gzip': zlib.unzip,
-  deflate: zlib.unzip,
-  br: zlib.brotliDecompress,
+const DECOMPRESSORS: Readonly<Record<string, (bytes: Buffer, limit: zlib.ZlibOptions) => Buffer | Promise<Buffer>>> = {
+  gzip: promisify(zlib.unzip),
+  'x-gzip': promisify(zlib.unzip),
+  deflate: inflate,
+  br: promisify(zlib.brotliDecompress),
 };
+
+/** One byte can stand for a thousand, so this many are inflated between two looks at the size. */
+const SLICE_BYTES = 8192;
+
+/** Servers send `deflate` with or without zlib's wrapper. This library takes both, which Node's does not. */
+async function inflate(bytes: Buffer): Promise<Buffer> {
+  const { Decompress } = await import('fflate');
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const stream = new Decompress((chunk) => {
+    size += chunk.length;
+    if (size > BODY_BYTES) throw new RangeError();
+    chunks.push(chunk);
+  });
+  for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+    stream.push(bytes.subarray(at, at + SLICE_BYTES), at + SLICE_BYTES >= bytes.length);
+  }
+  return Buffer.concat(chunks);
+}
 
 async function decompressed(bytes: Buffer, encoding = ''): Promise<Buffer> {
   const decompress = own(DECOMPRESSORS, encoding.toLowerCase());
   if (!decompress || bytes.length === 0) return bytes;
   try {
-    return await promisify<Buffer, zlib.ZlibOptions, Buffer>(decompress)(bytes, { maxOutputLength: BODY_BYTES });
+    return await decompress(bytes, { maxOutputLength: BODY_BYTES });
   } catch (error) {
     if (error instanceof RangeError) throw replyTooLarge();
     throw new FaultError('Data.Invalid', `The reply says that it is compressed with ${encoding}, but it is not.`);

@@ -1,10 +1,10 @@
 import { addAbortListener } from 'node:events';
-import type { Dispatcher } from 'undici';
 import { FaultError } from '../model/fault.ts';
 import { isPassing } from '../model/fault-codes.ts';
 import { isObject } from '../model/json.ts';
 import type { OAuth2 } from '../model/service.ts';
 import { exchange, type HttpRequest } from './http.ts';
+import type { Pools } from './pools.ts';
 import { bodyOrText } from './reply.ts';
 import type { Secrecy } from './secrecy.ts';
 import { describeStatus } from './status.ts';
@@ -25,7 +25,7 @@ export class Tokens {
   private token: Token | undefined;
   private coming: Promise<Token> | undefined;
 
-  constructor(private readonly pool: Dispatcher) {}
+  constructor(private readonly pools: Pools) {}
 
   async current(auth: OAuth2, secrecy: Secrecy, signal: AbortSignal): Promise<string> {
     // Read even when the token is at hand, so that this call knows what to keep out of its fault.
@@ -44,8 +44,9 @@ export class Tokens {
 
   /** It has a time of its own, since it must outlive the call that happened to ask first. */
   private async fetch(request: HttpRequest, secrecy: Secrecy): Promise<Token> {
+    const pool = await this.pools.own(secrecy);
     const asked = Date.now();
-    const reply = await withinTime(TOKEN_SECONDS, undefined, (signal) => exchange(this.pool, request, signal));
+    const reply = await withinTime(TOKEN_SECONDS, undefined, (signal) => exchange(pool, request, signal));
     const server = `The token server ${request.url.host}`;
     if (reply.status >= 300) {
       const { said, detail } = describeStatus(reply, secrecy);

@@ -4,14 +4,14 @@ import type { Json, JsonObject } from '../model/json.ts';
 import { own } from '../model/names.ts';
 import { type ServiceAction, type ServiceSpec, UNKNOWN_HOST } from '../model/service.ts';
 import { scopeOf } from './evaluate.ts';
-import { connectionPool } from './http.ts';
 import { Tokens } from './oauth.ts';
 import { allPages, pagesOf } from './paging.ts';
+import { Pools } from './pools.ts';
 import { connectionHeaders, requestOf } from './request.ts';
 import { outputOf, responseOf } from './response.ts';
 import { Secrecy } from './secrecy.ts';
 import { type CallOptions, type Line, send } from './send.ts';
-import { describeStatus } from './status.ts';
+import { describeStatus, statusFault } from './status.ts';
 
 /** A service connection, for any number of calls at once. Each fault names the connection and action, and no secret. */
 export interface Service {
@@ -25,8 +25,8 @@ export interface Service {
 }
 
 export function openService(written: ServiceSpec, platform: FilesPlatform): Service {
-  const pool = connectionPool(written.ca);
-  const tokens = new Tokens(pool);
+  const pools = new Pools(written);
+  const tokens = new Tokens(pools);
   const openFiles = fileOpener(platform);
   let spec: ServiceSpec | undefined;
 
@@ -39,7 +39,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
       ...options,
       accept,
       spec: anonymous ? { ...spec, auth: undefined } : spec,
-      pool,
+      pools,
       tokens,
       files,
       secrecy: new Secrecy(platform.secrets, options.redactor),
@@ -93,7 +93,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
       }
     },
 
-    close: () => pool.destroy(),
+    close: () => pools.close(),
   };
   return platform.endpoints.service?.(written, service) ?? service;
 }
@@ -102,14 +102,21 @@ function requireAddress({ baseUrl }: ServiceSpec): void {
   if (new URL(baseUrl).hostname === UNKNOWN_HOST) throw new FaultError('Todo', 'The baseUrl is still to be filled in.');
 }
 
-/** A HEAD changes nothing. Few services have anything at their baseUrl, so only a refused login counts against it. */
+/** A HEAD changes nothing. Few services have anything at their baseUrl, so only a refusal or an outage counts against it. */
 async function logIn(line: Line): Promise<{ status: number }> {
   const { spec, secrecy } = line;
   requireAddress(spec);
   await Promise.all(Object.values(spec.parameters).map((value) => secrecy.setting(value)));
   const request = { method: 'HEAD', url: new URL(spec.baseUrl), headers: await connectionHeaders(spec, secrecy) };
-  const reply = await send(request, { repeatable: false, timeoutSeconds: 30 }, { ...line, accept: ['3xx', '4xx'] });
-  if (reply.status !== 401 || !spec.auth) return { status: reply.status };
+  const reply = await send(
+    request,
+    { repeatable: false, timeoutSeconds: 30 },
+    { ...line, accept: ['3xx', '4xx', '5xx'] },
+  );
+  const { status } = reply;
+  // 501 is how some servers say that they take no HEAD.
+  if (status === 501 || (status < 500 && ![401, 403, 407, 429].includes(status))) return { status };
+  if (status > 403) throw statusFault(reply, secrecy);
   const { said, detail } = describeStatus(reply, secrecy);
   throw new FaultError('Auth.Failed', `${reply.url.host} refused the login with ${said}`, detail);
 }

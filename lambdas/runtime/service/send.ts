@@ -1,4 +1,3 @@
-import type { Dispatcher } from 'undici';
 import { FaultError } from '../model/fault.ts';
 import { isPassing } from '../model/fault-codes.ts';
 import type { Field } from '../model/fields.ts';
@@ -8,6 +7,7 @@ import { authorize } from './auth.ts';
 import { exchange, type HttpReply, type HttpRequest } from './http.ts';
 import type { FileAccess } from './multipart.ts';
 import type { Tokens } from './oauth.ts';
+import type { Pools } from './pools.ts';
 import { isRedirect, MAX_REDIRECTS, redirected } from './redirect.ts';
 import type { Secrecy } from './secrecy.ts';
 import { accepts, retryAfter } from './status.ts';
@@ -35,7 +35,7 @@ export interface CallOptions {
 /** All that one call is made with. */
 export interface Line extends CallOptions {
   readonly spec: ServiceSpec;
-  readonly pool: Dispatcher;
+  readonly pools: Pools;
   readonly tokens: Tokens;
   readonly secrecy: Secrecy;
   readonly files: FileAccess;
@@ -83,16 +83,22 @@ async function follow(first: HttpRequest, line: Line, signal: AbortSignal): Prom
   let home = true;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     home &&= request.url.origin === first.url.origin;
-    const reply = await (home ? withCredentials(request, line, signal) : exchange(line.pool, request, signal));
+    const reply = await (home
+      ? withCredentials(request, line, signal)
+      : exchange(await line.pools.anonymous(line.secrecy), request, signal));
     if (!isRedirect(reply) || accepts(line.accept ?? [], reply.status)) return reply;
     request = redirected(request, reply, line.secrecy);
+    if (line.spec.standIn && request.url.origin !== first.url.origin) {
+      throw new FaultError('Redirect.Refused', `The stand-in redirected the call to ${request.url.host}, a real host.`);
+    }
   }
   throw new FaultError('Redirect.Refused', `The service redirected the call more than ${MAX_REDIRECTS} times.`);
 }
 
 /** A token can be revoked before it expires, so a 401 earns one more try with a new one. */
 async function withCredentials(request: HttpRequest, line: Line, signal: AbortSignal): Promise<HttpReply> {
-  const { spec, pool, secrecy, tokens } = line;
+  const { spec, pools, secrecy, tokens } = line;
+  const pool = await pools.own(secrecy);
   const authorized = await authorize(request, spec.auth, { secrecy, tokens, signal });
   const reply = await exchange(pool, authorized, signal);
   if (reply.status !== 401 || authorized.token === undefined) return reply;
