@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
 
 const dmask = (name, path, rules, more = '') => `kind: task
@@ -61,4 +61,55 @@ test('a rejected row shows no value of a field that is masked', async () => {
     expect.stringMatching(/^in.csv,2,mask \(step 2\),"born is no date.*",a,,,$/),
     'in.csv,3,read (step 1),"pay does not fit, and is not shown since it is masked",b,,,',
   ]);
+});
+
+describe('what a masked field is made from stays out of the rejects, the fault and the log', () => {
+  const SECRET = '987-65-4321';
+  const TYPED = readAs('fields: { age: integer }');
+  const OTHER = '{ name: Other, read: { connection: Files, path: in.csv } }';
+  const FAIL = `derive: { bad: "IIF(id = 'b', ERROR('no b'), 1)" }`;
+  const stored = { 'in.csv': `id,SOCIAL,age,doc\na,123-45-6789,30,\nb,${SECRET},abc,\n` };
+  const nested = { 'in.csv': `id,doc\na,[]\nb,"[{""no"":""${SECRET}""}]"\n` };
+  const twice = { 'in.csv': `id,SOCIAL\nb,${SECRET}\nb,${SECRET}\n` };
+
+  test.each([
+    ['renamed twice', [TYPED, 'rename: { a: social }', 'rename: { ssn: a }']],
+    ['a column of another name', [readAs('fields: { ssn: { type: integer, column: SOCIAL } }')]],
+    ['derived', [TYPED, '{ variables: { v: LTRIM(social) }, derive: { ssn: UPPER(v) } }']],
+    ['copied before it is masked', [READ, 'rename: { ssn: social }', 'derive: { copy: LOWER(ssn) }', FAIL]],
+    ['quoted by a formula', [READ, 'derive: { n: "TO_DATE(LTRIM(social))", ssn: social }']],
+    ['quoted by ERROR', [READ, `filter: "IIF(id = 'b', ERROR('bad: ' || social), TRUE)"`, 'rename: { ssn: social }']],
+    ['aggregated', [TYPED, 'aggregate: { by: [id], fields: { ssn: LAST(social) } }']],
+    ['normalized', [TYPED, 'normalize: { fields: { ssn: [social, doc] } }']],
+    [
+      'inside JSON',
+      [readAs('fields: { doc: json }'), FAIL, 'normalize: { each: doc, as: item }', 'derive: { ssn: item.no }'],
+      nested,
+    ],
+    ['joined under a prefix', [OTHER, TYPED, 'join: { with: Other, on: [id] }', 'rename: { ssn: Other_SOCIAL }']],
+    ['in one side of a union', [OTHER, FAIL, 'rename: { ssn: social }', 'union: Other']],
+    [
+      'the key of a lookup',
+      [READ, 'lookup: { connection: Files, path: in.csv, on: [social] }', 'rename: { ssn: social }'],
+      twice,
+    ],
+  ])('when it is %s', async (_, steps, files = stored) => {
+    const all = [...steps, 'mask: { ssn: hash }', 'write: { connection: Files, path: out.csv, fields: [ssn] }'];
+    const lenient = await taskProject(mappingOf(all, 'rejects: { connection: Files, path: bad.csv, max: 0 }'), files);
+    const strict = await taskProject(mappingOf(all), files);
+    const reasons = [await lenient.fail(), await strict.fail()];
+    expect(reasons).toEqual([expect.stringContaining('were rejected'), expect.stringMatching(/"in.csv", line \d/)]);
+    expect(lenient.text('bad.csv')).toMatch(/^in.csv,\d,.*,b\b/m);
+    expect([...reasons, lenient.text('bad.csv'), ...lenient.logged, ...strict.logged].join()).not.toContain(SECRET);
+  });
+
+  test('while the reasons and values of other fields are shown', async () => {
+    const steps = [TYPED, 'rename: { ssn: social }', 'mask: { ssn: ssn }', WRITE];
+    const project = await taskProject(
+      mappingOf(steps, 'rejects: { connection: Files, path: bad.csv, max: 1 }'),
+      stored,
+    );
+    await project.succeed();
+    expect(project.lines('bad.csv')[1]).toBe('in.csv,3,read (step 1),"age: ""abc"" is not an integer",b,,abc,');
+  });
 });

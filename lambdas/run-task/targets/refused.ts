@@ -3,7 +3,6 @@ import { csvOf } from '../../runtime/database/csv.ts';
 import { Refusal } from '../../runtime/database/savepoints.ts';
 import type { Cell, Load, Session } from '../../runtime/database/session.ts';
 import type { Fault } from '../../runtime/model/fault.ts';
-import { isObject } from '../../runtime/model/json.ts';
 import type { TextRow } from '../engine/duck.ts';
 
 /** A batch that is refused is tried again in this many pieces. */
@@ -89,7 +88,6 @@ export function findRefused(
   });
 }
 
-export function reasonOf({ reason, detail }: Fault): string {
-  const code = isObject(detail) && detail.code ? ` (${detail.code})` : '';
-  return `The database refused the row${code}: ${reason}`;
+export function reasonOf({ code, reason }: Fault): string {
+  return `The database refused the row${code === 'Database.Constraint' ? ' for a constraint' : ''}: ${reason}`;
 }

@@ -40,8 +40,8 @@ export interface Recovery {
   readonly savepoint: string;
   readonly rollbackTo: string;
   readonly release?: string;
-  /** A query for rows of: level, code, message. One with this `code` says that the rollback left changes in place. */
-  readonly leftovers?: { readonly query: string; readonly code: string };
+  /** A query that gives a row if a rollback leaves the table's changes in place. */
+  irreversible?(schema: string, table: string): Statement;
   /** Whether a driver's error is about the values of a row, and not about the statement or the server. */
   isRefusal(error: Error): boolean;
   /** Rows of a `Constraint`: name, deferred, self-referring, table. Flags are 1 or 0. */

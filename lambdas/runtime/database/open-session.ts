@@ -102,10 +102,12 @@ export class OpenSession implements Session {
   async load(load: Load, csv: Readable): Promise<Loaded> {
     try {
       this.changed = true;
-      const plan = planLoad(await this.table(load.table), load, this.dialect);
+      const table = await this.table(load.table);
+      const plan = planLoad(table, load, this.dialect);
       if (load.mode === 'replace')
         await this.lease.use((link) => link.run({ text: `DELETE FROM ${plan.target}` }), true);
-      if (load.recover) return await this.savepoints.load(plan, csv, load.recover.check);
+      if (load.recover && (await this.isReversible(table)))
+        return await this.savepoints.load(plan, csv, load.recover.check);
       return await this.lease.use((link) => link.load(plan, csv), true);
     } finally {
       csv.destroy();
@@ -196,6 +198,11 @@ export class OpenSession implements Session {
     const { path, name } = nameParts(written);
     const rows = await this.lookUp(this.dialect.catalogue.routines(this.schema, path, name));
     return chooseRoutine(written, routinesOf(rows, this.dialect), args);
+  }
+
+  private async isReversible({ schema, name }: Table): Promise<boolean> {
+    const statement = this.dialect.recovery.irreversible?.(schema, name);
+    return !statement || (await this.lease.use((link) => allRows(link, statement))).length === 0;
   }
 
   private async table(name: string): Promise<Table> {

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { FaultError } from '../model/fault.ts';
 import type { FaultCode } from '../model/fault-codes.ts';
-import { allRows, type Dialect, type LoadPlan } from './dialect.ts';
+import type { Dialect, LoadPlan } from './dialect.ts';
 import type { Lease } from './lease.ts';
 import type { Constraint, Loaded } from './session.ts';
 
@@ -83,11 +83,7 @@ export class Savepoints {
   }
 
   private async undo(name: string): Promise<void> {
-    const { rollbackTo, leftovers } = this.dialect.recovery;
-    await this.run(`${rollbackTo} ${name}`);
-    const warnings = leftovers ? await this.lease.use((link) => allRows(link, { text: leftovers.query })) : [];
-    const left = warnings.find(([, code]) => code === leftovers?.code);
-    if (left) throw new FaultError('Database.Failed', `The database could not undo a load: ${left.at(-1)}`);
+    await this.run(`${this.dialect.recovery.rollbackTo} ${name}`);
     await this.release(name);
   }
 

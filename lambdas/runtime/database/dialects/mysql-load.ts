@@ -17,8 +17,11 @@ const REFUSED_ERRORS = [1265, 1364, 1366, 1369, 1526, 1644, 3819];
 export const recovery: Recovery = {
   savepoint: 'SAVEPOINT',
   rollbackTo: 'ROLLBACK TO SAVEPOINT',
-  // A MyISAM table keeps its changes, and only a warning says so.
-  leftovers: { query: 'SHOW WARNINGS', code: '1196' },
+  irreversible: (schema, table) => ({
+    text: `SELECT 1 FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
+      WHERE t.table_schema = ? AND t.table_name = ? AND e.savepoints <> 'YES'`,
+    values: [schema, table],
+  }),
   isRefusal(error) {
     const { sqlState = '', errno = 0 } = error as Error & { sqlState?: string; errno?: number };
     return REFUSED_STATES.test(sqlState) || REFUSED_ERRORS.includes(errno);
