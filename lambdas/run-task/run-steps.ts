@@ -1,6 +1,6 @@
 import { type Link, linksOf, type StepKind, type StepPlan } from '../runtime/model/mapping-steps.ts';
 import type { Account } from './account.ts';
-import { execute, store } from './engine/execute.ts';
+import { execute, store, withinMemory } from './engine/execute.ts';
 import { inStep } from './engine/failure.ts';
 import { filtered, type Rows, rowsOf, where } from './engine/rows.ts';
 import type { Count } from './engine/tallies.ts';
@@ -70,8 +70,13 @@ async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
       const rows = { ...passed, scratch: [], uncounted: [...passed.uncounted, account] };
       const groups = new Map(taken.map((name) => [name, ledger.step(`${step.label}.${name}`)]));
       if (takers.length === 0) await execute(here, rows, `SELECT count(*) FROM (${rows.sql})`);
-      outputs.set(index, { rows: takers.length > 1 ? await store(here, rows) : rows, count: account, groups });
+      const kept =
+        takers.length > 1 ? await store(here, rows) : await withinMemory(here, takers.length > 0 ? rows : nothing);
+      outputs.set(index, { rows: kept, count: account, groups });
     });
+    const awaited = [...mapping.steps.slice(index + 1).flatMap(linksOf), ...(wanted ? [wanted] : [])];
+    const live = [...awaited.flatMap((link) => outputs.get(link.step)?.rows ?? []), ...work.lookups.values()];
+    await duck.dropUnused(live.map(({ sql }) => sql));
   }
   await work.sourceFiles.requireUnchanged();
   return wanted ? take(wanted) : nothing;

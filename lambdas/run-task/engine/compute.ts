@@ -1,7 +1,7 @@
 import { TEXT } from '../../runtime/model/transform/types.ts';
 import { ABORTED, around, raise, type Value } from '../../runtime/model/transform/value.ts';
 import type { Work } from '../work.ts';
-import { store } from './execute.ts';
+import { store, withinMemory } from './execute.ts';
 import { rowFailure } from './failure.ts';
 import { type Rows, where, withColumns } from './rows.ts';
 
@@ -17,7 +17,8 @@ export function failing(condition: string, reason: string, value: Value): Value 
  * Adds a column for each value; none may read another of them. A row for which one fails goes to the rejects, or else
  * fails the task, whether or not a later step reads that column.
  */
-export async function compute(work: Work, given: Rows, values: readonly Computed[]): Promise<Rows> {
+export async function compute(work: Work, input: Rows, values: readonly Computed[]): Promise<Rows> {
+  const given = await withinMemory(work, input);
   const columns = values.map(([column, { sql }]) => [column, sql] as const);
   const { failure } = around(
     values.map(([, value]) => value),
@@ -40,11 +41,13 @@ export async function compute(work: Work, given: Rows, values: readonly Computed
 /** The rows for which `reason`, which is SQL, is NULL. The others are rejected; `wanted` says that the mapping asked for that. */
 export async function setAside(work: Work, given: Rows, reason: string, wanted = false): Promise<Rows> {
   const why = work.duck.name();
-  const rows = await store(work, withColumns(given, [[why, reason]]));
+  const rows = await store(work, withColumns(given, [[why, reason]]), { disposable: true });
+  const kept = { ...rows, scratch: given.scratch };
+  if ((await work.duck.number(`SELECT count(${why}) FROM (${rows.sql})`)) === 0) return kept;
   const [[origin, aborted] = []] = await work.duck.query(
     `SELECT ${rows.origin}, ${why} FROM (${rows.sql}) WHERE starts_with(${why}, '${ABORTED}') LIMIT 1`,
   );
   if (aborted) throw await rowFailure(work.origins, work.step, origin, aborted);
   await work.rejected.add(work, where(work.duck, rows, `${why} IS NOT NULL`), why, wanted);
-  return where(work.duck, { ...rows, scratch: given.scratch }, `${why} IS NULL`);
+  return where(work.duck, kept, `${why} IS NULL`);
 }

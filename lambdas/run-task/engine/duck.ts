@@ -2,6 +2,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { type DuckDBConnection, DuckDBInstance, DuckDBScalarFunction, VARCHAR } from '@duckdb/node-api';
+import { FaultError } from '../../runtime/model/fault.ts';
 import { quoteText } from '../../runtime/model/transform/value.ts';
 import { defineParseFunctions } from './parse-functions.ts';
 import { Tallies } from './tallies.ts';
@@ -25,13 +26,22 @@ const PROFILE = 'profile.json';
 /** To keep rows in order, DuckDB buffers up to whatever it may. So it gets more than this only once it must hold rows. */
 const STREAMING_MEGABYTES = 576;
 const HOLDS_ROWS = /^CREATE TABLE|\b(JOIN|ORDER BY|GROUP BY|read_parquet|FORMAT parquet)/;
+const OUT_OF_MEMORY = /^Out of Memory Error: (?!failed to offload)/;
+
+/** Each thread keeps a vector of 2,048 values for each column of each operator, and for each function of a formula. */
+const VECTOR_MEGABYTES = 1 / 32;
+/** The share of the memory that those may take. They cannot be spilled. */
+const VECTORS_SHARE = 1 / 3;
 
 /** One task's DuckDB, and the folder for all that it spills and stages. */
 export class Duck {
   private names = 0;
+  /** Tables that are dropped once no query needs them. */
+  readonly disposable = new Set<string>();
   readonly tallies: Tallies;
   /** By file: what replaces each view that reads it, if DuckDB refuses the file. */
   private readonly fallbacks = new Map<string, readonly (() => Promise<void>)[]>();
+  private hasAllMemory = false;
   private interrupting: NodeJS.Timeout | undefined;
   /** Again and again: a statement that is still waiting for a thread does not notice. */
   private readonly interrupt = (): void => {
@@ -43,8 +53,8 @@ export class Duck {
     private readonly connection: DuckDBConnection,
     private readonly dir: string,
     private readonly signal: AbortSignal,
-    /** The memory that DuckDB has yet to be given. */
-    private allowance: number | undefined,
+    private readonly megabytes: number,
+    private threads: number,
   ) {
     signal.addEventListener('abort', this.interrupt);
     this.tallies = new Tallies(path.join(dir, PROFILE));
@@ -68,7 +78,7 @@ export class Duck {
       SET enable_progress_bar = true; SET enable_progress_bar_print = false;
       SET enable_profiling = 'no_output'; SET profiling_output = ${quoteText(path.join(dir, PROFILE))};
       SET profiling_coverage = 'ALL'; SET enable_profiling = 'json'`);
-    return new Duck(instance, connection, dir, signal, memoryMegabytes);
+    return new Duck(instance, connection, dir, signal, memoryMegabytes, threads);
   }
 
   /** A name for a column, table or view. Users' own names never enter a query, so no two can clash. */
@@ -111,16 +121,17 @@ export class Duck {
   /** The rows of a statement that gives few. It has no effect outside the task, so it is safe to run again. */
   async query(sql: string): Promise<TextRow[]> {
     this.signal.throwIfAborted();
-    if (this.allowance !== undefined && HOLDS_ROWS.test(sql)) {
-      await this.connection.run(`SET memory_limit = '${this.allowance}MiB'`);
-      this.allowance = undefined;
-    }
+    if (HOLDS_ROWS.test(sql)) await this.takeAllMemory();
     try {
       const rows = (await this.connection.runAndReadAll(sql)).getRows();
       return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
     } catch (error) {
       this.signal.throwIfAborted();
       const { message } = error as Error;
+      if (OUT_OF_MEMORY.test(message)) {
+        await this.makeRoom();
+        return this.query(sql);
+      }
       const [file, replacements = []] =
         [...this.fallbacks].find(([each]) => message.includes(`file = ${each}\n`)) ?? [];
       if (file === undefined) throw error;
@@ -150,6 +161,39 @@ export class Duck {
     } finally {
       result.closeSync();
     }
+  }
+
+  /** Whether the memory has room for a query over rows with this many columns, and for a little more. */
+  canRun(sql: string, columns: number): boolean {
+    const vectors = (sql.split('SELECT ').length - 1) * columns + sql.split('(').length;
+    return vectors * VECTOR_MEGABYTES * this.threads <= this.megabytes * VECTORS_SHARE;
+  }
+
+  /** Drops the disposable tables that none of these queries reads. */
+  async dropUnused(queries: readonly string[]): Promise<void> {
+    for (const table of this.disposable) {
+      if (queries.some((sql) => sql.includes(table))) continue;
+      this.disposable.delete(table);
+      await this.query(`DROP TABLE ${table}`);
+    }
+  }
+
+  private async takeAllMemory(): Promise<void> {
+    if (!this.hasAllMemory) await this.connection.run(`SET memory_limit = '${this.megabytes}MiB'`);
+    this.hasAllMemory = true;
+  }
+
+  /** After a query has run out of memory: first all that the task may have, and then one thread alone. */
+  private async makeRoom(): Promise<void> {
+    if (!this.hasAllMemory) return this.takeAllMemory();
+    if (this.threads === 1) {
+      throw new FaultError(
+        'Data.TooLarge',
+        `The task needs more than its ${this.megabytes} MB of memory. Read fewer columns with "only: true", or give it more: set STEPGATE_TASK_MEMORY_MB or, on AWS, "runner: large".`,
+      );
+    }
+    this.threads = 1;
+    await this.connection.run('SET threads = 1');
   }
 
   async close(): Promise<void> {

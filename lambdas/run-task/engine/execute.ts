@@ -33,7 +33,7 @@ function isStored(rows: Rows): rows is Stored {
 }
 
 /** Runs the query, so that the rows can be read more than once, or one at a time. */
-export async function store(work: Work, rows: Rows): Promise<Stored> {
+export async function store(work: Work, rows: Rows, { disposable = false } = {}): Promise<Stored> {
   if (isStored(rows)) {
     for (const waiting of rows.uncounted) waiting.rows = rows.count;
     return { ...rows, uncounted: [] };
@@ -47,6 +47,7 @@ export async function store(work: Work, rows: Rows): Promise<Stored> {
   ];
   const columns = [...new Set(needed)].filter((sql) => sql.startsWith('"'));
   const count = await execute(work, rows, `CREATE TABLE ${table} AS ${selectInOrder(rows, columns)}`);
+  if (disposable) work.duck.disposable.add(table);
   const sql = `SELECT *, rowid AS ${position} FROM ${table}`;
   return {
     ...rows,
@@ -59,4 +60,10 @@ export async function store(work: Work, rows: Rows): Promise<Stored> {
     checks: [],
     uncounted: [],
   };
+}
+
+/** The same rows, stored if their query has grown so long, or they are so wide, that more of it would not fit in memory. */
+export async function withinMemory(work: Work, rows: Rows): Promise<Rows> {
+  if (isStored(rows) || work.duck.canRun(rows.sql, rows.fields.length + rows.scratch.length)) return rows;
+  return store(work, rows, { disposable: true });
 }
