@@ -41,7 +41,10 @@ export default {
       const rows = result.rows.map((row) =>
         Object.fromEntries(result.fields.map((field, index) => [field.name, row[index]])),
       );
-      return { json: { ...result, rows }, text: `${table(result)}\n\n${summary(result, sample)}` };
+      return {
+        json: { ...result, rows },
+        text: [table(result), '', ...result.skipped, summary(result, sample)].join('\n'),
+      };
     } catch (error) {
       throw error instanceof FaultError
         ? new Refusal(error.message, error.fault.code === 'Input.Invalid' ? 2 : 1)

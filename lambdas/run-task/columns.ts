@@ -1,5 +1,6 @@
 import type { Column } from '../runtime/database/session.ts';
 import type { TypedName } from '../runtime/model/mapping-steps.ts';
+import { convert } from '../runtime/model/transform/convert.ts';
 import {
   BIGINT,
   type ColumnType,
@@ -11,6 +12,7 @@ import {
   TEXT,
   ZONED,
 } from '../runtime/model/transform/types.ts';
+import { attempted, complaint, type Value } from '../runtime/model/transform/value.ts';
 
 /** The type that a database's column has in a mapping. Times of day and binary values are text. */
 export function typeOfColumn({ type, precision, scale = 0, zoned }: Column): ColumnType {
@@ -27,6 +29,38 @@ export function typeOfColumn({ type, precision, scale = 0, zoned }: Column): Col
       return TEXT;
     default:
       return { kind: type };
+  }
+}
+
+/** A decimal whose declaration does not say which 38 digits it uses. */
+export function isUnsized({ type, precision, scale = 0 }: Column): boolean {
+  return type === 'decimal' && (precision === undefined || precision > MAX_PRECISION || scale < 0 || scale > precision);
+}
+
+/** Finds the type that holds the values of an unsized decimal, digit for digit. */
+export class Digits {
+  private whole = 1;
+  private places = 0;
+
+  count(text: string): void {
+    const [, whole = '', fraction = ''] = /^-?0*(\d*)(?:\.(\d*[1-9])?)?/.exec(text) ?? [];
+    // One that no type holds is left to fail its own row.
+    if (Math.max(whole.length, 1) + fraction.length > MAX_PRECISION) return;
+    this.whole = Math.max(this.whole, whole.length);
+    this.places = Math.max(this.places, fraction.length);
+  }
+
+  /** A row fails if its value would be rounded. */
+  read(text: Value): Value {
+    const scale = Math.min(Math.max(this.places, NUMBER.scale), MAX_PRECISION - this.whole);
+    const reason = `has more digits than a decimal holds. Declare the field as text to keep them, or as number to round it`;
+    const exact = attempted(
+      [text],
+      TEXT,
+      (sql) => String.raw`CASE WHEN NOT regexp_matches(${sql}, '\.\d{${scale}}0*[1-9]') THEN ${sql} END`,
+      (sql) => complaint(text, sql, reason),
+    );
+    return convert({ ...exact, label: text.label }, decimal(MAX_PRECISION, scale, true));
   }
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../runtime/model/json.ts';
-import type { Link } from '../runtime/model/mapping-steps.ts';
+import type { Link, Source, StepPlan } from '../runtime/model/mapping-steps.ts';
 import type { TaskPlan } from '../runtime/model/plan.ts';
 import { convert } from '../runtime/model/transform/convert.ts';
 import { TEXT, typeName } from '../runtime/model/transform/types.ts';
@@ -12,7 +12,7 @@ import { Ledger } from './ledger.ts';
 import { withWork } from './open-work.ts';
 import { runSteps } from './run-steps.ts';
 import { faultOf } from './task-fault.ts';
-import type { TaskPlatform } from './work.ts';
+import type { TaskPlatform, Work } from './work.ts';
 
 export interface Preview {
   readonly fields: readonly { readonly name: string; readonly type: string }[];
@@ -22,6 +22,8 @@ export interface Preview {
   readonly rejected: number;
   /** A source had at least as many rows as were asked of it, so totals and counts may be those of a part. */
   readonly sampled: boolean;
+  /** What a run would have done on the way to these rows, so that its own may differ. Each is a sentence. */
+  readonly skipped: readonly string[];
 }
 
 export interface PreviewRequest {
@@ -33,7 +35,7 @@ export interface PreviewRequest {
   readonly sample: number;
 }
 
-/** The first rows after a step. It writes nothing, calls no procedure, and spends no number of a sequence. */
+/** The first rows after a step. It changes nothing: a source that would is a fault, and all else that would is skipped. */
 export function preview(
   platform: TaskPlatform,
   { plan, after, given, limit, sample }: PreviewRequest,
@@ -47,7 +49,8 @@ export function preview(
     sample,
     signal: new AbortController().signal,
   };
-  return withWork(request, new Ledger(), async (work) => {
+  return withWork(request, new Ledger(), async (opened) => {
+    const work = { ...opened, isPreview: true };
     const made = await runSteps(work, after);
     const { fields, sql, count } = await inStep(work.mapping.steps[after.step]?.label ?? '', () => store(work, made));
     const texts = fields.map((field) => convert(fieldValue(field), TEXT).sql);
@@ -58,6 +61,27 @@ export function preview(
       count,
       rejected: work.rejected.count,
       sampled: work.ledger.sources.some((source) => source.rows >= sample),
+      skipped: skippedIn(work),
     };
   }).catch((error: unknown) => Promise.reject(faultOf(error, request)));
+}
+
+function skippedIn({ mapping, ledger }: Work): string[] {
+  const reached = new Set(ledger.steps.map(({ step }) => step));
+  return [
+    ...Object.entries(mapping.lookups).flatMap(([name, { source }]) => skippedSql(`:LKP.${name}`, source)),
+    ...Object.keys(mapping.procedures).map((name) => `:SP.${name} is not called, and gives NULL.`),
+    ...mapping.steps.filter(({ label }) => reached.has(label)).flatMap(skippedBy),
+  ];
+}
+
+function skippedBy(step: StepPlan): string[] {
+  const calls = step.kind === 'procedure' || (step.kind === 'lookup' && 'call' in step.keys && !step.keys.harmless);
+  if (calls) return [`${step.label}: it may change something, so it was not called. Its fields are NULL.`];
+  return 'source' in step.keys ? skippedSql(step.label, step.keys.source) : [];
+}
+
+function skippedSql(label: string, source: Source): string[] {
+  const keys = (['before', 'after'] as const).filter((key) => source.kind === 'database' && source[key]?.length);
+  return keys.map((key) => `${label}: the SQL under "${key}" was not run.`);
 }

@@ -2,13 +2,13 @@ import { createReadStream } from 'node:fs';
 import fs from 'node:fs/promises';
 import picomatch from 'picomatch';
 import type { Session, Source, Table } from '../runtime/database/session.ts';
+import { quoteTable } from '../runtime/database/tables.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import { findNamed, matchName } from '../runtime/model/names.ts';
 import type { ReplicatedTables, ReplicationPlan } from '../runtime/model/plan.ts';
 import { inStep } from './engine/failure.ts';
 import { spool } from './engine/intake.ts';
 import { Count } from './engine/tallies.ts';
-import { quoteTable } from './sources/database.ts';
 import type { Work } from './work.ts';
 
 interface Copy extends Omit<ReplicatedTables, 'keys'> {

@@ -38,7 +38,9 @@ export interface Work {
   readonly constants: Constants;
   /** In a partitioned task: this worker's share, and the field that the rows are dealt out by. */
   readonly part?: (Part & { readonly key?: string | undefined }) | undefined;
-  /** In a preview: how many rows each `read` gives at most. Nothing outside the task may change. */
+  /** Nothing outside the task may change. */
+  readonly isPreview?: boolean;
+  /** In a preview: how many rows each `read` gives at most. A lookup's source has no such limit. */
   readonly sample?: number | undefined;
 
   readonly duck: Duck;

@@ -1,6 +1,6 @@
 import type { DatabaseSpec } from '../../../lambdas/runtime/model/database.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
-import { splitSql } from '../../../lambdas/runtime/model/sql-text.ts';
+import { BEFORE_TABLE, splitSql } from '../../../lambdas/runtime/model/sql-text.ts';
 import type { Site } from '../load/site.ts';
 
 /**
@@ -14,8 +14,10 @@ export function checkSql(
   spec: DatabaseSpec,
 ): string[] | undefined {
   const computed = /^\s*=|\{\$[^}]*\}/.exec(sql);
-  if (computed)
-    return site.report('computed-sql', {}, { start: computed.index, end: computed.index + computed[0].length });
+  if (computed) {
+    const isName = BEFORE_TABLE.test(sql.slice(0, computed.index).replace(/[\w.]+$/, ''));
+    return site.report('computed-sql', { isName }, { start: computed.index, end: computed.index + computed[0].length });
+  }
   const parameters = splitSql(sql, spec.address.dialect).flatMap((statement) => statement.parameters);
   const missing = given && parameters.find(({ name }) => matchName(name, given) === undefined);
   if (missing) return site.report('missing-sql-parameter', { name: missing.name, known: given }, missing);

@@ -1,9 +1,11 @@
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
+import { maskSql, NAME_PARAMETER } from '../../../lambdas/runtime/model/sql-text.ts';
 import { checkSql } from '../connections/sql.ts';
 import type { Site } from '../load/site.ts';
+import { hint } from '../problems/hint.ts';
 import type { Draft } from './draft.ts';
 
-/** Whether SQL is literal text, and each of its `:name`s is one of `given` or a parameter of the mapping. */
+/** Whether SQL is literal text but for its `{$$Name}`s, and each of its `:name`s is one of `given` or a parameter of the mapping. */
 export function isSound(
   sql: string,
   given: readonly string[],
@@ -11,16 +13,28 @@ export function isSound(
   site: Site,
   mapping: Draft,
 ): boolean {
-  const parameters = Object.keys(mapping.parameters);
-  // PowerCenter pastes `$$Name` into SQL. Here it would reach the database as it stands, within quotes even unnoticed.
-  const pasted = [...sql.matchAll(/\$\$(\w+)/g)].find(([, name = '']) => matchName(name, parameters));
-  if (pasted) {
-    const detail = `Nothing is pasted into SQL. Write :${pasted[1]}, with no quotes around it, and the value is sent beside the statement.`;
-    site.report('invalid-value', { detail }, { start: pasted.index, end: pasted.index + pasted[0].length });
-    return false;
-  }
   const spec = mapping.catalog.connections.get(connection)?.spec;
-  return spec?.type === 'database' && checkSql(sql, [...given, ...parameters], site, spec) !== undefined;
+  if (spec?.type !== 'database') return false;
+  const parameters = Object.keys(mapping.parameters);
+  const code = maskSql(sql, spec.address.dialect);
+  const refuse = (detail: string, { index, 0: { length } }: RegExpExecArray): false => {
+    site.report('invalid-value', { detail }, { start: index, end: index + length });
+    return false;
+  };
+  const unknown = [...code.matchAll(NAME_PARAMETER)].find(([, name = '']) => !matchName(name, parameters));
+  if (unknown)
+    return refuse(`The mapping has no parameter "${unknown[1]}".${hint(unknown[1] ?? '', parameters)}`, unknown);
+  const literal = sql.replace(NAME_PARAMETER, (written, _, index: number) =>
+    code.startsWith(written, index) ? '_'.repeat(written.length) : written,
+  );
+  // PowerCenter pastes `$$Name` into SQL. Here it would reach the database as it stands, within quotes even unnoticed.
+  const pasted = [...literal.matchAll(/\$\$(\w+)/g)].find(([, name = '']) => matchName(name, parameters));
+  if (!pasted) return checkSql(literal, [...given, ...parameters], site, spec) !== undefined;
+  const [, name] = pasted;
+  return refuse(
+    `Nothing is pasted into SQL. Write :${name}, with no quotes around it, and the value is sent beside the statement. If it names a table or a column, write {$$${name}}, also without quotes.`,
+    pasted,
+  );
 }
 
 /** The same for a source's or a target's `before` and `after`. Parts of a task would each run them. */

@@ -24,10 +24,10 @@ export const DATABASE_PROBLEMS = {
     'A `setup` file is not UTF-8 text.',
     (facts: { path: string }) => `"${facts.path}" is not UTF-8 text. Save it as UTF-8.`,
   ),
-  'computed-sql': error(
-    'An `sql` holds a formula or a `{$field}`.',
-    () =>
-      'SQL is literal text, so that no value can change what it does. Write :name where the value goes, and give it under "params".',
+  'computed-sql': error('An `sql` holds a formula or a `{$field}`.', (facts: { isName: boolean }) =>
+    facts.isName
+      ? 'SQL is literal text, and a table cannot be a :parameter. Give its name as the "table" of a query, an insert or an upsert, where it may be a formula. In a mapping, the SQL may name it by a parameter, as {$$Table}.'
+      : 'SQL is literal text, so that no value can change what it does. Write :name where the value goes, and give it under "params".',
   ),
   'missing-sql-parameter': error(
     'An `sql` has a `:name` that `params` does not give.',

@@ -10,15 +10,17 @@ import type { Work } from '../work.ts';
 import { evaluateArguments, parseArguments } from './arguments.ts';
 import { evaluate } from './formulas.ts';
 import { jsonObject, jsonText } from './json-text.ts';
+import { resolveNames } from './sql-names.ts';
 
-/** The values for a statement's `:name`s: those that are given for it, or else the mapping's parameters. */
-export async function queryParameters(
+/** SQL with its `{$$Name}`s resolved, and the values for its `:name`s: those in `args`, or else the mapping's parameters. */
+export async function statementOf(
   work: Work,
   connection: string,
-  sql: string,
+  written: string,
   args: Arguments = {},
-): Promise<JsonObject> {
+): Promise<{ sql: string; params: JsonObject }> {
   const dialect = dialectOf(work, connection);
+  const sql = await resolveNames(written, dialect, work.parameters, await work.connections.database(connection));
   // PostgreSQL alone takes an offset for any column, and drops it where that has no zone.
   const send = dialect === 'postgres' ? withOffset : withOffsetIfAmbiguous;
   const times = work.constants.parameters
@@ -31,17 +33,19 @@ export async function queryParameters(
     ...(await evaluateArguments(work, args, send)),
   }).reverse();
   const names = splitSql(sql, dialect).flatMap((statement) => statement.parameters.map(({ name }) => name));
-  return Object.fromEntries(names.map((name) => [name, values.find(([each]) => matchName(name, [each]))?.[1] ?? null]));
+  const params = names.map((name) => [name, values.find(([each]) => matchName(name, [each]))?.[1] ?? null]);
+  return { sql, params: Object.fromEntries(params) };
 }
 
 function withOffsetIfAmbiguous(value: Value): Value {
   return value.type.kind === 'datetime' ? convert(value, ZONED) : value;
 }
 
-/** Runs a `before` or an `after` in the task's transaction. */
+/** Runs a `before` or an `after` in the task's transaction. A preview runs none. */
 export async function runStatements(work: Work, connection: string, statements: readonly string[]): Promise<void> {
-  for (const sql of statements) {
-    await (await work.connections.transaction(connection)).execute(sql, await queryParameters(work, connection, sql));
+  for (const written of work.isPreview ? [] : statements) {
+    const { sql, params } = await statementOf(work, connection, written);
+    await (await work.connections.transaction(connection)).execute(sql, params);
   }
 }
 

@@ -1,6 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { textStream } from '../../runtime/files/streams.ts';
+import { FaultError } from '../../runtime/model/fault.ts';
 import type { Json } from '../../runtime/model/json.ts';
 import type { CallSource } from '../../runtime/model/mapping-steps.ts';
 import { own } from '../../runtime/model/names.ts';
@@ -15,10 +16,14 @@ import { readRecords } from './json-records.ts';
 export async function readCall(work: Work, source: CallSource): Promise<Rows> {
   const { connection, action, with: args, fields } = source;
   const { duck, signal, sample = Infinity } = work;
+  const spec = own(work.platform.manifest.connections, connection);
+  const { paging: paged, writes } = (spec?.type === 'service' && own(spec.actions, action)) || {};
+  if (writes && work.isPreview) {
+    const reason = `It cannot be previewed, since ${connection}.${action} may change something. If it only reads, give the action "writes: false".`;
+    throw new FaultError('Data.Invalid', reason);
+  }
   const service = await work.connections.service(connection);
   const input = await evaluateArguments(work, args, withOffset);
-  const spec = own(work.platform.manifest.connections, connection);
-  const paged = spec?.type === 'service' && own(spec.actions, action)?.paging;
 
   const options = { signal, runId: work.connections.stageOf };
 

@@ -1,59 +1,93 @@
-import type { Session, Source, Table } from '../../runtime/database/session.ts';
+import { ReadOnlyViolation } from '../../runtime/database/faults.ts';
+import type { Column, Rows, Session, Source } from '../../runtime/database/session.ts';
+import { quoteTable } from '../../runtime/database/tables.ts';
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { DatabaseSource } from '../../runtime/model/mapping-steps.ts';
 import { findNamed, matchName } from '../../runtime/model/names.ts';
 import type { Part } from '../../runtime/model/plan.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
-import { TEXT } from '../../runtime/model/transform/types.ts';
-import { typeOfColumn } from '../columns.ts';
+import { NUMBER, TEXT } from '../../runtime/model/transform/types.ts';
+import { Digits, isUnsized, typeOfColumn } from '../columns.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { evaluateSetting, Formulas } from '../engine/formulas.ts';
 import { intake } from '../engine/intake.ts';
-import { rowsOf } from '../engine/rows.ts';
-import { queryParameters, runStatements } from '../engine/statements.ts';
+import { roomy, rowsOf } from '../engine/rows.ts';
+import { runStatements, statementOf } from '../engine/statements.ts';
 import type { Work } from '../work.ts';
 import type { Raw } from './source.ts';
 
-export async function readDatabase(work: Work, source: DatabaseSource): Promise<Raw> {
-  const { duck, sample = Infinity } = work;
-  const session = await work.connections.database(source.connection);
-  const { query, name, shared } = await queryOf(work, session, source);
-  const run = async (statements: readonly string[] = []): Promise<void> => {
-    // A preview changes nothing.
-    if (work.sample === undefined) await runStatements(work, source.connection, statements);
-  };
-  await run(source.before);
-  const { columns, batches } = await session.read(query);
+/** A source's rows as text, in a file that DuckDB reads. */
+interface Spooled {
+  readonly sql: string;
+  readonly columns: readonly (Column & { readonly sql: string; readonly digits: Digits })[];
+}
 
-  async function* numbered(): AsyncIterable<TextRow[]> {
-    let count = 0;
-    for await (const batch of batches) {
-      yield batch.map((cells) => [String(++count), ...cells]);
-      work.ledger.doing = `${work.step}, row ${count}`;
-      if (count >= sample) return;
-    }
-  }
-  const nameOf = (own: string, index: number): string =>
-    source.byPosition ? (source.fields[index]?.column ?? `column ${index + 1}`) : own;
+export async function readDatabase(work: Work, source: DatabaseSource): Promise<Raw> {
+  const session = await work.connections.database(source.connection);
+  await runStatements(work, source.connection, source.before ?? []);
+  const { query, name, shared } = await queryOf(work, session, source);
+  const { sql, columns } = await readSafely(work, source.connection, query);
+  await runStatements(work, source.connection, source.after ?? []);
   const texts = columns.map((column, index) => ({
-    name: nameOf(column.name, index),
-    sql: duck.name(),
+    name: source.byPosition ? (source.fields[index]?.column ?? `column ${index + 1}`) : column.name,
+    sql: column.sql,
     type: TEXT,
     column,
   }));
-  const sql = await intake(duck, ['number', ...texts.map((field) => field.sql)], numbered());
-  await run(source.after);
   const twice = texts.find(({ name: each }, index) => findNamed(each, texts.slice(0, index))?.name);
   if (twice)
     throw new FaultError('Data.Invalid', `Two columns are named "${twice.name}". Give one another name with AS.`);
 
-  const formulas = new Formulas(work, rowsOf(duck, sql, texts, work.origins.add({ name, unit: 'row' })));
+  const formulas = new Formulas(work, rowsOf(work.duck, sql, texts, work.origins.add({ name, unit: 'row' })));
   for (const { name: label, sql: text, column } of texts) {
-    // A declared type is read from the text, so a number that no decimal here can hold may be declared as text.
-    const declared = source.fields.some((field) => field.type?.kind === 'text' && matchName(field.column, [label]));
-    if (!declared) formulas.set(label, convert({ sql: text, type: TEXT, label }, typeOfColumn(column)));
+    const declared = source.fields.find((field) => field.type && matchName(field.column, [label]))?.type;
+    const value = { sql: text, type: TEXT, label };
+    // A number that no decimal here can hold may be declared as text, or as a type that rounds it.
+    if (declared?.kind === 'text') continue;
+    if (!isUnsized(column)) formulas.set(label, convert(value, typeOfColumn(column)));
+    else
+      formulas.set(
+        label,
+        declared ? convert(value, declared.kind === 'json' ? NUMBER : roomy(declared)) : column.digits.read(value),
+      );
   }
   return { ...(await formulas.finish()), shared };
+}
+
+/**
+ * A query is first run so that it can change nothing. One that must, such as a DELETE that returns its rows, is run again
+ * in the task's transaction, so that a task that fails gives them back.
+ */
+async function readSafely(work: Work, connection: string, query: Source): Promise<Spooled> {
+  const session = await work.connections.database(connection);
+  try {
+    return await spoolRows(work, await (session.inTransaction ? session.read(query) : session.readOnly(query)));
+  } catch (error) {
+    if (!(error instanceof ReadOnlyViolation)) throw error;
+    const refusal = work.isPreview ? 'It cannot be previewed' : work.part && 'It cannot be partitioned';
+    if (refusal)
+      throw new FaultError(
+        'Database.Failed',
+        `${refusal}, since its SQL would change the database (${error.message}).`,
+      );
+    return spoolRows(work, await (await work.connections.transaction(connection)).read(query));
+  }
+}
+
+async function spoolRows({ duck, ledger, step, sample = Infinity }: Work, rows: Rows): Promise<Spooled> {
+  const columns = rows.columns.map((column) => ({ ...column, sql: duck.name(), digits: new Digits() }));
+  async function* numbered(): AsyncIterable<TextRow[]> {
+    let count = 0;
+    for await (const batch of rows.batches) {
+      for (const [index, column] of columns.entries()) {
+        for (const cells of isUnsized(column) ? batch : []) column.digits.count(cells[index] ?? '');
+      }
+      yield batch.map((cells) => [String(++count), ...cells]);
+      ledger.doing = `${step}, row ${count}`;
+      if (count >= sample) return;
+    }
+  }
+  return { columns, sql: await intake(duck, ['number', ...columns.map(({ sql }) => sql)], numbered()) };
 }
 
 async function queryOf(
@@ -63,8 +97,8 @@ async function queryOf(
 ): Promise<{ query: Source; name: string; shared: boolean }> {
   if ('sql' in source.query) {
     const { sql, params } = source.query;
-    const values = await queryParameters(work, source.connection, sql, params);
-    return { query: { sql, params: values }, name: `the query on ${source.connection}`, shared: false };
+    const query = await statementOf(work, source.connection, sql, params);
+    return { query, name: `the query on ${source.connection}`, shared: false };
   }
   const name = await evaluateSetting(work, source.query.table);
   const { part } = work;
@@ -90,10 +124,6 @@ export async function wholeKey(
     (each) => matchName(each.name, [wanted]) && (each.type === 'integer' || each.scale === 0),
   );
   return table && column && { table: quoteTable(session, table), column: session.quote(column.name) };
-}
-
-export function quoteTable(session: Session, { schema, name }: Table): string {
-  return `${session.quote(schema)}.${session.quote(name)}`;
 }
 
 /** The first and the last part are open-ended, so NULLs and rows that came after the split are in a part too. */

@@ -2,12 +2,11 @@ import { randomInt } from 'node:crypto';
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Session, Table } from '../../runtime/database/session.ts';
-import { nameParts } from '../../runtime/database/tables.ts';
+import { nameParts, quoteTable } from '../../runtime/database/tables.ts';
 import { FaultError } from '../../runtime/model/fault.ts';
 import type { FileTarget, Source, StepPlan, TableTarget } from '../../runtime/model/mapping-steps.ts';
 import { own } from '../../runtime/model/names.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
-import { quoteTable } from '../sources/database.ts';
 import type { Work } from '../work.ts';
 
 /** A table as one connection reaches it. */

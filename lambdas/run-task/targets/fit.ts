@@ -1,22 +1,38 @@
 import type { Column } from '../../runtime/database/session.ts';
+import { FaultError } from '../../runtime/model/fault.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
-import { isNumeric, TEXT } from '../../runtime/model/transform/types.ts';
-import { attempted, complaint, quoteText, type Value } from '../../runtime/model/transform/value.ts';
-import { typeOfColumn } from '../columns.ts';
+import { BOOLEAN, isNumeric, TEXT } from '../../runtime/model/transform/types.ts';
+import { attempted, choose, complaint, computed, quoteText, type Value } from '../../runtime/model/transform/value.ts';
+import { isUnsized, typeOfColumn } from '../columns.ts';
 import { failing } from '../engine/compute.ts';
 
 /** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
 export function fit(value: Value, column: Column): Value {
   const type = typeOfColumn(column);
-  const unsized = type.kind === 'decimal' && type.loose;
-  if (unsized && isNumeric(value.type)) return value;
+  if (isUnsized(column) && isNumeric(value.type)) return value;
+  if (column.type === 'binary' && isNumeric(value.type))
+    throw new FaultError(
+      'Data.Invalid',
+      `The column "${column.name}" is binary, and takes hexadecimal digits as text.`,
+    );
   const typed = convert(value, type);
+  if (isUnsized(column) && value.type.kind === 'text') return withAllDigits(value, typed);
   const { length } = column;
   if (column.type !== 'text' || length === undefined) return typed;
   const fits = (sql: string): string => `CASE WHEN length(rtrim(${sql}, ' ')) <= ${length} THEN ${sql} END`;
   return attempted([typed], TEXT, fits, (sql) =>
     complaint(typed, sql, `is longer than the column's ${length} characters`),
   );
+}
+
+/** Text with more digits than a `number` holds goes to the database as it is. */
+function withAllDigits(text: Value, number: Value): Value {
+  const isLong = computed(
+    [text],
+    BOOLEAN,
+    (sql) => String.raw`regexp_full_match(${sql}, '-?(\d{21,}(\.\d+)?|\d+\.\d{19,})')`,
+  );
+  return choose([[isLong, convert(text, TEXT)]], convert(number, TEXT));
 }
 
 /** Fails the row whose value is NULL, so that it is rejected and does not fail the whole load. */

@@ -58,7 +58,7 @@ export function findColumn(table: Table, written: string): Column {
   );
 }
 
-function targetOf({ schema, name }: Table, { quote }: Dialect): string {
+export function quoteTable({ quote }: Pick<Dialect, 'quote'>, { schema, name }: Table): string {
   return `${quote(schema)}.${quote(name)}`;
 }
 
@@ -76,7 +76,7 @@ export function selectFrom(table: Table, where: JsonObject, dialect: Dialect, cl
   const order =
     table.keys.length > 0 ? ` ORDER BY ${table.keys.map((key) => `t.${dialect.quote(key)}`).join(', ')}` : '';
   return {
-    text: `SELECT ${list.join(', ')} FROM ${targetOf(table, dialect)} t${filter}${order}`,
+    text: `SELECT ${list.join(', ')} FROM ${quoteTable(dialect, table)} t${filter}${order}`,
     values,
     isUsers: true,
   };
@@ -120,7 +120,7 @@ export function planLoad(table: Table, load: Load, dialect: Dialect): LoadPlan {
   if (absent) refuse(`The rows have no field for the key "${absent.name}".`);
   if (mode === 'update' && columns.length === keys.length) refuse('The rows have nothing to update but their keys.');
   const unique = table.keys.length > 0 && table.keys.every((key) => keys.some(({ name }) => name === key));
-  return { target: targetOf(table, dialect), columns, keys, mode, unique, rows: load.rows };
+  return { target: quoteTable(dialect, table), columns, keys, mode, unique, rows: load.rows };
 }
 
 export function noTable(name: string): FaultError {

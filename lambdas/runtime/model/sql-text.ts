@@ -34,6 +34,11 @@ const BLOCK: Readonly<Record<DialectName, RegExp>> = {
   mssql: /^/,
 };
 
+/** In a mapping's SQL, a parameter that is a table's or a column's name, or a part of one. */
+export const NAME_PARAMETER = /\{\$\$(\w+)\}/g;
+/** The end of a text after which a table is named. */
+export const BEFORE_TABLE = /\b(?:from|join|into|update|table|truncate|using|exists|only)\s+$/i;
+
 /** Not a `::` cast, a label or an array's slice. */
 const PARAMETER = /(?<![:\p{L}\p{N}_\])]):([\p{L}_][\p{L}\p{N}_]*)/gu;
 /** In Oracle's triggers, `:new` and `:old` are the row. */
@@ -41,7 +46,7 @@ const TRIGGER = /^\s*create\b[^;(]*\btrigger\b/i;
 
 /** The statements of a text and their parameters. What is in a string, a quoted name or a comment counts for nothing. */
 export function splitSql(sql: string, dialect: DialectName): SqlStatement[] {
-  const masked = mask(sql, dialect);
+  const masked = maskSql(sql, dialect);
   const statements: SqlStatement[] = [];
   for (let start = 0; start < sql.length; ) {
     const semicolon = masked.indexOf(';', start);
@@ -59,13 +64,19 @@ export function splitSql(sql: string, dialect: DialectName): SqlStatement[] {
   return statements;
 }
 
-function mask(sql: string, dialect: DialectName): string {
+/** The text with spaces in place of comments, and underscores in place of what is quoted. */
+export function maskSql(sql: string, dialect: DialectName): string {
   const line = dialect === 'mysql' ? String.raw`(?:--(?=\s|$)|#)` : '--';
   const nests = dialect === 'postgres' || dialect === 'mssql';
   const quoted = QUOTED[dialect].map(({ source }) => source).join('|');
-  const next = new RegExp(String.raw`(?<comment>${line}[^\r\n]*|/\*)|${quoted}`, 'gis');
+  const next = new RegExp(
+    String.raw`(?<name>${NAME_PARAMETER.source})|(?<comment>${line}[^\r\n]*|/\*)|${quoted}`,
+    'gis',
+  );
   let masked = '';
   for (let found = next.exec(sql); found; found = next.exec(sql)) {
+    // Two of them would pass for PostgreSQL's dollar quotes.
+    if (found.groups?.name) continue;
     if (found[0] === '/*') next.lastIndex = commentEnd(sql, next.lastIndex, nests);
     masked +=
       sql.slice(masked.length, found.index) + (found.groups?.comment ? ' ' : '_').repeat(next.lastIndex - found.index);

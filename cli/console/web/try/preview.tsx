@@ -94,7 +94,7 @@ function PreviewForm({
 }
 
 function Rows({ preview, stale }: { readonly preview: Preview; readonly stale: boolean }): ReactNode {
-  const { fields, rows, count, rejected, sampled } = preview;
+  const { fields, rows, count, rejected, sampled, skipped } = preview;
   return (
     <>
       <div className="scroll preview-rows" data-stale={stale}>
@@ -126,6 +126,7 @@ function Rows({ preview, stale }: { readonly preview: Preview; readonly stale: b
         {counted(count, 'row')}
         {rejected > 0 && `, and ${rejected.toLocaleString()} rejected`}
         {sampled && ', from the beginning of each source'}. Nothing was written.
+        {skipped.map((sentence) => ` ${sentence}`)}
       </p>
     </>
   );
