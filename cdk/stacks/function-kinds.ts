@@ -6,7 +6,16 @@ import type { Variable } from '../../lambdas/runtime/platform/aws/environment.ts
 
 /** What a function does besides opening the connections that `manifest.uses` lists for it. */
 export type Ability =
-  'readTable' | 'writeTable' | 'startRuns' | 'followRuns' | 'publish' | 'logIn' | 'sendMail' | 'stage' | 'mask';
+  | 'readTable'
+  | 'writeTable'
+  | 'startRuns'
+  | 'followRuns'
+  | 'publish'
+  | 'logIn'
+  | 'sendMail'
+  | 'readStage'
+  | 'stage'
+  | 'mask';
 
 export interface FunctionSettings {
   readonly megabytes: number;
@@ -46,7 +55,8 @@ export const KINDS: Readonly<Record<FunctionKind, FunctionSettings>> = {
   evaluate: { ...STEP, variables: [] },
   'call-rest': STEP,
   database: { ...STEP, variables: [] },
-  files: { ...STEP, diskGigabytes: 10 },
+  // A loop leaves the order of its columns in the Stage.
+  files: { ...STEP, diskGigabytes: 10, abilities: [...STEP.abilities, 'readStage'] },
   'send-email': { ...STEP, abilities: ['sendMail'] },
   spool: { ...STEP, abilities: ['stage'] },
   'run-task': {

@@ -71,6 +71,7 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
     sendMail: () =>
       // In the sandbox SES checks the recipients' identities too, and any identity may have a configuration set.
       allow(['ses:SendRawEmail'], [arn(scope, 'ses', 'identity/*'), arn(scope, 'ses', 'configuration-set/*')]),
+    readStage: () => folderGrants([{ bucket, prefix: STAGES, writes: false }], bucket),
     stage: () => folderGrants([{ bucket, prefix: STAGES, writes: true }], bucket),
     mask: () => {
       const keys = Object.values(plans).flatMap(

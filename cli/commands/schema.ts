@@ -18,6 +18,10 @@ export default {
       .argument('<sample>', 'a CSV, JSON or JSON lines file')
       .option('--format <name>', 'csv, json or jsonl (default: by the extension)')
       .option('--delimiter <text>', 'what stands between the columns (default: found)')
+      .option('--quote <character>', 'the character around values, or none (default: ")')
+      .option('--escape <character>', 'the character that makes the next one plain text')
+      .option('--repeated-headers <skip|keep>', 'what a row is that repeats the header')
+      .option('--subtotals <skip|keep>', 'what a row of totals within the table is')
       .option('--encoding <name>', 'the encoding, if not UTF-8')
       .option('--skip <lines>', 'how many lines stand above the table (default: found)', Number)
       .option('--footer <rows>', 'how many rows stand below it, such as totals', Number)
@@ -33,7 +37,7 @@ export default {
     const { notes, ...found } = await schemaOf(file, given.data).catch((error: unknown) => {
       throw error instanceof FaultError ? new Refusal(error.message) : error;
     });
-    const json = { ...given.data, ...found };
+    const json = { ...given.data, ...(given.data.quote === '' && { quote: 'none' }), ...found };
     const document = new Document(json);
     for (const [name, note] of Object.entries(notes)) {
       const type = document.getIn(['fields', name], true);

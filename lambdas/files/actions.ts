@@ -9,7 +9,7 @@ import { readUnchanged } from '../runtime/files/unchanged.ts';
 import { describeFile, listFiles } from '../runtime/files/wildcards.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import type { FileAction } from '../runtime/model/file-actions.ts';
-import { IF_EXISTS, type IfExists } from '../runtime/model/files.ts';
+import { FORMULAS, IF_EXISTS, type IfExists } from '../runtime/model/files.ts';
 import { byteSize, type Json, type JsonObject } from '../runtime/model/json.ts';
 import { RESULT_BYTES } from '../runtime/model/limits.ts';
 import { STAGE } from '../runtime/model/resources.ts';
@@ -43,15 +43,16 @@ const ifExists = z.enum(IF_EXISTS);
 export const ACTIONS: Readonly<Record<FileAction, Perform>> = {
   read: action({ path, encoding: optional }, async ({ path, encoding }, { store, signal }) => {
     // UTF-16 takes twice the room in the file that it takes in a run.
-    const bytes = await readWhole(store, path, { limit: RESULT_BYTES * (encoding ? 2 : 1), signal });
+    const bytes = await readWhole(store, path, { limit: RESULT_BYTES * 2, signal });
     if (!bytes) throw tooLarge(`The file "${path}"`);
     return { content: await text(decode([bytes], path, encoding ?? undefined)) };
   }),
 
   write: action(
-    { path, content: z.json(), base64: z.boolean().nullable(), ifExists },
-    async ({ path, content, base64, ifExists }, { store, signal }) => {
-      await (base64 ? writeBytes : writeContent)({ store, path, ifExists, signal }, content ?? '');
+    { path, content: z.json(), base64: z.boolean().nullable(), formulas: z.enum(FORMULAS), ifExists },
+    async ({ path, content, base64, formulas, ifExists }, { store, open, signal }) => {
+      const stage = await open(STAGE);
+      await (base64 ? writeBytes : writeContent)({ store, stage, path, ifExists, formulas, signal }, content ?? '');
       return { path: filePath(path) };
     },
   ),

@@ -57,8 +57,8 @@ const ROWS = [
 ];
 
 test.each([
-  ['a.csv', 'id,note,tags\n007,"a, ""b""",\n2,"","[""x""]"\n'],
-  ['a.TSV', 'id\tnote\ttags\n007\t"a, ""b"""\t\n2\t""\t"[""x""]"\n'],
+  ['a.csv', 'id,note,tags\n007,"a, ""b""",\n2,,"[""x""]"\n'],
+  ['a.TSV', 'id\tnote\ttags\n007\t"a, ""b"""\t\n2\t\t"[""x""]"\n'],
   ['a.jsonl', '{"id":"007","note":"a, \\"b\\""}\n{"id":2,"note":"","tags":["x"]}\n'],
   ['a.json', `${JSON.stringify(ROWS, null, 2)}\n`],
 ])('rows are written to %s in its format', async (name, expected) => {

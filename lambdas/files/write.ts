@@ -1,13 +1,11 @@
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
-import { nameKey } from '../runtime/csv/header.ts';
-import { readLayout } from '../runtime/csv/read.ts';
-import { csvLine } from '../runtime/csv/write.ts';
+import { type Continuation, continuationOf } from '../runtime/csv/append.ts';
+import { csvLines } from '../runtime/csv/write.ts';
+import { inColumnOrder } from '../runtime/files/column-order.ts';
 import { isFault } from '../runtime/files/paths.ts';
-import { textStream } from '../runtime/files/streams.ts';
 import { FaultError } from '../runtime/model/fault.ts';
-import { delimiterOf, formatOf, type IfExists } from '../runtime/model/files.ts';
+import { delimiterOf, type FormulaHandling, formatOf, type IfExists } from '../runtime/model/files.ts';
 import { isObject, type Json, type JsonObject } from '../runtime/model/json.ts';
 import { own } from '../runtime/model/names.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
@@ -16,47 +14,52 @@ const ATTEMPTS = 10;
 
 export interface Target {
   readonly store: FileStore;
+  readonly stage: FileStore;
   readonly path: string;
   readonly ifExists: IfExists;
+  readonly formulas: FormulaHandling;
   readonly signal: AbortSignal;
 }
 
 /** Text is written as it is. Rows are written in the format that the file's extension names. */
 export async function writeContent(target: Target, content: NonNullable<Json>): Promise<void> {
-  const { store, path, ifExists, signal } = target;
-  const write = (pieces: Iterable<string>, begins = false): Promise<void> =>
-    store.write(path, textStream(pieces), ifExists, { begins, signal });
-  if (typeof content !== 'object') return write([String(content)]);
+  const { path, ifExists } = target;
+  if (typeof content !== 'object') return writeText(target, String(content));
 
   const items = Array.isArray(content) ? content : [content];
   const format = formatOf(path);
   if (format === 'jsonl') {
-    const lines = items.map((item) => `${JSON.stringify(item)}\n`);
-    return write([ifExists === 'append' && lines.length > 0 ? (await endOf(store, path)).missing : '', ...lines]);
+    const end = ifExists === 'append' && items.length > 0 ? await continuation(target) : undefined;
+    const lines = items.map((item) => `${JSON.stringify(item)}${end?.newline ?? '\n'}`);
+    return writeText(target, lines.join(''), end);
   }
   if (format === 'json') {
     if (ifExists === 'append') throw invalid(`Appending to "${path}" would leave it invalid JSON. Use a .jsonl file.`);
-    return write([`${JSON.stringify(content, null, 2)}\n`]);
+    return writeText(target, `${JSON.stringify(content, null, 2)}\n`);
   }
   if (!/\.[ct]sv$/i.test(path)) {
     throw invalid(
       `The content is not text, and "${path}" names no format for it. End the path in .csv, .tsv, .json or .jsonl, or give text.`,
     );
   }
+  return writeRows(target, items.map(asRow));
+}
 
-  const rows = items.map(asRow);
-  const names = [...new Set(rows.flatMap(Object.keys))];
-  const delimiter = delimiterOf(path);
-  const whole =
-    names.length === 0
-      ? []
-      : [names, ...rows.map((row) => valuesOf(row, names))].map((values) => csvLine(values, delimiter));
-  if (ifExists !== 'append' || names.length === 0) return write(whole);
+async function writeRows(target: Target, rows: readonly JsonObject[]): Promise<void> {
+  const { path, ifExists, formulas } = target;
+  const names = await inColumnOrder(target.stage, [...new Set(rows.flatMap(Object.keys))]);
+  if (names.length === 0) return writeText(target, '');
+  const textAfter = ({ header, newline }: Partial<Continuation> = {}): string => {
+    const { columns = names, delimiter = delimiterOf(path) } = header ?? {};
+    const values = rows.map((row) => columns.map((name) => own(row, name) ?? null));
+    return csvLines(header ? values : [names, ...values], { delimiter, newline, formulas }).join('');
+  };
+  if (ifExists !== 'append') return writeText(target, textAfter());
   for (let attempt = 1; ; attempt++) {
     try {
+      const end = await continuation(target, names);
       // Of several runs that append at once, only the one that begins the file writes a header.
-      if (!(await store.stat(path))?.size) return await write(whole, true);
-      return await write((await appendedLines(store, path, names, rows)) ?? whole);
+      return await writeText(target, textAfter(end), end ?? { begins: true });
     } catch (error) {
       // Another run has begun the file, or it has been taken away.
       if (attempt === ATTEMPTS || !(isFault(error, 'File.Exists') || isFault(error, 'File.NotFound'))) throw error;
@@ -70,31 +73,21 @@ export async function writeBytes({ store, path, ifExists, signal }: Target, cont
   await store.write(path, Readable.from([Buffer.from(data, 'base64')], { objectMode: false }), ifExists, { signal });
 }
 
-/** The rows in the file's own order of columns, delimiter and line end. Nothing if it has no header. */
-async function appendedLines(
-  store: FileStore,
-  path: string,
-  names: string[],
-  rows: JsonObject[],
-): Promise<string[] | undefined> {
-  const layout = await readLayout(await store.read(path), { file: path, header: true, expected: names });
-  if (layout.skipLines === 0) return undefined;
-  const { lineEnd, missing } = await endOf(store, path);
-  const columns = Array.from({ length: layout.width }, (_, at) => layout.names[layout.positions.indexOf(at)] ?? '');
-  const respelt = (row: JsonObject): JsonObject =>
-    Object.fromEntries(Object.entries(row).map(([name, value]) => [nameKey(name), value]));
-  return [
-    missing,
-    ...rows.map((row) => csvLine(valuesOf(respelt(row), columns.map(nameKey)), layout.delimiter, lineEnd)),
-  ];
+async function continuation({ store, path }: Target, names?: readonly string[]): Promise<Continuation | undefined> {
+  const size = (await store.stat(path))?.size;
+  const pieces = size ? [{ size, read: (start: number) => store.read(path, start) }] : [];
+  return continuationOf(path, pieces, { names, newline: '\n' });
 }
 
-/** How the file's lines end, and the line end that its last line lacks, if it does. */
-async function endOf(store: FileStore, path: string): Promise<{ lineEnd: string; missing: string }> {
-  const size = (await store.stat(path))?.size ?? 0;
-  const tail = size === 0 ? '\n' : (await buffer(await store.read(path, Math.max(0, size - 4096)))).toString('latin1');
-  const lineEnd = tail.includes('\r\n') ? '\r\n' : '\n';
-  return { lineEnd, missing: /[\r\n]$/.test(tail) ? '' : lineEnd };
+/** In UTF-8, unless it goes on from a file whose byte order mark says UTF-16. */
+function writeText(
+  { store, path, ifExists, signal }: Target,
+  text: string,
+  { opening = '', encoding, begins = false }: Partial<Continuation> & { begins?: boolean } = {},
+): Promise<void> {
+  const bytes = Buffer.from(opening + text, encoding?.startsWith('utf-16') ? 'utf16le' : 'utf8');
+  const content = Readable.from([encoding === 'utf-16be' ? bytes.swap16() : bytes], { objectMode: false });
+  return store.write(path, content, ifExists, { begins, signal });
 }
 
 function asRow(item: Json, index: number): JsonObject {
@@ -102,10 +95,6 @@ function asRow(item: Json, index: number): JsonObject {
   throw invalid(
     `A CSV file is written from rows with named fields, but item ${index + 1} is ${JSON.stringify(item).slice(0, 40)}.`,
   );
-}
-
-function valuesOf(row: JsonObject, names: readonly string[]): Json[] {
-  return names.map((name) => own(row, name) ?? null);
 }
 
 function invalid(reason: string): FaultError {

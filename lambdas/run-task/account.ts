@@ -6,6 +6,7 @@ export class Account extends Count {
   inputs: readonly Count[] = [];
   rejected = 0;
   added = 0;
+  escapedFormulas = 0;
   /** What the step does with rows, where that is not counted apart but follows from the other counts. */
   remainder: Filter | 'added' | undefined;
   /** Set for a target. */
@@ -25,7 +26,14 @@ export class Account extends Count {
   report(): StepReport {
     const { step, inputs, rejected, remainder, rolledBack } = this;
     const [rows, undone] = rolledBack ? [0, this.rows] : [this.rows, 0];
-    const line = { step, rows, ...(rejected > 0 && { rejected }), ...(undone > 0 && { rolledBack: undone }) };
+    const { escapedFormulas } = this;
+    const line = {
+      step,
+      rows,
+      ...(escapedFormulas > 0 && !rolledBack && { escapedFormulas }),
+      ...(rejected > 0 && { rejected }),
+      ...(undone > 0 && { rolledBack: undone }),
+    };
     if (inputs.length === 0 || ![this, ...inputs].every(({ known }) => known)) return line;
 
     const given = sum(inputs.map((input) => input.rows));

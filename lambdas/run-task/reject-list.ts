@@ -1,10 +1,9 @@
-import type { Format } from '../runtime/model/files.ts';
 import { convert } from '../runtime/model/transform/convert.ts';
 import { TEXT } from '../runtime/model/transform/types.ts';
 import { quoteText } from '../runtime/model/transform/value.ts';
 import type { Stored } from './engine/execute.ts';
 import { intake } from './engine/intake.ts';
-import { fieldValue, findField, type Rows, rowsOf, withColumns } from './engine/rows.ts';
+import { fieldValue, findField, type Rows, rowsOf } from './engine/rows.ts';
 import type { Work } from './work.ts';
 
 /** Rows that one step has set aside. */
@@ -19,11 +18,8 @@ export interface Batch {
 
 const OWN_FIELDS = ['reject_source', 'reject_line', 'reject_step', 'reject_reason'];
 
-/** What a spreadsheet would run. A sign before a number or a phone number can call nothing. JavaScript and DuckDB both read it. */
-const FORMULA = /^\s*(?:[=@]|[+-][\d\s.,()/-]*[^\d\s.,()/-])/;
-
 /** All the rejected rows as text, in the order of their sources, each with where it is from and why. */
-export async function listRejects(work: Work, batches: readonly Batch[], format: Format): Promise<Rows> {
+export async function listRejects(work: Work, batches: readonly Batch[]): Promise<Rows> {
   const { duck, origins, exposure } = work;
   const rejectedFields = batches.flatMap(({ rows }) => rows.fields.map(({ name }) => name));
   const names = [...new Map([...OWN_FIELDS, ...rejectedFields].map((name) => [name.toLowerCase(), name])).values()];
@@ -47,18 +43,5 @@ export async function listRejects(work: Work, batches: readonly Batch[], format:
   const placeRows = [...places].map(([origin, { name, number }]) => [`${origin}`, name, `${number}`]);
   const located = await intake(duck, ['place', ...placeColumns], [placeRows]);
   const sql = `SELECT * FROM ${all} LEFT JOIN (${located}) ON place::BIGINT = origin ORDER BY origin, batch, position`;
-  const rows = rowsOf(duck, sql, fields, () => 'origin');
-  return format === 'csv' ? withoutFormulas(work, rows) : rows;
-}
-
-/** People open this file in a spreadsheet, and it holds the worst of what others have sent. An apostrophe keeps that text. */
-function withoutFormulas({ duck }: Work, rows: Rows): Rows {
-  const fields = rows.fields.map(({ name, sql }) => ({
-    name: FORMULA.test(name) ? `'${name}` : name,
-    sql: duck.name(),
-    type: TEXT,
-    value: `CASE WHEN regexp_matches(${sql}, ${quoteText(FORMULA.source)}) THEN chr(39) || ${sql} ELSE ${sql} END`,
-  }));
-  const columns = fields.map(({ sql, value }) => [sql, value] as const);
-  return { ...withColumns(rows, columns), fields };
+  return rowsOf(duck, sql, fields, () => 'origin');
 }

@@ -2,10 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import { isFault } from '../runtime/files/paths.ts';
-import { formatOf } from '../runtime/model/files.ts';
 import type { FileTarget } from '../runtime/model/mapping-steps.ts';
 import type { Rejects } from '../runtime/model/plan.ts';
+import { describeEscapes } from '../runtime/model/step-report.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
+import { Account } from './account.ts';
 import { store } from './engine/execute.ts';
 import { rowFailure, StepFailure } from './engine/failure.ts';
 import type { Rows } from './engine/rows.ts';
@@ -67,12 +68,14 @@ export class Rejected {
     }
     if (!(await archive(files, path)) && this.count === 0) return;
 
-    const strict = { ...work, step: 'rejects', mapping: { ...work.mapping, rejects: undefined } };
-    const { output } = await makeFile(strict, target, await listRejects(work, this.batches, formatOf(path)));
+    const account = new Account('rejects');
+    const strict = { ...work, step: account.step, account, mapping: { ...work.mapping, rejects: undefined } };
+    const { output } = await makeFile(strict, target, await listRejects(work, this.batches));
     if (this.count > 0) {
       const own = archivePath(path, `${work.runId}-${randomBytes(4).toString('hex')}`);
       await files.write(own, createReadStream(output.disk), 'fail');
-      work.ledger.warn(`${rejected}: see "${own}".`);
+      const escapes = account.escapedFormulas > 0 ? ` In it, ${describeEscapes(account.escapedFormulas)}.` : '';
+      work.ledger.warn(`${rejected}: see "${own}".${escapes}`);
     }
     await files.write(path, createReadStream(output.disk), 'replace');
   }

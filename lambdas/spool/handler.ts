@@ -24,9 +24,10 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<
 
   async function spool({ runId, source, batch }: SpoolPayload, signal: AbortSignal): Promise<SpoolResult> {
     const connection = String(source.connection);
+    const stage = platform.storage.stage(runId);
     const rows =
       'path' in source || 'files' in source
-        ? ('path' in source ? rowsOfFiles : filesOf)(await openFiles(connection, runId), source, signal)
+        ? ('path' in source ? rowsOfFiles : filesOf)(await openFiles(connection, runId), source, signal, stage)
         : rowsOfDatabase(() => openDatabase(connection, signal), source);
     let items = 0;
     async function* counted(): AsyncIterable<string> {
@@ -37,7 +38,7 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<
     }
     // Hidden, so that no wildcard on the Stage matches it.
     const folder = `.loops/${randomUUID()}`;
-    await platform.storage.stage(runId).write(`${folder}/items.jsonl`, textStream(counted()), 'replace');
+    await stage.write(`${folder}/items.jsonl`, textStream(counted()), 'replace');
     const prefix = stagePrefix(runId) + folder;
     return { bucket: platform.storage.bucket, key: `${prefix}/items.jsonl`, resultPrefix: `${prefix}/results`, items };
   }

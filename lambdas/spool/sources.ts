@@ -1,6 +1,7 @@
 import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
 import type { Session } from '../runtime/database/session.ts';
+import { saveColumnOrder } from '../runtime/files/column-order.ts';
 import { filePath } from '../runtime/files/paths.ts';
 import { fileRows } from '../runtime/files/rows.ts';
 import { readableBytes } from '../runtime/files/signatures.ts';
@@ -11,13 +12,24 @@ import type { Json, JsonObject } from '../runtime/model/json.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
 
 /** The rows of the file that `source.path` names, or of all that it matches. The compiler has checked its other keys. */
-export async function* rowsOfFiles(store: FileStore, source: JsonObject, signal: AbortSignal): AsyncIterable<Json> {
+export async function* rowsOfFiles(
+  store: FileStore,
+  source: JsonObject,
+  signal: AbortSignal,
+  stage: FileStore,
+): AsyncIterable<Json> {
   const keys = source as FileFormat;
+  let saving: Promise<void> | undefined;
+  // As in a mapping, the first file that has columns gives their order.
+  const onColumns = async (names: readonly string[]): Promise<void> => {
+    if (names.length > 0) saving ??= saveColumnOrder(stage, names);
+    await saving;
+  };
   for (const { path } of await findFiles(store, String(source.path ?? ''), source.wildcard === true)) {
     requireFormat(path, keys, 'read');
     const bytes = addAbortSignal(signal, await readUnchanged(store, path));
     try {
-      for await (const { value } of fileRows(readableBytes(bytes, path, keys), path, keys)) yield value;
+      for await (const { value } of fileRows(readableBytes(bytes, path, keys), path, keys, onColumns)) yield value;
     } finally {
       bytes.destroy();
     }

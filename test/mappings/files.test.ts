@@ -74,7 +74,7 @@ describe('CSV as people save it', () => {
   });
 
   test('a field that is not declared stays as it was typed', async () => {
-    expect(await mapped([READ], 'bin,lot,note\n0042,"7e2", a # b \n')).toEqual(['bin,lot,note', '0042,7e2, a # b ']);
+    expect(await mapped([READ], 'bin,lot,note\n0042,"7e2", a # b \n')).toEqual(['bin,lot,note', '0042,7e2," a # b "']);
   });
 
   test('a file of no bytes is a Warning and has no rows, whatever the steps name', async () => {
@@ -217,7 +217,10 @@ describe('other formats', () => {
   const TYPED = readAs('fields: { id: integer, price: "decimal(8,2)", day: date, ok: boolean }');
 
   test.each(['json', 'jsonl', 'parquet', 'xlsx'])('rows come back from %s as they went in', async (format) => {
-    const second = mappingOf([TYPED.replace('in.csv', `f.${format}`), WRITE]).replace('name: m', 'name: back');
+    const second = mappingOf([TYPED.replace('in.csv', `f.${format}`), write('path: out.csv, formulas: keep')]).replace(
+      'name: m',
+      'name: back',
+    );
     const project = await taskProject(`${mappingOf([TYPED, write(`path: f.${format}`)])}---\n${second}`, {
       'in.csv': IN,
     });
@@ -433,8 +436,8 @@ describe('writing', () => {
     });
     await project.succeed();
     expect(project.text()).toBe('A;B\nx;y\n1;2\n');
-    project.put({ 'in.csv': 'b,a\n2,1\n' });
-    expect(await project.fail()).toContain('so rows of b, a cannot be added');
+    project.put({ 'in.csv': 'b\n2\n' });
+    expect(await project.fail()).toContain('so rows of b cannot be added');
   });
 
   const APPEND = write('path: out.csv, ifExists: append');
@@ -481,8 +484,8 @@ describe('writing', () => {
   });
 
   test.each([
-    ['a column with no name', [APPEND], { 'out.csv': ',a,b\n,x,y\n' }, 'Its columns are (no name), a, b'],
-    ["an earlier step's columns", [write('path: out.csv, fields: [b, a]'), APPEND], {}, 'Its columns are b, a'],
+    ['a field that the file lacks', [APPEND], { 'out.csv': 'a,c\nx,y\n' }, 'The header has no column "b"'],
+    ["a field that an earlier step's rows lack", [write('path: out.csv, fields: [b]'), APPEND], {}, 'no column "a"'],
     [
       'JSON by a computed path',
       [write(`path: "= 'o.json'", ifExists: append`)],
@@ -506,10 +509,6 @@ describe('writing', () => {
   ])('%s cannot hold %s, though windows-1252 can', async (encoding, character) => {
     const reason = await refused([READ, write(`path: o.csv, encoding: ${encoding}`)], `a\nx${character}\n`);
     expect(reason).toContain(`cannot hold "${character}"`);
-  });
-
-  test('a value that a spreadsheet would take for a formula goes into CSV as it is', async () => {
-    expect(await mapped([READ], 'a,b\n=1+1,@x\n+x,-x\n')).toEqual(['a,b', '=1+1,@x', '+x,-x']);
   });
 
   test('a misspelt exclude writes nothing', async () => {

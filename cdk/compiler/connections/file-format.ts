@@ -30,6 +30,20 @@ const delimiter = z
   .regex(/^[^"\r\n]{1,4}$/, 'A delimiter is up to 4 characters, with no quote or line break. For a tab, write tab.')
   .transform((written) => (/^(tab|\\t)$/i.test(written) ? '\t' : written));
 
+const MARK = /^[^\p{L}\p{N}\s,;|\P{ASCII}]$/u;
+
+const quote = z
+  .string()
+  .refine((written) => written === 'none' || MARK.test(written), `A quote is one character, such as "'", or none.`)
+  .transform((written) => (written === 'none' ? '' : written));
+
+const escapeCharacter = z
+  .string()
+  .regex(MARK, "An escape character is one sign, such as '\\'.")
+  .refine((written) => written !== '"', 'A quote that is written twice needs no "escape".');
+
+const doubtfulRows = z.enum(['skip', 'keep']).optional();
+
 const encoding = z
   .string()
   .refine(isEncoding, 'This is no known encoding. Usual ones are utf-8, windows-1252, utf-16le and shift_jis.');
@@ -49,10 +63,26 @@ export const fileFormatKeys = {
     .optional()
     .describe("The file's format. Default: by its extension, and csv for a name such as .txt or .dat."),
   delimiter: delimiter.optional().describe('What stands between the columns. Default: found from the file.'),
+  quote: quote
+    .optional()
+    .describe('The character around a value that holds the delimiter, or none if quotes are plain text. Default: ".'),
+  escape: escapeCharacter
+    .optional()
+    .describe(
+      'The character, such as a backslash, that makes a delimiter, a quote or a line break after it plain text.',
+    ),
   header: z.boolean().optional().describe('Whether a row names the columns. If false, `fields` names them in order.'),
   skip: z.int().min(0).max(1000).optional().describe('How many lines stand above the table. Default: found.'),
   footer: z.int().min(0).max(1000).optional().describe('How many rows below the table, such as totals, are left out.'),
-  encoding: encoding.optional().describe('The encoding of a file that is not UTF-8, such as windows-1252.'),
+  repeatedHeaders: doubtfulRows.describe(
+    'Whether a row that repeats the header is left out or is data. Default: a fault.',
+  ),
+  subtotals: doubtfulRows.describe(
+    'Whether a row of totals within the table is left out or is data. Default: a fault.',
+  ),
+  encoding: encoding
+    .optional()
+    .describe('The encoding of a file that is not UTF-8 and has no byte order mark, such as windows-1252.'),
   dateFormat: z.string().min(1).optional().describe('How dates are spelt, such as DD/MM/YYYY. Default: ISO.'),
   decimalSeparator: z.enum(['.', ',']).optional().describe('What stands before the fraction of a number.'),
   currency: z

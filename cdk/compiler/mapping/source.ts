@@ -56,7 +56,7 @@ function fileSource(
   mapping: Draft,
 ): CompiledSource | undefined {
   const { connection = '', format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs } = written;
-  const { list, fileNameAs, shortLines } = written;
+  const { list, fileNameAs, shortLines, quote, repeatedHeaders, subtotals } = written;
   const { fields, only } = declarations;
   if (!mapping.connection(connection, site.at('connection'), 'files', false)) return undefined;
   if (!list && !checkFormat(written, 'read', site)) return undefined;
@@ -68,9 +68,21 @@ function fileSource(
   const path = setting(written.path ?? '', site.at('path'), mapping);
   if (path === undefined) return undefined;
   const layout = { format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs };
+  const csv = { quote, escape: written.escape, repeatedHeaders, subtotals };
   const added = fileNameAs === undefined ? [] : [{ name: fileNameAs, type: TEXT }];
   return {
-    source: { kind: 'file', connection, path, wildcard, ...layout, shortLines, list, fileNameAs, ...declarations },
+    source: {
+      kind: 'file',
+      connection,
+      path,
+      wildcard,
+      ...layout,
+      ...csv,
+      shortLines,
+      list,
+      fileNameAs,
+      ...declarations,
+    },
     shape: shapeOf(fields, !only && !fixed).with(...added),
   };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { IF_EXISTS } from '../../../lambdas/runtime/model/files.ts';
+import { FORMULAS, IF_EXISTS } from '../../../lambdas/runtime/model/files.ts';
 import { WRITE_MODES } from '../../../lambdas/runtime/model/mapping-steps.ts';
 import { fileFormatKeys } from '../connections/file-format.ts';
 import { columnName, columnNames, formula, nullAs, statements } from './keys.ts';
@@ -25,6 +25,14 @@ export const targetSchema = z.strictObject({
   exclude: columnNames.optional().describe('The fields that are not written.'),
   format,
   delimiter: delimiter.describe('What stands between the columns. Default: a tab for .tsv, else a comma.'),
+  quote: fileFormatKeys.quote,
+  escape: fileFormatKeys.escape,
+  formulas: z
+    .enum(FORMULAS)
+    .optional()
+    .describe(
+      "Whether a CSV cell that a spreadsheet would run gets a ' before it, or is kept as it is. Default: escape.",
+    ),
   header: z
     .boolean()
     .optional()
@@ -61,6 +69,9 @@ export const TARGET_FORMS = {
     ...SELECTION,
     'format',
     'delimiter',
+    'quote',
+    'escape',
+    'formulas',
     'header',
     'encoding',
     'newline',

@@ -84,8 +84,9 @@ function fileTarget(written: WrittenTarget, selection: Selection, site: Site, ma
   const path = setting(written.path ?? '', site.at('path'), mapping);
   if (path === undefined) return undefined;
   const layout = { format, delimiter, header, encoding, sheet, dateFormat, decimalSeparator };
+  const csv = { quote: written.quote, escape: written.escape, formulas: written.formulas };
   const newline = written.newline === 'crlf' ? '\r\n' : '\n';
-  return { kind: 'file', connection, path, ...layout, ifExists, newline, nullAs, lineBreaks, ...selection };
+  return { kind: 'file', connection, path, ...layout, ...csv, ifExists, newline, nullAs, lineBreaks, ...selection };
 }
 
 function tableTarget(

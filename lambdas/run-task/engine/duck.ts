@@ -96,14 +96,15 @@ export class Duck {
     return this.connection.progress.percentage;
   }
 
-  /** The name of a new SQL function from text to text. NULL stays NULL. */
-  define(apply: (text: string) => string | null): string {
+  /** The name of a new SQL function from text to text. NULL stays NULL. A `volatile` one is called for every row. */
+  define(apply: (text: string) => string | null, { volatile = false } = {}): string {
     const name = `js${++this.names}`;
     this.connection.registerScalarFunction(
       DuckDBScalarFunction.create({
         name,
         parameterTypes: [VARCHAR],
         returnType: VARCHAR,
+        volatile,
         mainFunction: (_info, chunk, output) => {
           for (const [index, text] of chunk.getColumnValues(0).entries())
             output.setItem(index, text === null ? null : apply(String(text)));
@@ -116,6 +117,11 @@ export class Duck {
 
   onRefusal(file: string, replaceView: () => Promise<void>): void {
     this.fallbacks.set(file, [...(this.fallbacks.get(file) ?? []), replaceView]);
+  }
+
+  /** SQL with which a view of a file refuses it, as DuckDB's reader would. */
+  refusal(file: string): string {
+    return `error(${quoteText(`file = ${file}\n`)})`;
   }
 
   /** The rows of a statement that gives few. It has no effect outside the task, so it is safe to run again. */

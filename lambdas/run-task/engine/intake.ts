@@ -1,5 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { quoteText } from '../../runtime/model/transform/value.ts';
 import { type Duck, quotePath, type TextRow } from './duck.ts';
 
 type Batches = AsyncIterable<readonly TextRow[]> | Iterable<readonly TextRow[]>;
@@ -45,9 +46,9 @@ export async function spool(file: string, width: number, batches: Batches): Prom
 }
 
 /** A query that reads a CSV file as text, and guesses nothing. */
-export function strictCsv(file: string, columns: readonly string[], options: string): string {
+export function strictCsv(file: string, columns: readonly string[], options: string, quote = '"'): string {
   const types = columns.map((column) => `${column}: 'VARCHAR'`).join(', ');
-  const fixed = `auto_detect = false, header = false, quote = '"', escape = '"', compression = 'none', hive_partitioning = false`;
+  const fixed = `auto_detect = false, header = false, quote = ${quoteText(quote)}, escape = ${quoteText(quote)}, compression = 'none', hive_partitioning = false`;
   return `SELECT * FROM read_csv(${quotePath(file)}, columns = {${types}}, ${fixed}, ${options})`;
 }
 

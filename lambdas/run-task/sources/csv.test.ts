@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { seeds } from '../../../test/checks/random.ts';
 import { readCsv } from '../../runtime/csv/read.ts';
 import { Duck } from '../engine/duck.ts';
 import { Origins } from '../engine/origins.ts';
@@ -15,16 +16,51 @@ const title = fc.constantFrom(
   '',
   ',',
 );
-const cell = fc.constantFrom('x', '', ' ', '""', '"a,b"', '"l\r\nm"', '5"', '#c');
+const cell = fc.oneof(
+  fc.constantFrom(
+    'x',
+    '',
+    ' ',
+    '""',
+    '"a,b"',
+    '"l\r\nm"',
+    '5"',
+    '#c',
+    ' "a,b"',
+    '"q" ',
+    '" "',
+    'a',
+    'B',
+    'Total',
+    '7',
+    "'s'",
+  ),
+  fc.string({ unit: fc.constantFrom(...'x"" ,\n\\é'), maxLength: 5 }),
+);
 const row = fc.oneof(
-  { weight: 4, arbitrary: fc.tuple(cell, cell) },
+  { weight: 6, arbitrary: fc.tuple(cell, cell) },
   { weight: 1, arbitrary: fc.array(cell, { maxLength: 3 }) },
+  {
+    weight: 1,
+    arbitrary: fc.constantFrom(['a', 'b'], ['\uFEFFA', '"b"'], ['Subtotal', '7'], ['"x', 'y'], ['x', 'y"']),
+  },
 );
 const file = fc.record({
-  titles: fc.array(title, { maxLength: 2 }),
+  titles: fc.oneof(fc.constant([]), fc.array(title, { maxLength: 2 })),
+  columns: fc.constantFrom(2, 2, 2, 1),
   rows: fc.array(row, { minLength: 1, maxLength: 3 }),
+  delimiter: fc.constantFrom(',', ',', '\t'),
   newline: fc.constantFrom('\n', '\r\n', '\r'),
   skips: fc.boolean(),
+  keys: fc.constantFrom(
+    {},
+    {},
+    {},
+    { quote: '' },
+    { quote: "'" },
+    { header: false },
+    { subtotals: 'skip', repeatedHeaders: 'skip' },
+  ),
 });
 
 test('a mapping gets the rows that a loop gets, or the same fault, whichever of its readers takes the file', async () => {
@@ -37,7 +73,9 @@ test('a mapping gets the rows that a loop gets, or the same fault, whichever of 
     fs.writeFileSync(disk, text);
     const work = { duck, signal, origins: new Origins(), step: 'read' };
     const { sql, fields } = await readCsvFile(work, { fields: [], ...keys }, { path: 'in.csv', disk });
-    return duck.query(`SELECT ${fields.map((field) => field.sql)} FROM (${sql})`);
+    // As JSON, since DuckDB's client drops a byte order mark from the start of a text.
+    const rows = await duck.query(`SELECT json_array(${fields.map((field) => field.sql)}) FROM (${sql})`);
+    return rows.map(([json]) => JSON.parse(json));
   }
   async function inLoop(text, keys) {
     const found = [];
@@ -46,13 +84,14 @@ test('a mapping gets the rows that a loop gets, or the same fault, whichever of 
     return found;
   }
 
-  const property = fc.asyncProperty(file, async ({ titles, rows, newline, skips }) => {
-    const text = [...titles, 'a,b', ...rows].join(newline);
-    const keys = skips ? { skip: titles.flatMap((each) => each.split('\n')).length } : {};
+  const property = fc.asyncProperty(file, async ({ titles, columns, rows, delimiter, newline, skips, keys: given }) => {
+    const table = [['a', 'b'], ...rows].map((cells) => (columns === 1 ? cells.slice(0, 1) : cells).join(delimiter));
+    const text = [...titles, ...table].join(newline);
+    const keys = { ...given, ...(skips && { skip: titles.flatMap((each) => each.split('\n')).length }) };
     const [got, wanted] = await Promise.all(
       [inMapping, inLoop].map((read) => read(text, keys).catch(({ message }) => message)),
     );
-    expect(got).toEqual(wanted);
+    expect(got, JSON.stringify([text, keys])).toEqual(wanted);
   });
-  await fc.assert(property, { seed: 1, numRuns: 80 });
+  for (const seed of seeds(1)) await fc.assert(property, { seed, numRuns: 300 });
 });

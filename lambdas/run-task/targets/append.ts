@@ -1,33 +1,21 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import fs from 'node:fs/promises';
-import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import type { CsvLayout } from '../../runtime/csv/layout.ts';
-import { readLayout } from '../../runtime/csv/read.ts';
+import { type Continuation, continuationOf, type Piece } from '../../runtime/csv/append.ts';
 import { invalidData } from '../../runtime/files/decode.ts';
 import { changedMeanwhile } from '../../runtime/files/paths.ts';
 import { FaultError } from '../../runtime/model/fault.ts';
 import { formatOf } from '../../runtime/model/files.ts';
 import type { FileTarget } from '../../runtime/model/mapping-steps.ts';
+import { TEXT } from '../../runtime/model/transform/types.ts';
+import { literal } from '../../runtime/model/transform/value.ts';
 import type { FileStore } from '../../runtime/platform/storage.ts';
 import type { Work } from '../work.ts';
 import { encoded } from './encoding.ts';
 import type { Output } from './outputs.ts';
+import type { Selected } from './selection.ts';
 
-export interface Continuation {
-  /** What the file has settled, in place of the target's own keys. */
-  readonly spelling: Partial<Pick<FileTarget, 'header' | 'delimiter' | 'newline'>>;
-  /** The line end that its last line lacks, if it does. */
-  readonly opening: string;
-}
-
-interface Piece {
-  readonly size: number;
-  read(start: number): Promise<Readable> | Readable;
-}
-
-const END_BYTES = 4096;
 const HEADER_BYTES = 2 ** 20;
 
 /** How rows with these names go on from the file and from the task's `earlier` rows for it. Nothing if they begin it. */
@@ -42,26 +30,25 @@ export async function continuation(
   if (format === 'json' || format === 'parquet' || format === 'xlsx')
     throw new FaultError('Input.Invalid', `Rows cannot be added to "${path}". Write csv or jsonl, or a new file.`);
   const pieces = await piecesBefore(await work.connections.files(target.connection), path, earlier);
-  const last = pieces.at(-1);
-  if (!last) return undefined;
+  const hasHeader = format === 'csv' && target.header !== false && names.length > 0;
+  const found = await continuationOf(path, pieces, { ...target, names: hasHeader ? names : undefined });
+  const columns = found?.header?.columns.filter(Boolean) ?? [];
+  if (columns.length <= names.length) return found;
+  const cause = `Its columns are ${columns.join(', ')}, so rows of ${names.join(', ')} cannot be added to it.`;
+  throw invalidData(path, found?.header?.line, cause);
+}
 
-  const end = new TextDecoder(target.encoding).decode(
-    await buffer(await last.read(Math.max(0, last.size - END_BYTES))),
+/** The target and its columns as the file has settled them. One that holds nothing but blanks still needs its header. */
+export function continuing(
+  target: FileTarget,
+  columns: readonly Selected[],
+  { header, encoding, newline }: Continuation,
+): [FileTarget, readonly Selected[]] {
+  if (!header) return [{ ...target, encoding, newline, header: target.format === 'csv' && target.header }, columns];
+  const inOrder = header.columns.map(
+    (name) => columns.find((column) => column.name === name) ?? { name: 'unnamed', value: literal(null, TEXT) },
   );
-  const newline = end.includes('\r\n') ? '\r\n' : end.includes('\n') ? '\n' : target.newline;
-  const opening = /[^\r\n]$/.test(end) ? newline : '';
-  if (format !== 'csv' || target.header === false || names.length === 0)
-    return { spelling: { newline, header: false }, opening };
-
-  const { delimiter, encoding } = target;
-  for (const piece of pieces) {
-    const layout = await readLayout(await piece.read(0), { file: path, delimiter, encoding, expected: names });
-    if (layout.width === Infinity) continue;
-    refuseOtherColumns(path, layout, names);
-    return { spelling: { newline, header: false, delimiter: layout.delimiter }, opening };
-  }
-  // It holds nothing but blanks, so its header is still to come.
-  return { spelling: { newline }, opening };
+  return [{ ...target, encoding, newline, delimiter: header.delimiter, header: false }, inOrder];
 }
 
 /** Makes the UTF-8 `file`, which was to begin its target, go on from what another run has begun that with meanwhile. */
@@ -72,16 +59,17 @@ export async function afterAnother(
   names: readonly string[],
   file: string,
 ): Promise<string> {
-  const { spelling, opening } = (await continuation(work, target, path, names, [])) ?? {};
-  const { header, delimiter = target.delimiter, newline } = spelling ?? {};
-  const isAlike = header === false && delimiter === target.delimiter && newline === target.newline;
-  if (!isAlike || names.some((name) => name.includes('\n'))) throw changedMeanwhile(path);
+  const found = await continuation(work, target, path, names, []);
   const format = formatOf(path, target);
   const hasHeader = format !== 'jsonl' && (target.header ?? format === 'csv');
+  const hasSameColumns =
+    found?.header?.delimiter === target.delimiter && found?.header?.columns.join() === names.join();
+  const isAlike = found?.newline === target.newline && (format !== 'csv' || !hasHeader || hasSameColumns);
+  if (!found || !isAlike || names.some((name) => name.includes('\n'))) throw changedMeanwhile(path);
   const start = hasHeader ? (await buffer(createReadStream(file, { end: HEADER_BYTES }))).indexOf('\n') + 1 : 0;
   const rows = work.duck.file();
   await pipeline(createReadStream(file, { start }), createWriteStream(rows));
-  return encoded(work, rows, { path, encoding: target.encoding, opening });
+  return encoded(work, rows, { path, encoding: found.encoding, opening: found.opening });
 }
 
 /** The file that is there, unless an earlier step replaces it, and then what earlier steps have made for it. */
@@ -91,14 +79,4 @@ async function piecesBefore(store: FileStore, path: string, earlier: readonly Ou
   for (const { disk } of earlier)
     pieces.push({ size: (await fs.stat(disk)).size, read: (start) => createReadStream(disk, { start }) });
   return pieces.filter(({ size }) => size > 0);
-}
-
-function refuseOtherColumns(path: string, layout: CsvLayout, names: readonly string[]): void {
-  const columns = Array.from(
-    { length: (layout.positions.at(-1) ?? -1) + 1 },
-    (_, position) => layout.names[layout.positions.indexOf(position)] ?? '(no name)',
-  );
-  if (columns.join() === names.join()) return;
-  const cause = `Its columns are ${columns.join(', ')}, so rows of ${names.join(', ')} cannot be added to it.`;
-  throw invalidData(path, layout.skipLines, cause);
 }

@@ -1,65 +1,88 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import fs from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
-import { quoteName } from '../../runtime/model/transform/value.ts';
-import { type FileWriter, spelt, writeLines } from './writer.ts';
+import { quoteOf } from '../../runtime/csv/dialect.ts';
+import {
+  type CsvStyle,
+  cellWriter,
+  formulaEscaper,
+  formulaPattern,
+  SIGNED_NUMBER,
+  UNWRITABLE,
+  unwritablePattern,
+} from '../../runtime/csv/write.ts';
+import { isTextual, TEXT } from '../../runtime/model/transform/types.ts';
+import { attempted, complaint, quoteName, quoteText, type Value } from '../../runtime/model/transform/value.ts';
+import type { Duck } from '../engine/duck.ts';
+import { type FileWriter, formatted, writeLines } from './writer.ts';
 
-const CHUNK = { highWaterMark: 2 ** 20 };
-
-/** Quotes stand only where they are needed. Empty text is written as NULL is, since reading makes them the same. */
+/** Gives the bytes that `csvLines` would. DuckDB sets the usual quotes itself, and any other cell comes to it finished. */
 export const writeCsv: FileWriter = async (work, target, formulas, columns, file) => {
   const { delimiter = ',', header = true, newline } = target;
+  const style = { ...target, delimiter };
+  const quote = style.escape ? '' : quoteOf(style);
+  const writeCell = quote ? (text: string): string => text : cellWriter(style, columns.length);
+  const escaper = new CountingEscaper(work.duck, style);
+  const withEscapes = style.escape && work.duck.define(writeCell);
+
+  // Alone on its line, nothing would not count as a row; so there it is `""`.
+  const filled = (sql: string): string =>
+    columns.length === 1 && quoteOf(style) ? `coalesce(${sql}, '')` : `nullif(${sql}, '')`;
+  const writable = (text: Value): Value => {
+    if (quote || withEscapes) return text;
+    const pattern = quoteText(unwritablePattern(style, columns.length));
+    const fits = (sql: string): string => `CASE WHEN NOT regexp_matches(${sql}, ${pattern}) THEN ${sql} END`;
+    return formulas.stage(attempted([text], TEXT, fits, (sql) => complaint(text, sql, UNWRITABLE)));
+  };
   const cells = columns.map(({ name, value }) => {
-    const { sql } = spelt(value, target);
-    // Alone on its line, nothing would not count as a row; so there it is `""`.
-    if (columns.length === 1) return `coalesce(${sql}, '') AS ${quoteName(name)}`;
-    const asItIs = sql === `(${value.sql}::VARCHAR)`;
-    return `${asItIs ? value.sql : `nullif(${sql}, '')`} AS ${quoteName(name)}`;
+    const text = writable({ ...formatted(value, target), label: name });
+    const alias = quoteName(header ? writeCell(escaper.name(name)) : name);
+    const asItIs = quote && columns.length > 1 && text.sql === `(${value.sql}::VARCHAR)`;
+    const cell = asItIs ? value.sql : filled(text.sql);
+    const inert = isTextual(value.type) ? escaper.cell(text.sql, cell) : cell;
+    return `${withEscapes ? `${withEscapes}(${inert})` : inert} AS ${alias}`;
   });
-  const count = await writeLines(work, formulas, cells.length > 0 ? cells : ['NULL'], file, {
-    delimiter,
-    newline,
-    header: header && cells.length > 0,
-  });
-  if (!(await holdsHash(file))) return count;
-  const mended = work.duck.file();
-  const text = createReadStream(file, { ...CHUNK, encoding: 'utf8' });
-  await pipeline(withoutNeedlessQuotes(text, delimiter), createWriteStream(mended), { signal: work.signal });
-  await fs.rename(mended, file);
+  const lines = { delimiter, quote, newline, header: header && cells.length > 0 };
+  const count = await writeLines(work, formulas, cells.length > 0 ? cells : ['NULL'], file, lines);
+  work.account.escapedFormulas += escaper.count;
   return count;
 };
 
-/** DuckDB also quotes a value for a `#`. Looking for one afterwards costs a thirtieth of what quoting in SQL would. */
-async function holdsHash(file: string): Promise<boolean> {
-  const handle = await fs.open(file);
-  const buffer = Buffer.allocUnsafe(CHUNK.highWaterMark);
-  try {
-    for (;;) {
-      const { bytesRead } = await handle.read(buffer);
-      if (bytesRead === 0 || buffer.subarray(0, bytesRead).includes('#')) return bytesRead > 0;
-    }
-  } finally {
-    await handle.close();
-  }
-}
+/** Puts an apostrophe before what a spreadsheet would run, and counts how often. */
+class CountingEscaper {
+  private names = 0;
+  private cells = 0;
+  private readonly escape: (text: string) => string;
+  private readonly sqlFunction: string;
 
-export async function* withoutNeedlessQuotes(
-  csv: AsyncIterable<string> | Iterable<string>,
-  delimiter: string,
-): AsyncIterable<string> {
-  let rest = '';
-  for await (const chunk of csv) {
-    // Every other piece is inside quotes. An empty piece between two of those is a quote that is written twice.
-    const pieces = (rest + chunk).split('"');
-    const end = pieces.findLastIndex((piece, index) => index % 2 === 0 && piece !== '');
-    rest = [...(end < 0 ? [] : ['']), ...pieces.splice(end + 1)].join('"');
-    const needless = (piece: string, index: number): boolean =>
-      piece.includes('#') &&
-      (index === 1 || pieces[index - 1] !== '') &&
-      pieces[index + 1] !== '' &&
-      !/[\r\n]/.test(piece) &&
-      ![...delimiter].some((mark) => piece.includes(mark));
-    yield pieces.map((piece, index) => (index % 2 === 0 || needless(piece, index) ? piece : `"${piece}"`)).join('');
+  constructor(
+    duck: Duck,
+    private readonly style: CsvStyle,
+  ) {
+    this.escape = formulaEscaper(style);
+    let lastQuery = '';
+    // A statement begins again if DuckDB refuses a source halfway. So each text comes after the number of its query.
+    const escapeCell = (numbered: string): string => {
+      const query = numbered.slice(0, numbered.indexOf(' ') + 1);
+      [this.cells, lastQuery] = [query === lastQuery ? this.cells + 1 : 1, query];
+      return this.escape(numbered.slice(query.length));
+    };
+    this.sqlFunction = duck.define(escapeCell, { volatile: true });
   }
-  yield rest;
+
+  get count(): number {
+    return this.names + this.cells;
+  }
+
+  name(text: string): string {
+    const escaped = this.escape(text);
+    if (escaped !== text) this.names++;
+    return escaped;
+  }
+
+  /** SQL for the text with its apostrophe, or else for `otherwise`. The first character tells for nearly every text. */
+  cell(text: string, otherwise: string): string {
+    if (this.style.formulas === 'keep') return otherwise;
+    const [formula, signed] = [formulaPattern(this.style), SIGNED_NUMBER].map(quoteText);
+    const isFormula = `CASE WHEN ${text} < 'A' AND ${text} NOT BETWEEN '0' AND ':'
+      THEN regexp_matches(${text}, ${formula}) AND NOT regexp_full_match(${text}, ${signed}) END`;
+    return `CASE WHEN ${isFormula} THEN ${this.sqlFunction}(current_query_id() || ' ' || ${text}) ELSE ${otherwise} END`;
+  }
 }

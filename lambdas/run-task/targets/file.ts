@@ -3,7 +3,7 @@ import type { FileTarget } from '../../runtime/model/mapping-steps.ts';
 import { Formulas } from '../engine/formulas.ts';
 import type { Rows } from '../engine/rows.ts';
 import type { Work } from '../work.ts';
-import { afterAnother, continuation } from './append.ts';
+import { afterAnother, continuation, continuing } from './append.ts';
 import { writeCsv } from './csv.ts';
 import { encoded } from './encoding.ts';
 import { writeFixed } from './fixed.ts';
@@ -34,17 +34,19 @@ export async function writeFile(work: Work, target: FileTarget, rows: Rows): Pro
 }
 
 export async function makeFile(work: Work, given: FileTarget, rows: Rows): Promise<{ output: Output; count: number }> {
-  const { connection, ifExists, encoding } = given;
+  const { connection, ifExists } = given;
   const path = await pathOf(work, given);
   const format = requireFormat(path, given, 'write');
   const formulas = new Formulas(work, rows);
-  const columns = select(given, rows, formulas);
-  const names = columns.map(({ name }) => name);
+  const selected = select(given, rows, formulas);
+  const names = selected.map(({ name }) => name);
   const appended =
     ifExists === 'append'
       ? await continuation(work, given, path, names, work.outputs.pending(connection, path))
       : undefined;
-  const target = { ...given, format, delimiter: given.delimiter ?? delimiterOf(path), ...appended?.spelling };
+  const own = { ...given, format, delimiter: given.delimiter ?? delimiterOf(path) };
+  const [target, columns] = appended ? continuing(own, selected, appended) : [own, selected];
+  const { encoding } = target;
   const file = work.duck.file();
   const count = await WRITERS[format](work, target, formulas, columns, file);
   const isText = format !== 'parquet' && format !== 'xlsx';

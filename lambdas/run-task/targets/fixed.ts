@@ -1,11 +1,11 @@
 import { isNumeric, TEXT } from '../../runtime/model/transform/types.ts';
 import { attempted, complaint, quoteName, quoteText } from '../../runtime/model/transform/value.ts';
-import { type FileWriter, spelt, writeLines } from './writer.ts';
+import { type FileWriter, formatted, writeLines } from './writer.ts';
 
 /** Numbers stand to the right and all else to the left. A value that is too long fails its row, and is never cut. */
 export const writeFixed: FileWriter = (work, target, formulas, columns, file) => {
   const cells = columns.map(({ value, width = 0 }) => {
-    const text = { ...spelt(value, target), label: value.label };
+    const text = { ...formatted(value, target), label: value.label };
     const fits = (sql: string): string =>
       `CASE WHEN length(${sql}) <= ${width} AND (${target.lineBreaks ?? false} OR NOT regexp_matches(${sql}, '[\\r\\n]')) THEN ${sql} END`;
     const { sql } = formulas.stage(

@@ -3,12 +3,12 @@ import fs from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { isTemporal } from '../../runtime/model/transform/types.ts';
 import { jsonObject, jsonText } from '../engine/json-text.ts';
-import { type FileWriter, spelt, writeLines } from './writer.ts';
+import { type FileWriter, formatted, writeLines } from './writer.ts';
 
 export const writeJson: FileWriter = async (work, target, formulas, columns, file) => {
   const members = columns.map(
     ({ name, value }) =>
-      [name, jsonText(target.dateFormat && isTemporal(value.type) ? spelt(value, target) : value)] as const,
+      [name, jsonText(target.dateFormat && isTemporal(value.type) ? formatted(value, target) : value)] as const,
   );
   const { sql } = jsonObject(members);
   if (target.format === 'jsonl') return writeLines(work, formulas, [sql], file, { newline: target.newline });

@@ -18,16 +18,17 @@ export type FileWriter = (
   file: string,
 ) => Promise<number>;
 
-/** A value as a file of text spells it. */
-export function spelt(value: Value, { dateFormat, decimalSeparator }: FileTarget): Value {
+/** A value as text, in the target's notation. */
+export function formatted(value: Value, { dateFormat, decimalSeparator }: FileTarget): Value {
   if (dateFormat && isTemporal(value.type)) return writeDate(value, dateFormat);
   const text = convert(value, TEXT);
   return decimalSeparator === ',' && isNumeric(value.type) ? { ...text, sql: `replace(${text.sql}, '.', ',')` } : text;
 }
 
 interface Lines extends Pick<FileTarget, 'newline' | 'header'> {
-  /** Absent where a row is one cell, which is written as it stands. */
   readonly delimiter?: string;
+  /** Without one, cells are written as they stand. */
+  readonly quote?: string;
 }
 
 export async function writeLines(
@@ -35,10 +36,10 @@ export async function writeLines(
   formulas: Formulas,
   cells: readonly string[],
   file: string,
-  { delimiter, newline, header = false }: Lines,
+  { delimiter = ',', quote = '', newline, header = false }: Lines,
 ): Promise<number> {
   const rows = await formulas.finish();
-  const quoting = delimiter === undefined ? "QUOTE '', ESCAPE ''" : `DELIMITER ${quoteText(delimiter)}`;
+  const quoting = `DELIMITER ${quoteText(delimiter)}, QUOTE ${quoteText(quote)}, ESCAPE ${quoteText(quote)}`;
   const options = `FORMAT csv, HEADER ${header}, ${quoting}, NEW_LINE '${newline === '\n' ? '\\n' : '\\r\\n'}'`;
   return execute(work, rows, `COPY (${selectInOrder(rows, cells)}) TO ${quoteText(file)} (${options})`);
 }

@@ -42,11 +42,11 @@ export function findTable(
   };
   if (!titles) return at(0);
 
+  const top = rows.slice(0, TITLE_ROWS + 1);
   const gapAfter = (row: CsvRecord): boolean => {
     const next = records[records.indexOf(row) + 1];
-    return next !== undefined && filled(next) === 0;
+    return next !== undefined && filled(next) === 0 && !(next.quoted && top.every(({ cells }) => cells.length === 1));
   };
-  const top = rows.slice(0, TITLE_ROWS + 1);
   const index = afterTitles(top, gapAfter);
   const most = Math.max(0, ...top.map(named));
   if (most > 0)

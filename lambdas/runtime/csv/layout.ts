@@ -1,10 +1,11 @@
 import { invalidData } from '../files/decode.ts';
 import type { FileFormat } from '../model/files.ts';
 import { type Columns, columnsOf } from './columns.ts';
+import { type Dialect, quoteOf } from './dialect.ts';
 import { findTable, type TableStart } from './header.ts';
-import { type Dialect, sampleRecords } from './records.ts';
+import { quoteAdvice, sampleRecords } from './records.ts';
 
-export interface CsvOptions extends Pick<FileFormat, 'delimiter' | 'header' | 'skip' | 'footer' | 'encoding'> {
+export interface CsvOptions extends Omit<FileFormat, 'format' | 'fields'> {
   /** The file's name in faults. */
   readonly file: string;
   /** The columns that must be there, in any order and letter case. Without a header they name the columns in order. */
@@ -14,10 +15,9 @@ export interface CsvOptions extends Pick<FileFormat, 'delimiter' | 'header' | 's
 export interface CsvLayout extends Dialect, Columns {
   /** How many lines stand above the first row: titles, empty lines and the header. */
   readonly skipLines: number;
-  /**
-   * Whether a strict reader of UTF-8, told `delimiter`, `skipLines` and `names`, gives the same values or refuses the
-   * file. It must still drop the rows whose cells are all blank.
-   */
+  /** The cells of the header as they are written, if there is one. */
+  readonly header?: readonly string[] | undefined;
+  /** Whether a strict reader, told the dialect, `skipLines` and `names`, would find the rows. */
   readonly plain: boolean;
 }
 
@@ -29,6 +29,8 @@ const SAMPLE_RECORDS = 200;
 /** How a CSV is laid out, from its first lines. What is ambiguous is a fault that says which key settles it. */
 export function findLayout(start: string, options: CsvOptions): CsvLayout {
   const { file, header, expected = [] } = options;
+  const marks = { quote: options.quote, escape: options.escape };
+  const quote = quoteOf(marks);
   // Excel's way to name the delimiter.
   const announced = /^"?sep=(.)"?[,;\t]*(?:[\r\n]|$)/i.exec(start)?.[1];
   const above = options.skip ?? (announced ? 1 : 0);
@@ -38,7 +40,7 @@ export function findLayout(start: string, options: CsvOptions): CsvLayout {
 
   const readings = (given ? [given] : DELIMITERS).flatMap((delimiter): Reading[] => {
     const read = (spaced: boolean): Reading | undefined => {
-      const records = sampleRecords(text, { delimiter, spaced }, above + 1, SAMPLE_RECORDS);
+      const records = sampleRecords(text, { ...marks, delimiter, spaced }, above + 1, SAMPLE_RECORDS);
       const table = findTable(records, header === false ? [] : expected, titles);
       return table && { ...table, delimiter, spaced };
     };
@@ -47,12 +49,12 @@ export function findLayout(start: string, options: CsvOptions): CsvLayout {
   });
   const reading = bestOf(readings, file);
   if (!reading) {
-    if (text.includes('"') && /[^\s",;|]/.test(text))
-      throw invalidData(file, above + 1, 'A quote is opened and never closed.');
+    if (quote && text.includes(quote) && /[^\s"',;|]/.test(text))
+      throw invalidData(file, above + 1, `A quote is opened and never closed. ${quoteAdvice(quote)}`);
     const positions = expected.map((_, index) => index);
     return {
       delimiter: given ?? ',',
-      spaced: false,
+      ...marks,
       names: expected,
       positions,
       width: Infinity,
@@ -67,11 +69,18 @@ export function findLayout(start: string, options: CsvOptions): CsvLayout {
     throw invalidData(file, doubt.line, `This line could be a title or the header. ${ways}`);
   }
   const columns = columnsOf(reading, options);
-  const isUtf8 = new TextDecoder(options.encoding).encoding === 'utf-8';
-  const skipLines = header === false ? first.line - 1 : first.lastLine;
+  const skipLines = header === false ? above : first.lastLine;
   const skipped = start.slice(0, start.length - afterLines(start, skipLines).length);
-  const plain = isUtf8 && !spaced && columns.names.length === columns.width && hasPlainLines(skipped);
-  return { delimiter, spaced, ...columns, skipLines, plain };
+  const plain = !spaced && !marks.escape && columns.names.length === columns.width && hasPlainLines(skipped, quote);
+  return {
+    delimiter,
+    spaced,
+    ...marks,
+    ...columns,
+    header: header === false ? undefined : first.cells,
+    skipLines,
+    plain,
+  };
 }
 
 export function afterLines(text: string, count: number): string {
@@ -81,9 +90,9 @@ export function afterLines(text: string, count: number): string {
 }
 
 /** A strict reader skips records and not lines, which are the same only if each line closes its quotes and all end alike. */
-function hasPlainLines(text: string): boolean {
-  const outsideQuotes = text.replace(/(?<=^|[,;|\t])"(?:[^"\r\n]|"")*"(?=[,;|\t]|$)/gm, '');
-  return !outsideQuotes.includes('"') && new Set(text.match(/\r\n?|\n/g)).size < 2;
+function hasPlainLines(text: string, quote: string): boolean {
+  const outsideQuotes = quote !== '"' ? text : text.replace(/(?<=^|[,;|\t])"(?:[^"\r\n]|"")*"(?=[,;|\t]|$)/gm, '');
+  return (quote === '' || !outsideQuotes.includes(quote)) && new Set(text.match(/\r\n?|\n/g)).size < 2;
 }
 
 function isSpaced({ first: { cells }, delimiter, doubt }: Reading): boolean {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readCsv, readLayout } from './read.ts';
-import { csvLine } from './write.ts';
+import { csvLines } from './write.ts';
 
 async function read(content, options = {}) {
   const chunks = [content].flat().map((chunk) => Buffer.from(chunk));
@@ -100,19 +100,17 @@ test('only a file that a strict reader gets right is plain', async () => {
   const plain = async (content, options = {}) =>
     (await readLayout([Buffer.from(content)], { file: 'f', ...options })).plain;
   expect(await plain('A title\n\na;b\n1;2')).toBe(true);
-  expect([await plain('a, b\n1, 2'), await plain('a,b,\n1,2,'), await plain('a,b', { encoding: 'latin1' })]).toEqual([
+  expect([await plain('a, b\n1, 2'), await plain('a,b,\n1,2,'), await plain('a,b', { escape: '\\' })]).toEqual([
     false,
     false,
     false,
   ]);
 });
 
-test.each([
-  ['windows-1252', Buffer.from('a\n\x80 K\xf6ln', 'latin1')],
-  ['utf-16le', Buffer.from('\uFEFFa\n€ Köln', 'utf16le')],
-])('a file in %s is read when that is declared, and else names encoding', async (encoding, bytes) => {
-  expect(await rowsOf([bytes], { encoding })).toEqual([{ a: '€ Köln' }]);
-  await expect(rowsOf([bytes])).rejects.toThrow(/"in.csv", line \d: .*"encoding"/);
+test('a file in windows-1252 is read when that is declared, and else names encoding', async () => {
+  const bytes = Buffer.from('a\n\x80 K\xf6ln', 'latin1');
+  expect(await rowsOf([bytes], { encoding: 'windows-1252' })).toEqual([{ a: '€ Köln' }]);
+  await expect(rowsOf([bytes])).rejects.toThrow(/"in.csv", line 2: .*"encoding"/);
 });
 
 const many = 'x,1\n'.repeat(100_000);
@@ -125,7 +123,7 @@ test.each([
   ['an unclosed quote that a later one seems to close', 'a,b\n"x,2\n3,"y"\n', /line 2: .*never closed/],
   ['an unclosed quote in the header', '"a,b\n1,2', /line 1: A quote is opened/],
   ['an unclosed quote in a large file', ['a,b\n', many, '"', ...Array(25).fill(many)], /line 100002: .*never closed/],
-  ['a space before a quote', 'a,b,c\nx, "y,z"', /line 2: A space stands before/],
+  ['text after a closing quote', 'a,b,c\nx, "y,z" w', /line 2: A quoted value does not end/],
   [
     'a bad byte far down',
     ['a,b\r', '\n', many, Buffer.from('x,2\nK\xf6ln,1\n', 'latin1')],
@@ -162,11 +160,13 @@ test('what is written is read back, wherever chunks split its characters', async
     async (rows, delimiter, size) => {
       // The padding takes the rows past the part that is read in one piece.
       const start = Buffer.from(`a${delimiter}b\n${`${'p'.repeat(50_000)}${delimiter}p\n`.repeat(6)}`);
-      const bytes = Buffer.from(rows.map((row) => csvLine(row, delimiter, '\r\n')).join(''));
+      const bytes = Buffer.from(csvLines(rows, { delimiter, newline: '\r\n' }).join(''));
       const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
         bytes.subarray(at * size, (at + 1) * size),
       );
-      expect((await rowsOf([start, ...chunks], { delimiter })).slice(6)).toEqual(rows.map(([a, b]) => ({ a, b })));
+      expect((await rowsOf([start, ...chunks], { delimiter, quote: '"' })).slice(6)).toEqual(
+        rows.map(([a, b]) => ({ a, b })),
+      );
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 40 });
@@ -199,7 +199,7 @@ describe('the rows below a table', () => {
     expect(await rowsOf(TABLE + below, { footer: 0 })).toHaveLength(3);
   });
 
-  test.each(['Total,France', '???,', 'Total,3\nRome,4', '\nNew York', 'Rio de Janeiro'])(
+  test.each(['Total,France', '???,', 'Total Energies,3\nRome,4', '\nNew York', 'Rio de Janeiro'])(
     '%j is data',
     async (below) => {
       expect((await rowsOf(TABLE + below)).length).toBeGreaterThan(2);

@@ -1,8 +1,8 @@
 import { decode, invalidData } from '../files/decode.ts';
-import { tableRows } from './footer.ts';
 import { isBlank } from './header.ts';
 import { afterLines, type CsvLayout, type CsvOptions, findLayout } from './layout.ts';
 import { readRecords } from './records.ts';
+import { tableRows } from './table-rows.ts';
 
 export interface CsvRow {
   /** Where it begins, counted from 1 as an editor counts. */
@@ -64,16 +64,13 @@ async function begin(text: AsyncGenerator<string>, options: CsvOptions): Promise
   }
 }
 
-async function* rowsOf(
-  text: AsyncIterable<string>,
-  layout: CsvLayout,
-  { file, footer }: CsvOptions,
-): AsyncIterable<CsvRow> {
-  const { names, positions, width, delimiter } = layout;
+async function* rowsOf(text: AsyncIterable<string>, layout: CsvLayout, options: CsvOptions): AsyncIterable<CsvRow> {
+  const { file } = options;
+  const { names, positions, width, delimiter, header } = layout;
   const named = new Set(positions);
   const isStray = (cell: string, position: number): boolean => !named.has(position) && !isBlank(cell);
   const batches = readRecords(text, layout, layout.skipLines + 1, file);
-  for await (const records of tableRows(batches, { file, columns: names.length, footer })) {
+  for await (const records of tableRows(batches, { ...options, columns: names.length, header })) {
     for (const { line, cells } of records) {
       if (cells.length > width) {
         const cause = `The row has ${cells.length} values, but there are ${names.length} columns. A value that holds ${JSON.stringify(delimiter)} must be in quotes; if that is not the delimiter, set "delimiter".`;

@@ -1,4 +1,5 @@
 import { FaultError } from '../model/fault.ts';
+import { markedEncoding } from '../model/text.ts';
 
 /** A fault in a file's content, at a line if that is known. */
 export function invalidData(file: string, line: number | undefined, cause: string): FaultError {
@@ -10,20 +11,24 @@ export function lineBreaks(text: string): number {
   return text.match(/\r\n?|\n/g)?.length ?? 0;
 }
 
-/** A file's text, without its byte-order mark. Bytes that are not of the encoding are a fault: nothing is guessed. */
+/**
+ * A file's text. As the WHATWG standard has it, a byte order mark overrules the encoding, and is left out. Bytes that
+ * are not of the encoding are a fault: nothing is guessed.
+ */
 export async function* decode(
   bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   file: string,
   encoding = 'utf-8',
 ): AsyncGenerator<string> {
-  const decoder = decoderFor(encoding);
+  let decoder = decoderFor(encoding);
+  let isFirst = true;
   let line = 1;
   let afterReturn = false;
   const refuse = (before: string): FaultError =>
     invalidData(
       file,
       line + lineBreaks(before),
-      `The text is not ${decoder.encoding.toUpperCase()}. Set "encoding" to the file's own (from Excel, usually windows-1252, or utf-16le for "Unicode text"), or save it as UTF-8.`,
+      `The text is not ${decoder.encoding.toUpperCase()}. Set "encoding" to the file's own (from Excel, usually windows-1252), or save it as UTF-8.`,
     );
   const next = (chunk?: Uint8Array): string => {
     try {
@@ -31,7 +36,7 @@ export async function* decode(
     } catch {
       // The first bytes may only be the end of a character that began in the chunk before.
       throw refuse(
-        new TextDecoder(encoding)
+        new TextDecoder(decoder.encoding)
           .decode(chunk)
           .replace(/^\uFFFD{1,3}(?=.*\uFFFD)/s, '')
           .split('\uFFFD')[0] ?? '',
@@ -39,6 +44,8 @@ export async function* decode(
     }
   };
   for await (const chunk of bytes) {
+    if (isFirst) decoder = decoderFor(markedEncoding(chunk) ?? encoding);
+    isFirst &&= chunk.length === 0;
     const text = next(chunk);
     // UTF-16 with no mark is valid UTF-8, with a NUL after every letter.
     if (line === 1 && text.split(/[\r\n]/, 1)[0]?.includes('\0')) throw refuse('');

@@ -12,11 +12,13 @@ export async function* fileRows(
   bytes: AsyncIterable<Uint8Array>,
   file: string,
   options: FileFormat,
+  onColumns?: (names: readonly string[]) => Promise<void>,
 ): AsyncIterable<JsonItem> {
   const format = formatOf(file, options);
   const expected = Object.keys(options.fields ?? {});
   if (format === 'csv') {
     const { layout, rows } = await readCsv(bytes, { ...options, file, expected });
+    await onColumns?.(layout.names);
     const convert = converter(file, options, { ...options, delimiter: layout.delimiter });
     for await (const { line, values } of rows) {
       yield {
@@ -27,6 +29,7 @@ export async function* fileRows(
   } else if (format === 'xlsx') {
     const { readSheet } = await import('./workbook/table.ts');
     const { names, rows } = await readSheet(bytes, { ...options, file, expected });
+    await onColumns?.(names);
     const convert = converter(file, options, { ...options, delimiter: undefined });
     for await (const batch of rows) {
       for (const { line, values } of batch)

@@ -1,5 +1,5 @@
 import { type Field, type Fields, required } from './fields.ts';
-import { IF_EXISTS } from './files.ts';
+import { FORMULAS, IF_EXISTS } from './files.ts';
 
 const text = (description: string): Field => ({ type: 'text', description });
 const path = required(text("The file, from the connection's root."));
@@ -12,6 +12,11 @@ export const FILE_INPUTS = {
     path,
     content: required({ type: 'any', description: 'Text, or rows for a CSV or JSON file.' }),
     base64: { type: 'boolean', description: "The content is the file's bytes, in Base64." },
+    formulas: {
+      ...text("Whether a CSV cell that a spreadsheet would run gets a ' before it."),
+      enum: FORMULAS,
+      default: 'escape',
+    },
     ifExists,
   },
   list: {

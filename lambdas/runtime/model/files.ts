@@ -65,6 +65,8 @@ export interface FileFormat {
   readonly footer?: number;
   /** What a row that is the same as the header is taken for. By default it is a fault. */
   readonly repeatedHeaders?: 'skip' | 'keep';
+  /** The same for a row within the table that looks like totals. */
+  readonly subtotals?: 'skip' | 'keep';
   /** A name that `TextDecoder` knows. */
   readonly encoding?: string;
   /** As in `TO_DATE`: `DD/MM/YYYY HH24:MI:SS`. */

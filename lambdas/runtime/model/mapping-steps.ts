@@ -58,7 +58,7 @@ export interface FileLayout
   readonly nullAs?: string;
 }
 
-export interface FileSource extends Declarations, FileLayout {
+export interface FileSource extends Declarations, FileLayout, Pick<FileFormat, 'repeatedHeaders' | 'subtotals'> {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: Formula;
@@ -67,7 +67,6 @@ export interface FileSource extends Declarations, FileLayout {
   readonly fileNameAs?: string;
   /** `path` is a file with the path of a file on each line. */
   readonly list?: boolean;
-  readonly repeatedHeaders?: FileFormat['repeatedHeaders'];
   readonly trim?: 'both' | 'end' | 'none';
   /** A line of fixed width may end before or within a number or a date. */
   readonly shortLines?: boolean;

@@ -1,3 +1,5 @@
+import { plural } from './words.ts';
+
 /** Why rows go no further, though nothing is wrong with them, in the words of a report. */
 const FILTERS = {
   condition: 'filtered out',
@@ -24,10 +26,17 @@ export interface StepReport {
   readonly added?: number;
   /** What a target had been given when its task failed. */
   readonly rolledBack?: number;
+  /** The cells of a CSV target that got an apostrophe. */
+  readonly escapedFormulas?: number;
+}
+
+export function describeEscapes(cells: number): string {
+  return `${plural(cells, 'cell', cells.toLocaleString('en'))} that a spreadsheet would run got a ' in front`;
 }
 
 /** What else became of a step's rows, such as `(10 in, 3 rejected)`. Empty if it gave just those that it got. */
-export function describeBalance({ in: given, rejected, filtered = {}, added, rolledBack }: StepReport): string {
+export function describeBalance(line: StepReport): string {
+  const { in: given, rejected, filtered = {}, added, rolledBack, escapedFormulas } = line;
   const amount = (count: number | undefined, words: string): string[] =>
     count ? [`${count.toLocaleString('en')} ${words}`] : [];
   const parts = [
@@ -35,6 +44,7 @@ export function describeBalance({ in: given, rejected, filtered = {}, added, rol
     ...amount(rejected, 'rejected'),
     ...Object.entries(FILTERS).flatMap(([why, words]) => amount(filtered[why as Filter], words)),
     ...amount(rolledBack, 'rolled back'),
+    ...(escapedFormulas ? [describeEscapes(escapedFormulas)] : []),
   ];
   return parts.length > 0 ? `(${[...amount(given, 'in'), ...parts].join(', ')})` : '';
 }

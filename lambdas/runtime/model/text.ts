@@ -1,9 +1,14 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+
+export { getBOMEncoding as markedEncoding };
+
 /**
- * Whole bytes as text, without a byte order mark. Nothing is replaced: bytes that are not of the encoding throw a
+ * Whole bytes as text. As the WHATWG standard has it, a byte order mark overrules the encoding, and is left out.
+ * Nothing is replaced: bytes that are not of the encoding throw a
  * `TypeError`, and an unknown encoding a `RangeError`.
  */
 export function strictText(bytes: Uint8Array, encoding = 'utf-8'): string {
-  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decoder = new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true });
   // In one piece, Node 20 reads windows-1252 as Latin-1, and loses € and curly quotes.
   return decoder.decode(bytes, { stream: true }) + decoder.decode();
 }

@@ -1,4 +1,5 @@
 import type { Element } from 'slimdom';
+import { own } from '../../../../lambdas/runtime/model/names.ts';
 import { isNumeric, isTemporal } from '../../../../lambdas/runtime/model/transform/types.ts';
 import type { Column, Written } from '../flow/dataflow.ts';
 import { delimiterOf, encodingOf, USUAL_DATES } from '../flow/file-settings.ts';
@@ -12,6 +13,8 @@ export interface FlatFile {
   readonly notes: Note[];
 }
 
+const QUOTES = { NONE: 'none', SINGLE: "'" };
+
 /** How a file is read. `fields` are its columns, in order. */
 export function readLayout(instance: Instance, fields: readonly Element[]): FlatFile {
   const file = flatFileOf(instance);
@@ -22,7 +25,9 @@ export function readLayout(instance: Instance, fields: readonly Element[]): Flat
     nullAs: nullCharacter(file),
   };
   const layout = {
-    ...(isFixed(file) ? fixed : { format: 'csv', delimiter: delimiter(file), header: false }),
+    ...(isFixed(file)
+      ? fixed
+      : { ...dialect(file), escape: text(file, 'ESCAPE_CHARACTER') || undefined, header: false }),
     skip: Number(text(file, 'SKIPROWS')) || (isFixed(file) ? undefined : 0),
     ...spelling(instance, file, columns),
   };
@@ -57,7 +62,7 @@ export function writeLayout(instance: Instance, fields: readonly Element[]): Fla
   const layout = {
     ...(isFixed(file)
       ? { format: 'fixed', header: header || undefined, nullAs }
-      : { format: 'csv', delimiter: delimiter(file), header }),
+      : { ...dialect(file), header, formulas: 'keep' }),
     ...spelling(instance, file, columns),
     newline: /windows|dos/i.test(setting('Line Endings')) ? 'crlf' : undefined,
     ifExists: isYes(setting('Append if Exists')) ? 'append' : undefined,
@@ -90,6 +95,10 @@ function isFixed(file: Element | undefined): boolean {
 
 function delimiter(file: Element | undefined): string {
   return delimiterOf(text(file, 'DELIMITERS'));
+}
+
+function dialect(file: Element | undefined): Written {
+  return { format: 'csv', delimiter: delimiter(file), quote: own(QUOTES, text(file, 'QUOTE_CHARACTER')) };
 }
 
 function nullCharacter(file: Element | undefined): string | undefined {
@@ -134,8 +143,8 @@ function spelling(instance: Instance, file: Element | undefined, columns: readon
 function layoutGaps({ name }: Instance, file: Element | undefined): Note[] {
   const codePage = text(file, 'CODEPAGE');
   const delimited = {
-    'quotes text with single quotes': text(file, 'QUOTE_CHARACTER') === 'SINGLE',
-    'has an escape character': text(file, 'ESCAPE_CHARACTER') !== '',
+    'keeps its escape character in the values':
+      text(file, 'ESCAPE_CHARACTER') !== '' && isYes(text(file, 'KEEPESCAPECHAR')),
     'takes several delimiters in a row as one': isYes(text(file, 'CONSECDELIMITERSASONE')),
     'has a choice of delimiters': delimiter(file).length > 1 && text(file, 'MULTIDELIMITERSASAND') === 'NO',
   };

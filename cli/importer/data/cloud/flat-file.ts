@@ -2,6 +2,7 @@ import type { Column, File, Written } from '../../../../cdk/compiler/informatica
 import { delimiterOf, USUAL_DATES } from '../../../../cdk/compiler/informatica/flow/file-settings.ts';
 import { gap, type Note } from '../../../../cdk/compiler/informatica/flow/notes.ts';
 import { textFormula } from '../../../../cdk/compiler/mapping/values.ts';
+import { own } from '../../../../lambdas/runtime/model/names.ts';
 import { isTemporal } from '../../../../lambdas/runtime/model/transform/types.ts';
 import type { Entry } from './entry.ts';
 import type { Store } from './store.ts';
@@ -17,6 +18,7 @@ const TIME_CODES: Readonly<Record<string, string>> = {
   S: 'SS',
   p: 'AM',
 };
+const QUOTES = { none: 'none', "'": "'" };
 const STAMP = /(?:%[YymdHIMSp])+/;
 
 interface FileUse {
@@ -36,7 +38,6 @@ export function fileOf(
   const firstRow = attributes.number('firstDataRow') || headerLine + 1;
   const delimiter = delimiterOf(attributes.text('delimiter'));
   const oddities = {
-    'single quotes or an escape character': attributes.text('textQualifier') === "'" || attributes.text('escapeChar'),
     'lines between its header and its rows': !isWritten && headerLine > 0 && firstRow > headerLine + 1,
     'several delimiters in a row for one': !isWritten && attributes.flag('consecutiveDelimiter'),
     'its own delimiter of rows': attributes.text('customRowDelimiter'),
@@ -47,6 +48,9 @@ export function fileOf(
   const layout: Written = {
     format: /\.csv$/i.test(path) ? undefined : 'csv',
     delimiter: isWritten && delimiter === ',' ? undefined : delimiter,
+    quote: own(QUOTES, attributes.text('textQualifier').toLowerCase()),
+    escape: (!isWritten && attributes.text('escapeChar')) || undefined,
+    formulas: isWritten ? 'keep' : undefined,
     header: headerLine === 0 ? false : undefined,
     skip: isWritten ? undefined : (headerLine || firstRow) - 1 || undefined,
     encoding: spelling.encoding,

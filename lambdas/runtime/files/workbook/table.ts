@@ -1,8 +1,8 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { type Columns, columnsOf } from '../../csv/columns.ts';
-import { tableRows } from '../../csv/footer.ts';
 import { findTable, isBlank, type TableStart } from '../../csv/header.ts';
 import type { CsvRecord } from '../../csv/records.ts';
+import { tableRows } from '../../csv/table-rows.ts';
 import { FaultError, messageOf } from '../../model/fault.ts';
 import type { FileFormat } from '../../model/files.ts';
 import { findNamed } from '../../model/names.ts';
@@ -10,7 +10,11 @@ import { invalidData } from '../decode.ts';
 import { openWorkbook } from './open.ts';
 import { type Sheet, type SheetRow, UNCALCULATED } from './workbook.ts';
 
-export interface SheetOptions extends Pick<FileFormat, 'sheet' | 'header' | 'skip' | 'footer' | 'decimalSeparator'> {
+export interface SheetOptions
+  extends Pick<
+    FileFormat,
+    'sheet' | 'header' | 'skip' | 'footer' | 'repeatedHeaders' | 'subtotals' | 'decimalSeparator'
+  > {
   readonly file: string;
   /** The declared columns. */
   readonly expected: readonly string[];
@@ -39,7 +43,7 @@ export async function readSheet(
   options: SheetOptions,
   signal?: AbortSignal,
 ): Promise<SheetTable> {
-  const { file, sheet: wanted, header, skip, footer, expected, only, decimalSeparator = '.' } = options;
+  const { file, sheet: wanted, header, skip, expected, only, decimalSeparator = '.' } = options;
   const unreadable = (error: unknown): never => {
     if (error instanceof FaultError || signal?.aborted) throw error;
     throw invalidData(
@@ -79,7 +83,8 @@ export async function readSheet(
     throw invalidData(file, line, cause);
   }
   async function* rows(): SheetTable['rows'] {
-    for await (const batch of tableRows(grid.records(start), { file, columns: names.length, footer }))
+    const cells = header === false ? undefined : table?.first.cells;
+    for await (const batch of tableRows(grid.records(start), { ...options, columns: names.length, header: cells }))
       yield batch.map((record) => ({ line: record.line, values: valuesOf(record) }));
   }
   return { names, isEmpty: !table, rows: rows() };

@@ -1,20 +1,17 @@
 import { FaultError } from '../fault.ts';
-import { strictText } from '../text.ts';
+import { markedEncoding, strictText } from '../text.ts';
 
 /** One that only names a DTD, as PowerCenter's does. One that declares anything is left for the parser to refuse. */
 export const NAMED_DTD = /<!DOCTYPE\s[^[>]*>/;
 
-/** XML declares UTF-16 by its byte order mark, since its declaration cannot be read before that is known. */
-const MARKS: Readonly<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be', efbb: 'utf-8' };
-
 /** The start of a file's text, to tell its format by. It never throws. */
 export function headOf(bytes: Uint8Array): string {
-  return new TextDecoder(marked(bytes) ?? 'utf-8').decode(bytes.subarray(0, 4096));
+  return new TextDecoder(markedEncoding(bytes) ?? 'utf-8').decode(bytes.subarray(0, 4096));
 }
 
 /** A file's text, in the encoding that it declares, else UTF-8. Any other is the fault `Data.Invalid`. */
 export function decodeXml(bytes: Uint8Array): string {
-  const encoding = marked(bytes) ?? declaredEncoding(bytes) ?? 'utf-8';
+  const encoding = markedEncoding(bytes) ?? declaredEncoding(bytes) ?? 'utf-8';
   try {
     return strictText(bytes, encoding.replace(/^MS(?=125\d$)/i, 'windows-'));
   } catch {
@@ -25,8 +22,4 @@ export function decodeXml(bytes: Uint8Array): string {
 /** What `<?xml … encoding="…"?>` says. */
 export function declaredEncoding(bytes: Uint8Array): string | undefined {
   return /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)/.exec(headOf(bytes))?.[1];
-}
-
-function marked(bytes: Uint8Array): string | undefined {
-  return MARKS[Buffer.from(bytes.subarray(0, 2)).toString('hex')];
 }
