@@ -26,7 +26,9 @@ export default {
     return withTarget(options, async (target) => {
       const runnable = findRunnable(target.build.manifest, name);
       const input = requireInput(runnable.name, runnable.input, given, { typed: true, unknown: 'refuse' });
-      return followRun(target, await startRun(target.platform, { runnable, input, startedBy: 'command' }));
+      const run = await startRun(target.platform, { runnable, input, startedBy: 'command' });
+      // A script that starts a run is its caller, and gets secret outputs. A screen does not.
+      return followRun(target, run, options.json);
     });
   },
 } satisfies Command<{ input?: string }>;

@@ -15,8 +15,8 @@ const QUIET_MS = 2000;
 /** How often the execution itself is asked, in case the event of its end was lost. */
 const SETTLE_MS = 60_000;
 
-/** Waits for a run to end, with what it set off, and says how it went. */
-export async function followRun(target: Target, started: Run): Promise<Outcome> {
+/** Waits for a run to end, with what it set off, and says how it went. `opensOutput`: its JSON has secret outputs. */
+export async function followRun(target: Target, started: Run, opensOutput = false): Promise<Outcome> {
   const { platform, build } = target;
   const deployed = isDeployed(build.manifest);
   const key = runKey(started.runId);
@@ -41,11 +41,9 @@ export async function followRun(target: Target, started: Run): Promise<Outcome> 
   const waiting = setTimeout(() => console.error('Waiting for what the run has set off.'), QUIET_MS);
   await target.aftermath(run).finally(() => clearTimeout(waiting));
   const report = reportRun(build, (await platform.table.get<Run>(key))?.value ?? run);
-  // The command is the run's caller, so a script gets secret outputs. A person's screen does not.
-  const output = await new Sealer(platform.secrets).open(report.output ?? null);
-  return {
-    json: output === (report.output ?? null) ? report : { ...report, output },
-    text: outcomeText(report),
-    failed: report.status !== 'SUCCESS',
-  };
+  const json =
+    opensOutput && report.output
+      ? { ...report, output: await new Sealer(platform.secrets).open(report.output) }
+      : report;
+  return { json, text: outcomeText(report), failed: report.status !== 'SUCCESS' };
 }

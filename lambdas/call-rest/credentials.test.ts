@@ -246,3 +246,32 @@ test('data that only resembles a short password is left alone', async () => {
   });
   expect((await call()).body).toEqual({ ...json, echo: '[secret]' });
 });
+
+test.each([
+  'path: "/a/{$connection.key}"',
+  'path: = "/a/" || $connection.key',
+  'url: "/a/{$connection.key}"',
+  'url: "/a?k={$connection.key}"',
+  'query: { k: = $connection.key }',
+  'headers: { X-K: = $connection.key }',
+  'form: { k: = $connection.key }',
+  'json: { k: = $connection.key }',
+  'xml: { k: = $connection.key }',
+  'multipart: { k: = $connection.key }',
+  'query: { k: = util:base64Encode($connection.key) }',
+])('a key that is sent as %s is in no fault that quotes the request', async (request) => {
+  const key = `Head7 !"#$&'()*+,/:;<=>?@[]^|~é Tail7`;
+  const echo = ({ url, headers, body }) => ({
+    status: 400,
+    body: `${url} ${headers['x-k']} ${body}`,
+    headers: { 'content-type': 'text/plain' },
+  });
+  const { fault } = await api(`request:\n  ${request}`, echo, {
+    parameters: { key: { type: 'text', secret: true } },
+    connection: { parameters: { key: { secret: 'key' } } },
+    secrets: { key },
+  });
+  const said = JSON.stringify(await fault());
+  expect(said).toContain('[secret]');
+  expect(said).not.toMatch(/Head7|Tail7|SGVhZDc/);
+});

@@ -94,8 +94,12 @@ function encodingsOf(secret: string): string[] {
   const url = encodeURIComponent(bare);
   // A query and XML, as they are sent from here, escape the apostrophe too. A header is sent as bytes.
   const sent = [url.replaceAll("'", '%27'), quoted.replaceAll("'", '&#39;'), Buffer.from(bare).toString('latin1')];
-  const base64 = bare.length >= DISTINCT_LENGTH ? [Buffer.from(bare).toString('base64')] : [];
-  return bare ? [bare, url, form, json, json.replaceAll('/', '\\/'), markup, quoted, ...sent, ...base64] : [];
+  const inUrl = [url.replaceAll('%2F', '/'), url.replace(/%(2F|3A|40|2C|3B|3D)/g, decodeURIComponent), encodeURI(bare)];
+  const base64 =
+    bare.length >= DISTINCT_LENGTH
+      ? [Buffer.from(bare).toString('base64')].flatMap((each) => [each, encodeURIComponent(each)])
+      : [];
+  return bare ? [bare, url, form, json, json.replaceAll('/', '\\/'), markup, quoted, ...sent, ...inUrl, ...base64] : [];
 }
 
 /** A pattern for the place after `Bearer `, `key=`, `"token": "` or `<password>`, in any letter case. */

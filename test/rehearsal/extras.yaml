@@ -147,3 +147,26 @@ input: { by: integer }
 output: { share: number }
 steps:
   - assign: { output.share: = 1 idiv $input.by }
+---
+kind: taskflow
+name: KeepSecret
+description: A secret meets every function that can open one.
+access: anonymous
+input: { phrase: { type: text, secret: true } }
+state: { last: text }
+temp: { file: { type: object, secret: true } }
+output: { shouted: text, before: text }
+steps:
+  - { call: Stage.write, with: { path: phrase.txt, content: = $input.phrase } }
+  - { call: Stage.read, with: { path: phrase.txt }, into: temp.file }
+  - { process: Shout, with: { words: = $temp.file.content }, into: temp.child }
+  - { call: Warehouse.query, with: { sql: "select length(:text::text)", params: { text: = $input.phrase } } }
+  - email: { to: operators@example.com, subject: Phrase, text: "It is {$input.phrase}" }
+  - assign: { output.shouted: = $temp.child.loud, output.before: = $state.last, state.last: = $input.phrase }
+---
+kind: process
+name: Shout
+input: { words: text }
+output: { loud: text }
+steps:
+  - assign: { output.loud: = upper-case($input.words) }

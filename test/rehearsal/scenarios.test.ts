@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
 import { RedriveExecutionCommand, SFNClient } from '@aws-sdk/client-sfn';
 import PostalMime from 'postal-mime';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -238,6 +239,19 @@ describe.skipIf(motoMissing || postgresMissing || sshdMissing)('the synthesised 
       await cloud.fire('queues-sweep');
       await cloud.idle();
       expect((await Promise.all(runIds.map(statusOf))).map(({ output }) => output?.calls)).toEqual([1, 2, 3]);
+    });
+
+    test('uses a secret field, and has it in no history, item or log', async () => {
+      await outputOf(`${PUBLIC}/KeepSecret?phrase=first-zq81x`);
+      const output = await outputOf(`${PUBLIC}/KeepSecret?phrase=second-zq81x`);
+      expect(output).toEqual({ shouted: 'SECOND-ZQ81X', before: 'first-zq81x' });
+      expect((await mails()).at(-1).text).toContain('It is second-zq81x');
+      const { engine } = cloud.stepFunctions;
+      const histories = cloud.started.map((id) => [engine.describe(id), engine.history(id)]);
+      const [{ TableName }] = cloud.assembly.all('DynamoDB::Table');
+      const { Items } = await new DynamoDBClient(cloud.config).send(new ScanCommand({ TableName }));
+      for (const stored of [histories, Items]) expect(JSON.stringify(stored)).toContain('[secret:');
+      expect(JSON.stringify([histories, Items, cloud.log])).not.toMatch(/zq81x/i);
     });
 
     test('spreads a task over parts', async () => {

@@ -77,7 +77,7 @@ describe('data', () => {
   test('and logs are in a stack of their own and retained, so a deploy after a destroy meets no name in use', () => {
     const kept = assembly.resources.filter(({ $ }) => $.DeletionPolicy?.startsWith('Retain'));
     expect(kept.map(({ $ }) => [$.stack, $.type]).sort()).toEqual(
-      ['DynamoDB::Table', 'Logs::LogGroup', 'Logs::LogGroup', 'S3::Bucket'].map((type) => [
+      ['DynamoDB::Table', 'Logs::LogGroup', 'Logs::LogGroup', 'S3::Bucket', 'SecretsManager::Secret'].map((type) => [
         stepgate.data.stackName,
         `AWS::${type}`,
       ]),
@@ -119,6 +119,10 @@ describe('functions', () => {
       );
     expect(readers('users/raj')).toEqual([lambda('authorizer'), lambda('gateway')]);
     expect(readers('ledger/password')).toEqual([lambda('database-private'), lambda('run-task-private')]);
+    expect(readers('stepgate/sealing-key')).toEqual(
+      all('Lambda::Function').filter((each) => each !== lambda('authorizer')),
+    );
+    expect(one('SecretsManager::Secret').Name).toBe('Acme_Ltd/prod/stepgate/sealing-key');
     expect(readers('ledger/password-old')).toEqual([]);
     expect(may('run-task-private', 's3:GetObject', 'arn:aws:s3:::acme-archive/reports/all.csv')).toBe(true);
     expect(may('run-task-private', 's3:PutObject', 'arn:aws:s3:::acme-archive/reports/all.csv')).toBe(false);

@@ -5,7 +5,7 @@ export const API_CAUSES = {
   'service-action': 'Finish the actions that have a `todo`. Until then, a call of one fails.',
   'service-request': 'Compare these requests with what the service expects.',
   'test-values':
-    '`stepgate test-connection` calls each action that has `testWith` values. Add them where that is safe.',
+    '`stepgate test-connection` calls each action that does not write, with its `testWith` values. Add those that it needs.',
   'service-type': 'These types are open in part: the data passes as it is, and `check` does not know its names.',
   'connection-type':
     'Stepgate has no connection of these types. Reach the system through its API, a database or files.',

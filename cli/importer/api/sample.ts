@@ -6,7 +6,7 @@ import { longForm, writtenField } from '../written.ts';
 
 const LONGEST_SAMPLE = 200;
 
-/** Whether an action may have test values. `stepgate test-connection` sends them, so it must change nothing. */
+/** Whether an action may have test values. Samples must never be written to a real service, so it must change nothing. */
 export function onlyReads(method: string): boolean {
   return ['GET', 'HEAD', 'OPTIONS'].includes(method);
 }

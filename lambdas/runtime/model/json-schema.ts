@@ -19,6 +19,7 @@ export function schemaOf(field: Field): JsonObject {
   return {
     ...(field.fields ? objectSchema(field.fields) : SCHEMAS[field.type]),
     ...(field.type === 'list' && { items: field.of ? schemaOf(field.of) : {} }),
+    ...(field.type === 'text' && field.secret === true && { format: 'password' }),
     ...(isNullable && { nullable: true }),
     ...(field.enum && { enum: [...field.enum, ...(isNullable ? [null] : [])] }),
     ...(field.default !== undefined && { default: field.default }),

@@ -4,6 +4,7 @@ import type { Misfit } from '../../../../lambdas/runtime/model/input.ts';
 import type { Json } from '../../../../lambdas/runtime/model/json.ts';
 import { mustBeGiven } from '../../../../lambdas/runtime/model/json-schema.ts';
 import { own } from '../../../../lambdas/runtime/model/names.ts';
+import { holdsSecret } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import { type Typed, takesJson, takesLines, textOf } from './typed.ts';
 
 const EXAMPLES: Readonly<Partial<Record<TypeName, string>>> = { date: 'YYYY-MM-DD', datetime: 'YYYY-MM-DDThh:mm:ssZ' };
@@ -14,7 +15,8 @@ interface FormProps {
   /** Each is shown at its field. */
   readonly misfits?: readonly Misfit[];
   readonly prefix?: string;
-  onChange(typed: Typed): void;
+  /** `secret` is the path of the box that changed, if it holds one. */
+  onChange(typed: Typed, secret?: string): void;
 }
 
 /** A box for each field, to go inside a form. The server judges what is typed, as it does for any caller. */
@@ -27,7 +29,8 @@ export function FieldsForm({ fields, prefix = '', ...form }: FormProps): ReactNo
       .map((each) => `${each.field} ${each.message}.`)
       .join(' ');
     if (!field.fields) {
-      const change = (text: string): void => onChange({ ...typed, [path]: text });
+      const change = (text: string): void =>
+        onChange({ ...typed, [path]: text }, holdsSecret(field) ? path : undefined);
       return (
         <Box key={name} name={name} field={field} problems={problems} text={own(typed, path) ?? ''} onChange={change} />
       );
@@ -86,7 +89,7 @@ function Box({ name, field, text, problems, onChange }: BoxProps): ReactNode {
       ) : (
         <textarea
           {...control}
-          className={isLong ? 'mono long' : undefined}
+          className={isLong ? 'mono long' : field.secret ? 'masked' : undefined}
           rows={isLong ? 3 : 1}
           spellCheck={false}
           placeholder={fallback ?? exampleOf(field)}

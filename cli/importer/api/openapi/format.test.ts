@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { outputType } from '../../../../lambdas/runtime/model/service.ts';
 import { imported, served } from '../../../../test/support/imported-api.ts';
 import { upstream } from '../../../../test/support/service.ts';
 
@@ -17,6 +18,12 @@ const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
 const content = (schema, type = 'application/json') => ({ content: { [type]: { schema } } });
 const replying = (schema, schemas = {}) =>
   described({ responses: { 200: content(schema) } }, { components: { schemas } });
+
+test('a field of the format password is secret', async () => {
+  const api = await served(replying(object({ pin: { ...text, format: 'password' }, name: text })));
+  const { fields } = outputType(Object.values(api.platform.manifest.connections)[0].actions.act).fields.body;
+  expect(fields).toEqual({ pin: { type: 'text', secret: true }, name: { type: 'text' } });
+});
 
 test('parameters go where they belong, in their style', async () => {
   const parameters = [

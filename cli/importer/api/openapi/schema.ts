@@ -36,7 +36,9 @@ export class Schemas {
     const every = [...parts.all, ...parts.some];
     const type = parts.isWhole ? (typeOf(parts.all) ?? typeOf(parts.some, true) ?? 'any') : 'any';
     const description = descriptionOf(parts.all.find((each) => each.description)?.description);
-    const field: Field = { type, description, enum: direction === 'request' ? choicesOf(parts.all, type) : undefined };
+    const allowed = direction === 'request' ? choicesOf(parts.all, type) : undefined;
+    const isSecret = type === 'text' && !allowed && parts.all.some(({ format }) => format === 'password');
+    const field: Field = { type, description, enum: allowed, ...(isSecret && { secret: true }) };
     const itemsOf = (owners: readonly JsonObject[]): Json[] =>
       owners.flatMap(({ items }) => (isObject(items) ? [items] : []));
     if (type === 'list') {
