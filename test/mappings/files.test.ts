@@ -257,6 +257,8 @@ describe('other formats', () => {
 
   test.each([
     ['in.jsonl', '{"a":1}\n{"a":\n', /"in.jsonl": Malformed JSON.*line 2/],
+    ['in.jsonl', '[\n{"a":1}\n]\n', /set "format: json"/],
+    ['in.json', '[{"a":1}\n', /"in.json": /],
     ['in.json', '[{"a":1},\n', /"in.json": It ends in a comma/],
     ['in.parquet', 'a,b\n', /"in.parquet": This cannot be read as Parquet/],
     ['in.xlsx', 'a,b\n', /"in.xlsx": This cannot be read as a workbook/],

@@ -43,7 +43,13 @@ export async function readRecords(
   const objects = `read_json_objects(${quotePath(file)}, format = '${format}', compression = 'uncompressed', hive_partitioning = false)`;
   const record = `CASE WHEN json_type(json) = 'OBJECT' THEN json ELSE json_object('item', json) END`;
   await duck.query(`CREATE TABLE ${table} AS SELECT ${record} AS record FROM ${objects}`).catch((error: Error) => {
-    throw invalidData(name, undefined, causeOf(error, file));
+    const cause = causeOf(error, file);
+    const mayBeList = format === 'newline_delimited' && cause.includes('in line 1: unexpected end');
+    throw invalidData(
+      name,
+      undefined,
+      mayBeList ? `${cause} For a list, or records of several lines, set "format: json".` : cause,
+    );
   });
 
   const keys = await keysIn(duck, table);
