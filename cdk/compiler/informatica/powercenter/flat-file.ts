@@ -22,6 +22,7 @@ export function readLayout(instance: Instance, fields: readonly Element[]): Flat
   const fixed = {
     format: 'fixed',
     trim: isYes(text(file, 'STRIPTRAILINGBLANKS')) ? 'end' : 'none',
+    shortLines: isYes(text(file, 'LINESEQUENTIAL')) || undefined,
     nullAs: nullCharacter(file),
   };
   const layout = {
