@@ -1,4 +1,5 @@
 import { findTask } from '../run-task/task-name.ts';
+import { childScope, once } from '../runtime/journal/once.ts';
 import { FaultError, toFault } from '../runtime/model/fault.ts';
 import { byteSize } from '../runtime/model/json.ts';
 import { INPUT_BYTES } from '../runtime/model/limits.ts';
@@ -22,26 +23,26 @@ type Payload<Action> = Extract<ControlPayload, { action: Action }>;
 
 /** The steps that act on runs. Any of them may be repeated, and then has no further effect. */
 export function createHandler(platform: ControlPlatform): Handler {
-  return stepHandler(platform, controlPayload, (payload) => control(platform, payload));
+  return stepHandler(platform, controlPayload, (payload, { signal }) => control(platform, payload, signal));
 }
 
-async function control(platform: ControlPlatform, payload: ControlPayload): Promise<unknown> {
+async function control(platform: ControlPlatform, payload: ControlPayload, signal: AbortSignal): Promise<unknown> {
   const { manifest, table, machines } = platform;
   switch (payload.action) {
     case 'process': {
       const process = own(manifest.processes, payload.process);
       if (!process) throw new FaultError('Platform.Failed', `${payload.process} was removed after this run began.`);
       const needsExpress = payload.wait && payload.token === undefined;
-      return runChild(platform, (needsExpress && process.asExpress) || process, payload);
+      return runChild(platform, (needsExpress && process.asExpress) || process, payload, signal);
     }
     case 'task':
-      return runChild(platform, findTask(manifest, payload), payload);
+      return runChild(platform, findTask(manifest, payload), payload, signal);
     case 'reply':
       return saveReply(table, payload.runId, { status: payload.status, output: payload.output });
     case 'receive':
       return awaitMessage(platform, payload.runId, payload.message, { token: payload.token, visit: payload.visit });
     case 'publish':
-      return publish(platform, payload);
+      return once(platform, payload, signal, ({ visit }) => publish(platform, payload, visit));
     case 'saveState':
       return saveState(table, payload.process, payload.runId, payload);
     case 'raise':
@@ -58,14 +59,14 @@ async function runChild(
   platform: ControlPlatform,
   runnable: Process | Task,
   payload: Payload<'process' | 'task'>,
+  signal: AbortSignal,
 ): Promise<unknown> {
   const { runId, step, token, user } = payload;
-  // All attempts share one key: one that failed on the way here may have left a child that is going.
-  const [visit = '', retries = '0'] = payload.visit.split('/');
   const input = await new Sealer(platform.secrets).refit(runnable, payload.with);
-  const key = digest([runId, step, visit]);
+  const { key, retried } = await visitOf(platform, payload, runnable, signal);
   const parent = { runId, step, token };
-  const request = { runnable, input, user, key, parent, startedBy: 'parent', retried: retries !== '0' } as const;
+  const journal = payload.wait ? childScope(payload, key) : undefined;
+  const request = { runnable, input, user, key, parent, journal, startedBy: 'parent', retried } as const;
   if (!payload.wait) {
     const RunId = await leaveChild(platform, request);
     const running: TaskResult = { TaskStatus: 'Running', RunId, SourceRows: 0, TargetRows: 0, ErrorRows: 0 };
@@ -81,11 +82,26 @@ async function runChild(
   return child.output;
 }
 
-async function publish({ events }: ControlPlatform, payload: Payload<'publish'>): Promise<void> {
+/** All attempts at one visit share a key: one that failed on the way may have left a child that is going. */
+async function visitOf(
+  platform: ControlPlatform,
+  { runId, step, effect, visit, retries = 0, with: given }: Payload<'process' | 'task'>,
+  { name }: Process | Task,
+  signal: AbortSignal,
+): Promise<{ key: string; retried: boolean }> {
+  if (visit !== undefined) {
+    const [id = '', count = '0'] = visit.split('/');
+    return { key: digest([runId, step, id]), retried: count !== '0' };
+  }
+  const request = { runId, step, effect, name, given };
+  return { key: await once(platform, request, signal, async ({ visit }) => visit), retried: retries > 0 };
+}
+
+async function publish({ events }: ControlPlatform, payload: Payload<'publish'>, visitId: string): Promise<void> {
   const { runId, step, visit, topic, with: message } = payload;
   if (byteSize(message) > INPUT_BYTES) {
     const reason = `A message can be at most ${INPUT_BYTES / 1024} KB. Write the data to a file, and publish its path.`;
     throw new FaultError('Data.TooLarge', reason);
   }
-  await events.send({ kind: 'message', id: digest([runId, step, visit]), topic, message });
+  await events.send({ kind: 'message', id: visit === undefined ? visitId : digest([runId, step, visit]), topic, message });
 }

@@ -8,7 +8,8 @@ const child = stepPayload.extend({
   with: values,
   wait: z.boolean(),
   token: z.string().optional(),
-  visit: z.string(),
+  retries: z.int().optional(),
+  visit: z.string().optional(),
   user: z.string().nullable(),
 });
 
@@ -25,7 +26,7 @@ export const controlPayload: z.ZodType<ControlPayload> = z.discriminatedUnion('a
   child.extend({ action: z.literal('task'), task: z.string().nullable(), allow: z.array(z.string()).optional() }),
   stepPayload.extend({ action: z.literal('reply'), status: z.number(), output: values }),
   stepPayload.extend({ action: z.literal('receive'), message: z.string(), token: z.string(), visit: z.string() }),
-  stepPayload.extend({ action: z.literal('publish'), topic: z.string(), with: values, visit: z.string() }),
+  stepPayload.extend({ action: z.literal('publish'), topic: z.string(), with: values, visit: z.string().optional() }),
   stepPayload.extend({ action: z.literal('saveState'), process: z.string(), version: z.number(), values }),
   stepPayload.extend({ action: z.literal('raise'), fault: fault.nullable() }),
   stepPayload.extend({ action: z.literal('raiseRoundFault'), execution: z.string() }),

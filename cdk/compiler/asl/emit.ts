@@ -21,13 +21,13 @@ interface Namespace {
 
 /** Fuses a graph, and writes it as ASL. What is right for a Standard machine is right for any. */
 export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STANDARD'): Emitted {
-  const { start, item } = graph;
+  const { start, given } = graph;
   const { stateNames, variableNames } = namespace;
   const rounds = mapLoops(graph, pruneDead(start), stateNames, (round) => emit(round, namespace));
   if (rounds.length > 0) pruneDead(start);
   // An item that stays as it is needs no variable, and so no state to assign it.
-  const fixed = item && isFixed(item, reachable(start)) ? item : undefined;
-  if (item && !fixed) start.to.before.unshift(item);
+  const fixed = given.filter((part) => isFixed(part, reachable(start)));
+  start.to.before.unshift(...given.filter((part) => !fixed.includes(part)));
   fuse(start, variableNames, mode);
   start.to.steps = [...start.steps, ...start.to.steps];
   const nodes = reachable(start);
@@ -38,7 +38,7 @@ export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STAND
   return {
     flow,
     sources: Object.fromEntries([...sources, ...rounds.flatMap((round) => Object.entries(round.sources))]),
-    reads: [...liveAt(start.to)].filter((variable) => variable !== fixed?.variable),
+    reads: [...liveAt(start.to)].filter((variable) => !fixed.some((part) => part.variable === variable)),
     works: nodes.some(({ kind }) => kind === 'work'),
     mayPassLater: nodes.some(mayPassLater),
   };

@@ -23,7 +23,7 @@ export type Turning = readonly [condition: Expression, label: Label];
 export class Flow implements Graph {
   readonly start: Edge;
   readonly loops: CountedLoop[] = [];
-  item: Binding | undefined;
+  readonly given: Binding[] = [];
   private readonly first: Pass;
   /** Absent where no run can be, such as after a jump. */
   private open: Edge | undefined;
@@ -39,10 +39,10 @@ export class Flow implements Graph {
     this.first.before = [...this.first.before.filter((each) => each.variable !== variable), { variable, value }];
   }
 
-  /** Has a variable begin as the item of the round that this flow is. */
-  takeItem(item: Binding): void {
-    this.first.before = this.first.before.filter(({ variable }) => variable !== item.variable);
-    this.item = item;
+  /** Has a variable begin as a part of the input of the round that this flow is. */
+  take(part: Binding): void {
+    this.first.before = this.first.before.filter(({ variable }) => variable !== part.variable);
+    this.given.push(part);
   }
 
   label(origin: Origin = this.origin, before: Binding[] = [], steps: string[] = []): Label {

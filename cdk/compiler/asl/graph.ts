@@ -11,8 +11,8 @@ export interface Graph {
   readonly start: Edge;
   /** Those that a run comes to once, so that none is inside another. */
   readonly loops: readonly CountedLoop[];
-  /** For a round: the variable that begins as its item. */
-  readonly item?: Binding | undefined;
+  /** For a round: the variables that begin as parts of its input. */
+  readonly given: readonly Binding[];
 }
 
 export type Node = Pass | Choice | Work | End;
@@ -101,8 +101,9 @@ export interface CountedLoop {
   readonly test: Choice;
   readonly body: Pass;
   readonly items: Expression;
-  /** The item, as a Map would hand it to the body. */
-  readonly item: Binding;
+  /** The item, and its index if the body needs that, as a Map would hand them to the body. */
+  readonly given: readonly Binding[];
+  readonly indexed: boolean;
 }
 
 export function edgeTo(to: Node, bindings: Binding[] = []): Edge {

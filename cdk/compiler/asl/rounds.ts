@@ -28,22 +28,22 @@ export function mapLoops(
   const whole = tally(loops.length > 0 ? reachable(start) : []);
   const apart = loops.filter((loop) => needsNoState(loop) && keepsToItself(loop, whole, liveAt));
   return apart.map((loop) => {
-    const { head, test, body, items, item } = loop;
+    const { head, test, body, items, given, indexed } = loop;
     const { origin } = test;
     const name = stateNames.claim(origin);
     const done = { label: `${origin.label} (done)`, named: false, site: origin.site };
     const end: End = { kind: 'succeed', origin: done, before: [], steps: [], inputs: {} };
     for (const edge of roundOf(loop).flatMap(edgesOf)) if (edge.to === head) edge.to = end;
-    const round = emit({ start: edgeTo(body), loops: [], item });
+    const round = emit({ start: edgeTo(body), loops: [], given });
     const common = { origin, name, before: [], steps: [], catchers: [], next: test.next };
-    head.next.to = { kind: 'work', ...common, ...inlineMap(items, round, 1), inner: [round] };
+    head.next.to = { kind: 'work', ...common, ...inlineMap(items, round, 1, indexed), inner: [round] };
     return round;
   });
 }
 
 /** A round's start and end take as much of the history as the Choice did, so one state more would let fewer rounds fit. */
 function needsNoState(loop: CountedLoop): boolean {
-  return isFixed(loop.item, roundOf(loop)) && beginsWithWork(loop.body) && endsWithWork(loop);
+  return loop.given.every((part) => isFixed(part, roundOf(loop))) && beginsWithWork(loop.body) && endsWithWork(loop);
 }
 
 /** A round that begins otherwise needs a state for that, which in the counted loop is the Choice. */

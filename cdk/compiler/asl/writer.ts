@@ -17,8 +17,8 @@ export class Writer {
     private readonly first: Node,
     private readonly stateNames: Names,
     private readonly liveAt: Liveness,
-    /** A variable that is never assigned: each expression that reads it begins by binding it. */
-    private readonly item: Binding | undefined,
+    /** Variables that are never assigned: each expression that reads one begins by binding it. */
+    private readonly fixed: readonly Binding[],
   ) {}
 
   write(): { flow: asl.Flow; sources: [string, StateSource][] } {
@@ -81,8 +81,8 @@ export class Writer {
 
   /** Values travel in variables, and a round's item as its input. Any other input or result would only fill the history. */
   private handOn(node: Node, edge: Edge): Pick<asl.Results, 'Output'> {
-    const { item } = this;
-    if (item?.value.code.startsWith(ROUND_INPUT) && this.liveAt(edge.to).has(item.variable)) {
+    const live = this.liveAt(edge.to);
+    if (this.fixed.some(({ variable, value }) => value.code.startsWith(ROUND_INPUT) && live.has(variable))) {
       return node.kind === 'work' ? { Output: `{% ${ROUND_INPUT} %}` } : {};
     }
     const holdsData = node.kind === 'work' ? edge === node.next : node === this.first;
@@ -90,7 +90,7 @@ export class Writer {
   }
 
   private withItem(expression: Expression): Expression {
-    return this.item ? after([this.item], expression) : expression;
+    return after(this.fixed, expression);
   }
 }
 

@@ -13,6 +13,8 @@ export interface Action {
   readonly output: Field;
   /** Whether it changes anything on its connection. */
   readonly writes: boolean;
+  /** Whether these arguments make it something that must be done at most once. Default: `writes`. */
+  readonly isEffect?: (written: JsonObject) => boolean;
   /** Whether doing it twice is the same as doing it once, so that it is retried unasked. */
   readonly repeatable: boolean;
   /** Its time, unless the step sets a `timeout`. */

@@ -1,3 +1,4 @@
+import { mayWrite } from '../../../lambdas/runtime/model/sql-effects.ts';
 import { DATABASE_INPUTS, type DatabaseAction, type DatabaseSpec } from '../../../lambdas/runtime/model/database.ts';
 import { type Field, INTEGER, listOf, objectOf } from '../../../lambdas/runtime/model/fields.ts';
 import { isObject, type JsonObject } from '../../../lambdas/runtime/model/json.ts';
@@ -22,6 +23,7 @@ export function databaseActions(spec: DatabaseSpec): Readonly<Record<DatabaseAct
       ...WRITES,
       writes: false,
       repeatable: true,
+      isEffect: (written) => mayWrite(String(written[keyOf('sql', written) ?? ''] ?? 'select')),
       input: DATABASE_INPUTS.query,
       output: listOf(ROW),
       check: checking(checkQuery),

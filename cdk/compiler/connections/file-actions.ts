@@ -24,7 +24,7 @@ export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
   list: { ...READS, input: FILE_INPUTS.list, output: listOf(FILE_ENTRY) },
   move: { ...WRITES, ...TRANSFERS, input: FILE_INPUTS.move },
   delete: { ...WRITES, input: FILE_INPUTS.delete, output: stored },
-  copy: { ...READS, ...TRANSFERS, input: FILE_INPUTS.copy, repeatable: false, check: copyTarget },
+  copy: { ...READS, ...TRANSFERS, input: FILE_INPUTS.copy, repeatable: false, isEffect: () => true, check: copyTarget },
   download: { ...READS, ...TRANSFERS, input: FILE_INPUTS.download, check: () => [{ connection: STAGE, writes: true }] },
 };
 

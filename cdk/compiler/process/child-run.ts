@@ -1,7 +1,7 @@
-import { TEXT } from '../../../lambdas/runtime/model/fields.ts';
+import { INTEGER } from '../../../lambdas/runtime/model/fields.ts';
 import { around, type Expression, literal } from '../formula/expression.ts';
 import type { Context } from './context.ts';
-import { control, type Invocation, visitOf } from './invoke.ts';
+import { control, type Invocation } from './invoke.ts';
 
 interface Child extends Pick<Invocation, 'payload' | 'gives' | 'raises'> {
   readonly action: 'process' | 'task';
@@ -15,9 +15,8 @@ const OVERHEAD_SECONDS = 6;
 
 /** Starts a run of another process or of a task, and waits for it if asked. A `retry` starts it afresh. */
 export function startChild(context: Context, { action, wait, expressSeconds, gives, ...child }: Child): Expression {
-  const visit = visitOf(context);
-  const attempt = around([visit], `(${visit.code} & '/' & $states.context.State.RetryCount)`, TEXT);
-  const payload = { ...child.payload, wait: literal(wait), user: context.ofRun('user'), visit: attempt };
+  const retries = around([], '$states.context.State.RetryCount', INTEGER);
+  const payload = { ...child.payload, wait: literal(wait), user: context.ofRun('user'), retries };
   const raises = [...child.raises, 'Run.Stopped'];
   if (expressSeconds !== undefined) {
     return control(context, action, { payload, gives, raises, seconds: Math.ceil(expressSeconds) + OVERHEAD_SECONDS });

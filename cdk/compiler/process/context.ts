@@ -12,6 +12,7 @@ import type { Step } from '../steps/step.ts';
 import { catchable } from './catchable.ts';
 import type { Cost } from './cost.ts';
 import type { Deadline } from './deadline.ts';
+import type { Counters } from './effect.ts';
 import { formulaScope } from './formula-scope.ts';
 import type { Frame, Slot, Variable } from './frame.ts';
 import { lowerApart, lowerSteps } from './lower.ts';
@@ -23,11 +24,13 @@ export interface Place {
   readonly label: Label;
   /** Set once the step has been lowered: a jump to it from then on is a loop. */
   costBefore?: Cost;
+  /** Counts the jumps back to it and to its neighbours, if there can be any. */
+  readonly laps?: Variable | undefined;
 }
 
 type Surroundings = Pick<
   Context,
-  'frame' | 'step' | 'slots' | 'places' | 'handlers' | 'deadlines' | 'caught' | 'finish' | 'repeated'
+  'frame' | 'step' | 'slots' | 'places' | 'handlers' | 'deadlines' | 'caught' | 'finish' | 'repeated' | 'counters'
 >;
 
 /** Where a step stands, and what it can do there. It never changes: inner steps get one that is made `with` changes. */
@@ -43,6 +46,7 @@ export class Context {
   readonly finish?: Label | undefined;
   /** A run may come here more than once. */
   readonly repeated: boolean = false;
+  readonly counters: Counters = { at: [], lap: [], pass: [] };
 
   constructor(
     readonly catalog: Catalog,

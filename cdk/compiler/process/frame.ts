@@ -12,6 +12,8 @@ export interface Slot {
   readonly variable?: string;
   /** Else where it is in the execution's input. */
   readonly path?: readonly string[];
+  /** The input may lack it, and it is then null. */
+  readonly optional?: true;
   /** For a field that only an `into` declares: whether a step has given it a type yet. */
   inferred?: 'untyped' | 'typed' | undefined;
   /** The caller has a hand in its value. */
@@ -44,11 +46,16 @@ export class Frame {
     return this.kind === 'round' || this.kind === 'distributed' || (this.parent?.isolated ?? false);
   }
 
+  /** The machine's own frame. */
+  get root(): Frame {
+    return this.parent?.root ?? this;
+  }
+
   read(slot: Slot): Expression {
     if (slot.frame === this || !this.parent) {
-      return slot.variable === undefined
-        ? executionInput(slot.path ?? [], slot.type)
-        : variable(slot.variable, slot.type);
+      if (slot.variable !== undefined) return variable(slot.variable, slot.type);
+      const given = executionInput(slot.path ?? [], slot.type);
+      return slot.optional ? around([], `($exists(${given.code}) ? ${given.code} : null)`, slot.type) : given;
     }
     const outer = this.parent.read(slot);
     if (this.kind !== 'distributed') return outer;

@@ -98,12 +98,3 @@ export function control(
     payload: { action: literal(action), ...payload },
   });
 }
-
-/** Tells this visit to the step from any other, and stays the same when the state is retried or the run is resumed. */
-export function visitOf(context: Context): Expression {
-  // The `onFailure` steps of each failure are an execution of their own, in the same run.
-  if (!context.repeated) return around([], `($states.context.Execution.Name & " ${context.step.id}")`, TEXT);
-  const visit = context.declare('visit', TEXT);
-  context.flow.bind(context.backstage, set(visit, around([], '$uuid()', TEXT, { volatile: true })));
-  return context.frame.read(visit);
-}

@@ -1,10 +1,12 @@
-import { ANY } from '../../../lambdas/runtime/model/fields.ts';
+import { ANY, INTEGER } from '../../../lambdas/runtime/model/fields.ts';
 import { fieldName } from '../schemas.ts';
 import { type Step, walk } from '../steps/step.ts';
 import { withCatch } from './catch.ts';
 import type { Context, Place } from './context.ts';
 import { withDeadline } from './deadline.ts';
-import type { Slot } from './frame.ts';
+import { counting } from './effect.ts';
+import { type Slot, set } from './frame.ts';
+import { literal } from '../formula/expression.ts';
 import { withRetry } from './retry.ts';
 import { assignedIn, pathOf, slotNamed } from './targets.ts';
 
@@ -21,7 +23,7 @@ export function lowerSteps(steps: readonly Step[], outer: Context): void {
     const lower = (inner: Context): void => step.kind.lower(step, inner);
     withCatch(step, context, (caught) => {
       if (step.kind.guardsItself) lower(caught);
-      else withRetry(caught, (retried) => withDeadline(retried, lower));
+      else withRetry(step, caught, (retried) => withDeadline(retried, lower));
     });
   }
 }
@@ -29,9 +31,10 @@ export function lowerSteps(steps: readonly Step[], outer: Context): void {
 /** A jump may lead forward, and come back to read what a later `into` declares. So both are found first. */
 export function lowerApart(steps: readonly Step[], outer: Context): Context {
   const places = new Map<string, Place>();
-  for (const step of walk(steps, ({ kind }) => !kind.boundary)) {
-    if (step.named) places.set(step.label, { label: outer.flow.label(step) });
-  }
+  const reach = [...walk(steps, ({ kind }) => !kind.boundary)];
+  const laps = jumpsBack(reach) ? outer.declare('laps', INTEGER) : undefined;
+  if (laps) outer.flow.bind(outer.backstage, set(laps, literal(0)));
+  for (const step of reach) if (step.named) places.set(step.label, { label: outer.flow.label(step), laps });
   const declared = new Map<string, Slot>();
   for (const { name, declares } of assignedIn(steps)) {
     const [group, field, ...deeper] = pathOf(name);
@@ -39,7 +42,12 @@ export function lowerApart(steps: readonly Step[], outer: Context): Context {
     if (slotNamed(name, outer) || declared.has(`${field}`.toLowerCase())) continue;
     declared.set(`${field}`.toLowerCase(), { ...outer.declare(`temp.${field}`, ANY), inferred: 'untyped' });
   }
-  const context = outer.holding([...declared.values()]).with({ places });
+  const context = (laps ? counting(outer, 'lap', laps) : outer).holding([...declared.values()]).with({ places });
   lowerSteps(steps, context);
   return context;
+}
+
+function jumpsBack(steps: readonly Step[]): boolean {
+  const passed = new Set<string | undefined>();
+  return steps.some(({ named, label, kind, keys }) => (named ? passed.add(label) : passed).has(kind.jumpsTo?.(keys)));
 }

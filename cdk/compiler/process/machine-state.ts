@@ -39,6 +39,14 @@ export class MachineState {
   waited = 0;
   stages = false;
   awaitsRuns = false;
+  /** How many of the steps so far have an `Effect`. */
+  effects = 0;
+  /** One of them may change something. */
+  hasEffects = false;
+  /** A `catch` in it writes. */
+  compensates = false;
+  /** It has a `throw` or a `rethrow`. */
+  givesUp = false;
   /** The first thing in it that an Express machine cannot do. */
   standard?: { readonly because: string; readonly site: Site };
 

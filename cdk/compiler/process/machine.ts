@@ -53,6 +53,7 @@ export function lowerMachine(header: Header, written: unknown, site: Site, catal
     const payload = { process: literal(header.name), version, values: context.group('state') };
     control(context, 'saveState', { payload, raises: ['State.Conflict'], repeatable: true, seconds: 4 });
   }
+  machine.givesUp = [...walk(steps)].some(({ kind }) => kind.givesUp);
   const sound = site.file.errorCount === errors;
   const sources = [...walk(steps)].map(({ id, label, site: { file, line } }) => ({ id, label, file: file.name, line }));
   return {

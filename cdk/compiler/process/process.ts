@@ -73,6 +73,9 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
       [...main.machine.messages].map(([each, { access, input }]) => [each, { access, input }]),
     ),
     awaitsRuns: main.machine.awaitsRuns,
+    hasEffects: main.machine.hasEffects,
+    compensates: main.machine.compensates,
+    givesUp: main.machine.givesUp,
     stages: main.machine.stages || Boolean(failure?.machine.stages),
   };
   const machines = {

@@ -6,6 +6,8 @@ import { literal } from '../formula/expression.ts';
 import { fieldAsJson } from '../formula/query.ts';
 import { compileArguments } from '../process/arguments.ts';
 import { connectionFaults, findConnection, functionFor } from '../process/connections.ts';
+import { STAGE } from '../../../lambdas/runtime/model/resources.ts';
+import { effectOf } from '../process/effect.ts';
 import { invoke } from '../process/invoke.ts';
 import { storeResult } from '../process/store.ts';
 import { findTarget } from '../process/targets.ts';
@@ -52,12 +54,15 @@ export const call = defineStep({
     const others = action.check?.(keys.with, site.at('with'), context.catalog) ?? [];
     const uses = [{ connection: name, writes: action.writes }, ...others];
     const accept = keys.accept && { accept: literal(keys.accept.map((each) => each.toLowerCase())) };
+    const targets = uses.filter(({ writes }) => writes).map(({ connection }) => connection);
+    const isEffect = action.isEffect?.(keys.with) ?? action.writes;
+    const effect = isEffect && { effect: effectOf(context, { staged: targets.length > 0 && targets.every((each) => each === STAGE) }) };
     const target = keys.into === undefined ? undefined : findTarget(keys.into, site.at('into'), context, 'value');
     const gives = withSecrets(action.output, target?.type ?? ANY);
     const seal = holdsSecret(gives) && { seal: literal(fieldAsJson(onlySecrets(gives))) };
     const result = invoke(context, {
       id: functionFor(connection.function, uses, context),
-      payload: { connection: literal(name), action: literal(actionName), with: input, ...accept, ...seal },
+      payload: { connection: literal(name), action: literal(actionName), with: input, ...accept, ...seal, ...effect },
       gives,
       seconds: action.timeoutSeconds,
       repeatable: action.repeatable,

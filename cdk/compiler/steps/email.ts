@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ANY, TEXT } from '../../../lambdas/runtime/model/fields.ts';
 import { around, type Expression, literal, record } from '../formula/expression.ts';
 import { connectionFaults, findConnection, functionFor } from '../process/connections.ts';
+import { effectOf } from '../process/effect.ts';
 import { invoke } from '../process/invoke.ts';
 import { storeResult } from '../process/store.ts';
 import { defineStep, into } from './step.ts';
@@ -58,7 +59,7 @@ export const email = defineStep({
     const uses = attach.map(({ connection }) => ({ connection, writes: false }));
     const result = invoke(context, {
       id: functionFor('send-email', uses, context),
-      payload,
+      payload: { ...payload, effect: effectOf(context, { notifies: true }) },
       gives: { type: 'object' },
       seconds: attach.length > 0 ? 120 : 20,
       raises: connectionFaults('Mail', 'File'),

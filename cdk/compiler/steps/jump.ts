@@ -13,6 +13,7 @@ export const jump = defineStep({
     max: z.int().min(1).optional().describe('How often one run may take this jump. Once more is `Run.TooLong`.'),
   }),
   label: (keys) => `Jump to ${keys.jump}`,
+  jumpsTo: (keys) => keys.jump,
   lower(step, context) {
     const { jump: name, max } = step.keys;
     const { flow, machine } = context;
@@ -23,6 +24,7 @@ export const jump = defineStep({
       return site.report('unknown-name', { what: 'step', name, known: context.places.keys() });
     }
     if (place.costBefore) chargeRounds(step, place.costBefore, max === undefined ? Infinity : max + 1, machine);
+    if (place.costBefore && place.laps) flow.bind(context.backstage, increment(place.laps));
     if (max === undefined) return flow.goTo(place.label);
 
     const taken = context.declare('jumps', INTEGER, literal(0));

@@ -3,6 +3,7 @@ import { objectOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
 import { literal } from '../formula/expression.ts';
 import { compileArguments } from '../process/arguments.ts';
 import { startChild } from '../process/child-run.ts';
+import { effectOf } from '../process/effect.ts';
 import { storeResult } from '../process/store.ts';
 import { defineStep, given, into } from './step.ts';
 
@@ -29,9 +30,10 @@ export const subprocess = defineStep({
     if (!child) return storeResult(keys.into, undefined, context);
 
     context.catalog.secrets.noteArguments(child.process, input.type);
+    const effect = effectOf(context, { harmless: !child.process.hasEffects });
     const result = startChild(context, {
       action: 'process',
-      payload: { process: literal(keys.process), with: input },
+      payload: { process: literal(keys.process), with: input, effect },
       gives: objectOf(keys.wait ? child.process.output : { RunId: TEXT }),
       wait: keys.wait,
       raises: child.raises,

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { literal } from '../formula/expression.ts';
 import { compileArguments } from '../process/arguments.ts';
-import { control, visitOf } from '../process/invoke.ts';
+import { effectOf } from '../process/effect.ts';
+import { control } from '../process/invoke.ts';
 import { topic } from '../process/triggers.ts';
 import { defineStep, given } from './step.ts';
 
@@ -17,7 +18,7 @@ export const publish = defineStep({
     const message = compileArguments(keys.with, undefined, keys.publish, site, context);
     context.machine.published.push({ topic: keys.publish, fields: Object.keys(keys.with), type: message.type, site });
     control(context, 'publish', {
-      payload: { topic: literal(keys.publish), with: message, visit: visitOf(context) },
+      payload: { topic: literal(keys.publish), with: message, effect: effectOf(context, { notifies: true }) },
       repeatable: true,
     });
   },

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { objectOf } from '../../../lambdas/runtime/model/fields.ts';
+import { objectOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
+import { around, type Expression, literal } from '../formula/expression.ts';
+import type { Context } from '../process/context.ts';
+import { set } from '../process/frame.ts';
 import { withSecretsByName } from '../../../lambdas/runtime/model/secret-fields.ts';
-import { literal } from '../formula/expression.ts';
 import { checkAccess } from '../process/access.ts';
 import { readFields } from '../process/fields.ts';
-import { control, visitOf } from '../process/invoke.ts';
+import { control } from '../process/invoke.ts';
 import { storeResult } from '../process/store.ts';
 import { access, fields } from '../schemas.ts';
 import { defineStep, into } from './step.ts';
@@ -46,3 +48,11 @@ export const receive = defineStep({
     storeResult(keys.into, message, context);
   },
 });
+
+/** Tells this visit to the step from any other, and stays the same when the state is retried or the run is resumed. */
+function visitOf(context: Context): Expression {
+  if (!context.repeated) return around([], `($states.context.Execution.Name & " ${context.step.id}")`, TEXT);
+  const visit = context.declare('visit', TEXT);
+  context.flow.bind(context.backstage, set(visit, around([], '$uuid()', TEXT, { volatile: true })));
+  return context.frame.read(visit);
+}

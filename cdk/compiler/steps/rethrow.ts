@@ -6,6 +6,7 @@ import { defineStep } from './step.ts';
 export const rethrow = defineStep({
   schema: z.object({ rethrow: z.literal(true).describe('Inside a `catch`: raises the caught fault again.') }),
   label: () => 'Rethrow',
+  givesUp: true,
   lower({ site }, context) {
     const { caught } = context;
     if (caught) return raise(context.frame.read(caught.fault), context, [...caught.codes]);

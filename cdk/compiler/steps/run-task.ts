@@ -8,6 +8,7 @@ import type { Site } from '../load/site.ts';
 import { compileArguments } from '../process/arguments.ts';
 import { startChild } from '../process/child-run.ts';
 import type { Context } from '../process/context.ts';
+import { effectOf } from '../process/effect.ts';
 import { invoke } from '../process/invoke.ts';
 import { storeResult } from '../process/store.ts';
 import { defineStep, given, into } from './step.ts';
@@ -51,8 +52,10 @@ export const runTask = defineStep({
     if (!first) return storeResult(keys.into, undefined, context);
 
     for (const task of tasks) context.catalog.secrets.noteArguments(task, input.type);
-    context.machine.stages ||= tasks.some((task) => task.stages);
-    const payload = { task: name, with: input, ...(allowed && { allow: literal(allowed.map((task) => task.name)) }) };
+    const staged = tasks.some((task) => task.stages);
+    context.machine.stages ||= staged;
+    const effect = effectOf(context, { staged });
+    const payload = { task: name, with: input, effect, ...(allowed && { allow: literal(allowed.map((task) => task.name)) }) };
     const id = keys.wait && tasks.every((task) => task.direct === first.direct) ? first.direct : undefined;
     const raises = tasks.some((task) => task.keepsState) ? [...RAISES, 'Task.Busy'] : RAISES;
     const result = id

@@ -76,6 +76,10 @@ export interface StepKind<Keys = unknown> {
   readonly boundary?: true;
   /** Whether its blocks run apart from the fields around them, and keep to themselves what they declare. */
   isolates?(keys: Keys): boolean;
+  /** The step whose place a run goes on at. */
+  jumpsTo?(keys: Keys): string;
+  /** It declares what was done so far to have failed, so a `retry` around it does all of that again. */
+  readonly givesUp?: true;
   /** It is one state, which takes `timeout` and `retry` itself. For other kinds they are built around the step. */
   readonly guardsItself?: true;
   /** Checks the step and adds it to the flow. After a mistake it does as much as keeps later steps from being blamed. */

@@ -25,6 +25,7 @@ const fault = z.strictObject({
 export const throwFault = defineStep({
   schema: z.object({ throw: fault.describe('Raises a fault.') }),
   label: (keys) => (/^[\w. -]+$/.test(keys.throw.code) ? `Throw ${keys.throw.code}` : 'Throw'),
+  givesUp: true,
   lower(step, context) {
     const { code, reason = code, detail = null, status } = step.keys.throw;
     const site = step.site.at('throw');

@@ -20,6 +20,8 @@ export interface Journal {
    * attempt ended before the next write. `resume` shows it, and asks for a choice.
    */
   write<Note>(name: string, note: Note | undefined, doubt?: string): Promise<void>;
+  /** The step has turned out only to read, so its result is not kept, and a repeat reads again. */
+  changedNothing(): void;
   /** For a repeat that cannot tell how far it got. Gives the user's choice, or else throws `Outcome.Unknown`. */
   decide(doubt: string): Promise<Choice>;
 }
@@ -52,12 +54,13 @@ export async function atMostOnce<Result>(
   }
 }
 
-export function unrecorded(): Journal {
+export function unrecorded(visit: string = randomUUID()): Journal {
   return {
-    visit: randomUUID(),
+    visit,
     durable: false,
     read: () => undefined,
     write: async () => {},
+    changedNothing: () => {},
     decide: (doubt) => Promise.reject(new FaultError('Outcome.Unknown', doubt, UNKNOWN)),
   };
 }
@@ -86,6 +89,7 @@ export class StoredJournal implements Journal {
   private writes: Promise<unknown> = Promise.resolve();
   private renewal?: NodeJS.Timeout;
   private ended = false;
+  private onlyRead = false;
 
   constructor(
     private readonly platform: JournalPlatform,
@@ -106,22 +110,31 @@ export class StoredJournal implements Journal {
   }
 
   write<Note>(name: string, note: Note | undefined, doubt?: string): Promise<void> {
-    return this.hold(({ notes }) => ({ notes: { ...notes, [name]: note as Json }, doubt, choice: undefined }));
+    return this.hold(({ notes: { [name]: _, ...others } }) => ({
+      notes: note === undefined ? others : { ...others, [name]: note as Json },
+      doubt,
+      choice: undefined,
+    }));
+  }
+
+  changedNothing(): void {
+    this.onlyRead = true;
   }
 
   async decide(doubt: string): Promise<Choice> {
     const { choice, step } = this.entry;
     if (choice) return choice;
     await this.hold(() => ({ doubt }));
-    const reason = `The outcome of the step "${step}" is unknown. ${doubt} Find out, then resume the run with --repeat or --skip.`;
+    const reason = `The outcome of the step "${step}" is unknown. ${doubt}`;
     throw new FaultError('Outcome.Unknown', reason, UNKNOWN);
   }
 
-  succeed(result: Json): Promise<void> {
-    return this.end({ done: { result }, notes: {}, doubt: undefined, choice: undefined });
+  succeed(result: Json, by: Entry['by']): Promise<void> {
+    if (this.onlyRead) return this.release();
+    return this.end({ done: { result }, by, notes: {}, doubt: undefined, choice: undefined });
   }
 
-  async fail(): Promise<void> {
+  async release(): Promise<void> {
     await this.writes;
     if (this.renewal) await this.end({});
     this.ended = true;

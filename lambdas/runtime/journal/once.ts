@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FaultError, messageOf } from '../model/fault.ts';
 import type { Json, JsonObject } from '../model/json.ts';
-import type { Effect, JournalScope, StepPayload } from '../model/payloads.ts';
+import type { Effect, InheritedScope, JournalScope, StepPayload } from '../model/payloads.ts';
 import type { Item, Key } from '../platform/table.ts';
 import { digest } from '../runs/claim.ts';
 import { keptUntil } from '../runs/record.ts';
@@ -35,23 +35,23 @@ export async function once<Result>(
   work: (journal: Journal) => Promise<Result>,
 ): Promise<Result> {
   const scope = scopeOf(payload);
-  if (!scope) return work(unrecorded());
+  if (!scope) return work(unrecorded(newEntry({ id: payload.runId, execution: payload.runId }, payload).visit));
   const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
   for (;;) {
     const found = await whenIdle(platform, fresh.key, signal);
-    const entry = found ? carriedOn(found.value, fresh, scope) : fresh;
-    if (entry.done && entry.doubt === undefined) return entry.done.result as Result;
+    const { entry, question } = found ? carriedOn(found.value, fresh, scope) : { entry: fresh };
+    if (entry.done && question === undefined) return entry.done.result as Result;
     const journal = new StoredJournal(platform, entry, found?.version ?? 0);
     // The work stands, or its fault does, whether or not the end can be recorded.
     const report = (error: unknown): void =>
       platform.log.error(`The end of "${entry.step}" was not recorded: ${messageOf(error)}`, { runId: entry.runId });
     try {
-      const isSkipped = entry.done && (await journal.decide(entry.doubt ?? '')) === 'skip';
-      const result = isSkipped ? (entry.done.result as Result) : await work(journal);
-      await journal.succeed((result ?? null) as Json).catch(report);
+      if (question !== undefined) await journal.decide(question);
+      const result = question === undefined ? await work(journal) : ((entry.done?.result ?? null) as Result);
+      await journal.succeed((result ?? null) as Json, fresh.by).catch(report);
       return result;
     } catch (error) {
-      await journal.fail().catch(report);
+      await journal.release().catch(report);
       if (journal.lostRace) continue;
       const cause: unknown = signal.aborted && !(error instanceof FaultError) ? signal.reason : error;
       const isSilent = cause instanceof FaultError && !leavesDoubt(cause.fault);
@@ -61,18 +61,24 @@ export async function once<Result>(
 }
 
 /** A run that nobody starts twice has no journal, and records only the steps that it may repeat by itself. */
-export function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
+function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
   if (effect?.journal) return effect.journal;
   return effect?.lap || effect?.pass ? { id: runId, execution: runId } : undefined;
 }
 
+/** The journal of the subprocess that a step waits for at its visit `key`. Null if the step has none itself. */
+export function childScope(payload: StepPayload, key: string): InheritedScope | null {
+  const scope = scopeOf(payload);
+  return scope ? { id: `${scope.id}/${placeOf(payload)}`, lap: key, pass: passOf(scope, payload) } : null;
+}
+
 /** Tells a step and its iteration from all others in the journal. */
-export function placeOf({ runId, step, effect }: StepPayload): string {
+function placeOf({ runId, step, effect }: StepPayload): string {
   return digest([step, [...(effect?.at ?? [])], effect?.staged ? runId : null]).slice(0, 22);
 }
 
 /** Tells the attempts of the groups and parents around a step apart. */
-export function passOf(scope: JournalScope, { effect }: StepPayload): string {
+function passOf(scope: JournalScope, { effect }: StepPayload): string {
   return `${scope.pass ?? ''}/${effect?.pass ?? ''}`;
 }
 
@@ -125,19 +131,24 @@ async function whenIdle(platform: JournalPlatform, key: Key, signal: AbortSignal
   }
 }
 
-const OTHER_INPUT = 'An earlier attempt at the run did this step with other input.';
-const MAY_BE_UNDONE = 'An earlier attempt at the run did this step, and a catch may have undone it since.';
-
 /**
- * The entry as this attempt finds it. Within one pass of one execution, the input differs only by a time or a random
- * value. A new pass or execution has read its data again, and the same place may hold another item.
+ * The entry as this attempt goes on with it, and what the user must be asked first. Within one pass of one execution,
+ * a step's input differs only by a time or a random value. A new pass or execution has read its data again, so the
+ * same place may hold another item.
  */
-function carriedOn(stored: Entry, fresh: Entry, scope: JournalScope): Entry {
+function carriedOn(stored: Entry, fresh: Entry, scope: JournalScope): { entry: Entry; question?: string } {
   const { runId, by } = fresh;
-  if (!stored.done) return { ...stored, runId, by };
-  const isSame = stored.by.request === by.request;
-  const anew = { ...fresh, visit: digest([stored.visit, by.pass]) };
-  if (stored.choice === 'repeat' || (!isSame && stored.by.pass !== by.pass)) return anew;
-  if (stored.by.execution === by.execution || (isSame && !scope.compensates)) return stored;
-  return { ...stored, runId, by, doubt: isSame ? MAY_BE_UNDONE : OTHER_INPUT };
+  const isNewPass = stored.by.pass !== by.pass;
+  const isNewExecution = stored.by.execution !== by.execution;
+  const isOtherInput = stored.by.request !== by.request && (isNewPass || isNewExecution);
+  const isBegun = stored.done !== undefined || Object.keys(stored.notes).length > 0;
+  const mayBeUndone = stored.done !== undefined && isNewExecution && scope.compensates;
+  if (!isOtherInput && !mayBeUndone) return { entry: { ...stored, runId, by } };
+  if (!isBegun || stored.choice === 'repeat' || (isOtherInput && isNewPass && stored.done)) {
+    return { entry: { ...fresh, visit: digest([stored.visit, by.pass, by.execution]) } };
+  }
+  const question = isOtherInput
+    ? `An earlier attempt ${stored.done ? 'did' : 'began'} it with other input.`
+    : 'An earlier attempt did it, and a catch may have undone it since.';
+  return { entry: { ...stored, runId }, question };
 }

@@ -163,6 +163,12 @@ export interface Process extends Runnable {
   readonly messages: Readonly<Record<string, { readonly access: Access; readonly input: Fields }>>;
   /** Whether a step waits for another Standard run. */
   readonly awaitsRuns: boolean;
+  /** Whether a step of it, or of a subprocess, may change anything. */
+  readonly hasEffects: boolean;
+  /** Whether a `catch` of it writes, and so may undo what the steps before it did. */
+  readonly compensates: boolean;
+  /** Whether it has a `throw` or a `rethrow`. A `retry` then does all of it anew. */
+  readonly givesUp: boolean;
   /** Whether it uses the `Stage`. */
   readonly stages: boolean;
 }

@@ -44,6 +44,8 @@ export type JournalScope = {
   readonly compensates?: boolean;
 };
 
+export type InheritedScope = Pick<JournalScope, 'id' | 'lap' | 'pass'>;
+
 /** Which visit a step that is not safe to repeat is at. It is made of the run's own variables, which a redrive keeps. */
 export type Effect = {
   readonly journal?: JournalScope | null;
@@ -134,8 +136,10 @@ interface ChildRun extends StepPayload {
   /** The user of the run that starts it. */
   readonly user: string | null;
   readonly token?: string;
-  /** The same for a repeat of one visit to the step (a retry, a resume), and different for every other visit. */
-  readonly visit: string;
+  /** How often the step's `retry` has been used. */
+  readonly retries?: number;
+  /** From the machines of 0.2.0, in place of `effect` and `retries`: the visit, a slash and the retries. */
+  readonly visit?: string;
 }
 
 /** To `run-control`: the steps that act on runs. */
@@ -153,7 +157,8 @@ export type ControlPayload =
       readonly action: 'publish';
       readonly topic: string;
       readonly with: JsonObject;
-      readonly visit: string;
+      /** From the machines of 0.2.0, in place of `effect`. */
+      readonly visit?: string;
     })
   | (StepPayload & {
       readonly action: 'saveState';

@@ -25,9 +25,10 @@ export async function startOnFailure(platform: RunPlatform, run: Run, input?: Ma
   const execution = onFailureOf(platform, run);
   if (!execution) return false;
   const { fault } = run;
+  const journal = { id: execution.name, execution: execution.name };
   // An alert matters more than the input that it might quote.
-  const given = input && byteSize({ ...input, fault }) <= STATE_BYTES ? input : await blankInput(platform, run);
-  const withFault: MachineInput = { ...given, fault };
+  const given = input && byteSize({ ...input, fault, journal }) <= STATE_BYTES ? input : await blankInput(platform, run);
+  const withFault: MachineInput = { ...given, fault, journal };
   await platform.machines.start(execution, withFault);
   return true;
 }

@@ -6,7 +6,10 @@ import { around, type Expression, literal } from '../../formula/expression.ts';
 import { catchable } from '../../process/catchable.ts';
 import type { Context } from '../../process/context.ts';
 import { readFields } from '../../process/fields.ts';
-import { compare, set, type Variable } from '../../process/frame.ts';
+import { counting } from '../../process/effect.ts';
+import type { Binding } from '../../asl/graph.ts';
+import { INDEXED, ROUND_INPUT } from '../../asl/inline-map.ts';
+import { compare, type Slot, set, type Variable } from '../../process/frame.ts';
 import { ownFault, raise } from '../../process/raise.ts';
 import { assignedIn, slotNamed } from '../../process/targets.ts';
 import type { LoopKeys } from '../for-each.ts';
@@ -91,8 +94,21 @@ export function ownResults({ blocks: [block = []] }: Loop, context: Context): Va
   return [...new Set(outer)].map((slot) => context.copy(slot));
 }
 
-/** Lowers a round's steps, and gives what it collects. */
-export function lowerRound({ keys, site, blocks: [block = []] }: Loop, context: Context): Expression {
-  const after = context.with({ repeated: true }).lowerApart(block);
-  return keys.collect === undefined ? literal({}) : after.value(keys.collect, site.at('collect'), { label: 'collect' });
+/** Lowers a round's steps. Gives what it collects, and whether a step reads the round's `index`. */
+export function lowerRound(
+  { keys, site, blocks: [block = []] }: Loop,
+  index: Slot,
+  context: Context,
+): { value: Expression; indexed: boolean } {
+  const { effects } = context.machine;
+  const after = counting(context, 'at', index).with({ repeated: true }).lowerApart(block);
+  const value =
+    keys.collect === undefined ? literal({}) : after.value(keys.collect, site.at('collect'), { label: 'collect' });
+  return { value, indexed: context.machine.effects > effects };
+}
+
+/** What the round of an inline Map begins with. */
+export function roundInput({ itemOf }: Rounds, item: Slot, index: Slot, indexed: boolean): Binding[] {
+  if (!indexed) return [set(item, itemOf(ROUND_INPUT))];
+  return [set(item, itemOf(INDEXED.item)), set(index, around([], INDEXED.index, INTEGER))];
 }

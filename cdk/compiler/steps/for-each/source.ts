@@ -1,6 +1,7 @@
 import { RESOURCES } from '../../../../lambdas/runtime/model/asl.ts';
 import { ROUND_FAILED } from '../../../../lambdas/runtime/model/fault-codes.ts';
-import { listOf, TEXT } from '../../../../lambdas/runtime/model/fields.ts';
+import { ITEM_INDEX } from '../../asl/inline-map.ts';
+import { INTEGER, listOf, TEXT } from '../../../../lambdas/runtime/model/fields.ts';
 import { around, type Expression, literal, record } from '../../formula/expression.ts';
 import type { Context } from '../../process/context.ts';
 import { Cost } from '../../process/cost.ts';
@@ -24,7 +25,10 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
   machine.cost = new Cost();
   const frame = new Frame(loop, context.frame, 'distributed');
   const item = executionInput(['item'], batch === undefined ? itemOf(from) : listOf(itemOf(from)));
-  const { inner, collected } = lowerIsolatedRound(loop, frame, item, context);
+  const { inner, collected, indexed } = lowerIsolatedRound(loop, frame, context, {
+    item,
+    take: (held, index, indexed) => [set(held, item), ...(indexed ? [set(index, executionInput(['index'], INTEGER))] : [])],
+  });
   machine.cost = before.plus(Infinity, 6);
 
   // A reader is not asked to make sense of an empty file.
@@ -39,6 +43,7 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
       Prefix: part('resultPrefix'),
       ItemSelector: record({
         item: around([], '$states.context.Map.Item.Value.item'),
+        ...(indexed && { index: around([], ITEM_INDEX, INTEGER) }),
         outer: record(Object.fromEntries([...frame.handed].filter(([key]) => inner.reads.includes(key)))),
       }),
     },
