@@ -8,6 +8,7 @@ import type { Variable } from '../../lambdas/runtime/platform/aws/environment.ts
 export type Ability =
   | 'readTable'
   | 'writeTable'
+  | 'journal'
   | 'startRuns'
   | 'followRuns'
   | 'publish'
@@ -33,6 +34,7 @@ const RUNS = ['readTable', 'writeTable', 'startRuns', 'followRuns'] as const;
 
 /** A step's own `timeout` is kept by its handler, so Lambda's is only the upper bound. */
 const STEP = { megabytes: 1024, seconds: LAMBDA_SECONDS, variables: ['STEPGATE_BUCKET'], abilities: [] } as const;
+const JOURNALED = { ...STEP, variables: ['STEPGATE_BUCKET', 'STEPGATE_TABLE'], abilities: ['journal'] } as const;
 const TRIGGER = { variables: [...RUN_VARIABLES, 'STEPGATE_URL'], abilities: RUNS, background: true } as const;
 
 export const KINDS: Readonly<Record<FunctionKind, FunctionSettings>> = {
@@ -53,11 +55,11 @@ export const KINDS: Readonly<Record<FunctionKind, FunctionSettings>> = {
     abilities: [...RUNS, 'publish'],
   },
   evaluate: { ...STEP, variables: [] },
-  'call-rest': STEP,
-  database: { ...STEP, variables: [] },
+  'call-rest': JOURNALED,
+  database: { ...JOURNALED, variables: ['STEPGATE_TABLE'] },
   // A loop leaves the order of its columns in the Stage.
-  files: { ...STEP, diskGigabytes: 10, abilities: [...STEP.abilities, 'readStage'] },
-  'send-email': { ...STEP, abilities: ['sendMail'] },
+  files: { ...JOURNALED, diskGigabytes: 10, abilities: ['journal', 'readStage'] },
+  'send-email': { ...JOURNALED, abilities: ['journal', 'sendMail'] },
   spool: { ...STEP, abilities: ['stage'] },
   'run-task': {
     ...STEP,

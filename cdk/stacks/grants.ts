@@ -47,6 +47,10 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
       ...allow(['dynamodb:UpdateItem', 'dynamodb:DeleteItem'], [table]),
       ...allow(['dynamodb:Query'], [table, `${table}/index/*`]),
     ],
+    journal: () =>
+      allow(['dynamodb:GetItem', 'dynamodb:UpdateItem'], [table], {
+        'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['effect#*', 'append#*'] },
+      }),
     startRuns: () => [
       ...own.onMachines(['states:StartExecution', 'states:StartSyncExecution']),
       // IAM has no resource for these two. The task token is what gives the right.

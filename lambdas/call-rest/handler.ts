@@ -1,38 +1,57 @@
 import { z } from 'zod';
 import type { FilesPlatform } from '../runtime/files/open.ts';
+import type { JournalPlatform } from '../runtime/journal/entry.ts';
+import { atMostOnce, type Risk } from '../runtime/journal/journal.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import { own } from '../runtime/model/names.ts';
-import type { Platform } from '../runtime/platform/platform.ts';
-import { withSealing } from '../runtime/sealing.ts';
+import { type Sealing, withSealing } from '../runtime/sealing.ts';
+import type { ServiceSpec } from '../runtime/model/service.ts';
+import { Delivery } from '../runtime/service/delivery.ts';
 import { openService, type Service } from '../runtime/service/open.ts';
-import { callPayload, type Handler, stepHandler } from '../runtime/step-handler.ts';
+import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '../runtime/step-handler.ts';
 
 const restPayload = callPayload.extend({ firstPageOnly: z.boolean().optional() });
+type RestPayload = z.output<typeof restPayload>;
 
 /** The `call` step on a service connection. Sockets and OAuth tokens last from one invocation to the next. */
-export function createHandler(platform: FilesPlatform & Pick<Platform, 'log'>): Handler {
+export function createHandler(platform: FilesPlatform & JournalPlatform): Handler {
   const opened = new Map<string, Service>();
   platform.onClose(async () => {
     await Promise.all([...opened.values()].map((service) => service.close()));
   });
 
-  function serviceOf(connection: string): Service {
+  function specOf(connection: string): ServiceSpec {
     const spec = own(platform.manifest.connections, connection);
     if (spec?.type !== 'service') throw new FaultError('Input.Invalid', `There is no service "${connection}".`);
-    const service = opened.get(connection) ?? openService(spec, platform);
+    return spec;
+  }
+
+  function serviceOf(connection: string): Service {
+    const service = opened.get(connection) ?? openService(specOf(connection), platform);
     opened.set(connection, service);
     return service;
   }
 
-  return stepHandler(
-    platform,
-    restPayload,
-    withSealing(platform, async (payload, { signal, deadline, redactor }) => {
-      const service = serviceOf(payload.connection);
-      const { accept, runId, firstPageOnly, seal } = payload;
-      const options = { signal, stepEnds: deadline, accept, runId, firstPageOnly, seal, redactor };
-      if (payload.action === '$check') return service.check(options);
-      return (await service.call(payload.action, payload.with, options)).output;
-    }),
-  );
+  async function perform(payload: RestPayload, { signal, deadline, journal, redactor }: Attempt & Sealing): Promise<unknown> {
+    const { connection, action, accept, runId, firstPageOnly, seal } = payload;
+    const service = serviceOf(connection);
+    const options = { signal, stepEnds: deadline, accept, runId, firstPageOnly, seal, redactor };
+    if (action === '$check') return service.check(options);
+    const { repeatable, paging } = own(specOf(connection).actions, action) ?? {};
+    // What comes in pages is a search, whatever its method.
+    if (paging) journal.changedNothing();
+    if (!journal.durable || repeatable || paging) return (await service.call(action, payload.with, options)).output;
+
+    const delivery = new Delivery();
+    const risk: Risk = {
+      name: 'request',
+      doubt: 'The service may or may not have acted on the request.',
+      didNothing: (error) =>
+        !delivery.mayHaveActed || (error instanceof FaultError && error.fault.code === 'Soap.Fault'),
+    };
+    return (await atMostOnce(journal, risk, () => service.call(action, payload.with, { ...options, delivery })))
+      ?.output;
+  }
+
+  return stepHandler(platform, restPayload, journaled(platform, withSealing<RestPayload, Attempt>(platform, perform)));
 }

@@ -1,7 +1,12 @@
-import { awsBase } from '../runtime/platform/aws/environment.ts';
+import { awsBase, variable } from '../runtime/platform/aws/environment.ts';
 import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
+import { awsTable } from '../runtime/platform/aws/table.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();
 
-export const handler = createHandler({ ...base, secrets: awsSecrets(base.manifest) });
+export const handler = createHandler({
+  ...base,
+  secrets: awsSecrets(base.manifest),
+  table: awsTable(variable('STEPGATE_TABLE')),
+});

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../runtime/database/session.ts';
+import { type Journal, leavesDoubt } from '../runtime/journal/journal.ts';
 import type { DatabaseAction } from '../runtime/model/database.ts';
+import { FaultError } from '../runtime/model/fault.ts';
 import type { Json, JsonObject } from '../runtime/model/json.ts';
-import { interrupted, type Notes } from '../runtime/platform/notes.ts';
 
 /** A change that was about to take effect. Without a `transaction`, nobody can be asked whether it did. */
 interface Change {
@@ -11,30 +12,47 @@ interface Change {
 }
 
 const NOTE = 'database';
+const DOUBT = 'The database may or may not have made the change.';
 const ASK_AGAIN_MS = 100;
 
 /** Statements that mean the same inside a transaction. Others, such as VACUUM or a CALL that commits, may not. */
 const PLAIN_CHANGE = /^\s*(insert|update|delete|merge|with)\b/i;
 
-/** Does an action and commits it, unless a call that was interrupted has done so. */
+/** Does an action and commits it, unless an earlier attempt has done so. */
 export async function commitOnce(
   { action, input }: { readonly action: DatabaseAction; readonly input: JsonObject },
   session: Session,
-  notes: Notes,
+  journal: Journal,
   perform: () => Promise<Json>,
 ): Promise<Json> {
-  const earlier = notes.read<Change>(NOTE);
-  if (earlier && (await wasCommitted(earlier, session))) return earlier.result ?? null;
+  const earlier = journal.read<Change>(NOTE);
+  if (earlier && (await stands(earlier, session, journal))) return earlier.result ?? null;
 
-  const held = action === 'execute' && session.remembersTransactions && PLAIN_CHANGE.test(String(input.sql));
-  if (held) await session.begin();
-  else if (action === 'execute' || action === 'procedure') await notes.write<Change>(NOTE, {});
+  /** Notes the change, and then makes it final. */
+  async function finalise<Result>(change: Change, act: () => Promise<Result>): Promise<Result> {
+    await journal.write(NOTE, change, change.transaction ? undefined : DOUBT);
+    return act().catch(async (error: unknown) => {
+      if (wasRefused(error)) await journal.write(NOTE, undefined);
+      throw error;
+    });
+  }
+
+  if (action === 'execute' && PLAIN_CHANGE.test(String(input.sql)) && session.remembersTransactions)
+    await session.begin();
+  else if (action === 'execute' || action === 'procedure') return finalise({}, perform);
   const result = await perform();
-  if (!session.inTransaction) return result;
   const transaction = session.remembersTransactions ? await transactionOf(session) : undefined;
-  if (transaction || action === 'insert') await notes.write<Change>(NOTE, { transaction, result });
-  await session.commit();
+  // An upsert is safe to repeat, and on PostgreSQL a transaction without an id has changed nothing.
+  const isSafe = session.remembersTransactions ? !transaction : action === 'upsert';
+  await (isSafe ? session.commit() : finalise({ transaction, result }, () => session.commit()));
+  if (isSafe && action === 'query') journal.changedNothing();
   return result;
+}
+
+/** A statement that ran out of time was told to stop, but may have been past that. */
+function wasRefused(error: unknown): boolean {
+  if (!(error instanceof FaultError) || leavesDoubt(error.fault)) return false;
+  return /^(Database\.|Network\.|Auth\.|Input\.)/.test(error.fault.code);
 }
 
 /** Nothing if the transaction has changed nothing. */
@@ -45,10 +63,10 @@ async function transactionOf(session: Session): Promise<string | undefined> {
   return id;
 }
 
-async function wasCommitted({ transaction }: Change, session: Session): Promise<boolean> {
+async function stands({ transaction }: Change, session: Session, journal: Journal): Promise<boolean> {
   for (;;) {
     const status = transaction && (await ask(session, 'SELECT txid_status(CAST(:id AS bigint))', { id: transaction }));
-    if (!status) throw interrupted('the database was making the change');
+    if (!status) return (await journal.decide(DOUBT)) === 'skip';
     if (status !== 'in progress') return status === 'committed';
     await sleep(ASK_AGAIN_MS);
   }

@@ -1,103 +1,148 @@
-import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { alreadyThere, filePath } from '../runtime/files/paths.ts';
+import { filePath } from '../runtime/files/paths.ts';
 import { consuming } from '../runtime/files/streams.ts';
-import { Turns } from '../runtime/files/turns.ts';
-import { interrupted, type Notes } from '../runtime/platform/notes.ts';
-import type { FileStore } from '../runtime/platform/storage.ts';
+import { type Journal, leavesDoubt } from '../runtime/journal/journal.ts';
+import { FaultError } from '../runtime/model/fault.ts';
+import type { Json } from '../runtime/model/json.ts';
+import { STAGE } from '../runtime/model/resources.ts';
+import type { FileStore, Witness } from '../runtime/platform/storage.ts';
+import type { Table } from '../runtime/platform/table.ts';
+import { keptUntil } from '../runtime/runs/record.ts';
+import {
+  type Change,
+  type Finding,
+  findBytes,
+  holds,
+  Meter,
+  markOf,
+  measure,
+  remainingSource,
+  removePart,
+  ticketKey,
+} from './change.ts';
 
-/** A change that was about to be made to `path`, with how to tell that it has been. */
-type Change = { readonly connection: string; readonly path: string } & (
-  | { readonly gone: string }
-  | { readonly start: number; readonly chunk: Bytes; readonly whole: Bytes }
-);
-
-interface Bytes {
-  readonly length: number;
-  readonly digest: string;
-}
+type Open = (connection: string) => Promise<FileStore>;
 
 const NOTE = 'file';
+const TAIL_BYTES = 256;
 
-/** The path of the change that an interrupted call made, if it made it. */
-export async function changedAlready(
-  notes: Notes,
-  open: (connection: string) => Promise<FileStore>,
-): Promise<string | undefined> {
-  const change = notes.read<Change>(NOTE);
-  if (!change) return undefined;
-  const { connection, path } = change;
-  const store = await open(connection);
-  if ('gone' in change) return (await store.stat(change.gone)) ? undefined : path;
-  if (await holds(store, path, change.start, change.whole)) return path;
-  if (!(await holds(store, path, change.start, change.chunk))) return undefined;
-  throw interrupted(`it wrote "${path}" from byte ${change.start} on`);
+/** Makes one change to a file, or finishes the one that an earlier attempt began. `act` opens stores that note it. */
+export async function changeOnce(
+  table: Table,
+  journal: Journal,
+  open: Open,
+  act: (open: Open) => Promise<Json>,
+): Promise<Json> {
+  const earlier = journal.read<Change>(NOTE);
+  if (earlier) {
+    const store = await open(earlier.connection);
+    const stands = await finish(earlier, store, table, journal);
+    // The hidden file is evidence for as long as the note names a place.
+    if (!stands)
+      await journal.write<Change>(NOTE, { connection: earlier.connection, path: earlier.path, part: earlier.part });
+    await removePart(store, earlier);
+    if (stands) return { path: earlier.path };
+  }
+  try {
+    return await act(async (connection) => noting(await open(connection), connection, table, journal));
+  } catch (error) {
+    if (wasRefused(error) && journal.read(NOTE)) await journal.write(NOTE, undefined);
+    throw error;
+  }
 }
 
-/** Makes stores note each change that must not be made twice. */
-export class ChangeNoter {
-  /** A write waits for the one before it, so that it knows where its own bytes will begin. */
-  private readonly turns = new Turns();
+function wasRefused(error: unknown): boolean {
+  return error instanceof FaultError && /^(File|Input|Data)\./.test(error.fault.code) && !leavesDoubt(error.fault);
+}
 
-  noting(store: FileStore, connection: string, notes: Notes, signal: AbortSignal): FileStore {
-    const note = (change: Change): Promise<void> => notes.write(NOTE, change);
-    const noteGone = async (gone: string, path: string): Promise<void> => {
-      if (await store.stat(gone)) await note({ connection, path: filePath(path), gone });
+/** Whether the change has been made, or is to be taken as made. A `move` that got halfway is completed. */
+async function finish(change: Change, store: FileStore, table: Table, journal: Journal): Promise<boolean> {
+  const source = await remainingSource(store, change);
+  const finding = await (change.gone === undefined || change.whole
+    ? findBytes(store, table, change)
+    : findMove(store, change, source !== undefined));
+  // Nobody but the run takes files from its stage.
+  if (finding === 'not made' || (finding === 'gone' && change.connection === STAGE)) return false;
+  if (finding !== 'made' && (await journal.decide(doubtOf(change, finding))) === 'repeat') return false;
+  if (source && finding === 'made') await store.delete(source.path);
+  return true;
+}
+
+async function findMove(store: FileStore, { gone = '', path, replaces }: Change, remains: boolean): Promise<Finding> {
+  if (filePath(gone) === path) return remains ? 'not made' : 'made';
+  const target = await store.stat(path);
+  if (!remains) return target ? 'made' : 'gone';
+  if (!target || replaces) return 'not made';
+  const { whole } = (await measure(store, gone)).measured;
+  return target.size === whole.length && (await holds(store, path, 0, whole)) ? 'made' : 'not made';
+}
+
+function doubtOf({ path, start = 0 }: Change, finding: Finding): string {
+  const what = `"${path}" may or may not have been written${start > 0 ? ` from byte ${start} on` : ''}`;
+  return finding === 'gone' ? `${what}, and taken away since.` : `${what}, in whole or in part.`;
+}
+
+/** The store, noting each change just before others can see it. */
+function noting(store: FileStore, connection: string, table: Table, journal: Journal): FileStore {
+  const note = (change: Change): Promise<void> => journal.write(NOTE, change);
+
+  function appending(change: Change, meter: Meter): Witness['appending'] {
+    return async ({ start, part, locked }) => {
+      const placed = { ...change, ...meter.measured, start, part, locked };
+      const length = Math.min(start, TAIL_BYTES);
+      const tail = start > 0 && { tail: (await measure(store, change.path, start - length, length)).measured.whole };
+      await note({ ...placed, ...tail, ticket: await table.add(ticketKey(placed), 1, { expiresAt: keptUntil() }) });
     };
-    return {
-      stat: (path) => store.stat(path),
-      read: (path, start) => store.read(path, start),
-      list: (dir, options) => store.list(dir, options),
-      check: () => store.check(),
-      move: (from, to, ...how) => noteGone(from, to).then(() => store.move(from, to, ...how)),
-      delete: (path) => noteGone(path, path).then(() => store.delete(path)),
-      write: (given, content, ifExists, appending) => {
-        if (ifExists === 'replace') return store.write(given, content, ifExists);
-        const write = async (path: string): Promise<void> => {
-          signal.throwIfAborted();
-          const start = ifExists === 'append' ? ((await store.stat(path))?.size ?? 0) : 0;
-          if (appending?.begins && start > 0) throw alreadyThere(path);
-          const noted = measured(content, (chunk, whole) => note({ connection, path, start, chunk, whole }));
-          await store.write(given, Readable.from(noted, { objectMode: false }), ifExists, appending);
+  }
+
+  return {
+    stat: (path) => store.stat(path),
+    read: (path, start) => store.read(path, start),
+    list: (dir, options) => store.list(dir, options),
+    check: () => store.check(),
+
+    write: (given, content, ifExists, options) =>
+      consuming(content, () => {
+        const meter = new Meter();
+        let change: Change = { connection, path: filePath(given), replaces: ifExists === 'replace' };
+        // A store changes nothing until its content has ended.
+        async function* measured(): AsyncIterable<Buffer> {
+          for await (const bytes of content) {
+            meter.add(bytes);
+            yield bytes;
+          }
+          if (ifExists !== 'append') await note({ ...change, ...meter.measured, start: 0 });
+        }
+        const witness: Witness = {
+          appending: appending(change, meter),
+          staging: (part) => {
+            change = { ...change, part };
+            return note(change);
+          },
         };
-        return consuming(content, () =>
-          this.turns.take(`${connection}/${filePath(given)}`, () => write(filePath(given))),
-        );
-      },
-    };
-  }
-}
+        return store.write(given, Readable.from(measured(), { objectMode: false }), ifExists, { ...options, witness });
+      }),
 
-/** A store adds at least this much at a time, so a shorter append is never cut in two. */
-const CHUNK_BYTES = 16 * 1024;
+    async move(from, to, ifExists, options) {
+      const source = await store.stat(from);
+      const isRefused = !source || source.path === filePath(to) || (ifExists === 'fail' && (await store.stat(to)));
+      if (isRefused) return store.move(from, to, ifExists, options);
+      const change = {
+        connection,
+        path: filePath(to),
+        gone: from,
+        mark: markOf(source),
+        replaces: ifExists === 'replace',
+      };
+      if (ifExists !== 'append') return note(change).then(() => store.move(from, to, ifExists, options));
+      const witness = { appending: appending(change, await measure(store, from)) };
+      await store.move(from, to, ifExists, { ...options, witness });
+    },
 
-/** A store changes nothing until its content has ended, and that ends only after `atEnd`. */
-async function* measured(
-  content: AsyncIterable<Buffer>,
-  atEnd: (chunk: Bytes, whole: Bytes) => Promise<void>,
-): AsyncIterable<Buffer> {
-  const [chunk, whole] = [createHash('sha256'), createHash('sha256')];
-  let length = 0;
-  for await (const bytes of content) {
-    chunk.update(bytes.subarray(0, Math.max(0, CHUNK_BYTES - length)));
-    whole.update(bytes);
-    length += bytes.length;
-    yield bytes;
-  }
-  await atEnd(
-    { length: Math.min(length, CHUNK_BYTES), digest: chunk.digest('hex') },
-    { length, digest: whole.digest('hex') },
-  );
-}
-
-async function holds(store: FileStore, path: string, start: number, { length, digest }: Bytes): Promise<boolean> {
-  if (((await store.stat(path))?.size ?? -1) < start + length) return false;
-  const hash = createHash('sha256');
-  let left = length;
-  for await (const bytes of await store.read(path, start)) {
-    hash.update(bytes.subarray(0, left));
-    left -= bytes.length;
-    if (left <= 0) break;
-  }
-  return hash.digest('hex') === digest;
+    async delete(path) {
+      const found = await store.stat(path);
+      if (found) await note({ connection, path: found.path, gone: path, mark: markOf(found) });
+      await store.delete(path);
+    },
+  };
 }

@@ -103,5 +103,10 @@ async function publish({ events }: ControlPlatform, payload: Payload<'publish'>,
     const reason = `A message can be at most ${INPUT_BYTES / 1024} KB. Write the data to a file, and publish its path.`;
     throw new FaultError('Data.TooLarge', reason);
   }
-  await events.send({ kind: 'message', id: visit === undefined ? visitId : digest([runId, step, visit]), topic, message });
+  await events.send({
+    kind: 'message',
+    id: visit === undefined ? visitId : digest([runId, step, visit]),
+    topic,
+    message,
+  });
 }

@@ -2,11 +2,12 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { type FilesPlatform, fileOpener, type OpenFiles } from '../runtime/files/open.ts';
 import { readWhole } from '../runtime/files/read-whole.ts';
+import type { JournalPlatform } from '../runtime/journal/entry.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import type { EmailPayload } from '../runtime/model/payloads.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
 import { withSealing } from '../runtime/sealing.ts';
-import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
+import { type Attempt, type Handler, journaled, stepHandler, stepPayload } from '../runtime/step-handler.ts';
 import { ATTACHMENT_BYTES, type Attachment, compose, messageTooLarge } from './compose.ts';
 
 const emailPayload: z.ZodType<EmailPayload> = stepPayload.extend({
@@ -20,17 +21,17 @@ const emailPayload: z.ZodType<EmailPayload> = stepPayload.extend({
 });
 
 /** The `email` step. It sends to every recipient, or to none. */
-export function createHandler(platform: FilesPlatform & Pick<Platform, 'mail' | 'log'>): Handler {
+export function createHandler(platform: FilesPlatform & JournalPlatform & Pick<Platform, 'mail'>): Handler {
   const openFiles = fileOpener(platform);
   return stepHandler(
     platform,
     emailPayload,
-    withSealing(platform, async (email, { signal, notes }) => {
+    journaled(platform, withSealing<EmailPayload, Attempt>(platform, async (email, { signal, journal }) => {
       const attachments = await attachmentsOf(email, openFiles, signal);
       const { message, envelope } = await compose(platform.manifest.mail?.from, email, attachments);
       signal.throwIfAborted();
-      return { messageId: await platform.mail.send(message, envelope, notes) };
-    }),
+      return { messageId: await platform.mail.send(message, envelope, journal) };
+    })),
   );
 }
 

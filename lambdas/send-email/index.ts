@@ -2,6 +2,7 @@ import { awsBase, variable } from '../runtime/platform/aws/environment.ts';
 import { awsMail } from '../runtime/platform/aws/mail.ts';
 import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
 import { awsStorage } from '../runtime/platform/aws/storage.ts';
+import { awsTable } from '../runtime/platform/aws/table.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();
@@ -10,5 +11,6 @@ export const handler = createHandler({
   ...base,
   mail: awsMail(),
   secrets: awsSecrets(base.manifest),
+  table: awsTable(variable('STEPGATE_TABLE')),
   storage: awsStorage(variable('STEPGATE_BUCKET')),
 });

@@ -1,8 +1,8 @@
-import { mayWrite } from '../../../lambdas/runtime/model/sql-effects.ts';
 import { DATABASE_INPUTS, type DatabaseAction, type DatabaseSpec } from '../../../lambdas/runtime/model/database.ts';
 import { type Field, INTEGER, listOf, objectOf } from '../../../lambdas/runtime/model/fields.ts';
 import { isObject, type JsonObject } from '../../../lambdas/runtime/model/json.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
+import { mayWrite } from '../../../lambdas/runtime/model/sql-effects.ts';
 import type { Site } from '../load/site.ts';
 import type { Action } from './connection-type.ts';
 import { checkSql } from './sql.ts';

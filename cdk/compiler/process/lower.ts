@@ -1,4 +1,5 @@
 import { ANY, INTEGER } from '../../../lambdas/runtime/model/fields.ts';
+import { literal } from '../formula/expression.ts';
 import { fieldName } from '../schemas.ts';
 import { type Step, walk } from '../steps/step.ts';
 import { withCatch } from './catch.ts';
@@ -6,7 +7,6 @@ import type { Context, Place } from './context.ts';
 import { withDeadline } from './deadline.ts';
 import { counting } from './effect.ts';
 import { type Slot, set } from './frame.ts';
-import { literal } from '../formula/expression.ts';
 import { withRetry } from './retry.ts';
 import { assignedIn, pathOf, slotNamed } from './targets.ts';
 

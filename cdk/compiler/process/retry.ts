@@ -27,7 +27,12 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
   flow.place(first);
   flow.bind(backstage, set(attempt, literal(1)));
   flow.place(again);
-  lower(counting(context, anew ? 'lap' : 'pass', failures).with({ handlers: [handler, ...context.handlers], repeated: true }));
+  lower(
+    counting(context, anew ? 'lap' : 'pass', failures).with({
+      handlers: [handler, ...context.handlers],
+      repeated: true,
+    }),
+  );
   const once = machine.cost.since(before);
   const between = context.part('retry');
   flow.aside(handler.label, () => {

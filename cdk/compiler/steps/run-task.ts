@@ -55,7 +55,12 @@ export const runTask = defineStep({
     const staged = tasks.some((task) => task.stages);
     context.machine.stages ||= staged;
     const effect = effectOf(context, { staged });
-    const payload = { task: name, with: input, effect, ...(allowed && { allow: literal(allowed.map((task) => task.name)) }) };
+    const payload = {
+      task: name,
+      with: input,
+      effect,
+      ...(allowed && { allow: literal(allowed.map((task) => task.name)) }),
+    };
     const id = keys.wait && tasks.every((task) => task.direct === first.direct) ? first.direct : undefined;
     const raises = tasks.some((task) => task.keepsState) ? [...RAISES, 'Task.Busy'] : RAISES;
     const result = id

@@ -7,11 +7,12 @@ import type { Mail } from '../../../lambdas/runtime/platform/mail.ts';
 export function localMail(data: string): Mail {
   const outbox = path.join(data, 'outbox');
   return {
-    async send(message, envelope, notes) {
+    async send(message, envelope, journal) {
       // A repeat writes the same file again.
       const id =
-        notes?.read<string>('mail') ?? `${new Date().toISOString().replace(/[-:.]/g, '')}-${randomUUID().slice(0, 8)}`;
-      await notes?.write('mail', id);
+        journal?.read<string>('mail') ??
+        `${new Date().toISOString().replace(/[-:.]/g, '')}-${randomUUID().slice(0, 8)}`;
+      await journal?.write('mail', id);
       const unfinished = path.join(outbox, `.${id}.part`);
       await mkdir(outbox, { recursive: true, mode: 0o700 });
       // As a delivering server would note it. This is the only place where a bcc shows.

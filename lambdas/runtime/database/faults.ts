@@ -1,4 +1,4 @@
-import { FaultError } from '../model/fault.ts';
+import { FaultError, UNKNOWN_OUTCOME } from '../model/fault.ts';
 import type { FaultCode } from '../model/fault-codes.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Diagnosis, Login } from './dialect.ts';
@@ -25,7 +25,7 @@ export function statementFault({ cause, message, code, row }: Diagnosis, couldCo
   if (cause === 'readOnly') return new ReadOnlyViolation(message, detail);
   if (cause === 'lost' && couldCommit) {
     const reason = `The connection broke before the database answered, so the change may or may not have been made (${message}).`;
-    return new FaultError('Database.Failed', reason, detail);
+    return new FaultError('Database.Failed', reason, { ...detail, ...UNKNOWN_OUTCOME });
   }
   const reason =
     cause === 'lost' || cause === 'unsent' ? `The connection to the database broke (${message}).` : message;

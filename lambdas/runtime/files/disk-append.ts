@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { FaultError } from '../model/fault.ts';
+import { FaultError, UNKNOWN_OUTCOME } from '../model/fault.ts';
 import type { Appending } from '../platform/storage.ts';
 import type { Disk, DiskEntry } from './disk.ts';
 import { withLock } from './file-lock.ts';
@@ -22,7 +22,7 @@ import {
  * More goes into a copy, which then takes the file's place, unless the disk refuses that. A file that is added goes.
  */
 export function appendOnDisk(disk: Disk, target: string, added: Buffer | string, options: Appending): Promise<void> {
-  const { begins, signal } = options;
+  const { begins, signal, witness } = options;
   const id = randomUUID();
   const { copy, aside } = partsOf(target, id);
   const part = typeof added === 'string' && isPartName(posix.basename(added)) ? posix.basename(added) : '';
@@ -35,6 +35,12 @@ export function appendOnDisk(disk: Disk, target: string, added: Buffer | string,
 
     /** `change` is the one step that others see. If its answer is lost, the file's size tells whether it was made. */
     async function commit(change: () => Promise<void>): Promise<void> {
+      const source = typeof added === 'string' ? added : copy;
+      await witness?.appending({
+        start: before?.size ?? 0,
+        part: before ? undefined : source,
+        locked: Boolean(confirm),
+      });
       await confirm?.();
       signal?.throwIfAborted();
       await change().catch(async (error: unknown) => {
@@ -128,5 +134,5 @@ function changed(target: string): FaultError {
 /** Not a passing fault, since a retry might add the bytes twice. */
 function unknownOutcome(target: string, before: DiskEntry | undefined): FaultError {
   const reason = `The connection broke, so "${posix.basename(target)}" may or may not have been added to from byte ${before?.size ?? 0} on.`;
-  return new FaultError('File.Failed', reason);
+  return new FaultError('File.Failed', reason, UNKNOWN_OUTCOME);
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Readable } from 'node:stream';
 import { FaultError } from '../model/fault.ts';
 import type { IfExists } from '../model/files.ts';
-import type { Appending, FileEntry, FileStore } from '../platform/storage.ts';
+import type { Appending, FileEntry, FileStore, Witness } from '../platform/storage.ts';
 import type { Disk, DiskEntry } from './disk.ts';
 import { appendOnDisk } from './disk-append.ts';
 import { alreadyThere, badPath, filePath, folderPath, isFault, isPartName, notFound, partName } from './paths.ts';
@@ -83,6 +83,7 @@ export class DiskStore implements FileStore {
     appending: Appending = {},
   ): Promise<void> {
     const part = posix.join(target.entry ? posix.dirname(target.whole) : target.nearest, partName());
+    await appending.witness?.staging?.(posix.relative(this.root, part));
     try {
       await create(part, ifExists === 'replace' ? target.entry?.mode : undefined);
       await this.put(part, target, ifExists, appending);
@@ -146,11 +147,15 @@ export class DiskStore implements FileStore {
   }
 
   private async append(added: Buffer | string, target: Place, appending: Appending): Promise<void> {
+    const told = appending.witness;
+    const witness: Witness | undefined = told && {
+      appending: ({ part, ...at }) => told.appending({ ...at, part: part && posix.relative(this.root, part) }),
+    };
     if (!target.entry) await this.makeFolders(posix.dirname(target.whole), target.nearest);
     await this.turns.take(target.whole, async () => {
       // What has come meanwhile may be no file. Through a link, it is the file at its end that is locked and replaced.
       const { entry, whole } = target.entry ? target : await this.target(target.path, 'append');
-      await appendOnDisk(this.disk, (entry && (await this.realPath(whole))) ?? whole, added, appending);
+      await appendOnDisk(this.disk, (entry && (await this.realPath(whole))) ?? whole, added, { ...appending, witness });
     });
   }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Fault, FaultError } from '../model/fault.ts';
+import { type Fault, FaultError, UNKNOWN_OUTCOME } from '../model/fault.ts';
 import { isObject, type Json } from '../model/json.ts';
 import { own } from '../model/names.ts';
 import { type Choice, type Entry, type JournalPlatform, writeEntry } from './entry.ts';
@@ -61,20 +61,18 @@ export function unrecorded(visit: string = randomUUID()): Journal {
     read: () => undefined,
     write: async () => {},
     changedNothing: () => {},
-    decide: (doubt) => Promise.reject(new FaultError('Outcome.Unknown', doubt, UNKNOWN)),
+    decide: (doubt) => Promise.reject(new FaultError('Outcome.Unknown', doubt, UNKNOWN_OUTCOME)),
   };
 }
 
-const UNKNOWN = { outcome: 'unknown' } as const;
-
 /** Whether the step that raised it may have had its effect all the same. */
 export function leavesDoubt({ detail }: Fault): boolean {
-  return isObject(detail) && detail.outcome === UNKNOWN.outcome;
+  return isObject(detail) && detail.outcome === UNKNOWN_OUTCOME.outcome;
 }
 
 /** The fault keeps its code, so that a `catch` for a timeout still sees one. */
 export function withDoubt(fault: Fault, doubt: string): FaultError {
-  const detail = { ...(isObject(fault.detail) && fault.detail), ...UNKNOWN };
+  const detail = { ...(isObject(fault.detail) && fault.detail), ...UNKNOWN_OUTCOME };
   return FaultError.of({ ...fault, reason: `${fault.reason} ${doubt}`, detail });
 }
 
@@ -126,7 +124,7 @@ export class StoredJournal implements Journal {
     if (choice) return choice;
     await this.hold(() => ({ doubt }));
     const reason = `The outcome of the step "${step}" is unknown. ${doubt}`;
-    throw new FaultError('Outcome.Unknown', reason, UNKNOWN);
+    throw new FaultError('Outcome.Unknown', reason, UNKNOWN_OUTCOME);
   }
 
   succeed(result: Json, by: Entry['by']): Promise<void> {

@@ -28,6 +28,9 @@ export class FaultError extends Error {
   }
 }
 
+/** In the detail of a fault whose step may have had its effect all the same. */
+export const UNKNOWN_OUTCOME = { outcome: 'unknown' } as const;
+
 /** What a `catch` caught, in words. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,10 +1,10 @@
-import type { Notes } from './notes.ts';
+import type { Journal } from '../journal/journal.ts';
 
 export interface Mail {
-  /** Hands a whole MIME message over for these recipients, and gives its id. */
+  /** Hands a whole MIME message over for these recipients, and gives its id. With a journal, it does so at most once. */
   send(
     message: Uint8Array,
     envelope: { readonly from: string; readonly to: readonly string[] },
-    notes?: Notes,
+    journal?: Journal,
   ): Promise<string>;
 }

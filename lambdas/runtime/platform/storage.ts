@@ -17,6 +17,22 @@ export interface Appending {
   readonly begins?: boolean;
   /** Once this is aborted, nothing is added, however long the append has waited for its turn. */
   readonly signal?: AbortSignal | undefined;
+  readonly witness?: Witness | undefined;
+}
+
+/** Is told what a write is about to do, and awaited, so that a crash leaves a trace. Paths are from the root. */
+export interface Witness {
+  /** A hidden file is about to be made, to take the file's place when it is whole. */
+  staging?(part: string): Promise<void>;
+  /**
+   * The bytes are about to be added at `start`. If the file is new, `part` is the one that is renamed to it.
+   * `locked` says that no other append can be under way.
+   */
+  appending(at: {
+    readonly start: number;
+    readonly part?: string | undefined;
+    readonly locked: boolean;
+  }): Promise<void>;
 }
 
 /**

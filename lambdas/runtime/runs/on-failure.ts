@@ -27,7 +27,8 @@ export async function startOnFailure(platform: RunPlatform, run: Run, input?: Ma
   const { fault } = run;
   const journal = { id: execution.name, execution: execution.name };
   // An alert matters more than the input that it might quote.
-  const given = input && byteSize({ ...input, fault, journal }) <= STATE_BYTES ? input : await blankInput(platform, run);
+  const given =
+    input && byteSize({ ...input, fault, journal }) <= STATE_BYTES ? input : await blankInput(platform, run);
   const withFault: MachineInput = { ...given, fault, journal };
   await platform.machines.start(execution, withFault);
   return true;

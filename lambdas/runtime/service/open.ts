@@ -39,7 +39,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
       ...options,
       accept,
       spec: anonymous ? { ...spec, auth: undefined } : spec,
-      pools,
+      pools: options.delivery?.watch(pools) ?? pools,
       tokens,
       files,
       secrecy: new Secrecy(platform.secrets, options.redactor),

@@ -4,6 +4,7 @@ import type { Field } from '../model/fields.ts';
 import type { ServiceAction, ServiceSpec } from '../model/service.ts';
 import type { Redactor } from '../redactor.ts';
 import { authorize } from './auth.ts';
+import type { Delivery } from './delivery.ts';
 import { exchange, type HttpReply, type HttpRequest } from './http.ts';
 import type { FileAccess } from './multipart.ts';
 import type { Tokens } from './oauth.ts';
@@ -30,12 +31,13 @@ export interface CallOptions {
   readonly seal?: Field;
   /** For trying a paged action out. */
   readonly firstPageOnly?: boolean;
+  readonly delivery?: Delivery;
 }
 
 /** All that one call is made with. */
 export interface Line extends CallOptions {
   readonly spec: ServiceSpec;
-  readonly pools: Pools;
+  readonly pools: Pick<Pools, 'own' | 'anonymous'>;
   readonly tokens: Tokens;
   readonly secrecy: Secrecy;
   readonly files: FileAccess;

@@ -2,13 +2,13 @@ import { ANY, type Field, INTEGER, listOf } from '../../../../lambdas/runtime/mo
 import type { Json } from '../../../../lambdas/runtime/model/json.ts';
 import { withSecrets } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import type { Turning } from '../../asl/flow.ts';
+import type { Binding } from '../../asl/graph.ts';
+import { INDEXED, ROUND_INPUT } from '../../asl/inline-map.ts';
 import { around, type Expression, literal } from '../../formula/expression.ts';
 import { catchable } from '../../process/catchable.ts';
 import type { Context } from '../../process/context.ts';
-import { readFields } from '../../process/fields.ts';
 import { counting } from '../../process/effect.ts';
-import type { Binding } from '../../asl/graph.ts';
-import { INDEXED, ROUND_INPUT } from '../../asl/inline-map.ts';
+import { readFields } from '../../process/fields.ts';
 import { compare, type Slot, set, type Variable } from '../../process/frame.ts';
 import { ownFault, raise } from '../../process/raise.ts';
 import { assignedIn, slotNamed } from '../../process/targets.ts';

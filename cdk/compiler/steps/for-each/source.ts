@@ -1,7 +1,7 @@
 import { RESOURCES } from '../../../../lambdas/runtime/model/asl.ts';
 import { ROUND_FAILED } from '../../../../lambdas/runtime/model/fault-codes.ts';
-import { ITEM_INDEX } from '../../asl/inline-map.ts';
 import { INTEGER, listOf, TEXT } from '../../../../lambdas/runtime/model/fields.ts';
+import { ITEM_INDEX } from '../../asl/inline-map.ts';
 import { around, type Expression, literal, record } from '../../formula/expression.ts';
 import type { Context } from '../../process/context.ts';
 import { Cost } from '../../process/cost.ts';
@@ -27,7 +27,10 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
   const item = executionInput(['item'], batch === undefined ? itemOf(from) : listOf(itemOf(from)));
   const { inner, collected, indexed } = lowerIsolatedRound(loop, frame, context, {
     item,
-    take: (held, index, indexed) => [set(held, item), ...(indexed ? [set(index, executionInput(['index'], INTEGER))] : [])],
+    take: (held, index, indexed) => [
+      set(held, item),
+      ...(indexed ? [set(index, executionInput(['index'], INTEGER))] : []),
+    ],
   });
   machine.cost = before.plus(Infinity, 6);
 

@@ -65,11 +65,12 @@ async function appendOnce(
   client: S3Client,
   target: Location,
   held: string,
-  { begins, signal }: Appending,
+  { begins, signal, witness }: Appending,
 ): Promise<void> {
   const old = await look(client, target);
-  signal?.throwIfAborted();
   if (begins && old?.Size) throw alreadyThere(path.posix.basename(target.Key));
+  await witness?.appending({ start: old?.Size ?? 0, locked: false });
+  signal?.throwIfAborted();
   async function* added(): AsyncIterable<Buffer> {
     yield* createReadStream(held, { highWaterMark: PART_BYTES });
   }

@@ -1,5 +1,5 @@
 import { S3ServiceException } from '@aws-sdk/client-s3';
-import { FaultError } from '../../model/fault.ts';
+import { FaultError, UNKNOWN_OUTCOME } from '../../model/fault.ts';
 import { badPath, changedMeanwhile, notFound } from '../paths.ts';
 
 /** Whether a conditional request lost to another writer. One that the SDK sent again may have lost to itself. */
@@ -24,7 +24,7 @@ export function s3Fault(error: unknown, bucket: string, path: string): unknown {
   if (isConflict(error)) return changedMeanwhile(path);
   if (isUnmet(error)) {
     const reason = `A reply from S3 was lost, and "${path}" has changed since. Look whether it holds this write before you repeat it.`;
-    return new FaultError('File.Failed', reason);
+    return new FaultError('File.Failed', reason, UNKNOWN_OUTCOME);
   }
   if (($metadata.httpStatusCode ?? 0) >= 500) return new FaultError('Platform.Busy', `S3 is busy: ${message}`);
   return new FaultError('File.Failed', `The bucket "${bucket}" refused "${path}" (${name}): ${message}`);

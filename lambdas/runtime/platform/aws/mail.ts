@@ -1,19 +1,27 @@
 import { SESClient, type SESClientConfig, SESServiceException, SendRawEmailCommand } from '@aws-sdk/client-ses';
+import { atMostOnce, type Risk, unrecorded } from '../../journal/journal.ts';
 import { FaultError } from '../../model/fault.ts';
 import type { Mail } from '../mail.ts';
 import { AT_MOST_ONCE, despiteThrottling } from './at-most-once.ts';
+
+const SENDING: Risk = {
+  name: 'sending',
+  doubt: 'SES may or may not have accepted the e-mail.',
+  didNothing: (error) => error instanceof FaultError && error.fault.code !== 'Network.Failed',
+};
 
 /** Needs `ses:SendRawEmail`. */
 export function awsMail(config: SESClientConfig = {}): Mail {
   const client = new SESClient({ ...config, ...AT_MOST_ONCE });
   return {
-    async send(message, { from, to }) {
+    async send(message, { from, to }, journal = unrecorded()) {
       const raw = { Source: from, Destinations: [...to], RawMessage: { Data: message } };
-      try {
-        return (await despiteThrottling(() => client.send(new SendRawEmailCommand(raw)), isThrottled)).MessageId ?? '';
-      } catch (error) {
-        throw faultOf(error, to);
-      }
+      const sent = await atMostOnce(journal, SENDING, () =>
+        despiteThrottling(() => client.send(new SendRawEmailCommand(raw)), isThrottled).catch((error: unknown) => {
+          throw faultOf(error, to);
+        }),
+      );
+      return sent?.MessageId ?? '';
     },
   };
 }
