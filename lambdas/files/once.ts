@@ -46,7 +46,9 @@ export async function changeOnce(
   try {
     return await act(async (connection) => noting(await open(connection), connection, table, journal));
   } catch (error) {
-    if (wasRefused(error) && journal.read(NOTE)) await journal.write(NOTE, undefined);
+    // A move may be refused halfway, and its source always tells how far it got.
+    const noted = journal.read<Change>(NOTE);
+    if (noted && noted.gone === undefined && wasRefused(error)) await journal.write(NOTE, undefined);
     throw error;
   }
 }

@@ -4,12 +4,14 @@ import { fitsIn, type Json } from '../../../lambdas/runtime/model/json.ts';
 import { STATE_BYTES } from '../../../lambdas/runtime/model/limits.ts';
 import { DEEPEST_DATA, nestsTooDeep } from '../../../lambdas/runtime/model/nesting.ts';
 import type { Execution, ExecutionId, HistoryStep } from '../../../lambdas/runtime/platform/machines.ts';
+import type { Platform } from '../../../lambdas/runtime/platform/platform.ts';
 import { realClock } from './clock.ts';
 import { Cancellation } from './interpreter/cancellation.ts';
 import { interpret } from './interpreter/flow.ts';
 import { Journal } from './interpreter/journal.ts';
 import type { Runtime } from './interpreter/thread.ts';
 import { toHistoryStep } from './interpreter/visit.ts';
+import { Suspects } from './interpreter/suspects.ts';
 import { Evaluator } from './jsonata/evaluator.ts';
 import { Templates } from './jsonata/templates.ts';
 import type { EngineOptions, Services } from './options.ts';
@@ -49,16 +51,17 @@ export class Engine {
     const { file, clock = realClock, keepExpress = 100_000, onVisit } = options;
     const call = <Result>(work: () => Promise<Result>): Promise<Result> => this.#calls.track(clock.hold(work));
     const services: Services = {
-      invoke: (name, payload, notes) => call(() => options.invoke(name, payload, notes)),
+      invoke: (name, payload, stored) => call(() => options.invoke(name, payload, stored)),
       ready: options.ready,
-      runJob: (request, signal, notes) => call(() => options.runJob(request, signal, notes)),
+      runJob: (request, signal, stored) => call(() => options.runJob(request, signal, stored)),
       readObject: (bucket, key) => call(() => options.readObject(bucket, key)),
       writeObject: (bucket, key, content) => call(() => options.writeObject(bucket, key, content)),
     };
     const pacer = new Pacer(clock);
     this.#onError = (error) => options.onError(error);
     this.#programs = new Programs(options);
-    this.#runtime = { services, clock, pacer, templates: new Templates(new Evaluator(clock, pacer)), onVisit };
+    const templates = new Templates(new Evaluator(clock, pacer));
+    this.#runtime = { services, clock, pacer, templates, suspects: new Suspects(), onVisit };
     this.#sql = new Sql(file);
     this.#express = new ExpressLog(this.#sql, keepExpress, this.#onError);
     this.#standard = new StandardExecutions(this.#sql, this.#runtime, this.#running, {
@@ -67,6 +70,12 @@ export class Engine {
       onError: this.#onError,
     });
     this.#repeat(POLL_MS, () => this.#standard.poll());
+  }
+
+  /** This process, as others that share the file can ask about it. */
+  get workers(): NonNullable<Platform['workers']> {
+    const { owner } = this.#standard;
+    return { own: () => owner.claim(), lives: (id) => owner.lives(id) };
   }
 
   async start(id: ExecutionId, input: Json): Promise<boolean> {
@@ -141,6 +150,7 @@ export class Engine {
   async #close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
     this.#standard.park();
+    this.#runtime.suspects.acquit();
     const grace = new AbortController();
     await Promise.race([this.#calls.settled(), delay(GRACE_MS, undefined, grace)]);
     grace.abort();

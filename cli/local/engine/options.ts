@@ -3,7 +3,6 @@ import type { EventBridgeEvent } from 'aws-lambda';
 import type { Definition, Mode } from '../../../lambdas/runtime/model/asl.ts';
 import type { Json, JsonObject } from '../../../lambdas/runtime/model/json.ts';
 import type { HistoryStep, StatusChange } from '../../../lambdas/runtime/platform/machines.ts';
-import type { Notes } from '../../../lambdas/runtime/platform/notes.ts';
 import type { Clock } from './clock.ts';
 
 export interface Machine {
@@ -13,14 +12,22 @@ export interface Machine {
 
 export type StatusEvent = EventBridgeEvent<'Step Functions Execution Status Change', StatusChange>;
 
+/** What the engine knows of a call that a Standard execution makes. */
+export interface StoredCall {
+  /** Names the visit to the Task, over crashes, retries and redrives. */
+  readonly visit: string;
+  /** Present if the call was under way when 0.2.0 ended: what its function had noted. */
+  readonly earlierNotes?: JsonObject | undefined;
+}
+
 /** What Task states and Distributed Maps reach. */
 export interface Services {
   /** Calls a function by its name. What it throws fails the task as on Lambda: the error's name is `Error`. */
-  invoke(functionName: string, payload: Json, notes?: Notes): Promise<unknown>;
+  invoke(functionName: string, payload: Json, call?: StoredCall): Promise<unknown>;
   /** A Standard execution waits for this before each call. The time does not count as the task's. */
   readonly ready?: (() => Promise<void>) | undefined;
   /** Runs a CodeBuild job, given `StartBuild`'s arguments, and throws if it fails. `signal` asks it to stop. */
-  runJob(request: JsonObject, signal: AbortSignal, notes?: Notes): Promise<void>;
+  runJob(request: JsonObject, signal: AbortSignal, call?: StoredCall): Promise<void>;
   readObject(bucket: string, key: string): Promise<Readable>;
   writeObject(bucket: string, key: string, content: Readable): Promise<void>;
 }

@@ -32,7 +32,7 @@ export class StandardExecutions {
   readonly #runtime: Runtime;
   readonly #onError: (error: unknown) => void;
   readonly #pending: Pending;
-  readonly #owner: Owner;
+  readonly owner: Owner;
   readonly #outbox: Outbox;
   readonly #committer: Committer;
   readonly #leases = new Map<number, Lease>();
@@ -50,7 +50,7 @@ export class StandardExecutions {
     this.#pending = pending;
     this.#onError = host.onError;
     this.table = new Executions(sql);
-    this.#owner = new Owner(host.file);
+    this.owner = new Owner(host.file);
     this.#outbox = new Outbox(sql);
     this.#committer = new Committer(sql, runtime.clock, () => this.#readNotices(), host.onError);
     this.#courier = new Courier(host, (event) => this.#committer.takeAlong(this.#outbox.delivered(event)));
@@ -58,7 +58,7 @@ export class StandardExecutions {
 
   async start(id: ExecutionId, program: Program, input: string): Promise<boolean> {
     const { row, earlier } = await this.#committer.request(() => {
-      const row = this.table.insert(id, program, input, this.#owner.claim(), this.#runtime.clock.now());
+      const row = this.table.insert(id, program, input, this.owner.claim(), this.#runtime.clock.now());
       return { row, earlier: row ? undefined : this.table.find(id) };
     });
     if (row) this.#drive(row, program.definition, false);
@@ -70,7 +70,7 @@ export class StandardExecutions {
       const now = this.#runtime.clock.now();
       const ended = this.#existing(id);
       checkRedrivable(ended, readVisits(this.#sql, ended.key, ''), now);
-      const row = this.table.reopen(ended, this.#owner.claim(), now);
+      const row = this.table.reopen(ended, this.owner.claim(), now);
       return { row, definition: this.table.definition(row.definition) };
     });
     this.#drive(row, definition, true);
@@ -80,9 +80,9 @@ export class StandardExecutions {
     const stopped = await this.#committer.request(() => {
       const row = this.#existing(id);
       if (row.owner === null) return undefined;
-      if (row.owner !== this.#owner.id) this.table.notify(row.owner, { execution: row.key, token: null });
+      if (row.owner !== this.owner.id) this.table.notify(row.owner, { execution: row.key, token: null });
       const ended = this.table.end(row, { status: 'ABORTED', failure, endedAt: this.#runtime.clock.now() });
-      return { key: row.key, event: this.#outbox.add(ended, this.#owner.claim()) };
+      return { key: row.key, event: this.#outbox.add(ended, this.owner.claim()) };
     });
     if (!stopped) return;
     this.#leases.get(stopped.key)?.lose();
@@ -92,7 +92,7 @@ export class StandardExecutions {
   async answer(token: string, answer: Answer): Promise<boolean> {
     const waiting = await this.#committer.request(() => {
       const row = this.table.answer(token, answer, this.#runtime.clock.now());
-      if (row?.owner && row.owner !== this.#owner.id) this.table.notify(row.owner, { execution: row.key, token });
+      if (row?.owner && row.owner !== this.owner.id) this.table.notify(row.owner, { execution: row.key, token });
       return row;
     });
     if (waiting) this.#leases.get(waiting.key)?.hear(token, answer);
@@ -100,15 +100,15 @@ export class StandardExecutions {
   }
 
   async poll(): Promise<void> {
-    const isNoticed = this.#leases.size > 0 && this.table.hasNotices(this.#owner.id);
+    const isNoticed = this.#leases.size > 0 && this.table.hasNotices(this.owner.id);
     if (isNoticed || this.#committer.hasWrites) await this.#committer.request(() => undefined);
   }
 
   async takeOverOrphans(): Promise<void> {
-    for (const dead of this.table.owners().filter((owner) => !this.#owner.lives(owner))) {
+    for (const dead of this.table.owners().filter((owner) => !this.owner.lives(owner))) {
       const definitions = new Map<string, Definition>();
       const { rows, events } = await this.#committer.request(() => {
-        const owner = this.#owner.claim();
+        const owner = this.owner.claim();
         const rows = this.table.takeOver(dead, owner);
         for (const hash of new Set(rows.map((row) => row.definition)))
           definitions.set(hash, this.table.definition(hash));
@@ -121,14 +121,14 @@ export class StandardExecutions {
 
   async takeOver(id: ExecutionId): Promise<void> {
     const dead = this.table.find(id)?.owner;
-    if (!dead || this.#owner.lives(dead)) return;
-    const row = await this.#committer.request(() => this.table.takeOverOne(id, dead, this.#owner.claim()));
+    if (!dead || this.owner.lives(dead)) return;
+    const row = await this.#committer.request(() => this.table.takeOverOne(id, dead, this.owner.claim()));
     if (row) this.#drive(row, this.table.definition(row.definition), true);
   }
 
   /** Forgets the executions that AWS would have forgotten. */
   async prune(): Promise<void> {
-    this.#owner.sweep();
+    this.owner.sweep();
     while (await this.#committer.request(() => this.table.prune(this.#runtime.clock.now() - KEEP_MS)));
   }
 
@@ -141,7 +141,7 @@ export class StandardExecutions {
   close(): void {
     this.#committer.close();
     for (const lease of this.#leases.values()) lease.lose();
-    this.#owner.resign();
+    this.owner.resign();
   }
 
   #existing(id: ExecutionId): Row {
@@ -177,7 +177,7 @@ export class StandardExecutions {
     );
     let event: StatusEvent | undefined;
     storage.defer(() => {
-      event = this.#outbox.add(this.table.end(row, outcome), this.#owner.id);
+      event = this.#outbox.add(this.table.end(row, outcome), this.owner.id);
     });
     await storage.committed();
     if (this.#leases.get(row.key) === storage) this.#leases.delete(row.key);
@@ -185,7 +185,7 @@ export class StandardExecutions {
   }
 
   #readNotices(): void {
-    for (const { execution, token } of this.table.takeNotices(this.#owner.id)) {
+    for (const { execution, token } of this.table.takeNotices(this.owner.id)) {
       const lease = this.#leases.get(execution);
       const answer = token && readAnswer(this.#sql, token);
       if (token === null) lease?.lose();

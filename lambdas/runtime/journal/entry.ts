@@ -15,7 +15,7 @@ export interface Entry {
   /** See `Journal.visit`. */
   readonly visit: string;
   readonly runId: string;
-  /** The step's name, followed by its iteration of each loop around it: `Pay[3]`. */
+  /** The step as a user is told it, with its iteration of each loop and the steps of its parents: `Order[3]/Pay`. */
   readonly step: string;
   /** Who wrote it last, and a digest of what that one was asked to do. */
   readonly by: { readonly execution: string; readonly pass: string; readonly request: string };

@@ -15,6 +15,7 @@ export const effectSchema: z.ZodType<Effect> = z.object({
       execution: z.string(),
       lap: z.string().optional(),
       pass: z.string().optional(),
+      via: z.string().optional(),
       compensates: z.boolean().optional(),
     })
     .nullish(),
@@ -69,7 +70,13 @@ function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
 /** The journal of the subprocess that a step waits for at its visit `key`. Null if the step has none itself. */
 export function childScope(payload: StepPayload, key: string): InheritedScope | null {
   const scope = scopeOf(payload);
-  return scope ? { id: `${scope.id}/${placeOf(payload)}`, lap: key, pass: passOf(scope, payload) } : null;
+  if (!scope) return null;
+  const via = `${labelOf(scope, payload)}/`;
+  return { id: `${scope.id}/${placeOf(payload)}`, lap: key, pass: passOf(scope, payload), via };
+}
+
+function labelOf({ via = '' }: JournalScope, { step, effect }: StepPayload): string {
+  return via + step + (effect?.at ?? []).map((index) => `[${index + 1}]`).join('');
 }
 
 /** Tells a step and its iteration from all others in the journal. */
@@ -83,14 +90,14 @@ function passOf(scope: JournalScope, { effect }: StepPayload): string {
 }
 
 export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
-  const { runId, step, effect, timeoutSeconds: _, ...request } = payload;
+  const { runId, effect, timeoutSeconds: _, ...request } = payload;
   const visit = digest([scope.id, placeOf(payload), scope.lap ?? '', [...(effect?.lap ?? [])]]);
   return {
     format: 1,
     key: entryKey(scope.id, visit),
     visit,
     runId,
-    step: step + (effect?.at ?? []).map((index) => `[${index + 1}]`).join(''),
+    step: labelOf(scope, payload),
     by: { execution: scope.execution, pass: passOf(scope, payload), request: digest(request as JsonObject) },
     notes: {},
   };

@@ -40,11 +40,13 @@ export type JournalScope = {
   /** The `lap` and the `pass` of its parent's step. */
   readonly lap?: string;
   readonly pass?: string;
+  /** The steps that led to a subprocess, as a user is told them, each with a slash after it. */
+  readonly via?: string;
   /** A `catch` of the process writes, and so may undo what the steps before it did. */
   readonly compensates?: boolean;
 };
 
-export type InheritedScope = Pick<JournalScope, 'id' | 'lap' | 'pass'>;
+export type InheritedScope = Pick<JournalScope, 'id' | 'lap' | 'pass' | 'via'>;
 
 /** Which visit a step that is not safe to repeat is at. It is made of the run's own variables, which a redrive keeps. */
 export type Effect = {

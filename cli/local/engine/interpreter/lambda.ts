@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../../lambdas/runtime/model/fault.ts';
 import type { Json, JsonObject } from '../../../../lambdas/runtime/model/json.ts';
-import type { Notes } from '../../../../lambdas/runtime/platform/notes.ts';
-import type { Services } from '../options.ts';
+import type { Services, StoredCall } from '../options.ts';
 import { StateFailure } from './failure.ts';
 
 const CAUSE_LENGTH = 32_768;
@@ -12,11 +11,11 @@ export async function invokeFunction(
   services: Services,
   nameOrArn: string,
   payload: Json,
-  notes?: Notes,
+  call?: StoredCall,
 ): Promise<Json> {
   const name = nameOrArn.replace(/^.*:function:/, '').replace(/:.*/, '');
   try {
-    return copy(await services.invoke(name, copy(payload), notes));
+    return copy(await services.invoke(name, copy(payload), call));
   } catch (error) {
     const errorType = error instanceof Error ? error.name : typeof error;
     const trace = error instanceof Error && error.stack ? error.stack.split('\n') : [];

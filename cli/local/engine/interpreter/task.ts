@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { RESOURCES, type Task } from '../../../../lambdas/runtime/model/asl.ts';
 import { messageOf } from '../../../../lambdas/runtime/model/fault.ts';
 import { isObject, type Json, type JsonObject } from '../../../../lambdas/runtime/model/json.ts';
+import type { StoredCall } from '../options.ts';
 import { StateFailure } from './failure.ts';
 import { envelope, invokeFunction } from './lambda.ts';
-import { notesOf } from './notes.ts';
 import type { Step } from './step.ts';
 import type { ExecutionStorage } from './storage.ts';
 import type { Attempt } from './visit.ts';
@@ -16,15 +16,16 @@ interface Limit {
 
 /**
  * One attempt at a Task. Nothing is called until all that led to it is durable. A call that a crash cut short is made
- * again with the same arguments, and with the notes from which its function can tell how far it got.
+ * again with the same arguments.
  */
 export async function runTask(state: Task, step: Step): Promise<Json> {
   const limit = await timeLimit(state, step);
   const resumed = step.visit.attempt !== undefined;
   const attempt = step.visit.attempt ?? (await begin(state, step, limit));
+  if (attempt.unended === undefined && !attempt.token) attempt.notes ??= {};
   const result = attempt.token
     ? await awaitAnswer(attempt, attempt.token, step, limit, resumed)
-    : await call(state.Resource, attempt.request ?? null, step, limit);
+    : await step.execution.runtime.suspects.watch(attempt, step, () => call(state.Resource, attempt.request ?? null, step, limit));
   step.checkSize(result, 'returned a result');
   attempt.result = result;
   attempt.notes = undefined;
@@ -50,7 +51,7 @@ async function begin(state: Task, step: Step, limit: Limit): Promise<Attempt> {
   journal.count(token || state.Resource === RESOURCES.job ? 4 : 3);
   const until = Math.min(runtime.clock.now() + limit.ms, Number.MAX_SAFE_INTEGER);
   if (token) storage?.openToken(token, until);
-  step.visit.attempt = token ? { request, token, until } : { request };
+  step.visit.attempt = token ? { request, token, until } : { request, unended: 0 };
   step.save();
   return step.visit.attempt;
 }
@@ -64,7 +65,7 @@ async function call(resource: string, request: Json, step: Step, limit: Limit): 
     return result;
   };
   if (resource === RESOURCES.invoke) return envelope(await within(invoke(request, step)), clock.now());
-  if (resource !== RESOURCES.job) return within(invokeFunction(services, resource, request, notesOf(step)));
+  if (resource !== RESOURCES.job) return within(invokeFunction(services, resource, request, storedCall(step)));
   const stop = new AbortController();
   try {
     return await within(runJob(request as JsonObject, stop.signal, step));
@@ -108,19 +109,23 @@ async function checkpoint({ execution, thread }: Step): Promise<void> {
   thread.cancellation.check();
 }
 
+function storedCall({ execution: { id, storage }, visit }: Step): StoredCall | undefined {
+  return storage && { visit: `${id.name}/${visit.seq}`, earlierNotes: visit.attempt?.notes };
+}
+
 function invoke(request: Json, step: Step): Promise<Json> {
   if (!isObject(request) || typeof request.FunctionName !== 'string') {
     throw step.failure('States.Runtime', "The field 'FunctionName' is required, and must be a string.");
   }
   const { FunctionName, Payload = {} } = request;
-  return invokeFunction(step.execution.runtime.services, FunctionName, Payload, notesOf(step));
+  return invokeFunction(step.execution.runtime.services, FunctionName, Payload, storedCall(step));
 }
 
 /** AWS gives the build's description as the result, or as the cause when the build fails. */
 async function runJob(request: JsonObject, signal: AbortSignal, step: Step): Promise<Json> {
   const build = { Id: `${request.ProjectName}:${randomUUID()}`, ProjectName: request.ProjectName ?? null };
   try {
-    await step.execution.runtime.services.runJob(request, signal, notesOf(step));
+    await step.execution.runtime.services.runJob(request, signal, storedCall(step));
     return { Build: { ...build, BuildStatus: 'SUCCEEDED' } };
   } catch (error) {
     const Phases = [{ PhaseType: 'BUILD', PhaseStatus: 'FAILED', Contexts: [{ Message: messageOf(error) }] }];

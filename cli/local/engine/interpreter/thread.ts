@@ -8,6 +8,7 @@ import type { Pacer } from '../pacer.ts';
 import type { Cancellation } from './cancellation.ts';
 import type { Journal } from './journal.ts';
 import type { ExecutionStorage } from './storage.ts';
+import type { Suspects } from './suspects.ts';
 import type { Variables } from './variables.ts';
 
 /** What all the executions of an engine share. */
@@ -16,6 +17,7 @@ export interface Runtime {
   readonly clock: Clock;
   readonly pacer: Pacer;
   readonly templates: Templates;
+  readonly suspects: Suspects;
   readonly onVisit?: EngineOptions['onVisit'];
 }
 

@@ -47,7 +47,9 @@ export interface Attempt {
   /** When a Wait ends, or a token runs out. */
   readonly until?: number;
   readonly mapRun?: string;
-  /** What the function has left for its repeat, until it has a result. */
+  /** How often a Task's call has been begun and not ended, orderly exits aside. 0.2.0 did not count. */
+  unended?: number;
+  /** What 0.2.0 let a function leave for its repeat. */
   notes?: JsonObject | undefined;
   result?: Json;
 }
