@@ -4,6 +4,7 @@ import type { Fields } from '../../../lambdas/runtime/model/fields.ts';
 import { isObject } from '../../../lambdas/runtime/model/json.ts';
 import type { Machine } from '../../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../../lambdas/runtime/model/names.ts';
+import { type Doubt, doubtsOf } from '../../../lambdas/runtime/runs/doubts.ts';
 import { childIds, readRun } from '../../../lambdas/runtime/runs/record.ts';
 import { processOf, type Run } from '../../../lambdas/runtime/runs/run.ts';
 import { type RunDetails, reportDetails } from '../../runs/report.ts';
@@ -33,6 +34,8 @@ export interface RunView extends Omit<RunDetails, 'steps' | 'onFailureSteps'> {
   readonly places: readonly FaultPlace[];
   readonly onFailurePlaces: readonly FaultPlace[];
   readonly messages: readonly Message[];
+  /** The steps for which a resume needs a choice. */
+  readonly doubts: readonly Doubt[];
   /** The latest. */
   readonly children: readonly RunRow[];
   readonly childCount: number;
@@ -48,9 +51,10 @@ export interface Message {
 
 export async function viewRun(runtime: Runtime, run: Run, project: string): Promise<RunView> {
   const { build, platform, compilation } = runtime;
-  const [{ steps, onFailureSteps, log, ...details }, ids] = await Promise.all([
+  const [{ steps, onFailureSteps, log, ...details }, ids, doubts] = await Promise.all([
     reportDetails(build, platform, run),
     childIds(platform.table, run.runId),
+    doubtsOf(platform, run),
   ]);
   const children = await Promise.all(ids.slice(-MOST_CHILDREN).map((id) => readRun(platform.table, id)));
 
@@ -74,6 +78,7 @@ export async function viewRun(runtime: Runtime, run: Run, project: string): Prom
   return {
     ...details,
     turns,
+    doubts,
     places,
     onFailurePlaces,
     drawn: definition && drawingOf(definition),

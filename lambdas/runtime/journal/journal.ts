@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { withBackoff } from '../backoff.ts';
 import { type Fault, FaultError, UNKNOWN_OUTCOME } from '../model/fault.ts';
 import { isObject, type Json } from '../model/json.ts';
 import { own } from '../model/names.ts';
@@ -77,6 +78,7 @@ export function withDoubt(fault: Fault, doubt: string): FaultError {
 }
 
 const LEASE_MS = 30_000;
+const ENDING = { attempts: 3, firstMs: 50, isRepeatable: (error: Error): boolean => !(error instanceof FaultError) };
 
 /** An attempt's hold on an entry. The first write takes the lease, so a step that writes no note takes none. */
 export class StoredJournal implements Journal {
@@ -86,6 +88,7 @@ export class StoredJournal implements Journal {
   private readonly id = randomUUID();
   private writes: Promise<unknown> = Promise.resolve();
   private renewal?: NodeJS.Timeout;
+  private hasWritten = false;
   private ended = false;
   private onlyRead = false;
 
@@ -134,14 +137,15 @@ export class StoredJournal implements Journal {
 
   async release(): Promise<void> {
     await this.writes;
-    if (this.renewal) await this.end({});
+    if (this.hasWritten && !this.lostRace) await this.end({});
     this.ended = true;
   }
 
   private async end(changes: Partial<Entry>): Promise<void> {
     this.ended = true;
     try {
-      await this.store(() => ({ ...changes, lease: undefined, endedAt: Date.now() }));
+      // Without this write, a repeat would have to wait for the lease, and perhaps ask the user.
+      await withBackoff(() => this.store(() => ({ ...changes, lease: undefined, endedAt: Date.now() })), ENDING);
     } finally {
       clearInterval(this.renewal);
     }
@@ -149,6 +153,7 @@ export class StoredJournal implements Journal {
 
   private async hold(change: (entry: Entry) => Partial<Entry>): Promise<void> {
     if (this.ended) throw new FaultError('Platform.Failed', 'The attempt has ended already.');
+    this.hasWritten = true;
     const lease = { id: this.id, worker: this.platform.workers?.own(), until: Date.now() + LEASE_MS };
     await this.store((entry) => ({ ...change(entry), lease, endedAt: undefined }));
     // A renewal that fails shows at the next note.

@@ -1,6 +1,7 @@
 import { CircleStop, ExternalLink, FlaskConical, Pencil, StepForward } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
+import type { Choice } from '../../../../lambdas/runtime/journal/entry.ts';
 import type { RunView } from '../../monitor/run-view.ts';
 import { call } from '../api.ts';
 import { definitionLink, useProject } from '../shell/project.ts';
@@ -54,17 +55,47 @@ export function RunActions({ run }: { readonly run: RunView }): ReactNode {
           undone.
         </Confirm>
       )}
-      {open === 'resume' && (
-        <Confirm
-          title={`Resume this run${where}?`}
-          verb="Resume"
-          work={() => call('resume', { runId })}
-          onClose={onClose}
-        >
-          It goes on from the step that failed, and repeats no finished step. A corrected connection, secret or mapping
-          takes effect. A corrected process needs a new run.
-        </Confirm>
-      )}
+      {open === 'resume' && <Resume run={run} title={`Resume this run${where}?`} onClose={onClose} />}
     </>
+  );
+}
+
+interface ResumeProps {
+  readonly run: RunView;
+  readonly title: string;
+  onClose(): void;
+}
+
+const CHOICES: readonly (readonly [Choice, string])[] = [
+  ['skip', 'It was done: skip it'],
+  ['repeat', 'It was not done: repeat it'],
+];
+
+function Resume({ run: { runId, doubts }, title, onClose }: ResumeProps): ReactNode {
+  const [choices, setChoices] = useState<Record<string, Choice>>({});
+  const fields = doubts.map(({ step, doubt, choice }, index) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: two laps of a jump leave steps of one name
+    <fieldset key={index} className="doubt">
+      <legend>The outcome of {step} is unknown</legend>
+      <p>{doubt}</p>
+      {CHOICES.map(([each, label]) => (
+        <label key={each}>
+          <input
+            type="radio"
+            name={`doubt-${index}`}
+            required
+            checked={(choices[step] ?? choice) === each}
+            onChange={() => setChoices({ ...choices, [step]: each })}
+          />
+          {label}
+        </label>
+      ))}
+    </fieldset>
+  ));
+  return (
+    <Confirm title={title} verb="Resume" fields={fields} work={() => call('resume', { runId, choices })} onClose={onClose}>
+      It goes on from the step that failed, and repeats no finished step. A corrected connection, secret or mapping
+      takes effect. A corrected process needs a new run.
+    </Confirm>
   );
 }

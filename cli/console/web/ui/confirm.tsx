@@ -10,12 +10,14 @@ interface ConfirmProps {
   readonly look?: 'primary' | 'danger';
   /** What will follow from it. */
   readonly children: ReactNode;
+  /** What has to be answered first. */
+  readonly fields?: ReactNode;
   work(): Promise<unknown>;
   onClose(): void;
 }
 
 /** Asks before `work` is done. It closes when that is done, and stays to say why if it is refused. */
-export function Confirm({ title, verb, look = 'primary', children, work, onClose }: ConfirmProps): ReactNode {
+export function Confirm({ title, verb, look = 'primary', children, fields, work, onClose }: ConfirmProps): ReactNode {
   const { busy, error, perform } = useAction();
   const actions = (
     <>
@@ -28,6 +30,7 @@ export function Confirm({ title, verb, look = 'primary', children, work, onClose
   return (
     <Dialog title={title} actions={actions} onSubmit={() => perform(() => work().then(onClose))} onClose={onClose}>
       <p>{children}</p>
+      {fields}
       {error && <Notice tone="error">{error}</Notice>}
     </Dialog>
   );
