@@ -1,17 +1,27 @@
+import { choose } from '../../lambdas/runtime/runs/doubts.ts';
 import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
 import { settleRun } from '../../lambdas/runtime/runs/settle.ts';
-import type { Command } from '../command.ts';
+import { type Command, Refusal } from '../command.ts';
 import { followRun } from '../runs/follow.ts';
 import { withRun } from '../runs/target.ts';
 
 export default {
   usage(usage) {
-    usage.argument('<run-id>', 'a Standard run that has failed');
+    usage
+      .argument('<run-id>', 'a Standard run that has failed')
+      .argument('[step...]', 'the steps that --repeat or --skip is for (default: all whose outcome is unknown)')
+      .option('--repeat', 'a step whose outcome is unknown was not done: do it again')
+      .option('--skip', 'it was done: go on after it');
   },
-  run([runId = ''], options) {
+  run([runId = '', ...named], options) {
+    const steps = named.flat();
+    const [choice, other] = (['repeat', 'skip'] as const).filter((each) => options[each]);
+    if (other) throw new Refusal('Give either --repeat or --skip. To choose both, name the steps and resume twice.', 2);
+    if (!choice && steps.length > 0) throw new Refusal('Steps are named for --repeat or --skip.', 2);
     return withRun(options, runId, async (target, found) => {
       const run = await settleRun(target.platform, found);
+      if (choice) await choose(target.platform, run, choice, steps);
       return followRun(target, await resumeRun(target.platform, run));
     });
   },
-} satisfies Command;
+} satisfies Command<{ readonly repeat?: boolean; readonly skip?: boolean }>;

@@ -13,7 +13,12 @@ import { digest } from '../../lambdas/runtime/runs/claim.ts';
 import type { StoredCall } from './engine/options.ts';
 
 /** The payload with an `Effect`, if it needs one and has none. */
-export async function withEffect(platform: Platform, kind: FunctionKind, payload: Json, call: StoredCall): Promise<Json> {
+export async function withEffect(
+  platform: Platform,
+  kind: FunctionKind,
+  payload: Json,
+  call: StoredCall,
+): Promise<Json> {
   if (!isObject(payload) || payload.effect || !needsEffect(platform, kind, payload)) return payload;
   const runId = String(payload.runId);
   const journal = { id: `${runId}/${digest(call.visit)}`, execution: runId };

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { Context } from 'aws-lambda';
 import { LAMBDA_SECONDS } from '../../lambdas/runtime/model/limits.ts';
 import { FUNCTIONS, type FunctionId, type FunctionKind, kindOf } from '../../lambdas/runtime/model/resources.ts';
-import type { Notes, NotingContext } from '../../lambdas/runtime/platform/notes.ts';
 import type { Platform } from '../../lambdas/runtime/platform/platform.ts';
 import type { Handler } from '../../lambdas/runtime/step-handler.ts';
 
@@ -32,10 +32,10 @@ export class Functions {
     this.platform = { ...platform, onClose: (close) => this.closers.push(close) };
   }
 
-  invoke(id: FunctionId, event: unknown, notes?: Notes): Promise<unknown> {
+  invoke(id: FunctionId, event: unknown): Promise<unknown> {
     return this.use(async () => {
       const handler = await this.handler(kindOf(id));
-      return handler(event as never, contextOf(id, notes));
+      return handler(event as never, contextOf(id));
     });
   }
 
@@ -76,12 +76,11 @@ export function functionOf(name: string): FunctionId {
   throw Object.assign(new Error(`There is no function ${name}.`), { name: 'Lambda.ResourceNotFoundException' });
 }
 
-export function contextOf(functionName: string, notes?: Notes): NotingContext {
+export function contextOf(functionName: string): Context {
   const deadline = Date.now() + LAMBDA_SECONDS * 1000;
   return {
     functionName,
     awsRequestId: randomUUID(),
     getRemainingTimeInMillis: () => deadline - Date.now(),
-    notes,
-  } as NotingContext;
+  } as Context;
 }

@@ -4,20 +4,21 @@ import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { GatewayEvent } from '../../lambdas/gateway/request.ts';
 import type { Response } from '../../lambdas/gateway/response.ts';
-import type { Json, JsonObject } from '../../lambdas/runtime/model/json.ts';
+import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
 import { type FunctionId, LOCAL } from '../../lambdas/runtime/model/resources.ts';
 import { EVENT_SOURCE } from '../../lambdas/runtime/platform/events.ts';
 import type { Log } from '../../lambdas/runtime/platform/log.ts';
-import type { Notes } from '../../lambdas/runtime/platform/notes.ts';
 import type { Platform } from '../../lambdas/runtime/platform/platform.ts';
 import { readRun } from '../../lambdas/runtime/runs/record.ts';
 import type { Run } from '../../lambdas/runtime/runs/run.ts';
 import { type Folders, openDataFolder } from './data-folder.ts';
+import { jobWithEffect, withEffect } from './earlier-runs.ts';
 import { type Clock, realClock } from './engine/clock.ts';
 import { Engine } from './engine/engine.ts';
-import type { EngineOptions } from './engine/options.ts';
+import type { EngineOptions, StoredCall } from './engine/options.ts';
+import { Pending } from './engine/pending.ts';
 import { SlowFormulas } from './formulas/slow-formulas.ts';
 import { Functions, functionOf } from './functions.ts';
 import { localEndpoints } from './platform/endpoints.ts';
@@ -73,6 +74,8 @@ export class Host {
     () => this.platform,
     (execution) => this.engine.takeOver(execution),
   );
+  /** A step goes on when its branch has been cancelled, and an exit would leave its outcome unknown. */
+  private readonly effects = new Pending();
   private readonly retired = new Set<Functions>();
   private readonly closers: (() => Promise<void> | void)[] = [];
   private services: Omit<Platform, 'manifest' | 'plans' | 'onClose'>;
@@ -100,11 +103,15 @@ export class Host {
       clock,
       onVisit: replace?.onVisit,
       machine: (name) => own(this.build.machines, name),
-      invoke: (name, payload, notes) => this.invokeForMachine(name, payload, notes),
+      invoke: (name, payload, call) => this.invokeForMachine(name, payload, call),
       ready: this.room?.available.bind(this.room),
-      runJob: (request, signal, notes) =>
+      runJob: (request, signal, call) =>
         this.functions.use(async (platform) =>
-          (await import('../../lambdas/run-task/job.ts')).runJob(platform, request, signal, notes),
+          (await import('../../lambdas/run-task/job.ts')).runJob(
+            platform,
+            call ? await jobWithEffect(platform, request, call) : request,
+            signal,
+          ),
         ),
       readObject: async (_bucket, key) => createReadStream(path.join(runs, key)),
       writeObject: async (_bucket, key, content) => {
@@ -116,6 +123,7 @@ export class Host {
     });
     this.services = {
       table: this.table,
+      workers: this.engine.workers,
       events: this.events,
       machines: localMachines(this.engine),
       storage: localStorage(data, runs),
@@ -184,6 +192,7 @@ export class Host {
   async idle(): Promise<void> {
     for (let busy = true; busy; ) {
       await this.engine.idle();
+      await this.effects.settled();
       busy = this.events.busy || this.waiting.busy;
       await Promise.all([this.events.delivered(), this.waiting.settled()]);
     }
@@ -204,9 +213,15 @@ export class Host {
     return new Functions({ ...this.services, manifest: this.build.manifest, plans: this.build.plans });
   }
 
-  private invokeForMachine(name: string, payload: Json, notes: Notes | undefined): Promise<unknown> {
+  private invokeForMachine(name: string, payload: Json, call: StoredCall | undefined): Promise<unknown> {
     const id = functionOf(name);
-    const real = (event: Json): Promise<unknown> => this.functions.invoke(id, event, notes);
+    const kind = kindOf(id);
+    const real = async (given: Json): Promise<unknown> => {
+      const event = call ? await withEffect(this.platform, kind, given, call) : given;
+      const invoked = this.functions.invoke(id, event);
+      // A task that is cut short rolls back, and may take hours to end.
+      return kind !== 'run-task' && isObject(event) && event.effect ? this.effects.track(invoked) : invoked;
+    };
     if (id === 'evaluate' && this.slowFormulas) {
       return this.slowFormulas.evaluate(this.platform, payload as JsonObject, real);
     }

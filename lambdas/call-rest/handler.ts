@@ -4,8 +4,8 @@ import type { JournalPlatform } from '../runtime/journal/entry.ts';
 import { atMostOnce, type Risk } from '../runtime/journal/journal.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import { own } from '../runtime/model/names.ts';
-import { type Sealing, withSealing } from '../runtime/sealing.ts';
 import type { ServiceSpec } from '../runtime/model/service.ts';
+import { type Sealing, withSealing } from '../runtime/sealing.ts';
 import { Delivery } from '../runtime/service/delivery.ts';
 import { openService, type Service } from '../runtime/service/open.ts';
 import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '../runtime/step-handler.ts';
@@ -32,7 +32,10 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     return service;
   }
 
-  async function perform(payload: RestPayload, { signal, deadline, journal, redactor }: Attempt & Sealing): Promise<unknown> {
+  async function perform(
+    payload: RestPayload,
+    { signal, deadline, journal, redactor }: Attempt & Sealing,
+  ): Promise<unknown> {
     const { connection, action, accept, runId, firstPageOnly, seal } = payload;
     const service = serviceOf(connection);
     const options = { signal, stepEnds: deadline, accept, runId, firstPageOnly, seal, redactor };

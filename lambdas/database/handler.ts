@@ -41,9 +41,12 @@ export function createHandler(platform: DatabasePlatform & JournalPlatform): Han
   return stepHandler(
     platform,
     callPayload,
-journaled(platform, withSealing<CallPayload, Attempt>(platform, (payload, attempt) =>
-      perform(payload, attempt).catch(naming(payload.connection, payload.action)),
-    )),
+    journaled(
+      platform,
+      withSealing<CallPayload, Attempt>(platform, (payload, attempt) =>
+        perform(payload, attempt).catch(naming(payload.connection, payload.action)),
+      ),
+    ),
   );
 }
 

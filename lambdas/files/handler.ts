@@ -33,9 +33,12 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
   return stepHandler(
     platform,
     callPayload,
-journaled(platform, withSealing<CallPayload, Attempt>(platform, (payload, attempt) =>
-      inTime(attempt.signal, () => perform(payload, attempt)).catch(naming(payload.connection, payload.action)),
-    )),
+    journaled(
+      platform,
+      withSealing<CallPayload, Attempt>(platform, (payload, attempt) =>
+        inTime(attempt.signal, () => perform(payload, attempt)).catch(naming(payload.connection, payload.action)),
+      ),
+    ),
   );
 }
 

@@ -51,7 +51,12 @@ export function journaled<Payload extends StepPayload>(
 ): Perform<Payload> {
   return (payload, attempt) =>
     payload.effect
-      ? once(platform, payload, attempt.signal, (journal) => run(payload, { ...attempt, journal }))
+      ? once(platform, payload, attempt.signal, async (journal) => {
+          const result = await run(payload, { ...attempt, journal });
+          // Stored, it would fail every repeat.
+          refuseLarge(result ?? null);
+          return result;
+        })
       : run(payload, attempt);
 }
 

@@ -26,12 +26,15 @@ export function createHandler(platform: FilesPlatform & JournalPlatform & Pick<P
   return stepHandler(
     platform,
     emailPayload,
-    journaled(platform, withSealing<EmailPayload, Attempt>(platform, async (email, { signal, journal }) => {
-      const attachments = await attachmentsOf(email, openFiles, signal);
-      const { message, envelope } = await compose(platform.manifest.mail?.from, email, attachments);
-      signal.throwIfAborted();
-      return { messageId: await platform.mail.send(message, envelope, journal) };
-    })),
+    journaled(
+      platform,
+      withSealing<EmailPayload, Attempt>(platform, async (email, { signal, journal }) => {
+        const attachments = await attachmentsOf(email, openFiles, signal);
+        const { message, envelope } = await compose(platform.manifest.mail?.from, email, attachments);
+        signal.throwIfAborted();
+        return { messageId: await platform.mail.send(message, envelope, journal) };
+      }),
+    ),
   );
 }
 

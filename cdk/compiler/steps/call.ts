@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ANY, type Field } from '../../../lambdas/runtime/model/fields.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
-import { holdsSecret, withSecrets } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { STAGE } from '../../../lambdas/runtime/model/resources.ts';
+import { holdsSecret, withSecrets } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { literal } from '../formula/expression.ts';
 import { fieldAsJson } from '../formula/query.ts';
 import { compileArguments } from '../process/arguments.ts';
@@ -56,7 +56,9 @@ export const call = defineStep({
     const accept = keys.accept && { accept: literal(keys.accept.map((each) => each.toLowerCase())) };
     const targets = uses.filter(({ writes }) => writes).map(({ connection }) => connection);
     const isEffect = action.isEffect?.(keys.with) ?? action.writes;
-    const effect = isEffect && { effect: effectOf(context, { staged: targets.length > 0 && targets.every((each) => each === STAGE) }) };
+    const effect = isEffect && {
+      effect: effectOf(context, { staged: targets.length > 0 && targets.every((each) => each === STAGE) }),
+    };
     const target = keys.into === undefined ? undefined : findTarget(keys.into, site.at('into'), context, 'value');
     const gives = withSecrets(action.output, target?.type ?? ANY);
     const seal = holdsSecret(gives) && { seal: literal(fieldAsJson(onlySecrets(gives))) };

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { objectOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
-import { around, type Expression, literal } from '../formula/expression.ts';
 import { withSecretsByName } from '../../../lambdas/runtime/model/secret-fields.ts';
+import { around, type Expression, literal } from '../formula/expression.ts';
 import { checkAccess } from '../process/access.ts';
 import type { Context } from '../process/context.ts';
 import { readFields } from '../process/fields.ts';

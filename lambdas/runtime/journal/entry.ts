@@ -17,8 +17,13 @@ export interface Entry {
   readonly runId: string;
   /** The step as a user is told it, with its iteration of each loop and the steps of its parents: `Order[3]/Pay`. */
   readonly step: string;
-  /** Who wrote it last, and a digest of what that one was asked to do. */
-  readonly by: { readonly execution: string; readonly pass: string; readonly request: string };
+  /** Who wrote it last, with a digest of what that one was asked to do, and of the same without times and UUIDs. */
+  readonly by: {
+    readonly execution: string;
+    readonly pass: string;
+    readonly request: string;
+    readonly outline: string;
+  };
   /** The attempt that is working on it. */
   readonly lease?: Lease | undefined;
   /** When the last attempt ended, unless that died. */

@@ -84,10 +84,12 @@ function placeOf({ runId, step, effect }: StepPayload): string {
   return digest([step, [...(effect?.at ?? [])], effect?.staged ? runId : null]).slice(0, 22);
 }
 
-/** Tells the attempts of the groups and parents around a step apart. */
+/** Differs when a group around the step, or around its parent's, has begun again. */
 function passOf(scope: JournalScope, { effect }: StepPayload): string {
-  return `${scope.pass ?? ''}/${effect?.pass ?? ''}`;
+  return `${scope.pass ?? ''}/${effect?.pass ?? ''}/${effect?.lap ?? ''}`;
 }
+
+const VOLATILE = /\d{4}-\d\d-\d\d[T ][\d:.]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi;
 
 export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
   const { runId, effect, timeoutSeconds: _, ...request } = payload;
@@ -98,7 +100,12 @@ export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
     visit,
     runId,
     step: labelOf(scope, payload),
-    by: { execution: scope.execution, pass: passOf(scope, payload), request: digest(request as JsonObject) },
+    by: {
+      execution: scope.execution,
+      pass: passOf(scope, payload),
+      request: digest(request as JsonObject),
+      outline: digest(JSON.stringify(request).replace(VOLATILE, '')),
+    },
     notes: {},
   };
 }
@@ -117,7 +124,7 @@ async function redirected(
   fresh: Entry,
 ): Promise<Entry> {
   if (scope.lap === undefined && !payload.effect?.lap) return fresh;
-  const pointer = entryKey(scope.id, digest([placeOf(payload), fresh.by.request]));
+  const pointer = entryKey(scope.id, digest([placeOf(payload), fresh.by.outline]));
   const latest = (await table.get<LatestLap>(pointer))?.value;
   if (latest?.visit === fresh.visit) return { ...fresh, key: latest.key };
   const earlier = latest && (await table.get<Entry>(latest.key))?.value;
@@ -151,7 +158,8 @@ function carriedOn(stored: Entry, fresh: Entry, scope: JournalScope): { entry: E
   const isBegun = stored.done !== undefined || Object.keys(stored.notes).length > 0;
   const mayBeUndone = stored.done !== undefined && isNewExecution && scope.compensates;
   if (!isOtherInput && !mayBeUndone) return { entry: { ...stored, runId, by } };
-  if (!isBegun || stored.choice === 'repeat' || (isOtherInput && isNewPass && stored.done)) {
+  const isOtherItem = stored.done !== undefined && isNewPass && stored.by.outline !== by.outline;
+  if (!isBegun || stored.choice === 'repeat' || isOtherItem) {
     return { entry: { ...fresh, visit: digest([stored.visit, by.pass, by.execution]) } };
   }
   const question = isOtherInput

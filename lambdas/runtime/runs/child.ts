@@ -56,8 +56,9 @@ async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<
     await answerParent(platform, { ...child, parent });
     return child;
   }
-  const successor = { ...request, key: `after ${child.runId}` };
-  if (isResumable(child) && !request.retried && (await claimedRunId(table, successor)) === undefined) {
+  const retried = request.retried || child.journal?.pass !== request.journal?.pass;
+  const successor = successorOf(child, request, retried);
+  if (isResumable(child) && !retried && (await claimedRunId(table, successor)) === undefined) {
     try {
       return await resumeRun(platform, child, parent);
     } catch (error) {
@@ -66,6 +67,14 @@ async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<
     }
   }
   return meetChild(platform, successor);
+}
+
+/** The next run takes over the journal, and so finishes what is missing, unless a `retry` follows a child that gave up. */
+function successorOf(child: Run, request: ChildRequest, retried: boolean): ChildRequest {
+  const { runnable, journal } = request;
+  const key = `after ${child.runId}`;
+  const anew = retried && runnable.kind !== 'task' && runnable.givesUp;
+  return { ...request, key, journal: journal && { ...journal, lap: anew ? key : (child.journal?.lap ?? journal.lap) } };
 }
 
 /** Starts a run that its parent does not wait for, and gives its id. */

@@ -1,6 +1,7 @@
 import { RESUME_DAYS } from '../model/limits.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import { takeTurn, withTicket } from './concurrency.ts';
+import { requireChoices } from './doubts.ts';
 import { isStale } from './kept-state.ts';
 import { changeRun } from './record.ts';
 import {
@@ -21,6 +22,8 @@ import {
 export async function resumeRun(platform: RunPlatform, run: Run, parent?: Parent): Promise<Run> {
   if (!isResumable(run)) throw new RunRefusal('Conflict', `Run ${run.runId} cannot be resumed: ${whyNot(run)}`);
   await refuseStale(platform, run);
+  // A parent was asked for its children too. One whose step is retried has nobody to ask, and the child fails again.
+  if (!parent) await requireChoices(platform, run);
   // The record comes first, so that news of the failure that is still on its way is seen to be old.
   const resumed = await withTicket(platform, { ...reopened(run, run.resumes + 1), parent: parent ?? run.parent });
   const stored = await changeRun(platform.table, run.runId, (now) => (now.resumes === run.resumes ? resumed : now));

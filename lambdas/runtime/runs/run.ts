@@ -3,13 +3,14 @@ import type { Fault } from '../model/fault.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import type { Manifest, Process, Task } from '../model/manifest.ts';
 import { own } from '../model/names.ts';
+import type { InheritedScope } from '../model/payloads.ts';
 import type { ExecutionId } from '../platform/machines.ts';
 import type { Platform } from '../platform/platform.ts';
 
 /** What starting and ending a run can touch. */
 export type RunPlatform = Pick<
   Platform,
-  'manifest' | 'table' | 'machines' | 'secrets' | 'log' | 'url' | 'onRunEnded' | 'requireRoom' | 'waiting'
+  'manifest' | 'table' | 'machines' | 'secrets' | 'log' | 'url' | 'onRunEnded' | 'requireRoom' | 'waiting' | 'workers'
 > & {
   readonly storage: Pick<Platform['storage'], 'emptyStage'>;
 };
@@ -30,6 +31,8 @@ export interface Run {
   readonly user: string | null;
   readonly startedBy: StartedBy;
   readonly parent?: Parent;
+  /** For a subprocess that shares its journal with the other runs of one visit to its parent's step. */
+  readonly journal?: InheritedScope;
   readonly status: RunStatus;
   /** ISO, in UTC. */
   readonly startTime: string;
@@ -75,6 +78,8 @@ export interface StartRequest {
   readonly abandoned?: boolean;
   readonly overlap?: 'skip' | 'allow';
   readonly parent?: Parent;
+  /** Default: one of its own, if it can be repeated. Null for an Express run that nobody starts twice, despite its key. */
+  readonly journal?: InheritedScope | null;
   /** For a run whose id has been given out already. */
   readonly runId?: string;
 }
@@ -103,7 +108,7 @@ export class RunRefusal extends Error {
 
 /** The run as it is while it goes on, with nothing left of an earlier end. */
 export function reopened(run: Run, resumes: number): Run {
-  const { runId, name, kind, machine, mode, user, startedBy, parent, startTime, replied, ticket } = run;
+  const { runId, name, kind, machine, mode, user, startedBy, parent, journal, startTime, replied, ticket } = run;
   return {
     runId,
     name,
@@ -113,6 +118,7 @@ export function reopened(run: Run, resumes: number): Run {
     user,
     startedBy,
     parent,
+    journal,
     startTime,
     replied,
     ticket,

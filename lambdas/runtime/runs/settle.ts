@@ -1,5 +1,6 @@
 import { startAtTurn, takeTurn } from './concurrency.ts';
 import { afterEnd, followExecution } from './end.ts';
+import { startOnFailure } from './on-failure.ts';
 import { changeRun, STARTER_MS } from './record.ts';
 import { redrive } from './resume.ts';
 import { executionOf, type Run, type RunPlatform, RunRefusal } from './run.ts';
@@ -60,6 +61,9 @@ async function giveUp(platform: RunPlatform, run: Run): Promise<Run> {
   // A repeat of its key may have begun the execution meanwhile.
   const execution = run.mode === 'STANDARD' ? await platform.machines.describe(executionOf(run)) : undefined;
   if (execution) return (await followExecution(platform, execution)) ?? run;
-  if (stored === lost) platform.onRunEnded?.(lost);
+  if (stored === lost) {
+    platform.onRunEnded?.(lost);
+    await startOnFailure(platform, lost);
+  }
   return stored ?? run;
 }

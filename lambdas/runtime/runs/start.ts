@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { FaultError, messageOf } from '../model/fault.ts';
 import { fitsIn } from '../model/json.ts';
 import { RESULT_BYTES } from '../model/limits.ts';
-import type { MachineInput } from '../model/payloads.ts';
+import type { JournalScope, MachineInput } from '../model/payloads.ts';
 import { PATHS } from '../model/urls.ts';
 import { Sealer, sealGiven } from '../sealing.ts';
 import { claimKey, releaseKey, takeOverKey } from './claim.ts';
@@ -115,10 +116,23 @@ async function withSealedInput({ secrets }: RunPlatform, request: StartRequest):
   return input === request.input ? request : { ...request, input };
 }
 
-function newRun({ runnable, user = null, startedBy, parent }: StartRequest, runId: string, now: number): Run {
+function newRun({ runnable, user = null, startedBy, parent, journal }: StartRequest, runId: string, now: number): Run {
   const { name, kind, machine, mode } = runnable;
   const startTime = new Date(now).toISOString();
-  return { runId, name, kind, machine, mode, user, startedBy, parent, status: 'RUNNING', startTime, resumes: 0 };
+  return {
+    runId,
+    name,
+    kind,
+    machine,
+    mode,
+    user,
+    startedBy,
+    parent,
+    journal: journal ?? undefined,
+    status: 'RUNNING',
+    startTime,
+    resumes: 0,
+  };
 }
 
 async function machineInput(platform: RunPlatform, request: StartRequest, run: Run): Promise<MachineInput> {
@@ -126,14 +140,24 @@ async function machineInput(platform: RunPlatform, request: StartRequest, run: R
   const { runId: id, name, user } = run;
   const fields = runnable.kind === 'task' ? undefined : runnable.state;
   const under = (path: string): string | null => (url === undefined ? null : `${url}${path}/${id}`);
+  const journal = journalOf(request, run);
   const whole: MachineInput = {
     run: { id, name, user, method, url: under(PATHS.status), messagesUrl: under(PATHS.messages) },
     input,
+    ...(journal && { journal }),
     ...(fields && { state: await sealedState(platform, name, fields) }),
   };
   if (fitsIn(whole, RESULT_BYTES)) return whole;
   const what = fields ? 'input and kept state are' : 'input is';
   throw new FaultError('Data.TooLarge', `The ${what} more than the ${RESULT_BYTES / 1024} KB that a run can hold.`);
+}
+
+function journalOf({ runnable, key, journal }: StartRequest, run: Run): JournalScope | undefined {
+  if (run.mode === 'EXPRESS' && (key === undefined || journal === null)) return undefined;
+  // An Express run may be run again under its id. A Standard start is repeated with the very same input.
+  const execution = run.mode === 'EXPRESS' ? randomUUID() : run.runId;
+  const compensates = runnable.kind !== 'task' && runnable.compensates;
+  return { id: run.runId, ...run.journal, execution, ...(compensates && { compensates }) };
 }
 
 /** An Express run is written once, at its end, unless a schedule has to know that it is going. */

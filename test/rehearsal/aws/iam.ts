@@ -4,7 +4,12 @@ export function isLike(pattern, text) {
   return new RegExp(`^${source}$`, 's').test(text);
 }
 
-const OPERATORS = { StringLike: isLike, 'ForAllValues:StringLike': isLike, ArnLike: isLike, StringEquals: (wanted, given) => wanted === given };
+const OPERATORS = {
+  StringLike: isLike,
+  'ForAllValues:StringLike': isLike,
+  ArnLike: isLike,
+  StringEquals: (wanted, given) => wanted === given,
+};
 
 const any = (patterns, text) => [patterns].flat().some((pattern) => isLike(pattern, text));
 

@@ -12,7 +12,11 @@ export function needsOf(call, { arn }) {
       return s3Needs(call);
     case 'dynamodb':
       return [
-        need(action, arn(service, `table/${input.TableName}${input.IndexName ? `/index/${input.IndexName}` : ''}`), input.Key && { 'dynamodb:LeadingKeys': input.Key.pk.S }),
+        need(
+          action,
+          arn(service, `table/${input.TableName}${input.IndexName ? `/index/${input.IndexName}` : ''}`),
+          input.Key && { 'dynamodb:LeadingKeys': input.Key.pk.S },
+        ),
       ];
     case 'secretsmanager':
       return [need(action, arn(service, `secret:${input.SecretId}-Ab12Cd`))];

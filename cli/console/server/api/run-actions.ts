@@ -3,6 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { fitInput, type Misfit } from '../../../../lambdas/runtime/model/input.ts';
 import { own } from '../../../../lambdas/runtime/model/names.ts';
+import { choose } from '../../../../lambdas/runtime/runs/doubts.ts';
 import { postMessage } from '../../../../lambdas/runtime/runs/messages.ts';
 import { resumeRun } from '../../../../lambdas/runtime/runs/resume.ts';
 import { processOf } from '../../../../lambdas/runtime/runs/run.ts';
@@ -16,10 +17,16 @@ import { ofRun, typedValues } from '../inputs.ts';
 import { inProject } from '../outline.ts';
 import { defineRuntimeCall } from '../runtime.ts';
 
-export const resume = defineRuntimeCall(ofRun, async ({ runId }, runtime, { changes }): Promise<void> => {
-  await resumeRun(runtime.platform, await settleRun(runtime.platform, await findRun(runtime, runId)));
-  changes.emit('change', 'runs');
-});
+export const resume = defineRuntimeCall(
+  ofRun.extend({ choices: z.record(z.string(), z.enum(['repeat', 'skip'])).optional() }),
+  async ({ runId, choices = {} }, runtime, { changes }): Promise<void> => {
+    const { platform } = runtime;
+    const run = await settleRun(platform, await findRun(runtime, runId));
+    for (const [step, choice] of Object.entries(choices)) await choose(platform, run, choice, [step]);
+    await resumeRun(platform, run);
+    changes.emit('change', 'runs');
+  },
+);
 
 export const stop = defineRuntimeCall(ofRun, async ({ runId }, runtime, { changes }): Promise<void> => {
   await stopRun(runtime.platform, await findRun(runtime, runId));

@@ -93,7 +93,13 @@ function Resume({ run: { runId, doubts }, title, onClose }: ResumeProps): ReactN
     </fieldset>
   ));
   return (
-    <Confirm title={title} verb="Resume" fields={fields} work={() => call('resume', { runId, choices })} onClose={onClose}>
+    <Confirm
+      title={title}
+      verb="Resume"
+      fields={fields}
+      work={() => call('resume', { runId, choices })}
+      onClose={onClose}
+    >
       It goes on from the step that failed, and repeats no finished step. A corrected connection, secret or mapping
       takes effect. A corrected process needs a new run.
     </Confirm>

@@ -25,7 +25,9 @@ export async function runTask(state: Task, step: Step): Promise<Json> {
   if (attempt.unended === undefined && !attempt.token) attempt.notes ??= {};
   const result = attempt.token
     ? await awaitAnswer(attempt, attempt.token, step, limit, resumed)
-    : await step.execution.runtime.suspects.watch(attempt, step, () => call(state.Resource, attempt.request ?? null, step, limit));
+    : await step.execution.runtime.suspects.watch(attempt, step, () =>
+        call(state.Resource, attempt.request ?? null, step, limit),
+      );
   step.checkSize(result, 'returned a result');
   attempt.result = result;
   attempt.notes = undefined;
