@@ -13,8 +13,7 @@ export default {
       .option('--repeat', 'a step whose outcome is unknown was not done: do it again')
       .option('--skip', 'it was done: go on after it');
   },
-  run([runId = '', ...named], options) {
-    const steps = named.flat();
+  run([runId = '', ...steps], options) {
     const [choice, other] = (['repeat', 'skip'] as const).filter((each) => options[each]);
     if (other) throw new Refusal('Give either --repeat or --skip. To choose both, name the steps and resume twice.', 2);
     if (!choice && steps.length > 0) throw new Refusal('Steps are named for --repeat or --skip.', 2);

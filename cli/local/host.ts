@@ -7,7 +7,7 @@ import type { Response } from '../../lambdas/gateway/response.ts';
 import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
-import { type FunctionId, LOCAL } from '../../lambdas/runtime/model/resources.ts';
+import { type FunctionId, kindOf, LOCAL } from '../../lambdas/runtime/model/resources.ts';
 import { EVENT_SOURCE } from '../../lambdas/runtime/platform/events.ts';
 import type { Log } from '../../lambdas/runtime/platform/log.ts';
 import type { Platform } from '../../lambdas/runtime/platform/platform.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FaultError, messageOf } from '../model/fault.ts';
-import type { Json, JsonObject } from '../model/json.ts';
+import type { Json } from '../model/json.ts';
 import type { Effect, InheritedScope, JournalScope, StepPayload } from '../model/payloads.ts';
 import type { Item, Key } from '../platform/table.ts';
 import { digest } from '../runs/claim.ts';
@@ -92,7 +92,7 @@ function passOf(scope: JournalScope, { effect }: StepPayload): string {
 const VOLATILE = /\d{4}-\d\d-\d\d[T ][\d:.]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi;
 
 export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
-  const { runId, effect, timeoutSeconds: _, ...request } = payload;
+  const { runId, effect, timeoutSeconds: _time, seal: _seal, ...request } = payload;
   const visit = digest([scope.id, placeOf(payload), scope.lap ?? '', [...(effect?.lap ?? [])]]);
   return {
     format: 1,
@@ -103,7 +103,7 @@ export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
     by: {
       execution: scope.execution,
       pass: passOf(scope, payload),
-      request: digest(request as JsonObject),
+      request: digest(request),
       outline: digest(JSON.stringify(request).replace(VOLATILE, '')),
     },
     notes: {},

@@ -74,7 +74,6 @@ const CHOICES: readonly (readonly [Choice, string])[] = [
 function Resume({ run: { runId, doubts }, title, onClose }: ResumeProps): ReactNode {
   const [choices, setChoices] = useState<Record<string, Choice>>({});
   const fields = doubts.map(({ step, doubt, choice }, index) => (
-    // biome-ignore lint/suspicious/noArrayIndexKey: two laps of a jump leave steps of one name
     <fieldset key={index} className="doubt">
       <legend>The outcome of {step} is unknown</legend>
       <p>{doubt}</p>
