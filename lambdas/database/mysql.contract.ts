@@ -1,13 +1,11 @@
 import { Readable } from 'node:stream';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { Clock } from '../runtime/database/clock.ts';
 
 const [WINTER, SUMMER] = ['2027-01-05T00:30:00+01:00', '2027-07-05T00:30:00+02:00'];
 const [FIRST_PASS, SECOND_PASS] = ['2027-10-31T02:30:00+02:00', '2027-10-31T02:30:00+01:00'];
 const MOMENTS = [WINTER, SUMMER, FIRST_PASS, SECOND_PASS];
 const wall = (moment) => moment.slice(0, 19);
 const seconds = (moment) => Date.parse(moment) / 1000;
-const isSummer = () => new Clock('Europe/Berlin').zoned(new Date().toISOString()).endsWith('+02:00');
 
 /** The rows that mysql_tzinfo_to_sql writes for Berlin, from 1996 to 2037. */
 function zoneTables() {
@@ -25,7 +23,6 @@ export function mysqlContract(current, another) {
   const stored = async () =>
     (await db.query('select unix_timestamp(at) as at from changes order by id')).map(({ at }) => at);
   const fill = () => db.call('insert', { table: 'changes', rows: MOMENTS.map((at, id) => ({ id, at })) });
-  const offSeason = () => (isSummer() ? WINTER : SUMMER);
 
   function connected(prepare = async () => {}) {
     beforeEach(async () => {
@@ -46,11 +43,9 @@ export function mysqlContract(current, another) {
     test.each([
       'insert into changes (id, `AT`) values (:id, :at)',
       'insert into shop.changes values (:id, :at, null, null, null, now())',
-      'insert into changes (id, at) values (:id, coalesce(:at, now()))',
       'insert changes set id = :id, at = :at',
-      'insert into changes (id, at) select :id, :at',
       'insert into changes (id) values (:id); update changes c set c.at = :at where id = :id',
-      'insert into changes (id, at) values (:id, now()), (:id, :at) on duplicate key update at = values(at)',
+      'insert into changes (id, at) values (:id, now()), (:id, :at) on duplicate key update at = :at',
     ])('"%s" stores the moment that it is given, however that is written', async (sql) => {
       const given = [...MOMENTS, wall(WINTER), wall(SUMMER), '2027-07-04T22:30:00Z', '2027-07-05'];
       for (const [id, at] of given.entries()) await db.execute(sql, { id, at });
@@ -71,24 +66,13 @@ export function mysqlContract(current, another) {
       expect(Math.abs(Date.parse(third.at) - Date.now())).toBeLessThan(600_000);
     });
 
-    test('a time that is written in the SQL is on the same clock', async () => {
-      await db.execute(
-        `insert into changes (id, at, note) values (0, '${wall(WINTER)}', '${wall(WINTER)}'), (1, "${SUMMER}", '')`,
-      );
-      const sql = `select at, note from changes where at in ('${wall(SUMMER)}', '${WINTER}') and at > ifnull(:since, '2026-07-01')`;
-      expect(await db.query(sql, { since: null })).toEqual([
-        { at: WINTER, note: wall(WINTER) },
-        { at: SUMMER, note: '' },
-      ]);
-    });
-
     test('a TIMESTAMP is loaded, read and found exactly, also in the hour that comes twice', async () => {
       await fill();
       expect(await stored()).toEqual(MOMENTS.map(seconds));
       for (const [id, at] of MOMENTS.entries()) {
         await db.call('upsert', { table: 'changes', keys: ['at'], rows: [{ at, id, note: 'seen' }] });
         expect(await db.call('query', { table: 'changes', params: { at } })).toMatchObject([{ id, at, note: 'seen' }]);
-        const sql = 'select * from changes where at > :at - interval 1 minute and (at <= :at or at is null)';
+        const sql = 'select * from changes where at >= :at and (at <= :at or at is null)';
         expect(await db.query(sql, { at })).toMatchObject([{ id, at }]);
       }
       const range = { from: wall(WINTER), to: wall(SUMMER) };
@@ -108,11 +92,94 @@ export function mysqlContract(current, another) {
       expect(await stored()).toEqual([WINTER, SUMMER].map(seconds));
     });
 
+    test('a zone that the SQL sets itself holds for its step alone', async () => {
+      await db.execute("set time_zone = '+00:00'; insert into changes (id, at) values (1, :at)", { at: wall(SUMMER) });
+      await db.execute('insert into changes (id, at) values (2, :at)', { at: wall(SUMMER) });
+      expect(await stored()).toEqual([seconds(`${wall(SUMMER)}Z`), seconds(SUMMER)]);
+    });
+  }
+
+  /** Each needs the calendar of another season. */
+  const STORING = [
+    (at) => db.execute('insert into changes (id, at) values (0, cast(:at as datetime))', { at }),
+    (at) =>
+      db.execute('insert into changes (id, at) values (0, :at)', { at: at.replaceAll('-', '/').replace('T', ' ') }),
+    (at) =>
+      db.execute('insert into visits values (0, :at); insert into changes (id, at) select id, at from visits', { at }),
+    (at) => db.execute('call stamp(:at)', { at }),
+    (at) => db.execute('call note(0, :at, @back)', { at }),
+    (at) => db.call('procedure', { name: 'stamp', args: [at] }),
+  ];
+  const READING = [
+    ["select replace(hour(at), '0', 'x') = 'x' as n from changes where id < 2 union all select 1", [1, 1, 1]],
+    ['select day(coalesce(due, at, now())) as n from changes where id < 2', [5, 5]],
+    ['select day(x) as n from (select at as x from changes where id < 2) q', [5, 5]],
+    ['select day(x) as n from (select id, max(at) x from changes where id < 2 group by id) q', [5, 5]],
+    [
+      'select at as n from changes where id < 2 union all select now() from changes where false',
+      [WINTER, SUMMER].map(wall),
+    ],
+    ['select id as n from changes where id < 2 and at = case when id < 9 then at end', [0, 1]],
+    [
+      `select hour(from_unixtime(${seconds(WINTER)})) as n union all select hour(from_unixtime(${seconds(SUMMER)}))`,
+      [0, 0],
+    ],
+  ];
+  const read = (sql) => db.query(sql, { winter: wall(WINTER), summer: wall(SUMMER) });
+
+  describe('without time zone tables', () => {
+    connected();
+    onAnyServer();
+
+    test('what could be an hour off is a fault that names the way out', async () => {
+      const fault = {
+        code: 'Database.Failed',
+        reason: expect.stringMatching(/Europe\/Berlin.*mysql_tzinfo_to_sql.*UTC/),
+      };
+      for (const store of STORING) await expect(store(wall(SUMMER)), String(store)).rejects.toMatchObject(fault);
+      for (const [sql] of READING) await expect(read(sql), sql).rejects.toMatchObject(fault);
+      expect(await stored()).toEqual([]);
+      await db.execute('create view days as select id, hour(at) as n from changes');
+      await db.execute(
+        'create trigger copying before insert on visits for each row set new.at = (select max(at) from changes)',
+      );
+      await expect(db.call('query', { table: 'days' })).rejects.toMatchObject(fault);
+      await expect(db.call('insert', { table: 'visits', rows: [{ id: 1 }] })).rejects.toMatchObject(fault);
+      await expect(db.execute('insert into visits (id) values (1)')).rejects.toMatchObject(fault);
+    });
+
+    test('views, triggers and functions that calculate with no TIMESTAMP need no tables', async () => {
+      await db.execute('create view days as select id, hour(at) as n from visits');
+      await db.execute('create trigger copying before insert on visits for each row set new.id = month(new.at)');
+      await db.call('insert', { table: 'visits', rows: [{ at: wall(SUMMER) }] });
+      expect(await db.query('select * from days where n < hour(now()) + 1')).toEqual([{ id: 7, n: 0 }]);
+      await db.execute('create or replace view days as select id, at from changes');
+      await fill();
+      expect(await db.query('select at from days order by id')).toEqual(MOMENTS.map((at) => ({ at })));
+    });
+  });
+
+  describe('with time zone tables', () => {
+    let loaded: Promise<unknown>;
+    connected(() => (loaded ??= current().execute(zoneTables())));
+    onAnyServer();
+
+    test('a time that is written in the SQL is on the same clock', async () => {
+      await db.execute(
+        `insert into changes (id, at, note) values (0, '${wall(WINTER)}', '${wall(WINTER)}'), (1, "${wall(SUMMER)}", '')`,
+      );
+      const sql = `select at, note from changes where at in ('${wall(SUMMER)}', '${wall(WINTER)}') and at > ifnull(:since, '2026-07-01')`;
+      expect(await db.query(sql, { since: null })).toEqual([
+        { at: WINTER, note: wall(WINTER) },
+        { at: SUMMER, note: '' },
+      ]);
+    });
+
     test('a procedure takes and gives a TIMESTAMP', async () => {
-      for (const [n, moment] of MOMENTS.entries()) {
+      for (const [n, moment] of [WINTER, SUMMER].entries()) {
         expect(await db.call('procedure', { name: 'note', args: { n, moment } })).toMatchObject({ back: moment });
       }
-      expect(await stored()).toEqual(MOMENTS.map(seconds));
+      expect(await stored()).toEqual([WINTER, SUMMER].map(seconds));
     });
 
     test.each([WINTER, SUMMER])('DATE and DATETIME take %s beside a TIMESTAMP, even one of their name', async (at) => {
@@ -151,57 +218,6 @@ export function mysqlContract(current, another) {
       ]);
     });
 
-    test('a zone that the SQL sets itself holds for its step alone', async () => {
-      await db.execute("set time_zone = '+00:00'; insert into changes (id, at) values (1, :at)", { at: wall(SUMMER) });
-      await db.execute('insert into changes (id, at) values (2, :at)', { at: wall(SUMMER) });
-      expect(await stored()).toEqual([seconds(`${wall(SUMMER)}Z`), seconds(SUMMER)]);
-    });
-  }
-
-  /** Each needs the calendar of another season. */
-  const STORING = [
-    (at) => db.execute('insert into changes (id, at) values (0, cast(:at as datetime))', { at }),
-    (at) =>
-      db.execute('insert into changes (id, at) values (0, :at)', { at: at.replaceAll('-', '/').replace('T', ' ') }),
-    (at) =>
-      db.execute('insert into visits values (0, :at); insert into changes (id, at) select id, at from visits', { at }),
-    (at) => db.execute('call stamp(:at)', { at }),
-    (at) => db.execute('call note(0, :at, @back)', { at }),
-    (at) => db.call('procedure', { name: 'stamp', args: [at] }),
-  ];
-  const READING = [
-    ["select replace(hour(at), '0', 'x') = 'x' as n from changes where id < 2 union all select 1", [1, 1, 1]],
-    ['select day(x) as n from (select at as x from changes where id < 2) q', [5, 5]],
-    ['select day(x) as n from (select id, max(at) x from changes where id < 2 group by id) q', [5, 5]],
-    [
-      'select at as n from changes where id < 2 union all select now() from changes where false',
-      [WINTER, SUMMER].map(wall),
-    ],
-    ['select id as n from changes where id < 2 and at = case when id < 9 then at end', [0, 1]],
-    [
-      `select hour(from_unixtime(${seconds(WINTER)})) as n union all select hour(from_unixtime(${seconds(SUMMER)}))`,
-      [0, 0],
-    ],
-  ];
-  const read = (sql) => db.query(sql, { winter: wall(WINTER), summer: wall(SUMMER) });
-
-  describe('without time zone tables', () => {
-    connected();
-    onAnyServer();
-
-    test('what could be an hour off is a fault that names the way out', async () => {
-      const fault = { code: 'Database.Failed', reason: expect.stringMatching(/Europe\/Berlin.*mysql_tzinfo_to_sql/) };
-      for (const store of STORING) await expect(store(wall(offSeason())), String(store)).rejects.toMatchObject(fault);
-      for (const [sql] of READING) await expect(read(sql), sql).rejects.toMatchObject(fault);
-      expect(await stored()).toEqual([]);
-    });
-  });
-
-  describe('with time zone tables', () => {
-    let loaded: Promise<unknown>;
-    connected(() => (loaded ??= current().execute(zoneTables())));
-    onAnyServer();
-
     test.each([WINTER, SUMMER])('any way of storing %s is right', async (at) => {
       for (const store of STORING) {
         await store(wall(at));
@@ -223,11 +239,48 @@ export function mysqlContract(current, another) {
       ]);
     });
 
-    test('a query that needs the calendar does not guess the offset of the hour that comes twice', async () => {
+    test('a trigger is given both occurrences of the repeated hour', async () => {
+      await db.execute('create trigger copying before insert on changes for each row set new.due = new.at');
       await fill();
-      const rows = await db.query('select at from changes where year(at) = 2027 order by id');
-      expect(rows.map(({ at }) => at)).toEqual([WINTER, SUMMER, wall(FIRST_PASS), wall(SECOND_PASS)]);
+      expect(await stored()).toEqual(MOMENTS.map(seconds));
+      expect(await db.query('select due from changes order by id')).toEqual(MOMENTS.map((at) => ({ due: wall(at) })));
     });
+
+    test('SQL that needs the calendar does not guess which occurrence of the repeated hour is meant', async () => {
+      await fill();
+      const fault = { reason: expect.stringContaining('hour that occurs twice') };
+      await expect(db.query('select at from changes where year(at) = 2027')).rejects.toMatchObject(fault);
+      const sql = 'select id from changes where at > :at - interval 1 minute';
+      await expect(db.query(sql, { at: SECOND_PASS })).rejects.toMatchObject(fault);
+    });
+  });
+
+  test('a zero date is NULL, and the other odd values are read and written as they are', async () => {
+    const db = current();
+    const types =
+      'day date, at datetime(6), stamp timestamp null, span time(1), bits bit(12), small float, n integer, word varchar(3)';
+    await db.execute(`drop table if exists odd; create table odd (${types});
+      insert into odd values ('0000-00-00', '0000-00-00', '0000-00-00', '-838:59:58.5', 2049, 1234567, 1, 'a'),
+        ('2027-00-00', '2027-01-00 10:00:00', null, '100:00:00', 0, 0.1, 2, 'b')`);
+    const rows = [
+      { day: null, at: null, stamp: null, span: '-838:59:58.5', bits: '0801', small: 1234567, n: 1, word: 'a' },
+      {
+        day: '2027-00-00',
+        at: '2027-01-00T10:00:00',
+        stamp: null,
+        span: '100:00:00',
+        bits: '0000',
+        small: 0.1,
+        n: 2,
+        word: 'b',
+      },
+    ];
+    expect(await db.query('select * from odd')).toEqual(rows);
+    await db.execute('delete from odd');
+    await db.call('insert', { table: 'odd', rows });
+    expect(await db.call('query', { table: 'odd' })).toEqual(rows);
+    for (const row of [{ n: 2.5 }, { bits: 10 }, { word: 'four' }, { n: '12 kg' }, { day: '2027-02-30' }])
+      await expect(db.call('insert', { table: 'odd', rows: [row] }), JSON.stringify(row)).rejects.toBeDefined();
   });
 
   test('JSON, unsigned numbers and a LIMIT are bound as they are', async () => {

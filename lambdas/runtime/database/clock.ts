@@ -4,8 +4,6 @@ import { DAY_MS, offsetsOf, offsetText, readOffset } from '../model/time.ts';
 
 const DATETIME = /^(\d{4,5}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?)? ?(Z|[+-]\d\d(?::?\d\d){0,2})?( BC)?$/;
 
-const WEEK_MS = 7 * DAY_MS;
-
 export class Clock {
   /** In milliseconds. */
   readonly offsetAt: (instant: number) => number;
@@ -18,12 +16,6 @@ export class Clock {
   local(text: string): string {
     const parsed = parse(text);
     return parsed?.offset === undefined ? text : shown(parsed, this.offsetAt(parsed.time - parsed.offset));
-  }
-
-  /** This clock's offset at a moment, or when it first shows a time. Nothing for any other text. */
-  offsetWhen(text: string): number | undefined {
-    const parsed = parse(text);
-    return parsed && this.offsetAt(parsed.time - this.offsetOf(parsed));
   }
 
   /** Whether the text has no offset, and this clock shows it twice or never, because it is put back or forward. */
@@ -53,23 +45,6 @@ export class Clock {
   shifted(text: string, to: number): string {
     const parsed = parse(text);
     return parsed ? shown({ ...parsed, offset: this.offsetOf(parsed) }, to) : text;
-  }
-
-  /** The instants since 1970 at which this clock is put forward or back. */
-  changesUntil(last: number): number[] {
-    const changes: number[] = [];
-    for (let week = 0; week < last; week += WEEK_MS) {
-      const offset = this.offsetAt(week);
-      if (this.offsetAt(week + WEEK_MS) === offset) continue;
-      let [before, after] = [week, week + WEEK_MS];
-      while (after - before > 1) {
-        const middle = Math.floor((before + after) / 2);
-        if (this.offsetAt(middle) === offset) before = middle;
-        else after = middle;
-      }
-      changes.push(after);
-    }
-    return changes;
   }
 
   /** A time that the clock skips is read as if it had not been put forward. */

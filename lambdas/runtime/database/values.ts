@@ -5,8 +5,13 @@ import type { Clock } from './clock.ts';
 import type { Cell, Column } from './session.ts';
 
 /** A value of a process, as the cell for a column. */
-export function toCell(value: Json, { type, zoned }: Column, clock: Clock): Cell {
+export function toCell(value: Json, { name, type, zoned }: Column, clock: Clock): Cell {
   if (value === null) return null;
+  // Some databases would round the one, and read the other's digits as hexadecimal.
+  if (type === 'integer' && /^\s*[+-]?\d*\.\d*[1-9]\d*\s*$/.test(String(value)))
+    throw new FaultError('Database.Failed', `The column "${name}" takes whole numbers, and ${value} is none.`);
+  if (type === 'binary' && typeof value === 'number')
+    throw new FaultError('Database.Failed', `The column "${name}" is binary, and takes hexadecimal digits as text.`);
   if (typeof value === 'object') return JSON.stringify(value);
   if (typeof value === 'boolean' && (type === 'integer' || type === 'decimal')) return value ? '1' : '0';
   if (type === 'json' && typeof value === 'string') return isJson(value) ? value : JSON.stringify(value);
@@ -30,7 +35,7 @@ function toJson(cell: Cell, { type, zoned }: Column, clock: Clock): Json {
   if (type === 'integer' || type === 'decimal' || type === 'double') return exactNumber(cell);
   if (type === 'boolean') return cell === 'true';
   if (type === 'json') return parseJson(cell);
-  return zoned && !clock.isUnclear(cell) ? clock.zoned(cell) : cell;
+  return zoned ? clock.zoned(cell) : cell;
 }
 
 /** Makes objects of a link's rows. */

@@ -19,10 +19,11 @@ import type { Cell, Column, Loaded, Rows } from '../session.ts';
 import { asBytes, asDigit, floatText } from '../values.ts';
 import { resultColumn } from './mysql-catalogue.ts';
 import { load } from './mysql-load.ts';
-import { Times } from './mysql-times.ts';
 import { SessionZone } from './mysql-zone.ts';
 
 const FLOAT = 4;
+/** What MySQL stores for "no date". */
+const ZERO_DATE = /^0000-00-00[ 0:.]*$/;
 
 export async function connect(login: Login): Promise<Link> {
   return new MysqlLink(await dial(login), login);
@@ -54,7 +55,6 @@ async function dial(login: Login, encrypt = login.address.tls !== 'off'): Promis
 class MysqlLink implements Link {
   alive = true;
   readonly zone: SessionZone;
-  private readonly times: Times;
   private reading: RowQueue | undefined;
 
   constructor(
@@ -62,7 +62,6 @@ class MysqlLink implements Link {
     private readonly login: Login,
   ) {
     this.zone = new SessionZone(this, login.timezone);
-    this.times = new Times(this, this.zone);
     connection.on('error', (error) => {
       this.alive = false;
       this.reading?.end(error);
@@ -70,10 +69,9 @@ class MysqlLink implements Link {
   }
 
   async prepare(): Promise<void> {
-    this.times.named.forget();
     // Unless it is strict, MySQL cuts a value that does not fit and carries on.
     const strict = "sql_mode = concat_ws(',', nullif(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
-    await this.run({ text: `SET ${await this.zone.reset()}, autocommit = 1, ${strict}` });
+    await this.run({ text: `SET ${this.zone.reset()}, autocommit = 1, ${strict}` });
   }
 
   async transact(command: string): Promise<void> {
@@ -81,14 +79,14 @@ class MysqlLink implements Link {
   }
 
   async run(given: Statement): Promise<number> {
-    const statement = given.isUsers ? await this.times.fit(given, 'run') : given;
+    const statement = given.isUsers ? await this.zone.fit(given) : given;
     return new Promise((resolve, reject) => {
       this.send(statement, (error, result) => (error ? reject(error) : resolve(result.affectedRows ?? 0)));
     });
   }
 
   async read(given: Statement): Promise<Rows> {
-    const statement = given.isUsers ? await this.times.fit(given, 'read') : given;
+    const statement = given.isUsers ? await this.zone.fit(given) : given;
     const { connection } = this;
     const queue = new RowQueue({
       pause: () => connection.pause(),
@@ -106,7 +104,13 @@ class MysqlLink implements Link {
         );
         queue.start(columns);
       })
-      .on('result', (row) => Array.isArray(row) && queue.add(readers.map((read, index) => read(row[index]))))
+      .on('result', (row) => {
+        try {
+          if (Array.isArray(row)) queue.add(readers.map((read, index) => read(row[index])));
+        } catch (error) {
+          queue.fail(error as Error);
+        }
+      })
       .on('error', (error) => queue.end(error))
       .on('end', () => queue.end());
     return queue.rows;
@@ -119,7 +123,7 @@ class MysqlLink implements Link {
   /** OUT arguments come back through user variables. */
   async call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]> {
     const { target, parameters, isFunction } = routine;
-    await this.times.fitCall(routine, given);
+    await this.zone.enter(await this.zone.needsRules(`CALL ${target}`));
     const values = (some: readonly Parameter[]): Statement['values'] =>
       some.map((each) => this.bound(given.get(each) ?? null, each));
     const outputs = outputsOf(routine);
@@ -150,29 +154,35 @@ class MysqlLink implements Link {
     (Reflect.get(this.connection, 'stream') as Socket).destroy();
   }
 
-  /** With values, as a prepared statement, so that the server binds them. */
-  private send({ text, values = [] }: Statement, done?: (error: Error | null, result: ResultSetHeader) => void): Query {
+  /** As a prepared statement if the server is to bind values, or to give a FLOAT with more than six digits. */
+  private send(
+    { text, values = [], isUsers }: Statement,
+    done?: (error: Error | null, result: ResultSetHeader) => void,
+  ): Query {
     const finish =
       done &&
       ((error: (Error & { fatal?: boolean }) | null, result: ResultSetHeader): void => {
         if (error?.fatal) this.alive = false;
         done(error, result);
       });
-    return values.length > 0 ? this.connection.execute(text, [...values], finish) : this.connection.query(text, finish);
+    const prepared = values.length > 0 || (isUsers && /^[\s(]*(select|with)\b/i.test(text));
+    return prepared ? this.connection.execute(text, [...values], finish) : this.connection.query(text, finish);
   }
 
   private cellOf(value: unknown, { type, zoned }: Column, isFloat: boolean): Cell {
     if (value === null) return null;
     if (type === 'boolean') return String(Buffer.isBuffer(value) ? value[0] !== 0 : value !== '0');
     if (Buffer.isBuffer(value)) return value.toString(type === 'binary' ? 'hex' : 'utf8');
-    if (type === 'datetime' || type === 'time') return isoText(String(value)) + (zoned ? this.zone.suffix : '');
+    if ((type === 'date' || type === 'datetime') && ZERO_DATE.test(String(value))) return null;
+    if (zoned) return this.zone.fromServer(isoText(String(value)));
+    if (type === 'datetime' || type === 'time') return isoText(String(value));
     if (typeof value === 'object') return JSON.stringify(value);
     return isFloat ? floatText(Number(value)) : String(value);
   }
 
   bound(cell: Cell, column: Column): Cell | Buffer {
     if (cell === null) return null;
-    if (column.zoned) return this.zone.shown(cell);
+    if (column.zoned) return this.zone.toServer(cell);
     if (column.type === 'datetime') return this.zone.clock.local(cell);
     return column.type === 'binary' ? asBytes(cell, column) : asDigit(cell, column);
   }

@@ -37,8 +37,11 @@ interface Loader extends Pick<Link, 'run' | 'read'> {
 /** Keyed modes go through a temporary table, since ON DUPLICATE KEY would match on any unique key. */
 export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise<Loaded> {
   const { target, mode, keys } = plan;
-  await link.zone.enter();
-  if (mode === 'insert') {
+  const cause = await link.zone.needsRules(`UPDATE ${target}`);
+  // A trigger may need the project's zone, in which a TIMESTAMP cannot be given exactly. It can be copied from a table.
+  const staged = mode !== 'insert' || (cause !== undefined && plan.columns.some(({ zoned }) => zoned));
+  await link.zone.enter(staged ? undefined : cause);
+  if (!staged) {
     const changed = await insert(link, `INSERT INTO ${target}`, plan, csv);
     return { changed, applied: changed };
   }
@@ -54,6 +57,11 @@ export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise
   const shape = `SELECT ${values} FROM (SELECT 1) one LEFT JOIN ${target} s ON false LIMIT 0`;
   await link.run({ text: `CREATE TEMPORARY TABLE ${STAGE} ${index} ${shape}` });
   await insert(link, `REPLACE INTO ${STAGE}`, plan, csv);
+  await link.zone.enter(cause);
+  if (mode === 'insert') {
+    const changed = await link.run({ text: `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s` });
+    return { changed, applied: changed };
+  }
 
   const exists = `EXISTS (SELECT 1 FROM ${target} t WHERE ${on})`;
   let [found, matched, inserted] = [Infinity, 0, 0];
@@ -75,7 +83,6 @@ async function insert(link: Loader, into: string, plan: LoadPlan, csv: Readable)
   const tuple = `(${columns.map(({ type }) => (type === 'boolean' ? 'CAST(? AS UNSIGNED)' : '?'))})`;
   let done = 0;
   for await (const rows of csvBatches(csv, Math.min(2 * BATCH_ROWS, Math.floor(MOST_PARAMETERS / columns.length)))) {
-    await link.zone.admit(columns.flatMap(({ zoned }, index) => (zoned ? rows.map((row) => row[index] ?? null) : [])));
     const text = `${into} (${matching(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
     const values = rows.flatMap((row) => columns.map((column, index) => link.bound(row[index] ?? null, column)));
     await link.run({ text, values }).catch((error: Error) => {

@@ -1,33 +1,39 @@
+import { FaultError } from '../../model/fault.ts';
+import { maskSql } from '../../model/sql-text.ts';
 import { DAY_MS, offsetText } from '../../model/time.ts';
-import { Clock } from '../clock.ts';
-import { allRows, type Link } from '../dialect.ts';
-import type { Cell } from '../session.ts';
+import { Clock, hasOffset, isIsoTime } from '../clock.ts';
+import { allRows, type Link, type Statement } from '../dialect.ts';
+import { TimestampFinder } from './mysql-timestamps.ts';
 
 const HALF_YEAR_MS = 182.625 * DAY_MS;
-/** The end of TIMESTAMP's range. */
-const LAST_MS = 2 ** 31 * 1000;
+const HANDLES_ROWS =
+  /^\s*(?:select|with|insert|replace|update|delete|call|do|set|begin|\(|create\b.*\b(?:temporary|select)\b)/is;
+const DEFINES = /^\s*create\b[^(]*\b(?:view|trigger|procedure|function|event)\b/i;
 
 /**
- * The clock on which a session shows and reads a TIMESTAMP, with no offset. The project's zone is right for the
- * calendar, but needs tables that a server may lack, and cannot tell apart the two passes of the hour that comes twice.
- * Today's offset is exact for every TIMESTAMP that is only handed in or out. Both are right for the present.
+ * The time zone in which a session shows and reads a TIMESTAMP, always with no offset.
+ *
+ * At today's offset, every TIMESTAMP that is only handed in or out is exact, and so is the present. Any other use needs
+ * the project's zone by name. A server may lack its rules, and with them cannot say which occurrence of the repeated hour
+ * is meant. Both cases are faults.
  */
 export class SessionZone {
   readonly clock: Clock;
   /** The project's clock has been put forward or back in this century. */
-  readonly shifts: boolean;
+  private readonly shifts: boolean;
+  private readonly finder: TimestampFinder;
   /** The user's own SQL has set the session's zone. */
-  overruled = false;
-  private agreed: boolean | undefined;
-  /** The session's. Nothing while it is in the project's zone. */
+  private overruled = false;
+  private hasRules: boolean | undefined;
+  /** The session's. Nothing while it is in the project's zone by name. */
   private offset: number | undefined;
-  private changes: number[] | undefined;
 
   constructor(
     private readonly link: Pick<Link, 'run' | 'read'>,
-    readonly name: string,
+    private readonly name: string,
   ) {
     this.clock = new Clock(name);
+    this.finder = new TimestampFinder(link);
     const offsets = new Set<number>();
     for (let at = Date.UTC(2000, 0, 15); at < Date.now() + 2 * HALF_YEAR_MS; at += HALF_YEAR_MS) {
       offsets.add(this.clock.offsetAt(at));
@@ -35,61 +41,83 @@ export class SessionZone {
     this.shifts = offsets.size > 1;
   }
 
-  /** The server's tables have the project's zone. */
-  get isKnown(): boolean {
-    return this.agreed === true;
-  }
-
-  /** What follows a TIMESTAMP that the server has given. */
-  get suffix(): string {
-    return this.offset === undefined ? '' : offsetText(this.offset);
-  }
-
-  /** A moment, or a time on the project's clock, on the session's. */
-  shown(time: string): string {
-    return this.offset === undefined ? this.clock.local(time) : this.clock.shifted(time, this.offset);
-  }
-
-  /** SQL for what the project's clock shows at a TIMESTAMP, where the server lacks the zone. A zero date stays one. */
-  reading(column: string): string {
-    this.changes ??= this.clock.changesUntil(LAST_MS);
-    const seconds = `UNIX_TIMESTAMP(${column})`;
-    const period = `INTERVAL(${seconds}, ${[0, ...this.changes].map((instant) => instant / 1000)})`;
-    const offsets = [0, ...this.changes].map((instant) => `'${offsetText(this.clock.offsetAt(instant))}'`);
-    return `IF(${seconds}, CONVERT_TZ(${column}, @@time_zone, ELT(${period}, ${offsets})), ${column})`;
-  }
-
   /** Begins anew, and gives the setting that the caller must make. */
-  async reset(): Promise<string> {
-    this.agreed ??= this.shifts && (await this.agrees());
-    [this.offset, this.overruled] = [this.offsetFor(false), false];
+  reset(): string {
+    this.finder.forget();
+    [this.offset, this.overruled] = [this.clock.offsetAt(Date.now()), false];
     return this.setting(this.offset);
   }
 
-  /** Takes the project's zone. Or today's offset, if `fixed` or if the server lacks that zone. */
-  async enter(fixed = false): Promise<void> {
-    const offset = this.offsetFor(fixed);
+  /** Takes the zone that a user's statement needs, and gives the statement with its times in that zone. */
+  async fit(statement: Statement): Promise<Statement> {
+    const { text, values = [] } = statement;
+    const code = maskSql(text, 'mysql');
+    this.overruled ||= /^\s*set\b.*\btime_zone\s*:?=/is.test(code);
+    if (this.overruled) return statement;
+    if (/^\s*(?:create|alter|drop|rename)\b/i.test(code)) this.finder.forget();
+    const matters = this.shifts || values.some((value) => typeof value === 'string' && hasOffset(value));
+    if (!matters || !HANDLES_ROWS.test(code) || DEFINES.test(code)) return statement;
+
+    const { needsRules, parameters } = await this.finder.useIn(text);
+    const isStamp = (index: number): boolean => parameters.get(index)?.includes('timestamp') ?? false;
+    const unread = values.some((value, index) => isStamp(index) && value !== null && !isIsoTime(String(value)));
+    await this.enter(needsRules ?? (unread ? 'a TIMESTAMP that is not given in ISO 8601' : undefined));
+    const fitted = values.map((value, index) => {
+      const types = parameters.get(index);
+      if (typeof value !== 'string' || (types?.length && !types.some((type) => /^(date|time)/.test(type))))
+        return value;
+      if (types?.length && types.every((type) => type === 'date'))
+        return value.replace(/T00:00:00(Z|[+-].{5})?$|(?<=^.{10})(Z|[+-].{5})$/, '');
+      return isStamp(index) || (!types && this.offset === undefined) ? this.toServer(value) : this.clock.local(value);
+    });
+    return { ...statement, values: fitted };
+  }
+
+  /** What in this SQL, or in the triggers and routines that it reaches, needs the zone's rules. */
+  async needsRules(sql: string): Promise<string | undefined> {
+    return this.shifts ? (await this.finder.useIn(sql)).needsRules : undefined;
+  }
+
+  /** Takes today's offset, or the project's zone by name for that `cause`. */
+  async enter(cause?: string): Promise<void> {
+    const byName = cause !== undefined && this.shifts;
+    if (byName && !(await this.serverHasRules())) {
+      throw new FaultError(
+        'Database.Failed',
+        `The server does not know the time zone ${this.name} as it is today, so ${cause} could be an hour off. Load its time zone tables with mysql_tzinfo_to_sql, or set the project's "timezone" to UTC.`,
+      );
+    }
+    const offset = byName ? undefined : this.clock.offsetAt(Date.now());
     if (offset !== this.offset || this.overruled) await this.link.run({ text: `SET ${this.setting(offset)}` });
     [this.offset, this.overruled] = [offset, false];
   }
 
-  /** Leaves the project's zone if it cannot tell one of these moments from another. */
-  async admit(moments: readonly Cell[]): Promise<void> {
-    if (this.offset === undefined && moments.some((time) => time && this.isUnclear(time))) await this.enter(true);
+  /** An instant, or a time on the project's clock, as the session reads a TIMESTAMP. Other text stays as it is. */
+  toServer(time: string): string {
+    if (this.offset !== undefined) return this.clock.shifted(time, this.offset);
+    if (!this.clock.needsOffset(time)) return this.clock.local(time);
+    throw this.ambiguous(time, 'Compare the column with the parameter, or set it to that, and use it in no other way');
   }
 
-  isUnclear(time: string): boolean {
-    return this.clock.isUnclear(this.clock.local(time));
+  /** A TIMESTAMP that the session has given, with its offset. */
+  fromServer(time: string): string {
+    if (this.overruled) return time;
+    if (this.offset !== undefined) return time + offsetText(this.offset);
+    if (!this.clock.isUnclear(time)) return time;
+    throw this.ambiguous(
+      time,
+      'Select UNIX_TIMESTAMP() of the column, or leave the calculation with it to a later step',
+    );
   }
 
-  /** Whether the text is a time at which the project's clock has another offset than today. */
-  isOffSeason(text: string): boolean {
-    const offset = this.clock.offsetWhen(text);
-    return offset !== undefined && offset !== this.clock.offsetAt(Date.now());
+  private ambiguous(time: string, advice: string): FaultError {
+    const reason = `${time} is in the hour that occurs twice in ${this.name}, and MySQL cannot tell the two apart in SQL that calculates with a TIMESTAMP. ${advice}.`;
+    return new FaultError('Database.Failed', reason);
   }
 
-  private offsetFor(fixed: boolean): number | undefined {
-    return this.isKnown && !fixed ? undefined : this.clock.offsetAt(Date.now());
+  private async serverHasRules(): Promise<boolean> {
+    this.hasRules ||= await this.agrees();
+    return this.hasRules;
   }
 
   private setting(offset: number | undefined): string {
