@@ -234,17 +234,18 @@ export function databaseContract(current, sql) {
         await session.begin();
         const done = [
           await load(session, 'insert', ['id'], '9\n'),
-          await load(session, 'replace', ['id', 'name'], '1,\n2,""\n3,"a,b"\n'),
+          await session.execute(session.emptying(await session.describe('items'))),
+          await load(session, 'insert', ['id', 'name'], '1,\n2,""\n3,"a,b"\n'),
           await load(session, 'upsert', ['id', 'qty'], '3,30\n4,40\n'),
           await load(session, 'update', ['qty', 'id'], '20,2\n50,5\n'),
           await load(session, 'delete', ['id', 'qty'], '4,\n6,\n'),
         ];
         await session.commit();
         await session.begin();
-        await load(session, 'replace', ['id'], '');
+        await session.execute(session.emptying(await session.describe('items')));
         return done;
       });
-      expect(counts).toEqual([1, 3, 2, 1, 1].map((count) => ({ changed: count, applied: count })));
+      expect(counts.map((count) => count.changed ?? count)).toEqual([1, 1, 3, 2, 1, 1]);
       expect(await items()).toEqual([
         { id: 1, name: null, qty: 1 },
         { id: 2, name: '', qty: 20 },

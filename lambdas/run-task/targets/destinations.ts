@@ -153,7 +153,7 @@ export class Destinations {
     const filled = this.tables.filter((each) => each.connection === connection && each.emptied && each.hasRows);
     const counts: number[] = [];
     for (const { table } of filled) counts.push(await countRows(session, table));
-    await transaction.execute(`DELETE FROM ${quoteTable(session, written.table)}`);
+    await transaction.execute(session.emptying(written.table));
     written.emptied = true;
     for (const [index, { table, step }] of filled.entries()) {
       if ((await countRows(session, table)) >= (counts[index] ?? 0)) continue;

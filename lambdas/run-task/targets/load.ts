@@ -16,7 +16,7 @@ import { findRefused, reasonOf } from './refused.ts';
 /** A task that has too many rejects fails anyway. This many more are found, so that its file shows what is wrong. */
 const BEYOND_MAX = 1000;
 
-export type LoadMode = Exclude<Load['mode'], 'replace'>;
+export type LoadMode = Load['mode'];
 
 export interface Loading {
   readonly into: TableWrite;

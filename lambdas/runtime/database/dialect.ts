@@ -29,7 +29,7 @@ export interface LoadPlan {
   readonly target: string;
   readonly columns: readonly Column[];
   readonly keys: readonly Column[];
-  readonly mode: Exclude<Load['mode'], 'replace'>;
+  readonly mode: Load['mode'];
   /** `keys` find at most one row of the table. */
   readonly unique: boolean;
   readonly rows?: number | undefined;
@@ -121,6 +121,8 @@ export interface Dialect {
   readonly name: DialectName;
   readonly catalogue: Catalogue;
   readonly recovery: Recovery;
+  /** `Session.emptying`, where a plain DELETE does not wait for the rows that another transaction is adding. */
+  emptying?(target: string): string;
   /** A query that tries to take a lock of this number, and gives 0 if another session has it. */
   tryLock?(id: number): string;
   connect(login: Login): Promise<Link>;

@@ -10,7 +10,7 @@ import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
 import { Savepoints } from './savepoints.ts';
 import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
 import { type BoundStatement, bindSql, isQuery } from './statements.ts';
-import { createTable, nameParts, noTable, planLoad, selectFrom, tableOf } from './tables.ts';
+import { createTable, nameParts, noTable, planLoad, quoteTable, selectFrom, tableOf } from './tables.ts';
 import { objectMaker, putOnClock, toCell } from './values.ts';
 
 /** A session on any of the databases. */
@@ -104,14 +104,17 @@ export class OpenSession implements Session {
       this.changed = true;
       const table = await this.table(load.table);
       const plan = planLoad(table, load, this.dialect);
-      if (load.mode === 'replace')
-        await this.lease.use((link) => link.run({ text: `DELETE FROM ${plan.target}` }), true);
       if (load.recover && (await this.isReversible(table)))
         return await this.savepoints.load(plan, csv, load.recover.check);
       return await this.lease.use((link) => link.load(plan, csv), true);
     } finally {
       csv.destroy();
     }
+  }
+
+  emptying(table: Table): string {
+    const target = quoteTable(this.dialect, table);
+    return this.dialect.emptying?.(target) ?? `DELETE FROM ${target}`;
   }
 
   dryRun<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -52,8 +52,7 @@ export type Source = { readonly params?: JsonObject | undefined } & (
 export interface Load {
   readonly table: string;
   readonly columns: readonly string[];
-  /** `replace` deletes all rows first. */
-  readonly mode: 'insert' | 'upsert' | 'update' | 'delete' | 'replace';
+  readonly mode: 'insert' | 'upsert' | 'update' | 'delete';
   /** Default: the primary key. An upsert needs no index on them. Each key may come once in a load. */
   readonly keys?: readonly string[] | undefined;
   /** How many rows there are, if that is known. A few may go by a quicker way. */
@@ -116,6 +115,8 @@ export interface Session {
    * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.
    */
   load(load: Load, csv: Readable): Promise<Loaded>;
+  /** SQL that deletes all of a table's rows. Transactions that run it take turns, or the rows of both would stay. */
+  emptying(table: Table): string;
   /** Runs `work` within the transaction, and then undoes it. */
   dryRun<Result>(work: () => Promise<Result>): Promise<Result>;
   /** A table's constraints, but for deferred ones that the transaction so far does not satisfy. */

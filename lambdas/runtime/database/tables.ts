@@ -110,7 +110,7 @@ export function planLoad(table: Table, load: Load, dialect: Dialect): LoadPlan {
   const refuse = (reason: string): never => {
     throw new FaultError('Input.Invalid', reason);
   };
-  const mode = load.mode === 'replace' ? 'insert' : load.mode;
+  const { mode } = load;
   const columns = load.columns.map((name) => findColumn(table, name));
   const keys = mode === 'insert' ? [] : keysOf(table, load.keys);
   const twice = columns.find((column, index) => columns.indexOf(column) < index);

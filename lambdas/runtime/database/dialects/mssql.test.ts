@@ -1,8 +1,10 @@
 // No SQL Server is at hand, so these check the driver's own requests, and what is made of its answers.
+import { Readable } from 'node:stream';
 import { Connection, TYPES } from 'tedious';
 import { afterEach, expect, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '../../../../test/support/database.ts';
 import { Clock } from '../clock.ts';
+import { Refusal } from '../savepoints.ts';
 import { selectFrom } from '../tables.ts';
 import { mssql } from './mssql.ts';
 
@@ -37,7 +39,7 @@ function sqlServer(answer = (_sql) => ({})) {
         row.map((value) => ({ value })),
       );
     for (const [index, value] of output.entries()) request.emit('returnValue', `out${index}`, value);
-    request.callback(undefined, rows.length);
+    request.callback(reply.error, rows.length);
   });
   return { db: databaseUnderTest(keysFor({ url: 'mssql://db/shop', user: 'app' })), sent };
 }
@@ -69,6 +71,24 @@ test("a moment that picks a table's rows is on the project's clock", () => {
   const table = { schema: 'dbo', name: 'T', keys: [], columns: [{ name: 'at', type: 'datetime', zoned: true }] };
   const { values } = selectFrom(table, { at: '2027-07-01T12:00:00' }, mssql, new Clock('Europe/Berlin'));
   expect(values).toEqual(['2027-07-01T12:00:00+02:00']);
+});
+
+test.each([
+  ['is undone to its savepoint', undefined],
+  ['stays a fault if the server has ended the transaction', Object.assign(new Error('No BEGIN'), { number: 3903 })],
+])('a refused load %s', async (_, rollback) => {
+  const errors = { INSERT: Object.assign(new Error('Violation of PRIMARY KEY'), { number: 2627 }), ROLLBACK: rollback };
+  const { db, sent } = sqlServer((sql) => ({ error: errors[/INSERT|ROLLBACK/.exec(sql)?.[0]] }));
+  const error = await db.session(async (session) => {
+    await session.begin();
+    const load = { table: 'pay', mode: 'insert', columns: ['id'], recover: { check: [] } };
+    return session.load(load, Readable.from(['1\n'])).catch((caught) => caught);
+  });
+  expect([error instanceof Refusal, error.message]).toEqual([!rollback, 'Violation of PRIMARY KEY']);
+  expect(sent.map(({ sql }) => sql).filter((sql) => sql.includes('TRANSACTION'))).toEqual([
+    'SAVE TRANSACTION stepgate_1',
+    'ROLLBACK TRANSACTION stepgate_1',
+  ]);
 });
 
 test('an upsert is a MERGE that may write the identity column', async () => {

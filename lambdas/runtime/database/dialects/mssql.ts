@@ -18,6 +18,7 @@ const FIRST_USER_ERROR = 50_000;
 export const mssql: Dialect = {
   name: 'mssql',
   catalogue,
+  emptying: (target) => `DELETE FROM ${target} WITH (TABLOCKX)`,
   recovery: {
     savepoint: 'SAVE TRANSACTION',
     rollbackTo: 'ROLLBACK TRANSACTION',

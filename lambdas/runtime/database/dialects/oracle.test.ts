@@ -10,6 +10,7 @@ import oracledb from 'oracledb';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '../../../../test/support/database.ts';
 import { serverFolder } from '../../../../test/support/database-server.ts';
+import { Refusal } from '../savepoints.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -85,6 +86,26 @@ test('a delete binds only the keys', async () => {
     session.load({ table: 'pay', mode: 'delete', columns: ['due', 'id'] }, Readable.from([',7\n'])),
   );
   expect(connection.executeMany.mock.lastCall.slice(0, 2)).toEqual(['DELETE FROM "HR"."PAY" WHERE "ID" = :1', [['7']]]);
+});
+
+test('a refused load is undone to its savepoint, and a row that finds nothing is not applied', async () => {
+  const { db, connection } = oracle();
+  const load = { table: 'pay', mode: 'update', columns: ['id', 'due'], recover: { check: ['"HR"."FK"'] } };
+  connection.executeMany
+    .mockResolvedValueOnce({ batchErrors: [new Error('ORA-20001: closed period')] })
+    .mockResolvedValueOnce({ rowsAffected: 1, dmlRowCounts: [1, 0] });
+  await db.session(async (session) => {
+    await session.begin();
+    await expect(session.load(load, Readable.from(['1,\n']))).rejects.toBeInstanceOf(Refusal);
+    expect(await session.load(load, Readable.from(['2,\n3,\n']))).toEqual({ changed: 1, applied: 1 });
+  });
+  expect(connection.execute.mock.calls.map(([sql]) => sql).slice(-5)).toEqual([
+    'SAVEPOINT stepgate_1',
+    'ROLLBACK TO SAVEPOINT stepgate_1',
+    'SAVEPOINT stepgate_1',
+    'SET CONSTRAINTS "HR"."FK" IMMEDIATE',
+    'SET CONSTRAINTS "HR"."FK" DEFERRED',
+  ]);
 });
 
 test('a row that Oracle refuses is named, and the batch is rolled back', async () => {

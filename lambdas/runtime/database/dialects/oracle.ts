@@ -18,6 +18,7 @@ const REFUSALS = /^ORA-(00001|0140[0127]|01426|01438|01722|018\d\d|0229[012]|128
 export const oracle: Dialect = {
   name: 'oracle',
   catalogue,
+  emptying: (target) => `LOCK TABLE ${target} IN EXCLUSIVE MODE; DELETE FROM ${target}`,
   recovery: {
     savepoint: 'SAVEPOINT',
     rollbackTo: 'ROLLBACK TO SAVEPOINT',

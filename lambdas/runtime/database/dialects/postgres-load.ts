@@ -35,6 +35,16 @@ export const recovery: Recovery = {
   }),
 };
 
+export function emptying(target: string): string {
+  return `${takeTurn(target)}; DELETE FROM ${target}`;
+}
+
+/** A statement that waits for other transactions that have run it for this table. */
+function takeTurn(target: string): string {
+  const table = `E'${target.replace(/['\\]/g, '$&$&')}'`;
+  return `SELECT pg_advisory_xact_lock(hashtext('${STAGE}'), ${table}::regclass::oid::int)`;
+}
+
 export function cellFor(cell: Cell, { type }: Column): Cell {
   return type === 'binary' && cell !== null ? `\\x${cell}` : cell;
 }
@@ -71,8 +81,7 @@ async function apply(client: pg.Client, plan: LoadPlan, { source, values: given 
   const insert = `INSERT INTO ${target} (${names}) OVERRIDING SYSTEM VALUE SELECT ${values} FROM ${source} s`;
   const exists = `EXISTS (SELECT FROM ${target} t WHERE ${on})`;
   // Two upserts of one new key would both insert it, so they take turns.
-  if (mode === 'upsert')
-    await client.query('SELECT pg_advisory_xact_lock(hashtext($1), $2::regclass::oid::int)', [STAGE, target]);
+  if (mode === 'upsert') await client.query(takeTurn(target));
 
   let [found, matched, inserted] = [Infinity, 0, 0];
   if (mode === 'delete' || (mode !== 'insert' && set)) {

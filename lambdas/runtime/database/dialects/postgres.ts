@@ -3,7 +3,7 @@ import type { Json } from '../../model/json.ts';
 import { type Diagnosis, type Dialect, doubleQuoted } from '../dialect.ts';
 import { catalogue } from './postgres-catalogue.ts';
 import { connect } from './postgres-link.ts';
-import { recovery } from './postgres-load.ts';
+import { emptying, recovery } from './postgres-load.ts';
 
 /** By SQLSTATE. */
 const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
@@ -19,6 +19,7 @@ export const postgres: Dialect = {
   name: 'postgres',
   catalogue,
   recovery,
+  emptying,
   tryLock: (id) => `SELECT pg_try_advisory_xact_lock(${id})::int`,
   connect: (login) => connect(login),
   quote: doubleQuoted,
