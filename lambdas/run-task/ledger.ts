@@ -45,6 +45,17 @@ export class Ledger {
     return account;
   }
 
+  /** The task has failed, and only these databases and files have its rows. */
+  rollBack(published: readonly NonNullable<Account['target']>[]): void {
+    for (const account of this.accounts) {
+      const { target } = account;
+      const stands = published.some(
+        ({ connection, path }) => connection === target?.connection && path === target.path,
+      );
+      account.rolledBack = target !== undefined && !stands;
+    }
+  }
+
   source(): Count {
     const count = new Count();
     this.sources.push(count);

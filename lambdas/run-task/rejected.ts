@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import { isFault } from '../runtime/files/paths.ts';
+import { formatOf } from '../runtime/model/files.ts';
 import type { FileTarget } from '../runtime/model/mapping-steps.ts';
 import type { Rejects } from '../runtime/model/plan.ts';
 import { describeEscapes } from '../runtime/model/step-report.ts';
@@ -70,7 +71,7 @@ export class Rejected {
 
     const account = new Account('rejects');
     const strict = { ...work, step: account.step, account, mapping: { ...work.mapping, rejects: undefined } };
-    const { output } = await makeFile(strict, target, await listRejects(work, this.batches));
+    const { output } = await makeFile(strict, target, await listRejects(work, this.batches, formatOf(path)));
     if (this.count > 0) {
       const own = archivePath(path, `${work.runId}-${randomBytes(4).toString('hex')}`);
       await files.write(own, createReadStream(output.disk), 'fail');

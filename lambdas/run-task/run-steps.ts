@@ -21,7 +21,7 @@ export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
     return await runEach(work, wanted);
   } catch (error) {
     // The rejects often tell why the task failed. Its own fault matters more than one in writing them.
-    if (work.sample === undefined && work.rejected.count > 0) await work.rejected.save(work).catch(() => {});
+    if (!work.isPreview && work.rejected.count > 0) await work.rejected.save(work).catch(() => {});
     throw work.exposure.failure(error);
   }
 }

@@ -5,6 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished, vi } from 'vitest';
+import { checkStoredReports } from './conservation.ts';
 
 const BIN = fileURLToPath(new URL('../../cli/stepgate.js', import.meta.url));
 
@@ -26,6 +27,7 @@ export function writeFiles(root, files) {
 /** A scratch project, from one YAML text or `{ path: content }`, driven through the built command. */
 export function cliProject(files, env = {}) {
   const root = scratchFolder();
+  checkStoredReports(root);
   const dir = path.join(root, 'definitions');
   fs.mkdirSync(dir);
   writeFiles(dir, typeof files === 'string' ? { 'main.yaml': files } : files);

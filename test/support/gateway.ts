@@ -3,6 +3,7 @@ import { openHost } from '../../cli/local/host.ts';
 import { listen } from '../../cli/local/server/http.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';
+import { checkReports } from './conservation.ts';
 
 export const PUBLIC = '/active-bpel/public/rt/acme';
 export const PRIVATE = '/active-bpel/rt';
@@ -47,6 +48,7 @@ export async function served(definitions, settings = '') {
   const onLog = (line) => logged.push(JSON.stringify(line));
   const folder = scratchFolder();
   const host = await openHost({ build, project: folder, data: folder, onLog, onRunEnded: (run) => runs.push(run) });
+  checkReports(host.platform.table);
   const listener = await listen(0, { gateway: (event) => host.gateway(event) });
   onTestFinished(async () => {
     await listener.close();

@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { openHost } from '../../cli/local/host.ts';
 import { requireInput } from '../../lambdas/runtime/model/input.ts';
 import { listRuns, readRun, runKey } from '../../lambdas/runtime/runs/record.ts';
 import { startRun } from '../../lambdas/runtime/runs/start.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';
-import { watchReports } from './conservation.ts';
+import { checkReports } from './conservation.ts';
 
 /** Definitions on a host in this process, with a data folder of their own. `replace` is the host's option. */
 export async function hostProject(files, replace = {}) {
@@ -18,8 +18,7 @@ export async function hostProject(files, replace = {}) {
   const host = await openHost({ build, project: path.join(root, 'definitions'), data, onLog, replace });
   onTestFinished(() => host.close());
   const { table } = host.platform;
-  const unbalanced = watchReports(table);
-  onTestFinished(() => expect(unbalanced, 'Rows are conserved').toEqual([]));
+  checkReports(table);
 
   function request(name, given = {}, more = {}) {
     const runnable = host.platform.manifest.processes[name] ?? host.platform.manifest.tasks[name];

@@ -11,6 +11,7 @@ import { executionOf } from '../../lambdas/runtime/runs/run.ts';
 import { startRun } from '../../lambdas/runtime/runs/start.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';
+import { checkReports } from './conservation.ts';
 
 /** `Api.get` is safe to repeat and `Api.post` is not. Both take `n` and give `value`. */
 export const API = `
@@ -71,6 +72,7 @@ export async function processHost(yaml, answer = (n) => n) {
     replace: { invoke, clock, store: 'memory' },
   });
   onTestFinished(() => host.close());
+  checkReports(host.platform.table);
 
   const ended = async ({ runId }) => {
     await host.idle();

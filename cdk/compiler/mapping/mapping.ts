@@ -32,7 +32,10 @@ export interface CompiledMapping {
 
 const rejectsSchema = z.strictObject({
   connection: z.string().describe('The files connection that gets them.'),
-  path: z.string().min(1).describe('The CSV file that gets each row with its reason.'),
+  path: z
+    .string()
+    .min(1)
+    .describe("The file that gets the latest run's rows, each with its reason. Every run's are kept beside it."),
   max: z
     .union([
       z.int().min(0),

@@ -9,7 +9,7 @@ import type { FileWriter } from './writer.ts';
 /** Excel's own limits. */
 const MOST_ROWS = 1_048_575;
 const MOST_COLUMNS = 16_384;
-const MOST_CHARACTERS = 32_767;
+export const MOST_CHARACTERS = 32_767;
 const MOST_DIGITS = 15;
 
 const DAY_MS = 86_400_000;
