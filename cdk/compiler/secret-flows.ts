@@ -81,7 +81,8 @@ function keyOf({ kind, name }: Owner, field: string): string {
   return `${kind === 'task'} ${name} ${field.toLowerCase()}`;
 }
 
-function undeclared(field: Field): Field {
+/** The same secrets, as those of a field that has not declared them itself. */
+export function undeclared(field: Field): Field {
   if (field.of) return { ...field, of: undeclared(field.of) };
   if (field.fields) return mapMembers(field, undeclared);
   return field.secret === true ? { ...field, secret: 'inferred' } : field;

@@ -14,7 +14,7 @@ import { digest } from '../runtime/runs/claim.ts';
 import { saveState } from '../runtime/runs/kept-state.ts';
 import { awaitMessage } from '../runtime/runs/messages.ts';
 import type { RunPlatform } from '../runtime/runs/run.ts';
-import { Sealer } from '../runtime/sealing.ts';
+import { resealed, Sealer } from '../runtime/sealing.ts';
 import { type Handler, stepHandler } from '../runtime/step-handler.ts';
 import { controlPayload } from './payload.ts';
 
@@ -40,7 +40,11 @@ async function control(platform: ControlPlatform, payload: ControlPayload, signa
     case 'reply':
       return saveReply(table, payload.runId, { status: payload.status, output: payload.output });
     case 'receive':
-      return awaitMessage(platform, payload.runId, payload.message, { token: payload.token, visit: payload.visit });
+      return awaitMessage(platform, payload.runId, payload.message, {
+        token: payload.token,
+        visit: payload.visit,
+        seal: payload.seal,
+      });
     case 'publish':
       return once(platform, payload, signal, ({ visit }) => publish(platform, payload, visit));
     case 'saveState':
@@ -61,10 +65,10 @@ async function runChild(
   payload: Payload<'process' | 'task'>,
   signal: AbortSignal,
 ): Promise<unknown> {
-  const { runId, step, token, user } = payload;
+  const { runId, step, token, user, seal } = payload;
   const input = await new Sealer(platform.secrets).refit(runnable, payload.with);
   const { key, retried } = await visitOf(platform, payload, runnable, signal);
-  const parent = { runId, step, token };
+  const parent = { runId, step, token, ...(seal && { seal }) };
   const journal = payload.wait ? childScope(payload, key) : undefined;
   const request = { runnable, input, user, key, parent, journal, startedBy: 'parent', retried } as const;
   if (!payload.wait) {
@@ -79,7 +83,7 @@ async function runChild(
   const child = await joinChild(platform, request);
   if (token !== undefined) return null;
   if (child.fault) throw FaultError.of({ ...child.fault, step });
-  return child.output;
+  return resealed(platform.secrets, child.output ?? null, seal);
 }
 
 /** All attempts at one visit share a key: one that failed on the way may have left a child that is going. */

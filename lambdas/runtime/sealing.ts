@@ -28,6 +28,7 @@ interface Keys {
 export class Sealer {
   readonly redactor = new Redactor();
   private readonly opened = new Map<string, boolean>();
+  private derived: Keys | undefined;
 
   constructor(private readonly secrets: Secrets) {}
 
@@ -89,8 +90,10 @@ export class Sealer {
   }
 
   private async keys(): Promise<Keys> {
+    if (this.derived) return this.derived;
     const key = Buffer.from(hkdfSync('sha256', await this.secrets.read(SEALING_KEY), '', 'stepgate sealing', 64));
-    return { cipher: key.subarray(0, 32), nonce: key.subarray(32) };
+    this.derived = { cipher: key.subarray(0, 32), nonce: key.subarray(32) };
+    return this.derived;
   }
 }
 
@@ -115,6 +118,12 @@ export function withSealing<Payload extends StepPayload, Attempt extends object>
       return seal((result ?? null) as Json);
     });
   };
+}
+
+/** A value that was sealed for other fields, such as those of an earlier deploy, as `field` holds it. */
+export async function resealed<Value extends Json>(secrets: Secrets, value: Value, field: Field = ANY): Promise<Value> {
+  const sealer = new Sealer(secrets);
+  return sealer.seal(await sealer.open(value), field);
 }
 
 /** What a caller sends, as a run may hold it. A sealed value is refused: a step would open it for whoever had copied it. */

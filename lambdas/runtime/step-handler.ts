@@ -16,11 +16,14 @@ import type { Notes, NotingContext } from './platform/notes.ts';
 /** A function as Lambda and the local host call it. */
 export type Handler<Event = unknown, Result = unknown> = (event: Event, context: Context) => Promise<Result>;
 
+export const sealedFields = z.custom<Field>(isObject);
+
 /** The keys of `StepPayload`. Each function extends it with its own. */
 export const stepPayload = z.object({
   runId: z.string(),
   step: z.string(),
   timeoutSeconds: z.number().optional(),
+  seal: sealedFields.optional(),
   effect: effectSchema.optional(),
 });
 
@@ -29,7 +32,6 @@ export const callPayload = stepPayload.extend({
   action: z.string(),
   with: z.record(z.string(), z.json()),
   accept: z.array(z.string()).optional(),
-  seal: z.custom<Field>(isObject).optional(),
 });
 
 export interface Attempt {

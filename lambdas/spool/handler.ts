@@ -5,16 +5,19 @@ import { type DatabasePlatform, databaseOpener } from '../runtime/database/open.
 import { inTime } from '../runtime/files/deadline.ts';
 import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
 import { textStream } from '../runtime/files/streams.ts';
+import type { Field } from '../runtime/model/fields.ts';
+import type { Json } from '../runtime/model/json.ts';
 import type { SpoolPayload, SpoolResult } from '../runtime/model/payloads.ts';
 import { stagePrefix } from '../runtime/model/resources.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
-import { withSealing } from '../runtime/sealing.ts';
-import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
+import { Sealer, withSealing } from '../runtime/sealing.ts';
+import { type Handler, sealedFields, stepHandler, stepPayload } from '../runtime/step-handler.ts';
 import { spoolLines } from './lines.ts';
 import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
 
 const spoolPayload = stepPayload.extend({
   source: z.object({ connection: z.string() }).catchall(z.json()),
+  sealRows: sealedFields.optional(),
   batch: z.int().min(1).optional(),
 });
 
@@ -22,16 +25,20 @@ const spoolPayload = stepPayload.extend({
 export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<Platform, 'log'>): Handler {
   const [openFiles, openDatabase] = [fileOpener(platform), databaseOpener(platform)];
 
-  async function spool({ runId, source, batch }: SpoolPayload, signal: AbortSignal): Promise<SpoolResult> {
+  async function spool({ runId, source, batch, sealRows }: SpoolPayload, signal: AbortSignal): Promise<SpoolResult> {
     const connection = String(source.connection);
     const stage = platform.storage.stage(runId);
     const rows =
       'path' in source || 'files' in source
         ? ('path' in source ? rowsOfFiles : filesOf)(await openFiles(connection, runId), source, signal, stage)
         : rowsOfDatabase(() => openDatabase(connection, signal), source);
+    async function* sealed(field: Field): AsyncIterable<Json> {
+      const sealer = new Sealer(platform.secrets);
+      for await (const row of rows) yield sealer.seal(row, field);
+    }
     let items = 0;
     async function* counted(): AsyncIterable<string> {
-      for await (const line of spoolLines(rows, batch)) {
+      for await (const line of spoolLines(sealRows ? sealed(sealRows) : rows, batch)) {
         items++;
         yield line;
       }

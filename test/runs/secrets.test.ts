@@ -1,15 +1,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { lintMachine } from '../../cdk/compiler/asl/lint.ts';
 import { compile } from '../../cdk/compiler/compile.ts';
 import { memoryHost } from '../../cdk/compiler/load/host.ts';
 import { localSecrets, withSealingKey } from '../../cli/local/platform/secrets.ts';
 import { TEXT } from '../../lambdas/runtime/model/fields.ts';
+import { postMessage } from '../../lambdas/runtime/runs/messages.ts';
 import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
 import { executionOf } from '../../lambdas/runtime/runs/run.ts';
-import { Sealer } from '../../lambdas/runtime/sealing.ts';
-import { scratchFolder } from '../support/cli.ts';
+import { Sealer, sealGiven } from '../../lambdas/runtime/sealing.ts';
+import { randomOf, seeds } from '../checks/random.ts';
+import { scratchFolder, writeFiles } from '../support/cli.ts';
+import { buildText } from '../support/compile.ts';
 import { hostProject } from '../support/host.ts';
 import { upstream } from '../support/service.ts';
 
@@ -286,6 +290,49 @@ steps:
   expect(await p.leaks()).toEqual([]);
 });
 
+test('a secret column is sealed in the rows of a loop over a file', async () => {
+  const p = await project(
+    main(`temp: { row: { type: object, fields: { user: text, pin: { type: text, secret: true } } } }
+steps:
+  - forEach: { connection: Files, path: users.csv }
+    as: row
+    steps: [{ call: Api.Enter, with: { phrase: "= $temp.row.user || ':' || upper-case($temp.row.pin)" } }]`),
+  );
+  writeFiles(p.data, { 'files/Files/users.csv': 'user,pin\nada,Zq81x\n' });
+  expect((await p.run('Main')).fault).toBeUndefined();
+  expect(JSON.parse(p.server.requests[0].body)).toEqual({ phrase: 'ada:ZQ81X' });
+  expect(await p.leaks()).toEqual(['users.csv']);
+});
+
+describe('a message and the output of a subprocess', () => {
+  const definitions = (secret) => `${main(`access: anonymous
+output: { lengths: list }
+steps:
+  - { receive: Code, access: anonymous, input: { code: { type: text, secret: ${secret} } }, into: temp.got }
+  - { process: Child, into: temp.child }
+  - assign: { output.lengths: "= (string-length($temp.got.code), string-length($temp.child.word))" }`)}---
+kind: process
+name: Child
+mode: standard
+output: { word: { type: text, secret: ${secret} } }
+steps: [{ assign: { output.word: = util:generateUUID() } }]`;
+
+  test.each([
+    [true, true],
+    [false, true],
+    [true, false],
+  ])('are right in a run that began with secret: %s, after a deploy with %s', async (before, after) => {
+    const p = await project(definitions(before));
+    const run = await p.start('Main');
+    await p.host.reload(buildText({ 'main.yaml': definitions(after) }));
+    const { platform } = p.host;
+    const { input } = platform.manifest.processes.Main.messages.Code;
+    await postMessage(platform, run, 'Code', await sealGiven(platform.secrets, input, { code: PASSWORD }));
+    expect((await p.ended(run)).output).toEqual({ lengths: [PASSWORD.length, 36] });
+    if (before && after) expect(await p.leaks()).toEqual([]);
+  });
+});
+
 test('an input that is passed to a secret is sealed from the start', async () => {
   const p = await project(main('input: { word: text }\nsteps: [{ call: Api.Enter, with: { phrase: = $input.word } }]'));
   await p.run('Main', { word: PASSWORD });
@@ -310,6 +357,11 @@ test.each([
     'secret-in-clear',
     'temp.key is secret, but $temp.login is not',
   ],
+  [
+    'temp: { item: { type: text, secret: true } }\nsteps: [{ forEach: [a], steps: [{ call: Api.Fetch }] }]',
+    'secret-in-clear',
+    "temp.item is secret, but the loop's list is not",
+  ],
 ])('check refuses %s', (yaml, code, message) => {
   const host = memoryHost('/p', { 'main.yaml': main(yaml), 'api.yaml': api('http://127.0.0.1:9') });
   expect(compile({ dir: '/p', host }).problems).toMatchObject([{ code, message: expect.stringContaining(message) }]);
@@ -332,4 +384,78 @@ describe('the sealing key', () => {
       await sealer.open('[secret:AX4YKA7rEv0JNZAkB_AgVsQMn04Rml25blY7_9EsYT9GY6b6KX4PUSoC6r8ph9rMQIEyYCYCQmHGHFZiiQ]'),
     ).toBe('format 1');
   });
+});
+
+test('random formulas give the same of secret input as of input in clear', async () => {
+  const texts = [
+    '$input.word',
+    '$input.user.pin',
+    '$input.user/name',
+    '$input.users[2]/pin',
+    '$input.open.a',
+    "'lit'",
+    '$temp.held',
+  ];
+  const wrappers = [
+    (a, b) => `(${a} || ${b})`,
+    (a, b) => `(if (${a} = ${b}) then ${a} else ${b})`,
+    (a, b) => `(${a}, ${b})[2]`,
+    (a, b) => `list:head(list:tail(list:append(${a}, ${b})))`,
+    (a, b) => `(let $x := ${a} return concat($x, ${b}))`,
+    (a, b) => `string-join(for $u in $input.users where $u.pin != ${a} return $u.pin, ${b})`,
+    (a, b) => `string(($input.users[pin = ${a}]/name, ${b})[1])`,
+    (a, b) => `(switch (${a}) case 'p"1' return 'one' default return ${b})`,
+    (a, b) => `(try { string(xs:integer(${a})) } catch * { ${b} })`,
+    (a) => `substring(${a}, 2, 9)`,
+    (a) => `upper-case(${a})`,
+    (a) => `string(string-length(${a}))`,
+    (a) => `xs:string(${a})`,
+    (a) => `string(<a>{${a}}</a>)`,
+    (a) => `(util:toJSON($input.user) || ${a})`,
+    (a) => `($input.open || $input.users.pin || ${a})`,
+  ];
+  const input = {
+    word: 'p"1',
+    user: { name: 'ada', pin: '0042' },
+    users: [
+      { name: 'bo', pin: 'p"1' },
+      { name: 'cy', pin: 'é\\' },
+    ],
+    open: { a: 'x<y', n: 7 },
+  };
+  for (const seed of seeds(4)) {
+    const { pick } = randomOf(seed);
+    const formula = (depth) => (depth === 0 ? pick(texts) : pick(wrappers)(formula(depth - 1), formula(depth - 1)));
+    const steps = Array.from({ length: 8 }, (_, index) => [
+      { assign: { 'temp.held': `= ${formula(pick([1, 2]))}` } },
+      {
+        assign: {
+          [`output.all.n${index}`]: '= (string-length($temp.held), $temp.held)',
+          'temp.held': '= substring($temp.held, 1, 5)',
+        },
+      },
+    ]).flat();
+    const outputWith = async (secret) => {
+      const user = { type: 'object', fields: { name: 'text', pin: { type: 'text', ...secret } } };
+      const fields = {
+        word: { type: 'text', ...secret },
+        user,
+        users: { type: 'list', of: user },
+        open: { type: 'any', ...secret },
+      };
+      const process = {
+        kind: 'process',
+        name: 'Main',
+        input: fields,
+        temp: { held: 'text' },
+        output: { all: 'any' },
+        steps,
+      };
+      const p = await hostProject(stringify(process, { aliasDuplicateObjects: false }), { store: 'memory' });
+      const { output, fault } = await p.run('Main', input);
+      expect(fault, `seed ${seed}`).toBeUndefined();
+      return new Sealer(p.platform.secrets).open(output);
+    };
+    expect(await outputWith({ secret: true }), `seed ${seed}`).toEqual(await outputWith({}));
+  }
 });

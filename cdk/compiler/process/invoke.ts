@@ -3,7 +3,9 @@ import { ANY, type Field, TEXT } from '../../../lambdas/runtime/model/fields.ts'
 import { LAMBDA_SECONDS } from '../../../lambdas/runtime/model/limits.ts';
 import type { ControlPayload } from '../../../lambdas/runtime/model/payloads.ts';
 import { type FunctionId, functionName } from '../../../lambdas/runtime/model/resources.ts';
+import { holdsSecret } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { around, type Expression, literal, record } from '../formula/expression.ts';
+import { fieldAsJson } from '../formula/query.ts';
 import type { Context } from './context.ts';
 import { checkDeadlines, withinDeadlines } from './deadline.ts';
 import { set } from './frame.ts';
@@ -51,6 +53,7 @@ export function invoke(context: Context, { id, payload, gives = ANY, token, ...i
     step: literal(name),
     ...(limit && { timeoutSeconds: limit }),
     ...payload,
+    ...(id !== 'evaluate' && holdsSecret(gives) && { seal: secretsIn(gives) }),
     ...(token && { token: around([], '$states.context.Task.Token', TEXT) }),
   });
   const raises = [...ANYWHERE, ...invocation.raises];
@@ -74,6 +77,17 @@ export function invoke(context: Context, { id, payload, gives = ANY, token, ...i
   });
   machine.cost = machine.cost.plus((allowed + SLACK_SECONDS) * attempts + pauses, EVENTS + (token ? 1 : 0));
   return context.frame.read(result);
+}
+
+/** As much of a type as leads to its secrets, for the function that seals them. */
+export function secretsIn(type: Field): Expression {
+  const pruned = ({ type, secret, of, fields }: Field): Field => {
+    if (of) return { type, of: pruned(of) };
+    if (!fields) return { type, secret };
+    const members = Object.entries(fields).filter(([, member]) => holdsSecret(member));
+    return { type, fields: Object.fromEntries(members.map(([name, member]) => [name, pruned(member)])) };
+  };
+  return literal(fieldAsJson(pruned(type)));
 }
 
 function plus(seconds: Expression, more: number): Expression {

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { ANY, type Field } from '../../../lambdas/runtime/model/fields.ts';
+import { ANY } from '../../../lambdas/runtime/model/fields.ts';
 import { matchName } from '../../../lambdas/runtime/model/names.ts';
 import { STAGE } from '../../../lambdas/runtime/model/resources.ts';
-import { holdsSecret, withSecrets } from '../../../lambdas/runtime/model/secret-fields.ts';
+import { withSecrets } from '../../../lambdas/runtime/model/secret-fields.ts';
 import { literal } from '../formula/expression.ts';
-import { fieldAsJson } from '../formula/query.ts';
 import { compileArguments } from '../process/arguments.ts';
 import { connectionFaults, findConnection, functionFor } from '../process/connections.ts';
 import { effectOf } from '../process/effect.ts';
@@ -61,10 +60,9 @@ export const call = defineStep({
     };
     const target = keys.into === undefined ? undefined : findTarget(keys.into, site.at('into'), context, 'value');
     const gives = withSecrets(action.output, target?.type ?? ANY);
-    const seal = holdsSecret(gives) && { seal: literal(fieldAsJson(onlySecrets(gives))) };
     const result = invoke(context, {
       id: functionFor(connection.function, uses, context),
-      payload: { connection: literal(name), action: literal(actionName), with: input, ...accept, ...seal, ...effect },
+      payload: { connection: literal(name), action: literal(actionName), with: input, ...accept, ...effect },
       gives,
       seconds: action.timeoutSeconds,
       repeatable: action.repeatable,
@@ -73,11 +71,3 @@ export const call = defineStep({
     storeResult(keys.into, result, context);
   },
 });
-
-/** As much of a type as leads to its secrets. */
-function onlySecrets({ type, secret, of, fields }: Field): Field {
-  if (of) return { type, of: onlySecrets(of) };
-  if (!fields) return { type, secret };
-  const members = Object.entries(fields).filter(([, member]) => holdsSecret(member));
-  return { type, fields: Object.fromEntries(members.map(([name, member]) => [name, onlySecrets(member)])) };
-}

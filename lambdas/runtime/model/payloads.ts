@@ -99,6 +99,8 @@ export interface SpoolPayload extends StepPayload {
   /** `connection`, and `path` with how to read it, or `table`, or `sql` with `params`. */
   readonly source: JsonObject;
   readonly batch?: number;
+  /** Where a row holds secrets. */
+  readonly sealRows?: Field;
 }
 
 export interface SpoolResult {

@@ -1,9 +1,11 @@
 import { FaultError } from '../model/fault.ts';
+import { objectOf } from '../model/fields.ts';
 import { fitInput } from '../model/input.ts';
 import type { Manifest } from '../model/manifest.ts';
 import { own } from '../model/names.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { Key } from '../platform/table.ts';
+import { resealed } from '../sealing.ts';
 import { sealedState } from './kept-state.ts';
 import { admit, enqueue, Lease, nextTicketId, type Queue } from './queue.ts';
 import { changeRun, runKey } from './record.ts';
@@ -80,7 +82,7 @@ async function updated(platform: RunPlatform, queued: MachineInput): Promise<Mac
   const { input = {}, state } = own(platform.manifest.processes, name) ?? {};
   return {
     ...queued,
-    input: { ...fitInput(input, {}).value, ...queued.input },
+    input: await resealed(platform.secrets, { ...fitInput(input, {}).value, ...queued.input }, objectOf(input)),
     ...(state && { state: await sealedState(platform, name, state) }),
   };
 }

@@ -1,6 +1,7 @@
 import { type Failure, toFailure, toFault } from '../model/fault.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { Execution, ExecutionStatus } from '../platform/machines.ts';
+import { resealed } from '../sealing.ts';
 import { inputKey } from './concurrency.ts';
 import { startOnFailure } from './on-failure.ts';
 import { CHILD, changeRun, readRun, runKey, writeRun } from './record.ts';
@@ -75,12 +76,12 @@ export async function afterEnd(platform: RunPlatform, run: Run, input?: MachineI
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 
-export async function answerParent({ machines, table }: RunPlatform, run: Run): Promise<void> {
+export async function answerParent({ machines, table, secrets }: RunPlatform, run: Run): Promise<void> {
   const { parent, fault, output = null } = run;
   if (parent?.token === undefined) return;
   await table.delete(runKey(parent.runId, CHILD + run.runId), { unsynced: true });
   if (fault) await machines.sendTaskFailure(parent.token, toFailure({ ...fault, step: parent.step }));
-  else await machines.sendTaskSuccess(parent.token, output);
+  else await machines.sendTaskSuccess(parent.token, await resealed(secrets, output, parent.seal));
 }
 
 /** Nobody waits for them any more. Those of a parent that can be resumed will go on with it. */

@@ -7,7 +7,7 @@ import { matchName } from '../model/names.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { Platform } from '../platform/platform.ts';
 import { type Key, keptKey, type Table } from '../platform/table.ts';
-import { Sealer } from '../sealing.ts';
+import { resealed } from '../sealing.ts';
 
 type State = NonNullable<MachineInput['state']>;
 
@@ -44,8 +44,7 @@ export async function sealedState(
   fields: Fields,
 ): Promise<State> {
   const { version, values } = await loadState(table, process, fields);
-  const sealer = new Sealer(secrets);
-  return { version, values: await sealer.seal(await sealer.open(values), objectOf(fields)) };
+  return { version, values: await resealed(secrets, values, objectOf(fields)) };
 }
 
 /** Saves what a run made of the state that it loaded, or raises `State.Conflict`. */

@@ -1,5 +1,6 @@
 import type { Mode } from '../model/asl.ts';
 import type { Fault } from '../model/fault.ts';
+import type { Field } from '../model/fields.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import type { Manifest, Process, Task } from '../model/manifest.ts';
 import { own } from '../model/names.ts';
@@ -60,6 +61,8 @@ export interface Parent {
   readonly step: string;
   /** Answered when the run ends. Whoever holds it can answer for the run, so it is never shown. */
   readonly token?: string;
+  /** Where its machine expects secrets in the output. */
+  readonly seal?: Field;
 }
 
 export interface StartRequest {

@@ -38,7 +38,7 @@ export function compileAction(written: WrittenAction, parameters: Fields, site: 
   const request = compileRequest(action, site.at('request'), onPage, catalog);
 
   const response = {
-    ...{ status: INTEGER, headers: OBJECT, body: action.response.body ?? ANY, content: ANY, text: TEXT },
+    ...{ status: INTEGER, headers: OBJECT, body: spreadSecrecy(action.response.body ?? ANY), content: ANY, text: TEXT },
     ...(soap && { soapHeader: OBJECT }),
   };
   const placed = /\$page\b/.test(JSON.stringify([Object.values(action.request).map(valuesOf), soap]));

@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { ANY } from '../../../../lambdas/runtime/model/fields.ts';
+import { spreadSecrecy } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import type { Computed, Paging } from '../../../../lambdas/runtime/model/service.ts';
 import { itemOf } from '../../formula/types.ts';
 import type { Site } from '../../load/site.ts';
@@ -41,7 +42,7 @@ export function compilePaging(keys: Paginate, placed: boolean, site: Site, formu
   const [part, ...path] = items.value.kind === 'path' && items.value.field === 'response' ? items.value.members : [];
   return {
     items: part?.toLowerCase() === 'body' ? path : items,
-    item: keys.of ?? itemOf(items.type),
+    item: keys.of ? spreadSecrecy(keys.of) : itemOf(items.type),
     typed: keys.of !== undefined,
     next,
     param: keys.param ?? (counts && !placed ? by : undefined),

@@ -24,7 +24,8 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
   const before = machine.cost;
   machine.cost = new Cost();
   const frame = new Frame(loop, context.frame, 'distributed');
-  const item = executionInput(['item'], batch === undefined ? itemOf(from) : listOf(itemOf(from)));
+  const row = itemOf(from, loop, context);
+  const item = executionInput(['item'], batch === undefined ? row : listOf(row));
   const { inner, collected, indexed } = lowerIsolatedRound(loop, frame, context, {
     item,
     take: (held, index, indexed) => [

@@ -1,17 +1,20 @@
 import { z } from 'zod';
-import { type Field, TEXT } from '../../../../lambdas/runtime/model/fields.ts';
+import { ANY, type Field, TEXT } from '../../../../lambdas/runtime/model/fields.ts';
 import { formatOf } from '../../../../lambdas/runtime/model/files.ts';
 import { isObject, type Json, type JsonObject } from '../../../../lambdas/runtime/model/json.ts';
 import { LAMBDA_SECONDS } from '../../../../lambdas/runtime/model/limits.ts';
 import { STAGE } from '../../../../lambdas/runtime/model/resources.ts';
+import { holdsSecret, withSecrets } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import { FILE_ENTRY } from '../../connections/file-actions.ts';
 import { checkFormat, fileFormatKeys, isWildcard } from '../../connections/file-format.ts';
 import { type Expression, literal, record } from '../../formula/expression.ts';
 import type { Site } from '../../load/site.ts';
 import { connectionFaults, findConnection, functionFor } from '../../process/connections.ts';
 import type { Context } from '../../process/context.ts';
-import { invoke } from '../../process/invoke.ts';
+import { invoke, secretsIn } from '../../process/invoke.ts';
+import { slotNamed } from '../../process/targets.ts';
 import { value } from '../../schemas.ts';
+import { undeclared } from '../../secret-flows.ts';
 import type { Loop } from './round.ts';
 
 const connection = z.string().describe('Where the rows are.');
@@ -43,8 +46,14 @@ export function isSource(items: unknown): items is Source {
 
 const ROW: Field = { type: 'object' };
 
-export function itemOf(from: Source): Field {
-  return 'files' in from ? FILE_ENTRY : ROW;
+export function itemOf(from: Source, loop: Loop, context: Context): Field {
+  return withSecrets('files' in from ? FILE_ENTRY : ROW, undeclared(declaredRow(loop, context)));
+}
+
+/** The `temp` field that the loop's `as` names says which columns are secret. */
+function declaredRow({ keys }: Loop, context: Context): Field {
+  const outer = slotNamed(`temp.${keys.as}`, context);
+  return outer && !outer.inferred ? (outer.type.of ?? outer.type) : ANY;
 }
 
 /** Has a function write the rows to the stage. Gives its `SpoolResult`. */
@@ -70,9 +79,11 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
     { connection: from.connection, writes: false },
     { connection: STAGE, writes: true },
   ];
+  const row = declaredRow(loop, context);
+  const sealRows = holdsSecret(row) && { sealRows: secretsIn(row) };
   return invoke(context.part('read'), {
     id: functionFor('spool', uses, context),
-    payload: { source: record(Object.fromEntries(members)), ...(batch && { batch: literal(batch) }) },
+    payload: { source: record(Object.fromEntries(members)), ...(batch && { batch: literal(batch) }), ...sealRows },
     gives: ROW,
     seconds: LAMBDA_SECONDS,
     repeatable: true,
