@@ -58,14 +58,24 @@ export const ACTIONS: Readonly<Record<FileAction, Perform>> = {
   ),
 
   list: action(
-    { dir: optional, match: optional, after: optional, limit: z.int().min(1).nullable() },
-    async ({ dir, match, after, limit }, { store, signal }) => {
+    {
+      dir: optional,
+      match: optional,
+      after: optional,
+      limit: z.int().min(1).nullable(),
+      fields: z.array(z.string()).nullable(),
+    },
+    async ({ dir, match, after, limit, fields }, { store, signal }) => {
       const start = after ? filePath(after) : '';
       const entries = (await listFiles(store, dir ?? '', match, signal))
         .filter((entry) => entry.path > start)
         .slice(0, limit ?? undefined)
         .map(describeFile);
       if (byteSize(entries) <= RESULT_BYTES) return entries;
+      const needed = fields?.length
+        ? entries.map((entry) => Object.fromEntries(fields.map((field) => [field, entry[field] ?? null])))
+        : entries;
+      if (byteSize(needed) <= RESULT_BYTES) return needed;
       const wildcard = posix.join(dir ?? '', match ?? '*');
       const reason = `${entries.length} files match, which is more than a field can hold. Loop over them with forEach: { connection, files: "${wildcard}" }, which takes any number, or list a page at a time with "limit" and "after".`;
       throw new FaultError('Data.TooLarge', reason);

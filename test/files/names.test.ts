@@ -123,16 +123,22 @@ describe('wildcards and listings', () => {
     expect(await mapped([read('path: list.txt, list: true, encoding: windows-1252')], stored)).toEqual(['n', '1']);
   });
 
-  test('3,000 files are looped over, or listed in pages', async () => {
+  test('3,000 files are listed by what the process reads of them, looped over, or listed in pages', async () => {
     const name = (n) => `incoming/orders_${String(n).padStart(5, '0')}.csv`;
     const batches = flow([
       '{ forEach: { connection: Files, files: "incoming/*" }, batch: 1000, collect: "= $temp.item[last()]/path", into: output.all }',
     ]).replace('name: T', 'name: Batches');
+    const plain = flow([
+      '{ call: Files.list, with: { dir: incoming }, into: temp.files }',
+      `{ assign: { output.all: "= concat(count($temp.files), ' ', $temp.files[last()]/path)" } }`,
+      '{ forEach: = $temp.files, as: file, steps: [{ assign: { temp.size: = $temp.file/size } }] }',
+    ]).replace('name: T', 'name: Plain\ntemp: { size: integer }');
     const page = list('dir: incoming, limit: 1500, after: = $input.path').replace('name: T', 'name: Page');
     const project = await taskProject(
-      [list('dir: incoming'), batches, page].join('---\n'),
+      [list('dir: incoming'), batches, page, plain].join('---\n'),
       Object.fromEntries(Array.from({ length: 3000 }, (_, n) => [name(n), ''])),
     );
+    expect((await project.succeed('Plain')).all).toBe(`3000 ${name(2999)}`);
     expect((await project.succeed('Batches')).all).toEqual([999, 1999, 2999].map(name));
     const { all: first } = await project.succeed('Page');
     const { all: second } = await project.succeed('Page', { path: first.at(-1).path });

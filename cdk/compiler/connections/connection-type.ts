@@ -19,6 +19,8 @@ export interface Action {
   readonly repeatable: boolean;
   /** Its time, unless the step sets a `timeout`. */
   readonly timeoutSeconds: number;
+  /** Arguments that follow from where the result goes, unless they are written. `site` is the step's. */
+  readonly defaults?: (into: string | undefined, site: Site) => JsonObject;
   /** Checks what `input` cannot say, on the arguments as written. Gives the other connections that they name. */
   readonly check?: (written: JsonObject, site: Site, catalog: Catalog) => readonly Use[];
 }

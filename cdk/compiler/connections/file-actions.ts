@@ -1,5 +1,5 @@
 import { INTEGER, listOf, objectOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
-import { FILE_INPUTS, type FileAction } from '../../../lambdas/runtime/model/file-actions.ts';
+import { ENTRY_FIELDS, FILE_INPUTS, type FileAction } from '../../../lambdas/runtime/model/file-actions.ts';
 import { formatRefusal } from '../../../lambdas/runtime/model/files.ts';
 import type { JsonObject } from '../../../lambdas/runtime/model/json.ts';
 import { LAMBDA_SECONDS } from '../../../lambdas/runtime/model/limits.ts';
@@ -8,6 +8,7 @@ import { matchName } from '../../../lambdas/runtime/model/names.ts';
 import { STAGE } from '../../../lambdas/runtime/model/resources.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Site } from '../load/site.ts';
+import { membersRead } from '../process/members-read.ts';
 import type { Action } from './connection-type.ts';
 
 const stored = objectOf({ path: TEXT });
@@ -21,12 +22,19 @@ const TRANSFERS = { output: stored, timeoutSeconds: LAMBDA_SECONDS };
 export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
   read: { ...READS, input: FILE_INPUTS.read, output: objectOf({ content: TEXT }) },
   write: { ...WRITES, input: FILE_INPUTS.write, output: stored, check: rowsTarget },
-  list: { ...READS, input: FILE_INPUTS.list, output: listOf(FILE_ENTRY) },
+  list: { ...READS, input: FILE_INPUTS.list, output: listOf(FILE_ENTRY), defaults: neededFields },
   move: { ...WRITES, ...TRANSFERS, input: FILE_INPUTS.move },
   delete: { ...WRITES, input: FILE_INPUTS.delete, output: stored },
   copy: { ...READS, ...TRANSFERS, input: FILE_INPUTS.copy, repeatable: false, isEffect: () => true, check: copyTarget },
   download: { ...READS, ...TRANSFERS, input: FILE_INPUTS.download, check: () => [{ connection: STAGE, writes: true }] },
 };
+
+/** A field holds three times as many files by their paths alone. */
+function neededFields(into: string | undefined, site: Site): JsonObject {
+  const field = /^temp\.([^./[]+)$/.exec(into ?? '')?.[1];
+  const read = field === undefined ? undefined : membersRead(site.document.toJS(), field, ENTRY_FIELDS);
+  return read ? { fields: read.length > 0 ? read : ['name'] } : {};
+}
 
 /** Text may go under any name. Rows that a formula gives are checked at run time. */
 function rowsTarget({ path, content }: JsonObject, site: Site): Use[] {

@@ -44,7 +44,13 @@ export const call = defineStep({
       const span = { start: dot + 1, end: keys.call.length };
       site.at('call').report('unknown-name', { what: `action of ${name} called`, name: written, known }, span);
     }
-    const input = compileArguments(keys.with, action?.input, keys.call, site, context);
+    const input = compileArguments(
+      { ...action?.defaults?.(keys.into, site), ...keys.with },
+      action?.input,
+      keys.call,
+      site,
+      context,
+    );
     if (!connection || !action) return storeResult(keys.into, undefined, context);
     if (keys.accept && connection.spec.type !== 'service') {
       site.at('accept').reportKey('misplaced', { what: '"accept"', because: 'only a service answers with a status' });

@@ -5,6 +5,9 @@ const text = (description: string): Field => ({ type: 'text', description });
 const path = required(text("The file, from the connection's root."));
 const ifExists: Field = { ...text('What to do if the file is there already.'), enum: IF_EXISTS, default: 'fail' };
 
+/** What `list` gives of a file. */
+export const ENTRY_FIELDS = ['name', 'path', 'size', 'modified'] as const;
+
 /** What each action on files takes. `check` and the function both go by it. */
 export const FILE_INPUTS = {
   read: { path, encoding: text('The encoding, if not UTF-8.') },
@@ -24,6 +27,12 @@ export const FILE_INPUTS = {
     match: text('A wildcard such as *.csv; ** goes into folders.'),
     limit: { type: 'integer', description: 'The most files to give. Default: all.' },
     after: text('A path, such as the last of the page before. Only later paths are given.'),
+    fields: {
+      type: 'list',
+      of: { type: 'text', enum: ENTRY_FIELDS },
+      description:
+        'What is needed of each file. The rest is left out if the list is too long with it. Default: what the process reads.',
+    },
   },
   move: { from: path, to: required(text('The new path, or a folder if it ends in a slash.')), ifExists },
   delete: { path },
