@@ -9,6 +9,7 @@ export type Ability =
   | 'readTable'
   | 'writeTable'
   | 'journal'
+  | 'triggerFiles'
   | 'startRuns'
   | 'followRuns'
   | 'publish'
@@ -55,12 +56,12 @@ export const KINDS: Readonly<Record<FunctionKind, FunctionSettings>> = {
     abilities: [...RUNS, 'publish'],
   },
   evaluate: { ...STEP, variables: [] },
-  'call-rest': JOURNALED,
+  'call-rest': { ...JOURNALED, abilities: ['journal', 'triggerFiles'] },
   database: { ...JOURNALED, variables: ['STEPGATE_TABLE'] },
   // A loop leaves the order of its columns in the Stage.
-  files: { ...JOURNALED, diskGigabytes: 10, abilities: ['journal', 'readStage'] },
-  'send-email': { ...JOURNALED, abilities: ['journal', 'sendMail'] },
-  spool: { ...STEP, abilities: ['stage'] },
+  files: { ...JOURNALED, diskGigabytes: 10, abilities: ['journal', 'triggerFiles', 'readStage'] },
+  'send-email': { ...JOURNALED, abilities: ['journal', 'triggerFiles', 'sendMail'] },
+  spool: { ...STEP, variables: ['STEPGATE_BUCKET', 'STEPGATE_TABLE'], abilities: ['triggerFiles', 'stage'] },
   'run-task': {
     ...STEP,
     // The most that a new account may give a function.

@@ -1,5 +1,6 @@
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { watchesOf } from '../../lambdas/runtime/model/file-triggers.ts';
 import type { Build } from '../../lambdas/runtime/model/manifest.ts';
 import { type FunctionId, kindOf, STAGE, STAGES } from '../../lambdas/runtime/model/resources.ts';
 import { SEALING_KEY, secretsOfConnection, secretsOfUsers } from '../../lambdas/runtime/model/secrets.ts';
@@ -50,6 +51,10 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
     journal: () =>
       allow(['dynamodb:GetItem', 'dynamodb:UpdateItem'], [table], {
         'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['effect#*', 'append#*'] },
+      }),
+    triggerFiles: () =>
+      allow(['dynamodb:GetItem', 'dynamodb:DeleteItem'], watchesOf(manifest).length > 0 ? [table] : [], {
+        'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['trigger#*'] },
       }),
     startRuns: () => [
       ...own.onMachines(['states:StartExecution', 'states:StartSyncExecution']),

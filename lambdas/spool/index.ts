@@ -1,6 +1,7 @@
 import { awsBase, variable } from '../runtime/platform/aws/environment.ts';
 import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
 import { awsStorage } from '../runtime/platform/aws/storage.ts';
+import { awsTable } from '../runtime/platform/aws/table.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();
@@ -8,5 +9,6 @@ const base = awsBase();
 export const handler = createHandler({
   ...base,
   secrets: awsSecrets(base.manifest),
+  table: awsTable(variable('STEPGATE_TABLE')),
   storage: awsStorage(variable('STEPGATE_BUCKET')),
 });

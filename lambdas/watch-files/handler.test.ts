@@ -11,7 +11,7 @@ import { SETTLE_SECONDS } from '../runtime/model/file-triggers.ts';
 import { awsStorage } from '../runtime/platform/aws/storage.ts';
 import { createHandler } from './handler.ts';
 
-const definitions = (keys) => `
+const definitions = (keys, more) => `
 kind: connection
 name: Inbox
 ${keys}
@@ -20,14 +20,14 @@ kind: taskflow
 name: Load
 input: { path: text }
 triggers:
-  - file: { connection: Inbox, match: "in/*" }
+  - file: { connection: Inbox, match: "in/*", ${more} }
   - file: { connection: Inbox, match: "in/*.csv" }
 steps:
   - wait: 1s
 `;
 
-function setUp(keys, storage?) {
-  const { platform, data } = filesPlatform(definitions(keys));
+function setUp(keys, storage?, more = '') {
+  const { platform, data } = filesPlatform(definitions(keys, more));
   const executions = new Map();
   // As on AWS, a second start under one name starts nothing.
   const machines = {
@@ -59,6 +59,54 @@ describe.each(['type: files', 'type: sftp\nstandIn: true'])('polling %j', (keys)
     await poll();
     expect(started()).toEqual([]);
     await Promise.all([poll(), poll()]);
+    await poll();
+    expect(started()).toEqual(['in/a.csv']);
+  });
+
+  test('files do not run again when their folder was missing for a while', async () => {
+    const { folder, platform, poll, started } = setUp(keys);
+    const [watched, away] = [path.join(folder, 'in'), path.join(folder, 'away')];
+    const remembered = () => platform.table.query('files#Load#Inbox');
+    const after = async (change) => {
+      change();
+      for (let polls = 0; polls < 3; polls++) await poll();
+    };
+    await after(() => writeFiles(folder, { 'in/a.csv': '1' }));
+    await after(() => fs.renameSync(watched, away));
+    await after(() => fs.renameSync(away, watched));
+    expect(started()).toEqual(['in/a.csv']);
+    await after(() => fs.renameSync(watched, away));
+    expect(await remembered()).toHaveLength(1);
+    await after(() => vi.setSystemTime(Date.now() + 31 * 86_400_000));
+    expect(await remembered()).toEqual([]);
+  });
+
+  test('settle waits out an upload that pauses', async () => {
+    const { folder, poll, started } = setUp(keys, undefined, 'settle: 20s');
+    writeFiles(folder, { 'in/a.csv': '1' });
+    for (let polls = 0; polls < 4; polls++) await poll();
+    fs.appendFileSync(path.join(folder, 'in/a.csv'), '2');
+    for (let polls = 0; polls < 4; polls++) await poll();
+    expect(started()).toEqual([]);
+    await poll();
+    expect(started()).toEqual(['in/a.csv']);
+  });
+
+  test.each([
+    ['.done', 'in/a.csv.done'],
+    ['.done', 'in/a.done'],
+    ['_SUCCESS', 'in/_SUCCESS'],
+  ])('with the marker %s, a file waits for a %s that is not older than itself', async (marker, name) => {
+    const { folder, poll, started } = setUp(keys, undefined, `marker: ${marker}`);
+    writeFiles(folder, { 'in/a.csv': '1' });
+    await poll();
+    await poll();
+    writeFiles(folder, { [name]: '' });
+    fs.utimesSync(path.join(folder, name), 1000, 1000);
+    await poll();
+    expect(started()).toEqual([]);
+    writeFiles(folder, { [name]: 'new' });
+    await poll();
     await poll();
     expect(started()).toEqual(['in/a.csv']);
   });
@@ -101,6 +149,18 @@ describe.skipIf(motoMissing)('on S3', () => {
     client = new S3Client(moto.config);
     await client.send(new CreateBucketCommand({ Bucket: 'own' }));
     return moto.stop;
+  });
+
+  test("a marker's event starts the run of its file", async () => {
+    const { platform, send, started } = setUp('type: files\nprefix: marked', awsStorage('own', client), 'marker: .ok');
+    const spec = platform.manifest.connections.Inbox;
+    const counts = [];
+    for (const name of ['in/a.csv', 'in/a.ok']) {
+      await platform.storage.files(spec).write(name, textStream(['1']), 'fail');
+      await send({ detail: { bucket: { name: 'own' }, object: { key: spec.prefix + name } } });
+      counts.push(started().length);
+    }
+    expect([counts, started()]).toEqual([[0, 1], ['in/a.csv']]);
   });
 
   test('an event starts one run however often it comes, and the poll finds only what had none', async () => {

@@ -2,18 +2,15 @@ import { z } from 'zod';
 import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
 import { isFault } from '../runtime/files/paths.ts';
 import { matcher, matching } from '../runtime/files/wildcards.ts';
-import { SETTLE_SECONDS, type Watch, type WatchEvent, watchesOf } from '../runtime/model/file-triggers.ts';
+import { type Watch, type WatchEvent, watchesOf } from '../runtime/model/file-triggers.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
 import type { RunPlatform } from '../runtime/runs/run.ts';
-import { type Sighting, Sightings } from './sightings.ts';
+import { isMarker, type Sighting, Sightings } from './sightings.ts';
 
 const watchEvent: z.ZodType<WatchEvent> = z.union([
   z.object({ poll: z.string() }),
   z.object({ detail: z.object({ bucket: z.object({ name: z.string() }), object: z.object({ key: z.string() }) }) }),
 ]);
-
-/** The names that WinSCP, browsers and others give a file while they write it. */
-const UNFINISHED = /\.(filepart|part|partial|crdownload)$/i;
 
 /** Starts one run for each whole file that a file trigger matches. What it throws is worth another try. */
 export function createHandler(platform: FilesPlatform & RunPlatform): (event: unknown) => Promise<void> {
@@ -23,35 +20,36 @@ export function createHandler(platform: FilesPlatform & RunPlatform): (event: un
   async function poll({ connection, watchers }: Watch): Promise<void> {
     const store = await open(connection.name, '');
     const failures: unknown[] = [];
-    for (const { process, wildcards } of watchers) {
-      const sightings = new Sightings(platform, process, connection.name);
+    for (const { process, triggers } of watchers) {
+      const sightings = new Sightings(platform, process, connection.name, store);
       const known = await sightings.all();
       const seen = new Set<string>();
-      for (const wildcard of wildcards) {
-        for await (const file of matching(store, '', wildcard)) {
+      for (const trigger of triggers) {
+        for await (const file of matching(store, '', trigger.match)) {
           const { sort } = sightings.keyOf(file.path);
-          if (UNFINISHED.test(file.path) || seen.has(sort)) continue;
+          if (seen.has(sort) || triggers.some((each) => isMarker(file.path, each))) continue;
           seen.add(sort);
-          // A store that tags its files shows them only when they are whole.
-          const settleMs = file.tag ? 0 : SETTLE_SECONDS * 1000;
-          await sightings.see(file, known.get(sort), settleMs).catch((error: unknown) => failures.push(error));
+          await sightings.see(file, known.get(sort), trigger).catch((error: unknown) => failures.push(error));
         }
       }
-      for (const [sort, item] of known) if (!seen.has(sort)) await sightings.forget(item);
+      for (const [sort, item] of known) if (!seen.has(sort)) await sightings.miss(item, triggers);
     }
     if (failures.length > 0) throw failures[0];
   }
 
   /** An event may come late or twice, so it only says where to look. */
-  async function look({ connection, watchers }: Watch, store: FileStore, path: string): Promise<void> {
-    for (const { process, wildcards } of watchers) {
-      if (UNFINISHED.test(path) || !wildcards.some((wildcard) => matcher(wildcard)(path))) continue;
-      const sightings = new Sightings(platform, process, connection.name);
+  async function look(watch: Watch, store: FileStore, path: string): Promise<void> {
+    const { connection, watchers } = watch;
+    if (watchers.some(({ triggers }) => triggers.some((trigger) => isMarker(path, trigger)))) return poll(watch);
+    for (const { process, triggers } of watchers) {
+      const trigger = triggers.find(({ match }) => matcher(match)(path));
+      if (!trigger) continue;
+      const sightings = new Sightings(platform, process, connection.name, store);
       const known = await platform.table.get<Sighting>(sightings.keyOf(path));
       const file = await store
         .stat(path)
         .catch((error: unknown) => (isFault(error, 'File.BadPath') ? undefined : Promise.reject(error)));
-      if (file) await sightings.see(file, known, 0);
+      if (file) await sightings.see(file, known, trigger);
     }
   }
 

@@ -7,7 +7,7 @@ import { matchName } from '../../../lambdas/runtime/model/names.ts';
 import { functionId } from '../../../lambdas/runtime/model/resources.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Site } from '../load/site.ts';
-import { timezone } from '../schemas.ts';
+import { duration, timezone } from '../schemas.ts';
 import { schedule } from './schedule.ts';
 
 export const topic = z
@@ -28,6 +28,14 @@ export const trigger = z.union([
       .strictObject({
         connection: z.string().describe('A `files` or `sftp` connection.'),
         match: z.string().min(1).default('*').describe("A glob over the path from the connection's root."),
+        settle: duration
+          .optional()
+          .describe('How long a file must stay unchanged to count as whole. Default: 5s. Not needed on S3.'),
+        marker: z
+          .string()
+          .regex(/^[^/*?]+$/, 'Write an extension such as .done, or a name such as _SUCCESS.')
+          .optional()
+          .describe('What the sender puts beside a whole file: one with this extension (.done), or of this name.'),
       })
       .describe('Each complete file starts a run, with the input `path`.'),
   }),
@@ -50,7 +58,7 @@ export function readTrigger(written: z.output<typeof trigger>, input: Fields, si
     const { schedule: expression, timezone = catalog.project.timezone, overlap } = written;
     return { kind: 'schedule', expression, timezone, overlap, input: written.with };
   }
-  const { connection: name, match } = written.file;
+  const { connection: name, match, settle, marker } = written.file;
   const here = site.at('file', 'connection');
   const spec = catalog.connections.find(name, here)?.spec;
   if (spec && spec.type !== 'files' && spec.type !== 'sftp') {
@@ -58,7 +66,7 @@ export function readTrigger(written: z.output<typeof trigger>, input: Fields, si
   }
   checkInput(input, matchName('path', Object.keys(input)) ? { path: 'file' } : {}, site.at('file'));
   catalog.use(functionId('watch-files', spec?.private ?? false), { connection: name, writes: false });
-  return { kind: 'file', connection: name, match };
+  return { kind: 'file', connection: name, match, settleSeconds: settle, marker };
 }
 
 function checkInput(input: Fields, given: JsonObject, site: Site): void {

@@ -58,6 +58,10 @@ export class DiskStore implements FileStore {
     }
   }
 
+  async hasFolder(dir: string): Promise<boolean> {
+    return (await this.locate(folderPath(dir))).entry?.kind === 'folder';
+  }
+
   async move(from: string, to: string, ifExists: IfExists, appending: Appending = {}): Promise<void> {
     const source = await this.existing(from);
     const target = await this.target(to, ifExists);

@@ -23,13 +23,24 @@ export function matcher(wildcard: string): (path: string) => boolean {
   return (path) => matches(path) && (wantsUnfinished || !isUnfinished(path));
 }
 
+/** The folder that all of a wildcard's matches are in or below. */
+export function fixedFolderOf(wildcard: string): string {
+  const parts = filePath(wildcard).split('/');
+  return parts
+    .slice(
+      0,
+      parts.findIndex((part) => /[*?[{]/.test(part)),
+    )
+    .join('/');
+}
+
 /** The files whose path from `dir` matches, in no fixed order. Only the folders that can hold them are listed. */
 export async function* matching(store: FileStore, dir: string, wildcard: string): AsyncIterable<FileEntry> {
-  const base = folderPath(dir);
-  const parts = filePath(wildcard).split('/');
-  const firstWild = parts.findIndex((part) => /[*?[{]/.test(part));
-  const fixed = parts.splice(0, firstWild < 0 ? parts.length - 1 : firstWild);
-  const folder = folderPath([base, ...fixed].join('/'));
+  const fixed = fixedFolderOf(wildcard);
+  const parts = filePath(wildcard)
+    .slice(fixed === '' ? 0 : fixed.length + 1)
+    .split('/');
+  const folder = folderPath(`${dir}/${fixed}`);
   const matches = matcher(parts.join('/'));
   for await (const entry of store.list(folder, { deep: parts.length > 1 || parts[0] === '**' })) {
     if (matches(entry.path.slice(folder === '' ? 0 : folder.length + 1))) yield entry;

@@ -16,12 +16,12 @@ export type WatchEvent = PollEvent | ObjectCreatedEvent;
 /** On S3 events do the work. Its poll finds what came before the deploy, or while a bucket's events were off. */
 export const POLL_MINUTES = { sftp: 1, files: 15 };
 
-/** A file on a disk counts as whole once its size and time have stood still for this long. */
+/** A file on a disk counts as whole once its size and time have stood still for this long, unless its trigger says more. */
 export const SETTLE_SECONDS = 5;
 
 export interface Watch {
   readonly connection: FilesSpec | SftpSpec;
-  readonly watchers: readonly { readonly process: Process; readonly wildcards: readonly string[] }[];
+  readonly watchers: readonly { readonly process: Process; readonly triggers: readonly FileTrigger[] }[];
 }
 
 /** The connections that file triggers name, each with the processes that wait for its files. */
@@ -31,7 +31,7 @@ export function watchesOf({ connections, processes }: Pick<Manifest, 'connection
       const triggers = process.triggers.filter(
         (each): each is FileTrigger => each.kind === 'file' && each.connection === connection.name,
       );
-      return triggers.length > 0 ? [{ process, wildcards: triggers.map(({ match }) => match) }] : [];
+      return triggers.length > 0 ? [{ process, triggers }] : [];
     });
     return watchers.length > 0 && (connection.type === 'files' || connection.type === 'sftp')
       ? [{ connection, watchers }]

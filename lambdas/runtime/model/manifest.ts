@@ -206,6 +206,9 @@ export interface FileTrigger {
   readonly connection: string;
   /** A glob over the path from the connection's root. */
   readonly match: string;
+  readonly settleSeconds?: number | undefined;
+  /** The extension, with its dot, or else the name of the file that says that a file is whole. */
+  readonly marker?: string | undefined;
 }
 
 /** It is the build of an environment on AWS, and not of one on this machine. */

@@ -52,6 +52,8 @@ export interface FileStore {
   delete(path: string): Promise<void>;
   /** Reaches the root and reads from it. */
   check(): Promise<void>;
+  /** Only a store with real folders has it. */
+  hasFolder?(dir: string): Promise<boolean>;
   /** Only a folder has it: the file's absolute path, for a reader that needs no copy. */
   onDisk?(path: string): Promise<string>;
   /** Only a folder has it: like `write`, from a file of this machine that nobody needs any more, and so with no copy. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { inheritTriggerFile } from '../files/trigger-file.ts';
 import { FaultError, messageOf } from '../model/fault.ts';
 import { fitsIn } from '../model/json.ts';
 import { RESULT_BYTES } from '../model/limits.ts';
@@ -37,6 +38,7 @@ export async function startRun(platform: RunPlatform, given: StartRequest): Prom
   if (repeated && run.mode === 'EXPRESS' && !request.abandoned) await takeOverKey(table, request);
   if (request.overlap === 'skip' && run !== known) await refuseOverlap(platform, run.name, runId);
   if (run.parent) await noteChild(table, run.parent.runId, runId);
+  if (run.parent) await inheritTriggerFile(platform, run.parent.runId, runId);
 
   const takesTurns = processOf(platform.manifest, run)?.concurrency !== undefined;
   if (run.mode === 'STANDARD' && (run === known ? run.ticket !== undefined : takesTurns)) {

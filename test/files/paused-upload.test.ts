@@ -1,0 +1,58 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createHandler } from '../../lambdas/watch-files/handler.ts';
+import { mappingOf, taskProject } from '../support/mapping.ts';
+
+const MOVE = '{ call: Files.move, with: { from: = $input.path, to: done/ } }';
+
+/** Starts the run of `in/a.csv`, and has `meanwhile` happen between the trigger's last look and the run's first step. */
+async function triggered(steps, meanwhile) {
+  const flow = (name, more, list) =>
+    `{ kind: taskflow, name: ${name}, input: { path: text }, ${more} steps: [${list}] }`;
+  const project = await taskProject(
+    [
+      flow('Load', 'triggers: [{ file: { connection: Files, match: "in/*" } }],', steps),
+      flow('Archive', '', MOVE),
+      mappingOf(
+        ['read: { connection: Files, path: "{$$path}" }', 'write: { connection: Files, path: out.csv }'],
+        'parameters: { path: text }',
+      ),
+    ].join('\n---\n'),
+    { 'in/a.csv': 'n\n1\n2' },
+  );
+  const { machines } = project.platform;
+  const start = (...args) => {
+    meanwhile(path.join(project.root, 'in/a.csv'));
+    return machines.start(...args);
+  };
+  const watch = createHandler({ ...project.platform, machines: { start } });
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() - 60_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  await watch({ poll: 'Files' });
+  vi.useRealTimers();
+  await watch({ poll: 'Files' });
+  await project.host.idle();
+  const [run] = await project.list('Load');
+  return { run: await project.read(run), files: project.files() };
+}
+
+test.each([
+  '{ call: Files.read, with: { path: = $input.path } }',
+  '{ call: Files.copy, with: { path: = $input.path, toConnection: Files, toPath: copy.csv } }',
+  '{ call: Files.delete, with: { path: "/{$input.path}" } }',
+  MOVE,
+  '{ forEach: { connection: Files, path: = $input.path }, steps: [] }',
+  '{ runTask: m, with: { path: = $input.path } }',
+  '{ process: Archive, with: { path: = $input.path } }',
+])('a run whose file has grown since it began fails at %s, and leaves the file', async (step) => {
+  const { run, files } = await triggered(step, (file) => fs.appendFileSync(file, '0\n'));
+  expect(run.fault?.reason).toContain('"in/a.csv" has changed since it started this run');
+  expect(files).toEqual(['in/a.csv']);
+});
+
+test('a run may change its own file', async () => {
+  const append = '{ call: Files.write, with: { path: = $input.path, content: end, ifExists: append } }';
+  const { run, files } = await triggered(`${append}, ${MOVE}`, () => {});
+  expect([run.status, files]).toEqual(['SUCCESS', ['done/a.csv']]);
+});
