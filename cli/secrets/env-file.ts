@@ -1,7 +1,7 @@
-import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'dotenv';
+import { savedText } from '../../lambdas/runtime/model/text.ts';
 import { Refusal } from '../command.ts';
 import { localSecrets, secretFiles, secretVariable } from '../local/platform/secrets.ts';
 import { replaceFile } from '../replace-file.ts';
@@ -20,9 +20,9 @@ export function envFileStore(project: string, environment?: string): SecretStore
       }
       const [named] = secretFiles(project);
       const file = existsSync(named) ? realpathSync(named) : named;
-      const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
-      if (!isUtf8(bytes)) throw new Refusal(`${named} is not UTF-8. Save it as UTF-8.`);
-      replaceFile(file, withVariable(new TextDecoder().decode(bytes), variable, value), 0o600);
+      const text = existsSync(file) ? savedText(readFileSync(file)) : '';
+      if (text === undefined) throw new Refusal(`${named} is not UTF-8. Save it as UTF-8.`);
+      replaceFile(file, withVariable(text, variable, value), 0o600);
       return `${variable} in ${named}`;
     },
   };

@@ -4,7 +4,7 @@ import { describeReport } from '../../lambdas/run-task/report.ts';
 import { readCsv } from '../../lambdas/runtime/csv/read.ts';
 import { csvLines } from '../../lambdas/runtime/csv/write.ts';
 import { seeds } from '../checks/random.ts';
-import { mapped, mappingOf, READ, readAs, taskProject, WRITE } from '../support/mapping.ts';
+import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
 
 const write = (keys) => `write: { connection: Files, ${keys} }`;
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
@@ -84,6 +84,14 @@ test("a formula reads an undeclared field in its source's notation", async () =>
     `derive: { copy: price, price: copy * 2, day: "TO_CHAR(day, 'MON')", n: IS_NUMBER(copy) }`,
   ];
   expect(await mapped(steps, 'price;day\n1.234;01/02/2027\n')).toEqual(['price,day,copy,n', '2468,Feb,1.234,true']);
+});
+
+test('a formula does not guess the order of day and month in an undeclared field', async () => {
+  const text = 'day\n01/31/2027\n01/02/2027\n';
+  expect(await refused([READ, 'filter: day < SYSDATE'], text)).toMatch(
+    /line 3: day: "01\/02\/2027" could .*"dateFormat"/,
+  );
+  expect((await mapped([READ, 'derive: { day: TO_DATE(day) }'], text)).at(-1)).toBe('2027-01-02 00:00:00');
 });
 
 describe('what a spreadsheet would run', () => {

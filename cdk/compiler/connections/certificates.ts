@@ -1,3 +1,4 @@
+import { lenientText } from '../../../lambdas/runtime/model/text.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Site } from '../load/site.ts';
 
@@ -5,6 +6,6 @@ import type { Site } from '../load/site.ts';
 export function certificatesIn(path: string, site: Site, { host }: Catalog): string | undefined {
   const bytes = host.read(site.resolve(path));
   if (!bytes) return site.report('missing-file', { path });
-  const found = new TextDecoder().decode(bytes).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  const found = lenientText(bytes).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   return found?.join('\n') ?? site.report('invalid-value', { detail: `"${path}" holds no certificate in PEM form.` });
 }

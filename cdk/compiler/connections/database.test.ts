@@ -90,10 +90,10 @@ test('a private key beside the certificate in a `ca` file stays out of the build
   expect(specOf(files).ca).toBe(pem('CERTIFICATE'));
 });
 
-test('a setup file in UTF-16 is refused by name', () => {
+test('a setup file in UTF-16 with no mark is refused by name', () => {
   const files = {
     'main.yaml': connection('embedded: true, setup: a.sql'),
-    'a.sql': Buffer.from('\uFEFFselect 1', 'utf16le'),
+    'a.sql': Buffer.from('select 1', 'utf16le'),
   };
   expect(onlyProblem(files)).toMatchObject({ code: 'unreadable-file', marked: 'a.sql' });
 });

@@ -1,7 +1,7 @@
-import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import type { ConnectionBase } from '../../../lambdas/runtime/model/connection.ts';
 import type { DatabaseSpec } from '../../../lambdas/runtime/model/database.ts';
+import { savedText } from '../../../lambdas/runtime/model/text.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Site } from '../load/site.ts';
 import { secretRef, textOrSecret } from '../schemas.ts';
@@ -116,7 +116,6 @@ function refuseLocal(because: string, { name }: ConnectionBase, site: Site, { pr
 function readText(path: string, site: Site, { host }: Catalog): string | undefined {
   const bytes = host.read(site.resolve(path));
   if (!bytes) return site.report('missing-file', { path });
-  return isUtf8(bytes) && !bytes.includes(0)
-    ? new TextDecoder().decode(bytes)
-    : site.report('unreadable-file', { path });
+  const text = savedText(bytes);
+  return text === undefined || text.includes('\0') ? site.report('unreadable-file', { path }) : text;
 }

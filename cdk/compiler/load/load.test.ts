@@ -86,9 +86,13 @@ describe('a file', () => {
     expect(buildText(text).manifest.lookups.L).toEqual({ a: 'one\ntwo\n' });
   });
 
+  it('may be UTF-16 with its mark, as PowerShell writes it', () => {
+    const files = { 'main.yaml': Buffer.from(`\uFEFF${lookup('a: Köln')}`, 'utf16le') };
+    expect(buildText(files).manifest.lookups.L).toEqual({ a: 'Köln' });
+  });
+
   it.each([
     ['not-utf8', 4, Buffer.from(lookup('a: Köln'), 'latin1')],
-    ['not-utf8', 1, Buffer.from(`\uFEFF${lookup('a: b')}`, 'utf16le')],
     ['yaml-syntax', 4, 'kind: lookup\nname: L\nvalues:\n\ta: b'],
     ['yaml-syntax', 5, lookup('a: 1\n  a: 2')],
     ['yaml-syntax', 5, lookup('7: a\n  "7": b')],

@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { type Document, isMap, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../../../lambdas/runtime/model/fault.ts';
 import { isObject, type JsonObject } from '../../../lambdas/runtime/model/json.ts';
+import { lenientText, savedText } from '../../../lambdas/runtime/model/text.ts';
 import { markingTests, type Problem } from '../problems/problem.ts';
 import { definitionName } from '../schemas.ts';
 import type { Host } from './host.ts';
@@ -65,7 +65,7 @@ function loadFile(path: string, bytes: Uint8Array | undefined, problems: Problem
     return [];
   }
   // YAML ends a line at a lone CR too, which its library does not.
-  const file = new SourceFile(path, new TextDecoder().decode(bytes).replace(/\r(?!\n)/g, '\n'), problems);
+  const file = new SourceFile(path, lenientText(bytes).replace(/\r(?!\n)/g, '\n'), problems);
   const documents = parseAllDocuments(file.text, { ...PARSING, lineCounter: file.lines });
   const readMarking = (document: Document): Definition[] =>
     markingTests(
@@ -73,7 +73,7 @@ function loadFile(path: string, bytes: Uint8Array | undefined, problems: Problem
       () => read(document, new Site(file, document)),
       (found) => areTests(found, path) || (isMap(document.contents) && document.get('kind') === 'test'),
     );
-  if (isUtf8(bytes)) return documents.flatMap(readMarking);
+  if (savedText(bytes) !== undefined) return documents.flatMap(readMarking);
   const start = file.text.indexOf('\uFFFD');
   file.report('not-utf8', {}, { start, end: start + 1 });
   return documents.flatMap((document) => outline(document, new Site(file, document)));

@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { isYaml } from '../../../cdk/compiler/load/host.ts';
+import { savedText } from '../../../lambdas/runtime/model/text.ts';
 import { Refusal } from '../../command.ts';
 import { replaceFile } from '../../replace-file.ts';
 
@@ -26,8 +26,9 @@ export function sourcePath(project: string, file: string): string {
 export function readSource(project: string, file: string): Source {
   const bytes = bytesOf(project, file);
   if (!bytes) return { text: '', version: null };
-  if (!isUtf8(bytes)) throw new Refusal(`${file} is not in UTF-8. Save it as UTF-8 in your editor.`);
-  return { text: new TextDecoder().decode(bytes), version: versionOf(bytes) };
+  const text = savedText(bytes);
+  if (text === undefined) throw new Refusal(`${file} is not in UTF-8. Save it as UTF-8 in your editor.`);
+  return { text, version: versionOf(bytes) };
 }
 
 /** Writes the text over that version of the file, whole or not at all. Gives nothing if the file is another by now. */

@@ -44,7 +44,8 @@ test('a value that .env would cut at a # is refused, without being shown', async
   expect(fault.message).not.toMatch(/pass/);
 });
 
-test('.env in UTF-16 is named as the cause', async () => {
-  const secrets = beside(Buffer.from('\ufeffSTEPGATE_SECRET_A=s3\r\n', 'utf16le'));
+test('.env may be UTF-16 with its mark, and any other encoding is named as the cause', async () => {
+  expect(await beside(Buffer.from('\ufeffSTEPGATE_SECRET_A=s3\r\n', 'utf16le')).read({ secret: 'a' })).toBe('s3');
+  const secrets = beside(Buffer.from('STEPGATE_SECRET_A=sé\r\n', 'latin1'));
   await expect(secrets.read({ secret: 'a' })).rejects.toThrow(/\.env .*UTF-8/);
 });

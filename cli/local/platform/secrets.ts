@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { randomBytes, randomUUID } from 'node:crypto';
 import {
   constants,
@@ -16,6 +15,7 @@ import { parse } from 'dotenv';
 import { FaultError } from '../../../lambdas/runtime/model/fault.ts';
 import { LOCAL } from '../../../lambdas/runtime/model/resources.ts';
 import { SEALING_KEY } from '../../../lambdas/runtime/model/secrets.ts';
+import { savedText } from '../../../lambdas/runtime/model/text.ts';
 import type { Secrets } from '../../../lambdas/runtime/platform/secrets.ts';
 
 /** `a/b-c` is `STEPGATE_SECRET_A_B_C`, and the environment `uat`'s own value is `STEPGATE_UAT_SECRET_A_B_C`. */
@@ -79,9 +79,8 @@ function keyIn(file: string): string {
 function valueIn(file: string, variable: string): string {
   // Python's virtual environments are often folders of this name.
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return '';
-  const bytes = readFileSync(file);
-  if (!isUtf8(bytes)) throw new FaultError('Secret.Missing', `${file} is not UTF-8. Save it as that.`);
-  const text = new TextDecoder().decode(bytes);
+  const text = savedText(readFileSync(file));
+  if (text === undefined) throw new FaultError('Secret.Missing', `${file} is not UTF-8. Save it as that.`);
   if (new RegExp(`^\\s*(export\\s+)?${variable}\\s*= *(?!['"\`\\s])\\S*#`, 'm').test(text)) {
     throw new FaultError('Secret.Missing', `${variable} in ${file} would be cut at its #. Put the value in quotes.`);
   }

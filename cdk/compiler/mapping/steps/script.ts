@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import type { BuildFailure } from 'esbuild';
 import { z } from 'zod';
+import { lenientText } from '../../../../lambdas/runtime/model/text.ts';
 import type { Site } from '../../load/site.ts';
 import { typedFields } from '../keys.ts';
 import { defineMappingStep } from '../step-kind.ts';
@@ -18,7 +19,7 @@ export const script = defineMappingStep('script', {
     const here = site.at('script', 'file');
     const bytes = mapping.catalog.host.read(here.resolve(file));
     if (!bytes) return here.report('missing-file', { path: file });
-    const code = bundle(new TextDecoder().decode(bytes), file, here);
+    const code = bundle(lenientText(bytes), file, here);
     if (code === undefined) return undefined;
     if (/\bonEndOfData\b/.test(code)) mapping.dependsOnOtherRows(here, 'a script runs after the last row');
     const output = site

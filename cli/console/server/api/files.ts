@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { notFound } from '../../../../lambdas/runtime/files/paths.ts';
+import { markedEncoding } from '../../../../lambdas/runtime/model/text.ts';
 import type { FileEntry } from '../../../../lambdas/runtime/platform/storage.ts';
 import { hasFolder } from '../../../connections/folder.ts';
 import { environmentFolder } from '../../../local/data-folder.ts';
@@ -54,7 +55,8 @@ export const filePreview = defineRuntimeCall(
       head = Buffer.concat([head, chunk]).subarray(0, PREVIEW_BYTES);
       if (head.length === PREVIEW_BYTES) break;
     }
-    const text = head.includes(0) ? undefined : new TextDecoder().decode(head, { stream: head.length < entry.size });
+    const start = new TextDecoder(markedEncoding(head) ?? 'utf-8').decode(head, { stream: head.length < entry.size });
+    const text = start.includes('\0') ? undefined : start;
     return { ...entry, text, shownBytes: head.length };
   },
 );

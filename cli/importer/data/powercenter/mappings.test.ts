@@ -479,3 +479,13 @@ describe('a credential', () => {
     },
   );
 });
+
+test.each([
+  [{ QUOTE_CHARACTER: 'NONE' }, '"Tides" 2|=1', '"Tides" 2|=1'],
+  [{ QUOTE_CHARACTER: 'SINGLE' }, `'a|b'|"c"`, `'a|b'|"c"`],
+  [{ QUOTE_CHARACTER: 'DOUBLE', ESCAPE_CHARACTER: '\\' }, 'a\\|b|c', '"a|b"|c'],
+])('a file with %j keeps its quotes and its formulas', async (marks, line, written) => {
+  const file = { DELIMITED: 'YES', DELIMITERS: '|', CODEPAGE: 'UTF-8', ...marks };
+  const parts = [source('in', ['a', 'b'], file), target('out', ['a', 'b'], file), link('SQ_in', 'out', 'a b')];
+  expect(await mapped(parts, { in: [line] })).toEqual([written]);
+});

@@ -60,6 +60,7 @@ export function asCondition(value: Value): Value {
   );
 }
 
+const EITHER_ORDER = String.raw`^\s*((0?[1-9]|1[0-2])/){2}`;
 const DEFAULT_DATES: Notation = { dateFormat: 'MM/DD/YYYY HH24:MI:SS' };
 
 /** SQL for the moment in a text, or NULL. Where its source gave no `dateFormat`, it may be in Informatica's default. */
@@ -75,11 +76,16 @@ export function asDate(value: Value): Value {
   const type = mayHaveOffset(value) ? ANY_DATETIME : DATETIME;
   if (notationOf(value.type).dateFormat) return convert(value, type);
   const reason = 'is not a date in the form MM/DD/YYYY or YYYY-MM-DD; give TO_DATE its format';
+  // Nothing says that a file whose field nobody declared has the month first.
+  const isAmbiguous = (text: string): string =>
+    'undeclared' in value.type ? `regexp_matches(${text}, '${EITHER_ORDER}')` : 'false';
+  const advice = 'could have the day or the month first. Set "dateFormat" where it is read, such as DD/MM/YYYY';
   return attempted(
     [convert(value, TEXT)],
     type,
-    (text) => anyDate(text, {}, type),
-    (text) => complaint(value, text, reason),
+    (text) => `CASE WHEN NOT ${isAmbiguous(text)} THEN ${anyDate(text, {}, type)} END`,
+    (text) =>
+      `CASE WHEN ${isAmbiguous(text)} THEN ${complaint(value, text, advice)} ELSE ${complaint(value, text, reason)} END`,
     isFilled,
   );
 }

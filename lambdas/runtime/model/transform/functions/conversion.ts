@@ -51,7 +51,11 @@ function isNumber(value: Value): Value {
 function blankAsZero(value: Value): Value {
   if (!isTextual(value.type)) return value;
   const text = computed([asText(value)], TEXT, (sql) => `CASE WHEN trim(${sql}) = '' THEN '0' ELSE ${sql} END`);
-  return { ...text, type: withNotation(TEXT, notationOf(value.type)), label: value.label };
+  return withOwnNotation(text, value);
+}
+
+function withOwnNotation(text: Value, { type, label }: Value): Value {
+  return { ...text, type: withNotation(TEXT, notationOf(type)), label };
 }
 
 function toWhole(type: ColumnType, value: Value, truncate: Value = FALSE): Value {
@@ -112,7 +116,8 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
     lower: (value, format?: Value) => {
       if (format && !isTemporal(value.type))
         return parseText(asText(value), DATETIME, exactly(format), `is not a date in the form ${dateFormat(format)}`);
-      const date = asDate(value);
+      // Asked outright, it takes the month first even in a field that nobody declared.
+      const date = asDate(isTextual(value.type) ? withOwnNotation(asText(value), value) : value);
       return date.type.kind === 'datetime' ? date : convert(date, DATETIME);
     },
   },
