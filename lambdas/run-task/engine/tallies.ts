@@ -24,7 +24,8 @@ export class Count {
 }
 
 interface Operator {
-  readonly extra_info?: { readonly Expression?: string };
+  /** An expression that holds a line break comes as its lines. */
+  readonly extra_info?: { readonly Expression?: string | readonly string[] };
   readonly intermediate_rows?: number;
   readonly children?: readonly Operator[];
 }
@@ -53,7 +54,7 @@ export class Tallies {
     const operators: Operator[] = JSON.parse(await fs.readFile(this.profile, 'utf8')).operator;
     for (const { extra_info: info, intermediate_rows: rows = 0, children = [] } of operators) {
       operators.push(...children);
-      const mark = Number.parseInt(info?.Expression?.split(MARK)[1] ?? '', 10);
+      const mark = Number.parseInt(String(info?.Expression).split(MARK)[1] ?? '', 10);
       for (const count of this.marks[mark - FIRST_MARK] ?? []) count.rows = rows;
     }
   }
