@@ -1,10 +1,11 @@
-import { sequenceKey, sessionName, variablesKey } from '../../lambdas/run-task/kept-keys.ts';
+import { sequenceKey, sessionName } from '../../lambdas/run-task/kept-keys.ts';
 import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Process, Task } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
 import type { TaskPlan } from '../../lambdas/runtime/model/plan.ts';
 import type { Key } from '../../lambdas/runtime/platform/table.ts';
 import { loadState, resetState, stateKey } from '../../lambdas/runtime/runs/kept-state.ts';
+import { variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
 import type { Target } from './target.ts';
 
 /** What the next run will begin with: a process's state, or a task's variables and sequences. */

@@ -1,8 +1,8 @@
-import { type KeptVariables, variablesKey } from '../../lambdas/run-task/kept-keys.ts';
 import type { JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Process, Task } from '../../lambdas/runtime/model/manifest.ts';
 import type { Table } from '../../lambdas/runtime/platform/table.ts';
 import { loadState, saveState } from '../../lambdas/runtime/runs/kept-state.ts';
+import { type KeptVariables, variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
 
 /** Sets what a process keeps as its state, or a task as its mapping variables, before its first run. */
 export async function writeKept(table: Table, { kind, name }: Process | Task, values: JsonObject): Promise<void> {

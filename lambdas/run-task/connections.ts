@@ -5,6 +5,7 @@ import { FaultError } from '../runtime/model/fault.ts';
 import { own } from '../runtime/model/names.ts';
 import type { FileStore } from '../runtime/platform/storage.ts';
 import type { Service } from '../runtime/service/open.ts';
+import { RedoLog } from './commit/redo.ts';
 import type { TaskPlatform } from './work.ts';
 
 /** What outlives one task: it keeps logins and pools from one invocation to the next. */
@@ -17,11 +18,18 @@ export function openersOf(platform: TaskPlatform): Openers {
   return { files: fileOpener(platform), database: databaseOpener(platform) };
 }
 
+interface Transaction {
+  readonly connection: string;
+  readonly session: Session;
+  /** The first needs none: if it is lost, nothing has been committed. */
+  readonly log?: RedoLog | undefined;
+}
+
 /** The connections that one task has open, with its one transaction for each database. */
 export class Connections {
   private readonly sessions = new Map<string, Session>();
   private readonly beside = new Map<string, Session>();
-  private readonly transactions = new Map<string, Session>();
+  private readonly transactions = new Map<string, Transaction>();
   private readonly services = new Map<string, Service>();
 
   constructor(
@@ -30,7 +38,14 @@ export class Connections {
     /** The run whose `Stage` the task sees. */
     readonly stageOf: string,
     private readonly signal: AbortSignal,
+    /** A path on this disk for a redo log's rows. Without it, no such log is kept. */
+    private readonly newFile?: () => string,
   ) {}
+
+  /** The open transactions, in the order in which they commit. */
+  get written(): Transaction[] {
+    return [...this.transactions.values()];
+  }
 
   get inTransaction(): boolean {
     return this.transactions.size > 0;
@@ -55,9 +70,13 @@ export class Connections {
   }
 
   async transaction(name: string): Promise<Session> {
-    const session = await this.database(name);
-    if (!this.transactions.has(name)) await session.begin();
-    this.transactions.set(name, session);
+    const open = this.transactions.get(name);
+    if (open) return open.session;
+    const plain = await this.database(name);
+    await plain.begin();
+    const log = this.inTransaction && this.newFile ? new RedoLog(this.newFile) : undefined;
+    const session = log?.recording(plain) ?? plain;
+    this.transactions.set(name, { connection: name, session, log });
     return session;
   }
 
@@ -67,12 +86,13 @@ export class Connections {
     return this.transactions.has(name) && !session.exclusive ? this.session(this.beside, name) : session;
   }
 
-  /** `done` is told of each, since a later one can still fail. */
-  async commit(done: (name: string) => void): Promise<void> {
-    for (const [name, session] of this.transactions) {
-      await session.commit();
-      done(name);
-    }
+  async commit(name: string): Promise<void> {
+    await (await this.database(name)).commit();
+    this.transactions.delete(name);
+  }
+
+  async rollback(): Promise<void> {
+    await Promise.all(this.written.map(({ session }) => session.rollback()));
     this.transactions.clear();
   }
 

@@ -2,8 +2,9 @@ import { FaultError } from '../runtime/model/fault.ts';
 import { LAMBDA_SECONDS } from '../runtime/model/limits.ts';
 import type { TaskPlan, WorkPayload } from '../runtime/model/plan.ts';
 import { withSealing } from '../runtime/sealing.ts';
-import { type Attempt, type Handler, stepHandler } from '../runtime/step-handler.ts';
+import { type Handler, type Attempt as StepAttempt, stepHandler } from '../runtime/step-handler.ts';
 import { untilClosed } from './closing.ts';
+import { type Attempt, attempted } from './commit/attempt.ts';
 import { openersOf } from './connections.ts';
 import { collect } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
@@ -18,26 +19,29 @@ const RESERVE_MS = 25_000;
 export function createHandler(platform: TaskPlatform): Handler {
   const openers = openersOf(platform);
   const run = untilClosed(platform);
-  const work = withSealing<WorkPayload, Attempt>(platform, async (payload, attempt) => {
-    if (payload.phase === 'collect') return collect(platform.table, payload);
+  const work = withSealing<WorkPayload, StepAttempt & { attempt: Attempt }>(platform, async (payload, step) => {
     const { runId, with: given, part, phase } = payload;
-    const { notes, redactor } = attempt;
+    const { attempt, redactor } = step;
     const plan = planOf(platform, payload);
-    const limit = timeLimit(plan, payload, attempt);
-    const patience = Math.min((attempt.deadline - Date.now()) / 10, WAIT_MS);
+    const limit = timeLimit(plan, payload, step);
+    const patience = Math.min((step.deadline - Date.now()) / 10, WAIT_MS);
     return run<unknown>(limit.signal, (signal) => {
-      const request = { platform, openers, plan, runId, given, part, signal, notes, redactor };
+      const request = { platform, openers, plan, runId, given, part, signal, attempt, redactor };
       return phase === 'split' ? split(request) : inTurn(request, patience, runPlan);
     }).finally(limit.release);
   });
-  return stepHandler(platform, workPayload, work);
+  return stepHandler(platform, workPayload, (payload, step) =>
+    payload.phase === 'collect'
+      ? collect(platform.table, payload)
+      : attempted(platform, payload, step.signal, (attempt) => work(payload, { ...step, attempt })),
+  );
 }
 
 /** The step's own `timeout` is the fault `Timeout`. The Lambda's end is no passing fault: the task needs another runner. */
 function timeLimit(
   { name }: TaskPlan,
   { timeoutSeconds = Infinity }: WorkPayload,
-  { signal, deadline }: Attempt,
+  { signal, deadline }: StepAttempt,
 ): { signal: AbortSignal; release: () => void } {
   const left = deadline - Date.now();
   const isStepLimit = timeoutSeconds * 1000 < left + 1000 && timeoutSeconds * 1000 < LAMBDA_SECONDS * 1000 - RESERVE_MS;

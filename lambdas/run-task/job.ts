@@ -4,9 +4,9 @@ import { ANY } from '../runtime/model/fields.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import type { TaskResult } from '../runtime/model/payloads.ts';
 import { JOB_VARIABLE } from '../runtime/model/plan.ts';
-import type { Notes } from '../runtime/platform/notes.ts';
 import { Sealer } from '../runtime/sealing.ts';
 import { HostClosed, untilClosed } from './closing.ts';
+import { attempted } from './commit/attempt.ts';
 import { openersOf } from './connections.ts';
 import { leaveOutcome, type Outcome } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
@@ -19,18 +19,13 @@ const startBuild = z.object({
 });
 
 /** Runs the job that these arguments of CodeBuild's `StartBuild` ask for. */
-export function runJob(platform: TaskPlatform, request: JsonObject, signal: AbortSignal, notes?: Notes): Promise<void> {
+export function runJob(platform: TaskPlatform, request: JsonObject, signal: AbortSignal): Promise<void> {
   const variable = startBuild.parse(request).EnvironmentVariablesOverride.find(({ Name }) => Name === JOB_VARIABLE);
-  return runEncodedJob(platform, variable?.Value ?? '', signal, notes);
+  return runEncodedJob(platform, variable?.Value ?? '', signal);
 }
 
 /** Runs a task with no limit on its time. It fails only if it cannot say how the task went. */
-export async function runEncodedJob(
-  platform: TaskPlatform,
-  encoded: string,
-  signal: AbortSignal,
-  notes?: Notes,
-): Promise<void> {
+export async function runEncodedJob(platform: TaskPlatform, encoded: string, signal: AbortSignal): Promise<void> {
   const payload = workPayload.parse(JSON.parse(decodeURIComponent(encoded)));
   const { runId, with: given, part, step } = payload;
   const request = {
@@ -39,12 +34,13 @@ export async function runEncodedJob(
     plan: planOf(platform, payload),
     runId,
     part,
-    notes,
   };
   const sealer = new Sealer(platform.secrets);
   const run = (limited: AbortSignal): Promise<TaskResult> =>
-    sealer.unsealed(given, ANY, (clear) =>
-      inTurn({ ...request, given: clear, redactor: sealer.redactor, signal: limited }, Infinity, runPlan),
+    attempted(platform, payload, limited, (attempt) =>
+      sealer.unsealed(given, ANY, (clear) =>
+        inTurn({ ...request, attempt, given: clear, redactor: sealer.redactor, signal: limited }, Infinity, runPlan),
+      ),
     );
   const outcome = await untilClosed(platform)(signal, run).then(
     (result): Outcome => ({ format: 1, result }),

@@ -1,15 +1,5 @@
-import type { JsonObject } from '../runtime/model/json.ts';
 import type { StepKeys } from '../runtime/model/mapping-steps.ts';
 import { type Key, keptKey } from '../runtime/platform/table.ts';
-
-export interface KeptVariables {
-  readonly format: 1;
-  readonly values: JsonObject;
-}
-
-export function variablesKey(task: string): Key {
-  return keptKey(task, 'variables');
-}
 
 export function sequenceKey(mapping: string, { counter, shared }: StepKeys['sequence']): Key {
   if (counter === undefined) return keptKey(mapping, 'sequence');

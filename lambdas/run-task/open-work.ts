@@ -1,11 +1,13 @@
 import os from 'node:os';
 import { SourceFiles } from '../runtime/files/unchanged.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
-import type { MappingPlan, Part, TaskPlan } from '../runtime/model/plan.ts';
-import type { Notes } from '../runtime/platform/notes.ts';
+import { keepsState, type MappingPlan, type Part, type TaskPlan } from '../runtime/model/plan.ts';
 import type { Redactor } from '../runtime/redactor.ts';
 import { readRun } from '../runtime/runs/record.ts';
+import { readVariables, withStaged } from '../runtime/runs/task-variables.ts';
 import { Account } from './account.ts';
+import type { Attempt } from './commit/attempt.ts';
+import type { CallLog } from './commit/calls.ts';
 import { Connections, type Openers } from './connections.ts';
 import { constantsOf } from './constants.ts';
 import { Duck } from './engine/duck.ts';
@@ -32,18 +34,25 @@ export interface Request {
   readonly sample?: number;
   /** Present if the task keeps state. */
   readonly turn?: Turn;
-  readonly notes?: Notes | undefined;
+  readonly attempt: Attempt;
   /** Knows the secrets that are among the `given` values. */
   readonly redactor?: Redactor;
 }
 
+/** A preview is no attempt at a step. */
+export type WorkRequest = Omit<Request, 'attempt'> & {
+  readonly calls?: CallLog;
+  /** The variables that its own run has staged count for it. */
+  readonly seesStaged?: boolean;
+};
+
 /** Opens what a task needs, and closes it however `use` ends. What has not been published by then is rolled back. */
 export async function withWork<Result>(
-  request: Request,
+  request: WorkRequest,
   ledger: Ledger,
   use: (work: Work) => Promise<Result>,
 ): Promise<Result> {
-  const { platform, openers, plan, runId, given, signal, part, sample } = request;
+  const { platform, openers, plan, runId, given, signal, part, sample, calls } = request;
   const mapping: MappingPlan = plan.mapping ?? {
     name: plan.name,
     parameters: {},
@@ -54,8 +63,11 @@ export async function withWork<Result>(
   };
   // A task that needs a run of its own sees the stage of its process, as any other does.
   const run = await readRun(platform.table, runId);
-  const connections = new Connections(platform, openers, (run?.kind === 'task' && run.parent?.runId) || runId, signal);
-  const variables = await Variables.load(platform.table, plan.name, mapping.kept);
+  const stageOf = (run?.kind === 'task' && run.parent?.runId) || runId;
+  const connections: Connections = new Connections(platform, openers, stageOf, signal, () => duck.file());
+  const item = keepsState(plan) ? await readVariables(platform.table, plan.name) : undefined;
+  const kept = item && request.seesStaged ? withStaged(item.value) : item?.value;
+  const variables = new Variables(platform.table, plan.name, item, kept);
   const parameters = await resolveParameters(plan, given, variables.saved, connections, ledger);
   const duck = await Duck.open({
     timezone: platform.manifest.timezone,
@@ -76,11 +88,12 @@ export async function withWork<Result>(
       variables,
       step: plan.name,
       account: new Account(plan.name),
-      constants: await constantsOf(duck, plan, parameters, runId, platform.now?.() ?? Date.now()),
+      constants: await constantsOf(duck, plan, parameters, runId, calls?.now ?? platform.now?.() ?? Date.now()),
       part: part && { ...part, key: plan.partition?.key },
       origins: new Origins(),
       sourceFiles: new SourceFiles(),
-      outputs: new Outputs(connections),
+      outputs: new Outputs(),
+      calls,
       destinations: new Destinations(),
       rejected: new Rejected(),
       exposure: new Exposure(mapping),

@@ -8,7 +8,7 @@ import type { TaskPlan } from '../runtime/model/plan.ts';
 import { redactFields } from '../runtime/model/secret-fields.ts';
 import type { Connections } from './connections.ts';
 import type { Ledger } from './ledger.ts';
-import type { Request } from './open-work.ts';
+import type { WorkRequest } from './open-work.ts';
 import { readSmallText } from './small-text.ts';
 
 /** Each parameter's value, strongest first: the caller's, the task's, the file's, the one kept, the default. */
@@ -40,7 +40,7 @@ export async function resolveParameters(
 }
 
 /** The values as the task's report and log have them. */
-export function shownParameters({ plan, redactor }: Request, values: JsonObject): JsonObject {
+export function shownParameters({ plan, redactor }: WorkRequest, values: JsonObject): JsonObject {
   const shown = redactFields(values, objectOf(plan.mapping?.parameters ?? {}));
   return Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, redactor?.hide(value) ?? value]));
 }

@@ -17,6 +17,7 @@ export const workPayload: z.ZodType<WorkPayload> = stepPayload.extend({
     .object({
       index: z.int(),
       of: z.int().min(1),
+      progress: z.string().optional(),
       listing: z.string().optional(),
       range: z.tuple([whole, whole]).optional(),
     })

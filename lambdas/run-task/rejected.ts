@@ -65,7 +65,7 @@ export class Rejected {
     // An earlier run's rejects must not pass for this one's.
     for (const outdated of await laterParts(work, target)) {
       await archive(files, outdated);
-      work.outputs.remove(files, outdated);
+      work.outputs.remove(target.connection, outdated);
     }
     if (!(await archive(files, path)) && this.count === 0) return;
 

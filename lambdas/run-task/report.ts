@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../runtime/model/json.ts';
 import { describeBalance, type StepReport } from '../runtime/model/step-report.ts';
 import { plural } from '../runtime/model/words.ts';
@@ -21,8 +22,9 @@ export interface TaskReport {
 
 const PREFIX = 'task ';
 
+/** One task can begin several times in one millisecond, in parallel branches. */
 export async function saveReport(table: Table, runId: string, report: TaskReport): Promise<void> {
-  const key = runKey(runId, `${PREFIX}${report.startedAt} ${report.task} ${report.part ?? ''}`);
+  const key = runKey(runId, `${PREFIX}${report.startedAt} ${report.task} ${report.part ?? ''} ${randomUUID()}`);
   await table.put(key, report, { expiresAt: keptUntil() });
 }
 

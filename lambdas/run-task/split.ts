@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { textStream } from '../runtime/files/streams.ts';
 import type { DatabaseSource } from '../runtime/model/mapping-steps.ts';
 import { MOST_PARTS, type Part } from '../runtime/model/plan.ts';
+import { progressOf, start } from './commit/earlier-runs.ts';
 import { evaluateSetting } from './engine/formulas.ts';
 import { Ledger } from './ledger.ts';
 import { type Request, withWork } from './open-work.ts';
@@ -11,10 +12,21 @@ import { faultOf } from './task-fault.ts';
 import type { Work } from './work.ts';
 
 /** The parts of a partitioned task. */
-export function split(request: Request): Promise<Part[]> {
+export async function split(request: Request): Promise<readonly Part[]> {
+  try {
+    const { progress, parts: earlier } = await start(request);
+    const parts = earlier ?? (await splitAnew(request, progress.id));
+    await progressOf(request, progress.id, parts).open();
+    return parts;
+  } catch (error) {
+    throw faultOf(error, request);
+  }
+}
+
+function splitAnew(request: Request, progress: string): Promise<Part[]> {
   const { key, concurrency = 1 } = request.plan.partition ?? {};
   const parts = (of: number, shared: Partial<Part>): Part[] =>
-    Array.from({ length: of }, (_, index) => ({ index, of, ...shared }));
+    Array.from({ length: of }, (_, index) => ({ index, of, progress, ...shared }));
   return withWork(request, new Ledger(), async (work) => {
     const [source] = work.mapping.steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
     if (key !== undefined || source?.kind !== 'file') {
@@ -26,9 +38,9 @@ export function split(request: Request): Promise<Part[]> {
     // Listed once, so that a file which comes or goes meanwhile cannot shift the others from part to part.
     const paths = await matchingPaths(work, source);
     const listing = `.parts/${randomUUID()}.json`;
-    await work.platform.storage.stage(work.runId).write(listing, textStream([JSON.stringify(paths)]), 'fail');
+    await work.platform.storage.stage(progress).write(listing, textStream([JSON.stringify(paths)]), 'fail');
     return parts(Math.min(paths.length, MOST_PARTS), { listing });
-  }).catch((error: unknown) => Promise.reject(faultOf(error, request)));
+  });
 }
 
 /** With a whole-number key, each part asks the database for its own rows alone. */

@@ -1,12 +1,14 @@
+import { isFault } from '../runtime/files/paths.ts';
 import { FaultError, messageOf } from '../runtime/model/fault.ts';
 import { isObject } from '../runtime/model/json.ts';
+import { PartlyDone } from './commit/commit.ts';
 import { StepFailure } from './engine/failure.ts';
-import type { Request } from './open-work.ts';
-import { PartlyDone } from './targets/outputs.ts';
+import type { WorkRequest } from './open-work.ts';
 
 /** What a task that has failed tells its caller. */
-export function faultOf(error: unknown, { plan, part, signal, platform, runId }: Request): FaultError {
+export function faultOf(error: unknown, { plan, part, signal, platform, runId }: WorkRequest): FaultError {
   const task = `The task ${plan.name}${part ? `, part ${part.index + 1} of ${part.of},` : ''}`;
+  if (isFault(error, 'Outcome.Unknown')) return FaultError.of(error.fault);
   if (signal.aborted && signal.reason instanceof FaultError && !(error instanceof PartlyDone)) return signal.reason;
   if (error instanceof StepFailure) {
     const { reason, detail } = error.fault;

@@ -1,8 +1,13 @@
 import { FaultError } from '../runtime/model/fault.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import type { TaskResult } from '../runtime/model/payloads.ts';
-import { interrupted } from '../runtime/platform/notes.ts';
+import { keepsState } from '../runtime/model/plan.ts';
 import { readRun } from '../runtime/runs/record.ts';
+import { CallLog } from './commit/calls.ts';
+import { type Commit, commit, recoverCommit } from './commit/commit.ts';
+import { rerunOf, staging } from './commit/effects.ts';
+import type { Progress, Unit } from './commit/progress.ts';
+import { settleStages } from './commit/staged.ts';
 import { inStep } from './engine/failure.ts';
 import { Ledger } from './ledger.ts';
 import { type Request, withWork } from './open-work.ts';
@@ -16,15 +21,35 @@ import type { Work } from './work.ts';
 
 const PROGRESS_MS = 5000;
 
-/** A task's note until it has a result. */
-const PUBLISHING = 'publishing';
+/** Runs a task, or one part or session of it, to its end, unless an earlier attempt has got that far. */
+export async function runTask(request: Request, progress: Progress): Promise<TaskResult> {
+  const { plan, part, runId } = request;
+  try {
+    const unit = await progress.unit(part ? `part ${part.index + 1}` : plan.name);
+    await recoverCommit(unit);
+    const result = unit.record.done?.result ?? (await resultOf020(request));
+    if (!result) return await runUnit(request, unit);
+    if (result.RunId !== runId)
+      request.platform.log.info(`${unit.record.name}: run ${result.RunId} has done this.`, { runId });
+    return { ...result, RunId: runId };
+  } catch (error) {
+    throw faultOf(error, request);
+  }
+}
 
-/** Runs a task, or one part of it, to its end. Either all that it writes is there afterwards, or none of it. */
-export async function runTask(request: Request): Promise<TaskResult> {
-  const { platform, plan, runId, notes } = request;
-  const earlier = notes?.read<TaskResult | typeof PUBLISHING>(plan.name);
-  if (earlier === PUBLISHING) throw interrupted(`the task ${plan.name} committed its rows and published its files`);
-  if (earlier) return earlier;
+/** What a task that was under way when 0.2.0 ended has noted: its result, or that it had begun to commit. */
+async function resultOf020({ plan, runId, attempt }: Request): Promise<TaskResult | undefined> {
+  const note = attempt.journal.read<TaskResult | 'publishing'>(plan.name);
+  if (note !== 'publishing') return note;
+  const doubt = `The task ${plan.name} may or may not have committed its rows and published its files.`;
+  if ((await attempt.decide(plan.name, doubt)) === 'skip')
+    return { TaskStatus: 'Warning', RunId: runId, SourceRows: 0, TargetRows: 0, ErrorRows: 0 };
+  await attempt.journal.write(plan.name, undefined);
+  return undefined;
+}
+
+async function runUnit(request: Request, unit: Unit): Promise<TaskResult> {
+  const { platform, plan, runId } = request;
   const ledger = new Ledger();
   const started = new Date();
   const seconds = (): number => Math.round((Date.now() - started.getTime()) / 100) / 10;
@@ -32,30 +57,23 @@ export async function runTask(request: Request): Promise<TaskResult> {
   let status: TaskReport['status'] = 'Failed';
   try {
     await refuseUnfinished(plan.mapping?.steps ?? []);
-    const rest = await withWork(request, ledger, async (work) => {
+    const stager = keepsState(plan) ? await settleStages(request) : undefined;
+    const calls = await CallLog.open(unit, platform.now?.() ?? Date.now());
+    const result = await withWork({ ...request, calls, seesStaged: stager !== undefined }, ledger, async (work) => {
       parameters = work.parameters;
       const progress = setInterval(
         () => platform.log.info(`${plan.name}: ${describeProgress(work)}, after ${Math.round(seconds())} s`, { runId }),
         PROGRESS_MS,
       );
-      await carryOut(work, request).finally(() => clearInterval(progress));
-      const values = { ...parameters, ...work.variables.changed };
-      const kept = work.mapping.kept.map((name) => [name, values[name] ?? null]);
-      return { ErrorRows: work.rejected.count, ...(kept.length > 0 && { Variables: Object.fromEntries(kept) }) };
+      try {
+        await transform(work, request).finally(() => calls.flush());
+        return await publish(work, request, unit, stager);
+      } finally {
+        clearInterval(progress);
+      }
     });
-    status = ledger.warnings.length > 0 ? 'Warning' : 'Success';
-    const result: TaskResult = {
-      TaskStatus: status,
-      RunId: runId,
-      SourceRows: ledger.read,
-      TargetRows: ledger.written,
-      ...rest,
-    };
-    // The work stands, even if the run has been stopped meanwhile.
-    await notes?.write(plan.name, result).catch(() => {});
+    status = result.TaskStatus === 'Warning' ? 'Warning' : 'Success';
     return result;
-  } catch (error) {
-    throw faultOf(error, request);
   } finally {
     const part = request.part && `${request.part.index + 1} of ${request.part.of}`;
     const { steps, warnings } = ledger;
@@ -73,35 +91,51 @@ export async function runTask(request: Request): Promise<TaskResult> {
   }
 }
 
-async function carryOut(work: Work, request: Request): Promise<void> {
+async function transform(work: Work, request: Request): Promise<void> {
   const { replication } = request.plan;
   await (replication ? replicate(work, replication) : runSteps(work));
   await inStep('rejects', () => work.rejected.settle(work));
-  await publish(work, request);
 }
 
 function describeProgress({ ledger, duck: { percent } }: Work): string {
   return percent > 0 && percent < 100 ? `${ledger.doing}, ${Math.floor(percent)}%` : ledger.doing;
 }
 
-async function publish(
-  { platform, runId, signal, outputs, variables, ledger }: Work,
-  { plan, notes }: Request,
-): Promise<void> {
+async function publish(work: Work, request: Request, unit: Unit, stager: string | undefined): Promise<TaskResult> {
+  const { platform, runId, signal, mapping, variables, ledger, calls } = work;
   ledger.doing = 'publishing';
-  await outputs.publish(signal, async () => {
+  const values = { ...work.parameters, ...variables.changed };
+  const kept = mapping.kept.map((name) => [name, values[name] ?? null]);
+  const result: TaskResult = {
+    TaskStatus: ledger.warnings.length > 0 ? 'Warning' : 'Success',
+    RunId: runId,
+    SourceRows: ledger.read,
+    TargetRows: ledger.written,
+    ErrorRows: work.rejected.count,
+    ...(kept.length > 0 && { Variables: Object.fromEntries(kept) }),
+  };
+  const saving = await savingOf(work, stager);
+  if (saving?.stagedBy) request.turn?.keepForRun(saving.stagedBy);
+  await commit(work, unit, { result, variables: saving, rerun: rerunOf(mapping, calls?.isUsed ?? false) }, async () => {
     // Step Functions cannot end a Lambda, so this is where a task learns that nobody wants its work any more.
     if ((await readRun(platform.table, runId))?.status === 'STOPPED')
       throw new FaultError('Run.Stopped', 'The run was stopped.');
     await variables.refuseConflict();
-    if (!outputs.onlyReplaces) await notes?.write(plan.name, PUBLISHING);
     signal.throwIfAborted();
   });
-  const saved = await variables.save().catch(() => false);
-  if (!saved)
-    ledger.warn(
-      'The rows were written, but the mapping variables could not be saved. The next run begins from their older values.',
-    );
+  return result;
+}
+
+/** Rows in the stage are lost unless its run succeeds, so the variables wait for that where they can. */
+async function savingOf(work: Work, stager: string | undefined): Promise<Commit['variables']> {
+  const { platform, mapping, variables, ledger, connections } = work;
+  const { task, change } = variables;
+  if (!change) return undefined;
+  const { stageOf } = connections;
+  const staged = staging(mapping);
+  if (!staged || (await readRun(platform.table, stageOf))?.kind === 'task') return { task, change };
+  if (staged === 'only') return { task, change, stagedBy: stager ?? stageOf };
+  return { task, change, undelivered: ledger.written > 0 ? stageOf : undefined };
 }
 
 /** The task's outcome stands, whether or not its report can be kept. */

@@ -1,41 +1,80 @@
 import { FaultError } from '../runtime/model/fault.ts';
-import type { JsonObject } from '../runtime/model/json.ts';
+import type { Json, JsonObject } from '../runtime/model/json.ts';
+import { own } from '../runtime/model/names.ts';
 import { parseJson } from '../runtime/model/parse-json.ts';
 import { convert } from '../runtime/model/transform/convert.ts';
 import type { Gathering } from '../runtime/model/transform/scope.ts';
 import { literal, type Value } from '../runtime/model/transform/value.ts';
 import type { Item, Table } from '../runtime/platform/table.ts';
+import {
+  type KeptVariables,
+  type LookBack,
+  type VariablesChange,
+  variablesKey,
+} from '../runtime/runs/task-variables.ts';
 import { store } from './engine/execute.ts';
 import { jsonText } from './engine/json-text.ts';
 import type { Rows } from './engine/rows.ts';
-import { type KeptVariables, variablesKey } from './kept-keys.ts';
 import type { Work } from './work.ts';
 
-/** A task's mapping variables: what the last successful run left, and what this run's rows make of it. */
+/** Where an incremental read stands. */
+export interface Position {
+  readonly mark: string | undefined;
+  readonly window: LookBack | undefined;
+  /** A place for the digests of its rows that holds nothing which is still needed. */
+  readonly freeSlot: number;
+}
+
+/** What a task keeps between runs: what the last successful run left, and what this run's rows make of it. */
 export class Variables {
   /** By name: the value so far, as a literal and as JSON. */
   private readonly current = new Map<string, { readonly value: Value; readonly json: string }>();
+  private readonly windows = new Map<string, LookBack>();
+  private readonly names = new Set<string>();
 
-  private constructor(
+  constructor(
     private readonly table: Table,
-    private readonly task: string,
+    readonly task: string,
     private readonly item: Item<KeptVariables> | undefined,
+    /** The item's values, with those that the task's own run has staged. */
+    private readonly kept: KeptVariables | undefined,
   ) {}
 
-  static async load(table: Table, task: string, names: readonly string[]): Promise<Variables> {
-    return new Variables(
-      table,
-      task,
-      names.length > 0 ? await table.get<KeptVariables>(variablesKey(task)) : undefined,
-    );
-  }
-
   get saved(): JsonObject {
-    return this.item?.value.values ?? {};
+    return this.kept?.values ?? {};
   }
 
   get changed(): JsonObject {
     return Object.fromEntries([...this.current].map(([name, { json }]) => [name, parseJson(json)]));
+  }
+
+  /** Undefined if there is nothing to save. */
+  get change(): VariablesChange | undefined {
+    const marks = [...this.windows].map(([name, { mark }]): [string, Json] => [name, mark]);
+    const values = { ...this.changed, ...Object.fromEntries(marks) };
+    if (Object.keys(values).length === 0) return undefined;
+    return { before: this.saved, values, windows: Object.fromEntries(this.windows) };
+  }
+
+  /** A name for the watermark of a read. Two reads of one column are told apart by their order. */
+  nameFor(wanted: string): string {
+    let name = wanted;
+    for (let count = 2; this.names.has(name); count++) name = `${wanted}.${count}`;
+    this.names.add(name);
+    return name;
+  }
+
+  position(name: string): Position {
+    const value = own(this.saved, name) ?? undefined;
+    const mark = value === undefined ? undefined : String(value);
+    const window = own(this.kept?.windows ?? {}, name);
+    const used = [window, own(this.item?.value.windows ?? {}, name)].map((each) => each?.seen?.slot);
+    const freeSlot = [0, 1].find((slot) => !used.includes(slot)) ?? 2;
+    return { mark, window: window?.mark === mark ? window : undefined, freeSlot };
+  }
+
+  advance(name: string, window: LookBack): void {
+    this.windows.set(name, window);
   }
 
   async gather(work: Work, given: Rows, name: string, how: Gathering, { sql }: Value): Promise<Rows> {
@@ -55,18 +94,11 @@ export class Variables {
     return rows;
   }
 
-  /** Two runs that began from the same value have both loaded the same rows. The second must not commit. */
+  /** The rows were read from the values of before, so they must not be committed once those have been set or reset. */
   async refuseConflict(): Promise<void> {
-    if (this.current.size === 0) return;
+    if (!this.change) return;
     const now = await this.table.get(variablesKey(this.task));
     if (now?.version !== this.item?.version)
-      throw new FaultError('State.Conflict', 'Another run saved its mapping variables while this one was going.');
-  }
-
-  /** False if another run has saved them since `refuseConflict`. */
-  async save(): Promise<boolean> {
-    if (this.current.size === 0) return true;
-    const kept: KeptVariables = { format: 1, values: { ...this.saved, ...this.changed } };
-    return this.table.put(variablesKey(this.task), kept, { ifVersion: this.item?.version ?? 0 });
+      throw new FaultError('State.Conflict', 'Its mapping variables were saved or reset while it was going.');
   }
 }

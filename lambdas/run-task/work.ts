@@ -5,6 +5,7 @@ import type { MappingPlan, Part } from '../runtime/model/plan.ts';
 import type { Scope } from '../runtime/model/transform/scope.ts';
 import type { Platform } from '../runtime/platform/platform.ts';
 import type { Account } from './account.ts';
+import type { CallLog } from './commit/calls.ts';
 import type { Connections } from './connections.ts';
 import type { Duck } from './engine/duck.ts';
 import type { Stored } from './engine/execute.ts';
@@ -19,7 +20,17 @@ import type { Variables } from './variables.ts';
 
 export type TaskPlatform = Pick<
   Platform,
-  'manifest' | 'plans' | 'storage' | 'table' | 'secrets' | 'endpoints' | 'log' | 'onClose' | 'now' | 'waiting'
+  | 'manifest'
+  | 'plans'
+  | 'storage'
+  | 'table'
+  | 'secrets'
+  | 'endpoints'
+  | 'log'
+  | 'onClose'
+  | 'now'
+  | 'waiting'
+  | 'workers'
 >;
 
 /** What is the same for all rows: the parameters, the time of the start, and the `$PM…` names. */
@@ -48,6 +59,8 @@ export interface Work {
   readonly connections: Connections;
   readonly sourceFiles: SourceFiles;
   readonly outputs: Outputs;
+  /** Absent in a preview, which makes no call that changes anything. */
+  readonly calls?: CallLog | undefined;
   readonly ledger: Ledger;
   readonly destinations: Destinations;
   readonly rejected: Rejected;

@@ -2,22 +2,38 @@ import type { JsonObject } from '../runtime/model/json.ts';
 import { matchName } from '../runtime/model/names.ts';
 import type { TaskResult } from '../runtime/model/payloads.ts';
 import type { SessionPlan, WorkflowPlan } from '../runtime/model/plan.ts';
+import { start } from './commit/earlier-runs.ts';
+import type { Progress } from './commit/progress.ts';
 import { sessionName } from './kept-keys.ts';
 import type { Request } from './open-work.ts';
 import { refuseUnfinished } from './steps/todo.ts';
 import { runTask } from './task.ts';
 import { faultOf } from './task-fault.ts';
 
-export function runPlan(request: Request): Promise<TaskResult> {
-  return request.plan.workflow ? runWorkflow(request, request.plan.workflow) : runTask(request);
+export async function runPlan(request: Request): Promise<TaskResult> {
+  const { platform, plan, part } = request;
+  const failed = (error: unknown): Promise<never> => Promise.reject(faultOf(error, request));
+  const steps = plan.workflow?.sessions.flatMap(({ mapping }) => mapping.steps) ?? [];
+  const { progress } = await refuseUnfinished(steps)
+    .then(() => start(request))
+    .catch(failed);
+  const result = await (plan.workflow ? runWorkflow(request, progress, plan.workflow) : runTask(request, progress));
+  async function close(): Promise<void> {
+    if (part && (await progress.units()).filter(({ done }) => done).length < part.of) return;
+    await progress.close();
+    if (part?.listing !== undefined && part.progress) await platform.storage.emptyStage(part.progress);
+  }
+  await close().catch(failed);
+  return result;
 }
 
 /** Each session is a task of its own, and commits by itself. The first that fails ends the workflow. */
-async function runWorkflow(request: Request, { sessions, variables: initial }: WorkflowPlan): Promise<TaskResult> {
+async function runWorkflow(
+  request: Request,
+  progress: Progress,
+  { sessions, variables: initial }: WorkflowPlan,
+): Promise<TaskResult> {
   const { plan, runId } = request;
-  await refuseUnfinished(sessions.flatMap(({ mapping }) => mapping.steps)).catch((error) =>
-    Promise.reject(faultOf(error, request)),
-  );
   const called = Object.entries(request.given).filter(([, value]) => value !== null);
   const variables = new Map(
     [...Object.entries(initial), ...called].map(([name, value]) => [name.toLowerCase(), value]),
@@ -30,11 +46,14 @@ async function runWorkflow(request: Request, { sessions, variables: initial }: W
       variables.get(variable.toLowerCase()) ?? null,
     ]);
     const given = { ...ownParameters(session, Object.fromEntries(called)), ...Object.fromEntries(taken) };
-    const result = await runTask({
-      ...request,
-      given,
-      plan: { function: plan.function, job: plan.job, name: sessionName(plan.name, name), mapping, values },
-    });
+    const result = await runTask(
+      {
+        ...request,
+        given,
+        plan: { function: plan.function, job: plan.job, name: sessionName(plan.name, name), mapping, values },
+      },
+      progress,
+    );
     const after: JsonObject = { ...values, ...given, ...result.Variables };
     for (const [variable, parameter] of Object.entries(gives)) {
       variables.set(variable.toLowerCase(), after[parameter] ?? mapping.parameters[parameter]?.default ?? null);

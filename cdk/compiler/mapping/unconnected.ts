@@ -7,6 +7,7 @@ import { columnName, columnNames, columnType, theirSide } from './keys.ts';
 import { compileSource } from './source.ts';
 import { sourceSchema } from './source-schema.ts';
 import { matchingKeys, onMultiple } from './steps/lookup.ts';
+import { repeatable } from './steps/procedure.ts';
 
 export const unconnectedLookup = sourceSchema.extend({
   on: columnNames.describe("The fields that the call's arguments are compared with, in order."),
@@ -20,6 +21,7 @@ export const unconnectedProcedure = z.strictObject({
   name: z.string().min(1).describe('The stored procedure or function.'),
   args: z.array(z.string()).default([]).describe("The names of the call's arguments, in order."),
   returns: columnType.optional().describe('The type of its Return_Value. Default: text.'),
+  repeatable,
 });
 
 /** Makes `:LKP.name(…)` known to the mapping's formulas. */
@@ -51,9 +53,15 @@ export function compileProcedure(
   site: Site,
   mapping: Draft,
 ): UnconnectedProcedure | undefined {
-  const { connection, name: procedure, args, returns = TEXT } = written;
+  const { connection, name: procedure, args, returns = TEXT, repeatable } = written;
   mapping.procedures[name] = { arity: args.length, type: returns };
   return (
-    mapping.connection(connection, site.at('connection'), 'database', true) && { connection, procedure, args, returns }
+    mapping.connection(connection, site.at('connection'), 'database', true) && {
+      connection,
+      procedure,
+      args,
+      returns,
+      repeatable,
+    }
   );
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { type DuckDBConnection, DuckDBInstance, DuckDBScalarFunction, VARCHAR } from '@duckdb/node-api';
 import { FaultError } from '../../runtime/model/fault.ts';
 import { quoteText } from '../../runtime/model/transform/value.ts';
+import { makeTaskFolder } from '../temp-folder.ts';
 import { defineParseFunctions } from './parse-functions.ts';
 import { Tallies } from './tallies.ts';
 
@@ -61,7 +62,7 @@ export class Duck {
   }
 
   static async open({ timezone, signal, memoryMegabytes }: DuckOptions): Promise<Duck> {
-    const dir = await fs.mkdtemp(path.join(os.tmpdir(), 'stepgate-task-'));
+    const dir = await makeTaskFolder();
     // Each thread needs about 125 MB for a sort or a join, and about 80 MB to pass rows along.
     const threads = Math.max(1, Math.min(os.availableParallelism(), Math.floor(memoryMegabytes / 125)));
     const instance = await DuckDBInstance.create(':memory:', {

@@ -1,3 +1,4 @@
+import { isFault } from '../../runtime/files/paths.ts';
 import { FaultError, messageOf } from '../../runtime/model/fault.ts';
 import type { JsonObject } from '../../runtime/model/json.ts';
 import type { Origins, Place } from './origins.ts';
@@ -51,7 +52,7 @@ export async function inStep<Result>(step: string, work: () => Promise<Result>):
   try {
     return await work();
   } catch (error) {
-    if (error instanceof StepFailure) throw error;
+    if (error instanceof StepFailure || isFault(error, 'Outcome.Unknown')) throw error;
     if (error instanceof FaultError)
       throw new StepFailure(step, error.fault.reason, { cause: error.fault.code, detail: error.fault.detail });
     // After its first line, DuckDB's message is about our query, which the user never saw.

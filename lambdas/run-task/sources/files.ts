@@ -68,7 +68,9 @@ export async function matchingPaths(
 async function sharedPaths(work: Work, source: FileSource): Promise<string[]> {
   const { part } = work;
   if (part?.listing === undefined) return matchingPaths(work, source);
-  const paths = (await json(await work.platform.storage.stage(work.runId).read(part.listing))) as string[];
+  const paths = (await json(
+    await work.platform.storage.stage(part.progress ?? work.runId).read(part.listing),
+  )) as string[];
   return paths.filter((_, index) => Math.floor((index * part.of) / paths.length) === part.index);
 }
 

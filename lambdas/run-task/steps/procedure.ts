@@ -1,7 +1,9 @@
+import { leavesDoubt } from '../../runtime/journal/journal.ts';
 import { FaultError } from '../../runtime/model/fault.ts';
 import { convert } from '../../runtime/model/transform/convert.ts';
 import { TEXT } from '../../runtime/model/transform/types.ts';
 import { typeOfColumn } from '../columns.ts';
+import type { Answer } from '../commit/calls.ts';
 import { lowerArguments, parseArguments } from '../engine/arguments.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { store } from '../engine/execute.ts';
@@ -27,13 +29,14 @@ interface Procedure {
   readonly connection: string;
   readonly procedure: string;
   readonly args: readonly string[];
+  readonly repeatable?: boolean | undefined;
 }
 
 /** Calls it for each row that is `asked`, in order, with the arguments that the column `json` holds. A preview calls nothing. */
 export async function callProcedure(
   work: Work,
   given: Rows,
-  { connection, procedure: name, args }: Procedure,
+  { connection, procedure: name, args, repeatable }: Procedure,
   json: string,
   asked = 'true',
 ): Promise<{ rows: Rows; results: RowField[] }> {
@@ -42,19 +45,39 @@ export async function callProcedure(
   const session = await work.connections.outsideTransaction(connection);
   const columns = (await session.describeProcedure(name, args)).map((column) => ({ column, sql: duck.name() }));
 
+  const calls = `SELECT ${rows.order}::VARCHAR, ${rows.origin}::VARCHAR, ${json} FROM (${rows.sql}) WHERE ${work.isPreview ? false : asked}`;
+  const names = columns.map(({ column }) => column.name);
+  // On the embedded database a call may be part of the task's transaction, and is then undone with it.
+  const callOnce = repeatable || session.inTransaction ? undefined : await work.calls?.site(name, names, inputs);
+
+  async function* inputs(): AsyncIterable<string> {
+    for await (const batch of duck.stream(calls)) for (const [, , values] of batch) yield values ?? '';
+  }
+
+  async function callFor([position = null, origin, values]: TextRow): Promise<TextRow> {
+    let refused = false;
+    async function make(): Promise<Answer> {
+      const result = await session.procedure(name, parseArguments(values)).catch(async (error: unknown) => {
+        if (!(error instanceof FaultError)) throw error;
+        refused = !leavesDoubt(error.fault) && !work.signal.aborted;
+        throw await rowFailure(work.origins, work.step, origin, error.fault.reason);
+      });
+      return Object.fromEntries(names.map((each, index) => [each, result.values[index] ?? null]));
+    }
+    const describe = async (text: string): Promise<string> =>
+      (await rowFailure(work.origins, work.step, origin, text)).message;
+    const row = { position: Number(position), input: values ?? '', make, describe, didNothing: () => refused };
+    const answer = await (callOnce?.(row) ?? make());
+    return [position, ...names.map((each) => answer?.[each] ?? null)];
+  }
+
   async function* results(): AsyncIterable<TextRow[]> {
-    const calls = `SELECT ${rows.order}::VARCHAR, ${rows.origin}::VARCHAR, ${json} FROM (${rows.sql}) WHERE ${work.sample === undefined ? asked : false}`;
     for await (const batch of duck.stream(calls)) {
       const answered: TextRow[] = [];
-      for (const [position = null, origin, values] of batch) {
+      for (const row of batch) {
         work.signal.throwIfAborted();
-        work.ledger.doing = `${work.step}, row ${Number(position) + 1} of ${rows.count}`;
-        const result = await session.procedure(name, parseArguments(values)).catch(async (error: unknown) => {
-          throw error instanceof FaultError
-            ? await rowFailure(work.origins, work.step, origin, error.fault.reason)
-            : error;
-        });
-        answered.push([position, ...result.values]);
+        work.ledger.doing = `${work.step}, row ${Number(row[0]) + 1} of ${rows.count}`;
+        answered.push(await callFor(row));
       }
       yield answered;
     }

@@ -1,4 +1,14 @@
+import type { Source } from '../../runtime/model/mapping-steps.ts';
+import type { Rows } from '../engine/rows.ts';
+import { readIncrementally } from '../incremental/read.ts';
 import { readSource } from '../sources/source.ts';
-import type { RunStep } from '../work.ts';
+import type { RunStep, Work } from '../work.ts';
 
-export const read: RunStep<'read'> = ({ source }, _rows, work) => readSource(work, source, work.ledger.source());
+export const read: RunStep<'read'> = async ({ source, incremental }, _rows, work) => {
+  const count = work.ledger.source();
+  const readAll = (here: Work, narrowed: Source): Promise<Rows> => readSource(here, narrowed, count);
+  if (!incremental) return readAll(work, source);
+  const { rows, known } = await readIncrementally(work, source, incremental, readAll);
+  count.rows -= known;
+  return rows;
+};

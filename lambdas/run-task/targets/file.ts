@@ -51,7 +51,8 @@ export async function makeFile(work: Work, given: FileTarget, rows: Rows): Promi
   const count = await WRITERS[format](work, target, formulas, columns, file);
   const isText = format !== 'parquet' && format !== 'xlsx';
   const disk = isText ? await encoded(work, file, { path, encoding, opening: appended?.opening }) : file;
+  const hasHeader = format !== 'jsonl' && (given.header ?? format === 'csv');
   const begins = ifExists === 'append' && !appended;
   const ifBegun = begins ? (): Promise<string> => afterAnother(work, target, path, names, file) : undefined;
-  return { output: { connection, path, ifExists, disk, ifBegun }, count };
+  return { output: { connection, path, ifExists, disk, ifBegun, hasHeader }, count };
 }

@@ -13,8 +13,7 @@ export async function pathOf(work: Work, target: FileTarget): Promise<string> {
 
 /** An earlier run may have had more parts. Its last files would pass for this run's, so the last part removes them. */
 export async function removeLaterParts(work: Work, target: FileTarget): Promise<void> {
-  for (const path of await laterParts(work, target))
-    work.outputs.remove(await work.connections.files(target.connection), path);
+  for (const path of await laterParts(work, target)) work.outputs.remove(target.connection, path);
 }
 
 export async function laterParts(work: Work, target: FileTarget): Promise<string[]> {

@@ -105,7 +105,8 @@ async function requireUnchanged(disk: Disk, target: string, before: DiskEntry): 
 
 /** Removes the hidden files that a note names. If the old file had made way for a copy that never came, it goes back. */
 async function undo(disk: Disk, target: string, note: string): Promise<void> {
-  const [, id, part] = /^([\da-f-]{36})(?: (\.stepgate-[\da-f-]{36}\.part))?$/.exec(note) ?? [];
+  // The hidden file of a task's commit has a name of another form. It stays, for whoever finishes that commit.
+  const [, id, part] = /^([\da-f-]{36})(?: (\.stepgate-[\da-f-]{36}\.part)$)?/.exec(note) ?? [];
   if (!id) return;
   const { copy, aside } = partsOf(target, id);
   const isOnlyCopy = (await disk.stat(copy)) && (await disk.stat(aside));

@@ -3,6 +3,7 @@ import { withBackoff } from '../backoff.ts';
 import { type Fault, FaultError, UNKNOWN_OUTCOME } from '../model/fault.ts';
 import { isObject, type Json } from '../model/json.ts';
 import { own } from '../model/names.ts';
+import type { Key } from '../platform/table.ts';
 import { type Choice, type Entry, type JournalPlatform, writeEntry } from './entry.ts';
 
 /**
@@ -14,6 +15,10 @@ export interface Journal {
   readonly visit: string;
   /** False where nothing can repeat the step, as in an Express run that a request started. Notes are then dropped. */
   readonly durable: boolean;
+  /** Its entry, by which other runs can see whether the attempt is alive. */
+  readonly key?: Key;
+  /** What the user has chosen, until the next write. */
+  readonly choice?: Choice | undefined;
   read<Note>(name: string): Note | undefined;
   /**
    * Resolves once the note would survive a crash; `undefined` removes it. It throws if another attempt has taken over,
@@ -100,6 +105,14 @@ export class StoredJournal implements Journal {
 
   get visit(): string {
     return this.entry.visit;
+  }
+
+  get key(): Key {
+    return this.entry.key;
+  }
+
+  get choice(): Choice | undefined {
+    return this.entry.choice;
   }
 
   get doubt(): string | undefined {

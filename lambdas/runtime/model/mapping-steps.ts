@@ -93,6 +93,18 @@ export interface EmptySource extends Declarations {
 
 export type Source = FileSource | DatabaseSource | CallSource | EmptySource;
 
+/** Has a read take only what earlier runs have not. */
+export interface Incremental {
+  /** The field that grows. */
+  readonly column: string;
+  /** Absent for the table's primary key, or else all fields. */
+  readonly keys?: readonly string[] | undefined;
+  /** The mapping's parameter that tells the source from where on rows are wanted. */
+  readonly parameter?: string | undefined;
+  /** Absent for an hour. */
+  readonly lookBack?: { readonly seconds: number } | { readonly numbers: number } | undefined;
+}
+
 export interface ActionCall {
   readonly connection: string;
   readonly action: string;
@@ -195,7 +207,7 @@ export interface Snippet {
 
 /** What each kind of step is told. The compiler and `run-task` each have a table with these keys. */
 export interface StepKeys {
-  read: { readonly source: Source };
+  read: { readonly source: Source; readonly incremental?: Incremental };
   derive: { readonly variables: readonly Derived[]; readonly fields: readonly Derived[] };
   filter: { readonly condition: Formula };
   route: { readonly groups: Readonly<Record<string, Formula>> };
@@ -207,6 +219,8 @@ export interface StepKeys {
         readonly concurrency: number;
         /** The action changes nothing, so a preview may call it. */
         readonly harmless: boolean;
+        /** Making a call twice comes to the same as once. */
+        readonly repeatable: boolean;
       };
   join: {
     readonly with: Link;
@@ -234,7 +248,12 @@ export interface StepKeys {
   /** Each new name with the old one. */
   rename: { readonly names: Readonly<Record<string, string>> };
   todo: { readonly reason: string };
-  procedure: { readonly connection: string; readonly procedure: string; readonly args: Arguments };
+  procedure: {
+    readonly connection: string;
+    readonly procedure: string;
+    readonly args: Arguments;
+    readonly repeatable?: boolean;
+  };
   /** `classes` holds each class file in base64, by name. It is absent if the project was built without a JDK. */
   java: Snippet & { readonly input: readonly TypedName[]; readonly classes?: Readonly<Record<string, string>> };
   /** `code` is the user's module, bundled as CommonJS. */

@@ -1,7 +1,7 @@
 import type { Fields } from './fields.ts';
 import type { JsonObject } from './json.ts';
 import type { SecretRef } from './manifest.ts';
-import type { Comparison, Formula, LookupSource, StepPlan } from './mapping-steps.ts';
+import type { Comparison, Formula, Incremental, LookupSource, StepPlan } from './mapping-steps.ts';
 import type { TaskPayload } from './payloads.ts';
 import { type FunctionId, functionName } from './resources.ts';
 import type { ColumnType } from './transform/types.ts';
@@ -79,6 +79,7 @@ export interface UnconnectedProcedure {
   readonly procedure: string;
   readonly args: readonly string[];
   readonly returns: ColumnType;
+  readonly repeatable?: boolean;
 }
 
 export interface Rejects {
@@ -102,6 +103,9 @@ export interface ReplicatedTables {
   readonly keys?: readonly string[];
   /** The column that grows when a row changes. True: every row is upserted. False: the target's rows are replaced. */
   readonly incremental: string | boolean;
+  readonly lookBack?: Incremental['lookBack'];
+  /** An incremental copy loses the rows whose keys the source no longer has. */
+  readonly deletions?: boolean;
 }
 
 /** One worker's share of a partitioned task. It is all that the workers have in common, so they agree on the split. */
@@ -109,7 +113,9 @@ export interface Part {
   /** From 0. */
   readonly index: number;
   readonly of: number;
-  /** The file in the stage that lists the files to deal out. */
+  /** What the parts record their commits under. It also names the stage of `listing`. Absent in the parts of 0.2.0. */
+  readonly progress?: string;
+  /** The file that lists the files to deal out. */
   readonly listing?: string;
   /** The least and the greatest value of a whole-number key in a database. */
   readonly range?: readonly [string, string];
@@ -133,10 +139,12 @@ export function jobName(prefix: string, id: FunctionId): string {
 export const MOST_PARTS = 500;
 
 /** Whether a run of it goes on from what the last one saved. */
-export function keepsState({ mapping, replication, workflow }: TaskWork): boolean {
+export function keepsState({ mapping, replication, workflow }: Partial<TaskWork>): boolean {
   const mappings = mapping ? [mapping] : (workflow?.sessions ?? []).map((session) => session.mapping);
   return (
     replication?.tables.some(({ incremental }) => typeof incremental === 'string') === true ||
-    mappings.some(({ kept }) => kept.length > 0)
+    mappings.some(
+      ({ kept, steps }) => kept.length > 0 || steps.some((step) => step.kind === 'read' && step.keys.incremental),
+    )
   );
 }

@@ -7,6 +7,7 @@ import { startOnFailure } from './on-failure.ts';
 import { CHILD, changeRun, readRun, runKey, writeRun } from './record.ts';
 import { executionOf, isResumable, processOf, type Run, type RunPlatform, type RunStatus, reopened } from './run.ts';
 import { faultOfExecution, isSuspension, stopping } from './run-fault.ts';
+import { saveStagedVariables } from './task-variables.ts';
 
 const STATUS: Record<ExecutionStatus, RunStatus> = {
   RUNNING: 'RUNNING',
@@ -70,6 +71,9 @@ export async function afterEnd(platform: RunPlatform, run: Run, input?: MachineI
   const results = await Promise.allSettled([
     answerParent(platform, run),
     stopChildren(platform, run),
+    run.status === 'SUCCESS' &&
+      processOf(platform.manifest, run)?.stages &&
+      saveStagedVariables(platform.table, run.runId),
     run.ticket !== undefined && platform.table.delete(inputKey(run.runId), { unsynced: true }),
     startOnFailure(platform, run, input).then((started) => (started ? undefined : releaseStage(platform, run))),
   ]);

@@ -68,7 +68,8 @@ async function refuseStale({ manifest, machines, table }: RunPlatform, run: Run)
   throw new RunRefusal('Conflict', `Run ${run.runId} cannot be resumed: ${why}`);
 }
 
-function whyNot({ status, mode, name }: Run): string {
+function whyNot({ status, mode, name, supersededBy }: Run): string {
+  if (supersededBy) return `run ${supersededBy} has taken over the rows in its Stage, which would be delivered twice.`;
   if (status === 'RUNNING') return 'it is still going.';
   if (status === 'SUCCESS') return 'it succeeded.';
   if (status === 'STOPPED' || mode === 'STANDARD') return 'it was stopped. Start a new run.';

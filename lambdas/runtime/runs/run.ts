@@ -50,6 +50,8 @@ export interface Run {
   readonly replied?: true;
   /** It was stopped because its parent failed, and goes on when that is resumed. */
   readonly suspended?: true;
+  /** The later run that has staged the same rows of a task again. This one cannot be resumed. */
+  readonly supersededBy?: string;
   /** Its starter died, and left no execution to ask. A repeat of its key starts it again. */
   readonly lost?: true;
   /** Present once its `onFailure` steps have ended, with what failed them in turn. */
@@ -140,6 +142,6 @@ export function processOf(manifest: Manifest, run: Run): Process | undefined {
 }
 
 /** As far as the record can tell. Step Functions has the last word. */
-export function isResumable({ mode, status, suspended }: Run): boolean {
-  return mode === 'STANDARD' && (status === 'FAILED' || suspended === true);
+export function isResumable({ mode, status, suspended, supersededBy }: Run): boolean {
+  return mode === 'STANDARD' && supersededBy === undefined && (status === 'FAILED' || suspended === true);
 }

@@ -69,6 +69,7 @@ function byCall(written: Written, call: string, { site, shape, mapping }: StepPl
     adds,
     concurrency: written.concurrency ?? 8,
     harmless: !compiled.action.writes,
+    repeatable: compiled.action.repeatable,
   };
   return keys && { keys, shape: shape.with(...keys.adds) };
 }

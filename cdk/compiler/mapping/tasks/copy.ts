@@ -3,18 +3,17 @@ import type { StepPlan } from '../../../../lambdas/runtime/model/mapping-steps.t
 import type { Catalog } from '../../catalog.ts';
 import type { Site } from '../../load/site.ts';
 import type { Draft } from '../draft.ts';
+import { compileRead, readSchema } from '../incremental.ts';
 import { formula } from '../keys.ts';
 import { buildMapping, settingsSchema } from '../mapping.ts';
 import type { Shape } from '../shape.ts';
-import { compileSource } from '../source.ts';
-import { sourceSchema } from '../source-schema.ts';
 import { filter } from '../steps/filter.ts';
 import { targetSchema } from '../target-schema.ts';
 import type { CompiledWork } from '../task-type.ts';
 
 /** The keys of the tasks that copy one source to one target. */
 export const copySchema = settingsSchema.extend({
-  source: sourceSchema.describe("Where the rows come from, as in a mapping's `read`."),
+  source: readSchema.describe("Where the rows come from, as in a mapping's `read`."),
   target: targetSchema.describe("Where the rows go, as in a mapping's `write`."),
   filter: formula.optional().describe('Copies only the rows for which this is true.'),
 });
@@ -30,16 +29,16 @@ export function compileCopy(
   rest: (shape: Shape, mapping: Draft) => Unlinked[] | undefined,
 ): CompiledWork | undefined {
   const mapping = buildMapping(name, written, site, catalog, (draft) => {
-    const read = compileSource(written.source, site.at('source'), draft);
+    const read = compileRead(written.source, site.at('source'), draft);
     if (!read) return undefined;
-    const { source, shape } = read;
+    const { keys, shape } = read;
     const kept =
       written.filter === undefined
         ? null
         : filter.compile({ filter: written.filter }, { site, shape, name, mapping: draft });
     const last = rest(shape, draft);
     if (kept === undefined || !last) return undefined;
-    const steps: Unlinked[] = [{ kind: 'read', label: 'source', keys: { source } }];
+    const steps: Unlinked[] = [{ kind: 'read', label: 'source', keys }];
     if (kept) steps.push({ kind: 'filter', label: 'filter', keys: kept.keys });
     return [...steps, ...last].map((step, index) => ({ ...step, ...(index > 0 && { from: { step: index - 1 } }) }));
   });

@@ -1,23 +1,27 @@
 import { z } from 'zod';
 import { Draft } from '../draft.ts';
+import { incrementalColumn, lookBack } from '../incremental.ts';
 import { columnName, columnNames, oneOrMore } from '../keys.ts';
 import { placementKeys } from '../placement.ts';
 import { defineTaskType } from '../task-type.ts';
 
 const incremental = z
-  .union([
-    z.boolean(),
-    columnName,
-    z.strictObject({ column: columnName.describe('That column.') }).transform(({ column }) => column),
-  ])
+  .union([z.boolean(), columnName, z.strictObject({ column: incrementalColumn, lookBack })])
   .describe(
     'The column that grows when a row changes, such as updated_at; or true, to upsert every row. Default: the rows are replaced.',
   );
+
+const deletions = z
+  .boolean()
+  .optional()
+  .describe('With `incremental`: rows that were deleted at the source are deleted from the copy. Default: they stay.');
 
 const tables = z.strictObject({
   name: z.string().min(1).describe('A table, or with * all that match.'),
   keys: columnNames.optional().describe('The columns that identify a row. Default: the primary key.'),
   incremental: incremental.optional(),
+  lookBack,
+  deletions,
 });
 
 const connection = z.string().describe('A database connection.');
@@ -41,9 +45,11 @@ export const drs = defineTaskType({
       z.union([tables.shape.name.transform((name): z.output<typeof tables> => ({ name })), tables]),
     ).describe('The tables, in the order in which they are loaded.'),
     incremental: incremental.default(false),
+    lookBack,
+    deletions,
     runner: placementKeys.runner,
   }),
-  compile({ source, target, tables, incremental }, _name, site, catalog) {
+  compile({ source, target, tables, incremental, lookBack, deletions }, _name, site, catalog) {
     const draft = new Draft(catalog, {});
     const from = draft.connection(source.connection, site.at('source', 'connection'), 'database', false);
     const to = draft.connection(target.connection, site.at('target', 'connection'), 'database', true);
@@ -53,11 +59,17 @@ export const drs = defineTaskType({
         detail: 'The tables would be copied onto themselves. Name another connection, or a prefix.',
       });
     }
-    const replicated = tables.map(({ name, keys, incremental: own }) => ({
-      match: name,
-      keys,
-      incremental: own ?? incremental,
-    }));
+    const replicated = tables.map((table) => {
+      const written = table.incremental ?? incremental;
+      const how = typeof written === 'object' ? written : { column: written, lookBack: undefined };
+      return {
+        match: table.name,
+        keys: table.keys,
+        incremental: how.column,
+        lookBack: table.lookBack ?? how.lookBack ?? lookBack,
+        deletions: table.deletions ?? deletions,
+      };
+    });
     const replication = {
       source: source.connection,
       target: target.connection,

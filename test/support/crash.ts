@@ -1,0 +1,87 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { onTestFinished, vi } from 'vitest';
+import { FolderStore } from '../../cli/local/platform/folder-store.ts';
+import { LocalTable } from '../../cli/local/platform/table.ts';
+import { Lease } from '../../lambdas/runtime/database/lease.ts';
+import { OpenSession } from '../../lambdas/runtime/database/open-session.ts';
+import { DiskStore } from '../../lambdas/runtime/files/disk-store.ts';
+import { FaultError, UNKNOWN_OUTCOME } from '../../lambdas/runtime/model/fault.ts';
+import { choose } from '../../lambdas/runtime/runs/doubts.ts';
+import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
+
+const record = ({ partition, sort }) => `${partition.split('#')[0]} ${sort.replace(/[\w-]{20,}|[\d#]+/g, '').trim()}`;
+const file = (name) => name.replace(/\.stepgate-.*\.part/, '(hidden)');
+const lost = () => new FaultError('Database.Failed', 'The connection broke.', UNKNOWN_OUTCOME);
+const full = () => new FaultError('File.Failed', 'The disk is full.');
+const throttled = () => new Error('The table is throttled.');
+
+/** All that a task does for good: the method, a label for one call of it, and what it fails with. */
+const EFFECTS = [
+  [LocalTable, 'put', (key) => `put ${record(key)}`, throttled],
+  [LocalTable, 'delete', (key) => `delete ${record(key)}`, throttled],
+  [Lease, 'commit', () => 'commit', lost],
+  [OpenSession, 'procedure', () => 'procedure', lost],
+  [DiskStore, 'write', (name) => `write ${file(name)}`, full],
+  [FolderStore, 'adopt', (name) => `write ${file(name)}`, full],
+  [DiskStore, 'move', (_, name) => `move ${name}`, full],
+  [DiskStore, 'delete', (name) => `remove ${file(name)}`, full],
+];
+
+/** A dead task's turn lapses by itself. The tests do not wait for that. */
+const LEFT_ALONE = /^(put|delete) (queue|log|run waits)/;
+
+/**
+ * Fails or kills the tasks of a host in this process at one of their effects or records. Give `invoke` to the host.
+ * A task that is killed does nothing more for good, and its leases lapse at once.
+ */
+export function crashes() {
+  const current = new AsyncLocalStorage();
+  const state = { passed: [], plan: undefined, struck: undefined };
+
+  for (const [owner, method, labelOf, failure] of EFFECTS) {
+    const real = owner.prototype[method];
+    const spy = vi.spyOn(owner.prototype, method).mockImplementation(async function (...args) {
+      const task = current.getStore();
+      const label = task && labelOf(...args);
+      if (!task || LEFT_ALONE.test(label)) return real.apply(this, args);
+      if (task.dead) throw new Error('Killed.');
+      if (label === 'put effect entry') task.entries.set(args[0].partition, [this, args[0]]);
+      state.passed.push(label);
+      const { plan } = state;
+      const matches = plan && state.passed.filter((each) => plan.at?.test(each) ?? true).length;
+      if (!plan || !(plan.at?.test(label) ?? true) || matches !== (plan.count ?? 1)) return real.apply(this, args);
+      [state.plan, state.struck] = [undefined, label];
+      if (plan.after) await real.apply(this, args);
+      task.dead = plan.kill;
+      throw failure();
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+
+  return {
+    state,
+    /** `plan` is `{ at, count, after, kill }`: the `count`th effect whose label matches `at`. */
+    arm: (plan) => Object.assign(state, { passed: [], plan, struck: undefined }),
+    async invoke(id, event, real) {
+      if (id !== 'run-task') return real(event);
+      const task = { dead: false, entries: new Map() };
+      const ended = await current.run(task, () => Promise.allSettled([real(event)]));
+      // A write whose failure was swallowed may have left a lease too.
+      for (const [table, key] of task.entries.values()) {
+        const entry = (await table.get(key))?.value;
+        if (entry?.lease) await table.put(key, { ...entry, lease: { ...entry.lease, until: 0 } });
+      }
+      if (task.dead) throw Object.assign(new Error('The function was killed.'), { name: 'Lambda.Unknown' });
+      if (ended[0].status === 'rejected') throw ended[0].reason;
+      return ended[0].value;
+    },
+  };
+}
+
+/** Resumes a run to its end, with `choice` for the steps whose outcome is unknown. */
+export async function resumed(project, run, choice?, steps = []) {
+  if (choice) await choose(project.platform, run, choice, steps);
+  await resumeRun(project.platform, run);
+  await project.host.idle();
+  return project.read(run);
+}
