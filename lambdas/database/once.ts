@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../runtime/database/session.ts';
+import { transactionId, wasCommitted } from '../runtime/database/transactions.ts';
 import { type Journal, leavesDoubt } from '../runtime/journal/journal.ts';
 import type { DatabaseAction } from '../runtime/model/database.ts';
 import { FaultError } from '../runtime/model/fault.ts';
@@ -13,7 +13,6 @@ interface Change {
 
 const NOTE = 'database';
 const DOUBT = 'The database may or may not have made the change.';
-const ASK_AGAIN_MS = 100;
 
 /** Statements that mean the same inside a transaction. Others, such as VACUUM or a CALL that commits, may not. */
 const PLAIN_CHANGE = /^\s*(insert|update|delete|merge|with)\b/i;
@@ -41,7 +40,7 @@ export async function commitOnce(
     await session.begin();
   else if (action === 'execute' || action === 'procedure') return finalise({}, perform);
   const result = await perform();
-  const transaction = session.remembersTransactions ? await transactionOf(session) : undefined;
+  const transaction = await transactionId(session, { ifChanged: true });
   // An upsert is safe to repeat, and on PostgreSQL a transaction without an id has changed nothing.
   const isSafe = session.remembersTransactions ? !transaction : action === 'upsert';
   await (isSafe ? session.commit() : finalise({ transaction, result }, () => session.commit()));
@@ -55,25 +54,7 @@ function wasRefused(error: unknown): boolean {
   return /^(Database\.|Network\.|Auth\.|Input\.)/.test(error.fault.code);
 }
 
-/** Nothing if the transaction has changed nothing. */
-async function transactionOf(session: Session): Promise<string | undefined> {
-  const id = await ask(session, 'SELECT txid_current_if_assigned()::text');
-  // The embedded database dies with its caller, and would give out again an id that had not reached its log.
-  if (id && session.exclusive) await ask(session, "SELECT pg_logical_emit_message(false, 'stepgate', '', true)::text");
-  return id;
-}
-
 async function stands({ transaction }: Change, session: Session, journal: Journal): Promise<boolean> {
-  for (;;) {
-    const status = transaction && (await ask(session, 'SELECT txid_status(CAST(:id AS bigint))', { id: transaction }));
-    if (!status) return (await journal.decide(DOUBT)) === 'skip';
-    if (status !== 'in progress') return status === 'committed';
-    await sleep(ASK_AGAIN_MS);
-  }
-}
-
-async function ask(session: Session, sql: string, params?: JsonObject): Promise<string | undefined> {
-  let value: string | undefined;
-  for await (const [row] of (await session.read({ sql, params })).batches) value ??= row?.[0] ?? undefined;
-  return value;
+  const committed = transaction === undefined ? undefined : await wasCommitted(session, transaction);
+  return committed ?? (await journal.decide(DOUBT)) === 'skip';
 }

@@ -74,6 +74,10 @@ async function runUnit(request: Request, unit: Unit): Promise<TaskResult> {
     });
     status = result.TaskStatus === 'Warning' ? 'Warning' : 'Success';
     return result;
+  } catch (error) {
+    // What a commit has yet to do is not rolled back: it is made up for.
+    if (!unit.record.commit?.done && !unit.record.commit?.begun && !unit.record.done) ledger.rollBack([]);
+    throw error;
   } finally {
     const part = request.part && `${request.part.index + 1} of ${request.part.of}`;
     const { steps, warnings } = ledger;

@@ -1,8 +1,9 @@
+import { isFault } from '../runtime/files/paths.ts';
 import type { JsonObject } from '../runtime/model/json.ts';
 import { matchName } from '../runtime/model/names.ts';
 import type { TaskResult } from '../runtime/model/payloads.ts';
 import type { SessionPlan, WorkflowPlan } from '../runtime/model/plan.ts';
-import { start } from './commit/earlier-runs.ts';
+import { forgetIfEmpty, start } from './commit/earlier-runs.ts';
 import type { Progress } from './commit/progress.ts';
 import { sessionName } from './kept-keys.ts';
 import type { Request } from './open-work.ts';
@@ -17,7 +18,12 @@ export async function runPlan(request: Request): Promise<TaskResult> {
   const { progress } = await refuseUnfinished(steps)
     .then(() => start(request))
     .catch(failed);
-  const result = await (plan.workflow ? runWorkflow(request, progress, plan.workflow) : runTask(request, progress));
+  const running = plan.workflow ? runWorkflow(request, progress, plan.workflow) : runTask(request, progress);
+  const result = await running.catch(async (error: unknown) => {
+    // If this fails too, the next run does it.
+    if (!isFault(error, 'Outcome.Unknown')) await forgetIfEmpty(progress).catch(() => {});
+    throw error;
+  });
   async function close(): Promise<void> {
     if (part && (await progress.units()).filter(({ done }) => done).length < part.of) return;
     await progress.close();

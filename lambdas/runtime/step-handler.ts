@@ -11,7 +11,6 @@ import { byteSize, isObject } from './model/json.ts';
 import { RESULT_BYTES } from './model/limits.ts';
 import { type StepPayload, WAKE_UP } from './model/payloads.ts';
 import type { Log } from './platform/log.ts';
-import type { Notes, NotingContext } from './platform/notes.ts';
 
 /** A function as Lambda and the local host call it. */
 export type Handler<Event = unknown, Result = unknown> = (event: Event, context: Context) => Promise<Result>;
@@ -39,7 +38,6 @@ export interface Attempt {
   readonly signal: AbortSignal;
   /** When that will be, in milliseconds since 1970. */
   readonly deadline: number;
-  readonly notes?: Notes | undefined;
   /** It records nothing unless the handler is `journaled`. */
   readonly journal: Journal;
 }
@@ -92,12 +90,10 @@ export function stepHandler<Payload extends StepPayload>(
       const timeout = new AbortController();
       const reason = `The step did not end within ${Math.round(allowed / 1000)} s.`;
       const timer = setTimeout(() => timeout.abort(new FaultError('Timeout', reason)), allowed);
-      const { notes } = context as NotingContext;
       const { signal } = timeout;
       const attempt: Attempt = {
         signal,
         deadline: Date.now() + allowed,
-        notes,
         journal: unrecorded(),
       };
       try {

@@ -295,6 +295,14 @@ describe('an action that writes', () => {
     expect(p.paid()).toBe('/A/bad/B/C');
   });
 
+  test('that was refused at once holds no later run up', async () => {
+    const p = await paying([pay()], 'id\nA\n');
+    p.refused.add('/A');
+    await p.fail();
+    p.refused.clear();
+    await p.succeed();
+  });
+
   test('names the row whose call was under way, and asks when the arguments have changed', async () => {
     const p = await paying([pay()], 'id\nA\nB\nC\n');
     p.arm({ at: /progress calls/, count: 3, kill: true });

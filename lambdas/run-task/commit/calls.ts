@@ -5,7 +5,7 @@ import { byteSize } from '../../runtime/model/json.ts';
 import { digest } from '../../runtime/runs/claim.ts';
 import { keptUntil } from '../../runtime/runs/record.ts';
 import { Sealer } from '../../runtime/sealing.ts';
-import type { Numbers, Unit } from './progress.ts';
+import type { Numbers, Progress, Unit, UnitRecord } from './progress.ts';
 
 /** The outputs of a call that its step takes, by name. Null: it found nothing. */
 export type Answer = Readonly<Record<string, string | null>> | null;
@@ -59,15 +59,10 @@ export class CallLog {
   ) {}
 
   static async open(unit: Unit, now: number): Promise<CallLog> {
-    const { partition, sort } = unit.progress.key(`calls ${unit.record.name} #`);
-    const items = unit.record.calls ? await unit.progress.request.platform.table.query<Event[]>(partition, sort) : [];
-    const calls = new Map<string, Call>();
-    for (const event of items.flatMap(({ value }) => value))
-      calls.set(event.id, { ...calls.get(event.id), ...event } as Call);
-    const standing = [...calls.values()].filter(({ state }) => state !== 'refused');
+    const { standing, items } = await readCalls(unit.progress, unit.record);
     const { visit } = unit.progress.request.attempt.journal;
     const then = unit.record.calls?.visit === visit ? unit.record.calls.now : now;
-    return new CallLog(unit, standing, Number(items.at(-1)?.sort.slice(sort.length) ?? -1) + 1, then);
+    return new CallLog(unit, standing, items, then);
   }
 
   get isUsed(): boolean {
@@ -140,6 +135,8 @@ export class CallLog {
     inputs: () => AsyncIterable<string>,
   ): Promise<(input: string, position: number) => Call | undefined> {
     if (earlier.length === 0) return () => undefined;
+    // Its note would clear a question that another row had asked before it.
+    await this.unit.progress.open();
     const byInput = new Map<string, Call[]>();
     for (const call of earlier.toReversed()) byInput.get(call.input)?.push(call) ?? byInput.set(call.input, [call]);
     const left = new Map([...byInput].map(([input, calls]) => [input, [...calls]]));
@@ -182,6 +179,17 @@ export class CallLog {
         throw new FaultError('State.Conflict', 'Another run has taken over the calls that this one had begun.');
     }
   }
+}
+
+/** The calls of a unit that were or may have been made, and the number of the log's next item. */
+export async function readCalls(progress: Progress, unit: UnitRecord): Promise<{ standing: Call[]; items: number }> {
+  const { partition, sort } = progress.key(`calls ${unit.name} #`);
+  const items = unit.calls ? await progress.request.platform.table.query<Event[]>(partition, sort) : [];
+  const calls = new Map<string, Call>();
+  for (const event of items.flatMap(({ value }) => value))
+    calls.set(event.id, { ...calls.get(event.id), ...event } as Call);
+  const standing = [...calls.values()].filter(({ state }) => state !== 'refused');
+  return { standing, items: Number(items.at(-1)?.sort.slice(sort.length) ?? -1) + 1 };
 }
 
 function digestOf(input: string): string {

@@ -58,14 +58,7 @@ export interface Commit {
 }
 
 /** A commit has stopped after some of its actions. */
-export class PartlyDone extends Error {
-  constructor(
-    message: string,
-    readonly done: readonly Action[],
-  ) {
-    super(message);
-  }
-}
+export class PartlyDone extends Error {}
 
 const CHUNK = { highWaterMark: 2 ** 20 };
 const ACTIONS_PER_ITEM = 100;
@@ -270,10 +263,7 @@ class RunningCommit {
       actions.slice(0, 10).map(describeAction).join(', ') + (actions.length > 10 ? ', …' : '');
     const made = done > 0 ? ` Done by then: ${list(this.actions.slice(0, done))}.` : '';
     const open = begun ? ` Perhaps done: ${list(this.actions.slice(done, done + 1))}.` : '';
-    return new PartlyDone(
-      `${messageOf(error)}${made}${open} A resume, or the task's next run, does only the rest.`,
-      this.actions.slice(0, done),
-    );
+    return new PartlyDone(`${messageOf(error)}${made}${open} A resume, or the task's next run, does only the rest.`);
   }
 }
 

@@ -3,6 +3,7 @@ import { digest } from '../../runtime/runs/claim.ts';
 import { readRun } from '../../runtime/runs/record.ts';
 import { newRunId } from '../../runtime/runs/run-id.ts';
 import type { Request } from '../open-work.ts';
+import { readCalls } from './calls.ts';
 import { recoverCommit } from './commit.ts';
 import { Progress, type Unfinished, type UnitRecord, unfinishedKey } from './progress.ts';
 
@@ -28,7 +29,7 @@ export async function start(request: Request): Promise<Start> {
   const given = digest(request.given);
   const id = attempt.journal.read<string>(NOTE);
   const own = id === undefined ? undefined : progressOf(request, id);
-  const goesOn = own && (await own.units()).some(({ commit, calls, done }) => commit ?? calls ?? done);
+  const goesOn = own && (await hasEffects(own));
   const { partition } = unfinishedKey(plan.name);
   let taken: Start | undefined = goesOn ? { progress: own } : undefined;
 
@@ -37,7 +38,7 @@ export async function start(request: Request): Promise<Start> {
     const progress = new Progress(request, earlier.id, async () => {});
     const units = await settle(request, progress, earlier);
     if (!units) continue;
-    const verdict = await judge(request, earlier, units, { isSame: earlier.given === given, isTaken: !!taken });
+    const verdict = await judge(progress, earlier, units, { isSame: earlier.given === given, isTaken: !!taken });
     if (verdict === 'close') await progress.close();
     if (verdict === 'take over')
       taken = { progress: progressOf(request, earlier.id, earlier.parts), parts: earlier.parts };
@@ -54,6 +55,24 @@ export function progressOf(request: Request, id: string, parts?: Unfinished['par
     const unfinished: Unfinished = { format: 1, id, runId, given, parts };
     if (!part) await platform.table.put(unfinishedKey(plan.name, id), unfinished);
   });
+}
+
+/** After a failure that has left nothing behind, so that no later attempt or run takes it for begun. */
+export async function forgetIfEmpty(progress: Progress): Promise<void> {
+  const { journal } = progress.request.attempt;
+  if (journal.read(NOTE) !== progress.id || (await hasEffects(progress))) return;
+  await progress.close();
+  await journal.write(NOTE, undefined);
+}
+
+async function hasEffects(progress: Progress): Promise<boolean> {
+  const units = await progress.units();
+  return units.some(({ commit, done }) => commit ?? done) || hasOpenCalls(progress, units);
+}
+
+async function hasOpenCalls(progress: Progress, units: readonly UnitRecord[]): Promise<boolean> {
+  for (const unit of units) if (!unit.done && (await readCalls(progress, unit)).standing.length > 0) return true;
+  return false;
 }
 
 /** Its units, with no commit left halfway. Undefined if its run is still at work. */
@@ -78,16 +97,17 @@ async function settle(request: Request, progress: Progress, earlier: Unfinished)
 }
 
 async function judge(
-  { plan, attempt }: Request,
+  progress: Progress,
   earlier: Unfinished,
   units: readonly UnitRecord[],
   { isSame, isTaken }: { readonly isSame: boolean; readonly isTaken: boolean },
 ): Promise<'close' | 'take over' | 'leave'> {
+  const { plan, attempt } = progress.request;
   // Taking over a workflow would pass over its other sessions too, which only the user can want.
   const doubled = units.filter(
     ({ done }) => done && (done.rerun === 'doubles' || (plan.workflow && done.rerun === 'overwrites')),
   );
-  const called = units.some(({ done, calls }) => calls && !done);
+  const called = await hasOpenCalls(progress, units);
   // The watermark has not moved, so this run reads the rows that those calls were for.
   const readsThemAgain = called && keepsState(plan) && !plan.workflow;
   if (doubled.length === 0 && !called)

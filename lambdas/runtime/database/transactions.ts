@@ -5,11 +5,15 @@ import type { Session } from './session.ts';
 
 const ASK_AGAIN_MS = 100;
 
-/** The id of the session's open transaction. Undefined unless the database can be asked about it afterwards. */
-export async function transactionId(session: Session): Promise<string | undefined> {
+/**
+ * The id of the session's open transaction. Undefined unless the database can be asked about it afterwards, and with
+ * `ifChanged` also where it has changed nothing.
+ */
+export async function transactionId(session: Session, { ifChanged = false } = {}): Promise<string | undefined> {
   if (!session.remembersTransactions) return undefined;
   // A standby gives out no ids.
-  const id = await ask(session, 'SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current()::text END');
+  const current = ifChanged ? 'txid_current_if_assigned()' : 'txid_current()';
+  const id = await ask(session, `SELECT CASE WHEN NOT pg_is_in_recovery() THEN ${current}::text END`);
   // The embedded database dies with its caller, and would give out again an id that had not reached its log.
   if (id && session.exclusive) await ask(session, "SELECT pg_logical_emit_message(false, 'stepgate', '', true)::text");
   return id;
