@@ -18,6 +18,8 @@ export class Ledger {
   /** What the task is doing now, for the progress line. */
   doing = 'starting';
   written = 0;
+  /** The databases and files that its commit has reached. */
+  published: readonly NonNullable<Account['target']>[] = [];
   private readonly accounts: Account[] = [];
   /** Those that are shown only if they have rejects. */
   private readonly aside = new Set<Account>();
@@ -45,11 +47,11 @@ export class Ledger {
     return account;
   }
 
-  /** The task has failed, and only these databases and files have its rows. */
-  rollBack(published: readonly NonNullable<Account['target']>[]): void {
+  /** The task has failed, and only what is `published` has its rows. */
+  rollBack(): void {
     for (const account of this.accounts) {
       const { target } = account;
-      const stands = published.some(
+      const stands = this.published.some(
         ({ connection, path }) => connection === target?.connection && path === target.path,
       );
       account.rolledBack = target !== undefined && !stands;

@@ -26,7 +26,9 @@ export async function runTask(request: Request, progress: Progress): Promise<Tas
   const { plan, part, runId } = request;
   try {
     const unit = await progress.unit(part ? `part ${part.index + 1}` : plan.name);
+    const { commit: unfinished } = unit.record;
     await recoverCommit(unit);
+    if (unfinished && unit.record.done) await reportFinished(request, unfinished);
     const result = unit.record.done?.result ?? (await resultOf020(request));
     if (!result) return await runUnit(request, unit);
     if (result.RunId !== runId)
@@ -75,16 +77,11 @@ async function runUnit(request: Request, unit: Unit): Promise<TaskResult> {
     status = result.TaskStatus === 'Warning' ? 'Warning' : 'Success';
     return result;
   } catch (error) {
-    // What a commit has yet to do is not rolled back: it is made up for.
-    if (!unit.record.commit?.done && !unit.record.commit?.begun && !unit.record.done) ledger.rollBack([]);
+    ledger.rollBack();
     throw error;
   } finally {
-    const part = request.part && `${request.part.index + 1} of ${request.part.of}`;
     const { steps, warnings } = ledger;
     await report(request, {
-      format: 1,
-      task: plan.name,
-      part,
       startedAt: started.toISOString(),
       seconds: seconds(),
       status,
@@ -120,13 +117,18 @@ async function publish(work: Work, request: Request, unit: Unit, stager: string 
   };
   const saving = await savingOf(work, stager);
   if (saving?.stagedBy) request.turn?.keepForRun(saving.stagedBy);
-  await commit(work, unit, { result, variables: saving, rerun: rerunOf(mapping, calls?.isUsed ?? false) }, async () => {
-    // Step Functions cannot end a Lambda, so this is where a task learns that nobody wants its work any more.
-    if ((await readRun(platform.table, runId))?.status === 'STOPPED')
-      throw new FaultError('Run.Stopped', 'The run was stopped.');
-    await variables.refuseConflict();
-    signal.throwIfAborted();
-  });
+  await commit(
+    work,
+    unit,
+    { result, steps: ledger.steps, variables: saving, rerun: rerunOf(mapping, calls?.isUsed ?? false) },
+    async () => {
+      // Step Functions cannot end a Lambda, so this is where a task learns that nobody wants its work any more.
+      if ((await readRun(platform.table, runId))?.status === 'STOPPED')
+        throw new FaultError('Run.Stopped', 'The run was stopped.');
+      await variables.refuseConflict();
+      signal.throwIfAborted();
+    },
+  );
   return result;
 }
 
@@ -142,8 +144,29 @@ async function savingOf(work: Work, stager: string | undefined): Promise<Commit[
   return { task, change, undelivered: ledger.written > 0 ? stageOf : undefined };
 }
 
+function reportFinished(request: Request, { result, steps }: Commit): Promise<void> {
+  const status = result.TaskStatus === 'Warning' ? 'Warning' : 'Success';
+  return report(request, {
+    startedAt: new Date().toISOString(),
+    seconds: 0,
+    status,
+    parameters: {},
+    steps,
+    warnings: [],
+  });
+}
+
 /** The task's outcome stands, whether or not its report can be kept. */
-async function report({ platform: { table, log }, runId }: Request, content: TaskReport): Promise<void> {
+async function report(
+  { platform: { table, log }, runId, plan, part }: Request,
+  outcome: Omit<TaskReport, 'format' | 'task' | 'part'>,
+): Promise<void> {
+  const content: TaskReport = {
+    format: 1,
+    task: plan.name,
+    part: part && `${part.index + 1} of ${part.of}`,
+    ...outcome,
+  };
   log.info(describeReport(content), { runId });
   await saveReport(table, runId, content).catch((error: Error) =>
     log.error(`The report of ${content.task} was not kept: ${error.message}`, { runId }),

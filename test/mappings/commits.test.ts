@@ -65,6 +65,14 @@ describe.skipIf(postgresMissing || mariadbMissing)('a commit to databases', () =
     expect(failed.fault.reason).toContain('The disk is full. Done by then: the commit to "Pg".');
     p.put({ 'in.csv': 'id\n7\n' });
     expect((await resumed(p, failed)).output).toMatchObject({ TargetRows: 4 });
+    const written = (await p.reports(failed.runId)).map(({ status, steps }) => [
+      status,
+      steps.slice(1).map(({ rows }) => rows),
+    ]);
+    expect(written).toEqual([
+      ['Failed', [2, 0]],
+      ['Success', [2, 2]],
+    ]);
     expect([await p.ids('Pg'), p.lines('log.csv'), p.files()]).toEqual([
       [1, 2],
       ['id', '1', '2'],

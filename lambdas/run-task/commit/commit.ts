@@ -4,6 +4,7 @@ import { alreadyThere, filePath, isFault, partName } from '../../runtime/files/p
 import { FaultError, messageOf } from '../../runtime/model/fault.ts';
 import type { IfExists } from '../../runtime/model/files.ts';
 import type { TaskResult } from '../../runtime/model/payloads.ts';
+import type { StepReport } from '../../runtime/model/step-report.ts';
 import type { FileStore } from '../../runtime/platform/storage.ts';
 import type { Key } from '../../runtime/platform/table.ts';
 import { newRunId } from '../../runtime/runs/run-id.ts';
@@ -54,6 +55,8 @@ export interface Commit {
       }
     | undefined;
   readonly result: TaskResult;
+  /** For the report of the attempt that finishes it. */
+  readonly steps: readonly StepReport[];
   readonly rerun: Rerun;
 }
 
@@ -70,7 +73,7 @@ const AFTERMATH_MS = 10_000;
 export async function commit(
   work: Work,
   unit: Unit,
-  outcome: Pick<Commit, 'variables' | 'result' | 'rerun'>,
+  outcome: Pick<Commit, 'variables' | 'result' | 'steps' | 'rerun'>,
   lastCheck: () => Promise<void>,
 ): Promise<void> {
   const { platform, runId, connections, outputs, signal } = work;
@@ -80,6 +83,7 @@ export async function commit(
   if (isOneStep && outdated.length === 0 && (!only || only.ifExists === 'replace')) {
     await lastCheck();
     if (only) await upload(await connections.files(only.connection), only.path, only.disk, 'replace', signal);
+    work.ledger.published = files;
     const { result, rerun } = outcome;
     // The journal keeps the result of a whole task, and nothing else needs a record of this one.
     const isWhole = unit.record.name === unit.progress.request.plan.name && unit.record.holder === undefined;
@@ -115,6 +119,8 @@ export async function commit(
   } catch (error) {
     await connections.rollback();
     await running.withReach(AbortSignal.timeout(AFTERMATH_MS), (fresh) => running.afterFailure(error, fresh));
+  } finally {
+    work.ledger.published = running.made;
   }
 }
 
@@ -139,6 +145,10 @@ class RunningCommit {
 
   private get request(): Request {
     return this.unit.progress.request;
+  }
+
+  get made(): readonly Action[] {
+    return this.actions.slice(0, this.record.done);
   }
 
   async save(changes: Partial<Commit>): Promise<void> {
@@ -261,7 +271,7 @@ class RunningCommit {
     const { done, begun } = this.record;
     const list = (actions: readonly Action[]): string =>
       actions.slice(0, 10).map(describeAction).join(', ') + (actions.length > 10 ? ', …' : '');
-    const made = done > 0 ? ` Done by then: ${list(this.actions.slice(0, done))}.` : '';
+    const made = done > 0 ? ` Done by then: ${list(this.made)}.` : '';
     const open = begun ? ` Perhaps done: ${list(this.actions.slice(done, done + 1))}.` : '';
     return new PartlyDone(`${messageOf(error)}${made}${open} A resume, or the task's next run, does only the rest.`);
   }
