@@ -239,6 +239,12 @@ export function mysqlContract(current, another) {
       ]);
     });
 
+    test('an upsert keeps both occurrences of the repeated hour', async () => {
+      await db.call('insert', { table: 'changes', rows: [{ id: 3 }] });
+      await db.call('upsert', { table: 'changes', rows: MOMENTS.map((at, id) => ({ id, at })) });
+      expect(await stored()).toEqual(MOMENTS.map(seconds));
+    });
+
     test('a trigger is given both occurrences of the repeated hour', async () => {
       await db.execute('create trigger copying before insert on changes for each row set new.due = new.at');
       await fill();

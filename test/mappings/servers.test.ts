@@ -64,6 +64,41 @@ describe.skipIf(postgresMissing || mariadbMissing)('across PostgreSQL, MariaDB a
     expect(await p.call('Drop', 'read', { path: 'out/a.csv' })).toEqual({ content: 'word\n\\.\nKöln\n' });
   });
 
+  test('an instant in the repeated hour is copied, joined and looked up across dialects', async () => {
+    const copy =
+      '{ kind: task, name: drs, type: DRS, source: { connection: Pg }, target: { connection: My }, tables: shifts, incremental: at }';
+    const steps = [
+      'read: { connection: My, sql: "select id, at from shifts where at > :Since" }',
+      'lookup: { connection: Pg, sql: "select at, id as same from shifts", on: [at] }',
+      'derive: { mark: "SETMAXVARIABLE($$Since, at)" }',
+      'write: { connection: Pg, table: seen, create: true, exclude: [mark] }',
+    ];
+    const state = 'state: { Since: { type: datetime, default: 2000-01-01T00:00:00 } }';
+    const p = await project(
+      `{ kind: project, name: p, timezone: Europe/London }\n---\n${copy}\n---\n${mappingOf(steps, state)}`,
+    );
+    await p.call('Pg', 'execute', { sql: 'create table shifts (id integer primary key, at timestamptz)' });
+    for (const [id, time] of ['00:10', '00:50', '01:10', '01:50'].entries()) {
+      await p.call('Pg', 'execute', { sql: `insert into shifts values (${id}, '2026-10-25 ${time}Z')` });
+      await p.succeed('drs');
+      expect((await p.succeed()).SourceRows).toBe(1);
+    }
+    const pairs = await p.column('Pg', 'select id, same from seen join shifts using (id, at) order by id');
+    expect(pairs).toEqual(['0 0', '1 1', '2 2', '3 3']);
+  });
+
+  test("MySQL's zero date is NULL, a partly zero one is a reject, and long numbers keep their digits", async () => {
+    const steps = ['read: { connection: My, table: odd }', 'write: { connection: Files, path: out.csv }'];
+    const p = await project(mappingOf(steps, 'rejects: { connection: Files, path: rejects.csv, max: 1 }'));
+    const row = `18446744073709551615, -838:59:59, 0.${'1'.repeat(30)}`;
+    await p.call('My', 'execute', {
+      sql: `create table odd (day date, at datetime, big bigint unsigned, span time, wide decimal(65, 30));
+        insert into odd values ('0000-00-00', 0, '${row.replaceAll(', ', "', '")}'), ('2027-00-00', null, 1, null, 1)`,
+    });
+    expect((await p.succeed()).ErrorRows).toBe(1);
+    expect(p.lines()[1].replace("'", '')).toBe(`,,${row.replaceAll(' ', '')}`);
+  });
+
   test('DRS makes a table in another dialect, and keeps it up to date', async () => {
     const p = await project(
       'kind: task\nname: m\ntype: DRS\nsource: { connection: Pg }\ntarget: { connection: My }\ntables: orders\nincremental: changed\n',

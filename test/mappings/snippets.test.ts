@@ -12,6 +12,23 @@ const java = (keys) =>
 afterEach(() => vi.unstubAllEnvs());
 
 describe.skipIf(!hasJdk)('java (skipped without a JDK)', () => {
+  test('a datetime is its instant, also in the hour that comes twice', async () => {
+    const times = ['2026-10-25T00:50:00Z', '2026-10-25T01:10:00Z'];
+    const step = java({
+      output: '{ millis: bigint, back: datetime }',
+      onInputRow: 'millis = at; back = at; generateRow();',
+    });
+    const mapping = mappingOf([readAs('fields: { at: datetime }'), step, WRITE]);
+    const project = await taskProject(`{ kind: project, name: p, timezone: Europe/London }\n---\n${mapping}`, {
+      'in.csv': ['at', ...times].join('\n'),
+    });
+    await project.succeed();
+    expect(project.lines().slice(1)).toEqual([
+      `2026-10-25 01:50:00,${Date.parse(times[0])},2026-10-25 01:50:00`,
+      `2026-10-25 01:10:00+00:00,${Date.parse(times[1])},2026-10-25 01:10:00+00:00`,
+    ]);
+  });
+
   test('fields are variables, helpers keep their values, and only generateRow gives a row', async () => {
     const step = java({
       output: '{ word: text, nth: integer }',

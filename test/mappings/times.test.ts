@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { variablesKey } from '../../lambdas/run-task/kept-keys.ts';
 import { mappingOf, READ, readAs, taskProject, WRITE } from '../support/mapping.ts';
 import { upstream } from '../support/service.ts';
 
@@ -173,6 +174,16 @@ test('a script is given the instant, and may give one back', async () => {
     '2026-10-25T00:50:00.000Z,2026-10-25 01:50:00',
     '2026-10-25T01:10:00.000Z,2026-10-25 01:10:00+00:00',
   ]);
+});
+
+test('a watermark that was stored with no offset is its first occurrence, so it skips no row', async () => {
+  const steps = [TIMED, 'filter: at > $$Since', 'derive: { mark: "SETMAXVARIABLE($$Since, at)" }', WRITE];
+  const project = await taskProject(inZone('Europe/London', mappingOf(steps, 'state: { Since: datetime }')), {
+    'in.csv': ['at', ...NIGHT.slice(0, 4)].join('\n'),
+  });
+  await project.platform.table.put(variablesKey('m'), { format: 1, values: { Since: '2026-10-25T01:30:00' } });
+  expect(await project.succeed()).toMatchObject({ TargetRows: 3, Variables: { Since: '2026-10-25T01:50:00+00:00' } });
+  expect((await project.succeed()).TargetRows).toBe(0);
 });
 
 test('a watermark in the repeated hour neither skips nor doubles a timestamptz', { timeout: 120_000 }, async () => {

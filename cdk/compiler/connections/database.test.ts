@@ -130,3 +130,17 @@ test('casts, strings and comments are no parameters', () => {
   const given = `sql: "select :ID::int, '12:mm', a[1:n] /* :x */ -- :y", params: { id: = $input.id }`;
   expect(compileText(call(given)).problems).toEqual([]);
 });
+
+test('a field where a table belongs is not told to be a :parameter', () => {
+  expect(onlyProblem(call('sql: "select * from hr.{$input.id}"')).message).toContain('as the "table" of a query');
+});
+
+test.each([
+  ['select * from $$Tab', 'write {$$Tab}'],
+  ["select 1 where a = '{$$Tab}'", 'Write :Tab'],
+  ['select * from {$$Tabb}', 'no parameter "Tabb"'],
+])("a mapping's %s is told what works", (sql, advice) => {
+  const steps = `[{ read: { connection: Db, sql: "${sql}" } }, { write: { connection: Db, table: t } }]`;
+  const mapping = `{ kind: mapping, name: m, parameters: { Tab: text }, steps: ${steps} }`;
+  expect(onlyProblem(`${connection('embedded: true')}\n---\n${mapping}`).message).toContain(advice);
+});

@@ -28,7 +28,13 @@ export const sourceSchema = z.strictObject({
   connection: z.string().optional().describe('The connection that holds the file or table.'),
   path: z.string().min(1).optional().describe('A file, or with * and ? all the files that match.'),
   table: z.string().min(1).optional().describe('A table or view.'),
-  sql: z.string().min(1).optional().describe("A query. `:name` is one of `params`, or of the mapping's parameters."),
+  sql: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "A query. `:name` is one of `params`, or of the mapping's parameters. `{$$Name}` is a table or a column that a parameter names.",
+    ),
   params: z.record(z.string(), value).optional().describe("The values of the query's `:name` parameters."),
   byPosition: z
     .boolean()

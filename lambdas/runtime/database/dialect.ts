@@ -129,8 +129,8 @@ export interface Dialect {
   quote(identifier: string): string;
   /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */
   placeholder(position: number, value?: Json): string;
-  /** How a parameter that is an instant is read, where the server would not take its offset for every column. */
-  instant?(placeholder: string): string;
+  /** SQL for a parameter that is a time with its offset, where the server would not take that text for every column. */
+  instant?(time: string, place: (value: string) => string): string;
   /** The type for a column of a new table. */
   typeFor(column: Column, isKey: boolean): string;
   /** How a table's column is selected, where the driver would not keep it exact. */

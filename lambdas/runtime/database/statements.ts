@@ -69,6 +69,8 @@ export function bindSql(sql: string, params: JsonObject, dialect: Dialect, clock
           throw new FaultError('Input.Invalid', `:${parameter.name} is an empty list, which SQL's NOT IN cannot take.`);
         }
         written = value.map((item) => place(plain(item))).join(', ') || 'NULL';
+      } else if (dialect.instant && typeof value === 'string' && clock.needsOffset(value)) {
+        written = dialect.instant(clock.zoned(value), place);
       } else if (dialect.name === 'postgres') {
         // One placeholder for each name, so that an expression is the same in SELECT and in GROUP BY.
         const key = `${typed}${parameter.name.toLowerCase()}`;
@@ -77,7 +79,6 @@ export function bindSql(sql: string, params: JsonObject, dialect: Dialect, clock
         placed.set(key, written);
       } else {
         written = place(typed ? scalar(value) : plain(value));
-        if (typeof value === 'string' && clock.needsOffset(value)) written = dialect.instant?.(written) ?? written;
       }
       text += sql.slice(at, parameter.start) + written;
       at = parameter.end;

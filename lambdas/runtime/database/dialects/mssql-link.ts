@@ -6,6 +6,7 @@ import {
   allRows,
   type Link,
   type LoadPlan,
+  type Login,
   type Parameter,
   type Routine,
   type Statement,
@@ -17,6 +18,7 @@ import { RowQueue } from '../row-queue.ts';
 import type { Cell, Column, Loaded, Rows } from '../session.ts';
 import { asDigit } from '../values.ts';
 import { quote } from './mssql-catalogue.ts';
+import { refuseBareNames, withTimesFitted } from './mssql-session.ts';
 import { asText, cellOf, fromText, type Metadata, resultColumn } from './mssql-values.ts';
 
 /** SQL Server takes 2,100 parameters and 1,000 rows of VALUES. */
@@ -28,9 +30,9 @@ export class MssqlLink implements Link {
 
   constructor(
     private readonly connection: Connection,
-    timezone: string,
+    private readonly login: Login,
   ) {
-    this.clock = new Clock(timezone);
+    this.clock = new Clock(login.timezone);
     const died = (): void => {
       this.alive = false;
     };
@@ -47,14 +49,15 @@ export class MssqlLink implements Link {
     return new Promise((resolve, reject) => this.connection[method]((error) => (error ? reject(error) : resolve())));
   }
 
-  run(statement: Statement): Promise<number> {
+  async run(given: Statement): Promise<number> {
+    const statement = await this.fit(given);
     return new Promise((resolve, reject) => {
       this.connection.execSql(requestFor(statement, (error, count) => (error ? reject(error) : resolve(count ?? 0))));
     });
   }
 
-  read(statement: Statement): Promise<Rows> {
-    const request = requestFor(statement, (error) => queue.end(error));
+  async read(given: Statement): Promise<Rows> {
+    const request = requestFor(await this.fit(given), (error) => queue.end(error));
     const queue = new RowQueue({
       pause: () => request.pause(),
       resume: () => request.resume(),
@@ -139,6 +142,12 @@ export class MssqlLink implements Link {
   async close(): Promise<void> {
     this.alive = false;
     this.connection.close();
+  }
+
+  private async fit(statement: Statement): Promise<Statement> {
+    if (!statement.isUsers) return statement;
+    if (this.login.schema) await refuseBareNames(this, statement.text, this.login.schema);
+    return withTimesFitted(this, statement, this.clock);
   }
 
   private bind(values: Cell[], cell: Cell, column: Column): string {

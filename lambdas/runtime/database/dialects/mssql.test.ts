@@ -17,7 +17,7 @@ const PAY = [
 ];
 
 /** `answer` gives the `rows`, `columns` and `output` for a statement. */
-function sqlServer(answer = (_sql) => ({})) {
+function sqlServer(answer = (_sql) => ({}), keys = {}) {
   const sent = [];
   for (const method of ['connect', 'beginTransaction', 'commitTransaction', 'rollbackTransaction']) {
     vi.spyOn(Connection.prototype, method).mockImplementation((done) => done());
@@ -26,7 +26,7 @@ function sqlServer(answer = (_sql) => ({})) {
     const sql = request.sqlTextOrProcedure;
     request.validateParameters(undefined);
     sent.push({ sql, values: request.parameters.filter(({ output }) => !output).map(({ value }) => value) });
-    const reply = sql.includes('sys.columns')
+    const reply = sql.includes('is_nullable')
       ? { rows: PAY }
       : sql.includes('identity_columns')
         ? { rows: [['Id']] }
@@ -41,7 +41,7 @@ function sqlServer(answer = (_sql) => ({})) {
     for (const [index, value] of output.entries()) request.emit('returnValue', `out${index}`, value);
     request.callback(reply.error, rows.length);
   });
-  return { db: databaseUnderTest(keysFor({ url: 'mssql://db/shop', user: 'app' })), sent };
+  return { db: databaseUnderTest(keysFor({ url: 'mssql://db/shop', user: 'app' }, keys)), sent };
 }
 
 test('dates keep their digits, and a decimal that the driver has rounded is a fault', async () => {
@@ -128,3 +128,37 @@ test('a procedure gives its status and its OUTPUT parameters', async () => {
     values: ['A', null],
   });
 });
+
+test('a time in SQL is given the offset that its column needs', async () => {
+  const columns = [
+    ['At', 'datetimeoffset'],
+    ['Due', 'datetime'],
+    ['Note', 'nvarchar'],
+  ];
+  const { db, sent } = sqlServer((sql) => ({ rows: sql.includes('charindex') ? columns : [['1']] }));
+  const params = { local: '2027-07-01T12:00:00', utc: '2027-07-01T10:00:00Z', day: '2027-01-01' };
+  await db.query('select 1 from pay where [at] between :day and :local and due > :utc and note = :utc', params);
+  const zoned = '2027-07-01T12:00:00+02:00';
+  expect(sent.at(-1).values).toEqual(['2027-01-01T00:00:00+01:00', zoned, params.local, params.utc]);
+  await db.execute('insert into pay (at) values (:local)', params);
+  expect(sent.at(-1).values).toEqual([zoned]);
+});
+
+test("SQL may not name a table of the connection's schema as if the server would look there", async () => {
+  const { db } = sqlServer(() => ({ rows: [['Pay']] }), { schema: 'hr' });
+  await expect(db.execute('delete from [pay]')).rejects.toMatchObject({
+    reason: expect.stringContaining('Write hr.pay'),
+  });
+  expect(await db.execute('delete from hr.pay -- not from pay')).toEqual({ count: 1 });
+});
+
+test.each(['exec tidy', 'select 1; delete from pay', 'select * into copy from pay', 'select next value for s'])(
+  'a read that must change nothing does not send "%s"',
+  async (sql) => {
+    const { db, sent } = sqlServer();
+    await expect(db.session((session) => session.readOnly({ sql }))).rejects.toMatchObject({
+      reason: 'it is more than a query',
+    });
+    expect(sent.map((each) => each.sql)).toEqual(['SELECT 1']);
+  },
+);

@@ -34,7 +34,7 @@ export const mssql: Dialect = {
 
   async connect(login) {
     const connection = new Connection(configurationOf(login));
-    const link = new MssqlLink(connection, login.timezone);
+    const link = new MssqlLink(connection, login);
     await new Promise<void>((resolve, reject) => connection.connect((error) => (error ? reject(error) : resolve())));
     return link;
   },

@@ -123,7 +123,7 @@ class MysqlLink implements Link {
   /** OUT arguments come back through user variables. */
   async call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]> {
     const { target, parameters, isFunction } = routine;
-    await this.zone.enter(await this.zone.needsRules(`CALL ${target}`));
+    await this.zone.enterToWrite(await this.zone.needsRules(`CALL ${target}`), [...given.values()]);
     const values = (some: readonly Parameter[]): Statement['values'] =>
       some.map((each) => this.bound(given.get(each) ?? null, each));
     const outputs = outputsOf(routine);

@@ -40,9 +40,8 @@ export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise
   const cause = await link.zone.needsRules(`UPDATE ${target}`);
   // A trigger may need the project's zone, in which a TIMESTAMP cannot be given exactly. It can be copied from a table.
   const staged = mode !== 'insert' || (cause !== undefined && plan.columns.some(({ zoned }) => zoned));
-  await link.zone.enter(staged ? undefined : cause);
   if (!staged) {
-    const changed = await insert(link, `INSERT INTO ${target}`, plan, csv);
+    const changed = await insert(link, `INSERT INTO ${target}`, plan, csv, cause);
     return { changed, applied: changed };
   }
   const { names, values, on, set } = matching(plan, quote, 't.');
@@ -57,7 +56,8 @@ export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise
   const shape = `SELECT ${values} FROM (SELECT 1) one LEFT JOIN ${target} s ON false LIMIT 0`;
   await link.run({ text: `CREATE TEMPORARY TABLE ${STAGE} ${index} ${shape}` });
   await insert(link, `REPLACE INTO ${STAGE}`, plan, csv);
-  await link.zone.enter(cause);
+  // A key that is a TIMESTAMP is compared exactly only at a fixed offset.
+  await (keys.some(({ zoned }) => zoned) ? link.zone.enter(cause) : link.zone.enterToWrite(cause, []));
   if (mode === 'insert') {
     const changed = await link.run({ text: `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s` });
     return { changed, applied: changed };
@@ -78,11 +78,13 @@ export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise
   return { changed: matched + inserted, applied: Math.min(found, matched) + inserted };
 }
 
-async function insert(link: Loader, into: string, plan: LoadPlan, csv: Readable): Promise<number> {
+async function insert(link: Loader, into: string, plan: LoadPlan, csv: Readable, cause?: string): Promise<number> {
   const { columns } = plan;
   const tuple = `(${columns.map(({ type }) => (type === 'boolean' ? 'CAST(? AS UNSIGNED)' : '?'))})`;
   let done = 0;
   for await (const rows of csvBatches(csv, Math.min(2 * BATCH_ROWS, Math.floor(MOST_PARAMETERS / columns.length)))) {
+    const instants = columns.flatMap(({ zoned }, index) => (zoned ? rows.map((row) => row[index]) : []));
+    await link.zone.enterToWrite(cause, instants);
     const text = `${into} (${matching(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
     const values = rows.flatMap((row) => columns.map((column, index) => link.bound(row[index] ?? null, column)));
     await link.run({ text, values }).catch((error: Error) => {

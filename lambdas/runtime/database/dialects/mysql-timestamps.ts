@@ -8,6 +8,8 @@ export interface TimestampUse {
   readonly needsRules: string | undefined;
   /** By position: the types of the columns that a parameter may be compared with or stored in, where that is plain. */
   readonly parameters: ReadonlyMap<number, readonly string[]>;
+  /** It reaches a column that holds a date and a time. */
+  readonly hasTimes: boolean;
 }
 
 interface NamedColumn {
@@ -67,6 +69,7 @@ export class TimestampFinder {
     return {
       needsRules: uses.find(({ needsRules }) => needsRules)?.needsRules ?? blind,
       parameters: uses[0]?.parameters ?? new Map(),
+      hasTimes: columns.some(({ type }) => type === 'datetime' || type === 'timestamp'),
     };
   }
 
@@ -129,7 +132,7 @@ function normalise(sql: string): string {
 }
 
 /** A TIMESTAMP needs no rules while it is only selected, or meets a parameter or the present. */
-function useOf({ name, text, givesRows }: Code, columns: readonly NamedColumn[]): TimestampUse {
+function useOf({ name, text, givesRows }: Code, columns: readonly NamedColumn[]): Omit<TimestampUse, 'hasTimes'> {
   const parameters = new Map<number, string[]>();
   const stamps = new Set(columns.filter(({ type }) => type === 'timestamp').map((column) => column.name));
   let code = normalise(text)

@@ -3,11 +3,13 @@ import { maskSql } from '../../model/sql-text.ts';
 import { DAY_MS, offsetText } from '../../model/time.ts';
 import { Clock, hasOffset, isIsoTime } from '../clock.ts';
 import { allRows, type Link, type Statement } from '../dialect.ts';
+import { toCell } from '../values.ts';
 import { TimestampFinder } from './mysql-timestamps.ts';
 
 const HALF_YEAR_MS = 182.625 * DAY_MS;
 const HANDLES_ROWS =
   /^\s*(?:select|with|insert|replace|update|delete|call|do|set|begin|\(|create\b.*\b(?:temporary|select)\b)/is;
+const WRITES = /^\s*(?:insert|replace|update|delete|call)\b/i;
 const DEFINES = /^\s*create\b[^(]*\b(?:view|trigger|procedure|function|event)\b/i;
 
 /**
@@ -44,6 +46,8 @@ export class SessionZone {
   /** Begins anew, and gives the setting that the caller must make. */
   reset(): string {
     this.finder.forget();
+    // The tables may have been loaded since.
+    this.hasRules ||= undefined;
     [this.offset, this.overruled] = [this.clock.offsetAt(Date.now()), false];
     return this.setting(this.offset);
   }
@@ -58,17 +62,17 @@ export class SessionZone {
     const matters = this.shifts || values.some((value) => typeof value === 'string' && hasOffset(value));
     if (!matters || !HANDLES_ROWS.test(code) || DEFINES.test(code)) return statement;
 
-    const { needsRules, parameters } = await this.finder.useIn(text);
+    const { needsRules, parameters, hasTimes } = await this.finder.useIn(text);
     const isStamp = (index: number): boolean => parameters.get(index)?.includes('timestamp') ?? false;
     const unread = values.some((value, index) => isStamp(index) && value !== null && !isIsoTime(String(value)));
-    await this.enter(needsRules ?? (unread ? 'a TIMESTAMP that is not given in ISO 8601' : undefined));
+    const cause = needsRules ?? (unread ? 'a TIMESTAMP that is not given in ISO 8601' : undefined);
+    await (WRITES.test(code) ? this.enterToWrite(cause, values) : this.enter(cause));
     const fitted = values.map((value, index) => {
-      const types = parameters.get(index);
-      if (typeof value !== 'string' || (types?.length && !types.some((type) => /^(date|time)/.test(type))))
-        return value;
-      if (types?.length && types.every((type) => type === 'date'))
-        return value.replace(/T00:00:00(Z|[+-].{5})?$|(?<=^.{10})(Z|[+-].{5})$/, '');
-      return isStamp(index) || (!types && this.offset === undefined) ? this.toServer(value) : this.clock.local(value);
+      if (typeof value !== 'string') return value;
+      const types = parameters.get(index) ?? [];
+      if (isStamp(index) || (cause && types.length === 0)) return this.toServer(value);
+      if (types.includes('datetime') || (hasTimes && types.length === 0)) return this.clock.local(value);
+      return types.includes('date') ? toCell(value, { name: '', type: 'date' }, this.clock) : value;
     });
     return { ...statement, values: fitted };
   }
@@ -76,6 +80,13 @@ export class SessionZone {
   /** What in this SQL, or in the triggers and routines that it reaches, needs the zone's rules. */
   async needsRules(sql: string): Promise<string | undefined> {
     return this.shifts ? (await this.finder.useIn(sql)).needsRules : undefined;
+  }
+
+  /** As `enter`. The zone by name is also preferred where it does no harm, since triggers may be hidden from this user. */
+  async enterToWrite(cause: string | undefined, values: readonly unknown[]): Promise<void> {
+    const isAmbiguous = (time: unknown): boolean => typeof time === 'string' && this.clock.needsOffset(time);
+    const harmless = this.shifts && ![new Date().toISOString(), ...values].some(isAmbiguous);
+    await this.enter(cause ?? (harmless && (await this.serverHasRules()) ? 'a trigger' : undefined));
   }
 
   /** Takes today's offset, or the project's zone by name for that `cause`. */
@@ -116,7 +127,7 @@ export class SessionZone {
   }
 
   private async serverHasRules(): Promise<boolean> {
-    this.hasRules ||= await this.agrees();
+    this.hasRules ??= await this.agrees();
     return this.hasRules;
   }
 

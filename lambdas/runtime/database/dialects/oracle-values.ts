@@ -17,14 +17,18 @@ export const fetchTypeHandler: ExecuteOptions['fetchTypeHandler'] = ({ dbTypeNam
   return dbTypeName === 'BLOB' ? { type: oracledb.BUFFER } : undefined;
 };
 
+function inZonedFormat(time: string): string {
+  return time.replace(/(?<=:\d\d)(?=Z$|[+-]\d\d:\d\d$)/, '.0').replace(/Z$/, '+00:00');
+}
+
+export function instant(time: string, place: (value: string) => string): string {
+  return `TO_TIMESTAMP_TZ(${place(inZonedFormat(time))}, '${ZONED}')`;
+}
+
 /** A DATE takes no fraction. */
 export function bound(cell: Cell, column: Column, clock: Clock): Cell | Buffer {
   if (cell === null || column.type === 'binary') return cell === null ? null : asBytes(cell, column);
-  if (column.zoned)
-    return clock
-      .zoned(cell)
-      .replace(/(?<=:\d\d)(?=Z$|[+-]\d\d:\d\d$)/, '.0')
-      .replace(/Z$/, '+00:00');
+  if (column.zoned) return inZonedFormat(clock.zoned(cell));
   if (column.type !== 'datetime') return asDigit(cell, column);
   const local = isoText(clock.local(cell));
   return column.native === 'DATE' ? local.replace(/\.\d+$/, '') : local;
@@ -56,16 +60,17 @@ export function selected({ name, type, zoned, native }: Column): string {
   const column = doubleQuoted(name);
   if (type === 'json') return `json_serialize(${column} RETURNING CLOB)`;
   if (type !== 'datetime') return column;
+  // Without the sign, a year before Christ would pass for one after.
   return zoned
-    ? `to_char(CAST(${column} AS TIMESTAMP(9) WITH TIME ZONE), '${ZONED}')`
-    : `to_char(${column}, '${native === 'DATE' ? SECONDS : STAMP}')`;
+    ? `to_char(CAST(${column} AS TIMESTAMP(9) WITH TIME ZONE), 'S${ZONED}')`
+    : `to_char(${column}, 'S${native === 'DATE' ? SECONDS : STAMP}')`;
 }
 
 export function cellOf(value: unknown, { type }: Column): Cell {
   if (value === null || value === undefined) return null;
   if (Buffer.isBuffer(value)) return value.toString('hex');
   if (typeof value === 'object') return JSON.stringify(value);
-  if (type === 'datetime') return isoText(String(value)).replace(/\.(?!\d)/, '');
+  if (type === 'datetime') return isoText(String(value).trimStart()).replace(/\.(?!\d)/, '');
   // PL/SQL writes a half as .5.
   return type === 'decimal' ? String(value).replace(/^(-?)\./, '$10.') : String(value);
 }

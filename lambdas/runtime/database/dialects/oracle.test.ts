@@ -58,7 +58,7 @@ test('a query binds by position, and has the server write its dates', async () =
   ]);
   const [sql, binds, { fetchTypeHandler }] = connection.execute.mock.lastCall;
   expect(sql).toBe(
-    `SELECT "N", to_char("AT", 'YYYY-MM-DD"T"HH24:MI:SS.FF') FROM (select n, at from t where a = :1 or b = :2\n)`,
+    `SELECT "N", to_char("AT", 'SYYYY-MM-DD"T"HH24:MI:SS.FF') FROM (select n, at from t where a = :1 or b = :2\n)`,
   );
   expect(binds).toEqual(['x', 'x']);
   expect(fetchTypeHandler(metaData[0])).toEqual({ type: oracledb.STRING });
@@ -204,4 +204,22 @@ test('a listener without TLS is named as that', async () => {
     code: 'Network.Failed',
     reason: expect.stringMatching(/did not take up TLS.*sslmode=disable/),
   });
+});
+
+test('a parameter in the repeated hour keeps its offset, whatever column it meets', async () => {
+  const { db, connection } = oracle();
+  await db.execute('delete from pay where at > :at', { at: '2027-10-31T00:30:00Z' });
+  expect(connection.execute.mock.lastCall.slice(0, 2)).toEqual([
+    `delete from pay where at > TO_TIMESTAMP_TZ(:1, 'YYYY-MM-DD"T"HH24:MI:SS.FFTZH:TZM')`,
+    ['2027-10-31T02:30:00.0+02:00'],
+  ]);
+});
+
+test('a year before Christ keeps its sign', async () => {
+  const rows = [[' 0044-03-15T00:00:00'], ['-0044-03-15T00:00:00']];
+  const { db } = oracle(() => ({ metaData: [{ name: 'DUE', dbTypeName: 'DATE' }], rows }));
+  expect(await db.query('select due from pay')).toEqual([
+    { DUE: '0044-03-15T00:00:00' },
+    { DUE: '-0044-03-15T00:00:00' },
+  ]);
 });

@@ -3,6 +3,7 @@ import { type Diagnosis, type Dialect, doubleQuoted } from '../dialect.ts';
 import { attributesOf } from './oracle-address.ts';
 import { catalogue } from './oracle-catalogue.ts';
 import { OracleLink } from './oracle-link.ts';
+import { instant } from './oracle-values.ts';
 
 const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
   [/^ORA-0(0001|1400|1407|229[012])/, 'constraint'],
@@ -36,7 +37,7 @@ export const oracle: Dialect = {
   connect: async (login) => new OracleLink(await oracledb.getConnection(attributesOf(login)), login),
   quote: doubleQuoted,
   placeholder: (position) => `:${position}`,
-  instant: (placeholder) => `TO_UTC_TIMESTAMP_TZ(${placeholder})`,
+  instant,
 
   typeFor({ type, precision, scale, length, zoned }, isKey) {
     return {
