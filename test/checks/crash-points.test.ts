@@ -56,7 +56,10 @@ async function stage(seed) {
     const invoke = async (id, event, real) => {
       if (!event.effect) return real(event);
       const { journal, at: indexes = [] } = event.effect;
-      life.sent.set((journal?.via ?? '') + event.step + indexes.map((each) => `[${each + 1}]`).join(''), event.with?.tag);
+      life.sent.set(
+        (journal?.via ?? '') + event.step + indexes.map((each) => `[${each + 1}]`).join(''),
+        event.with?.tag,
+      );
       failAt(`before ${id}`);
       const result = await real(event);
       failAt(`after ${id}`);

@@ -8,7 +8,9 @@ const settings = (url) => [
   {
     kind: 'connector',
     name: 'Bank',
-    actions: { Pay: { input: { tag: 'text' }, request: { method: 'POST', path: '/', query: { tag: '= $input.tag' } } } },
+    actions: {
+      Pay: { input: { tag: 'text' }, request: { method: 'POST', path: '/', query: { tag: '= $input.tag' } } },
+    },
   },
 ];
 

@@ -21,10 +21,18 @@ steps:
 ---
 `;
 
-/** Runs steps whose every call is made twice, as if `serve` had died before each answer. `between` is what else happened. */
+/** Runs steps whose every call is made twice, as if `serve` had died before each result was recorded. `between` is what else happened. */
 async function runTwice(steps, files = {}, between = () => {}) {
   const invoke = async (_id, event, real) => {
+    const { table } = project.platform;
+    const put = table.put.bind(table);
+    const dying = vi.spyOn(table, 'put').mockImplementation(async (key, value, options) => {
+      if (!value?.done) return put(key, value, options);
+      const noted = await table.get(key);
+      return !noted || put(key, { ...noted.value, lease: undefined });
+    });
     await real(event).catch(() => {});
+    dying.mockRestore();
     between(folder, event);
     return real(event);
   };
@@ -70,10 +78,44 @@ describe('a repeated file step', () => {
     expect(files.log).toBe('>theirsmine');
   });
 
+  test.each([
+    ['write', call('Files.write', { path: 'log', content: 'mine', ifExists: 'replace' }), {}],
+    ['append', append('log', 'mine'), { log: '>' }],
+  ])('does not %s again what a partner may have taken away', async (_, step, before) => {
+    const { run, files } = await runTwice([step], before, (at) => fs.rmSync(path.join(at, 'log')));
+    expect([run.fault?.code, files]).toEqual(['Outcome.Unknown', {}]);
+  });
+
+  test.each([
+    ['fail', {}, 'a'],
+    ['append', { b: '>' }, '>a'],
+  ])('finishes a move that left its source, with ifExists: %s', async (ifExists, others, b) => {
+    const unlink = fs.promises.unlink;
+    let died = false;
+    onTestFinished(() => vi.restoreAllMocks());
+    vi.spyOn(fs.promises, 'unlink').mockImplementation(async (file) => {
+      if (died || path.basename(file) !== 'a') return unlink(file);
+      died = true;
+      throw new Error('Killed.');
+    });
+    const { run, files } = await runTwice([call('Files.move', { from: 'a', to: 'b', ifExists })], {
+      a: 'a',
+      ...others,
+    });
+    expect([died, run.status, files]).toEqual([true, 'SUCCESS', { b }]);
+  });
+
+  test('leaves a new file that has come under the name that it deleted', async () => {
+    const refill = (at) => writeFiles(at, { a: 'the next' });
+    expect((await runTwice([call('Files.delete', { path: 'a' })], { a: 'a' }, refill)).files).toEqual({
+      a: 'the next',
+    });
+  });
+
   test('says where a long append was cut short, and adds nothing', async () => {
     const cut = (at) => fs.truncateSync(path.join(at, 'log'), 20_000);
     const { run, files } = await runTwice([append('log', 'x'.repeat(30_000))], { log: '>' }, cut);
-    expect(run.fault.reason).toContain('"log" from byte 1 on');
+    expect(run.fault.reason).toContain('"log" may or may not have been written from byte 1 on');
     expect(files.log).toHaveLength(20_000);
   });
 });
@@ -109,6 +151,6 @@ describe('a repeated database step', () => {
 
   test('fails rather than guess, where the database cannot say', async () => {
     const { run } = await runTwice([call('Db.execute', { sql: 'CREATE TABLE t (n int)' })]);
-    expect(run.fault).toMatchObject({ code: 'Platform.Failed', reason: expect.stringContaining('may or may not') });
+    expect(run.fault).toMatchObject({ code: 'Outcome.Unknown', reason: expect.stringContaining('may or may not') });
   });
 });

@@ -170,3 +170,19 @@ input: { words: text }
 output: { loud: text }
 steps:
   - assign: { output.loud: = upper-case($input.words) }
+---
+kind: taskflow
+name: BookEach
+description: Every kind of step that is not safe to repeat, in the rounds of a loop.
+access: anonymous
+steps:
+  - forEach: { connection: Inbox, path: bookings.csv }
+    as: row
+    steps:
+      - call: Inbox.write
+        with: { path: booked.log, content: "booked\n", ifExists: append }
+        retry: { attempts: 2 }
+      - call: Ledgers.execute
+        with: { sql: insert into bookings values (1) }
+      - email: { to: operators@example.com, subject: "Booked {$temp.row.id}", text: Done. }
+        retry: { attempts: 2 }

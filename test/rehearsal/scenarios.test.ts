@@ -272,6 +272,34 @@ describe.skipIf(motoMissing || postgresMissing || sshdMissing)('the synthesised 
       expect(await statusOf(runId)).toMatchObject({ status: 'SUCCESS' });
     });
 
+    test('has each effect once, though the first answer of every step is lost', async () => {
+      await project.rows('create table bookings (n int)');
+      await cloud.put('files/Inbox/bookings.csv', 'id\n1\n2\n');
+      const invoke = cloud.lambda.invoke.bind(cloud.lambda);
+      const answered = new Set();
+      const spy = vi.spyOn(cloud.lambda, 'invoke').mockImplementation(async (name, event) => {
+        const result = await invoke(name, event);
+        const visit = `${event.step} ${event.effect?.at}`;
+        if (!event.effect || answered.has(visit)) return result;
+        answered.add(visit);
+        throw Object.assign(new Error('Lost.'), { name: 'Lambda.ServiceException' });
+      });
+      onTestFinished(() => spy.mockRestore());
+
+      const { runId } = await run(`${PUBLIC}/BookEach`);
+      const executionArn = cloud.assembly.arn('states', `execution:demo-prod-BookEach:${runId}`);
+      // The statement has no retry, so each round fails once.
+      for (const _round of [1, 2]) {
+        expect(await statusOf(runId)).toMatchObject({ status: 'FAILED' });
+        await new SFNClient(cloud.config).send(new RedriveExecutionCommand({ executionArn }));
+        await cloud.idle();
+      }
+      expect(await statusOf(runId)).toMatchObject({ status: 'SUCCESS' });
+      expect(await cloud.read('files/Inbox/booked.log')).toBe('booked\nbooked\n');
+      expect(await project.rows('select n from bookings')).toHaveLength(2);
+      expect((await mails()).map(({ subject }) => subject)).toEqual(['Booked 1', 'Booked 2']);
+    });
+
     test("logs a failed Express run with its id, in a line that the alarm counts, unless the mistake was the caller's", async () => {
       await run('/api/vehicles/none');
       await run(`${PUBLIC}/Divide?by=0`);

@@ -20,7 +20,7 @@ name: Witness
 actions:
   Mark:
     input: { order: text, step: integer }
-    request: { method: POST, path: /, query: { order: = $input.order, step: = $input.step } }
+    request: { method: PUT, path: /, query: { order: = $input.order, step: = $input.step } }
 ---
 kind: connection
 name: Witness
@@ -103,7 +103,7 @@ test(`${KILLS} kills of serve lose no acknowledged run, and repeat no finished s
   await send(await project.serve());
   await eventually(() => expect(unfinished()).toEqual([]));
   for (const steps of seen.values()) {
-    // Only the step that was under way at a kill may come again, and so only straight after itself.
+    // A PUT is safe to repeat. Only the one that was under way at a kill may come again, and so only straight after itself.
     expect(steps.filter((step, index) => step !== steps[index - 1])).toEqual(STEPS);
   }
   await eventually(async () => {
@@ -114,4 +114,19 @@ test(`${KILLS} kills of serve lose no acknowledged run, and repeat no finished s
     expect([ids('Pack', 'SUCCESS').length, ids('Ship', 'FAILED').length]).toEqual([orders.length, orders.length]);
     expect(runs).toHaveLength(3 * orders.length);
   });
+});
+
+test('a POST that is under way at a kill is not sent again, and its run says so', async () => {
+  const server = createServer();
+  const project = cliProject(definitions(await listening(server)).replace('method: PUT', 'method: POST'));
+  let requests = 0;
+  server.on('request', () => requests++);
+  const serve = await project.serve();
+  await Promise.all([once(server, 'request'), fetch(`${serve.url}/active-bpel/public/rt/demo/Order?order=o`)]);
+  await serve.kill('SIGKILL');
+  await project.serve();
+  await eventually(async () => {
+    expect(await project.json('runs')).toMatchObject([{ status: 'FAILED', fault: { code: 'Outcome.Unknown' } }]);
+  });
+  expect(requests).toBe(1);
 });

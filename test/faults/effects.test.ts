@@ -1,0 +1,332 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'libsql';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { VirtualClock } from '../../cli/local/engine/clock.ts';
+import { openHost } from '../../cli/local/host.ts';
+import { mayWrite } from '../../lambdas/runtime/model/sql-effects.ts';
+import { choose, doubtsOf } from '../../lambdas/runtime/runs/doubts.ts';
+import { listRuns, runKey } from '../../lambdas/runtime/runs/record.ts';
+import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
+import { startRun } from '../../lambdas/runtime/runs/start.ts';
+import { cliProject, scratchFolder, writeFiles } from '../support/cli.ts';
+import { buildText } from '../support/compile.ts';
+import { hostProject } from '../support/host.ts';
+import { upstream } from '../support/service.ts';
+
+const settings = (url) => `kind: project
+name: demo
+---
+{ kind: connection, name: Files, type: files }
+---
+{ kind: connection, name: Bank, type: service, connector: Bank, baseUrl: "${url}" }
+---
+kind: connector
+name: Bank
+actions:
+  Pay:
+    input: { id: text }
+    request: { method: POST, path: /, query: { id: = $input.id } }
+    output: { receipt: = $response.body.receipt }
+  Look:
+    request: { method: GET, path: /, query: { id: look } }
+---
+`;
+const pay = (id, more = '') => `{ name: Pay ${id[0]}, call: Bank.Pay, with: { id: "${id}" }${more} }`;
+const READY = '{ call: Files.read, with: { path: ready } }';
+const flow = (...steps) =>
+  `{ kind: taskflow, name: T, output: { got: text }, temp: { n: integer }, steps: [${steps}] }`;
+const hangUp = ({ socket }) => socket.destroy() && {};
+
+/** `answers` holds, by id, what the service does the first times that it is asked. */
+async function bank(yaml, answers = {}, replace = { clock: new VirtualClock(), store: 'memory' }) {
+  const service = await upstream((request, count) => {
+    const answer = answers[request.query.get('id')]?.shift() ?? { json: { receipt: `r${count}` } };
+    return typeof answer === 'function' ? answer(request) : answer;
+  });
+  const project = await hostProject(settings(service.url) + yaml, replace);
+  return {
+    ...project,
+    paid: () => service.requests.map(({ query }) => query.get('id')).filter((id) => id !== 'look'),
+    ready: () => writeFiles(project.data, { 'files/Files/ready': 'yes' }),
+    async resume(run, choice?, ...steps) {
+      if (choice) await choose(project.platform, run, choice, steps);
+      await resumeRun(project.platform, run);
+      await project.host.idle();
+      return project.read(run);
+    },
+  };
+}
+
+describe('a request that got no answer', () => {
+  test.each([
+    ['skip', ['a', 'b']],
+    ['repeat', ['a', 'a', 'b']],
+  ])('is named by resume, which goes on with --%s', async (choice, all) => {
+    const { run, resume, paid } = await bank(
+      flow(pay('a', ', into: temp.a'), 'assign: { output.got: = $temp.a.receipt }', pay('b')),
+      { a: [hangUp] },
+    );
+    const failed = await run('T');
+    expect(failed.fault).toMatchObject({ code: 'Network.Failed', step: 'Pay a', detail: { outcome: 'unknown' } });
+    await expect(resume(failed)).rejects.toThrow(/Pay a: The service may or may not[^]*--skip.*--repeat/);
+    await expect(resume(failed, choice, 'Pay b')).rejects.toThrow('There is "Pay a"');
+    expect(await resume(failed, choice)).toMatchObject({
+      status: 'SUCCESS',
+      output: { got: choice === 'skip' ? null : 'r2' },
+    });
+    expect(paid()).toEqual(all);
+  });
+
+  const again = "retry: { attempts: 3, on: '*' }";
+  test.each([
+    ['its retry', flow(pay('a', `, ${again}`))],
+    ['the retry of an Express run', `{ kind: process, name: T, mode: express, steps: [${pay('a', `, ${again}`)}] }`],
+    ["a group's retry", flow(`{ do: [${pay('a')}], ${again} }`)],
+    ['the retry of a group that throws', flow(`{ do: [${pay('a')}, { throw: { code: No } }], ${again} }`)],
+    ['a catch that jumps back', flow(pay('a', ', catch: [{ fault: Network.*, steps: [{ jump: Pay a, max: 3 }] }]'))],
+    ...['express', 'standard'].map((mode) => [
+      `the retry of its parent, in ${mode} mode`,
+      `${flow(`{ process: C, ${again} }`)}\n---\n{ kind: process, name: C, mode: ${mode}, steps: [${pay('a')}] }`,
+    ]),
+  ])('is not sent again by %s', async (_, yaml) => {
+    const { run, paid } = await bank(yaml, { a: [hangUp] });
+    expect((await run('T')).fault).toMatchObject({ code: 'Outcome.Unknown', reason: expect.stringContaining('Pay a') });
+    expect(paid()).toEqual(['a']);
+  });
+
+  test('is unknown again if its repeat gets none either', async () => {
+    const { run, resume } = await bank(flow(pay('a')), { a: [hangUp, hangUp] });
+    await expect(resume(await resume(await run('T'), 'repeat'))).rejects.toThrow('Pay a');
+  });
+
+  test('holds up no resume once its fault has been caught', async () => {
+    const { run, resume, ready } = await bank(flow(pay('a', ', catch: [{ steps: [] }]'), READY), { a: [hangUp] }, {});
+    const failed = await run('T');
+    ready();
+    expect((await resume(failed)).status).toBe('SUCCESS');
+  });
+
+  test('gets a choice of its own in each iteration', async () => {
+    const loop = `{ forEach: [1, 2], concurrency: 2, steps: [${pay('a{$temp.item}')}] }`;
+    const both = [];
+    const together = (request) => (both.push(request) < 2 ? new Promise(() => {}) : both.map(hangUp)[0]);
+    const { run, resume, paid } = await bank(flow(loop), { a1: [together], a2: [together] });
+    const failed = await run('T');
+    await expect(resume(failed, 'skip', 'Pay a[1]')).rejects.toThrow(/unknown.\n {2}Pay a\[2\]:.*\nFind/);
+    expect((await resume(failed, 'repeat')).status).toBe('SUCCESS');
+    expect(paid().sort()).toEqual(['a1', 'a2', 'a2']);
+  });
+});
+
+test('a request that was refused, or never sent, is retried and resumed unasked', async () => {
+  const refused = await bank(flow(pay('a', ', retry: { attempts: 2 }')), { a: [{ status: 503 }, { status: 400 }] });
+  expect((await refused.resume(await refused.run('T'))).status).toBe('SUCCESS');
+  expect(refused.paid()).toEqual(['a', 'a', 'a']);
+
+  const { run, platform } = await hostProject(
+    settings('http://127.0.0.1:9') + flow(pay('a', ', retry: { attempts: 2 }')),
+  );
+  const unsent = await run('T');
+  expect(unsent.fault.code).toBe('Network.Failed');
+  expect(await doubtsOf(platform, unsent)).toEqual([]);
+});
+
+test('a resumed branch waits for its call that is still under way, and takes its result', async () => {
+  let answer;
+  const slow = () =>
+    new Promise((resolve) => {
+      answer = resolve;
+    });
+  const branches = `{ parallel: [{ steps: [${pay('a', ', into: temp.a')}] }, { steps: [{ call: Bank.Look }] }] }`;
+  const afterPay = () => vi.waitUntil(() => answer, 30_000).then(() => ({ status: 400 }));
+  const yaml = flow(branches, 'assign: { output.got: = $temp.a.receipt }');
+  const { start, ended, platform, paid } = await bank(yaml, { a: [slow], look: [afterPay] }, {});
+  const resumed = await resumeRun(platform, await ended(await start('T')));
+  await sleep(200);
+  answer({ json: { receipt: 'first' } });
+  expect((await ended(resumed)).output).toEqual({ got: 'first' });
+  expect(paid()).toEqual(['a']);
+});
+
+describe("a group's retry", () => {
+  const retried = (...steps) => flow(`{ do: [${steps}], retry: { attempts: 2, on: [Http.503, Again] } }`);
+  const COUNT = 'assign: { temp.n: "= ($temp.n, 0)[1] + 1" }';
+
+  test('finishes what is missing', async () => {
+    const { run, paid } = await bank(retried(`{ forEach: [1, 2, 3], steps: [${pay('a{$temp.item}')}] }`), {
+      a2: [{ status: 503 }],
+    });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a1', 'a2', 'a2', 'a3']);
+  });
+
+  test('does a step whose input has changed', async () => {
+    const { run, paid } = await bank(retried(COUNT, pay('a{$temp.n}'), pay('b')), { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a1', 'b', 'a2', 'b']);
+  });
+
+  test('asks about a step whose input differs only by a time', async () => {
+    const step = '{ name: Pay, call: Bank.Pay, with: { id: = string(current-dateTime()) } }';
+    const { run, resume, paid } = await bank(retried(step, pay('b')), { b: [{ status: 503 }] }, {});
+    const failed = await run('T');
+    expect(failed.fault).toMatchObject({ code: 'Outcome.Unknown', step: 'Pay' });
+    expect((await resume(failed, 'skip')).status).toBe('SUCCESS');
+    expect(paid().slice(1)).toEqual(['b', 'b']);
+  });
+
+  test('does all anew if the group has a throw', async () => {
+    const poll = '{ decide: [{ when: = $temp.n < 2, steps: [{ throw: { code: Again } }] }] }';
+    const { run, paid } = await bank(retried(COUNT, pay('a'), poll));
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'a']);
+  });
+});
+
+describe('an Express run that is started again', () => {
+  const parent = (...steps) =>
+    `${flow('process: C')}\n---\n{ kind: process, name: C, mode: express, steps: [${steps}] }`;
+
+  test('as a subprocess, repeats no effect but those in its Stage', async () => {
+    const staged = '{ call: Stage.write, with: { path: s, content: x } }';
+    const { run, resume, ready, paid } = await bank(
+      parent(pay('a'), staged, READY, '{ call: Stage.read, with: { path: s } }'),
+    );
+    const failed = await run('T');
+    ready();
+    expect((await resume(failed)).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a']);
+  });
+
+  test('asks about what a catch may have undone', async () => {
+    const undo = `{ do: [${READY}], catch: [{ steps: [${pay('undo')}, { rethrow: true }] }] }`;
+    const { run, resume, ready, paid, platform } = await bank(parent(pay('a'), undo));
+    const first = await run('T');
+    ready();
+    const second = await resume(first);
+    expect(await doubtsOf(platform, second)).toMatchObject([{ step: 'C/Pay a' }]);
+    expect((await resume(second, 'repeat')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'undo', 'a']);
+  });
+
+  test('as a subscriber whose starter died, finishes what is missing', async () => {
+    const yaml = `{ kind: process, name: S, mode: express, triggers: [{ subscribe: Due }], steps: [${pay('a')}, ${pay('b')}] }`;
+    const { host, platform, paid, list } = await bank(yaml, { b: [{ status: 500 }] });
+    const deliver = () =>
+      host.invoke('start-run', { source: 'stepgate', detail: { kind: 'message', id: 'm', topic: 'Due', message: {} } });
+    await deliver();
+    await platform.table.delete(runKey((await list('S'))[0].runId));
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 60_000 });
+    onTestFinished(() => vi.useRealTimers());
+    await deliver();
+    expect(await list('S')).toMatchObject([{ status: 'SUCCESS' }]);
+    expect(paid()).toEqual(['a', 'b', 'b']);
+  });
+});
+
+test('reads, and an Express run that a request starts, leave the journal alone', async () => {
+  const express = `{ kind: process, name: E, mode: express, steps: [${pay('a')}, { process: C }] }`;
+  const child = `{ kind: process, name: C, mode: express, steps: [${pay('b')}] }`;
+  const { run, platform } = await bank([flow('call: Bank.Look'), express, child].join('\n---\n'));
+  const spies = ['get', 'put'].map((method) => vi.spyOn(platform.table, method));
+  expect([await run('T'), await run('E')]).toMatchObject([{ status: 'SUCCESS' }, { status: 'SUCCESS' }]);
+  const partitions = spies.flatMap(({ mock }) => mock.calls.map(([key]) => key.partition));
+  expect(partitions.filter((each) => each.startsWith('effect#'))).toEqual([]);
+});
+
+test.each([
+  [false, "select count(*), max(at) from t where note = 'delete (this)' and id in (1) for update"],
+  [false, '/* insert */ with a as (select 1) select * from a'],
+  [true, 'with gone as (delete from t returning *) select * from gone'],
+  [true, 'select next_job()'],
+  [true, 'select * into copy from t'],
+  [true, 'exec take_job'],
+])('a query may write (%s): %s', (writes, sql) => expect(mayWrite(sql)).toBe(writes));
+
+describe('after the death of the engine', () => {
+  /** Starts T on a host whose calls to `hangs` never end, and gives a copy of its data from the moment of each such call. */
+  async function killable(build, hangs) {
+    let data = scratchFolder();
+    return async (change = (_: string) => {}) => {
+      change(data);
+      const next = scratchFolder();
+      let died;
+      const death = new Promise((resolve) => {
+        died = resolve;
+      });
+      const invoke = async (id, event, real) => {
+        if (!hangs(id)) return real(event);
+        fs.cpSync(data, next, { recursive: true });
+        died();
+        throw new Error('Killed.');
+      };
+      const host = await openHost({ build, project: data, data, onLog: () => {}, replace: { invoke } });
+      await host.serve('http://127.0.0.1');
+      const { platform } = host;
+      const [known] = await listRuns(platform.table, { limit: 1 });
+      const { runId } =
+        known ?? (await startRun(platform, { runnable: build.manifest.processes.T, input: {}, startedBy: 'command' }));
+      const ended = await platform.table.watch(runKey(runId), ({ status }) => status !== 'RUNNING', 60_000);
+      await host.close();
+      const wasKilled = await Promise.race([death.then(() => true), sleep(0, false)]);
+      if (wasKilled) data = next;
+      return wasKilled ? 'killed' : ended.value;
+    };
+  }
+
+  test('a step that keeps killing it is failed', async () => {
+    const start = await killable(buildText(settings('http://127.0.0.1:9') + flow(READY)), (id) => id === 'files');
+    for (let death = 0; death < 4; death++) expect(await start()).toBe('killed');
+    expect((await start()).fault).toMatchObject({
+      code: 'Platform.Failed',
+      reason: expect.stringContaining('died 4 times'),
+    });
+  });
+
+  /** As 0.2.0 compiled it, and stored its calls. */
+  const earlierBuild = (yaml) =>
+    JSON.parse(JSON.stringify(buildText(yaml), (key, value) => (key === 'effect' ? undefined : value)));
+  const earlierNotes = (notes) => (data) => {
+    const db = new Database(path.join(data, 'executions.db'));
+    const sql = "UPDATE visits SET visit = json_patch(visit, ?) WHERE json_extract(visit, '$.status') = 'RUNNING'";
+    db.prepare(sql).run([JSON.stringify({ attempt: { unended: null, notes } })]);
+    db.close();
+  };
+
+  test('a POST that was under way in 0.2.0 is not sent again', async () => {
+    const service = await upstream();
+    let calls = 0;
+    const start = await killable(
+      earlierBuild(settings(service.url) + flow(pay('a'))),
+      (id) => id === 'call-rest' && calls++ === 0,
+    );
+    await start();
+    expect((await start(earlierNotes(null))).fault).toMatchObject({ code: 'Outcome.Unknown', step: 'Pay a' });
+    expect(service.requests).toEqual([]);
+  });
+
+  test('a step reads the notes that it left in 0.2.0, and later steps go on', async () => {
+    const service = await upstream();
+    let calls = 0;
+    const steps = ['{ call: Files.delete, with: { path: gone } }', `{ forEach: [1, 2], steps: [${pay('a')}] }`];
+    const start = await killable(
+      earlierBuild(settings(service.url) + flow(...steps)),
+      (id) => id === 'files' && calls++ === 0,
+    );
+    await start();
+    const run = await start(earlierNotes({ file: { connection: 'Files', path: 'gone', gone: 'gone' } }));
+    expect(run.fault ?? run.status).toBe('SUCCESS');
+    expect(service.requests).toHaveLength(2);
+  });
+});
+
+test('stepgate resume takes --repeat or --skip, for the steps that it names', async () => {
+  const service = await upstream(hangUp);
+  const project = cliProject(settings(service.url) + flow(pay('a')));
+  const { runId } = JSON.parse((await project.cli('run', 'T', '--json')).stdout);
+  expect(await project.cli('resume', runId)).toMatchObject({ code: 1, stderr: expect.stringContaining('Pay a: ') });
+  expect(await project.json('resume', runId, 'Pay a', '--skip')).toMatchObject({ status: 'SUCCESS' });
+  expect(service.requests).toHaveLength(1);
+});
