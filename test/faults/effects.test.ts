@@ -70,7 +70,7 @@ describe('a request that got no answer', () => {
     );
     const failed = await run('T');
     expect(failed.fault).toMatchObject({ code: 'Network.Failed', step: 'Pay a', detail: { outcome: 'unknown' } });
-    await expect(resume(failed)).rejects.toThrow(/Pay a: The service may or may not[^]*--skip.*--repeat/);
+    await expect(resume(failed)).rejects.toThrow(/Pay a: The service may or may not.*\n.*--skip.*--repeat/);
     await expect(resume(failed, choice, 'Pay b')).rejects.toThrow('There is "Pay a"');
     expect(await resume(failed, choice)).toMatchObject({
       status: 'SUCCESS',
@@ -134,7 +134,7 @@ test('a request that was refused, or never sent, is retried and resumed unasked'
 });
 
 test('a resumed branch waits for its call that is still under way, and takes its result', async () => {
-  let answer;
+  let answer: (reply: object) => void;
   const slow = () =>
     new Promise((resolve) => {
       answer = resolve;
@@ -252,14 +252,11 @@ describe('after the death of the engine', () => {
     return async (change = (_: string) => {}) => {
       change(data);
       const next = scratchFolder();
-      let died;
-      const death = new Promise((resolve) => {
-        died = resolve;
-      });
+      let wasKilled = false;
       const invoke = async (id, event, real) => {
         if (!hangs(id)) return real(event);
         fs.cpSync(data, next, { recursive: true });
-        died();
+        wasKilled = true;
         throw new Error('Killed.');
       };
       const host = await openHost({ build, project: data, data, onLog: () => {}, replace: { invoke } });
@@ -270,7 +267,6 @@ describe('after the death of the engine', () => {
         known ?? (await startRun(platform, { runnable: build.manifest.processes.T, input: {}, startedBy: 'command' }));
       const ended = await platform.table.watch(runKey(runId), ({ status }) => status !== 'RUNNING', 60_000);
       await host.close();
-      const wasKilled = await Promise.race([death.then(() => true), sleep(0, false)]);
       if (wasKilled) data = next;
       return wasKilled ? 'killed' : ended.value;
     };

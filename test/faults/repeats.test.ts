@@ -22,7 +22,7 @@ steps:
 `;
 
 /** Runs steps whose every call is made twice, as if `serve` had died before each result was recorded. `between` is what else happened. */
-async function runTwice(steps, files = {}, between = () => {}) {
+async function runTwice(steps, files = {}, between = (..._) => {}) {
   const invoke = async (_id, event, real) => {
     const { table } = project.platform;
     const put = table.put.bind(table);
@@ -33,7 +33,7 @@ async function runTwice(steps, files = {}, between = () => {}) {
     });
     await real(event).catch(() => {});
     dying.mockRestore();
-    between(folder, event);
+    await between(folder, event, real);
     return real(event);
   };
   const flow = `kind: taskflow\nname: Flow\noutput: { got: any }\nsteps:\n${steps.map((step) => `  - ${step}\n`).join('')}`;
@@ -110,6 +110,13 @@ describe('a repeated file step', () => {
     expect((await runTwice([call('Files.delete', { path: 'a' })], { a: 'a' }, refill)).files).toEqual({
       a: 'the next',
     });
+  });
+
+  test('appends if it had not, though another has since added the same bytes at the same place', async () => {
+    onTestFinished(() => vi.restoreAllMocks());
+    vi.spyOn(fs.promises, 'appendFile').mockRejectedValueOnce(new Error('Killed.'));
+    const another = (_, event, real) => real({ ...event, step: 'Another' });
+    expect((await runTwice([append('log', 'x')], { log: '>' }, another)).files.log).toBe('>xx');
   });
 
   test('says where a long append was cut short, and adds nothing', async () => {
