@@ -21,7 +21,7 @@ const POINTS = 4;
 
 /** A program with its service. Each `life` has a data folder, the payments made so far, and the tag of each step's latest call. */
 async function stage(seed) {
-  let current;
+  let current = { paid: [], at: (_point) => false };
   const service = await upstream(({ query, socket }) => {
     if (current.at('request')) return { status: 503 };
     current.paid.push(query.get('tag'));
