@@ -35,7 +35,7 @@ export function callOf(id: FunctionId, payload: Json, manifest: Manifest): Call 
     case 'files':
     case 'database': {
       const { connection, action, with: input } = sent as CallPayload;
-      return { callee: CALLEE.action(connection, action), input, connection };
+      return action.startsWith('$') ? undefined : { callee: CALLEE.action(connection, action), input, connection };
     }
     case 'spool': {
       const { connection, ...input } = (sent as SpoolPayload).source;

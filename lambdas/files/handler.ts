@@ -1,6 +1,7 @@
 import { naming } from '../runtime/connection-fault.ts';
 import { inTime } from '../runtime/files/deadline.ts';
 import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
+import { checkTriggerFile } from '../runtime/files/trigger-file.ts';
 import type { JournalPlatform } from '../runtime/journal/entry.ts';
 import { FaultError } from '../runtime/model/fault.ts';
 import { FILE_INPUTS, type FileAction } from '../runtime/model/file-actions.ts';
@@ -23,6 +24,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
   ): Promise<Json> {
     const plainly = (name: string): Promise<FileStore> => openFiles(name, runId);
     if (action === '$check') return (await plainly(connection)).check().then(() => ({}));
+    if (action === '$unchanged') return checkTriggerFile(platform.table, runId, connection, plainly).then(() => ({}));
     if (!isAction(action)) throw new FaultError('Input.Invalid', 'There is no such action.');
     const input = requireInput('the action', FILE_INPUTS[action], given, { unknown: 'refuse' });
     const act = async (open: typeof plainly): Promise<Json> =>

@@ -42,6 +42,7 @@ test.each([
   '{ call: Files.copy, with: { path: = $input.path, toConnection: Files, toPath: copy.csv } }',
   '{ call: Files.delete, with: { path: "/{$input.path}" } }',
   MOVE,
+  '{ end: true }',
   '{ forEach: { connection: Files, path: = $input.path }, steps: [] }',
   '{ runTask: m, with: { path: = $input.path } }',
   '{ process: Archive, with: { path: = $input.path } }',
@@ -49,6 +50,12 @@ test.each([
   const { run, files } = await triggered(step, (file) => fs.appendFileSync(file, '0\n'));
   expect(run.fault?.reason).toContain('"in/a.csv" has changed since it started this run');
   expect(files).toEqual(['in/a.csv']);
+});
+
+test('a run that has moved its file away is not concerned with the next of that name', async () => {
+  const next = '{ call: Files.copy, with: { path: done/a.csv, toConnection: Files, toPath: in/a.csv } }';
+  const { run } = await triggered(`${MOVE}, ${next}`, () => {});
+  expect(run.status).toBe('SUCCESS');
 });
 
 test('a run may change its own file', async () => {

@@ -8,16 +8,19 @@ import type { Site } from '../load/site.ts';
 import { jump } from '../steps/jump.ts';
 import { readSteps } from '../steps/read.ts';
 import { type Step, walk } from '../steps/step.ts';
+import { connectionFaults, functionFor } from './connections.ts';
 import { Context } from './context.ts';
 import { executionInput, Frame, type Slot } from './frame.ts';
 import { finishFlow, type Inner } from './inner.ts';
-import { control } from './invoke.ts';
+import { control, invoke } from './invoke.ts';
 import { MachineState } from './machine-state.ts';
 import { assignedIn, slotNamed } from './targets.ts';
 
 /** What a process declares. */
 export interface Header extends Pick<Process, 'name' | 'kind' | 'access' | 'input' | 'output' | 'state'> {
   readonly temp: Fields;
+  /** The connections that its file triggers name. */
+  readonly watched: readonly string[];
 }
 
 export interface Lowered extends Inner {
@@ -48,6 +51,7 @@ export function lowerMachine(header: Header, written: unknown, site: Site, catal
   const repeated = [...walk(steps)].some(({ kind }) => kind === jump);
   context.with({ finish, repeated }).lowerApart(steps);
   context.flow.place(finish);
+  if (!afterFailure) for (const connection of header.watched) checkTriggerFile(connection, context);
   if (header.state && !afterFailure) {
     const version = executionInput(['state', 'version'], INTEGER);
     const payload = { process: literal(header.name), version, values: context.group('state') };
@@ -64,6 +68,23 @@ export function lowerMachine(header: Header, written: unknown, site: Site, catal
       return { ...flow, machine, steps: sources };
     },
   };
+}
+
+const CHECK_SECONDS = 120;
+
+/** A run does not succeed if the file that started it has changed since its steps last looked. */
+function checkTriggerFile(connection: string, context: Context): void {
+  const { machine, step } = context;
+  const { cost } = machine;
+  invoke(context.with({ step: { ...step, label: 'Check file' } }), {
+    id: functionFor('files', [{ connection, writes: false }], context),
+    payload: { connection: literal(connection), action: literal('$unchanged'), with: literal({}) },
+    seconds: CHECK_SECONDS,
+    repeatable: true,
+    raises: connectionFaults('File'),
+  });
+  // Only a run that a file started has work here, and nobody waits for that one. So it does not decide the mode.
+  machine.cost = cost;
 }
 
 function namesOf(steps: readonly Step[]): Set<string> {

@@ -39,6 +39,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     input: secrets.inputOf(owner, withSecretsByName(readFields(keys.input, site.at('input')))),
     output: readFields(keys.output, site.at('output')),
     temp: readFields(keys.temp, site.at('temp')),
+    watched: [...new Set(keys.triggers.flatMap((each) => ('file' in each ? [each.file.connection] : [])))],
     state: keys.state && readFields(keys.state, site.at('state')),
   };
   if (keys.state && (keys.concurrency ?? 1) > 1) {
@@ -53,7 +54,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     keys.onFailure && lowerMachine(header, keys.onFailure, site.at('onFailure'), catalog).finish('STANDARD');
   const { prefix } = catalog.project;
   const timeout = mode === 'EXPRESS' ? Math.min(keys.timeout ?? Infinity, ANSWER_SECONDS) : keys.timeout;
-  const { temp: _temp, ...declared } = header;
+  const { temp: _temp, watched: _watched, ...declared } = header;
 
   const process: Process = {
     ...declared,

@@ -21,6 +21,8 @@ interface TriggerFile {
 /** A run lasts a year at most, and can be resumed for a while after. */
 const KEEP_MS = 400 * 86_400_000;
 
+const SINCE = 'since it started this run, and starts another';
+
 const keyOf = (runId: string): Key => ({ partition: `trigger#${runId}`, sort: 'file' });
 
 /** Call it before the run starts. */
@@ -41,6 +43,19 @@ export async function inheritTriggerFile(
   if (item) await noteTriggerFile(table, item.value, childId);
 }
 
+/** At the end of a run, for a file that is still there. A store that tags its files has given the run a whole one. */
+export async function checkTriggerFile(
+  table: Table,
+  runId: string,
+  connection: string,
+  open: (connection: string) => Promise<FileStore>,
+): Promise<void> {
+  const file = (await table.get<TriggerFile>(keyOf(runId)))?.value;
+  if (file?.runId !== runId || file.connection !== connection) return;
+  const store = await open(connection);
+  if (!(await store.stat(file.path))?.tag) await requireVersion(store, file.path, file.version, SINCE);
+}
+
 /** The store of a watched connection as one run sees it. */
 export function guardTriggerFile(store: FileStore, table: Table, connection: string, runId: string): FileStore {
   let own: Promise<TriggerFile | undefined> | undefined;
@@ -52,24 +67,31 @@ export function guardTriggerFile(store: FileStore, table: Table, connection: str
     return file?.connection === connection && file.path === filePath(path) ? read(file.runId) : undefined;
   }
 
-  async function check(path: string): Promise<void> {
+  async function check(path: string): Promise<TriggerFile | undefined> {
     const file = await triggerFile(path);
-    if (file) await requireVersion(store, path, file.version, 'since it started this run, and starts another');
+    if (file) await requireVersion(store, path, file.version, SINCE);
+    return file;
+  }
+
+  /** Once the run has taken its file away, the next of that name is not its concern. */
+  async function takeAway(path: string, action: () => Promise<void>): Promise<void> {
+    const file = await check(path);
+    await action();
+    // The action stands, so this must not fail its step.
+    if (file) await table.delete(keyOf(file.runId)).catch(() => {});
   }
 
   /** What the run makes of the file itself is no one else's change. */
   async function release(path: string): Promise<void> {
-    const file = await triggerFile(path);
-    if (!file) return;
-    await check(path);
-    await table.delete(keyOf(file.runId));
+    const file = await check(path);
+    if (file) await table.delete(keyOf(file.runId));
   }
 
   const { onDisk, adopt } = store;
   const guarded: Partial<FileStore> = {
     read: (path, start) => check(path).then(() => store.read(path, start)),
-    delete: (path) => check(path).then(() => store.delete(path)),
-    move: (from, to, ...rest) => Promise.all([check(from), release(to)]).then(() => store.move(from, to, ...rest)),
+    delete: (path) => takeAway(path, () => store.delete(path)),
+    move: (from, to, ...rest) => release(to).then(() => takeAway(from, () => store.move(from, to, ...rest))),
     write: (path, content, ...rest) =>
       consuming(content, () => release(path).then(() => store.write(path, content, ...rest))),
     ...(onDisk && { onDisk: (path) => check(path).then(() => onDisk.call(store, path)) }),
