@@ -41,12 +41,15 @@ export class Redactor {
     const changed = mapValues(value, ANY, (each) => {
       return typeof each === 'string' ? inText(each) : this.all.has(String(each)) ? REDACTED : each;
     });
-    return mapMembers(changed, (key, member) => [inText(key), member]);
+    return mapEntries(changed, (key, member) => [inText(key), member]);
   }
 
   /** For data. What `sealed` marks as secret is left whole, since it is about to be sealed. */
   hideCredentials<Value extends Json>(value: Value, sealed: Field = ANY): Value {
     if (this.credentials.size === 0) return value;
+    // Few replies echo anything, and this is much quicker than a walk.
+    const json = JSON.stringify(value);
+    if (![...this.credentials.keys()].some((form) => json.includes(JSON.stringify(form).slice(1, -1)))) return value;
     const label = [...this.labels, 'key', 'token', 'password', 'secret'].map(escaped).join('|');
     const patterns = longestFirst(this.credentials.keys()).map((form) => {
       const length = Number(this.credentials.get(form));
@@ -64,7 +67,7 @@ export class Redactor {
       if (typeof each === 'string') return inText(each);
       return String(each).length >= DISTINCT_LENGTH && isEcho(each) ? REDACTED : each;
     });
-    return mapMembers(changed, (key, member) => {
+    return mapEntries(changed, (key, member) => {
       const isLabel = isSecretName(key) || this.labels.has(key.toLowerCase());
       return [kept.has(key) ? key : inText(key), isLabel && isEcho(member) && !kept.has(member) ? REDACTED : member];
     });
@@ -116,7 +119,7 @@ function escaped(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }
 
-function mapMembers<Value extends Json>(whole: Value, change: (key: string, member: Json) => [string, Json]): Value {
+function mapEntries<Value extends Json>(whole: Value, change: (key: string, member: Json) => [string, Json]): Value {
   const walk = (value: Json): Json => {
     if (Array.isArray(value)) return value.map(walk);
     if (!isObject(value)) return value;

@@ -2,7 +2,8 @@ import { createCipheriv, createDecipheriv, createHmac, hkdfSync } from 'node:cry
 import { FaultError } from './model/fault.ts';
 import { ANY, type Field, type Fields, objectOf } from './model/fields.ts';
 import { requireInput } from './model/input.ts';
-import type { Json, JsonObject } from './model/json.ts';
+import { isObject, type Json, type JsonObject } from './model/json.ts';
+import { own } from './model/names.ts';
 import type { StepPayload } from './model/payloads.ts';
 import { holdsSealed, holdsSecret, isSecretValue, mapValues, SEALED } from './model/secret-fields.ts';
 import { SEALING_KEY } from './model/secrets.ts';
@@ -53,9 +54,10 @@ export class Sealer {
   async seal<Value extends Json>(value: Value, field: Field): Promise<Value> {
     if (!holdsSecret(field)) return value;
     const keys = await this.keys();
+    const known = [...this.opened, ...declaredIn(value, field).map((each) => [each, true] as const)];
     return mapValues(value, field, (each, secret) => {
       if (!secret || holdsSealed(each)) return each;
-      const inside = [...this.opened].filter(([known]) => String(each).includes(known));
+      const inside = known.filter(([secret]) => String(each).includes(secret));
       if (!isSecretValue(each, secret) && inside.length === 0) return each;
       return encrypt([each, secret === true || inside.some(([, declared]) => declared)], keys);
     });
@@ -95,6 +97,13 @@ export class Sealer {
     this.derived = { cipher: key.subarray(0, 32), nonce: key.subarray(32) };
     return this.derived;
   }
+}
+
+/** The outputs that are declared secret, which other outputs may repeat. */
+function declaredIn(value: Json, { fields = {} }: Field): string[] {
+  return Object.entries(isObject(value) ? value : {}).flatMap(([name, member]) =>
+    typeof member === 'string' && member !== '' && own(fields, name)?.secret === true ? [member] : [],
+  );
 }
 
 export interface Sealing {

@@ -32,6 +32,13 @@ actions:
     output:
       pass: { type: text, secret: true, value: = $response.body.access_token }
       who: { type: text, value: = $response.body.user }
+  Repeat:
+    request: { path: /enter }
+    output:
+      pass: { type: text, secret: true, value: = $response.body.odd }
+      encoded: = util:base64Encode($response.body.odd)
+      all: = $response.body
+      raw: = $response.text
   Login:
     request: { method: POST, path: /enter }
   Fetch:
@@ -55,8 +62,9 @@ type: files
 
 async function project(yaml, answerUse = () => ({ json: { said: 'ok' } })) {
   const used = [];
-  const server = await upstream(({ url, body }) => {
+  const server = await upstream(({ method, url, body }) => {
     if (url === '/use') return answerUse(JSON.parse(body).value, used.push(JSON.parse(body).value));
+    if (method === 'GET' && yaml.includes('Api.Repeat')) return { json: { odd: PASSWORD, user: 'ada' } };
     return { json: { access_token: TOKEN, user: 'ada', expires_in: 60 }, headers: { 'set-cookie': 'sid=Zq81x' } };
   });
   const hosted = await hostProject({ 'main.yaml': yaml, 'api.yaml': api(server.url) });
@@ -333,6 +341,15 @@ steps: [{ assign: { output.word: = util:generateUUID() } }]`;
   });
 });
 
+test('the outputs that repeat a secret output are sealed with it', async () => {
+  const p = await project(main('output: { got: any }\nsteps: [{ call: Api.Repeat, into: output.got }]'));
+  const { got } = (await p.run('Main')).output;
+  const all = { odd: PASSWORD, user: 'ada' };
+  expect(await p.open(got)).toEqual({ pass: PASSWORD, encoded: btoa(PASSWORD), all, raw: JSON.stringify(all) });
+  expect(got.encoded).toMatch(/^\[secret:/);
+  expect(await p.leaks()).toEqual([]);
+});
+
 test('an input that is passed to a secret is sealed from the start', async () => {
   const p = await project(main('input: { word: text }\nsteps: [{ call: Api.Enter, with: { phrase: = $input.word } }]'));
   await p.run('Main', { word: PASSWORD });
@@ -361,6 +378,11 @@ test.each([
     'temp: { item: { type: text, secret: true } }\nsteps: [{ forEach: [a], steps: [{ call: Api.Fetch }] }]',
     'secret-in-clear',
     "temp.item is secret, but the loop's list is not",
+  ],
+  [
+    'temp: { key: { type: text, secret: true } }\nsteps: [{ call: Api.Login, into: temp.r }, { assign: { temp.key: = $temp.r.body.sid } }]',
+    'secret-in-clear',
+    'temp.key is secret, but $temp.r is not',
   ],
 ])('check refuses %s', (yaml, code, message) => {
   const host = memoryHost('/p', { 'main.yaml': main(yaml), 'api.yaml': api('http://127.0.0.1:9') });

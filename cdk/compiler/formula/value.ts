@@ -4,6 +4,7 @@ import type { Query } from '../../../lambdas/runtime/model/formula.ts';
 import { isObject, type Json } from '../../../lambdas/runtime/model/json.ts';
 import {
   holdsSecret,
+  isSurelySecret,
   revealsSecret,
   strongestSecrecy,
   withSecrets,
@@ -95,9 +96,8 @@ function holding<Value extends Expression>(value: Value, sources: readonly Field
  * clear is in the history already, so that is a problem, unless the run can be given it sealed.
  */
 function mustSeal(formulas: readonly Checked[], { as, site, label }: Target, scope: MachineScope): boolean {
-  if (strongestSecrecy([as]) !== true || formulas.some(({ type, opensSecret }) => opensSecret || holdsSecret(type))) {
-    return false;
-  }
+  if (strongestSecrecy([as]) !== true || formulas.some(({ type }) => isSurelySecret(type))) return false;
+  if (formulas.some(({ opensSecret, fields }) => opensSecret && [...fields.values()].some(isSurelySecret))) return true;
   const sources = formulas.flatMap(({ fields }) => [...fields.keys()]).filter((name) => !name.startsWith('run.'));
   const [source] = sources;
   if (source === undefined) return true;

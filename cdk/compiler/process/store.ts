@@ -1,5 +1,5 @@
 import { ANY, type Field, initialValue, listOf, objectOf } from '../../../lambdas/runtime/model/fields.ts';
-import { holdsSecret, strongestSecrecy } from '../../../lambdas/runtime/model/secret-fields.ts';
+import { isSurelySecret, strongestSecrecy } from '../../../lambdas/runtime/model/secret-fields.ts';
 import type { Origin } from '../asl/graph.ts';
 import { around, type Expression, literal } from '../formula/expression.ts';
 import { convertFor } from '../formula/value.ts';
@@ -47,7 +47,7 @@ export function storeResult(
   if (!target) return;
   const value = result ?? literal(null);
   const as = result && target.type;
-  if (as && strongestSecrecy([as]) === true && !holdsSecret(value.type)) {
+  if (as && strongestSecrecy([as]) === true && !isSurelySecret(value.type)) {
     site.at('into').report('secret-in-clear', { label: `${into}`, source: "the step's result" });
   }
   const fitted = as ? convertFor(value, { as, site: site.at('into'), label: `${into}` }, formulaScope(context)) : value;

@@ -36,6 +36,11 @@ export function strongestSecrecy(fields: readonly Field[]): Field['secret'] {
   return STRENGTHS.findLast((strength) => leaves.some(({ secret }) => secret === strength));
 }
 
+/** Whether some part of it is sealed for certain, and not only if it turns out to hold a credential. */
+export function isSurelySecret(field: Field): boolean {
+  return leavesOf(field).some(({ secret }) => secret === true || secret === 'inferred');
+}
+
 /** `to`, marked wherever a value of type `from` would put a secret. */
 export function withSecrets(to: Field, from: Field): Field {
   if (!holdsSecret(from) || !canBeSecret(to)) return to;

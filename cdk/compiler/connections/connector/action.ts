@@ -9,14 +9,7 @@ import {
 } from '../../../../lambdas/runtime/model/fields.ts';
 import { fitValue } from '../../../../lambdas/runtime/model/input.ts';
 import { isObject, type Json, type JsonObject } from '../../../../lambdas/runtime/model/json.ts';
-import {
-  holdsSecret,
-  leavesOf,
-  spreadSecrecy,
-  withSecrets,
-  withSecretsByName,
-} from '../../../../lambdas/runtime/model/secret-fields.ts';
-import { isSecretName } from '../../../../lambdas/runtime/model/secrets.ts';
+import { spreadSecrecy } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import type { Output, ServiceAction, ServiceResponse } from '../../../../lambdas/runtime/model/service.ts';
 import type { Catalog } from '../../catalog.ts';
 import { parse } from '../../load/parse.ts';
@@ -26,6 +19,7 @@ import { Formulas } from './formulas.ts';
 import { compilePaging } from './paging.ts';
 import { compileRequest, compileSoap } from './request.ts';
 import { typedOutput, type WrittenAction } from './schema.ts';
+import { isLoginAction, type WrittenOutput, withOutputSecrets } from './secret-outputs.ts';
 
 const OBJECT: Field = { type: 'object' };
 
@@ -61,7 +55,7 @@ export function compileAction(written: WrittenAction, parameters: Fields, site: 
       output,
       site.at('output'),
       after,
-      LOGIN.test(`${String(site.path.at(-1))} ${action.request.path}`),
+      isLoginAction(String(site.path.at(-1)), action.request.url ?? action.request.path),
     ),
     repeatable: action.repeatable ?? (!writes || ['PUT', 'DELETE'].includes(request.method)),
     timeoutSeconds: action.timeout,
@@ -119,35 +113,14 @@ function needsOf(output: JsonObject, paged: boolean): Pick<ServiceResponse, 'rea
 }
 
 function compileOutput(written: JsonObject, site: Site, formulas: Formulas, isLogin: boolean): Record<string, Output> {
-  const compile = (each: Json, here: Site): Output => {
-    if (!isTyped(each)) return { value: formulas.value(each, here) };
+  const compile = (name: string, each: Json, here: Site): WrittenOutput => {
+    if (!isTyped(each)) return { name, formula: each, value: formulas.value(each, here) };
     const { value = null, ...field } = parse(typedOutput, each, here) ?? { type: 'any' as const };
     checkSecrecy(field, here);
-    return { value: formulas.value(value, here.at('value')), field };
+    return { name, formula: value, value: formulas.value(value, here.at('value')), field };
   };
-  const outputs = Object.entries(written).map(([name, each]): [string, Output] => {
-    const { value, field } = compile(each, site.at(name));
-    const type = withOutputSecrets(name, field ?? value.type, isTyped(each) ? each.value : each, isLogin);
-    if (!holdsSecret(type)) return [name, { value, field }];
-    return [name, field ? { value, field: type } : { value: { ...value, type } }];
-  });
-  return Object.fromEntries(outputs);
-}
-
-/** The name or path of an action whose reply is likely to hold credentials. */
-const LOGIN = /log[io]n(?!s)|sign.?in|authenticat|authori[sz]e|oauth|token(?!s)|\bauth\b/i;
-
-/** An output is secret if it is declared so, is named like a credential, or is taken from a member that is. */
-function withOutputSecrets(name: string, type: Field, formula: Json | undefined, isLogin: boolean): Field {
-  const text = typeof formula === 'string' ? formula : '';
-  const named = withSecretsByName({ [name]: type })[name] ?? type;
-  const source = /\$response[./][\w./[\]-]*?([\w-]+)(?![\w./[-])/gi;
-  if ([...text.matchAll(source)].some(([, member = '']) => isSecretName(member))) {
-    return withSecrets(named, { ...ANY, secret: 'inferred' });
-  }
-  const isOpen = isLogin || /\$response(\.headers)?\s*$/i.test(text);
-  if (isLogin && /\$response[./]text\b/i.test(text)) return withSecrets(named, { ...ANY, secret: 'inferred' });
-  return isOpen && leavesOf(named).some((leaf) => leaf.type === 'any' || leaf.type === 'object')
-    ? withSecrets(named, { ...ANY, secret: 'within' })
-    : named;
+  return withOutputSecrets(
+    Object.entries(written).map(([name, each]) => compile(name, each, site.at(name))),
+    isLogin,
+  );
 }

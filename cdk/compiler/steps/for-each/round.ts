@@ -1,6 +1,6 @@
 import { ANY, type Field, INTEGER, listOf } from '../../../../lambdas/runtime/model/fields.ts';
 import type { Json } from '../../../../lambdas/runtime/model/json.ts';
-import { holdsSecret, strongestSecrecy, withSecrets } from '../../../../lambdas/runtime/model/secret-fields.ts';
+import { isSurelySecret, strongestSecrecy, withSecrets } from '../../../../lambdas/runtime/model/secret-fields.ts';
 import type { Turning } from '../../asl/flow.ts';
 import type { Binding } from '../../asl/graph.ts';
 import { INDEXED, ROUND_INPUT } from '../../asl/inline-map.ts';
@@ -81,7 +81,7 @@ export function declareRound({ keys, site }: Loop, item: Expression, context: Co
   const outer = slotNamed(name, context);
   const type: Field =
     item.type.type === 'any' && outer && !outer.inferred && outer.type.type === 'object' ? outer.type : item.type;
-  if (outer && !outer.inferred && strongestSecrecy([outer.type]) === true && !holdsSecret(item.type)) {
+  if (outer && !outer.inferred && strongestSecrecy([outer.type]) === true && !isSurelySecret(item.type)) {
     site.at('forEach').report('secret-in-clear', { label: name, source: "the loop's list" });
   }
   return [
