@@ -350,6 +350,20 @@ test('the outputs that repeat a secret output are sealed with it', async () => {
   expect(await p.leaks()).toEqual([]);
 });
 
+test('onFailure gets the input as the latest deploy declares it', async () => {
+  const definitions = (secret) =>
+    main(`input: { word: { type: text, secret: ${secret} } }
+steps: [{ receive: Go, access: anonymous }, { throw: { code: No } }]
+onFailure: [{ call: Api.Use, with: { value: = string-length($input.word) } }]`);
+  const p = await project(definitions(true));
+  const run = await p.start('Main', { word: PASSWORD });
+  await p.host.reload(buildText({ 'main.yaml': definitions(false), 'api.yaml': api(p.server.url) }));
+  await postMessage(p.host.platform, run, 'Go', {});
+  await p.ended(run);
+  await p.host.idle();
+  expect(p.used).toEqual([PASSWORD.length]);
+});
+
 test('an input that is passed to a secret is sealed from the start', async () => {
   const p = await project(main('input: { word: text }\nsteps: [{ call: Api.Enter, with: { phrase: = $input.word } }]'));
   await p.run('Main', { word: PASSWORD });

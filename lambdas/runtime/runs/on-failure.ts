@@ -1,8 +1,11 @@
+import { FaultError } from '../model/fault.ts';
+import { objectOf } from '../model/fields.ts';
 import { fitInput } from '../model/input.ts';
 import { byteSize } from '../model/json.ts';
 import { STATE_BYTES } from '../model/limits.ts';
 import type { MachineInput } from '../model/payloads.ts';
 import type { ExecutionId } from '../platform/machines.ts';
+import { resealed } from '../sealing.ts';
 import { sealedState } from './kept-state.ts';
 import { processOf, type Run, type RunPlatform } from './run.ts';
 
@@ -26,12 +29,28 @@ export async function startOnFailure(platform: RunPlatform, run: Run, input?: Ma
   if (!execution) return false;
   const { fault } = run;
   const journal = { id: execution.name, execution: execution.name };
+  const current = input && (await withCurrentSecrets(platform, run, input));
   // An alert matters more than the input that it might quote.
   const given =
-    input && byteSize({ ...input, fault, journal }) <= STATE_BYTES ? input : await blankInput(platform, run);
+    current && byteSize({ ...current, fault, journal }) <= STATE_BYTES ? current : await blankInput(platform, run);
   const withFault: MachineInput = { ...given, fault, journal };
   await platform.machines.start(execution, withFault);
   return true;
+}
+
+/** The `onFailure` steps are those of the latest deploy, whose secret fields may not be the failed run's. */
+async function withCurrentSecrets(
+  { manifest, secrets }: RunPlatform,
+  run: Run,
+  given: MachineInput,
+): Promise<MachineInput | undefined> {
+  try {
+    return { ...given, input: await resealed(secrets, given.input, objectOf(processOf(manifest, run)?.input ?? {})) };
+  } catch (error) {
+    // A lost key may be the very failure that is to be told of.
+    if (error instanceof FaultError) return undefined;
+    throw error;
+  }
 }
 
 async function blankInput(platform: RunPlatform, run: Run): Promise<MachineInput> {
