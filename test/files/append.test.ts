@@ -245,11 +245,15 @@ describe.skipIf(sshdMissing).each([
     return { folder, another: (port = sshd.port) => sftpStore({ ...spec, port }, platform) };
   }
 
-  test('short and long appends are made, and no lock holds up the next', async () => {
+  test('a long append is made whole or refused, and no lock holds up the next', async () => {
     const { folder, another } = open();
     const store = another();
-    for (const text of [LONG, ' a ', LONG, ' b']) await append(store, text, { signal: AbortSignal.timeout(10_000) });
-    expect(brief(logIn(folder))).toBe('oldLONG a LONG b');
+    const mayRename = !refused.includes('rename');
+    for (const text of [LONG, ' a ', LONG, ' b']) {
+      const made = append(store, text, { signal: AbortSignal.timeout(10_000) });
+      await (text === LONG && !mayRename ? expect(made).rejects.toThrow('needs the right to rename') : made);
+    }
+    expect(brief(logIn(folder))).toBe(mayRename ? 'oldLONG a LONG b' : 'old a  b');
     expect(isLocked(folder)).toBe(!hasLock);
     if (!refused.includes('remove')) expect(fs.readdirSync(folder)).toEqual(['log']);
   });

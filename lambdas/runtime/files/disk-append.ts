@@ -19,7 +19,7 @@ import {
 /**
  * Adds bytes, or a file of the same disk, to the end of `target`: all of them or none, whenever the process or its
  * connection dies. What one request can hold is written in place, so that a loop does not copy the file in every round.
- * More goes into a copy, which then takes the file's place, unless the disk refuses that. A file that is added goes.
+ * More goes into a copy, which then takes the file's place. If the disk refuses that, so does this. A file that is added goes.
  */
 export function appendOnDisk(disk: Disk, target: string, added: Buffer | string, options: Appending): Promise<void> {
   const { begins, signal, witness } = options;
@@ -58,19 +58,16 @@ export function appendOnDisk(disk: Disk, target: string, added: Buffer | string,
       });
     }
     if (typeof added !== 'string') return commit(() => atOnce(disk, target, added, before));
-    const inPieces = (): Promise<void> => piecewise(disk, target, added, before);
-    if (size <= (await disk.atOnce())) {
+    const most = await disk.atOnce();
+    const refuse = (): Promise<void> => Promise.reject(needsRename(target, most));
+    if (size <= most) {
       const bytes = await buffer(await disk.read(added));
       await commit(() => atOnce(disk, target, bytes, before));
     } else if (confirm) {
       await disk.join(copy, [target, added], before.mode);
       await requireUnchanged(disk, target, before);
-      const instead = (): Promise<void> =>
-        undo(disk, target, id)
-          .then(() => requireUnchanged(disk, target, before))
-          .then(inPieces);
-      await commit(() => disk.renameOver(copy, target, aside).catch(ifRefused(instead)));
-    } else await commit(inPieces);
+      await commit(() => disk.renameOver(copy, target, aside).catch(ifRefused(refuse)));
+    } else await refuse();
     await disk.remove(added).catch((error: Error) => {
       if (!part && !isFault(error, 'File.NotFound')) throw sourceRemains(posix.basename(target), error);
     });
@@ -83,18 +80,6 @@ async function atOnce(disk: Disk, target: string, bytes: Buffer, { size }: DiskE
     if (isFault(error, 'File.Failed')) await disk.truncate(target, size).catch(() => {});
     throw error;
   });
-}
-
-/** The last resort, since a process that is killed meanwhile leaves some of the pieces. */
-async function piecewise(disk: Disk, target: string, source: string, before: DiskEntry): Promise<void> {
-  try {
-    for await (const bytes of await disk.read(source)) await disk.append(target, bytes);
-  } catch (error) {
-    await disk.truncate(target, before.size).catch(() => {
-      if (isFault(error, 'Network.Failed')) throw unknownOutcome(target, before);
-    });
-    throw error;
-  }
 }
 
 /** A partner who has taken the file, or written to it, knows nothing of the lock. */
@@ -126,6 +111,12 @@ async function sizeOf(disk: Disk, file: string): Promise<number> {
   const entry = await disk.stat(file);
   if (!entry) throw notFound(posix.basename(file));
   return entry.size;
+}
+
+/** Written in several requests, the bytes could be cut short, or be mixed with another run's. */
+function needsRename(target: string, most: number): FaultError {
+  const reason = `Nothing was added to "${posix.basename(target)}": an append of more than ${Math.floor(most / 1024)} KB needs the right to rename files, which was refused. Ask for that right, or append less at a time.`;
+  return new FaultError('File.Failed', reason);
 }
 
 function changed(target: string): FaultError {
