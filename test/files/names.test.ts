@@ -44,6 +44,10 @@ describe('a name that promises another format', () => {
           'rejects: { connection: Files, path: "{$$path}", max: 5 }',
         ),
         loop('path: = $input.path'),
+        flow(['{ call: Files.write, with: { path: = $input.path, content: [{ id: 1 }] } }']).replace(
+          'name: T',
+          'name: W',
+        ),
       ].join('---\n'),
       { 'in.csv': CSV, ...Object.fromEntries(names.map((name) => [`in/${name}`, CSV])) },
     );
@@ -52,6 +56,7 @@ describe('a name that promises another format', () => {
       expect(await project.fail('source', { path: `in/${name}` })).toContain('by its name');
       expect(await project.fail('target', { path: name })).toContain('by its name');
       expect(await project.fail('rejected', { path: name })).toContain('by its name');
+      expect((await project.run('W', { path: name })).fault.code).toBe('Input.Invalid');
       expect((await project.run('T', { path: `in/${name}` })).fault.reason).toContain('by its name');
     }
     expect(await project.fail('target', { path: 'pay.xls' })).toContain('as .xlsx, not as .xls');

@@ -158,7 +158,10 @@ describe('a sheet', () => {
     SheetJS.utils.book_append_sheet(book, SheetJS.utils.aoa_to_sheet([['a'], ...cells.map(([each]) => [each])]));
     book.Workbook = { Sheets: [{ Hidden: 1 }, { Hidden: 0 }] };
     const stored = { [`in.${bookType}`]: SheetJS.write(book, { type: 'buffer', bookType }) };
-    expect(await mapped([read(`path: in.${bookType}`)], stored)).toEqual(['a', ...cells.map(([, shown]) => shown)]);
+    const steps = [read(`path: in.${bookType}`), 'write: { connection: Files, path: out.json }'];
+    const project = await taskProject(mappingOf(steps), stored);
+    await project.succeed();
+    expect(JSON.parse(project.text('out.json'))).toEqual(cells.map(([, shown]) => ({ a: shown })));
   });
 
   const encrypted = SheetJS.CFB.utils.cfb_new();
