@@ -37,7 +37,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
     load: () => import('./commands/stop.ts'),
   },
   state: {
-    summary: 'show or reset what a process or task keeps between runs',
+    summary: 'show, set or reset what a process or task keeps between runs',
     load: () => import('./commands/state.ts'),
   },
   test: {

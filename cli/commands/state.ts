@@ -2,18 +2,24 @@ import type { JsonObject } from '../../lambdas/runtime/model/json.ts';
 import { columns } from '../columns.ts';
 import { type Command, Refusal } from '../command.ts';
 import { forget, keptBy } from '../runs/kept.ts';
+import { setKept } from '../runs/set-kept.ts';
 import { findRunnable, withTarget } from '../runs/target.ts';
+import { typedInput } from '../runs/typed-input.ts';
 
 export default {
   usage(usage) {
     usage
       .argument('[name]', 'a process, taskflow, task or mapping (default: all that keep anything)')
+      .option('--set <name=value...>', 'set a field, a watermark, or the last number that a sequence gave')
       .option('--reset', 'forget it, so that the next run starts from the defaults')
-      .option('--sequences', 'with --reset: start sequences again too, which then repeat their numbers');
+      .option('--sequences', 'with --reset or --set: take sequences back too, which then repeat their numbers');
   },
   run([name], options) {
-    if (options.reset && name === undefined) throw new Refusal('Name the process or task to reset.', 2);
-    if (options.sequences && !options.reset) throw new Refusal('--sequences goes with --reset.', 2);
+    const { set, reset, sequences = false } = options;
+    if ((set || reset) && name === undefined)
+      throw new Refusal('Name the process or task first: stepgate state NAME', 2);
+    if (set && reset) throw new Refusal('Give --set or --reset, not both.', 2);
+    if (sequences && !set && !reset) throw new Refusal('--sequences goes with --reset or --set.', 2);
     return withTarget(options, async (target) => {
       const { manifest } = target.build;
       if (name === undefined) {
@@ -26,13 +32,13 @@ export default {
       const owner = findRunnable(manifest, name);
       const before = await keptBy(target, owner);
       const text = columns(rowsOf(before)) || `${owner.name} keeps nothing.`;
-      if (!options.reset) return { json: before, text };
-      await forget(target, owner, options.sequences ?? false);
+      if (!set && !reset) return { json: before, text };
+      await (set ? setKept(target, owner, typedInput(set), sequences) : forget(target, owner, sequences));
       const after = await keptBy(target, owner);
       return { json: after, text: `Before:\n${text}\n\nNow:\n${columns(rowsOf(after)) || 'Nothing is kept.'}` };
     });
   },
-} satisfies Command<{ readonly reset?: boolean; readonly sequences?: boolean }>;
+} satisfies Command<{ readonly set?: readonly string[]; readonly reset?: boolean; readonly sequences?: boolean }>;
 
 function rowsOf(values: JsonObject): string[][] {
   return Object.entries(values).map(([field, value]) => [field, JSON.stringify(value)]);

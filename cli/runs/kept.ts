@@ -1,11 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { sequenceKey, sessionName } from '../../lambdas/run-task/kept-keys.ts';
 import { isObject, type Json, type JsonObject } from '../../lambdas/runtime/model/json.ts';
 import type { Process, Task } from '../../lambdas/runtime/model/manifest.ts';
 import { own } from '../../lambdas/runtime/model/names.ts';
 import type { TaskPlan } from '../../lambdas/runtime/model/plan.ts';
-import type { Key } from '../../lambdas/runtime/platform/table.ts';
+import { type Key, keptKey, type Table } from '../../lambdas/runtime/platform/table.ts';
 import { loadState, resetState, stateKey } from '../../lambdas/runtime/runs/kept-state.ts';
-import { variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
+import { Lease, taskQueue } from '../../lambdas/runtime/runs/queue.ts';
+import { readVariables, variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
+import { Refusal } from '../command.ts';
 import type { Target } from './target.ts';
 
 /** What the next run will begin with: a process's state, or a task's variables and sequences. */
@@ -14,8 +17,8 @@ export async function keptBy(target: Target, owner: Process | Task): Promise<Jso
   if (owner.kind !== 'task') return (await loadState(table, owner.name, owner.state ?? {})).values;
   const kept: JsonObject = {};
   for (const [label, key] of await keysOf(target, owner)) {
-    const item = await table.get(key);
-    if (item) kept[label] = withoutFormat(item.value);
+    const item = await (key.sort === 'variables' ? readVariables(table, ownerOf(key)) : table.get(key));
+    if (item) kept[label] = withoutFormat(item.value as Json);
   }
   return kept;
 }
@@ -23,9 +26,29 @@ export async function keptBy(target: Target, owner: Process | Task): Promise<Jso
 export async function forget(target: Target, owner: Process | Task, sequencesToo: boolean): Promise<void> {
   const { table } = target.platform;
   if (owner.kind !== 'task') return resetState(table, owner.name);
-  for (const key of (await keysOf(target, owner)).values()) {
-    if (sequencesToo || !key.sort.startsWith('sequence')) await table.delete(key);
+  await betweenRuns(table, owner, async () => {
+    for (const key of (await keysOf(target, owner)).values()) {
+      if (sequencesToo || !key.sort.startsWith('sequence')) await table.delete(key);
+    }
+  });
+}
+
+/** Longer than a task that was killed keeps its turn. */
+const WAIT_MS = 20_000;
+
+/** Does `work` in the task's turn, so that no run saves over it. */
+export async function betweenRuns(table: Table, { name }: Task, work: () => Promise<void>): Promise<void> {
+  const lease = new Lease(table, taskQueue(name), { id: `0#${randomUUID()}`, runId: '' });
+  try {
+    if (!(await lease.acquire(WAIT_MS))) throw new Refusal(`A run of ${name} is going, so nothing was changed.`);
+    await work();
+  } finally {
+    await lease.release();
   }
+}
+
+function ownerOf({ partition }: Key): string {
+  return partition.slice(keptKey('', '').partition.length);
 }
 
 /** By label: all that is stored under the task's name, and what its plan keeps under other names. */
@@ -38,7 +61,7 @@ async function keysOf({ build, platform }: Target, { name }: Task): Promise<Map<
   return new Map([...stored.map((key) => [key.sort, key] as const), ...elsewhere]);
 }
 
-function plannedKeys({ name, mapping, workflow }: TaskPlan): [label: string, key: Key][] {
+export function plannedKeys({ name, mapping, workflow }: TaskPlan): [label: string, key: Key][] {
   const sessions = workflow?.sessions ?? [];
   const keys = sessions.map((session): [string, Key] => [
     `variables of ${session.name}`,

@@ -96,3 +96,8 @@ async function update(table: Table, task: string, change: (kept: KeptVariables) 
     if (changed === value || (await table.put(variablesKey(task), changed, { ifVersion: version }))) return;
   }
 }
+
+/** Gives variables and watermarks the values that a user has chosen. A look-back that belongs to another is void. */
+export function setVariables(table: Table, task: string, values: JsonObject): Promise<void> {
+  return update(table, task, (kept) => ({ ...kept, values: { ...kept.values, ...values } }));
+}
