@@ -21,7 +21,8 @@ describe.each(fs.readdirSync(STORED))('what was stored in format %s', (format) =
   /** Opens it an hour after it was written, when nothing has expired. */
   async function reopen() {
     const data = scratchFolder({ 'files/Files/in.csv': 'n\nc\n', 'files/Files/late.txt': 'here' });
-    for (const name of ['table', 'executions']) {
+    for (const name of ['table', 'executions', 'projects']) {
+      if (!fs.existsSync(path.join(STORED, format, `${name}.sql`))) continue;
       const db = new Database(path.join(data, `${name}.db`));
       db.exec(read(`${name}.sql`));
       db.close();
@@ -74,6 +75,14 @@ describe.each(fs.readdirSync(STORED))('what was stored in format %s', (format) =
     expect(fs.readFileSync(path.join(data, 'files/Files/out.csv'), 'utf8')).toBe('n,id\nc,3\n');
   });
 
+  test.runIf(Number(format) >= 3)('has a queued run, which begins after the one that is going', async () => {
+    const { platform, ended } = await reopen();
+    const [queued, going] = await listRuns(platform.table, { name: 'Turn', limit: 2 });
+    expect([queued.queued, going.queued]).toEqual([true, undefined]);
+    for (const run of [queued, going]) await postMessage(platform, run, 'Go', {});
+    expect((await ended(queued)).output).toEqual({ text: 'second 2' });
+  });
+
   test('means the same as items of DynamoDB', async () => {
     const { platform } = await reopen();
     for (const line of read('items.jsonl').trim().split('\n')) {
@@ -84,13 +93,16 @@ describe.each(fs.readdirSync(STORED))('what was stored in format %s', (format) =
   });
 });
 
-test.each(['table.db', 'executions.db'])('a %s of a later release is refused in one line', async (name) => {
-  const project = cliProject('kind: project\nname: demo\n');
-  fs.mkdirSync(project.data);
-  const db = new Database(path.join(project.data, name));
-  db.exec('PRAGMA user_version = 1000');
-  db.close();
-  const { code, stderr } = await project.cli('runs');
-  expect(code).not.toBe(0);
-  expect(stderr).toMatch(new RegExp(`^.*${name}.* later release .*\n$`));
-});
+test.each(['table.db', 'executions.db', 'projects.db'])(
+  'a %s of a later release is refused in one line',
+  async (name) => {
+    const project = cliProject('kind: project\nname: demo\n');
+    fs.mkdirSync(project.data);
+    const db = new Database(path.join(project.data, name));
+    db.exec('PRAGMA user_version = 1000');
+    db.close();
+    const { code, stderr } = await project.cli('runs');
+    expect(code).not.toBe(0);
+    expect(stderr).toMatch(new RegExp(`^.*${name}.* later release .*\n$`));
+  },
+);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaultError } from '../model/fault.ts';
+import { DAY_MS } from '../model/time.ts';
 import type { Key, Table } from '../platform/table.ts';
 import { readRun, STARTER_MS } from './record.ts';
 
@@ -30,6 +31,8 @@ export interface Waiting {
 const TICKET = 'ticket#';
 const LEASE_MS = 15_000;
 const RENEW_MS = 3000;
+/** Longer than a run can hold a slot. */
+const KEEP_MS = 400 * DAY_MS;
 const POLL_MS = { first: 10, longest: 500 };
 
 /** Nobody is left waiting after a power cut, and a run's record can make its ticket again. */
@@ -76,7 +79,8 @@ export async function admit(table: Table, queue: Queue): Promise<Ticket[]> {
     if (admitted.length < next.length) continue;
     const holders = [...held, ...admitted];
     const heldIds = holders.map(({ id }) => id);
-    if (await table.put(slots, heldIds, { ifVersion: version, ...UNSYNCED })) return holders;
+    const expiresAt = new Date(Date.now() + KEEP_MS);
+    if (await table.put(slots, heldIds, { ifVersion: version, expiresAt, ...UNSYNCED })) return holders;
   }
 }
 
