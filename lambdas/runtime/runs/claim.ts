@@ -12,6 +12,8 @@ interface Claim {
   readonly input: string;
   /** When its present holder took it. */
   readonly at: number;
+  /** The journal that the key's runs share. Releases up to 0.2.0 kept none. */
+  readonly journal?: string | undefined;
 }
 
 /** The run id that the request's key stands for, and whether the key was known. */
@@ -19,11 +21,11 @@ export async function claimKey(
   table: Table,
   request: StartRequest,
   now = Date.now(),
-): Promise<{ runId: string; repeated: boolean }> {
+): Promise<Pick<Claim, 'runId' | 'journal'> & { repeated: boolean }> {
   const runId = request.runId ?? newRunId(now);
   if (request.key === undefined) return { runId, repeated: false };
   const key = claimOf(request);
-  const claim: Claim = { runId, input: digest(request.input), at: now };
+  const claim: Claim = { runId, input: digest(request.input), at: now, journal: runId };
   if (await table.put(key, claim, { ifVersion: 0, expiresAt: keptUntil() })) return { runId, repeated: false };
   const first = (await table.get<Claim>(key))?.value;
   if (!first) return claimKey(table, request, now);
@@ -31,7 +33,7 @@ export async function claimKey(
   if (request.startedBy === 'request' && first.input !== claim.input) {
     throw new RunRefusal('KeyReused', 'This Idempotency-Key was already used with another input.');
   }
-  return { runId: first.runId, repeated: true };
+  return { runId: first.runId, journal: first.journal, repeated: true };
 }
 
 export async function claimedRunId(table: Table, request: StartRequest): Promise<string | undefined> {
@@ -40,7 +42,18 @@ export async function claimedRunId(table: Table, request: StartRequest): Promise
 
 /** For a start that was refused before anything began, so that a repeat need not wait for it. */
 export async function releaseKey(table: Table, request: StartRequest): Promise<void> {
-  if (request.key !== undefined) await table.delete(claimOf(request));
+  const key = claimOf(request);
+  const held = request.key === undefined ? undefined : await table.get<Claim>(key);
+  if (held) await table.put<Claim>(key, { ...held.value, at: 0 }, { ifVersion: held.version, expiresAt: keptUntil() });
+}
+
+/** Makes the key of a run that has failed stand for a new one, which whoever repeats the key first will start. */
+export async function renewKey(table: Table, request: StartRequest, failedId: string): Promise<void> {
+  const key = claimOf(request);
+  const held = await table.get<Claim>(key);
+  if (held?.value.runId !== failedId) return;
+  const claim: Claim = { ...held.value, runId: newRunId(), at: 0, journal: held.value.journal ?? failedId };
+  await table.put(key, claim, { ifVersion: held.version, expiresAt: keptUntil() });
 }
 
 /** Express starts whatever it is asked to, so only one holder of a key may ask, until that one is past hope. */

@@ -6,7 +6,7 @@ import { RESULT_BYTES } from '../model/limits.ts';
 import type { JournalScope, MachineInput } from '../model/payloads.ts';
 import { PATHS } from '../model/urls.ts';
 import { Sealer, sealGiven } from '../sealing.ts';
-import { claimKey, releaseKey, takeOverKey } from './claim.ts';
+import { claimKey, releaseKey, renewKey, takeOverKey } from './claim.ts';
 import { inExpressTurn, inputKey, queueOf, startAtTurn, takeTurn, withTicket } from './concurrency.ts';
 import { afterEnd, endUnwatched } from './end.ts';
 import { sealedState } from './kept-state.ts';
@@ -25,9 +25,15 @@ export async function startRun(platform: RunPlatform, given: StartRequest): Prom
   if (request.startedBy !== 'parent') platform.requireRoom?.();
   // Runs are listed by the time in their ids, so the start is that same moment.
   const now = Date.now();
-  const { runId, repeated } = await claimKey(table, request, now);
+  const { runId, repeated, journal } = await claimKey(table, request, now);
   const known = repeated ? await readRun(table, runId) : undefined;
-  const run = known && !known.lost ? known : newRun(request, runId, now);
+  if (known && isTriedAgain(request, known, journal)) {
+    await renewKey(table, request, runId);
+    return startRun(platform, given);
+  }
+  const inherited = request.startedBy === 'request' && journal !== undefined && journal !== runId;
+  const run =
+    known && !known.lost ? known : newRun(inherited ? { ...request, journal: { id: journal } } : request, runId, now);
   if (run.status !== 'RUNNING' && run.mode === 'STANDARD') return run;
 
   const input = await machineInput(platform, request, run);
@@ -62,6 +68,16 @@ export async function startRun(platform: RunPlatform, given: StartRequest): Prom
     if (error instanceof FaultError && error.fault.code === 'Platform.Busy') await releaseKey(table, request);
     throw error;
   });
+}
+
+/**
+ * A caller that was answered 5xx repeats its key to get the work done. A new run with the failed one's journal does only
+ * what is missing.
+ */
+function isTriedAgain({ runnable, startedBy }: StartRequest, run: Run, journal: string | undefined): boolean {
+  if (startedBy !== 'request' || runnable.kind !== 'process' || run.status !== 'FAILED') return false;
+  const isServerError = !run.replied && (run.fault?.status ?? 500) >= 500;
+  return isServerError && !run.lost && (journal !== undefined || !runnable.hasEffects);
 }
 
 /** The record comes last, so that one which says `queued` has all that its turn needs. */
@@ -158,7 +174,10 @@ function journalOf({ runnable, key, journal }: StartRequest, run: Run): JournalS
   if (run.mode === 'EXPRESS' && (key === undefined || journal === null)) return undefined;
   // An Express run may be run again under its id. A Standard start is repeated with the very same input.
   const execution = run.mode === 'EXPRESS' ? randomUUID() : run.runId;
-  const compensates = runnable.kind !== 'task' && runnable.compensates;
+  // The `onFailure` steps of an earlier run of the key may have undone what that did.
+  const followsFailure = run.startedBy === 'request' && run.journal !== undefined;
+  const compensates =
+    runnable.kind !== 'task' && (runnable.compensates || (followsFailure && Boolean(runnable.onFailure)));
   return { id: run.runId, ...run.journal, execution, ...(compensates && { compensates }) };
 }
 
