@@ -108,6 +108,15 @@ describe.skipIf(serversMissing)('on a server', () => {
       expect([await p.rows(db, ALL), placed(p.rejects())]).toEqual([['1 1', '2 1', '3 1'], ['2: 5']]);
     });
 
+    test('is found among thousands, whose keys come twice', async () => {
+      const numbers = Array.from({ length: 6000 }, (_, at) => (at % 997 === 0 ? -1 : at));
+      const stored = csv('id,n', ...numbers.map((n, at) => `${at % 3000},${n}`));
+      const p = await loading(db, SCHEMA, ['table: t, mode: upsert'], stored);
+      expect(await p.succeed()).toMatchObject({ TargetRows: 3000, ErrorRows: 3 });
+      const last = numbers.slice(3000).map((n, id) => `${id} ${n > 0 ? n : numbers[id]}`);
+      expect(await p.rows(db, ALL)).toEqual(last);
+    });
+
     test('counts the rows that a key finds, however many', async () => {
       const schema = 'create table t (id int, n int); insert into t values (1, 0), (1, 0), (1, 0)';
       const p = await loading(db, schema, ['table: t, mode: update, keys: [id]'], csv('id,n', '1,5', '2,5'));
