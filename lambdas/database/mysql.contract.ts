@@ -75,6 +75,8 @@ export function mysqlContract(current, another) {
         const sql = 'select * from changes where at >= :at and (at <= :at or at is null)';
         expect(await db.query(sql, { at })).toMatchObject([{ id, at }]);
       }
+      const wrapped = 'select * from (select id, at as changed from changes) q where changed >= :at or changed is null';
+      expect(await db.query(wrapped, { at: SECOND_PASS })).toEqual([{ id: 3, changed: SECOND_PASS }]);
       const range = { from: wall(WINTER), to: wall(SUMMER) };
       const latest = 'select max(at) as latest, count(at) as n from changes where at between :from and :to';
       expect(await db.query(latest, range)).toEqual([{ latest: SUMMER, n: 2 }]);

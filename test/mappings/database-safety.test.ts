@@ -136,10 +136,10 @@ describe.skipIf(postgresMissing)('PostgreSQL', () => {
   ])('%s fails its row, and is copied if it is declared as text', async (value) => {
     const sql = `select ${value} as v`;
     expect(await (await project([reading(sql), WRITE])).fail()).toMatch(/row 1: v: "/);
-    const p = await project([reading(sql, 'fields: { v: text }'), WRITE]);
+    const p = await project([reading(sql, 'fields: { v: text }'), 'write: { connection: Files, path: out.jsonl }']);
     await p.succeed();
     const [{ v }] = await p.query(sql);
-    expect(p.lines()[1]).toBe(v);
+    expect(JSON.parse(p.text('out.jsonl'))).toEqual({ v });
     expect(await p.query(`select ${value} = '${v}' as same`)).toEqual([{ same: true }]);
   });
 

@@ -1,3 +1,4 @@
+import { ReadOnlyViolation } from '../../runtime/database/faults.ts';
 import type { Column, Session } from '../../runtime/database/session.ts';
 import { quoteTable } from '../../runtime/database/tables.ts';
 import type { DatabaseSource, Source } from '../../runtime/model/mapping-steps.ts';
@@ -60,7 +61,12 @@ async function relationOf(
     return undefined;
   const from = `(${query.sql.replace(/;\s*$/, '')}\n) stepgate_rows`;
   const probe = await statementOf(work, connection, `SELECT * FROM ${from} WHERE 1 = 0`, query.params);
-  const { columns, batches } = await session.read(probe);
-  for await (const _ of batches);
-  return { from, columns };
+  try {
+    const { columns, batches } = await (session.inTransaction ? session.read(probe) : session.readOnly(probe));
+    for await (const _ of batches);
+    return { from, columns };
+  } catch (error) {
+    if (error instanceof ReadOnlyViolation) return undefined;
+    throw error;
+  }
 }

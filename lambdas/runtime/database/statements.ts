@@ -3,7 +3,7 @@ import { FaultError } from '../model/fault.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import { matchName } from '../model/names.ts';
 import { splitSql } from '../model/sql-text.ts';
-import type { Clock } from './clock.ts';
+import { type Clock, hasOffset } from './clock.ts';
 import type { Dialect, Statement } from './dialect.ts';
 
 export interface BoundStatement extends Statement {
@@ -69,7 +69,7 @@ export function bindSql(sql: string, params: JsonObject, dialect: Dialect, clock
           throw new FaultError('Input.Invalid', `:${parameter.name} is an empty list, which SQL's NOT IN cannot take.`);
         }
         written = value.map((item) => place(plain(item))).join(', ') || 'NULL';
-      } else if (dialect.instant && typeof value === 'string' && clock.needsOffset(value)) {
+      } else if (dialect.instant && typeof value === 'string' && isInstant(value, before, clock)) {
         written = dialect.instant(clock.zoned(value), place);
       } else if (dialect.name === 'postgres') {
         // One placeholder for each name, so that an expression is the same in SELECT and in GROUP BY.
@@ -94,6 +94,11 @@ export function bindSql(sql: string, params: JsonObject, dialect: Dialect, clock
       inTransaction: deleting === undefined ? undefined : { ...bound, text: deleting, commits: false },
     };
   });
+}
+
+/** Other text with an offset may be meant for a column of text. */
+function isInstant(value: string, before: string, clock: Clock): boolean {
+  return clock.needsOffset(value) || (hasOffset(value) && /[<>]=?\s*$/.test(before));
 }
 
 function givenFor(name: string, params: JsonObject): Json {

@@ -132,10 +132,17 @@ function normalise(sql: string): string {
 }
 
 /** A TIMESTAMP needs no rules while it is only selected, or meets a parameter or the present. */
-function useOf({ name, text, givesRows }: Code, columns: readonly NamedColumn[]): Omit<TimestampUse, 'hasTimes'> {
+function useOf({ name, text, givesRows }: Code, named: readonly NamedColumn[]): Omit<TimestampUse, 'hasTimes'> {
   const parameters = new Map<number, string[]>();
+  // An incremental read wraps its query to add a condition.
+  let code = normalise(text).replace(/^select \* from \((select .*)\) \w+ where /, '$1 where ');
+  const aliases = [...code.matchAll(/\b(?:(\w+)|(?:max|min)\((\w+)\)) as (\w+)/g)].flatMap(
+    ([, bare, extreme, alias = '']) =>
+      named.filter((column) => column.name === (bare ?? extreme)).map(({ type }) => ({ table: '', name: alias, type })),
+  );
+  const columns = [...named, ...aliases];
   const stamps = new Set(columns.filter(({ type }) => type === 'timestamp').map((column) => column.name));
-  let code = normalise(text)
+  code = code
     .replace(INSERT, (_, table: string, list: string | undefined, tuples: string) => {
       const names = list?.match(/\w+/g) ?? columns.filter((each) => each.table === table).map((each) => each.name);
       const rows = (tuples.match(TUPLE) ?? []).map((tuple) => tuple.slice(1, -1).split(/,(?![^(]*\))/));
@@ -154,12 +161,11 @@ function useOf({ name, text, givesRows }: Code, columns: readonly NamedColumn[])
   const isOneQuery = givesRows && code.match(/\bselect\b/g)?.length === 1 && !/\b(?:into|natural)\b/.test(code);
   if (isOneQuery) {
     const selected =
-      /(?<=(?:\bselect|\bdistinct|\bby|,) ?)(?:(\w+)|(?:max|min)\((\w+)\))(?: as (\w+))?(?= ?(?:(?:from|asc|desc|limit|order)\b|,|$))/g;
-    code = code.replace(selected, (whole, bare: string | undefined, extreme = '', alias = '', at = 0) => {
+      /(?<=(?:\bselect|\bdistinct|\bby|,) ?)(?:(\w+)|(?:max|min)\((\w+)\))(?: as \w+)?(?= ?(?:(?:from|asc|desc|limit|order)\b|,|$))/g;
+    code = code.replace(selected, (whole, bare: string | undefined, extreme = '', at = 0) => {
       if (!stamps.has(bare ?? extreme)) return whole;
       const before = code.slice(0, at);
       if (before.split('(').length > before.split(')').length) return whole;
-      if (alias) stamps.add(alias);
       return '1';
     });
   }
