@@ -61,7 +61,7 @@ export const KINDS: Readonly<Record<FunctionKind, FunctionSettings>> = {
   // A loop leaves the order of its columns in the Stage.
   files: { ...JOURNALED, diskGigabytes: 10, abilities: ['journal', 'triggerFiles', 'readStage'] },
   'send-email': { ...JOURNALED, abilities: ['journal', 'triggerFiles', 'sendMail'] },
-  spool: { ...STEP, variables: ['STEPGATE_BUCKET', 'STEPGATE_TABLE'], abilities: ['triggerFiles', 'stage'] },
+  spool: { ...JOURNALED, abilities: ['journal', 'triggerFiles', 'stage'] },
   'run-task': {
     ...STEP,
     // The most that a new account may give a function.

@@ -1,17 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { commitOnce } from '../database/once.ts';
 import { naming } from '../runtime/connection-fault.ts';
 import { type DatabasePlatform, databaseOpener } from '../runtime/database/open.ts';
 import { inTime } from '../runtime/files/deadline.ts';
 import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
 import { textStream } from '../runtime/files/streams.ts';
+import type { JournalPlatform } from '../runtime/journal/entry.ts';
 import type { Field } from '../runtime/model/fields.ts';
 import type { Json } from '../runtime/model/json.ts';
 import type { SpoolPayload, SpoolResult } from '../runtime/model/payloads.ts';
 import { stagePrefix } from '../runtime/model/resources.ts';
-import type { Platform } from '../runtime/platform/platform.ts';
 import { Sealer, withSealing } from '../runtime/sealing.ts';
-import { type Handler, sealedFields, stepHandler, stepPayload } from '../runtime/step-handler.ts';
+import {
+  type Attempt,
+  type Handler,
+  journaled,
+  sealedFields,
+  stepHandler,
+  stepPayload,
+} from '../runtime/step-handler.ts';
 import { spoolLines } from './lines.ts';
 import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
 
@@ -22,16 +30,34 @@ const spoolPayload = stepPayload.extend({
 });
 
 /** Writes a source's rows to the stage, for a loop. All are read first, so a bad row fails before any round has run. */
-export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<Platform, 'log'>): Handler {
+export function createHandler(platform: FilesPlatform & DatabasePlatform & JournalPlatform): Handler {
   const [openFiles, openDatabase] = [fileOpener(platform), databaseOpener(platform)];
 
-  async function spool({ runId, source, batch, sealRows }: SpoolPayload, signal: AbortSignal): Promise<SpoolResult> {
+  async function read(payload: SpoolPayload, { signal, journal }: Attempt): Promise<Json> {
+    const { runId, source } = payload;
     const connection = String(source.connection);
+    if ('path' in source || 'files' in source) {
+      const store = await openFiles(connection, runId);
+      return spool(
+        payload,
+        ('path' in source ? rowsOfFiles : filesOf)(store, source, signal, platform.storage.stage(runId)),
+      );
+    }
+    const session = await openDatabase(connection, signal);
+    const fromDatabase = (): Promise<Json> => spool(payload, rowsOfDatabase(session, source));
+    try {
+      if (!journal.durable) return await fromDatabase();
+      // The rows of a query that writes, such as a DELETE with RETURNING, are in the stage before it commits.
+      return await commitOnce({ action: 'query', input: source }, session, journal, () =>
+        session.begin().then(fromDatabase),
+      );
+    } finally {
+      await session.close();
+    }
+  }
+
+  async function spool({ runId, batch, sealRows }: SpoolPayload, rows: AsyncIterable<Json>): Promise<SpoolResult> {
     const stage = platform.storage.stage(runId);
-    const rows =
-      'path' in source || 'files' in source
-        ? ('path' in source ? rowsOfFiles : filesOf)(await openFiles(connection, runId), source, signal, stage)
-        : rowsOfDatabase(() => openDatabase(connection, signal), source);
     async function* sealed(field: Field): AsyncIterable<Json> {
       const sealer = new Sealer(platform.secrets);
       for await (const row of rows) yield sealer.seal(row, field);
@@ -53,8 +79,11 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Pick<
   return stepHandler(
     platform,
     spoolPayload,
-    withSealing(platform, (payload, { signal }) =>
-      inTime(signal, () => spool(payload, signal)).catch(naming(String(payload.source.connection))),
+    journaled(
+      platform,
+      withSealing<SpoolPayload, Attempt>(platform, (payload, attempt) =>
+        inTime(attempt.signal, () => read(payload, attempt)).catch(naming(String(payload.source.connection))),
+      ),
     ),
   );
 }

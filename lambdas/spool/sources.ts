@@ -50,12 +50,7 @@ const query = z.object({
 });
 const databaseSource = z.union([query.extend({ sql: z.string() }), query.extend({ table: z.string() })]);
 
-/** The rows of a table or a query. The session is given back before the loop's first round needs one. */
-export async function* rowsOfDatabase(open: () => Promise<Session>, source: JsonObject): AsyncIterable<Json> {
-  const session = await open();
-  try {
-    yield* session.objects(databaseSource.parse(source));
-  } finally {
-    await session.close();
-  }
+/** The rows of a table or a query. */
+export function rowsOfDatabase(session: Session, source: JsonObject): AsyncIterable<Json> {
+  return session.objects(databaseSource.parse(source));
 }

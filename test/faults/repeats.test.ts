@@ -156,6 +156,12 @@ describe('a repeated database step', () => {
     expect(run.fault ?? run.output.got).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
   });
 
+  test('gives a loop the rows that its query has deleted', async () => {
+    const loop = `{ forEach: { connection: Db, sql: "DELETE FROM t RETURNING n" }, steps: [${append('log', '{$temp.item.n}')}] }`;
+    const { run, files } = await runTwice([CREATE, CHANGES[0], loop, CHANGES[3]]);
+    expect([run.fault ?? run.output.got, files]).toEqual([[], { log: '1' }]);
+  });
+
   test('fails rather than guess, where the database cannot say', async () => {
     const { run } = await runTwice([call('Db.execute', { sql: 'CREATE TABLE t (n int)' })]);
     expect(run.fault).toMatchObject({ code: 'Outcome.Unknown', reason: expect.stringContaining('may or may not') });

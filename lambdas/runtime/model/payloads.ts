@@ -103,13 +103,13 @@ export interface SpoolPayload extends StepPayload {
   readonly sealRows?: Field;
 }
 
-export interface SpoolResult {
+export type SpoolResult = {
   readonly bucket: string;
   readonly key: string;
   /** Where the Distributed Map may write its results. */
   readonly resultPrefix: string;
   readonly items: number;
-}
+};
 
 /** To `run-task`. */
 export interface TaskPayload extends StepPayload {

@@ -5,12 +5,14 @@ import { isObject, type Json, type JsonObject } from '../../../../lambdas/runtim
 import { LAMBDA_SECONDS } from '../../../../lambdas/runtime/model/limits.ts';
 import { STAGE } from '../../../../lambdas/runtime/model/resources.ts';
 import { holdsSecret, withSecrets } from '../../../../lambdas/runtime/model/secret-fields.ts';
+import { mayWrite } from '../../../../lambdas/runtime/model/sql-effects.ts';
 import { FILE_ENTRY } from '../../connections/file-actions.ts';
 import { checkFormat, fileFormatKeys, isWildcard } from '../../connections/file-format.ts';
 import { type Expression, literal, record } from '../../formula/expression.ts';
 import type { Site } from '../../load/site.ts';
 import { connectionFaults, findConnection, functionFor } from '../../process/connections.ts';
 import type { Context } from '../../process/context.ts';
+import { effectOf } from '../../process/effect.ts';
 import { invoke, secretsIn } from '../../process/invoke.ts';
 import { slotNamed } from '../../process/targets.ts';
 import { value } from '../../schemas.ts';
@@ -81,9 +83,16 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
   ];
   const row = declaredRow(loop, context);
   const sealRows = holdsSecret(row) && { sealRows: secretsIn(row) };
-  return invoke(context.part('read'), {
+  const reading = context.part('read');
+  const effect = 'sql' in from && mayWrite(from.sql) && { effect: effectOf(reading) };
+  return invoke(reading, {
     id: functionFor('spool', uses, context),
-    payload: { source: record(Object.fromEntries(members)), ...(batch && { batch: literal(batch) }), ...sealRows },
+    payload: {
+      source: record(Object.fromEntries(members)),
+      ...(batch && { batch: literal(batch) }),
+      ...sealRows,
+      ...effect,
+    },
     gives: ROW,
     seconds: LAMBDA_SECONDS,
     repeatable: true,
