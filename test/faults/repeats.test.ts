@@ -26,13 +26,18 @@ async function runTwice(steps, files = {}, between = (..._) => {}) {
   const invoke = async (_id, event, real) => {
     const { table } = project.platform;
     const put = table.put.bind(table);
+    const remove = table.delete.bind(table);
+    let dead = false;
+    const deleting = vi.spyOn(table, 'delete').mockImplementation(async (key) => dead || remove(key));
     const dying = vi.spyOn(table, 'put').mockImplementation(async (key, value, options) => {
-      if (!value?.done) return put(key, value, options);
+      if (dead) return true;
+      dead = key.partition.startsWith('effect#') && value.done !== undefined;
+      if (!dead) return put(key, value, options);
       const noted = await table.get(key);
       return !noted || put(key, { ...noted.value, lease: undefined });
     });
     await real(event).catch(() => {});
-    dying.mockRestore();
+    for (const spy of [dying, deleting]) spy.mockRestore();
     await between(folder, event, real);
     return real(event);
   };
