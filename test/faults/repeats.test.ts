@@ -162,7 +162,7 @@ describe('a repeated database step', () => {
   });
 
   test('gives a loop the rows that its query has deleted', async () => {
-    const loop = `{ forEach: { connection: Db, sql: "DELETE FROM t RETURNING n" }, steps: [${append('log', '{$temp.item.n}')}] }`;
+    const loop = `{ forEach: { connection: Db, sql: "DELETE FROM t RETURNING n" }, steps: [{ call: Files.write, with: { path: log, content: "{$temp.item.n}", ifExists: append } }] }`;
     const { run, files } = await runTwice([CREATE, CHANGES[0], loop, CHANGES[3]]);
     expect([run.fault ?? run.output.got, files]).toEqual([[], { log: '1' }]);
   });
