@@ -224,6 +224,24 @@ describe('an Express run that is started again', () => {
     expect(await list('S')).toMatchObject([{ status: 'SUCCESS' }]);
     expect(paid()).toEqual(['a', 'b', 'b']);
   });
+
+  test('is failed once its starter has died four times', async () => {
+    const { host, platform, list } = await bank(
+      '{ kind: process, name: S, mode: express, triggers: [{ subscribe: Due }], steps: [] }',
+    );
+    const dying = vi.spyOn(platform.machines, 'startSync').mockRejectedValue(new Error('Killed.'));
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => vi.useRealTimers());
+    const detail = { kind: 'message', id: 'm', topic: 'Due', message: {} };
+    for (let delivery = 0; delivery < 5; delivery++) {
+      await host.invoke('start-run', { source: 'stepgate', detail }).catch(() => {});
+      vi.setSystemTime(Date.now() + 60_000);
+    }
+    expect(dying).toHaveBeenCalledTimes(4);
+    expect(await list('S')).toMatchObject([
+      { status: 'FAILED', fault: { reason: expect.stringContaining('4 times') } },
+    ]);
+  });
 });
 
 test('reads, and an Express run that a request starts, leave the journal alone', async () => {

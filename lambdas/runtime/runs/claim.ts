@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { FaultError } from '../model/fault.ts';
 import { isObject, type Json } from '../model/json.ts';
 import type { Key, Table } from '../platform/table.ts';
 import { keptUntil, STARTER_MS } from './record.ts';
@@ -12,6 +13,8 @@ interface Claim {
   readonly input: string;
   /** When its present holder took it. */
   readonly at: number;
+  /** How many holders before it have died. */
+  readonly deaths?: number;
   /** The journal that the key's runs share. Releases up to 0.2.0 kept none. */
   readonly journal?: string | undefined;
 }
@@ -56,12 +59,26 @@ export async function renewKey(table: Table, request: StartRequest, failedId: st
   await table.put(key, claim, { ifVersion: held.version, expiresAt: keptUntil() });
 }
 
+const MOST_DEATHS = 4;
+
+export class KeepsDying extends FaultError {
+  constructor() {
+    super(
+      'Platform.Failed',
+      `What started the run died ${MOST_DEATHS} times while it was going, perhaps for lack of memory. It was not started again.`,
+    );
+  }
+}
+
 /** Express starts whatever it is asked to, so only one holder of a key may ask, until that one is past hope. */
 export async function takeOverKey(table: Table, request: StartRequest): Promise<void> {
   const key = claimOf(request);
   const held = await table.get<Claim>(key);
   if (held && Date.now() - held.value.at > STARTER_MS) {
-    const claim: Claim = { ...held.value, at: Date.now() };
+    const deaths = (held.value.deaths ?? 0) + 1;
+    // A caller repeats as often as it likes. An event would come again at every start, for ever.
+    if (deaths >= MOST_DEATHS && request.startedBy !== 'request') throw new KeepsDying();
+    const claim: Claim = { ...held.value, at: Date.now(), deaths };
     if (await table.put(key, claim, { ifVersion: held.version, expiresAt: keptUntil() })) return;
   }
   throw new RunRefusal('StillAnswering', 'The first request with this Idempotency-Key is still being answered.');

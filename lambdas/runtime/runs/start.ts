@@ -6,7 +6,7 @@ import { RESULT_BYTES } from '../model/limits.ts';
 import type { JournalScope, MachineInput } from '../model/payloads.ts';
 import { PATHS } from '../model/urls.ts';
 import { Sealer, sealGiven } from '../sealing.ts';
-import { claimKey, releaseKey, renewKey, takeOverKey } from './claim.ts';
+import { claimKey, KeepsDying, releaseKey, renewKey, takeOverKey } from './claim.ts';
 import { inExpressTurn, inputKey, queueOf, startAtTurn, takeTurn, withTicket } from './concurrency.ts';
 import { afterEnd, endUnwatched } from './end.ts';
 import { sealedState } from './kept-state.ts';
@@ -116,7 +116,9 @@ export async function startTriggered(platform: RunPlatform, request: StartReques
     await startRun(platform, { ...request, input: await new Sealer(platform.secrets).refit(runnable, request.input) });
   } catch (error) {
     if (error instanceof RunRefusal && error.code === 'Overlap') return platform.log.info(error.message);
-    if (!(error instanceof FaultError && ['Input.Invalid', 'Data.TooLarge'].includes(error.fault.code))) throw error;
+    if (!(error instanceof FaultError)) throw error;
+    const isFinal = ['Input.Invalid', 'Data.TooLarge'].includes(error.fault.code) || error instanceof KeepsDying;
+    if (!isFinal) throw error;
     const now = Date.now();
     const { runId } = await claimKey(platform.table, request, now);
     const run = newRun(request, runId, now);
