@@ -79,16 +79,16 @@ export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, s
 async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, encoding?: string): Promise<boolean> {
   const [quote, delimiter] = [quoteOf(layout), Buffer.from(layout.delimiter).toString('latin1')].map(literalPattern);
   const before = `(?:^|\xBF|${delimiter})`;
+  const opening = `${quote}(?<=${before}${quote})`;
   const odd = [
     // Spaces around a quoted value.
-    `(?<=${before} +${quote})`,
-    ` +(?:$|${delimiter})`,
+    ` (?:${quote}(?<=${before} +${quote})|(?=$|${delimiter})(?<=${quote} +))`,
     // A quoted blank, which is a row where there is one column.
-    ...(layout.width === 1 ? [`(?<=${before}${quote})(?:${quote}|[^!-~])`] : []),
+    ...(layout.width === 1 ? [`${opening}(?:${quote}|[^!-~])`] : []),
     // A quoted value that goes on in the next line.
-    ...(mayBeUnquoted(layout) ? [`(?<=${before}${quote})(?:[^${quote}\\r\\n]|${quote}${quote})*$`] : []),
+    ...(mayBeUnquoted(layout) ? [`${opening}(?:[^${quote}\\r\\n]|${quote}${quote})*$`] : []),
   ];
-  const oddQuote = new RegExp(`${quote}(?:${odd.join('|')})`, 'm');
+  const oddQuote = new RegExp(odd.join('|'), 'm');
   let rest: Buffer | undefined;
   for await (const chunk of chunks) {
     if (!rest && new TextDecoder(markedEncoding(chunk) ?? encoding).encoding !== 'utf-8') return false;
@@ -106,7 +106,7 @@ async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, enc
 /** Conditions for the rows that `tableRows` may not take as they are. Each begins with a test that is cheap. */
 function doubtsAbout(columns: readonly string[], { header }: CsvLayout, keys: CsvOptions): string[] {
   const label = `coalesce(${columns.join(', ')})`;
-  const isTotal = `CASE WHEN contains(lower(${label}), 'total') THEN regexp_matches(${label}, ${quoteText(GROUP_TOTAL.source)}, 'i') END`;
+  const isTotal = `CASE WHEN contains(${label}, 'l') OR contains(${label}, 'L') THEN regexp_matches(${label}, ${quoteText(GROUP_TOTAL.source)}, 'i') END`;
   const totals = keys.subtotals === 'keep' || columns.length === 1 ? [] : [isTotal];
   if (!header || keys.repeatedHeaders === 'keep') return totals;
   const forms = headerForms(header);

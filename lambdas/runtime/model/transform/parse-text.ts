@@ -82,11 +82,15 @@ function fastPaths(text: string, type: ColumnType, notation: Notation): string[]
     if (type.kind === 'date') return [...own, `CASE WHEN ${text} GLOB '${ISO_DAY}' THEN ${cast(text, type)} END`];
     return [...own, where(text, `${ISO_DAY}(${ISO_TIME})?`, cast(text, type))];
   }
-  const { decimalSeparator: point = '.', delimiter } = notation;
-  if (isWhole(type)) return [where(text, ' *[+-]?\\d{1,19} *', cast(text, type))];
-  const places = delimiter === ';' && !notation.decimalSeparator ? '(\\d\\d?|\\d{4,18})' : '\\d{1,18}';
-  const number = point === ',' ? `replace(${text}, ',', '.')` : text;
-  return [where(text, ` *[+-]?\\d{1,20}([${point}]${places})? *`, cast(number, type))];
+  const { decimalSeparator: point, delimiter } = notation;
+  const places = delimiter === ';' && !point ? '(\\d\\d?|\\d{4,18})' : '\\d{1,18}';
+  const fraction = isWhole(type) ? '' : `([${point ?? '.'}]${places})?`;
+  const number = (digits: string): string => cast(point === ',' ? `replace(${digits}, ',', '.')` : digits, type);
+  const plain = where(text, ` *[+-]?\\d{1,20}${fraction} *`, number(text));
+  if (!point) return [plain];
+  const group = point === ',' ? '.' : ',';
+  const grouped = `-?[1-9]\\d{0,2}([${group}]\\d{3}){1,5}${fraction}`;
+  return [plain, where(text, grouped, number(`replace(${text}, '${group}', '')`))];
 }
 
 const ISO_DAY = '[1-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]';
