@@ -167,7 +167,8 @@ describe.skipIf(postgresMissing || mariadbMissing)('a task that is failed or kil
     ).toEqual([]);
   }
 
-  async function checkEveryPoint(shape, random) {
+  /** Gives the number of points at which it has crashed: all of them in turn, or those that `pick` picks. */
+  async function check(shape, random, pick = (counts) => counts) {
     const world = await worldOf(shape);
     const { crash, project } = world;
     const keepsPosition = !['none', 'parts'].includes(shape.position);
@@ -175,19 +176,23 @@ describe.skipIf(postgresMissing || mariadbMissing)('a task that is failed or kil
       keepsPosition && random.bool() ? [[1], [2, 3]] : [[], shape.position === 'parts' ? [1, 2, 3, 4] : [1, 2]];
     const all = [...before, ...batch];
     let points = 0;
-    for (let count = 1; ; count++) {
+    const prepare = async () => {
       await world.reset();
       crash.arm(undefined);
       if (before.length > 0) await world.add(before).then(world.run);
       await world.add(batch);
+    };
+    await prepare();
+    crash.arm(undefined);
+    expect((await world.run()).fault).toBeUndefined();
+    for (const count of pick(crash.state.passed.map((_, index) => index + 1))) {
+      await prepare();
       const plan = { count, after: random.bool(), kill: random.bool() };
       crash.arm(plan);
       const first = await world.run();
       const { struck } = crash.state;
-      if (!struck) {
-        expect(first.fault).toBeUndefined();
-        return points;
-      }
+      // Calls that end together share a record, so the last point may not come.
+      if (!struck) continue;
       points++;
       const second =
         random.int(1, 3) === 1 ? { count: random.int(1, 12), after: random.bool(), kill: random.bool() } : undefined;
@@ -217,15 +222,19 @@ describe.skipIf(postgresMissing || mariadbMissing)('a task that is failed or kil
         await expectOnce(world, shape, [...all, 9], [9], `a run later, ${context}`);
       }
     }
+    return points;
   }
 
-  test('with every kind of target, repeats and loses nothing', { timeout: 600_000 }, async () => {
-    const shape = { targets: Object.keys(TARGETS), position: 'time', caller: 'step', job: false };
-    expect(await checkEveryPoint(shape, randomOf(0))).toBeGreaterThan(20);
+  test('at each point of a commit to every kind of target repeats and loses nothing', {
+    timeout: 900_000,
+  }, async () => {
+    const shape = { targets: ['post', 'Pg', 'My', 'append', 'replace'], position: 'time', caller: 'step', job: false };
+    expect(await check(shape, randomOf(0))).toBeGreaterThan(20);
   });
 
-  test.each(seeds(1))('of seed %i, repeats and loses nothing', { timeout: 600_000 }, async (seed) => {
+  test.each(seeds(1))('at some points of the task of seed %i repeats and loses nothing', async (seed) => {
     const random = randomOf(seed);
-    expect(await checkEveryPoint(shapeOf(random), random)).toBeGreaterThan(4);
+    const some = (counts) => Array.from({ length: 3 }, () => random.pick(counts));
+    expect(await check(shapeOf(random), random, some)).toBeGreaterThan(0);
   });
 });

@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { onTestFinished, vi } from 'vitest';
 import { FolderStore } from '../../cli/local/platform/folder-store.ts';
 import { LocalTable } from '../../cli/local/platform/table.ts';
+import * as job from '../../lambdas/run-task/job.ts';
 import { Lease } from '../../lambdas/runtime/database/lease.ts';
 import { OpenSession } from '../../lambdas/runtime/database/open-session.ts';
 import { DiskStore } from '../../lambdas/runtime/files/disk-store.ts';
@@ -58,23 +59,28 @@ export function crashes() {
     onTestFinished(() => spy.mockRestore());
   }
 
+  async function watched(work) {
+    const task = { dead: false, entries: new Map() };
+    const [ended] = await current.run(task, () => Promise.allSettled([work()]));
+    // A write whose failure was swallowed may have left a lease too.
+    for (const [table, key] of task.entries.values()) {
+      const entry = (await table.get(key))?.value;
+      if (entry?.lease) await table.put(key, { ...entry, lease: { ...entry.lease, until: 0 } });
+    }
+    if (task.dead) throw Object.assign(new Error('The task was killed.'), { name: 'Lambda.Unknown' });
+    if (ended.status === 'rejected') throw ended.reason;
+    return ended.value;
+  }
+
+  const { runJob } = job;
+  const jobs = vi.spyOn(job, 'runJob').mockImplementation((...args) => watched(() => runJob(...args)));
+  onTestFinished(() => jobs.mockRestore());
+
   return {
     state,
     /** `plan` is `{ at, count, after, kill }`: the `count`th effect whose label matches `at`. */
     arm: (plan) => Object.assign(state, { passed: [], plan, struck: undefined }),
-    async invoke(id, event, real) {
-      if (id !== 'run-task') return real(event);
-      const task = { dead: false, entries: new Map() };
-      const ended = await current.run(task, () => Promise.allSettled([real(event)]));
-      // A write whose failure was swallowed may have left a lease too.
-      for (const [table, key] of task.entries.values()) {
-        const entry = (await table.get(key))?.value;
-        if (entry?.lease) await table.put(key, { ...entry, lease: { ...entry.lease, until: 0 } });
-      }
-      if (task.dead) throw Object.assign(new Error('The function was killed.'), { name: 'Lambda.Unknown' });
-      if (ended[0].status === 'rejected') throw ended[0].reason;
-      return ended[0].value;
-    },
+    invoke: (id, event, real) => (id === 'run-task' ? watched(() => real(event)) : real(event)),
   };
 }
 

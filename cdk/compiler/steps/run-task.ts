@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { ANY, type Fields, INTEGER, objectOf, TEXT } from '../../../lambdas/runtime/model/fields.ts';
 import { LAMBDA_SECONDS } from '../../../lambdas/runtime/model/limits.ts';
 import type { Task } from '../../../lambdas/runtime/model/manifest.ts';
+import type { TaskPlan } from '../../../lambdas/runtime/model/plan.ts';
+import { STAGE } from '../../../lambdas/runtime/model/resources.ts';
 import { literal } from '../formula/expression.ts';
 import type { Site } from '../load/site.ts';
 import { compileArguments } from '../process/arguments.ts';
@@ -52,8 +54,8 @@ export const runTask = defineStep({
     if (!first) return storeResult(keys.into, undefined, context);
 
     for (const task of tasks) context.catalog.secrets.noteArguments(task, input.type);
-    const staged = tasks.some((task) => task.stages);
-    context.machine.stages ||= staged;
+    context.machine.stages ||= tasks.some((task) => task.stages);
+    const staged = tasks.some((task) => writesToStage(context.catalog.tasks.find(task.name, site)?.plan));
     const effect = effectOf(context, { staged });
     const payload = {
       task: name,
@@ -69,6 +71,14 @@ export const runTask = defineStep({
     storeResult(keys.into, result, context);
   },
 });
+
+/** One that only reads the stage has done its work for good, even if its process is started anew. */
+function writesToStage(plan: TaskPlan | undefined): boolean {
+  const mappings = [plan?.mapping, ...(plan?.workflow?.sessions ?? []).map(({ mapping }) => mapping)];
+  return mappings.some((each) =>
+    each?.steps.some((step) => step.kind === 'write' && step.keys.target.connection === STAGE),
+  );
+}
 
 function fixedTask(written: string, site: Site, { catalog }: Context): Task[] {
   const [, name = written, type] = /^(.*?)\s*\[(\w+)\]$/.exec(written) ?? [];

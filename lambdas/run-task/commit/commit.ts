@@ -291,13 +291,18 @@ async function actionsOf({ connections, outputs, mapping }: Work, id: string): P
   for (const [index, output] of outputs.files.entries()) {
     const { connection, path, ifExists } = output;
     const hidden = posix.join(posix.dirname(filePath(path)), partName(`${id}-${index}`));
-    actions.push({ kind: 'file', connection, path, ifExists, hidden, header: await headerOf(output, connections) });
+    // An earlier action on the same file settles its header.
+    const header =
+      ifExists === 'append' && outputs.pending(connection, path)[0] === output
+        ? await headerOf(output, connections)
+        : undefined;
+    actions.push({ kind: 'file', connection, path, ifExists, hidden, header });
   }
   return [...actions, ...outputs.outdated.map((file) => ({ kind: 'removal' as const, ...file }))];
 }
 
 async function headerOf(output: Output, connections: Connections): Promise<string | undefined> {
-  if (output.ifExists !== 'append' || !output.hasHeader) return undefined;
+  if (!output.hasHeader) return undefined;
   const start = output.ifBegun
     ? Buffer.concat(await createReadStream(output.disk, { end: HEADER_BYTES }).toArray())
     : await firstBytes(await connections.files(output.connection), output.path, HEADER_BYTES);

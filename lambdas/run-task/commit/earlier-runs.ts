@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { keepsState } from '../../runtime/model/plan.ts';
 import { digest } from '../../runtime/runs/claim.ts';
 import { readRun } from '../../runtime/runs/record.ts';
@@ -84,6 +85,9 @@ async function settle(request: Request, progress: Progress, earlier: Unfinished)
     // Nobody holds a task before its first record, nor between its parts.
     const mayGoOn = units.length === 0 || (earlier.parts && units.every(({ done }) => done));
     if (mayGoOn && (await readRun(request.platform.table, earlier.runId))?.status === 'RUNNING') return undefined;
+    // A holder that has finished since these were read is not alive either.
+    const isOpen = await request.platform.table.get(unfinishedKey(request.plan.name, earlier.id));
+    if (!isOpen || !isDeepStrictEqual(units, await progress.units())) return undefined;
   }
   for (const { name } of units.filter(({ commit }) => commit)) {
     const unit = await progress.unit(name);
