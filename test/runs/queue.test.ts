@@ -13,6 +13,7 @@ import { executionOf } from '../../lambdas/runtime/runs/run.ts';
 import { newRunId } from '../../lambdas/runtime/runs/run-id.ts';
 import { startRun } from '../../lambdas/runtime/runs/start.ts';
 import { stopRun } from '../../lambdas/runtime/runs/stop.ts';
+import { scheduleEvent } from '../../lambdas/start-run/events.ts';
 import { writeFiles } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 import { hostProject } from '../support/host.ts';
@@ -71,6 +72,18 @@ steps:
   - parallel: [{ steps: [{ process: Count }] }, { steps: [{ process: Count }] }]`);
     expect((await run('Main')).status).toBe('SUCCESS');
     expect((await list('Count')).map(({ output }) => output.n).sort()).toEqual([1, 2, 3, 4]);
+  });
+
+  test.each([
+    ['', 2],
+    [', overlap: skip', 1],
+  ])('that a schedule starts are queued, unless it says to skip (%s)', async (overlap, count) => {
+    const { host, start, list } = await markedProject(
+      held(`concurrency: 1\ntriggers: [{ schedule: every 15 minutes, with: { tag: b }${overlap} }]`),
+    );
+    await start('Held', { tag: 'a' });
+    await host.invoke('start-run', scheduleEvent('Held', 0, new Date().toISOString()));
+    expect((await list('Held')).map(({ queued }) => queued)).toEqual([true, undefined].slice(-count));
   });
 
   test('do not spend their timeout in the queue', async () => {

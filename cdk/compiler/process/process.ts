@@ -69,7 +69,9 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     rateLimit: keys.rateLimit,
     concurrency: keys.state ? 1 : keys.concurrency,
     onFailure: failure && machineName(prefix, `${name}.onFailure`, 'STANDARD'),
-    triggers: keys.triggers.map((each, index) => readTrigger(each, header.input, site.at('triggers', index), catalog)),
+    triggers: keys.triggers.map((each, index) =>
+      readTrigger(each, header.input, site.at('triggers', index), catalog, keys.concurrency !== undefined),
+    ),
     messages: Object.fromEntries(
       [...main.machine.messages].map(([each, { access, input }]) => [each, { access, input }]),
     ),

@@ -20,7 +20,12 @@ export const trigger = z.union([
     schedule: schedule.describe('Five-field Unix cron, or `every 15 minutes`.'),
     timezone: timezone.optional().describe("Default: the project's."),
     with: z.record(z.string(), z.json()).default({}).describe('The input: fixed values.'),
-    overlap: z.enum(['skip', 'allow']).default('skip').describe('What to do while a run of this process is going.'),
+    overlap: z
+      .enum(['skip', 'allow'])
+      .optional()
+      .describe(
+        'What to do while a run of this process is going. Default: `skip`, but with `concurrency` the run is queued.',
+      ),
   }),
   z.strictObject({ subscribe: topic.describe('A topic. Each message starts a run, as its input.') }),
   z.strictObject({
@@ -41,7 +46,13 @@ export const trigger = z.union([
   }),
 ]);
 
-export function readTrigger(written: z.output<typeof trigger>, input: Fields, site: Site, catalog: Catalog): Trigger {
+export function readTrigger(
+  written: z.output<typeof trigger>,
+  input: Fields,
+  site: Site,
+  catalog: Catalog,
+  isQueued: boolean,
+): Trigger {
   if ('subscribe' in written) {
     catalog.use('start-run');
     return { kind: 'topic', topic: written.subscribe };
@@ -55,7 +66,11 @@ export function readTrigger(written: z.output<typeof trigger>, input: Fields, si
     } else {
       checkInput(input, written.with, site.at('with'));
     }
-    const { schedule: expression, timezone = catalog.project.timezone, overlap } = written;
+    const {
+      schedule: expression,
+      timezone = catalog.project.timezone,
+      overlap = isQueued ? 'allow' : 'skip',
+    } = written;
     return { kind: 'schedule', expression, timezone, overlap, input: written.with };
   }
   const { connection: name, match, settle, marker } = written.file;
