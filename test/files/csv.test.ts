@@ -67,6 +67,7 @@ describe('a mapping and a loop read a file alike', () => {
       'a\tb\nx\t1\n"Heroes\t2\n12"\t3\n',
       /line 3: Quotes join 2 lines.*"quote: none"/,
     ],
+    ['two quoted pieces', '', 'a,b\n1,"x" "y"\n', /line 2: A quoted value does not end/],
     ['a repeated header', '', JOINED, /line 3: The row repeats the header.*"repeatedHeaders: skip"/],
     ['a repeated header at the end', '', 'id,who\n1,a\nid,who\n', /line 3: The row repeats the header/],
     ['a subtotal', '', GROUPS, /line 3: The row looks like a subtotal.*"subtotals: skip"/],

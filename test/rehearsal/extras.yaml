@@ -172,6 +172,16 @@ steps:
   - assign: { output.loud: = upper-case($input.words) }
 ---
 kind: taskflow
+name: CopyYears
+description: The order of columns that are named by numbers goes from one function to another.
+access: anonymous
+steps:
+  - forEach: { connection: Inbox, path: years.csv }
+    steps:
+      - call: Inbox.write
+        with: { path: years-copy.csv, content: [= $temp.item] }
+---
+kind: taskflow
 name: BookEach
 description: Every kind of step that is not safe to repeat, in the rounds of a loop.
 access: anonymous

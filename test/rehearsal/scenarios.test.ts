@@ -300,6 +300,12 @@ describe.skipIf(motoMissing || postgresMissing || sshdMissing)('the synthesised 
       expect((await mails()).map(({ subject }) => subject)).toEqual(['Booked 1', 'Booked 2']);
     });
 
+    test("keeps the order of a loop's columns whose names are numbers", async () => {
+      await cloud.put('files/Inbox/years.csv', 'id,2027,2026\n1,5,4\n');
+      await run(`${PUBLIC}/CopyYears`);
+      expect(await cloud.read('files/Inbox/years-copy.csv')).toBe('id,2027,2026\n1,5,4\n');
+    });
+
     test("logs a failed Express run with its id, in a line that the alarm counts, unless the mistake was the caller's", async () => {
       await run('/api/vehicles/none');
       await run(`${PUBLIC}/Divide?by=0`);

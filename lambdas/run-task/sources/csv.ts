@@ -81,8 +81,8 @@ async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, enc
   const before = `(?:^|\xBF|${delimiter})`;
   const opening = `${quote}(?<=${before}${quote})`;
   const odd = [
-    // Spaces around a quoted value.
-    ` (?:${quote}(?<=${before} +${quote})|(?=$|${delimiter})(?<=${quote} +))`,
+    // Spaces around a quoted value, or between two of them.
+    ` (?:${quote}(?<=${before} +${quote})|(?=$|${delimiter}|${quote})(?<=${quote} +))`,
     // A quoted blank, which is a row where there is one column.
     ...(layout.width === 1 ? [`${opening}(?:${quote}|[^!-~])`] : []),
     // A quoted value that goes on in the next line.
