@@ -3,6 +3,7 @@ import type { Choice } from '../../runtime/journal/entry.ts';
 import type { Journal } from '../../runtime/journal/journal.ts';
 import { once } from '../../runtime/journal/once.ts';
 import type { WorkPayload } from '../../runtime/model/plan.ts';
+import { digest } from '../../runtime/runs/claim.ts';
 import type { TaskPlatform } from '../work.ts';
 
 const QUESTION = 'question';
@@ -14,7 +15,11 @@ export class Attempt {
   private asking: Promise<never> | undefined;
   private holding: Promise<void> | undefined;
 
-  constructor(readonly journal: Journal) {
+  constructor(
+    readonly journal: Journal,
+    /** A digest of the caller's parameters, made while their secrets are sealed. */
+    readonly given: string,
+  ) {
     this.answer = journal.choice && { question: journal.read(QUESTION), choice: journal.choice };
   }
 
@@ -54,5 +59,5 @@ export function attempted<Result>(
   const { effect } = given;
   const hasScope = effect?.journal ?? effect?.lap ?? effect?.pass;
   const payload = hasScope ? given : { ...given, effect: { journal: { id: randomUUID(), execution: given.runId } } };
-  return once(platform, payload, signal, (journal) => work(new Attempt(journal)));
+  return once(platform, payload, signal, (journal) => work(new Attempt(journal, digest(given.with))));
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { keepsState } from '../../runtime/model/plan.ts';
-import { digest } from '../../runtime/runs/claim.ts';
 import { readRun } from '../../runtime/runs/record.ts';
 import { newRunId } from '../../runtime/runs/run-id.ts';
 import type { Request } from '../open-work.ts';
@@ -27,7 +26,7 @@ export async function start(request: Request): Promise<Start> {
   // A part that 0.2.0 split off knows nothing of the others.
   if (part) return { progress: progressOf(request, attempt.journal.visit) };
 
-  const given = digest(request.given);
+  const { given } = attempt;
   const id = attempt.journal.read<string>(NOTE);
   const own = id === undefined ? undefined : progressOf(request, id);
   const goesOn = own && (await hasEffects(own));
@@ -50,7 +49,7 @@ export async function start(request: Request): Promise<Start> {
 
 export function progressOf(request: Request, id: string, parts?: Unfinished['parts']): Progress {
   const { platform, plan, runId, attempt, part } = request;
-  const given = digest(request.given);
+  const { given } = attempt;
   return new Progress(request, id, async () => {
     await attempt.journal.write(NOTE, id);
     const unfinished: Unfinished = { format: 1, id, runId, given, parts };
