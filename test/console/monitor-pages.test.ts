@@ -5,6 +5,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { browserMissing, launchBrowser, openPage } from '../support/browser.ts';
 import { eventually, writeFiles } from '../support/cli.ts';
+import { upstream } from '../support/service.ts';
 import { FILES, servedConsole } from './served.ts';
 
 const PAYROLL = `kind: taskflow
@@ -59,6 +60,24 @@ describe.skipIf(browserMissing)('the monitor', () => {
 
     await page.locator('[data-step="steps.1"]').click();
     await shows(page.getByRole('figure', { name: 'Input' }), '"path": "<b>may.txt"');
+  });
+
+  test('resumes a step whose outcome is unknown only with a choice', async () => {
+    const bank = await upstream(({ socket }) => socket.destroy() && {});
+    const { url, begin, reaches } = await servedConsole([
+      '{ kind: connector, name: Bank, actions: { Pay: { request: { method: POST, path: / } } } }',
+      `{ kind: connection, name: Bank, type: service, connector: Bank, baseUrl: "${bank.url}" }`,
+      '{ kind: taskflow, name: Wages, steps: [{ name: Pay, call: Bank.Pay }] }',
+    ]);
+    await reaches(await begin('Wages'), 'FAILED');
+    const page = await openPage(`${url}/console/runs`);
+    await page.getByRole('row', { name: /Failed Wages/ }).click();
+    await press(page, 'Resume');
+    await page.keyboard.press('Enter');
+    await page.getByRole('group', { name: 'The outcome of Pay is unknown' }).getByLabel('It was done').check();
+    await press(page.getByRole('dialog'), 'Resume');
+    await page.getByRole('heading', { name: 'Wages Succeeded' }).waitFor();
+    expect(bank.requests).toHaveLength(1);
   });
 
   test('starts a run from the portal, answers its receive, and saves it as a test that passes', async () => {
