@@ -6,7 +6,7 @@ import { unzipSync, zipSync } from 'fflate';
 import { readSheet } from 'read-excel-file/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
-import { Outputs } from '../../lambdas/run-task/targets/outputs.ts';
+import { Duck } from '../../lambdas/run-task/engine/duck.ts';
 import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
 
 const write = (keys) => `write: { connection: Files, ${keys} }`;
@@ -462,12 +462,12 @@ describe('writing', () => {
   ])('runs that append to a new file at once, %s, write one header', async (_, steps, encoding) => {
     const project = await taskProject(mappingOf([READ, ...steps]), { 'in.csv': 'n,é\n1,a\n' });
     const folder = path.join(project.data, 'files/Files');
-    // None publishes until all have seen that there is no file.
-    const { publish } = Outputs.prototype;
+    // None writes its rows until all have seen that there is no file.
+    const { query } = Duck.prototype;
     const waiting = [];
-    const held = vi.spyOn(Outputs.prototype, 'publish').mockImplementation(async function (...args) {
-      await new Promise((go) => waiting.push(go) === 3 && waiting.map((each) => each()));
-      return publish.apply(this, args);
+    const held = vi.spyOn(Duck.prototype, 'query').mockImplementation(async function (sql) {
+      if (sql.startsWith('COPY')) await new Promise((go) => waiting.push(go) >= 3 && waiting.map((each) => each()));
+      return query.call(this, sql);
     });
     onTestFinished(() => held.mockRestore());
     await Promise.all([1, 2, 3].map(() => project.succeed()));
