@@ -75,28 +75,27 @@ async function hasOpenCalls(progress: Progress, units: readonly UnitRecord[]): P
   return false;
 }
 
-/** Its units, with no commit left halfway. Undefined if its run is still at work. */
+/** Its units, with no commit left halfway. Undefined if its run is still at work, or has finished it. */
 async function settle(request: Request, progress: Progress, earlier: Unfinished): Promise<UnitRecord[] | undefined> {
-  const units = await progress.units();
+  const { table } = request.platform;
   // Tasks that keep state take turns, so such a holder is dead, and only its lease has yet to lapse.
-  if (!keepsState(request.plan)) {
+  if (!keepsState(request.plan) && (await readRun(table, earlier.runId))?.status === 'RUNNING') {
+    const units = await progress.units();
     for (const unit of units) if (await progress.isHeld(unit)) return undefined;
     // Nobody holds a task before its first record, nor between its parts.
-    const mayGoOn = units.length === 0 || (earlier.parts && units.every(({ done }) => done));
-    if (mayGoOn && (await readRun(request.platform.table, earlier.runId))?.status === 'RUNNING') return undefined;
+    if (units.length === 0 || (earlier.parts && units.every(({ done }) => done))) return undefined;
     // A holder that has finished since these were read is not alive either.
-    const isOpen = await request.platform.table.get(unfinishedKey(request.plan.name, earlier.id));
-    if (!isOpen || !isDeepStrictEqual(units, await progress.units())) return undefined;
+    if (!isDeepStrictEqual(units, await progress.units())) return undefined;
   }
-  for (const { name } of units.filter(({ commit }) => commit)) {
+  // A part or a branch goes on for a while after its run has failed, and is waited for.
+  for (const { name } of (await progress.units()).filter(({ done }) => !done)) {
     const unit = await progress.unit(name);
+    if (!unit.record.commit) continue;
     await recoverCommit(unit);
-    if (unit.record.done)
-      request.platform.log.info(`${name}: finished the commit that run ${earlier.runId} had begun.`, {
-        runId: request.runId,
-      });
+    const finished = `${name}: finished the commit that run ${earlier.runId} had begun.`;
+    if (unit.record.done) request.platform.log.info(finished, { runId: request.runId });
   }
-  return progress.units();
+  return (await table.get(unfinishedKey(request.plan.name, earlier.id))) && progress.units();
 }
 
 async function judge(

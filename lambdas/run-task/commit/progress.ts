@@ -4,7 +4,7 @@ import { FaultError } from '../../runtime/model/fault.ts';
 import type { TaskResult } from '../../runtime/model/payloads.ts';
 import type { Part } from '../../runtime/model/plan.ts';
 import type { Item, Key } from '../../runtime/platform/table.ts';
-import { keptUntil } from '../../runtime/runs/record.ts';
+import { keptUntil, readRun } from '../../runtime/runs/record.ts';
 import type { Request } from '../open-work.ts';
 import type { Commit } from './commit.ts';
 
@@ -107,7 +107,8 @@ export class Unit {
 
   /** Fails if another attempt has written since this one read, so call it before each thing that cannot be undone. */
   async update(changes: Partial<UnitRecord>): Promise<void> {
-    const { platform, attempt } = this.progress.request;
+    const { platform, attempt, part, runId } = this.progress.request;
+    const isFirst = this.record.holder === undefined;
     await this.progress.open();
     const { version } = this.item;
     const value = { ...this.record, ...changes, holder: attempt.journal.key };
@@ -115,5 +116,8 @@ export class Unit {
     if (!(await platform.table.put(this.key, value, { ifVersion: version, expiresAt })))
       throw new FaultError('State.Conflict', 'Another run has taken over what this one had begun.');
     this.item = { value, version: version + 1 };
+    // A later run knows only of the parts that had a record when their run ended, so no other may begin after that.
+    const status = isFirst && part ? (await readRun(platform.table, runId))?.status : undefined;
+    if (status === 'FAILED' || status === 'STOPPED') throw new FaultError('Run.Stopped', 'The run had ended.');
   }
 }
