@@ -23,7 +23,7 @@ const SKEW_MS = 300_000;
  */
 export async function rollOut(given: Build, account: Account): Promise<{ url: string; waitingFor: Run[] }> {
   const { history } = account;
-  const build = { ...given, manifest: withoutSeeds(given.manifest) };
+  const build: Build = { manifest: withoutSeeds(given.manifest), machines: given.machines, plans: given.plans };
   const release: Release = { build, from: new Date().toISOString() };
   const { needed: before } = await stillNeeded(await history.read(), build, account);
   // Until the first deploy there is no bucket to write to.
