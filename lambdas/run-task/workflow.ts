@@ -3,6 +3,7 @@ import type { JsonObject } from '../runtime/model/json.ts';
 import { matchName } from '../runtime/model/names.ts';
 import type { TaskResult } from '../runtime/model/payloads.ts';
 import type { SessionPlan, WorkflowPlan } from '../runtime/model/plan.ts';
+import { readRun } from '../runtime/runs/record.ts';
 import { forgetIfEmpty, start } from './commit/earlier-runs.ts';
 import type { Progress } from './commit/progress.ts';
 import { sessionName } from './kept-keys.ts';
@@ -26,6 +27,8 @@ export async function runPlan(request: Request): Promise<TaskResult> {
   });
   async function close(): Promise<void> {
     if (part && (await progress.units()).filter(({ done }) => done).length < part.of) return;
+    // A run that has failed meanwhile looks unfinished to its user, so the next one must still hear of it.
+    if (part && (await readRun(platform.table, request.runId))?.status === 'FAILED') return;
     await progress.close();
     if (part?.listing !== undefined && part.progress) await platform.storage.emptyStage(part.progress);
   }
