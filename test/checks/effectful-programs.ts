@@ -74,7 +74,8 @@ export function effectfulProgram(seed, url) {
 
   function step(scope, depth) {
     const kinds = ['loop', 'concurrent', 'parallel', 'child', 'retry'];
-    if (!scope.express) kinds.push('source', 'standard');
+    // Under a group's retry, a loop over a source that fails for good cannot be resumed: see docs/processes.md.
+    if (!scope.express) kinds.push(scope.retried ? 'concurrent' : 'source', 'standard');
     // A group with a jump in it is retried anew, as it should be.
     if (!scope.retried) kinds.push('jump');
     const kind = depth > 0 && random.int(0, 3) > 0 && count < 6 && random.pick(kinds);
