@@ -13,7 +13,7 @@ const offline = {
 
 export default defineConfig({
   test: {
-    include: ['{cdk,cli,lambdas,test}/**/*.test.ts'],
+    include: ['{cdk,lambdas,src,test}/**/*.test.ts'],
     env: { ...offline, NO_COLOR: '1' },
     // Many tests wait for a server or a command, so no core is kept free.
     maxWorkers: '100%',

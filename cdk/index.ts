@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
-import type { Build } from '../lambdas/runtime/model/manifest.ts';
-import { formatProblem } from './compiler/problems/problem.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
+import type { Build } from '#model/manifest.ts';
 import { Deployment } from './stacks/deployment.ts';
 import { compileForAws, type Target } from './target.ts';
 

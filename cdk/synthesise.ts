@@ -1,6 +1,6 @@
 import { App } from 'aws-cdk-lib';
 import { ASSET_RESOURCE_METADATA_ENABLED_CONTEXT } from 'aws-cdk-lib/cx-api';
-import type { Build } from '../lambdas/runtime/model/manifest.ts';
+import type { Build } from '#model/manifest.ts';
 import { Deployment } from './stacks/deployment.ts';
 
 /** Writes a build's templates and assets to `outdir`, as `cdk synth` would, and gives the stacks for the CDK's commands. */

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { type Compilation, compile } from './compiler/compile.ts';
-import { hint } from './compiler/problems/hint.ts';
+import { type Compilation, compile } from '#compiler/compile.ts';
+import { hint } from '#loader/problems/hint.ts';
 
 export interface Target {
   /** The folder of definitions. */

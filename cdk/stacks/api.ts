@@ -8,8 +8,8 @@ import {
   RestApi,
 } from 'aws-cdk-lib/aws-apigateway';
 import { Construct } from 'constructs';
-import type { Manifest } from '../../lambdas/runtime/model/manifest.ts';
-import { apiResources, challenge, UNAUTHORIZED } from '../../lambdas/runtime/model/urls.ts';
+import type { Manifest } from '#model/manifest.ts';
+import { apiResources, challenge, UNAUTHORIZED } from '#model/urls.ts';
 import { Domain } from './domain.ts';
 import type { Functions } from './functions.ts';
 

@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
-import type { Build } from '../../lambdas/runtime/model/manifest.ts';
-import type { FunctionKind } from '../../lambdas/runtime/model/resources.ts';
+import type { Build } from '#model/manifest.ts';
+import type { FunctionKind } from '#model/resources.ts';
 import { withoutSeeds } from './seeds.ts';
 
 /** DuckDB's library comes from a layer. The others are optional speed-ups, which their users do without. */

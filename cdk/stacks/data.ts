@@ -4,13 +4,13 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
-import { watchesOf } from '../../lambdas/runtime/model/file-triggers.ts';
-import { RESUME_DAYS } from '../../lambdas/runtime/model/limits.ts';
-import type { Build } from '../../lambdas/runtime/model/manifest.ts';
-import { STAGES } from '../../lambdas/runtime/model/resources.ts';
-import { SEALING_KEY } from '../../lambdas/runtime/model/secrets.ts';
-import { TABLE_LAYOUT } from '../../lambdas/runtime/platform/aws/table-layout.ts';
-import { secretId } from '../../lambdas/runtime/platform/secrets.ts';
+import { watchesOf } from '#model/file-triggers.ts';
+import { RESUME_DAYS } from '#model/limits.ts';
+import type { Build } from '#model/manifest.ts';
+import { STAGES } from '#model/resources.ts';
+import { SEALING_KEY } from '#model/secrets.ts';
+import { TABLE_LAYOUT } from '#platform/aws/table-layout.ts';
+import { secretId } from '#platform/secrets.ts';
 import { namesIn } from './names.ts';
 
 /** A first deploy that fails leaves nothing behind whose name would be in the way of the second. */

@@ -1,4 +1,4 @@
-import type { Flow, State } from '../../lambdas/runtime/model/asl.ts';
+import type { Flow, State } from '#model/asl.ts';
 
 /** Every state of a definition, those of branches and rounds too. */
 export function statesOf(flow: Flow | undefined): State[] {

@@ -1,7 +1,7 @@
 import { ManagedPolicy, PermissionsBoundary } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { deployedNames, ownerTags } from '../../lambdas/runtime/model/deployed-names.ts';
-import type { Build } from '../../lambdas/runtime/model/manifest.ts';
+import { deployedNames, ownerTags } from '#model/deployed-names.ts';
+import type { Build } from '#model/manifest.ts';
 import { DataStack } from './data.ts';
 import { ServiceStack } from './service.ts';
 

@@ -3,7 +3,7 @@ import { DomainName, EndpointType, type RestApi, SecurityPolicy } from 'aws-cdk-
 import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
 import { CfnRecordSet } from 'aws-cdk-lib/aws-route53';
 import { Construct } from 'constructs';
-import type { Environment } from '../../lambdas/runtime/model/manifest.ts';
+import type { Environment } from '#model/manifest.ts';
 
 /** A host name of the user's own, with no stage in its paths. */
 export class Domain extends Construct {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { scratchFolder } from '../../test/support/cli.ts';
+import { scratchFolder } from '#test/support/cli.ts';
 import { fetchLibrary } from './duckdb.ts';
 
 /** An npm that notes what it is asked, and loses its connection the first time. */

@@ -1,8 +1,8 @@
-import { LAMBDA_SECONDS } from '../../lambdas/runtime/model/limits.ts';
-import type { Build } from '../../lambdas/runtime/model/manifest.ts';
-import { type FunctionId, type FunctionKind, kindOf } from '../../lambdas/runtime/model/resources.ts';
-import { apiResources } from '../../lambdas/runtime/model/urls.ts';
-import type { Variable } from '../../lambdas/runtime/platform/aws/environment.ts';
+import { LAMBDA_SECONDS } from '#model/limits.ts';
+import type { Build } from '#model/manifest.ts';
+import { type FunctionId, type FunctionKind, kindOf } from '#model/resources.ts';
+import { apiResources } from '#model/urls.ts';
+import type { Variable } from '#platform/aws/environment.ts';
 
 /** What a function does besides opening the connections that `manifest.uses` lists for it. */
 export type Ability =

@@ -1,10 +1,10 @@
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
-import { watchesOf } from '../../lambdas/runtime/model/file-triggers.ts';
-import type { Build } from '../../lambdas/runtime/model/manifest.ts';
-import { type FunctionId, kindOf, STAGE, STAGES } from '../../lambdas/runtime/model/resources.ts';
-import { SEALING_KEY, secretsOfConnection, secretsOfUsers } from '../../lambdas/runtime/model/secrets.ts';
-import { secretId } from '../../lambdas/runtime/platform/secrets.ts';
+import { watchesOf } from '#model/file-triggers.ts';
+import type { Build } from '#model/manifest.ts';
+import { type FunctionId, kindOf, STAGE, STAGES } from '#model/resources.ts';
+import { SEALING_KEY, secretsOfConnection, secretsOfUsers } from '#model/secrets.ts';
+import { secretId } from '#platform/secrets.ts';
 import { type Folder, folderGrants } from './folder-grants.ts';
 import { type Ability, KINDS } from './function-kinds.ts';
 import { arn, bucketArn, namesIn } from './names.ts';

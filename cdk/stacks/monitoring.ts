@@ -7,7 +7,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import type { Manifest } from '../../lambdas/runtime/model/manifest.ts';
+import type { Manifest } from '#model/manifest.ts';
 import type { Api } from './api.ts';
 import { dashboard } from './dashboard.ts';
 import type { Functions } from './functions.ts';

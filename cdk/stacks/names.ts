@@ -1,7 +1,7 @@
 import { Aws, Stack } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { type DeployedNames, deployedNames } from '../../lambdas/runtime/model/deployed-names.ts';
-import type { Manifest } from '../../lambdas/runtime/model/manifest.ts';
+import { type DeployedNames, deployedNames } from '#model/deployed-names.ts';
+import type { Manifest } from '#model/manifest.ts';
 
 /** The fixed names, in the account and region of the stack that asks, known or not. */
 export function namesIn(scope: Construct, { prefix, environment }: Manifest): DeployedNames {

@@ -2,7 +2,7 @@ import { Aws } from 'aws-cdk-lib';
 import { CfnSecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import type { Environment } from '../../lambdas/runtime/model/manifest.ts';
+import type { Environment } from '#model/manifest.ts';
 import { allow } from './statements.ts';
 
 const INTERFACES = ['CreateNetworkInterface', 'DeleteNetworkInterface', 'DescribeNetworkInterfaces', 'DescribeSubnets'];

@@ -1,4 +1,4 @@
-import type { Manifest } from '../../lambdas/runtime/model/manifest.ts';
+import type { Manifest } from '#model/manifest.ts';
 
 /** A seed is a folder on the machine that deploys, and its path is not to leave that machine. */
 export function withoutSeeds(manifest: Manifest): Manifest {

@@ -1,8 +1,8 @@
 import { CfnOutput, Duration, Stack, type StackProps } from 'aws-cdk-lib';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import type { Build } from '../../lambdas/runtime/model/manifest.ts';
-import { type FunctionKind, kindOf } from '../../lambdas/runtime/model/resources.ts';
+import type { Build } from '#model/manifest.ts';
+import { type FunctionKind, kindOf } from '#model/resources.ts';
 import { Api } from './api.ts';
 import { Functions } from './functions.ts';
 import { Jobs } from './jobs.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { api, upstream } from '../../test/support/service.ts';
+import { api, upstream } from '#test/support/service.ts';
 
 const SECRET = 'p&ss/wörd "1"+long-enough';
 const secret = { secret: 'api/secret' };

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import type { FilesPlatform } from '../runtime/files/open.ts';
-import type { JournalPlatform } from '../runtime/journal/entry.ts';
-import { atMostOnce, type Risk } from '../runtime/journal/journal.ts';
-import { FaultError } from '../runtime/model/fault.ts';
-import { own } from '../runtime/model/names.ts';
-import type { ServiceSpec } from '../runtime/model/service.ts';
-import { type Sealing, withSealing } from '../runtime/sealing.ts';
-import { Delivery } from '../runtime/service/delivery.ts';
-import { openService, type Service } from '../runtime/service/open.ts';
-import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '../runtime/step-handler.ts';
+import type { FilesPlatform } from '#connections/files/open.ts';
+import { Delivery } from '#connections/service/delivery.ts';
+import { openService, type Service } from '#connections/service/open.ts';
+import { FaultError } from '#model/fault.ts';
+import { own } from '#model/names.ts';
+import type { ServiceSpec } from '#model/service.ts';
+import { atMostOnce, type Risk } from '#platform/journal.ts';
+import type { JournalPlatform } from '#runs/journal/entry.ts';
+import { type Sealing, withSealing } from '#runs/sealing.ts';
+import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '#runs/step-handler.ts';
 
 const restPayload = callPayload.extend({ firstPageOnly: z.boolean().optional() });
 type RestPayload = z.output<typeof restPayload>;

@@ -1,7 +1,7 @@
-import { awsBase, variable } from '../runtime/platform/aws/environment.ts';
-import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
-import { awsStorage } from '../runtime/platform/aws/storage.ts';
-import { awsTable } from '../runtime/platform/aws/table.ts';
+import { awsBase, variable } from '#platform/aws/environment.ts';
+import { awsSecrets } from '#platform/aws/secrets.ts';
+import { awsStorage } from '#platform/aws/storage.ts';
+import { awsTable } from '#platform/aws/table.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();

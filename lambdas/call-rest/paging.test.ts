@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { onlyProblem } from '../../test/support/compile.ts';
-import { api, serviceYaml, upstream } from '../../test/support/service.ts';
+import { onlyProblem } from '#test/support/compile.ts';
+import { api, serviceYaml, upstream } from '#test/support/service.ts';
 
 const ALL = [1, 2, 3, 4, 5].map((id) => ({ id }));
 const from = (offset) => ALL.slice(Number(offset), Number(offset) + 2);

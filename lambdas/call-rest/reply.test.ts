@@ -1,7 +1,7 @@
 import http from 'node:http';
 import zlib from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { api, faultOf, listening } from '../../test/support/service.ts';
+import { api, faultOf, listening } from '#test/support/service.ts';
 
 const bodyOf = async (reply, action = '{}') => (await (await api(action, () => reply)).call()).body;
 const typed = (type, body) => ({ headers: { 'content-type': type }, body });

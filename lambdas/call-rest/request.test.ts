@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { api } from '../../test/support/service.ts';
+import { api } from '#test/support/service.ts';
 
 /** What the server got for one call. */
 async function sent(action, input?, options?) {

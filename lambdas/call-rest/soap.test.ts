@@ -1,7 +1,7 @@
 import http from 'node:http';
 import * as soap from 'soap';
 import { describe, expect, test } from 'vitest';
-import { api, listening } from '../../test/support/service.ts';
+import { api, listening } from '#test/support/service.ts';
 
 const wsdl = (
   binding,

@@ -4,10 +4,10 @@ import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { secretsOf } from '../../lambdas/runtime/model/secrets.ts';
-import { scratchFolder } from '../../test/support/cli.ts';
-import { buildText } from '../../test/support/compile.ts';
-import { faultOf, invokeStep, listening, serviceYaml, stepPlatform, upstream } from '../../test/support/service.ts';
+import { secretsOf } from '#model/secrets.ts';
+import { scratchFolder } from '#test/support/cli.ts';
+import { buildText } from '#test/support/compile.ts';
+import { faultOf, invokeStep, listening, serviceYaml, stepPlatform, upstream } from '#test/support/service.ts';
 import { createHandler } from './handler.ts';
 
 /** A self-signed certificate and its key, in the forms that users have them in. */

@@ -1,16 +1,16 @@
-import { naming } from '../runtime/connection-fault.ts';
-import { Clock } from '../runtime/database/clock.ts';
-import { type DatabasePlatform, databaseOpener } from '../runtime/database/open.ts';
-import type { JournalPlatform } from '../runtime/journal/entry.ts';
-import { DATABASE_INPUTS, type DatabaseAction } from '../runtime/model/database.ts';
-import { FaultError } from '../runtime/model/fault.ts';
-import { requireInput } from '../runtime/model/input.ts';
-import type { Json } from '../runtime/model/json.ts';
-import type { CallPayload } from '../runtime/model/payloads.ts';
-import { type Sealing, withSealing } from '../runtime/sealing.ts';
-import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '../runtime/step-handler.ts';
-import { ACTIONS } from './actions.ts';
-import { commitOnce } from './once.ts';
+import { naming } from '#connections/connection-fault.ts';
+import { ACTIONS } from '#connections/database/actions.ts';
+import { Clock } from '#connections/database/clock.ts';
+import { commitOnce } from '#connections/database/once.ts';
+import { type DatabasePlatform, databaseOpener } from '#connections/database/open.ts';
+import { DATABASE_INPUTS, type DatabaseAction } from '#model/database.ts';
+import { FaultError } from '#model/fault.ts';
+import { requireInput } from '#model/input.ts';
+import type { Json } from '#model/json.ts';
+import type { CallPayload } from '#model/payloads.ts';
+import type { JournalPlatform } from '#runs/journal/entry.ts';
+import { type Sealing, withSealing } from '#runs/sealing.ts';
+import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '#runs/step-handler.ts';
 
 /** The actions of `database` connections. */
 export function createHandler(platform: DatabasePlatform & JournalPlatform): Handler {

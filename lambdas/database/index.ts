@@ -1,6 +1,6 @@
-import { awsBase, variable } from '../runtime/platform/aws/environment.ts';
-import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
-import { awsTable } from '../runtime/platform/aws/table.ts';
+import { awsBase, variable } from '#platform/aws/environment.ts';
+import { awsSecrets } from '#platform/aws/secrets.ts';
+import { awsTable } from '#platform/aws/table.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { runQuery } from '../runtime/formula/query.ts';
-import type { Field } from '../runtime/model/fields.ts';
-import type { EvaluatePayload } from '../runtime/model/formula.ts';
-import { isObject, type JsonObject } from '../runtime/model/json.ts';
-import type { Platform } from '../runtime/platform/platform.ts';
-import { Sealer } from '../runtime/sealing.ts';
-import { type Handler, stepHandler, stepPayload } from '../runtime/step-handler.ts';
+import type { Field } from '#model/fields.ts';
+import type { EvaluatePayload } from '#model/formula.ts';
+import { isObject, type JsonObject } from '#model/json.ts';
+import type { Platform } from '#platform/platform.ts';
+import { Sealer } from '#runs/sealing.ts';
+import { type Handler, stepHandler, stepPayload } from '#runs/step-handler.ts';
+import { runQuery } from '#xquery/evaluate/query.ts';
 
 const field = z.custom<Field>((value) => isObject(value) && typeof value.type === 'string');
 

@@ -1,4 +1,4 @@
-import { awsBase, lazySecrets } from '../runtime/platform/aws/environment.ts';
+import { awsBase, lazySecrets } from '#platform/aws/environment.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();

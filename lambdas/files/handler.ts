@@ -1,18 +1,18 @@
-import { naming } from '../runtime/connection-fault.ts';
-import { inTime } from '../runtime/files/deadline.ts';
-import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
-import { checkTriggerFile } from '../runtime/files/trigger-file.ts';
-import type { JournalPlatform } from '../runtime/journal/entry.ts';
-import { FaultError } from '../runtime/model/fault.ts';
-import { FILE_INPUTS, type FileAction } from '../runtime/model/file-actions.ts';
-import { requireInput } from '../runtime/model/input.ts';
-import type { Json } from '../runtime/model/json.ts';
-import type { CallPayload } from '../runtime/model/payloads.ts';
-import type { FileStore } from '../runtime/platform/storage.ts';
-import { withSealing } from '../runtime/sealing.ts';
-import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '../runtime/step-handler.ts';
-import { ACTIONS } from './actions.ts';
-import { changeOnce } from './once.ts';
+import { naming } from '#connections/connection-fault.ts';
+import { ACTIONS } from '#connections/files/actions.ts';
+import { changeOnce } from '#connections/files/once.ts';
+import { type FilesPlatform, fileOpener } from '#connections/files/open.ts';
+import { FaultError } from '#model/fault.ts';
+import { FILE_INPUTS, type FileAction } from '#model/file-actions.ts';
+import { requireInput } from '#model/input.ts';
+import type { Json } from '#model/json.ts';
+import type { CallPayload } from '#model/payloads.ts';
+import { inTime } from '#platform/files/deadline.ts';
+import type { FileStore } from '#platform/storage.ts';
+import type { JournalPlatform } from '#runs/journal/entry.ts';
+import { withSealing } from '#runs/sealing.ts';
+import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '#runs/step-handler.ts';
+import { checkTriggerFile } from '#runs/trigger-file.ts';
 
 /** The actions of `files` and `sftp` connections, and of the stage. */
 export function createHandler(platform: FilesPlatform & JournalPlatform): Handler {

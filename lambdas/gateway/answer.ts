@@ -1,8 +1,8 @@
-import { openApi } from '../runtime/model/openapi.ts';
-import { processUrls } from '../runtime/model/urls.ts';
-import { postMessage } from '../runtime/runs/messages.ts';
-import type { Run, RunPlatform } from '../runtime/runs/run.ts';
-import { Sealer, sealGiven } from '../runtime/sealing.ts';
+import { openApi } from '#model/openapi.ts';
+import { processUrls } from '#model/urls.ts';
+import { postMessage } from '#runs/messages.ts';
+import type { Run, RunPlatform } from '#runs/run.ts';
+import { Sealer, sealGiven } from '#runs/sealing.ts';
 import type { Call } from './admission.ts';
 import { callProcess } from './call.ts';
 import { faultForCaller } from './errors.ts';

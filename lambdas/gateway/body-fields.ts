@@ -1,9 +1,9 @@
-import { messageOf } from '../runtime/model/fault.ts';
-import type { Field, Fields } from '../runtime/model/fields.ts';
-import { isObject, type Json, type JsonObject } from '../runtime/model/json.ts';
-import type { HttpShape } from '../runtime/model/manifest.ts';
-import { own } from '../runtime/model/names.ts';
-import { parseJson } from '../runtime/model/parse-json.ts';
+import { messageOf } from '#model/fault.ts';
+import type { Field, Fields } from '#model/fields.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { HttpShape } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import { parseJson } from '#model/parse-json.ts';
 import { type Body, decodeText } from './body.ts';
 import { refusal } from './response.ts';
 
@@ -41,8 +41,8 @@ async function readWhole({ type, bytes, charset }: Body, field: Field | undefine
   if (field?.type === 'text') return text;
   if (!type.endsWith('xml')) return parseBody(text);
   const [{ parseXml }, { xmlToJson }] = await Promise.all([
-    import('../runtime/model/xml/parse.ts'),
-    import('../runtime/xml/to-json.ts'),
+    import('#formats/xml/parse.ts'),
+    import('#formats/xml/to-json.ts'),
   ]);
   try {
     return xmlToJson(parseXml(text), field);

@@ -1,6 +1,6 @@
 import { MIMEType } from 'node:util';
-import { INPUT_BYTES } from '../runtime/model/limits.ts';
-import { strictText } from '../runtime/model/text.ts';
+import { INPUT_BYTES } from '#model/limits.ts';
+import { strictText } from '#model/text.ts';
 import type { Request } from './request.ts';
 import { refusal, tooLarge } from './response.ts';
 

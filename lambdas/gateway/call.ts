@@ -1,10 +1,10 @@
-import { isObject } from '../runtime/model/json.ts';
-import { ANSWER_SECONDS } from '../runtime/model/limits.ts';
-import { PATHS } from '../runtime/model/urls.ts';
-import { awaitAnswer } from '../runtime/runs/answer.ts';
-import type { RunPlatform } from '../runtime/runs/run.ts';
-import { startRun } from '../runtime/runs/start.ts';
-import { Sealer } from '../runtime/sealing.ts';
+import { isObject } from '#model/json.ts';
+import { ANSWER_SECONDS } from '#model/limits.ts';
+import { PATHS } from '#model/urls.ts';
+import { awaitAnswer } from '#runs/answer.ts';
+import type { RunPlatform } from '#runs/run.ts';
+import { Sealer } from '#runs/sealing.ts';
+import { startRun } from '#runs/start.ts';
 import type { ProcessCall } from './admission.ts';
 import { faultForCaller, toHttpError } from './errors.ts';
 import type { Protocol } from './protocol.ts';

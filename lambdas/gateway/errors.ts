@@ -1,6 +1,6 @@
-import { FaultError } from '../runtime/model/fault.ts';
-import type { Log } from '../runtime/platform/log.ts';
-import { type Run, RunRefusal } from '../runtime/runs/run.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Log } from '#platform/log.ts';
+import { type Run, RunRefusal } from '#runs/run.ts';
 import { HttpError, refusal, tooLarge } from './response.ts';
 
 /** AWS's names for "not now", once the SDK has given up repeating the call. */

@@ -1,5 +1,5 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
-import type { RunPlatform } from '../runtime/runs/run.ts';
+import type { RunPlatform } from '#runs/run.ts';
 import { type AdmissionPlatform, createAdmission } from './admission.ts';
 import { answer } from './answer.ts';
 import { isPreflight, withCors } from './cors.ts';

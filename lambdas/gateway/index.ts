@@ -1,4 +1,4 @@
-import { awsRuns } from '../runtime/platform/aws/runs.ts';
+import { awsRuns } from '#runs/aws.ts';
 import { createHandler } from './handler.ts';
 
 export const handler = createHandler(awsRuns());

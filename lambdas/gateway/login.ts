@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { FaultError } from '../runtime/model/fault.ts';
-import type { Access, SecretRef } from '../runtime/model/manifest.ts';
-import { own } from '../runtime/model/names.ts';
-import type { Platform } from '../runtime/platform/platform.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Access, SecretRef } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import type { Platform } from '#platform/platform.ts';
 import type { TokenReader } from './oidc.ts';
 
 export interface Caller {

@@ -1,8 +1,8 @@
 import { createRemoteJWKSet, decodeJwt, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import * as z from 'zod/mini';
-import { messageOf } from '../runtime/model/fault.ts';
-import type { Oidc } from '../runtime/model/manifest.ts';
-import type { Log } from '../runtime/platform/log.ts';
+import { messageOf } from '#model/fault.ts';
+import type { Oidc } from '#model/manifest.ts';
+import type { Log } from '#platform/log.ts';
 import type { Caller } from './login.ts';
 import { refusal } from './response.ts';
 

@@ -1,6 +1,6 @@
-import type { Process } from '../runtime/model/manifest.ts';
-import { plural } from '../runtime/model/words.ts';
-import type { Table } from '../runtime/platform/table.ts';
+import type { Process } from '#model/manifest.ts';
+import { plural } from '#model/words.ts';
+import type { Table } from '#platform/table.ts';
 import { refusal } from './response.ts';
 
 /** Counts a call in the clock's current window, which all callers and all instances of the gateway share. */

@@ -1,4 +1,4 @@
-import { own } from '../runtime/model/names.ts';
+import { own } from '#model/names.ts';
 
 type ByName<Value> = Readonly<Record<string, Value>> | null | undefined;
 

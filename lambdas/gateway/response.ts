@@ -1,5 +1,5 @@
-import { describeMisfits, type Misfit } from '../runtime/model/input.ts';
-import { INPUT_BYTES } from '../runtime/model/limits.ts';
+import { describeMisfits, type Misfit } from '#model/input.ts';
+import { INPUT_BYTES } from '#model/limits.ts';
 
 export type Headers = Readonly<Record<string, string>>;
 

@@ -1,7 +1,7 @@
-import type { JsonObject } from '../runtime/model/json.ts';
-import type { Manifest, Process } from '../runtime/model/manifest.ts';
-import { matchName, own } from '../runtime/model/names.ts';
-import { PATHS } from '../runtime/model/urls.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Manifest, Process } from '#model/manifest.ts';
+import { matchName, own } from '#model/names.ts';
+import { PATHS } from '#model/urls.ts';
 import type { Request } from './request.ts';
 import { refusal } from './response.ts';
 

@@ -1,6 +1,6 @@
-import { variable } from '../runtime/platform/aws/environment.ts';
-import { awsEvents } from '../runtime/platform/aws/events.ts';
-import { awsRuns } from '../runtime/platform/aws/runs.ts';
+import { variable } from '#platform/aws/environment.ts';
+import { awsEvents } from '#platform/aws/events.ts';
+import { awsRuns } from '#runs/aws.ts';
 import { createHandler } from './handler.ts';
 
 export const handler = createHandler({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ControlPayload } from '../runtime/model/payloads.ts';
-import { stepPayload } from '../runtime/step-handler.ts';
+import type { ControlPayload } from '#model/payloads.ts';
+import { stepPayload } from '#runs/step-handler.ts';
 
 const values = z.record(z.string(), z.json());
 

@@ -1,19 +1,13 @@
-import {
-  type Execution,
-  type ExecutionId,
-  executionId,
-  type Machines,
-  type StatusChange,
-} from '../runtime/platform/machines.ts';
-import { advanceQueue, queuesOf, type SWEEP, sweepQueue } from '../runtime/runs/advance.ts';
-import { queueOf } from '../runtime/runs/concurrency.ts';
-import { followExecution, releaseStage } from '../runtime/runs/end.ts';
-import { attemptBehind } from '../runtime/runs/on-failure.ts';
-import { changeRun, readRun } from '../runtime/runs/record.ts';
-import type { Run, RunPlatform } from '../runtime/runs/run.ts';
-import { faultOfExecution } from '../runtime/runs/run-fault.ts';
-import { isRunId } from '../runtime/runs/run-id.ts';
-import type { Handler } from '../runtime/step-handler.ts';
+import { isRunId } from '#model/run-id.ts';
+import { type Execution, type ExecutionId, executionId, type Machines, type StatusChange } from '#platform/machines.ts';
+import { advanceQueue, queuesOf, type SWEEP, sweepQueue } from '#runs/advance.ts';
+import { queueOf } from '#runs/concurrency.ts';
+import { followExecution, releaseStage } from '#runs/end.ts';
+import { attemptBehind } from '#runs/on-failure.ts';
+import { changeRun, readRun } from '#runs/record.ts';
+import type { Run, RunPlatform } from '#runs/run.ts';
+import { faultOfExecution } from '#runs/run-fault.ts';
+import type { Handler } from '#runs/step-handler.ts';
 
 /** Follows Step Functions' status events. Those of a loop's rounds, and of executions started by hand, are no run's. */
 export function createHandler(platform: RunPlatform): Handler<{ readonly detail: StatusChange } | typeof SWEEP, void> {

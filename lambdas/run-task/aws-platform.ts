@@ -1,8 +1,8 @@
-import { awsBase, awsPlans, variable } from '../runtime/platform/aws/environment.ts';
-import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
-import { awsStorage } from '../runtime/platform/aws/storage.ts';
-import { awsTable } from '../runtime/platform/aws/table.ts';
-import type { TaskPlatform } from './work.ts';
+import type { TaskPlatform } from '#mappings/task/work.ts';
+import { awsBase, awsPlans, variable } from '#platform/aws/environment.ts';
+import { awsSecrets } from '#platform/aws/secrets.ts';
+import { awsStorage } from '#platform/aws/storage.ts';
+import { awsTable } from '#platform/aws/table.ts';
 
 /** The same for the function and for the job. */
 export function awsTaskPlatform(): TaskPlatform {

@@ -1,5 +1,5 @@
-import { FaultError } from '../runtime/model/fault.ts';
-import type { TaskPlatform } from './work.ts';
+import type { TaskPlatform } from '#mappings/task/work.ts';
+import { FaultError } from '#model/fault.ts';
 
 export class HostClosed extends FaultError {
   constructor() {

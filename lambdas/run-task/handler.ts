@@ -1,17 +1,17 @@
-import { FaultError } from '../runtime/model/fault.ts';
-import { LAMBDA_SECONDS } from '../runtime/model/limits.ts';
-import type { TaskPlan, WorkPayload } from '../runtime/model/plan.ts';
-import { withSealing } from '../runtime/sealing.ts';
-import { type Handler, type Attempt as StepAttempt, stepHandler } from '../runtime/step-handler.ts';
+import { type Attempt, attempted } from '#mappings/task/commit/attempt.ts';
+import { openersOf } from '#mappings/task/connections.ts';
+import { split } from '#mappings/task/split.ts';
+import { inTurn, WAIT_MS } from '#mappings/task/turn.ts';
+import type { TaskPlatform } from '#mappings/task/work.ts';
+import { runPlan } from '#mappings/task/workflow.ts';
+import { FaultError } from '#model/fault.ts';
+import { LAMBDA_SECONDS } from '#model/limits.ts';
+import type { TaskPlan, WorkPayload } from '#model/plan.ts';
+import { withSealing } from '#runs/sealing.ts';
+import { type Handler, type Attempt as StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { untilClosed } from './closing.ts';
-import { type Attempt, attempted } from './commit/attempt.ts';
-import { openersOf } from './connections.ts';
 import { collect } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
-import { split } from './split.ts';
-import { inTurn, WAIT_MS } from './turn.ts';
-import type { TaskPlatform } from './work.ts';
-import { runPlan } from './workflow.ts';
 
 /** What a task keeps of its Lambda's time to roll back in, or to finish the commits and renames that it has begun. */
 const RESERVE_MS = 25_000;

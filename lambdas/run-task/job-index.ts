@@ -1,6 +1,6 @@
 // The entry of the CodeBuild job.
-import { FaultError } from '../runtime/model/fault.ts';
-import { JOB_VARIABLE } from '../runtime/model/plan.ts';
+import { FaultError } from '#model/fault.ts';
+import { JOB_VARIABLE } from '#model/plan.ts';
 import { awsTaskPlatform } from './aws-platform.ts';
 import { runEncodedJob } from './job.ts';
 

@@ -1,8 +1,8 @@
-import { type Fault, FaultError } from '../runtime/model/fault.ts';
-import type { TaskResult } from '../runtime/model/payloads.ts';
-import type { WorkPayload } from '../runtime/model/plan.ts';
-import type { Key, Table } from '../runtime/platform/table.ts';
-import { keptUntil, runKey } from '../runtime/runs/record.ts';
+import { type Fault, FaultError } from '#model/fault.ts';
+import type { TaskResult } from '#model/payloads.ts';
+import type { WorkPayload } from '#model/plan.ts';
+import type { Key, Table } from '#platform/table.ts';
+import { keptUntil, runKey } from '#runs/record.ts';
 
 export type Outcome = { readonly format: 1 } & ({ readonly result: TaskResult } | { readonly fault: Fault });
 

@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import { FaultError } from '../runtime/model/fault.ts';
-import { ANY } from '../runtime/model/fields.ts';
-import type { JsonObject } from '../runtime/model/json.ts';
-import type { TaskResult } from '../runtime/model/payloads.ts';
-import { JOB_VARIABLE } from '../runtime/model/plan.ts';
-import { Sealer } from '../runtime/sealing.ts';
+import { attempted } from '#mappings/task/commit/attempt.ts';
+import { openersOf } from '#mappings/task/connections.ts';
+import { inTurn } from '#mappings/task/turn.ts';
+import type { TaskPlatform } from '#mappings/task/work.ts';
+import { runPlan } from '#mappings/task/workflow.ts';
+import { FaultError } from '#model/fault.ts';
+import { ANY } from '#model/fields.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { TaskResult } from '#model/payloads.ts';
+import { JOB_VARIABLE } from '#model/plan.ts';
+import { Sealer } from '#runs/sealing.ts';
 import { HostClosed, untilClosed } from './closing.ts';
-import { attempted } from './commit/attempt.ts';
-import { openersOf } from './connections.ts';
 import { leaveOutcome, type Outcome } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
-import { inTurn } from './turn.ts';
-import type { TaskPlatform } from './work.ts';
-import { runPlan } from './workflow.ts';
 
 const startBuild = z.object({
   EnvironmentVariablesOverride: z.array(z.object({ Name: z.string(), Value: z.string() })),

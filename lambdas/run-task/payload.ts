@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { FaultError } from '../runtime/model/fault.ts';
-import { own } from '../runtime/model/names.ts';
-import type { TaskPlan, WorkPayload } from '../runtime/model/plan.ts';
-import { stepPayload } from '../runtime/step-handler.ts';
-import { findTask } from './task-name.ts';
-import type { TaskPlatform } from './work.ts';
+import { findTask } from '#mappings/task/task-name.ts';
+import type { TaskPlatform } from '#mappings/task/work.ts';
+import { FaultError } from '#model/fault.ts';
+import { own } from '#model/names.ts';
+import type { TaskPlan, WorkPayload } from '#model/plan.ts';
+import { stepPayload } from '#runs/step-handler.ts';
 
 const whole = z.string().regex(/^-?\d+$/);
 

@@ -1,7 +1,7 @@
 import { domainToASCII } from 'node:url';
 import addressparser from 'nodemailer/lib/addressparser';
-import { FaultError } from '../runtime/model/fault.ts';
-import type { Json } from '../runtime/model/json.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Json } from '#model/json.ts';
 
 export interface Mailbox {
   readonly name: string;

@@ -1,6 +1,6 @@
 import MailComposer from 'nodemailer/lib/mail-composer';
-import { FaultError } from '../runtime/model/fault.ts';
-import type { EmailPayload } from '../runtime/model/payloads.ts';
+import { FaultError } from '#model/fault.ts';
+import type { EmailPayload } from '#model/payloads.ts';
 import { mailboxes } from './addresses.ts';
 
 /** SES's limits. The size is of the encoded message, which is over a third larger than its attachments. */

@@ -1,6 +1,6 @@
 import PostalMime from 'postal-mime';
 import { expect, test } from 'vitest';
-import { faultOf, invokeStep, stepPlatform } from '../../test/support/service.ts';
+import { faultOf, invokeStep, stepPlatform } from '#test/support/service.ts';
 import { createHandler } from './handler.ts';
 
 function mailer(files = {}) {

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { type FilesPlatform, fileOpener, type OpenFiles } from '../runtime/files/open.ts';
-import { readWhole } from '../runtime/files/read-whole.ts';
-import type { JournalPlatform } from '../runtime/journal/entry.ts';
-import { FaultError } from '../runtime/model/fault.ts';
-import type { EmailPayload } from '../runtime/model/payloads.ts';
-import type { Platform } from '../runtime/platform/platform.ts';
-import { withSealing } from '../runtime/sealing.ts';
-import { type Attempt, type Handler, journaled, stepHandler, stepPayload } from '../runtime/step-handler.ts';
+import { type FilesPlatform, fileOpener, type OpenFiles } from '#connections/files/open.ts';
+import { FaultError } from '#model/fault.ts';
+import type { EmailPayload } from '#model/payloads.ts';
+import { readWhole } from '#platform/files/read-whole.ts';
+import type { Platform } from '#platform/platform.ts';
+import type { JournalPlatform } from '#runs/journal/entry.ts';
+import { withSealing } from '#runs/sealing.ts';
+import { type Attempt, type Handler, journaled, stepHandler, stepPayload } from '#runs/step-handler.ts';
 import { ATTACHMENT_BYTES, type Attachment, compose, messageTooLarge } from './compose.ts';
 
 const emailPayload: z.ZodType<EmailPayload> = stepPayload.extend({

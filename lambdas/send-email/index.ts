@@ -1,8 +1,8 @@
-import { awsBase, variable } from '../runtime/platform/aws/environment.ts';
-import { awsMail } from '../runtime/platform/aws/mail.ts';
-import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
-import { awsStorage } from '../runtime/platform/aws/storage.ts';
-import { awsTable } from '../runtime/platform/aws/table.ts';
+import { awsBase, variable } from '#platform/aws/environment.ts';
+import { awsMail } from '#platform/aws/mail.ts';
+import { awsSecrets } from '#platform/aws/secrets.ts';
+import { awsStorage } from '#platform/aws/storage.ts';
+import { awsTable } from '#platform/aws/table.ts';
 import { createHandler } from './handler.ts';
 
 const base = awsBase();

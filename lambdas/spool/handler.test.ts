@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { filesPlatform, invoke } from '../../test/support/files.ts';
+import { filesPlatform, invoke } from '#test/support/files.ts';
 import { createHandler } from './handler.ts';
 
 function setUp(files, yaml = 'kind: connection\nname: Files\ntype: files') {

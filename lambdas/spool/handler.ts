@@ -1,25 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { commitOnce } from '../database/once.ts';
-import { naming } from '../runtime/connection-fault.ts';
-import { type DatabasePlatform, databaseOpener } from '../runtime/database/open.ts';
-import { inTime } from '../runtime/files/deadline.ts';
-import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
-import { textStream } from '../runtime/files/streams.ts';
-import type { JournalPlatform } from '../runtime/journal/entry.ts';
-import type { Field } from '../runtime/model/fields.ts';
-import type { Json } from '../runtime/model/json.ts';
-import type { SpoolPayload, SpoolResult } from '../runtime/model/payloads.ts';
-import { stagePrefix } from '../runtime/model/resources.ts';
-import { Sealer, withSealing } from '../runtime/sealing.ts';
-import {
-  type Attempt,
-  type Handler,
-  journaled,
-  sealedFields,
-  stepHandler,
-  stepPayload,
-} from '../runtime/step-handler.ts';
+import { naming } from '#connections/connection-fault.ts';
+import { commitOnce } from '#connections/database/once.ts';
+import { type DatabasePlatform, databaseOpener } from '#connections/database/open.ts';
+import { type FilesPlatform, fileOpener } from '#connections/files/open.ts';
+import type { Field } from '#model/fields.ts';
+import type { Json } from '#model/json.ts';
+import type { SpoolPayload, SpoolResult } from '#model/payloads.ts';
+import { stagePrefix } from '#model/resources.ts';
+import { inTime } from '#platform/files/deadline.ts';
+import { textStream } from '#platform/files/streams.ts';
+import type { JournalPlatform } from '#runs/journal/entry.ts';
+import { Sealer, withSealing } from '#runs/sealing.ts';
+import { type Attempt, type Handler, journaled, sealedFields, stepHandler, stepPayload } from '#runs/step-handler.ts';
 import { spoolLines } from './lines.ts';
 import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
 

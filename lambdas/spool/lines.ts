@@ -1,6 +1,6 @@
-import { FaultError } from '../runtime/model/fault.ts';
-import type { Json } from '../runtime/model/json.ts';
-import { RESULT_BYTES } from '../runtime/model/limits.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Json } from '#model/json.ts';
+import { RESULT_BYTES } from '#model/limits.ts';
 
 /** The largest file that a Distributed Map reads. */
 const SPOOL_BYTES = 10 * 1000 ** 3;

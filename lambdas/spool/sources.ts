@@ -1,15 +1,15 @@
 import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
-import type { Session } from '../runtime/database/session.ts';
-import { saveColumnOrder } from '../runtime/files/column-order.ts';
-import { filePath } from '../runtime/files/paths.ts';
-import { fileRows } from '../runtime/files/rows.ts';
-import { readableBytes } from '../runtime/files/signatures.ts';
-import { readUnchanged } from '../runtime/files/unchanged.ts';
-import { describeFile, findFiles, listFiles } from '../runtime/files/wildcards.ts';
-import { type FileFormat, requireFormat } from '../runtime/model/files.ts';
-import type { Json, JsonObject } from '../runtime/model/json.ts';
-import type { FileStore } from '../runtime/platform/storage.ts';
+import type { Session } from '#connections/database/session.ts';
+import { saveColumnOrder } from '#connections/files/column-order.ts';
+import { fileRows } from '#formats/rows.ts';
+import { readableBytes } from '#formats/signatures.ts';
+import { type FileFormat, requireFormat } from '#model/files.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import { filePath } from '#platform/files/paths.ts';
+import { readUnchanged } from '#platform/files/unchanged.ts';
+import { describeFile, findFiles, listFiles } from '#platform/files/wildcards.ts';
+import type { FileStore } from '#platform/storage.ts';
 
 /** The rows of the file that `source.path` names, or of all that it matches. The compiler has checked its other keys. */
 export async function* rowsOfFiles(

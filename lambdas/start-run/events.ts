@@ -1,4 +1,4 @@
-import type { BusEvent, EVENT_SOURCE } from '../runtime/platform/events.ts';
+import type { BusEvent, EVENT_SOURCE } from '#platform/events.ts';
 
 export interface ScheduleEvent {
   readonly source: 'schedule';

@@ -1,9 +1,9 @@
-import { own } from '../runtime/model/names.ts';
-import { type BusEvent, EVENT_SOURCE } from '../runtime/platform/events.ts';
-import { digest } from '../runtime/runs/claim.ts';
-import type { RunPlatform } from '../runtime/runs/run.ts';
-import { startTriggered } from '../runtime/runs/start.ts';
-import type { Handler } from '../runtime/step-handler.ts';
+import { own } from '#model/names.ts';
+import { type BusEvent, EVENT_SOURCE } from '#platform/events.ts';
+import { digest } from '#runs/claim.ts';
+import type { RunPlatform } from '#runs/run.ts';
+import { startTriggered } from '#runs/start.ts';
+import type { Handler } from '#runs/step-handler.ts';
 import type { OwnEvent, ScheduleEvent } from './events.ts';
 
 /** Starts the runs that triggers call for. Events come at least once, and come again when this throws. */

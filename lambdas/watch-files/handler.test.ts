@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { LocalTable } from '../../cli/local/platform/table.ts';
-import { writeFiles } from '../../test/support/cli.ts';
-import { filesPlatform } from '../../test/support/files.ts';
-import { motoMissing, startMoto } from '../../test/support/moto.ts';
-import { textStream } from '../runtime/files/streams.ts';
-import { SETTLE_SECONDS } from '../runtime/model/file-triggers.ts';
-import { awsStorage } from '../runtime/platform/aws/storage.ts';
+import { SETTLE_SECONDS } from '#model/file-triggers.ts';
+import { awsStorage } from '#platform/aws/storage.ts';
+import { textStream } from '#platform/files/streams.ts';
+import { LocalTable } from '#platform/local/table.ts';
+import { writeFiles } from '#test/support/cli.ts';
+import { filesPlatform } from '#test/support/files.ts';
+import { motoMissing, startMoto } from '#test/support/moto.ts';
 import { createHandler } from './handler.ts';
 
 const definitions = (keys, more) => `

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { type FilesPlatform, fileOpener } from '../runtime/files/open.ts';
-import { isFault } from '../runtime/files/paths.ts';
-import { matcher, matching } from '../runtime/files/wildcards.ts';
-import { type Watch, type WatchEvent, watchesOf } from '../runtime/model/file-triggers.ts';
-import type { FileStore } from '../runtime/platform/storage.ts';
-import type { RunPlatform } from '../runtime/runs/run.ts';
+import { type FilesPlatform, fileOpener } from '#connections/files/open.ts';
+import { type Watch, type WatchEvent, watchesOf } from '#model/file-triggers.ts';
+import { isFault } from '#platform/files/paths.ts';
+import { matcher, matching } from '#platform/files/wildcards.ts';
+import type { FileStore } from '#platform/storage.ts';
+import type { RunPlatform } from '#runs/run.ts';
 import { isMarker, type Sighting, Sightings } from './sightings.ts';
 
 const watchEvent: z.ZodType<WatchEvent> = z.union([

@@ -1,7 +1,7 @@
-import { variable } from '../runtime/platform/aws/environment.ts';
-import { awsRuns } from '../runtime/platform/aws/runs.ts';
-import { awsSecrets } from '../runtime/platform/aws/secrets.ts';
-import { awsStorage } from '../runtime/platform/aws/storage.ts';
+import { variable } from '#platform/aws/environment.ts';
+import { awsSecrets } from '#platform/aws/secrets.ts';
+import { awsStorage } from '#platform/aws/storage.ts';
+import { awsRuns } from '#runs/aws.ts';
 import { createHandler } from './handler.ts';
 
 const runs = awsRuns();

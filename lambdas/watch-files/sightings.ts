@@ -1,15 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { noteTriggerFile } from '../runtime/files/trigger-file.ts';
-import { versionOf } from '../runtime/files/unchanged.ts';
-import { fixedFolderOf } from '../runtime/files/wildcards.ts';
-import { SETTLE_SECONDS } from '../runtime/model/file-triggers.ts';
-import type { FileTrigger, Process } from '../runtime/model/manifest.ts';
-import type { FileEntry, FileStore } from '../runtime/platform/storage.ts';
-import type { Item, Key, Table } from '../runtime/platform/table.ts';
-import type { RunPlatform } from '../runtime/runs/run.ts';
-import { newRunId } from '../runtime/runs/run-id.ts';
-import { startTriggered } from '../runtime/runs/start.ts';
+import { SETTLE_SECONDS } from '#model/file-triggers.ts';
+import type { FileTrigger, Process } from '#model/manifest.ts';
+import { newRunId } from '#model/run-id.ts';
+import { versionOf } from '#platform/files/unchanged.ts';
+import { fixedFolderOf } from '#platform/files/wildcards.ts';
+import type { FileEntry, FileStore } from '#platform/storage.ts';
+import type { Item, Key, Table } from '#platform/table.ts';
+import type { RunPlatform } from '#runs/run.ts';
+import { startTriggered } from '#runs/start.ts';
+import { noteTriggerFile } from '#runs/trigger-file.ts';
 
 /** What a process knows of one file, for as long as the file is there. */
 export interface Sighting {

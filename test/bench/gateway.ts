@@ -1,7 +1,7 @@
 // The part of a cold start that is ours: loading the gateway's bundle, as the stack makes it. Nothing is called.
 import path from 'node:path';
-import { compile } from '../../cdk/compiler/compile.ts';
-import { writeBundle } from '../../cdk/stacks/bundle.ts';
+import { writeBundle } from '#cdk/stacks/bundle.ts';
+import { compile } from '#compiler/compile.ts';
 import { against, figure } from './figure.ts';
 import { medians } from './measure.ts';
 import { node, ROOT } from './processes.ts';

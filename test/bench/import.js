@@ -8,14 +8,14 @@ import { build } from 'esbuild';
 const project = fileURLToPath(new URL('../..', import.meta.url));
 const outfile = path.join(project, 'node_modules/.cache/bench/import.mjs');
 await build({
-  entryPoints: [path.join(project, 'cli/importer/import.ts')],
+  stdin: { contents: "export * from '#import/import.ts'; export * from '#compiler/compile.ts';", resolveDir: project },
   outfile,
   bundle: true,
   packages: 'external',
   platform: 'node',
   format: 'esm',
 });
-const { importFrom } = await import(pathToFileURL(outfile));
+const { compile, importFrom } = await import(pathToFileURL(outfile));
 
 function defaultFolders(data) {
   const sources = fs.readdirSync(path.join(data, 'informatica'), { withFileTypes: true });
@@ -42,7 +42,7 @@ function lacksOutside(asset, fileNames) {
 }
 
 const assets = folders.flatMap((folder) => {
-  const found = importFrom(folder).assets;
+  const found = importFrom(folder, { compile }).assets;
   const fileNames = new Set(found.map(({ source }) => path.basename(source)));
   const distinct = found.filter((asset) => !has(asset, 'duplicate'));
   return distinct.map((asset) => ({ ...asset, lacksOutside: lacksOutside(asset, fileNames) }));

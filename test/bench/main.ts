@@ -1,9 +1,9 @@
-// `npm run bench [name…]`. docs/figures.md gives the method, and the last figures.
+// `npm run bench [name…]`. docs/reference/figures.md gives the method, and the last figures.
 
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { columns } from '../../cli/columns.ts';
+import { columns } from '#host/columns.ts';
 
 /** Each default-exports an async generator of figures, and is given a scratch folder. */
 const BENCHMARKS = {

@@ -9,7 +9,7 @@ import { promisify } from 'node:util';
 
 /** The benchmarks run from .bench/, into which they are bundled. */
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const STEPGATE = path.join(ROOT, 'cli/stepgate.js');
+const STEPGATE = path.join(ROOT, 'src/cli/stepgate.js');
 
 /** Without Node's own variables: NODE_EXTRA_CA_CERTS alone can triple its start, and so flatter a ratio. */
 const ENV = {

@@ -1,9 +1,9 @@
 // The states that each scenario enters, and the Lambdas that they call, beside ASL as one would write it by hand.
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { compile } from '../../cdk/compiler/compile.ts';
-import { runTest } from '../../cli/testing/run-test.ts';
-import { RESOURCES } from '../../lambdas/runtime/model/asl.ts';
+import { compile } from '#compiler/compile.ts';
+import { RESOURCES } from '#model/asl.ts';
+import { runTest } from '#testing/run-test.ts';
 import { BY_HAND } from './by-hand.ts';
 import { figure } from './figure.ts';
 import { ROOT } from './processes.ts';

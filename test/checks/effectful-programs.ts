@@ -74,7 +74,7 @@ export function effectfulProgram(seed, url) {
 
   function step(scope, depth) {
     const kinds = ['loop', 'concurrent', 'parallel', 'child', 'retry'];
-    // Under a group's retry, a loop over a source that fails for good cannot be resumed: see docs/processes.md.
+    // Under a group's retry, a loop over a source that fails for good cannot be resumed: see docs/guides/processes.md.
     if (!scope.express) kinds.push(scope.retried ? 'concurrent' : 'source', 'standard');
     // A group with a jump in it is retried anew, as it should be.
     if (!scope.retried) kinds.push('jump');

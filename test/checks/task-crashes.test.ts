@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { choose, doubtsOf } from '../../lambdas/runtime/runs/doubts.ts';
-import { variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
+import { choose, doubtsOf } from '#runs/doubts.ts';
+import { variablesKey } from '#runs/task-variables.ts';
 import { crashes, resumed } from '../support/crash.ts';
 import { PASSWORD } from '../support/database-server.ts';
 import { taskProject } from '../support/mapping.ts';

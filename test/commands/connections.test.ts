@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { invokeLocal } from '../../cli/connections/local.ts';
-import { tryConnection } from '../../cli/connections/trial.ts';
-import { contextOf } from '../../cli/local/functions.ts';
-import { createHandler } from '../../lambdas/call-rest/handler.ts';
+import { invokeLocal } from '#host/connections/local.ts';
+import { tryConnection } from '#host/connections/trial.ts';
+import { contextOf } from '#host/local/functions.ts';
+import { createHandler } from '#lambdas/call-rest/handler.ts';
 import { cliProject, writeFiles } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 import { stepPlatform, upstream } from '../support/service.ts';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import schema from '../../cli/commands/schema.ts';
+import schema from '#cli/commands/schema.ts';
 import { scratchFolder } from '../support/cli.ts';
 
 const run = (content, name = 'a.csv', options = {}) =>

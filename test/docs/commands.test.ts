@@ -1,7 +1,7 @@
 import { Command as Usage } from 'commander';
 import { expect, test } from 'vitest';
-import { addUsage } from '../../cli/command.ts';
-import { COMMANDS } from '../../cli/command-table.ts';
+import { addUsage } from '#cli/command.ts';
+import { COMMANDS } from '#cli/command-table.ts';
 import { PAGES, readPage } from '../support/manual.ts';
 
 const calls = PAGES.flatMap((page) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { formatProblem } from '../../cdk/compiler/problems/problem.ts';
-import { failureText } from '../../cli/testing/failure.ts';
-import { runTest } from '../../cli/testing/run-test.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
+import { failureText } from '#testing/failure.ts';
+import { runTest } from '#testing/run-test.ts';
 import { compileText } from '../support/compile.ts';
 import { PAGES, readPage, TUTORIAL } from '../support/manual.ts';
 
@@ -19,7 +19,9 @@ const projects = PAGES.filter((page) => page !== TUTORIAL)
   .filter(([, yaml]) => yaml);
 
 test('the manual has pages with definitions', () => {
-  expect(projects.map(([page]) => page)).toEqual(expect.arrayContaining(['docs/processes.md', 'docs/testing.md']));
+  expect(projects.map(([page]) => page)).toEqual(
+    expect.arrayContaining(['docs/guides/processes.md', 'docs/guides/testing.md']),
+  );
 });
 
 test.each(PAGES)('every block of YAML in %s holds whole definitions, and so is checked', (page) => {

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ANY, INTEGER, listOf, objectOf, TEXT } from '../../lambdas/runtime/model/fields.ts';
-import { SIGNATURES } from '../../lambdas/runtime/model/formula/functions.ts';
+import { ANY, INTEGER, listOf, objectOf, TEXT } from '#model/fields.ts';
+import { SIGNATURES } from '#xquery/syntax/functions.ts';
 import { formulas, lint } from '../support/process-formula.ts';
 
-const page = readFileSync(new URL('../../docs/formulas.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/guides/formulas.md', import.meta.url), 'utf8');
 const input = JSON.parse(/```json\n(.*?)```/s.exec(page)[1]);
 const examples = [...page.matchAll(/^\| formula +\| gives +\|\n.*\n((?:\|.*\n)+)/gm)]
   .flatMap(([, rows]) => rows.trim().split('\n'))

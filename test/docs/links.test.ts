@@ -26,7 +26,7 @@ test.each(PAGES)('each link of %s leads to a file, and to a heading in it', (pag
   expect(linksOf(page).filter((link) => !leads(link))).toEqual([]);
 });
 
-test('the README leads to every page of the manual', () => {
-  const linked = linksOf('README.md').map(({ file }) => file);
+test('the index leads to every page of the manual', () => {
+  const linked = ['docs/README.md', ...linksOf('docs/README.md').map(({ file }) => file)];
   expect(PAGES.filter((page) => page.startsWith('docs/') && !linked.includes(page))).toEqual([]);
 });

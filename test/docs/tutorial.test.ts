@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { compile } from '../../cdk/compiler/compile.ts';
-import { formatProblem } from '../../cdk/compiler/problems/problem.ts';
-import { failureText } from '../../cli/testing/failure.ts';
-import { runTest } from '../../cli/testing/run-test.ts';
+import { compile } from '#compiler/compile.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
+import { failureText } from '#testing/failure.ts';
+import { runTest } from '#testing/run-test.ts';
 import { readPage, TUTORIAL } from '../support/manual.ts';
 
 const page = readPage(TUTORIAL);

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/cli.ts';
 import { PUBLIC, served } from '../support/gateway.ts';
 
-const BIN = path.join(import.meta.dirname, '../../cli/stepgate.js');
+const BIN = path.join(import.meta.dirname, '../../src/cli/stepgate.js');
 const HEAP_MEGABYTES = 256;
 /** Of the processor, so that a busy machine makes no difference. */
 const SECONDS = 20;

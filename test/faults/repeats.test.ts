@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Lease } from '../../lambdas/runtime/database/lease.ts';
+import { Lease } from '#connections/database/lease.ts';
 import { writeFiles } from '../support/cli.ts';
 import { hostProject } from '../support/host.ts';
 

@@ -5,9 +5,9 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import { build } from 'esbuild';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { FolderStore } from '../../cli/local/platform/folder-store.ts';
-import { serveFolder } from '../../cli/local/sftp/server.ts';
-import { sftpStore } from '../../lambdas/runtime/files/sftp/store.ts';
+import { sftpStore } from '#connections/sftp/store.ts';
+import { serveFolder } from '#connections/sftp/stub/server.ts';
+import { FolderStore } from '#platform/local/folder-store.ts';
 import { eventually, scratchFolder } from '../support/cli.ts';
 import { flakyLine } from '../support/flaky-line.ts';
 import { sshdMissing, startSshd } from '../support/sshd.ts';
@@ -134,7 +134,7 @@ describe('in a folder', () => {
   async function stoppedAppender(folder) {
     const contents = `import fs from 'node:fs/promises';
       import { Readable } from 'node:stream';
-      import { FolderStore } from '../../cli/local/platform/folder-store.ts';
+      import { FolderStore } from '#platform/local/folder-store.ts';
       const { copyFile } = fs;
       fs.copyFile = (...given) => copyFile(...given).then(() => process.kill(process.pid, 'SIGSTOP'));
       await new FolderStore(process.argv[2]).write('log', Readable.from([Buffer.alloc(${LONG.length}, 'L')]), 'append');`;

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { describeReport } from '../../lambdas/run-task/report.ts';
-import { readCsv } from '../../lambdas/runtime/csv/read.ts';
-import { csvLines } from '../../lambdas/runtime/csv/write.ts';
+import { readCsv } from '#formats/csv/read.ts';
+import { csvLines } from '#formats/csv/write.ts';
+import { describeReport } from '#mappings/task/report.ts';
 import { seeds } from '../checks/random.ts';
 import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
 

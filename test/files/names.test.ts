@@ -4,8 +4,8 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { FolderStore } from '../../cli/local/platform/folder-store.ts';
-import { readUnchanged } from '../../lambdas/runtime/files/unchanged.ts';
+import { readUnchanged } from '#platform/files/unchanged.ts';
+import { FolderStore } from '#platform/local/folder-store.ts';
 import { buildText } from '../support/compile.ts';
 import { FILES, mapped, mappingOf, READ, refused, taskProject, WRITE } from '../support/mapping.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createHandler } from '../../lambdas/watch-files/handler.ts';
+import { createHandler } from '#lambdas/watch-files/handler.ts';
 import { mappingOf, taskProject } from '../support/mapping.ts';
 
 const MOVE = '{ call: Files.move, with: { from: = $input.path, to: done/ } }';

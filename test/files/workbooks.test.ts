@@ -4,7 +4,7 @@ import * as SheetJS from '@e965/xlsx';
 import { zipSync } from 'fflate';
 import { readSheet as readByLibrary } from 'read-excel-file/node';
 import { describe, expect, test } from 'vitest';
-import { readSheet } from '../../lambdas/runtime/files/workbook/table.ts';
+import { readSheet } from '#formats/workbook/table.ts';
 import { mapped, mappingOf, refused, taskProject, WRITE } from '../support/mapping.ts';
 
 const read = (keys) => `read: { connection: Files, ${keys} }`;

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseXmlDocument } from 'slimdom';
 import { expect, test } from 'vitest';
-import { ANY } from '../../lambdas/runtime/model/fields.ts';
+import { ANY } from '#model/fields.ts';
 import { formulas, lint, yamlOf } from '../support/process-formula.ts';
 
 const data = process.env.STEPGATE_TEST_DATA;

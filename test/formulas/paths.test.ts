@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ANY, BOOLEAN, INTEGER, listOf, objectOf, TEXT } from '../../lambdas/runtime/model/fields.ts';
-import { convertValue } from '../../lambdas/runtime/model/formula/convert.ts';
+import { ANY, BOOLEAN, INTEGER, listOf, objectOf, TEXT } from '#model/fields.ts';
+import { convertValue } from '#xquery/syntax/convert.ts';
 import { formulas, lint, yamlOf } from '../support/process-formula.ts';
 
 // A formula means the same in a machine as in the `evaluate` function. For a longer search, set FORMULA_RUNS and FORMULA_SEED.

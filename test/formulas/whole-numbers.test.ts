@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ANY, INTEGER, TEXT } from '../../lambdas/runtime/model/fields.ts';
+import { ANY, INTEGER, TEXT } from '#model/fields.ts';
 import { formulas } from '../support/process-formula.ts';
 
 const options = { seed: Number(process.env.FORMULA_SEED ?? 1), numRuns: Number(process.env.FORMULA_RUNS ?? 250) };

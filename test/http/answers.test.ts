@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readLog } from '../../cli/local/platform/log.ts';
+import { readLog } from '#host/local/log.ts';
 import { eventually } from '../support/cli.ts';
 import { basic, PRIVATE, PUBLIC, STATUS, served, stageEvent } from '../support/gateway.ts';
 

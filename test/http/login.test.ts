@@ -1,9 +1,9 @@
 import { createServer } from 'node:http';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { expect, test } from 'vitest';
-import { createHandler as createAuthorizer } from '../../lambdas/authorizer/handler.ts';
-import { apiResources } from '../../lambdas/runtime/model/urls.ts';
-import { startRun } from '../../lambdas/runtime/runs/start.ts';
+import { createHandler as createAuthorizer } from '#lambdas/authorizer/handler.ts';
+import { apiResources } from '#model/urls.ts';
+import { startRun } from '#runs/start.ts';
 import { basic, PRIVATE, PUBLIC, STATUS, served, stageEvent } from '../support/gateway.ts';
 import { listening } from '../support/service.ts';
 

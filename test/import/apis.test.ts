@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseXml } from '../../lambdas/runtime/model/xml/parse.ts';
+import { parseXml } from '#formats/xml/parse.ts';
 import { imported, served } from '../support/imported-api.ts';
 
 const data = process.env.STEPGATE_TEST_DATA ?? '';

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { importFrom } from '../../cli/importer/import.ts';
+import { compile } from '#compiler/compile.ts';
+import { importFrom } from '#import/import.ts';
 import { cliProject, writeFiles } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 import { connectionWith, expectToPass, importBeside, processXml, service, taskWith } from '../support/informatica.ts';
@@ -51,7 +52,7 @@ describe.skipIf(!data)('real exports (skipped without STEPGATE_TEST_DATA)', { ti
   const sources = data ? fs.readdirSync(path.join(data, 'informatica')).filter((name) => name.includes('+')) : [];
   const imports = new Map();
   const imported = (folder) =>
-    imports.get(folder) ?? imports.set(folder, importFrom(path.join(data, folder))).get(folder);
+    imports.get(folder) ?? imports.set(folder, importFrom(path.join(data, folder), { compile })).get(folder);
   const passes = (source, ...tests) =>
     expectToPass(imported(`informatica/${sources.find((name) => name.endsWith(source))}`).files, tests);
 

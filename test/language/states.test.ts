@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { isDiverted } from '../../cdk/compiler/asl/diversions.ts';
+import { isDiverted } from '#compiler/asl/diversions.ts';
 import { writeFiles } from '../support/cli.ts';
 import { fail, processHost } from '../support/process.ts';
 

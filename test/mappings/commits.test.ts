@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { readVariables } from '../../lambdas/runtime/runs/task-variables.ts';
+import { readVariables } from '#runs/task-variables.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { crashes, resumed } from '../support/crash.ts';
 import { PASSWORD } from '../support/database-server.ts';

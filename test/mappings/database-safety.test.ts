@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { preview } from '../../lambdas/run-task/preview.ts';
+import { preview } from '#mappings/task/preview.ts';
 import { PASSWORD } from '../support/database-server.ts';
 import { mappingOf, taskProject, WRITE } from '../support/mapping.ts';
 import { mariadbMissing, startMariadb } from '../support/mariadb.ts';

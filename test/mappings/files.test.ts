@@ -6,7 +6,7 @@ import { unzipSync, zipSync } from 'fflate';
 import { readSheet } from 'read-excel-file/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';
-import { Duck } from '../../lambdas/run-task/engine/duck.ts';
+import { Duck } from '#mappings/engine/duck.ts';
 import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
 
 const write = (keys) => `write: { connection: Files, ${keys} }`;

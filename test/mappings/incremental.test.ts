@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
+import { variablesKey } from '#runs/task-variables.ts';
 import { compileText } from '../support/compile.ts';
 import { PASSWORD } from '../support/database-server.ts';
 import { FILES, mappingOf, taskProject } from '../support/mapping.ts';

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { createHandler } from '../../lambdas/run-task/handler.ts';
-import { toFault } from '../../lambdas/runtime/model/fault.ts';
-import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
+import { createHandler } from '#lambdas/run-task/handler.ts';
+import { toFault } from '#model/fault.ts';
+import { resumeRun } from '#runs/resume.ts';
 import { cliProject, writeFiles } from '../support/cli.ts';
 import { FILES, mappingOf, READ, readAs, taskProject, WRITE } from '../support/mapping.ts';
 

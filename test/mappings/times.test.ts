@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { variablesKey } from '../../lambdas/runtime/runs/task-variables.ts';
+import { variablesKey } from '#runs/task-variables.ts';
 import { mappingOf, READ, readAs, taskProject, WRITE } from '../support/mapping.ts';
 import { upstream } from '../support/service.ts';
 

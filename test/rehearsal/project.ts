@@ -8,10 +8,10 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { parseAllDocuments } from 'yaml';
-import { diskHost } from '../../cdk/compiler/load/host.ts';
-import { resolveEndpoint } from '../../cli/local/endpoints/service.ts';
-import { buildProject } from '../../cli/project.ts';
-import { secretsOf } from '../../lambdas/runtime/model/secrets.ts';
+import { resolveEndpoint } from '#host/local/endpoints/service.ts';
+import { buildProject } from '#host/project.ts';
+import { diskHost } from '#loader/host.ts';
+import { secretsOf } from '#model/secrets.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { startSshd } from '../support/sshd.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { postMessage } from '../../lambdas/runtime/runs/messages.ts';
-import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
-import { stopRun } from '../../lambdas/runtime/runs/stop.ts';
+import { postMessage } from '#runs/messages.ts';
+import { resumeRun } from '#runs/resume.ts';
+import { stopRun } from '#runs/stop.ts';
 import { eventually } from '../support/cli.ts';
 import { mark, markedProject, receive } from './stand-ins.ts';
 

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createHandler } from '../../lambdas/run-ended/handler.ts';
-import { loadState, resetState, saveState } from '../../lambdas/runtime/runs/kept-state.ts';
-import { postMessage } from '../../lambdas/runtime/runs/messages.ts';
-import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
-import { executionOf } from '../../lambdas/runtime/runs/run.ts';
-import { newRunId } from '../../lambdas/runtime/runs/run-id.ts';
-import { settleRun } from '../../lambdas/runtime/runs/settle.ts';
-import { stopRun } from '../../lambdas/runtime/runs/stop.ts';
+import { createHandler } from '#lambdas/run-ended/handler.ts';
+import { newRunId } from '#model/run-id.ts';
+import { loadState, resetState, saveState } from '#runs/kept-state.ts';
+import { postMessage } from '#runs/messages.ts';
+import { resumeRun } from '#runs/resume.ts';
+import { executionOf } from '#runs/run.ts';
+import { settleRun } from '#runs/settle.ts';
+import { stopRun } from '#runs/stop.ts';
 import { eventually } from '../support/cli.ts';
 import { mark, markedProject, receive } from './stand-ins.ts';
 

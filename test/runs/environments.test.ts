@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'libsql';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { openHost } from '../../cli/local/host.ts';
-import { postMessage } from '../../lambdas/runtime/runs/messages.ts';
-import { listRuns, runKey } from '../../lambdas/runtime/runs/record.ts';
-import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
-import { executionOf } from '../../lambdas/runtime/runs/run.ts';
-import { startRun } from '../../lambdas/runtime/runs/start.ts';
+import { openHost } from '#host/local/host.ts';
+import { postMessage } from '#runs/messages.ts';
+import { listRuns, runKey } from '#runs/record.ts';
+import { resumeRun } from '#runs/resume.ts';
+import { executionOf } from '#runs/run.ts';
+import { startRun } from '#runs/start.ts';
 import { cliProject, scratchFolder, writeFiles } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { postMessage } from '../../lambdas/runtime/runs/messages.ts';
-import { runKey } from '../../lambdas/runtime/runs/record.ts';
+import { postMessage } from '#runs/messages.ts';
+import { runKey } from '#runs/record.ts';
 import { eventually } from '../support/cli.ts';
 import { mark, markedProject, receive } from './stand-ins.ts';
 

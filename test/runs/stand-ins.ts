@@ -1,4 +1,4 @@
-import { FaultError, toFailure } from '../../lambdas/runtime/model/fault.ts';
+import { FaultError, toFailure } from '#model/fault.ts';
 import { hostProject } from '../support/host.ts';
 
 /** A step that leaves a mark, and fails while its mark is in `broken`. */

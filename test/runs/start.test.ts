@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { awaitAnswer } from '../../lambdas/runtime/runs/answer.ts';
-import { postMessage } from '../../lambdas/runtime/runs/messages.ts';
-import { listRuns, STARTER_MS } from '../../lambdas/runtime/runs/record.ts';
-import { settleRun } from '../../lambdas/runtime/runs/settle.ts';
-import { startRun } from '../../lambdas/runtime/runs/start.ts';
-import { scheduleEvent } from '../../lambdas/start-run/events.ts';
+import { scheduleEvent } from '#lambdas/start-run/events.ts';
+import { awaitAnswer } from '#runs/answer.ts';
+import { postMessage } from '#runs/messages.ts';
+import { listRuns, STARTER_MS } from '#runs/record.ts';
+import { settleRun } from '#runs/settle.ts';
+import { startRun } from '#runs/start.ts';
 import { mark, markedProject, receive } from './stand-ins.ts';
 
 const job = (mode, more = '') => `kind: process

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { synthesise } from '../../cdk/synthesise.ts';
+import { synthesise } from '#cdk/synthesise.ts';
 import { readAssembly } from '../rehearsal/aws/assembly.ts';
 import { allows } from '../rehearsal/aws/iam.ts';
 import { assemblyFolder } from '../support/assembly-folder.ts';

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished, vi } from 'vitest';
 import { checkStoredReports } from './conservation.ts';
 
-const BIN = fileURLToPath(new URL('../../cli/stepgate.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../src/cli/stepgate.js', import.meta.url));
 
 /** A folder that is removed when the test ends. */
 export function scratchFolder(files = {}) {

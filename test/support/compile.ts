@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { compile } from '../../cdk/compiler/compile.ts';
-import { memoryHost } from '../../cdk/compiler/load/host.ts';
-import { formatProblem } from '../../cdk/compiler/problems/problem.ts';
+import { compile } from '#compiler/compile.ts';
+import { memoryHost } from '#loader/host.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
 
 /** Compiles one YAML text, or `{ path: content }`, without touching the disk. */
 export function compileText(files, environment = 'local') {

@@ -1,14 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { onTestFinished, vi } from 'vitest';
-import { FolderStore } from '../../cli/local/platform/folder-store.ts';
-import { LocalTable } from '../../cli/local/platform/table.ts';
-import * as job from '../../lambdas/run-task/job.ts';
-import { Lease } from '../../lambdas/runtime/database/lease.ts';
-import { OpenSession } from '../../lambdas/runtime/database/open-session.ts';
-import { DiskStore } from '../../lambdas/runtime/files/disk-store.ts';
-import { FaultError, UNKNOWN_OUTCOME } from '../../lambdas/runtime/model/fault.ts';
-import { choose } from '../../lambdas/runtime/runs/doubts.ts';
-import { resumeRun } from '../../lambdas/runtime/runs/resume.ts';
+import { Lease } from '#connections/database/lease.ts';
+import { OpenSession } from '#connections/database/open-session.ts';
+import * as job from '#lambdas/run-task/job.ts';
+import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
+import { DiskStore } from '#platform/files/disk-store.ts';
+import { FolderStore } from '#platform/local/folder-store.ts';
+import { LocalTable } from '#platform/local/table.ts';
+import { choose } from '#runs/doubts.ts';
+import { resumeRun } from '#runs/resume.ts';
 
 const record = ({ partition, sort }) => `${partition.split('#')[0]} ${sort.replace(/[\w-]{20,}|[\d#]+/g, '').trim()}`;
 const file = (name) => name.replace(/\.stepgate-.*\.part/, '(hidden)');

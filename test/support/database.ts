@@ -1,7 +1,7 @@
-import { localEndpoints } from '../../cli/local/platform/endpoints.ts';
-import { createHandler } from '../../lambdas/database/handler.ts';
-import { databaseOpener } from '../../lambdas/runtime/database/open.ts';
-import { FaultError } from '../../lambdas/runtime/model/fault.ts';
+import { databaseOpener } from '#connections/database/open.ts';
+import { localEndpoints } from '#host/local/endpoints.ts';
+import { createHandler } from '#lambdas/database/handler.ts';
+import { FaultError } from '#model/fault.ts';
 import { buildText } from './compile.ts';
 import { PASSWORD } from './database-server.ts';
 import { callStep } from './step.ts';

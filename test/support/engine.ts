@@ -5,9 +5,9 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { VirtualClock } from '../../cli/local/engine/clock.ts';
-import { Engine } from '../../cli/local/engine/engine.ts';
-import { RESOURCES } from '../../lambdas/runtime/model/asl.ts';
+import { VirtualClock } from '#engine/clock.ts';
+import { Engine } from '#engine/engine.ts';
+import { RESOURCES } from '#model/asl.ts';
 
 export const ID = { machine: 'm', name: 'run' };
 export const START = Date.UTC(2027, 0, 1);

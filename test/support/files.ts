@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { localEndpoints } from '../../cli/local/platform/endpoints.ts';
-import { localStorage } from '../../cli/local/platform/storage.ts';
+import { localEndpoints } from '#host/local/endpoints.ts';
+import { localStorage } from '#platform/local/storage.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';
 import { callStep } from './step.ts';

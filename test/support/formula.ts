@@ -1,10 +1,10 @@
 import { DuckDBInstance } from '@duckdb/node-api';
-import { defineParseFunctions } from '../../lambdas/run-task/engine/parse-functions.ts';
-import { convert } from '../../lambdas/runtime/model/transform/convert.ts';
-import { lowerFormula } from '../../lambdas/runtime/model/transform/lower.ts';
-import { Mistake } from '../../lambdas/runtime/model/transform/mistake.ts';
-import { INTEGER, parseType, sqlType, TEXT } from '../../lambdas/runtime/model/transform/types.ts';
-import { literal, quoteName, raisedReason } from '../../lambdas/runtime/model/transform/value.ts';
+import { convert } from '#expressions/convert.ts';
+import { lowerFormula } from '#expressions/lower.ts';
+import { literal, quoteName, raisedReason } from '#expressions/value.ts';
+import { defineParseFunctions } from '#mappings/engine/parse-functions.ts';
+import { INTEGER, parseType, sqlType, TEXT } from '#model/column-types.ts';
+import { Mistake } from '#model/mistake.ts';
 
 /** Runs mapping formulas on DuckDB, with the least of an engine around them. */
 export async function formulaRunner() {

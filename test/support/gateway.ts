@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
-import { openHost } from '../../cli/local/host.ts';
-import { listen } from '../../cli/local/server/http.ts';
+import { openHost } from '#host/local/host.ts';
+import { listen } from '#host/local/server/http.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';
 import { checkReports } from './conservation.ts';

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openHost } from '../../cli/local/host.ts';
-import { requireInput } from '../../lambdas/runtime/model/input.ts';
-import { listRuns, readRun, runKey } from '../../lambdas/runtime/runs/record.ts';
-import { startRun } from '../../lambdas/runtime/runs/start.ts';
+import { openHost } from '#host/local/host.ts';
+import { requireInput } from '#model/input.ts';
+import { listRuns, readRun, runKey } from '#runs/record.ts';
+import { startRun } from '#runs/start.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';
 import { checkReports } from './conservation.ts';

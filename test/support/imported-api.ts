@@ -1,15 +1,16 @@
 import { parseAllDocuments } from 'yaml';
-import { isLoopback } from '../../cdk/compiler/connections/connection.ts';
-import { importFrom } from '../../cli/importer/import.ts';
-import { createHandler } from '../../lambdas/call-rest/handler.ts';
-import { UNKNOWN_HOST } from '../../lambdas/runtime/model/service.ts';
+import { compile } from '#compiler/compile.ts';
+import { isLoopback } from '#connections/connection.ts';
+import { importFrom } from '#import/import.ts';
+import { createHandler } from '#lambdas/call-rest/handler.ts';
+import { UNKNOWN_HOST } from '#model/service.ts';
 import { scratchFolder } from './cli.ts';
 import { compileText } from './compile.ts';
 import { faultOf, invokeStep, stepPlatform, upstream } from './service.ts';
 
 /** Imports a path, or `{ name: content }`, and compiles what comes of it. */
 export function imported(given) {
-  const { assets, files } = importFrom(typeof given === 'string' ? given : scratchFolder(given));
+  const { assets, files } = importFrom(typeof given === 'string' ? given : scratchFolder(given), { compile });
   const { build, problems } = compileText(files);
   const text = Object.values(files).join('\n---\n');
   const definitions = parseAllDocuments(text).map((document) => document.toJS({ maxAliasCount: -1 }));

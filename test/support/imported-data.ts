@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { importFrom } from '../../cli/importer/import.ts';
+import { compile } from '#compiler/compile.ts';
+import { importFrom } from '#import/import.ts';
 import { scratchFolder, writeFiles } from './cli.ts';
 import { hostProject } from './host.ts';
 
@@ -13,7 +14,7 @@ export function importFiles(files) {
 }
 
 export function imported(given) {
-  const { assets, files } = importFrom(given);
+  const { assets, files } = importFrom(given, { compile });
   const definitions = Object.values(files).flatMap((text) => parseAllDocuments(text).map((each) => each.toJS()));
   return {
     assets,

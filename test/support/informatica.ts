@@ -1,10 +1,11 @@
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { formatProblem } from '../../cdk/compiler/problems/problem.ts';
-import { importFrom } from '../../cli/importer/import.ts';
-import { processFormat } from '../../cli/importer/process/format.ts';
-import { failureText } from '../../cli/testing/failure.ts';
-import { runTest } from '../../cli/testing/run-test.ts';
+import { compile } from '#compiler/compile.ts';
+import { importFrom } from '#import/import.ts';
+import { processFormat } from '#import/process/format.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
+import { failureText } from '#testing/failure.ts';
+import { runTest } from '#testing/run-test.ts';
 import { scratchFolder } from './cli.ts';
 import { compileText } from './compile.ts';
 
@@ -156,7 +157,7 @@ export const taskWith = (name, parameters = []) => ({
 export function importBeside(neighbours, files) {
   const assets = neighbours.map(({ kind, name, ...made }) => ({ kind, name, convert: () => made }));
   const format = { read: ({ fileName }) => (fileName === 'neighbours' ? assets : undefined) };
-  return importFrom(scratchFolder({ ...files, neighbours: '' }), { formats: [format, processFormat] });
+  return importFrom(scratchFolder({ ...files, neighbours: '' }), { compile, formats: [format, processFormat] });
 }
 
 const NEIGHBOURS = [

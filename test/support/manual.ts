@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 
 export const ROOT = new URL('../../', import.meta.url);
-export const TUTORIAL = 'docs/tutorial.md';
+export const TUTORIAL = 'docs/getting-started/tutorial.md';
 
 /** Every page, as its path from the repository's root. */
 export const PAGES = [

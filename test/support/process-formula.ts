@@ -1,16 +1,16 @@
 import { parseDocument, stringify } from 'yaml';
-import { lintMachine } from '../../cdk/compiler/asl/lint.ts';
-import { checkFormula } from '../../cdk/compiler/formula/check.ts';
-import { record, variable } from '../../cdk/compiler/formula/expression.ts';
-import { queryOf } from '../../cdk/compiler/formula/query.ts';
-import { compileCondition, compileValue } from '../../cdk/compiler/formula/value.ts';
-import { Site } from '../../cdk/compiler/load/site.ts';
-import { SourceFile } from '../../cdk/compiler/load/source-file.ts';
-import { mendTraps } from '../../cdk/compiler/load/traps.ts';
-import { formatProblem } from '../../cdk/compiler/problems/problem.ts';
-import { Evaluator } from '../../cli/local/engine/jsonata/evaluator.ts';
-import { runQuery } from '../../lambdas/runtime/formula/query.ts';
-import { ANY } from '../../lambdas/runtime/model/fields.ts';
+import { lintMachine } from '#compiler/asl/lint.ts';
+import { Evaluator } from '#engine/jsonata/evaluator.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
+import { Site } from '#loader/site.ts';
+import { SourceFile } from '#loader/source-file.ts';
+import { mendTraps } from '#loader/traps.ts';
+import { ANY } from '#model/fields.ts';
+import { checkFormula } from '#xquery/check/check.ts';
+import { record, variable } from '#xquery/check/expression.ts';
+import { queryOf } from '#xquery/check/query.ts';
+import { compileCondition, compileValue } from '#xquery/check/value.ts';
+import { runQuery } from '#xquery/evaluate/query.ts';
 
 const NOW = Date.parse('2027-03-15T23:30:05.250Z');
 

@@ -1,4 +1,4 @@
-import { toFault } from '../../lambdas/runtime/model/fault.ts';
+import { toFault } from '#model/fault.ts';
 
 /** Calls a step's function as a machine does, with `leftMs` of its Lambda's time. A failure is thrown as its fault. */
 export function callStep(handler, payload, leftMs = 900_000) {

@@ -1,4 +1,4 @@
-import type { Manifest, Process } from '../../runtime/model/manifest.ts';
+import type { Manifest, Process } from '#model/manifest.ts';
 
 export interface SoapNames {
   /** The process's name as XML allows it. Its elements are this with `Request` and `Response`. */

@@ -1,11 +1,11 @@
 import type { Element } from 'slimdom';
-import { FaultError } from '../../runtime/model/fault.ts';
-import type { Manifest } from '../../runtime/model/manifest.ts';
-import { matchName } from '../../runtime/model/names.ts';
-import { answerFields, ERROR_FIELDS } from '../../runtime/model/replies.ts';
-import { childNamed, parseXml } from '../../runtime/model/xml/parse.ts';
-import { elementsToJson } from '../../runtime/xml/to-json.ts';
-import { escapeXml, jsonToXml } from '../../runtime/xml/write.ts';
+import { childNamed, parseXml } from '#formats/xml/parse.ts';
+import { elementsToJson } from '#formats/xml/to-json.ts';
+import { escapeXml, jsonToXml } from '#formats/xml/write.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Manifest } from '#model/manifest.ts';
+import { matchName } from '#model/names.ts';
+import { answerFields, ERROR_FIELDS } from '#model/replies.ts';
 import { bodyOf, decodeText } from '../body.ts';
 import { acceptInput } from '../given.ts';
 import type { Protocol } from '../protocol.ts';

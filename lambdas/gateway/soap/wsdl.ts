@@ -1,7 +1,7 @@
-import { ANY, type Field, type Fields } from '../../runtime/model/fields.ts';
-import type { Manifest, Process } from '../../runtime/model/manifest.ts';
-import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS } from '../../runtime/model/replies.ts';
-import { escapeXml } from '../../runtime/xml/write.ts';
+import { escapeXml } from '#formats/xml/write.ts';
+import { ANY, type Field, type Fields } from '#model/fields.ts';
+import type { Manifest, Process } from '#model/manifest.ts';
+import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS } from '#model/replies.ts';
 import { COMMON_NAMESPACE, soapNames } from './names.ts';
 
 const XSD_TYPES = {

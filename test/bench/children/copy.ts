@@ -1,9 +1,9 @@
 // One copy by the files function.
 import { json } from 'node:stream/consumers';
 import { S3Client } from '@aws-sdk/client-s3';
-import { localStorage } from '../../../cli/local/platform/storage.ts';
-import { createHandler } from '../../../lambdas/files/handler.ts';
-import { awsStorage } from '../../../lambdas/runtime/platform/aws/storage.ts';
+import { createHandler } from '#lambdas/files/handler.ts';
+import { awsStorage } from '#platform/aws/storage.ts';
+import { localStorage } from '#platform/local/storage.ts';
 
 const { from, to, data, sshd, s3 } = await json(process.stdin);
 const [local, aws] = [localStorage(data), awsStorage('bench', new S3Client(s3))];

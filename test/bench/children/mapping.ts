@@ -1,10 +1,10 @@
 // One measurement of a mapping, or of SQL written by hand.
 import { json } from 'node:stream/consumers';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { compile } from '../../../cdk/compiler/compile.ts';
-import { memoryHost } from '../../../cdk/compiler/load/host.ts';
-import { formatProblem } from '../../../cdk/compiler/problems/problem.ts';
-import { openHost } from '../../../cli/local/host.ts';
+import { compile } from '#compiler/compile.ts';
+import { openHost } from '#host/local/host.ts';
+import { memoryHost } from '#loader/host.ts';
+import { formatProblem } from '#loader/problems/problem.ts';
 
 const { yaml, sql, data } = await json(process.stdin);
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { GetObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
-import { Engine } from '../../../cli/local/engine/engine.ts';
+import { Engine } from '#engine/engine.ts';
 import { runBuild } from './code-build.ts';
 import { statusChange } from './event-bridge.ts';
 import { stepFunctionsApi } from './step-functions-api.ts';

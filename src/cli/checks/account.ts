@@ -1,0 +1,79 @@
+import { GetIdentityVerificationAttributesCommand, SESClient } from '@aws-sdk/client-ses';
+import { GetAccountCommand, SESv2Client } from '@aws-sdk/client-sesv2';
+import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { unlessMissing } from '#host/account.ts';
+import { mailboxes } from '#lambdas/send-email/addresses.ts';
+import type { Build, Environment, Manifest } from '#model/manifest.ts';
+import { secretsOf } from '#model/secrets.ts';
+import { secretsManagerStore } from '../secrets/secrets-manager.ts';
+import { type Finding, failed, look, ok, type Verdict, warning } from './finding.ts';
+
+/** What the templates themselves ask for. */
+const BOOTSTRAP = { parameter: '/cdk-bootstrap/hnb659fds/version', version: 6 };
+
+export function checkBootstrap({ account, region }: Environment): Promise<Finding[]> {
+  return look('bootstrap', async () => {
+    const found = await new SSMClient({ region })
+      .send(new GetParameterCommand({ Name: BOOTSTRAP.parameter }))
+      .catch(unlessMissing);
+    const version = Number(found?.Parameter?.Value ?? 0);
+    if (version >= BOOTSTRAP.version) return ok(`Version ${version}.`);
+    const state = found
+      ? `has the CDK's bootstrap in version ${version}, which is too old`
+      : 'has not been prepared for the CDK';
+    return failed(`${region} ${state}. Run once: npx cdk bootstrap aws://${account}/${region}`);
+  });
+}
+
+export function checkSecrets(manifest: Manifest): Promise<Finding[]> {
+  return look('secrets', async () => {
+    const store = secretsManagerStore(manifest);
+    const needed = secretsOf(manifest);
+    const missing: Verdict[] = [];
+    for (const { name, usedBy } of needed) {
+      const remedy = `stepgate secrets set ${name} --env ${manifest.environment.name}`;
+      if (!(await store.has(name)))
+        missing.push(failed(`${name} (for ${usedBy.join(', ')}) is not set. Run: ${remedy}`));
+    }
+    return missing.length > 0 ? missing : ok(`${needed.length} needed, none missing.`);
+  });
+}
+
+/** Nothing for a project that sends no mail. */
+export async function checkMail({ manifest, machines }: Build): Promise<Finding[]> {
+  const sends = Object.values(machines).some(({ functions }) => functions.some((id) => id.startsWith('send-email')));
+  if (!sends) return [];
+  const { region } = manifest.environment;
+  const findings = await Promise.all([
+    look('mail sender', () => senderVerdict(manifest)),
+    look('mail account', async () => {
+      const { SendingEnabled, ProductionAccessEnabled } = await new SESv2Client({ region }).send(
+        new GetAccountCommand(),
+      );
+      if (SendingEnabled === false) return failed(`SES has paused this account's sending in ${region}.`);
+      if (ProductionAccessEnabled) return ok('Out of the SES sandbox.');
+      return warning(
+        `${region} is in the SES sandbox: mail goes only to verified addresses. Request production access in the SES console.`,
+      );
+    }),
+  ]);
+  return findings.flat();
+}
+
+/** SES takes a sender whose address is verified, or its domain, or a domain above that. */
+async function senderVerdict({ mail, environment: { region } }: Manifest): Promise<Verdict> {
+  const address = mailboxes('from', mail?.from)[0]?.address ?? '';
+  const labels = address.slice(address.lastIndexOf('@') + 1).split('.');
+  const Identities = [address, ...labels.slice(0, -1).map((_, index) => labels.slice(index).join('.'))];
+  const client = new SESClient({ region });
+  const { VerificationAttributes: known = {} } = await client.send(
+    new GetIdentityVerificationAttributesCommand({ Identities }),
+  );
+  const statuses = Object.values(known).map(({ VerificationStatus }) => VerificationStatus);
+  if (statuses.includes('Success')) return ok(`${address} is verified.`);
+  if (statuses.includes('Pending'))
+    return failed(`${address} is not verified yet. Follow the link that SES has mailed, or add its DNS records.`);
+  return failed(
+    `${address} is not verified in ${region}. Verify it or its domain in the SES console, under Identities.`,
+  );
+}

@@ -1,0 +1,42 @@
+import type { Manifest, Process } from '#model/manifest.ts';
+import { PATHS, processUrls } from '#model/urls.ts';
+import { type Finding, failed, look, ok, type Verdict } from './finding.ts';
+
+/** API Gateway gives up after 29 s. */
+const ANSWER_MS = 35_000;
+
+/** Asks only for descriptions, and without a login, so it starts no run even where a guard is missing. */
+export async function checkApi(manifest: Manifest, url: string): Promise<Finding[]> {
+  const get = (path: string): Promise<Response> =>
+    fetch(url + path, { redirect: 'manual', signal: AbortSignal.timeout(ANSWER_MS) });
+
+  async function verdictOf(process: Process, path: string): Promise<Verdict[]> {
+    const response = await get(`${path}?swagger`);
+    const body = await response.text();
+    const answered = `${process.name} answered ${response.status}`;
+    if (process.access === 'anonymous')
+      return response.ok && body.includes('"openapi"') ? [] : [failed(`${answered}, and not with its description.`)];
+    if (response.status !== 401) return [failed(`${answered} to a caller with no login, and should answer 401.`)];
+    return response.headers.has('www-authenticate') ? [] : [failed(`${answered} without asking for a login.`)];
+  }
+
+  return look('api', async () => {
+    // Only our own gateway words a 404 so. API Gateway's own errors are a bare message.
+    const unknown = await get(`${PATHS.publicRest}/${manifest.org}/.smoke?swagger`);
+    const body = await unknown.text();
+    if (unknown.status !== 404 || !body.includes('"error"')) {
+      return failed(`The gateway does not answer at ${url}: ${unknown.status} ${JSON.stringify(body.slice(0, 200))}`);
+    }
+    const verdicts: Verdict[] = [];
+    let count = 0;
+    for (const process of Object.values(manifest.processes)) {
+      const path = processUrls(manifest, process)?.rest;
+      if (path === undefined) continue;
+      count++;
+      verdicts.push(...(await verdictOf(process, path)));
+    }
+    return verdicts.length > 0
+      ? verdicts
+      : ok(`${url} answers, and its ${count} URLs are open or guarded as they should be.`);
+  });
+}

@@ -1,0 +1,35 @@
+import { columns } from '#host/columns.ts';
+
+/** What one look at an account has shown. A warning keeps nothing from going on. */
+export interface Finding {
+  readonly check: string;
+  readonly status: 'ok' | 'warning' | 'failed';
+  readonly message: string;
+}
+
+export type Verdict = Omit<Finding, 'check'>;
+
+export const ok = (message: string): Verdict => ({ status: 'ok', message });
+export const warning = (message: string): Verdict => ({ status: 'warning', message });
+export const failed = (message: string): Verdict => ({ status: 'failed', message });
+
+/**
+ * The verdicts of one look. Where AWS does not let the user look, that is a warning: a role that may deploy need not be
+ * one that may read SES. Any other error fails this check alone.
+ */
+export async function look(check: string, work: () => Promise<Verdict | readonly Verdict[]>): Promise<Finding[]> {
+  const verdicts = await work().catch(({ name, message, cause }: Error) => {
+    if (/^(AccessDenied|UnauthorizedOperation|AuthorizationError)/.test(name))
+      return warning(`Not checked. ${message}`);
+    return failed(cause instanceof Error ? `${message}: ${cause.message}` : message || name);
+  });
+  return [verdicts].flat().map((verdict) => ({ check, ...verdict }));
+}
+
+export function hasFailed(findings: readonly Finding[]): boolean {
+  return findings.some(({ status }) => status === 'failed');
+}
+
+export function findingsText(findings: readonly Finding[]): string {
+  return columns(findings.map(({ status, check, message }) => [status, check, message]));
+}

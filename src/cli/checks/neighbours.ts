@@ -1,0 +1,46 @@
+import { CloudFormationClient, paginateDescribeStacks } from '@aws-sdk/client-cloudformation';
+import { OWNER_TAGS } from '#model/deployed-names.ts';
+import type { Manifest } from '#model/manifest.ts';
+import { prefixOf } from '#model/resources.ts';
+import { type Finding, failed, look, ok, type Verdict, warning } from './finding.ts';
+
+interface Deployed {
+  readonly project: string;
+  readonly environment: string;
+  readonly prefix: string;
+}
+
+/**
+ * Whether another environment in the region could have a resource of the same name as one of ours. Two that are both
+ * deployed already can still be updated.
+ */
+export function checkNeighbours({ project, prefix, environment }: Manifest): Promise<Finding[]> {
+  return look('names', async () => {
+    const all = await deployedIn(environment.region);
+    const others = all.filter((each) => each.project !== project || each.environment !== environment.name);
+    const verdicts = others.flatMap((other): Verdict[] => {
+      const [short = '', long = ''] = [prefix, other.prefix].sort((a, b) => a.length - b.length);
+      if (!`${long}-`.startsWith(`${short}-`)) return [];
+      const whose = `The project ${other.project} is deployed here as ${other.environment}`;
+      const remedy = 'Give this project or environment another name, or use another account or region.';
+      if (short === long) return [failed(`${whose}, in the same stacks, which this deploy would replace. ${remedy}`)];
+      const overlap = `${whose}, and names that begin with ${long}- could be its or this environment's.`;
+      return [others.length < all.length ? warning(overlap) : failed(`${overlap} ${remedy}`)];
+    });
+    return verdicts.length > 0 ? verdicts : ok(`No other environment has names that begin with ${prefix}-.`);
+  });
+}
+
+/** A destroyed environment counts, since its data stack is left. */
+async function deployedIn(region: string | undefined): Promise<Deployed[]> {
+  const found = new Map<string, Deployed>();
+  for await (const { Stacks = [] } of paginateDescribeStacks({ client: new CloudFormationClient({ region }) }, {})) {
+    for (const { Tags = [] } of Stacks) {
+      const tag = (key: string): string | undefined => Tags.find(({ Key }) => Key === key)?.Value;
+      const [project, environment] = [tag(OWNER_TAGS.project), tag(OWNER_TAGS.environment)];
+      if (!project || !environment) continue;
+      found.set(`${environment} ${project}`, { project, environment, prefix: prefixOf(project, environment) });
+    }
+  }
+  return [...found.values()];
+}

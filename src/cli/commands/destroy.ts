@@ -1,0 +1,58 @@
+import { createInterface } from 'node:readline/promises';
+import { onStack } from '#host/runs/deployed.ts';
+import { CommandError } from '#model/command.ts';
+import { deployedNames } from '#model/deployed-names.ts';
+import type { Run, RunPlatform } from '#runs/run.ts';
+import { settleRun } from '#runs/settle.ts';
+import type { Command } from '../command.ts';
+import { buildForAccount } from '../deploy/build.ts';
+import { destroyService } from '../deploy/cdk.ts';
+import { historyOf } from '../deploy/history.ts';
+import { nameRuns, runsGoing } from '../deploy/runs-going.ts';
+
+export default {
+  usage(usage) {
+    usage.option('--yes', 'do not ask first', false);
+    usage.addHelpText(
+      'after',
+      '\nFiles, run records, kept state, logs and secrets stay, and a later deploy finds them.',
+    );
+  },
+  async run(_args, options) {
+    const build = buildForAccount(options);
+    const { manifest } = build;
+    const { name } = manifest.environment;
+    const { stack, dataStack } = deployedNames(manifest);
+    if (!options.yes) await confirm(name, stack);
+    await onStack(build, async ({ platform }) => {
+      const going = await stillGoing(platform);
+      if (going.length > 0) {
+        // A machine is not deleted while it has executions, so the stack would hang.
+        throw new CommandError(
+          `These runs are still going. Wait for them, or: stepgate stop RUN_ID --env ${name}\n${nameRuns(going)}`,
+        );
+      }
+      await destroyService(build);
+      await historyOf(manifest).clear();
+    });
+    return {
+      json: { removed: stack, kept: dataStack },
+      text: `Removed ${stack}. Its data stays, in the stack ${dataStack}.`,
+    };
+  },
+} satisfies Command<{ readonly yes: boolean }>;
+
+async function confirm(environment: string, stack: string): Promise<void> {
+  const warning = `This removes the URLs, schedules and run histories of ${stack}.`;
+  if (!process.stdin.isTTY) throw new CommandError(`${warning} Add --yes to go on.`, 2);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const typed = await terminal.question(`${warning} Type ${environment} to go on: `).catch(() => '');
+  terminal.close();
+  if (typed.trim() !== environment) throw new CommandError('Nothing was removed.');
+}
+
+async function stillGoing(platform: RunPlatform): Promise<Run[]> {
+  const going: Run[] = [];
+  for (const run of await runsGoing(platform.table)) going.push(await settleRun(platform, run));
+  return going.filter(({ status }) => status === 'RUNNING');
+}

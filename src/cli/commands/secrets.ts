@@ -1,0 +1,73 @@
+import { columns } from '#host/columns.ts';
+import { buildProject } from '#host/project.ts';
+import { hint } from '#loader/problems/hint.ts';
+import { CommandError, type Outcome } from '#model/command.ts';
+import { isDeployed, type Manifest } from '#model/manifest.ts';
+import { secretsOf } from '#model/secrets.ts';
+import type { Command } from '../command.ts';
+import { envFileStore } from '../secrets/env-file.ts';
+import { readSecret } from '../secrets/prompt.ts';
+import type { SecretStore } from '../secrets/store.ts';
+
+export default {
+  usage(usage) {
+    usage
+      .argument('[action]', 'list (the default) or set')
+      .argument('[name]', 'the secret to set; its value is read from standard input, or asked for unseen')
+      .allowExcessArguments()
+      .addHelpText(
+        'after',
+        '\nExamples:\n  stepgate secrets --env prod\n  stepgate secrets set partner/key < id_ed25519',
+      );
+  },
+  async run([action = 'list', name, ...rest], options) {
+    // What is refused here may be the value itself, so it is not quoted.
+    if (rest.length > 0 || name?.includes('=')) {
+      throw new CommandError(
+        "A value is never an argument, since the shell's history would keep it. Pipe it in, or type it when asked.",
+        2,
+      );
+    }
+    if (action !== (name === undefined ? 'list' : 'set'))
+      throw new CommandError('Call "secrets", or "secrets set NAME".', 2);
+    const { manifest } = buildProject(options);
+    const work = (store: SecretStore): Promise<Outcome> =>
+      name === undefined ? list(manifest, store) : set(name, manifest, store);
+    if (!isDeployed(manifest)) return work(envFileStore(options.project, options.env));
+    const [{ inAccount }, { secretsManagerStore }] = await Promise.all([
+      import('#host/account.ts'),
+      import('../secrets/secrets-manager.ts'),
+    ]);
+    return inAccount(manifest.environment, () => work(secretsManagerStore(manifest)));
+  },
+} satisfies Command;
+
+async function list(manifest: Manifest, store: SecretStore): Promise<Outcome> {
+  const secrets = await Promise.all(
+    secretsOf(manifest).map(async (each) => ({
+      ...each,
+      set: await store.has(each.name),
+      place: store.place(each.name),
+    })),
+  );
+  const environment = manifest.environment.name;
+  if (secrets.length === 0) return { json: { secrets }, text: `The environment ${environment} needs no secrets.` };
+  const rows = secrets.map(({ name, set, place, usedBy }) => [name, set ? 'set' : 'missing', place, usedBy.join(', ')]);
+  const missing = secrets.find(({ set }) => !set);
+  const advice = missing ? `\n\nSet one with: stepgate secrets set ${missing.name} --env ${environment}` : '';
+  return { json: { secrets }, text: columns([['SECRET', 'STATE', 'KEPT AS', 'USED BY'], ...rows]) + advice };
+}
+
+async function set(name: string, manifest: Manifest, store: SecretStore): Promise<Outcome> {
+  const known = secretsOf(manifest).map((each) => each.name);
+  if (!known.includes(name)) {
+    throw new CommandError(
+      `The environment ${manifest.environment.name} uses no secret "${name}".${hint(name, known)}`,
+      2,
+    );
+  }
+  const value = await readSecret(name);
+  if (value === '') throw new CommandError(`No value was given, so ${name} is as it was.`);
+  const place = await store.set(name, value);
+  return { json: { name, set: true, place }, text: `Set ${name}: ${place}` };
+}

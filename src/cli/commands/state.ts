@@ -1,0 +1,46 @@
+import { columns } from '#host/columns.ts';
+import { forget, keptBy } from '#host/runs/kept.ts';
+import { setKept } from '#host/runs/set-kept.ts';
+import { findRunnable, withTarget } from '#host/runs/target.ts';
+import { typedInput } from '#host/runs/typed-input.ts';
+import { CommandError } from '#model/command.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Command } from '../command.ts';
+
+export default {
+  usage(usage) {
+    usage
+      .argument('[name]', 'a process, taskflow, task or mapping (default: all that keep anything)')
+      .option('--set <name=value...>', 'set a field, a watermark, or the last number that a sequence gave')
+      .option('--reset', 'forget it, so that the next run starts from the defaults')
+      .option('--sequences', 'with --reset or --set: take sequences back too, which then repeat their numbers');
+  },
+  run([name], options) {
+    const { set, reset, sequences = false } = options;
+    if ((set || reset) && name === undefined)
+      throw new CommandError('Name the process or task first: stepgate state NAME', 2);
+    if (set && reset) throw new CommandError('Give --set or --reset, not both.', 2);
+    if (sequences && !set && !reset) throw new CommandError('--sequences goes with --reset or --set.', 2);
+    return withTarget(options, async (target) => {
+      const { manifest } = target.build;
+      if (name === undefined) {
+        const owners = [...Object.values(manifest.processes), ...Object.values(manifest.tasks)];
+        const all = await Promise.all(owners.map(async (owner) => [owner.name, await keptBy(target, owner)] as const));
+        const keeping = all.filter(([, values]) => Object.keys(values).length > 0);
+        const rows = keeping.flatMap(([owner, values]) => rowsOf(values).map((row) => [owner, ...row]));
+        return { json: Object.fromEntries(keeping), text: columns(rows) || 'Nothing is kept.' };
+      }
+      const owner = findRunnable(manifest, name);
+      const before = await keptBy(target, owner);
+      const text = columns(rowsOf(before)) || `${owner.name} keeps nothing.`;
+      if (!set && !reset) return { json: before, text };
+      await (set ? setKept(target, owner, typedInput(set), sequences) : forget(target, owner, sequences));
+      const after = await keptBy(target, owner);
+      return { json: after, text: `Before:\n${text}\n\nNow:\n${columns(rowsOf(after)) || 'Nothing is kept.'}` };
+    });
+  },
+} satisfies Command<{ readonly set?: readonly string[]; readonly reset?: boolean; readonly sequences?: boolean }>;
+
+function rowsOf(values: JsonObject): string[][] {
+  return Object.entries(values).map(([field, value]) => [field, JSON.stringify(value)]);
+}

@@ -1,0 +1,86 @@
+import { invokeLocal } from '#host/connections/local.ts';
+import { type Invoke, type Result, type Trial, tryConnection } from '#host/connections/trial.ts';
+import { printable } from '#host/printable.ts';
+import { buildProject } from '#host/project.ts';
+import { hint } from '#loader/problems/hint.ts';
+import { CommandError, type Options } from '#model/command.ts';
+import type { ConnectionSpec } from '#model/connection.ts';
+import { type Build, isDeployed, type Manifest } from '#model/manifest.ts';
+import { getNamed } from '#model/names.ts';
+import type { Command } from '../command.ts';
+
+const SHOWN_LENGTH = 200;
+
+export default {
+  usage(usage) {
+    usage.argument('[name]', 'a connection, or Connection.action to call just that action (default: all connections)');
+  },
+  async run([name], options) {
+    const build = buildProject(options);
+    const wanted: Wanted[] =
+      name === undefined
+        ? Object.values(build.manifest.connections).map((spec) => ({ spec }))
+        : [find(name, build.manifest)];
+    const connections = await withFunctions(build, options, (invoke) =>
+      Promise.all(wanted.map(({ spec, action }) => tryConnection(spec, action, invoke))),
+    );
+    return {
+      json: { connections },
+      text: printable(connections.flatMap(describe).join('\n')) || 'The project has no connections.',
+      failed: connections.flatMap((each) => [each, ...each.actions]).some(({ status }) => status === 'failed'),
+    };
+  },
+} satisfies Command;
+
+interface Wanted {
+  readonly spec: ConnectionSpec;
+  readonly action?: string;
+}
+
+function find(name: string, { connections }: Manifest): Wanted {
+  const known = new Map<string, Wanted>(Object.values(connections).map((spec) => [spec.name, { spec }]));
+  for (const spec of Object.values(connections)) {
+    const actions = spec.type === 'service' ? Object.keys(spec.actions) : [];
+    for (const action of actions) known.set(`${spec.name}.${action}`, { spec, action });
+  }
+  const found = getNamed(name, known);
+  if (found) return found;
+  throw new CommandError(`There is no connection or service action "${name}".${hint(name, known.keys())}`, 2);
+}
+
+async function withFunctions(
+  build: Build,
+  options: Options,
+  work: (invoke: Invoke) => Promise<Trial[]>,
+): Promise<Trial[]> {
+  const { manifest } = build;
+  if (isDeployed(manifest)) {
+    const [{ inAccount }, { invokeDeployed }] = await Promise.all([
+      import('#host/account.ts'),
+      import('#host/connections/deployed.ts'),
+    ]);
+    return inAccount(manifest.environment, () => work(invokeDeployed(manifest)));
+  }
+  const { openHost } = await import('#host/local/host.ts');
+  const { openDataFolder } = await import('#host/local/data-folder.ts');
+  const { environment: data } = openDataFolder(options, build, console.error)(manifest.environment.name);
+  const host = await openHost({ build, project: options.project, data, replace: { store: 'memory' } });
+  return work(invokeLocal(host)).finally(() => host.close());
+}
+
+function describe(trial: Trial): string[] {
+  const line = (what: string, result: Result, said: string): string =>
+    `${result.status.padEnd(7)}  ${what}  ${said}`.trimEnd();
+  const kind = `(${trial.type}${trial.standIn ? ', stand-in' : ''})`;
+  return [
+    line(`${trial.name} ${kind}`, trial, trial.status === 'ok' ? '' : explain(trial)),
+    ...trial.actions.map((action) => line(`  ${action.name}`, action, explain(action))),
+  ];
+}
+
+function explain(result: Result): string {
+  if (result.status === 'failed') return `${result.fault.code}: ${result.fault.reason}`;
+  if (result.status === 'skipped') return result.reason;
+  const shown = JSON.stringify(result.output);
+  return shown.length > SHOWN_LENGTH ? `${shown.slice(0, SHOWN_LENGTH)}…` : shown;
+}

@@ -1,0 +1,104 @@
+import { KINDS } from '#cdk/stacks/function-kinds.ts';
+import { functionOf } from '#host/local/functions.ts';
+import { type Flow, type Mode, RESOURCES, type State } from '#model/asl.ts';
+import { isObject } from '#model/json.ts';
+import { type FunctionId, kindOf } from '#model/resources.ts';
+
+/** What cannot be read from a machine. */
+export interface Assumptions {
+  /** Of each loop. */
+  readonly rounds: number;
+  readonly callSeconds: number;
+  readonly taskSeconds: number;
+}
+
+/** What AWS meters. */
+const NO_USAGE = {
+  transitions: 0,
+  expressRuns: 0,
+  expressStates: 0,
+  expressSeconds: 0,
+  calls: 0,
+  seconds: 0,
+  gigabyteSeconds: 0,
+};
+export type Usage = Readonly<typeof NO_USAGE>;
+
+const METERS = Object.keys(NO_USAGE) as (keyof Usage)[];
+
+export function sum(...parts: readonly Partial<Usage>[]): Usage {
+  return Object.fromEntries(
+    METERS.map((meter) => [meter, parts.reduce((total, part) => total + (part[meter] ?? 0), 0)]),
+  ) as Usage;
+}
+
+function times(count: number, usage: Usage): Usage {
+  return Object.fromEntries(METERS.map((meter) => [meter, usage[meter] * count])) as Usage;
+}
+
+export function functionCall(id: FunctionId, seconds: number): Usage {
+  return sum({ calls: 1, seconds, gigabyteSeconds: (seconds * KINDS[kindOf(id)].megabytes) / 1024 });
+}
+
+/** One execution along its longest way on which nothing is caught or retried. */
+export function usageOf(flow: Flow, mode: Mode, assumed: Assumptions): Usage {
+  const usage = longestWay(flow, (state) => stateUsage(state, mode, assumed), assumed.rounds);
+  // Standard counts the start and the end, and Express bills tenths of a second.
+  const expressSeconds = Math.max(1, Math.ceil(Math.round(usage.seconds * 1000) / 100)) / 10;
+  return sum(usage, mode === 'STANDARD' ? { transitions: 2 } : { expressRuns: 1, expressSeconds });
+}
+
+function stateUsage(state: State, mode: Mode, assumed: Assumptions): Usage {
+  const own = mode === 'STANDARD' ? { transitions: 1 } : { expressStates: 1 };
+  const inner = (flow: Flow): Usage => longestWay(flow, (each) => stateUsage(each, mode, assumed), assumed.rounds);
+  if (state.Type === 'Parallel') return sum(own, ...state.Branches.map(inner));
+  if (state.Type === 'Map') {
+    const apart = state.ItemProcessor.ProcessorConfig?.ExecutionType;
+    const round = apart ? sum(own, usageOf(state.ItemProcessor, apart, assumed)) : inner(state.ItemProcessor);
+    return sum(own, times(assumed.rounds, round));
+  }
+  if (state.Type !== 'Task' || state.Resource === RESOURCES.job || !isObject(state.Arguments)) return sum(own);
+  const id = functionOf(String(state.Arguments.FunctionName));
+  return sum(own, functionCall(id, kindOf(id) === 'run-task' ? assumed.taskSeconds : assumed.callSeconds));
+}
+
+/** The states that lead back to each other are a loop. All of them count in each round, whichever branch they are on. */
+function longestWay({ StartAt, States }: Flow, usageOfState: (state: State) => Usage, rounds: number): Usage {
+  const onward = (name: string): string[] => successors(States[name] as State);
+  const reached = new Map<string, Set<string>>();
+  const ways = new Map<string, Usage>();
+
+  function reach(name: string): Set<string> {
+    const found = reached.get(name) ?? new Set(onward(name));
+    if (!reached.has(name)) for (const each of found) for (const next of onward(each)) found.add(next);
+    reached.set(name, found);
+    return found;
+  }
+
+  function from(name: string): Usage {
+    const known = ways.get(name);
+    if (known) return known;
+    const loop = reach(name).has(name) ? [...reach(name)].filter((each) => reach(each).has(name)) : [];
+    const here = loop.length > 0 ? loop : [name];
+    const once = sum(...here.map((each) => usageOfState(States[each] as State)));
+    const exits = here.flatMap(onward).filter((next) => !here.includes(next));
+    const longest = exits.map(from).reduce((best, way) => (weight(way) > weight(best) ? way : best), NO_USAGE);
+    // A loop that begins with its decision comes to it once more, to leave.
+    const first = States[name] as State;
+    const leaves = loop.length > 0 && first.Type === 'Choice' && onward(name).some((next) => !loop.includes(next));
+    const way = sum(times(loop.length > 0 ? rounds : 1, once), leaves ? usageOfState(first) : {}, longest);
+    ways.set(name, way);
+    return way;
+  }
+  return from(StartAt);
+}
+
+function successors(state: State): string[] {
+  if (state.Type === 'Choice')
+    return [...state.Choices.map(({ Next }) => Next), ...(state.Default ? [state.Default] : [])];
+  return 'Next' in state && state.Next !== undefined ? [state.Next] : [];
+}
+
+function weight({ transitions, expressStates, calls }: Usage): number {
+  return transitions + expressStates + calls;
+}

@@ -1,0 +1,66 @@
+import type { Build, Manifest, Process, Use } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import type { FunctionId } from '#model/resources.ts';
+
+/**
+ * A build with all that runs of `earlier` builds (oldest first) may still need. Such a run keeps its definition, but
+ * would be ended with its machine, or fail on a function, connection, grant or task that has gone.
+ */
+export function carrying(build: Build, earlier: readonly Build[]): Build {
+  return earlier.reduceRight(
+    ({ manifest, machines, plans }, old) => ({
+      manifest: carryManifest(manifest, old.manifest),
+      machines: withRest(machines, old.machines),
+      plans: withRest(plans, old.plans),
+    }),
+    build,
+  );
+}
+
+function carryManifest(now: Manifest, old: Manifest): Manifest {
+  const carried = Object.values(old.processes).map((each) => [
+    each.name,
+    carryProcess(own(now.processes, each.name), each),
+  ]);
+  const uses = withRest(now.uses, old.uses);
+  for (const [id, used] of Object.entries(old.uses) as [FunctionId, Use[]][]) uses[id] = bothUses(uses[id] ?? [], used);
+  const needsNetwork = Object.keys(old.uses).some((id) => id.endsWith('-private'));
+  return {
+    ...now,
+    ...(needsNetwork && {
+      environment: { ...now.environment, network: now.environment.network ?? old.environment.network },
+    }),
+    ...(old.uses['send-email'] && { mail: now.mail ?? old.mail }),
+    processes: { ...now.processes, ...Object.fromEntries(carried) },
+    tasks: withRest(now.tasks, old.tasks),
+    connections: withRest(now.connections, old.connections),
+    lookups: withRest(now.lookups, old.lookups),
+    uses,
+  };
+}
+
+/** Old runs still take their messages. A process that has gone is started by nothing but a parent that is still going. */
+function carryProcess(now: Process | undefined, { access: _access, route: _route, ...old }: Process): Process {
+  if (!now) return { ...old, triggers: [] };
+  const wasExpress = now.mode === 'STANDARD' && old.mode === 'EXPRESS';
+  return {
+    ...now,
+    ...(wasExpress && { asExpress: now.asExpress ?? { ...old, triggers: [] } }),
+    messages: withRest(now.messages, old.messages),
+    stages: now.stages || old.stages,
+  };
+}
+
+function bothUses(now: readonly Use[], old: readonly Use[]): Use[] {
+  const all = new Map(now.map((use) => [use.connection, use]));
+  for (const use of old) if (use.writes || !all.has(use.connection)) all.set(use.connection, use);
+  return [...all.values()];
+}
+
+/** `now`, followed by the keys that only `old` has. */
+function withRest<Entries extends object>(
+  now: Entries,
+  old: Entries,
+): { -readonly [Key in keyof Entries]: Entries[Key] } {
+  return { ...now, ...old, ...now };
+}

@@ -1,0 +1,47 @@
+import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { unlessMissing } from '#host/account.ts';
+import { CommandError } from '#model/command.ts';
+import { deployedNames } from '#model/deployed-names.ts';
+import type { Build, Manifest } from '#model/manifest.ts';
+
+/** A build that runs may have started on. Times are in ISO form. */
+export interface Release {
+  readonly build: Build;
+  /** When its deploy began. */
+  readonly from: string;
+  /** Absent if that deploy failed, or was not seen to its end. */
+  readonly live?: true;
+  /** When a later one had taken its place. */
+  readonly until?: string;
+}
+
+/** An environment's releases that still matter, oldest first. */
+export interface History {
+  read(): Promise<Release[]>;
+  write(releases: readonly Release[]): Promise<void>;
+  clear(): Promise<void>;
+}
+
+const VERSION = 1;
+
+/** Kept in the environment's bucket, so that every machine that deploys sees the same. */
+export function historyOf(manifest: Manifest, client = new S3Client({ region: manifest.environment.region })): History {
+  const { account: ExpectedBucketOwner } = manifest.environment;
+  const place = { Bucket: deployedNames(manifest).bucket, Key: 'deploys/history.json', ExpectedBucketOwner };
+  return {
+    async read() {
+      const found = await client.send(new GetObjectCommand(place)).catch(unlessMissing);
+      if (!found?.Body) return [];
+      const { version, releases } = JSON.parse(await found.Body.transformToString());
+      if (version > VERSION)
+        throw new CommandError('A later release of Stepgate has deployed this environment. Upgrade first.');
+      return releases;
+    },
+    async write(releases) {
+      await client.send(new PutObjectCommand({ ...place, Body: JSON.stringify({ version: VERSION, releases }) }));
+    },
+    async clear() {
+      await client.send(new DeleteObjectCommand(place)).catch(unlessMissing);
+    },
+  };
+}

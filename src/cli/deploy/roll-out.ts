@@ -1,0 +1,90 @@
+import { withoutSeeds } from '#cdk/stacks/seeds.ts';
+import type { Build } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import type { Run } from '#runs/run.ts';
+import { carrying } from './carry.ts';
+import { withFieldsOf } from './fields.ts';
+import type { History, Release } from './history.ts';
+
+export interface Account {
+  readonly history: History;
+  /** Makes the stacks those of this build, and gives the API's URL. */
+  apply(build: Build, why: string): Promise<string>;
+  runsGoing(): Promise<Run[]>;
+}
+
+/** How far this machine's clock may be from AWS's. */
+const SKEW_MS = 300_000;
+
+/**
+ * Deploys so that runs in flight finish, in up to three passes. The build that is live is given what the new one will
+ * lean on. The new one takes over, with all that it has dropped. That is then removed, unless a run still needs it.
+ * `waitingFor` are the runs that things are kept for.
+ */
+export async function rollOut(given: Build, account: Account): Promise<{ url: string; waitingFor: Run[] }> {
+  const { history } = account;
+  const build: Build = { manifest: withoutSeeds(given.manifest), machines: given.machines, plans: given.plans };
+  const release: Release = { build, from: new Date().toISOString() };
+  const { needed: before } = await stillNeeded(await history.read(), build, account);
+  // Until the first deploy there is no bucket to write to.
+  if (before.length > 0) await history.write([...before, release]);
+
+  const last = before.findLast(({ live }) => live)?.build ?? build;
+  if (startsNewMachines(last, build) || !isSame(withFieldsOf(last, build), last)) {
+    const present = withFieldsOf(carry(last, before), build);
+    await account.apply({ ...present, machines: { ...build.machines, ...present.machines } }, 'Preparing');
+  }
+  const whole = withFieldsOf(carry(build, before), last);
+  const url = await account.apply(whole, 'Deploying');
+
+  const until = new Date().toISOString();
+  const replaced = before.map((each) => ({ until, ...each }));
+  await history.write([...replaced, { ...release, live: true }]);
+  const { needed, going } = await stillNeeded(replaced, build, account);
+  const rest = carry(build, needed);
+  if (!isSame(rest, whole)) await account.apply(rest, 'Removing what is no longer used');
+  await history.write([...needed, { ...release, live: true }]);
+
+  const kept = needed.filter((each) => !isSame(carry(build, [each]), build));
+  return { url, waitingFor: going.filter((run) => kept.some((each) => belongsTo(run, each, build))) };
+}
+
+function carry(build: Build, releases: readonly Release[]): Build {
+  const earlier = releases.map((each) => each.build);
+  return carrying(build, earlier);
+}
+
+/** The releases that can still start runs, or that have some going. */
+async function stillNeeded(
+  releases: Release[],
+  build: Build,
+  account: Account,
+): Promise<{ needed: Release[]; going: Run[] }> {
+  const going = releases.some(({ until }) => until) ? await account.runsGoing() : [];
+  return { needed: releases.filter((each) => !each.until || going.some((run) => belongsTo(run, each, build))), going };
+}
+
+/** Steps and topics learn of a build before its machines exist. This is whether they could then start one too early. */
+function startsNewMachines(old: Build, { manifest }: Build): boolean {
+  const isNew = (machine?: string): boolean => machine !== undefined && !Object.hasOwn(old.machines, machine);
+  const processes = Object.values(manifest.processes).filter(
+    ({ name, triggers }) => own(old.manifest.processes, name) || triggers.some(({ kind }) => kind === 'topic'),
+  );
+  const tasks = Object.values(manifest.tasks).filter(({ name }) => own(old.manifest.tasks, name));
+  return (
+    processes.some(({ machine, onFailure }) => isNew(machine) || isNew(onFailure)) ||
+    tasks.some(({ machine }) => isNew(machine))
+  );
+}
+
+function belongsTo({ machine, startTime }: Run, { build, from, until }: Release, now: Build): boolean {
+  if (!Object.hasOwn(build.machines, machine)) return false;
+  const started = Date.parse(startTime);
+  const inItsTime = started >= Date.parse(from) - SKEW_MS && (!until || started <= Date.parse(until) + SKEW_MS);
+  // An old run may start a child on an old machine at any time.
+  return inItsTime || !Object.hasOwn(now.machines, machine);
+}
+
+function isSame(one: Build, other: Build): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}

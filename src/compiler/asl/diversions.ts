@@ -1,0 +1,52 @@
+// The catchers that the compiler adds for ends of its own, which no `catch` of the user's has asked for.
+import type { Failure } from '#model/fault.ts';
+import type { FaultCode } from '#model/fault-codes.ts';
+import { TEXT } from '#model/fields.ts';
+import type { Json } from '#model/json.ts';
+import { around, type Expression, literal, variable } from '#xquery/check/expression.ts';
+import { type End, edgeTo, type Node, type Work } from './graph.ts';
+import type { Names } from './names.ts';
+
+export const EVALUATION = 'States.QueryEvaluationError';
+export const OVERFLOW = 'States.DataLimitExceeded';
+
+/** What a Map fails with in order to leave for its guard. */
+export const CHECK_HOLDS = 'The loop has no rounds, or more than its max.';
+
+export function catches({ catchers }: Work, error: string): boolean {
+  return catchers.some(({ errors }) => errors.includes(error) || (error !== OVERFLOW && errors.includes('States.ALL')));
+}
+
+/** Leads `error` to the node that `to` makes of its cause. */
+export function divert(work: Work, error: string, variables: Names, to: (cause: Expression) => Node): void {
+  const cause = {
+    variable: variables.claim({ label: 'cause' }),
+    value: around([], "($states.errorOutput.Cause & '')", TEXT),
+  };
+  work.catchers.unshift({ errors: [error], edge: edgeTo(to(variable(cause.variable, TEXT)), [cause]) });
+}
+
+/** Fails with what `work` has failed with. The cause names the state that it came from. */
+export function rethrow(code: FaultCode, cause: Expression, { origin: { label, site } }: Work): End {
+  const origin = { label: `${label} (fault)`, named: false, site };
+  return { kind: 'fail', origin, before: [], steps: [], inputs: { Error: literal(code), Cause: cause } };
+}
+
+/** AWS redrives even the finished rounds and branches of a state that has overflowed, so that fault is made final. */
+export function makeOverflowFinal(work: Work, variables: Names): void {
+  if (!work.inner.some(({ works }) => works) || catches(work, OVERFLOW)) return;
+  divert(work, OVERFLOW, variables, (cause) => rethrow('Data.TooLarge', cause, work));
+}
+
+/** What a history tells of one visit to a state. */
+interface Visit {
+  readonly failure?: Failure | undefined;
+  readonly output?: Json | undefined;
+  readonly received?: Json | undefined;
+}
+
+/** Whether a visit failed only to leave by such a catcher: as a Map with its guard, or as a Task with its result. */
+export function isDiverted({ failure, output, received }: Visit): boolean {
+  if (failure?.error !== EVALUATION || output === undefined) return false;
+  return received !== undefined || Boolean(failure.cause?.endsWith(CHECK_HOLDS));
+}

@@ -1,0 +1,51 @@
+import type * as asl from '#model/asl.ts';
+import type { StateSource } from '#model/manifest.ts';
+import { makeOverflowFinal } from './diversions.ts';
+import { fuse } from './fuse.ts';
+import { type Graph, type InnerFlow, isFixed, type Node, reachable, valuesOf } from './graph.ts';
+import { pruneDead } from './liveness.ts';
+import type { Names } from './names.ts';
+import { mapLoops } from './rounds.ts';
+import { Writer } from './writer.ts';
+
+export interface Emitted extends InnerFlow {
+  readonly flow: asl.Flow;
+  readonly sources: Readonly<Record<string, StateSource>>;
+}
+
+/** What the flows of one machine share. */
+interface Namespace {
+  readonly stateNames: Names;
+  readonly variableNames: Names;
+}
+
+/** Fuses a graph, and writes it as ASL. What is right for a Standard machine is right for any. */
+export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STANDARD'): Emitted {
+  const { start, given } = graph;
+  const { stateNames, variableNames } = namespace;
+  const rounds = mapLoops(graph, pruneDead(start), stateNames, (round) => emit(round, namespace));
+  if (rounds.length > 0) pruneDead(start);
+  // An item that stays as it is needs no variable, and so no state to assign it.
+  const fixed = given.filter((part) => isFixed(part, reachable(start)));
+  start.to.before.unshift(...given.filter((part) => !fixed.includes(part)));
+  fuse(start, variableNames, mode);
+  start.to.steps = [...start.steps, ...start.to.steps];
+  const nodes = reachable(start);
+  for (const node of nodes) if (node.kind === 'work') makeOverflowFinal(node, variableNames);
+
+  const liveAt = pruneDead(start);
+  const { flow, sources } = new Writer(start.to, stateNames, liveAt, fixed).write();
+  return {
+    flow,
+    sources: Object.fromEntries([...sources, ...rounds.flatMap((round) => Object.entries(round.sources))]),
+    reads: [...liveAt(start.to)].filter((variable) => !fixed.some((part) => part.variable === variable)),
+    works: nodes.some(({ kind }) => kind === 'work'),
+    mayPassLater: nodes.some(mayPassLater),
+  };
+}
+
+function mayPassLater(node: Node): boolean {
+  const values = valuesOf(node);
+  if (values.some(({ fallible }) => fallible) && values.some(({ volatile }) => volatile)) return true;
+  return node.kind === 'work' && node.inner.some((inner) => inner.mayPassLater);
+}

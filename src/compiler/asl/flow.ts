@@ -1,0 +1,122 @@
+import { type Expression, literal } from '#xquery/check/expression.ts';
+import {
+  type Binding,
+  type Choice,
+  type CountedLoop,
+  type Edge,
+  edgeTo,
+  type Graph,
+  type Node,
+  type Origin,
+  type Pass,
+  reachable,
+  type Work,
+} from './graph.ts';
+
+/** A place that can be gone to before or after it is placed. */
+export type Label = Pass;
+
+/** Where to go if a condition holds. */
+export type Turning = readonly [condition: Expression, label: Label];
+
+/** Builds a graph from front to back: what is added comes after what was added before. */
+export class Flow implements Graph {
+  readonly start: Edge;
+  readonly loops: CountedLoop[] = [];
+  readonly given: Binding[] = [];
+  private readonly first: Pass;
+  /** Absent where no run can be, such as after a jump. */
+  private open: Edge | undefined;
+
+  constructor(private readonly origin: Origin) {
+    this.first = this.label();
+    this.start = edgeTo(this.first);
+    this.open = this.first.next;
+  }
+
+  /** Gives a variable its value at the start of the flow, in place of any that it was given before. */
+  initialise(variable: string, value: Expression): void {
+    this.first.before = [...this.first.before.filter((each) => each.variable !== variable), { variable, value }];
+  }
+
+  /** Has a variable begin as a part of the input of the round that this flow is. */
+  take(part: Binding): void {
+    this.first.before = this.first.before.filter(({ variable }) => variable !== part.variable);
+    this.given.push(part);
+  }
+
+  label(origin: Origin = this.origin, before: Binding[] = [], steps: string[] = []): Label {
+    const pass = { kind: 'pass', origin, before, steps } as Pass;
+    pass.next = edgeTo(pass);
+    return pass;
+  }
+
+  place(label: Label): void {
+    this.add(label);
+  }
+
+  goTo(label: Label): void {
+    if (this.open) this.open.to = label;
+    this.open = undefined;
+  }
+
+  /** Notes that a run which comes by here has reached a step. */
+  mark(step: string): void {
+    this.add(this.label(this.origin, [], [step]));
+  }
+
+  bind(origin: Origin, ...bindings: Binding[]): void {
+    for (const binding of bindings) this.add(this.label(origin, [binding]));
+  }
+
+  /** Goes to `label` if `condition` holds, and else goes on. */
+  branch(origin: Origin, condition: Expression, label: Label): Choice {
+    const choice = this.choice(origin, [[condition, label]]);
+    this.add(choice);
+    return choice;
+  }
+
+  /** The same for checks of the compiler's own: see `Choice.guards`. */
+  guard(origin: Origin, ...turnings: Turning[]): void {
+    if (turnings.length > 0) this.add({ ...this.choice(origin, turnings), guards: true });
+  }
+
+  /** `results` are bound on success, and may read `$states.result`. */
+  work(work: Omit<Work, 'kind' | 'before' | 'steps' | 'next'>, results: Binding[] = []): void {
+    this.add({ ...work, kind: 'work', before: [], steps: [], next: edgeTo(this.first, results) });
+  }
+
+  end(kind: 'succeed' | 'fail', origin: Origin, inputs: Readonly<Record<string, Expression>>): void {
+    this.add({ kind, origin, before: [], steps: [], inputs });
+  }
+
+  /** Whether a run can come to an end of it. */
+  get ends(): boolean {
+    return reachable(this.start).some(({ kind }) => kind === 'succeed' || kind === 'fail');
+  }
+
+  /** Step Functions refuses a flow that has no end. This adds one that no run takes. */
+  feignEnd(): void {
+    const never = this.label();
+    this.aside(never, () => this.end('succeed', this.origin, {}));
+    this.first.next = edgeTo({ ...this.choice(this.origin, [[literal(false), never]]), next: this.first.next });
+  }
+
+  /** Builds a stretch that begins at `label` and never comes back, then goes on from where the flow was. */
+  aside(label: Label, build: () => void): void {
+    const resume = this.open;
+    this.open = label.next;
+    build();
+    this.open = resume;
+  }
+
+  private choice(origin: Origin, turnings: readonly Turning[]): Choice {
+    const rules = turnings.map(([condition, label]) => ({ condition, edge: edgeTo(label) }));
+    return { kind: 'choice', origin, before: [], steps: [], rules, guards: false, next: edgeTo(this.first) };
+  }
+
+  private add(node: Node): void {
+    if (this.open) this.open.to = node;
+    this.open = 'next' in node ? node.next : undefined;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Mode } from '#model/asl.ts';
+import { guardIntoChoice, joinChoices } from './fuse/choices.ts';
+import { formulasIntoTask, guardIntoMap } from './fuse/detours.ts';
+import { intoEdge, intoEnd, intoNext } from './fuse/passes.ts';
+import { type Rewrite, rewriteAll } from './fuse/rewrite.ts';
+import type { Edge } from './graph.ts';
+import type { Names } from './names.ts';
+
+/** Each Standard transition costs money, so assignments and decisions move into the states around them. */
+export function fuse(start: Edge, variables: Names, mode: Mode): void {
+  // A result goes to its field in the state that gave it, before anything else can take that assignment.
+  rewriteAll(start, (node, { only }) => node.kind === 'pass' && only?.from?.kind === 'work' && intoEdge(node, only));
+  rewriteAll(start, intoNeighbour);
+  // What has found no plain place by now.
+  rewriteAll(start, (node, ways) => {
+    if (node.kind === 'choice') return guardIntoChoice(node, ways) || guardIntoMap(node, ways, variables);
+    return node.kind === 'work' && mode === 'EXPRESS' && formulasIntoTask(node, ways, variables);
+  });
+}
+
+const intoNeighbour: Rewrite = (node, ways) => {
+  if (node.kind === 'choice') return joinChoices(node, ways);
+  return (
+    node.kind === 'pass' &&
+    node.next.to !== node &&
+    (intoEnd(node, ways) || intoNext(node, ways) || intoEdge(node, ways.only))
+  );
+};

@@ -1,0 +1,64 @@
+import { BOOLEAN } from '#model/fields.ts';
+import { around, type Expression } from '#xquery/check/expression.ts';
+import { after } from '../bindings.ts';
+import { bindingsOf, type Choice, type Edge, edgesOf, expressionsOf, type Rule } from '../graph.ts';
+import { blursName, canFail, fitTogether, MAX_CODE } from './limits.ts';
+import type { Ways } from './rewrite.ts';
+
+/** A Choice takes the rules of one that only it leads to: a `decide`'s next branch, or a decision inside a branch. */
+export function joinChoices(choice: Choice, ways: Ways): boolean {
+  return edgesOf(choice).some(
+    (edge) => edge.to.kind === 'choice' && edge.to !== choice && ways.isSole(edge) && join(choice, edge, edge.to),
+  );
+}
+
+/** Conditions that are rewritten nest deeper with each join, and AWS evaluates about a hundred levels. */
+const MOST_RULES = 8;
+
+function join(choice: Choice, edge: Edge, next: Choice): boolean {
+  if (blursName(choice, next) || (next.origin.named && next.origin !== choice.origin)) return false;
+  if (!fitTogether([...choice.before, ...edge.bindings], bindingsOf(next), expressionsOf(next))) return false;
+  const rule = choice.rules.find((each) => each.edge === edge);
+  const between = [...edge.bindings, ...next.before];
+  // A fault is placed by its state, so one that can fail keeps its own unless it merely goes on from the first.
+  if (rule || between.length > 0) {
+    if (canFail(next) || choice.rules.length + next.rules.length > MOST_RULES) return false;
+    if (rule && (rule.condition.volatile || rule.condition.code.length * next.rules.length > MAX_CODE)) return false;
+  }
+
+  const through = ({ to, bindings, steps }: Edge): Edge => ({
+    to,
+    bindings: [...between, ...bindings],
+    steps: [...edge.steps, ...next.steps, ...steps],
+  });
+  const rules = next.rules.map(
+    (each): Rule => ({ condition: both(rule?.condition, after(between, each.condition)), edge: through(each.edge) }),
+  );
+  choice.rules.splice(rule ? choice.rules.indexOf(rule) : choice.rules.length, 0, ...rules);
+  Object.assign(edge, through(next.next));
+  choice.guards = false;
+  return true;
+}
+
+/** The second is evaluated only if the first holds. */
+function both(first: Expression | undefined, second: Expression): Expression {
+  return first ? around([first, second], `(${first.code} ? ${second.code} : false)`, BOOLEAN) : second;
+}
+
+/** The Choice after a guard asks the guard's rules first, whichever way a run has come to it. */
+export function guardIntoChoice(guard: Choice, ways: Ways): boolean {
+  const next = guard.next.to;
+  if (!isMovable(guard) || next.kind !== 'choice' || next === guard) return false;
+  if (guard.before.length + next.before.length > 0) return false;
+  next.rules.unshift(...guard.rules);
+  for (const { edge } of ways.all) {
+    edge.steps = [...edge.steps, ...guard.steps, ...guard.next.steps];
+    edge.to = next;
+  }
+  return true;
+}
+
+/** Whether it is a guard that nothing has tied to a state of its own. */
+export function isMovable(choice: Choice): boolean {
+  return choice.guards && !choice.origin.named && !canFail(choice) && choice.next.bindings.length === 0;
+}

@@ -1,0 +1,171 @@
+import type { Site } from '#loader/site.ts';
+import type { State } from '#model/asl.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Expression } from '#xquery/check/expression.ts';
+
+/**
+ * A machine while it is being made. Unlike ASL's `Assign`, bindings happen in order and each sees the ones before,
+ * which is what lets `fuse` move them from one node to the next.
+ */
+export interface Graph {
+  readonly start: Edge;
+  /** Those that a run comes to once, so that none is inside another. */
+  readonly loops: readonly CountedLoop[];
+  /** For a round: the variables that begin as parts of its input. */
+  readonly given: readonly Binding[];
+}
+
+export type Node = Pass | Choice | Work | End;
+
+export interface Binding {
+  readonly variable: string;
+  readonly value: Expression;
+  /** The id of the step that asks for it. Without one it is the compiler's own, and is dropped if nothing reads it. */
+  readonly step?: string;
+}
+
+export interface Edge {
+  to: Node;
+  bindings: Binding[];
+  /** The ids of the steps that a run reaches by going this way. */
+  steps: string[];
+}
+
+/** What a state is called, and the line that its faults point at. */
+export interface Origin {
+  readonly label: string;
+  /** The label is a name that the user gave. */
+  readonly named: boolean;
+  readonly site: Site;
+}
+
+interface Common {
+  origin: Origin;
+  /** What is assigned before the node does anything else. */
+  before: Binding[];
+  /** The ids of the steps that a run has reached once it is here. */
+  steps: string[];
+}
+
+export interface Pass extends Common {
+  readonly kind: 'pass';
+  next: Edge;
+}
+
+export interface Rule {
+  readonly condition: Expression;
+  readonly edge: Edge;
+}
+
+export interface Choice extends Common {
+  readonly kind: 'choice';
+  readonly rules: Rule[];
+  /** It is a check of the compiler's, whose rules seldom hold, and never for a run that comes to `next` another way. */
+  guards: boolean;
+  next: Edge;
+}
+
+/** A Task, Wait, Parallel or Map. Where a run can be resumed, nothing on its edges may fail, or it would work again. */
+export interface Work extends Common {
+  readonly kind: 'work';
+  readonly name: string;
+  /** The state's keys that are computed. */
+  inputs: Readonly<Record<string, Expression>>;
+  /** For a Map: the one of them that is evaluated before any round begins. */
+  readonly gate?: string;
+  /** The state, given those keys. */
+  readonly state: (inputs: JsonObject) => State;
+  readonly inner: readonly InnerFlow[];
+  readonly catchers: { readonly errors: readonly string[]; readonly edge: Edge }[];
+  next: Edge;
+}
+
+export interface End extends Common {
+  readonly kind: 'succeed' | 'fail';
+  readonly inputs: Readonly<Record<string, Expression>>;
+}
+
+/** What a Parallel or a Map needs to know of a flow inside it. */
+export interface InnerFlow {
+  /** The variables that it reads of the flows around it. */
+  readonly reads: readonly string[];
+  /** It does more than compute. */
+  readonly works: boolean;
+  /** A formula in it may fail at one time and not at another. */
+  readonly mayPassLater: boolean;
+}
+
+/** A loop over a list, laid out in the flow itself: `head`, `test`, the taking of an item, `body`, and `head` again. */
+export interface CountedLoop {
+  readonly head: Pass;
+  readonly test: Choice;
+  readonly body: Pass;
+  readonly items: Expression;
+  /** The item, and its index if the body needs that, as a Map would hand them to the body. */
+  readonly given: readonly Binding[];
+  readonly indexed: boolean;
+}
+
+export function edgeTo(to: Node, bindings: Binding[] = []): Edge {
+  return { to, bindings, steps: [] };
+}
+
+/** A node's edges, by the names that `StateSource.exits` uses. */
+export function exitsOf(node: Node): [name: string, edge: Edge][] {
+  switch (node.kind) {
+    case 'pass':
+      return [['next', node.next]];
+    case 'choice':
+      return [...node.rules.map(({ edge }, index): [string, Edge] => [`rule${index}`, edge]), ['next', node.next]];
+    case 'work':
+      return [['next', node.next], ...node.catchers.map(({ edge }, index): [string, Edge] => [`catch${index}`, edge])];
+    default:
+      return [];
+  }
+}
+
+export function edgesOf(node: Node): Edge[] {
+  return exitsOf(node).map(([, edge]) => edge);
+}
+
+/** What the node itself evaluates, its bindings aside. */
+export function expressionsOf(node: Node): Expression[] {
+  if (node.kind === 'pass') return [];
+  return node.kind === 'choice' ? node.rules.map(({ condition }) => condition) : Object.values(node.inputs);
+}
+
+export function bindingsOf(node: Node): Binding[] {
+  return [...node.before, ...edgesOf(node).flatMap(({ bindings }) => bindings)];
+}
+
+/** All that the node evaluates. */
+export function valuesOf(node: Node): Expression[] {
+  return [...bindingsOf(node).map(({ value }) => value), ...expressionsOf(node)];
+}
+
+export function innerReadsOf(node: Node): string[] {
+  return node.kind === 'work' ? node.inner.flatMap(({ reads }) => reads) : [];
+}
+
+/** Whether the nodes can do without the variable, by evaluating its value wherever they read it. */
+export function isFixed({ variable }: Binding, nodes: readonly Node[]): boolean {
+  const assigns = (node: Node): boolean => bindingsOf(node).some((each) => each.variable === variable);
+  return !nodes.some((node) => assigns(node) || innerReadsOf(node).includes(variable));
+}
+
+/** The nodes that a run can come to, depth first, which is about the order in which they were written. */
+export function reachable(start: Edge, follows: (edge: Edge) => boolean = () => true): Node[] {
+  const seen = new Set<Node>();
+  const waiting = [start.to];
+  for (let node = waiting.pop(); node; node = waiting.pop()) {
+    if (seen.has(node)) continue;
+    seen.add(node);
+    waiting.push(
+      ...edgesOf(node)
+        .filter(follows)
+        .map(({ to }) => to)
+        .reverse(),
+    );
+  }
+  return [...seen];
+}

@@ -1,0 +1,97 @@
+import type { Definition, Flow, Mode, Results, State } from '#model/asl.ts';
+import { byteSize } from '#model/json.ts';
+import { lintShape } from './lint/shape.ts';
+import { lintState } from './lint/state.ts';
+
+const DEFINITION_BYTES = 1024 * 1024;
+const NAME_LENGTH = 80;
+const VARIABLE = /^\p{ID_Start}\p{ID_Continue}{0,79}$/u;
+
+interface Surroundings {
+  readonly mode: Mode;
+  readonly language: Definition['QueryLanguage'];
+  /** The variables that the flows around this one assign. */
+  readonly outer: ReadonlySet<string>;
+  /** Those of them that are beyond the edge of a Distributed Map. */
+  readonly hidden: ReadonlySet<string>;
+  /** The state names and Map labels met so far in the whole machine. */
+  readonly names: Set<string>;
+  readonly labels: Set<string>;
+}
+
+/** What AWS would refuse in a machine, or what cannot work in it: one sentence for each mistake. */
+export function lintMachine(definition: Definition, mode: Mode): string[] {
+  const misshapen = lintShape(definition);
+  if (misshapen.length > 0) return misshapen;
+  const mistakes = lintFlow(definition, {
+    mode,
+    language: definition.QueryLanguage,
+    outer: new Set(),
+    hidden: new Set(),
+    names: new Set(),
+    labels: new Set(),
+  });
+  return byteSize(definition) > DEFINITION_BYTES ? [...mistakes, 'The definition is larger than 1 MB.'] : mistakes;
+}
+
+function lintFlow(flow: Flow, around: Surroundings): string[] {
+  const states = Object.entries(flow.States);
+  const outer = new Set([...around.outer, ...states.flatMap(([, state]) => assignedBy(state))]);
+  const inStates = states.flatMap(([name, state]) => {
+    const mistakes = [...lintNames(name, state, around), ...lintState(state, around.mode, around.hidden)];
+    if (!(state.QueryLanguage ?? around.language)) mistakes.push('its QueryLanguage is not JSONata');
+    return [...mistakes.map((mistake) => `State "${name}": ${mistake}.`), ...lintInner(state, { ...around, outer })];
+  });
+  return [...lintTransitions(flow), ...inStates];
+}
+
+function lintInner(state: State, around: Surroundings): string[] {
+  if (state.Type === 'Parallel') return state.Branches.flatMap((branch) => lintFlow(branch, around));
+  if (state.Type !== 'Map') return [];
+  const mode = state.ItemProcessor.ProcessorConfig?.ExecutionType;
+  return lintFlow(state.ItemProcessor, mode ? { ...around, mode, hidden: around.outer } : around);
+}
+
+function lintNames(name: string, state: State, { names, labels, outer }: Surroundings): string[] {
+  const mistakes: string[] = [];
+  if (name === '' || [...name].length > NAME_LENGTH) mistakes.push(`a name has 1 to ${NAME_LENGTH} characters`);
+  if (names.has(name)) mistakes.push('another state has the same name');
+  names.add(name);
+  if (state.Type === 'Map' && state.Label !== undefined) {
+    if (labels.has(state.Label)) mistakes.push('another Map has the same Label');
+    labels.add(state.Label);
+  }
+  for (const variable of new Set(assignedBy(state))) {
+    if (variable === 'states' || !VARIABLE.test(variable)) mistakes.push(`"${variable}" cannot name a variable`);
+    if (outer.has(variable)) mistakes.push(`it assigns $${variable}, which an outer scope assigns`);
+  }
+  return mistakes;
+}
+
+function lintTransitions({ StartAt: start, States: states }: Flow): string[] {
+  const byName = new Map(Object.entries(states));
+  if (!byName.has(start)) return [`StartAt names "${start}", which is no state of its flow.`];
+  const mistakes: string[] = [];
+  const reached = new Set([start]);
+  for (const name of reached) {
+    for (const { Next: next } of exitsOf(byName.get(name) as State)) {
+      if (next === undefined) continue;
+      if (byName.has(next)) reached.add(next);
+      else mistakes.push(`State "${name}": it goes on to "${next}", which is no state of its flow.`);
+    }
+  }
+  for (const name of byName.keys()) if (!reached.has(name)) mistakes.push(`State "${name}": nothing leads to it.`);
+  const ends = (state: State): boolean => state.Type === 'Succeed' || state.Type === 'Fail' || 'End' in state;
+  return [...byName.values()].some(ends) ? mistakes : [...mistakes, `The flow from "${start}" has no end.`];
+}
+
+/** The ways out of a state, each with what it assigns. */
+function exitsOf(state: State): (Results & { Next?: string | undefined })[] {
+  if (state.Type === 'Succeed' || state.Type === 'Fail') return [];
+  if (state.Type === 'Choice') return [...state.Choices, { ...state, Next: state.Default }];
+  return [state, ...('Catch' in state ? (state.Catch ?? []) : [])];
+}
+
+function assignedBy(state: State): string[] {
+  return exitsOf(state).flatMap((exit) => Object.keys(exit.Assign ?? {}));
+}

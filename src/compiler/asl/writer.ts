@@ -1,0 +1,138 @@
+import type * as asl from '#model/asl.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { StateSource } from '#model/manifest.ts';
+import { type Expression, literal } from '#xquery/check/expression.ts';
+import { after, sideBySide } from './bindings.ts';
+import { type Binding, type Edge, type End, exitsOf, type Node, type Work } from './graph.ts';
+import { ROUND_INPUT } from './inline-map.ts';
+import type { Liveness } from './liveness.ts';
+import type { Names } from './names.ts';
+
+/** Writes a fused graph as ASL, one state for each node. */
+export class Writer {
+  /** Naming a node queues it to be written. */
+  private readonly named = new Map<Node, string>();
+
+  constructor(
+    private readonly first: Node,
+    private readonly stateNames: Names,
+    private readonly liveAt: Liveness,
+    /** Variables that are never assigned: each expression that reads one begins by binding it. */
+    private readonly fixed: readonly Binding[],
+  ) {}
+
+  write(): { flow: asl.Flow; sources: [string, StateSource][] } {
+    const StartAt = this.nameOf(this.first);
+    const states: [string, asl.State][] = [];
+    const sources: [string, StateSource][] = [];
+    for (const [node, name] of this.named) {
+      states.push([name, this.state(node)]);
+      sources.push([name, sourceOf(node)]);
+    }
+    return { flow: { StartAt, States: Object.fromEntries(states) }, sources };
+  }
+
+  private nameOf(node: Node): string {
+    const name = this.named.get(node) ?? (node.kind === 'work' ? node.name : this.stateNames.claim(node.origin));
+    this.named.set(node, name);
+    return name;
+  }
+
+  private state(node: Node): asl.State {
+    const value = (expression: Expression): Json => render(this.withItem(after(node.before, expression)));
+    switch (node.kind) {
+      case 'pass':
+        return { Type: 'Pass', ...this.leave(node, node.next) };
+      case 'choice': {
+        const Choices = node.rules.map(({ condition, edge }) => ({
+          Condition: embed(this.withItem(after(node.before, condition))),
+          ...this.leave(node, edge),
+        }));
+        const { Next: Default, ...otherwise } = this.leave(node, node.next);
+        return { Type: 'Choice', Choices, ...otherwise, Default };
+      }
+      case 'work': {
+        const Catch = node.catchers.map(({ errors, edge }) => ({
+          ErrorEquals: [...errors],
+          ...this.leave(node, edge),
+        }));
+        const output = finalOutput(node);
+        const onward = output
+          ? { Output: renderOutput(this.withItem(output)), End: true as const }
+          : this.leave(node, node.next);
+        return { ...node.state(mapValues(node.inputs, value)), ...(Catch.length > 0 && { Catch }), ...onward };
+      }
+      case 'succeed':
+        return { Type: 'Succeed', Output: renderOutput(this.withItem(outputOf(node))) };
+      case 'fail':
+        return { Type: 'Fail', ...mapValues(node.inputs, value) };
+    }
+  }
+
+  private leave(node: Node, edge: Edge): asl.Results & { Next: string } {
+    const live = this.liveAt(edge.to);
+    const values = Object.entries(sideBySide([...node.before, ...edge.bindings], live));
+    // What has overflowed a state would overflow its catcher too.
+    const isCaughtForGood = node.kind === 'work' && edge !== node.next && edge.to.kind === 'fail';
+    const kept = values.filter(([variable]) => !isCaughtForGood || live.has(variable));
+    const Assign = mapValues(Object.fromEntries(kept), (each) => render(this.withItem(each)));
+    return { ...(kept.length > 0 && { Assign }), ...this.handOn(node, edge), Next: this.nameOf(edge.to) };
+  }
+
+  /** Values travel in variables, and a round's item as its input. Any other input or result would only fill the history. */
+  private handOn(node: Node, edge: Edge): Pick<asl.Results, 'Output'> {
+    const live = this.liveAt(edge.to);
+    if (this.fixed.some(({ variable, value }) => value.code.startsWith(ROUND_INPUT) && live.has(variable))) {
+      return node.kind === 'work' ? { Output: `{% ${ROUND_INPUT} %}` } : {};
+    }
+    const holdsData = node.kind === 'work' ? edge === node.next : node === this.first;
+    return holdsData ? { Output: {} } : {};
+  }
+
+  private withItem(expression: Expression): Expression {
+    return after(this.fixed, expression);
+  }
+}
+
+const mayFail = ({ value }: Binding): boolean => value.fallible;
+
+function outputOf(end: End): Expression {
+  return after(end.before, end.inputs.Output ?? literal({}), mayFail);
+}
+
+/** The flow's output, if the work is its last state. */
+function finalOutput({ before, next }: Work): Expression | undefined {
+  if (next.to.kind !== 'succeed') return undefined;
+  const output = outputOf(next.to);
+  return output.fallible ? undefined : after([...before, ...next.bindings], output, mayFail);
+}
+
+function sourceOf(node: Node): StateSource {
+  const { site } = node.origin;
+  const exits = exitsOf(node).map(([name, { steps, to }]) => {
+    const takesEnd = name === 'next' && node.kind === 'work' && finalOutput(node);
+    return [name, takesEnd ? [...steps, ...to.steps] : steps];
+  });
+  return { file: site.file.name, line: site.line, steps: node.steps, exits: Object.fromEntries(exits) };
+}
+
+/** An expression as a value in ASL: plain JSON as far as neither AWS nor a validator can take that for anything else. */
+function render(expression: Expression): Json {
+  const { constant, members } = expression;
+  if (constant && !/\{%|%\}|\.\$"|[[,]\[/.test(JSON.stringify(constant.value))) return constant.value;
+  if (members && !Object.keys(members).some((key) => key.endsWith('.$'))) return mapValues(members, render);
+  return embed(expression);
+}
+
+/** Validators take an `Output` only as an object or an expression. */
+function renderOutput(output: Expression): Json {
+  return output.type.type === 'object' && output.constant?.value !== null ? render(output) : embed(output);
+}
+
+function embed({ code }: Expression): string {
+  return `{% ${code} %}`;
+}
+
+function mapValues(expressions: Readonly<Record<string, Expression>>, map: (each: Expression) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(expressions).map(([key, each]) => [key, map(each)]));
+}

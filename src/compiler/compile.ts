@@ -1,0 +1,130 @@
+import path from 'node:path';
+import { compileConnection } from '#connections/connection.ts';
+import { compileConnector } from '#connections/service/connector/connector.ts';
+import { diskHost, type Host } from '#loader/host.ts';
+import { type Definition, type Kind, loadDefinitions } from '#loader/load.ts';
+import { isError, markingTests, type Problem } from '#loader/problems/problem.ts';
+import { localEnvironmentsOf, type Project, readProject } from '#loader/project.ts';
+import { Registry } from '#loader/registry.ts';
+import { SecretFlows } from '#loader/secret-flows.ts';
+import { compileMapping } from '#mappings/check/mapping.ts';
+import type { Build, Use } from '#model/manifest.ts';
+import { type FunctionId, functionId, LOCAL } from '#model/resources.ts';
+import type { Catalog } from './catalog.ts';
+import { compileLookup } from './lookup.ts';
+import { checkAcross } from './process/across.ts';
+import { compileProcess } from './process/process.ts';
+import { compileTask } from './tasks/task.ts';
+import type { Test } from './test/model.ts';
+import { compileTests } from './test/test.ts';
+
+export interface CompileOptions {
+  readonly dir: string;
+  readonly environment?: string;
+  /** Holds an environment that names no account to the rules of one on AWS. */
+  readonly deployed?: boolean;
+  readonly host?: Host;
+  readonly onStep?: Catalog['onStep'];
+}
+
+export interface Compilation {
+  readonly problems: readonly Problem[];
+  /** Absent if any problem outside the tests is an error. */
+  readonly build?: Build;
+  readonly project: Project;
+  readonly definitions: readonly Definition[];
+  readonly tests: readonly Test[];
+  /** What could be compiled, whatever the problems elsewhere. */
+  readonly catalog: Catalog;
+}
+
+/** YAML in, build out. A user's mistake is a problem in the result; only a bug of ours throws. */
+export function compile(options: CompileOptions): Compilation {
+  const secrets = new SecretFlows();
+  for (;;) {
+    const compilation = compilePass(options, secrets);
+    if (!secrets.stale) return compilation;
+    secrets.beginPass();
+  }
+}
+
+function compilePass(
+  { dir, environment = LOCAL, deployed, host = diskHost, onStep }: CompileOptions,
+  secrets: SecretFlows,
+): Compilation {
+  const found: Problem[] = [];
+  const definitions = loadDefinitions(path.resolve(dir), host, found);
+  const project = readProject(definitions, environment, deployed);
+  const ofKind = (...kinds: Kind[]): Definition[] => definitions.filter(({ kind }) => kinds.includes(kind));
+  const uses = new Map<FunctionId, Map<string, Use>>();
+
+  const lookups = Object.fromEntries(
+    new Registry('lookup', ofKind('lookup'), (lookup) => compileLookup(lookup, project)).all(),
+  );
+  const taskNames = new Set(ofKind('task').map(({ name }) => name.toLowerCase()));
+  const bareMappings = ofKind('mapping').filter(({ name }) => !taskNames.has(name.toLowerCase()));
+  const catalog: Catalog = {
+    project,
+    host,
+    onStep,
+    secrets,
+    lookups,
+    formulas: { lookups, timezone: project.timezone, org: project.org, syntaxes: new Map() },
+    connectors: new Registry('connector', ofKind('connector'), (each) => compileConnector(each, catalog)),
+    connections: new Registry('connection', ofKind('connection'), (each) => compileConnection(each, catalog)),
+    mappings: new Registry('mapping', ofKind('mapping'), (each) => compileMapping(each, catalog)),
+    tasks: new Registry('task', [...ofKind('task'), ...bareMappings], (each) => compileTask(each, catalog)),
+    processes: new Registry('process', ofKind('process', 'taskflow'), (each) => compileProcess(each, catalog)),
+    use(id, ...added) {
+      const known = uses.get(id) ?? new Map<string, Use>();
+      for (const use of added) if (!known.get(use.connection)?.writes) known.set(use.connection, use);
+      uses.set(id, known);
+    },
+  };
+
+  catalog.connectors.all();
+  catalog.mappings.all();
+  const connections = [...catalog.connections.all()];
+  const tasks = [...catalog.tasks.all().values()];
+  const processes = [...catalog.processes.all().values()];
+  checkAcross(processes, secrets);
+  // So that `test-connection` can try, where it is deployed, a connection that only tasks or loops use.
+  const used = new Set([...uses.values()].flatMap((each) => [...each.keys()]));
+  for (const [connection, { function: kind, spec }] of connections) {
+    if (used.has(connection)) catalog.use(functionId(kind, spec.private), { connection, writes: false });
+  }
+
+  const tests = markingTests(
+    found,
+    () => compileTests(ofKind('test'), catalog),
+    () => true,
+  );
+
+  const problems = inOrder(found);
+  if (found.some((problem) => isError(problem) && !problem.inTest))
+    return { problems, project, definitions, tests, catalog };
+  const { name, prefix, org, timezone, mail, users, oidc } = project;
+  const build: Build = {
+    manifest: {
+      ...{ project: name, prefix, org, timezone, environment: project.environment, mail, users, oidc },
+      processes: Object.fromEntries(processes.map(({ process }) => [process.name, process])),
+      tasks: Object.fromEntries(tasks.map(({ task }) => [task.name, task])),
+      connections: Object.fromEntries(connections.map(([each, { spec }]) => [each, spec])),
+      lookups,
+      uses: Object.fromEntries([...uses].map(([id, used]) => [id, [...used.values()]])),
+    },
+    machines: Object.fromEntries([
+      ...processes.flatMap(({ machines }) => Object.entries(machines)),
+      ...tasks.map(({ task, machine }) => [task.machine, machine]),
+    ]),
+    plans: Object.fromEntries(tasks.map(({ task, plan }) => [task.name, plan])),
+    localEnvironments: localEnvironmentsOf(project),
+  };
+  return { problems, build, project, definitions, tests, catalog };
+}
+
+/** By place, and each once: what several definitions lean on may be looked at several times. */
+function inOrder(problems: readonly Problem[]): Problem[] {
+  const distinct = new Map(problems.map((each) => [[each.file, each.line, each.column, each.code].join(), each]));
+  return [...distinct.values()].sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column);
+}

@@ -1,0 +1,31 @@
+import type { SecretFlows } from '#loader/secret-flows.ts';
+import { matchName } from '#model/names.ts';
+import type { CompiledProcess } from '../catalog.ts';
+
+/** What shows only between processes: routes that clash, and messages that do not fit their subscribers. */
+export function checkAcross(processes: readonly CompiledProcess[], secrets: SecretFlows): void {
+  const routes = new Map<string, string>();
+  const subscribers = new Map<string, CompiledProcess[]>();
+  for (const compiled of processes) {
+    const { name, route, triggers } = compiled.process;
+    const shape = route && `${route.method} ${route.path.replace(/\{.+?\}/g, '{}')}`;
+    const other = shape && routes.get(shape);
+    if (other) compiled.site.at('route').report('route-clash', { other });
+    else if (shape) routes.set(shape, name);
+    for (const trigger of triggers) {
+      if (trigger.kind === 'topic')
+        subscribers.set(trigger.topic, [...(subscribers.get(trigger.topic) ?? []), compiled]);
+    }
+  }
+
+  for (const { topic, fields, type, site } of processes.flatMap(({ published }) => published)) {
+    if (!subscribers.has(topic)) site.at('publish').report('no-subscriber', { topic, known: subscribers.keys() });
+    for (const { process } of subscribers.get(topic) ?? []) {
+      secrets.noteArguments(process, type);
+      for (const [name, field] of Object.entries(process.input)) {
+        if (!field.required || field.default !== undefined || matchName(name, fields)) continue;
+        site.at('with').reportKey('missing-input', { name, owner: `The subscriber ${process.name}` });
+      }
+    }
+  }
+}

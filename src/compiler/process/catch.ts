@@ -1,0 +1,36 @@
+import type { Site } from '#loader/site.ts';
+import { FAULT_CODES } from '#model/fault-codes.ts';
+import { matches, visibleFault } from '../asl/faults.ts';
+import type { Step } from '../steps/step.ts';
+import type { Context } from './context.ts';
+import { type Handler, newHandler } from './raise.ts';
+import { storeResult } from './store.ts';
+
+/** Lowers a step under its `catch`, and then the handlers, from which the run goes on after the step. */
+export function withCatch(step: Step, context: Context, lower: (context: Context) => void): void {
+  const { flow } = context;
+  const entries = step.common.catch.map((entry) => ({ ...entry, handler: newHandler(entry.fault, context) }));
+  if (entries.length === 0) return lower(context);
+  const errors = step.site.file.errorCount;
+  lower(context.with({ handlers: [...entries.map(({ handler }) => handler), ...context.handlers] }));
+  const sound = step.site.file.errorCount === errors;
+
+  const done = flow.label();
+  entries.forEach(({ handler, into }, index) => {
+    const site = step.site.at('catch', index);
+    if (sound) warnIfNeverTaken(handler, site.at('fault'));
+    flow.aside(handler.label, () => {
+      storeResult(into, visibleFault(context.frame.read(handler.fault)), context, site);
+      context.with({ caught: handler }).lower(step.handlers[index] ?? []);
+      flow.goTo(done);
+    });
+  });
+  flow.place(done);
+}
+
+function warnIfNeverTaken({ globs, codes, offered }: Handler, site: Site): void {
+  const [glob = '*'] = globs;
+  // A catch for a real fault that this step happens not to raise is harmless caution.
+  if (codes.size > 0 || FAULT_CODES.some((code) => matches(globs, code))) return;
+  site.report('never-raised', { glob, known: offered });
+}

@@ -1,0 +1,38 @@
+import type { Connection } from '#connections/connection-type.ts';
+import { stageConnection } from '#connections/files/schema.ts';
+import type { Site } from '#loader/site.ts';
+import type { ConnectionSpec } from '#model/connection.ts';
+import { FAULT_CODES } from '#model/fault-codes.ts';
+import type { Use } from '#model/manifest.ts';
+import { type FunctionId, type FunctionKind, functionId, STAGE } from '#model/resources.ts';
+import type { Context } from './context.ts';
+
+/** The connection that a step names at `site`, if it is sound and of one of `types`. */
+export function findConnection(
+  name: string,
+  site: Site,
+  { catalog }: Context,
+  types?: readonly ConnectionSpec['type'][],
+): Connection | undefined {
+  const connection = name === STAGE ? stageConnection : catalog.connections.find(name, site);
+  if (!connection || (types?.includes(connection.spec.type) ?? true)) return connection;
+  const detail = `"${name}" is a ${connection.spec.type} connection, and this takes ${types?.join(' or ')}.`;
+  return site.report('invalid-value', { detail });
+}
+
+/** The function of a kind that can reach these connections. From then on it is allowed to. */
+export function functionFor(kind: FunctionKind, uses: readonly Use[], { catalog, machine }: Context): FunctionId {
+  const id = functionId(
+    kind,
+    uses.some(({ connection }) => catalog.connections.get(connection)?.spec.private),
+  );
+  machine.stages ||= uses.some(({ connection }) => connection === STAGE);
+  catalog.use(id, ...uses);
+  return id;
+}
+
+/** The faults of a function that opens connections: those of these families, and those of getting through. */
+export function connectionFaults(...families: string[]): string[] {
+  const all = [...families, 'Network', 'Auth', 'Secret'];
+  return FAULT_CODES.filter((code) => all.some((family) => code.startsWith(`${family}.`)));
+}

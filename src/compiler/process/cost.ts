@@ -1,0 +1,42 @@
+import { HISTORY_EVENTS } from '#model/limits.ts';
+import type { Origin } from '../asl/graph.ts';
+import type { MachineState } from './machine-state.ts';
+
+/** The most that a run can have taken up to some step: in time, and in events of its history. */
+export class Cost {
+  constructor(
+    readonly seconds = 0,
+    readonly events = 0,
+  ) {}
+
+  plus(seconds: number, events: number): Cost {
+    return new Cost(this.seconds + seconds, this.events + events);
+  }
+
+  max(other: Cost): Cost {
+    return new Cost(Math.max(this.seconds, other.seconds), Math.max(this.events, other.events));
+  }
+
+  withSeconds(seconds: number): Cost {
+    return new Cost(seconds, this.events);
+  }
+
+  /** What has been added since `earlier`. */
+  since(earlier: Cost): Cost {
+    const seconds = this.seconds === Infinity ? Infinity : Math.max(0, this.seconds - earlier.seconds);
+    return new Cost(seconds, Math.max(0, this.events - earlier.events));
+  }
+}
+
+/** The state that a loop comes back to. */
+const TURN = new Cost(0.005, 2);
+
+/** Charges all that was lowered since `before` `rounds` times, and notes a loop that can fill the history. */
+export function chargeRounds(loop: Origin, before: Cost, rounds: number, machine: MachineState): void {
+  const round = machine.cost.since(before).plus(TURN.seconds, TURN.events);
+  const room = Math.max(1, Math.floor((HISTORY_EVENTS - before.events) / round.events));
+  if (rounds > room) machine.longLoops.push({ site: loop.site, rounds: room });
+  // A loop that has been warned of counts once, or every loop around it would be warned of too.
+  const events = round.events * (rounds > room ? 1 : rounds);
+  machine.cost = rounds === 0 ? before : before.plus(round.seconds * rounds, events);
+}

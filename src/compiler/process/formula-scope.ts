@@ -1,0 +1,40 @@
+import { holdsSecret, withSecrets } from '#model/secret-fields.ts';
+import type { MachineScope } from '#xquery/check/scope.ts';
+import type { Context } from './context.ts';
+import type { Slot } from './frame.ts';
+import { invoke } from './invoke.ts';
+
+/** The `evaluate` function may take this long, though it all but always takes milliseconds. */
+const EVALUATE_SECONDS = 10;
+/** What it is counted as when the mode is chosen: a cold start. */
+const USUAL_SECONDS = 3;
+
+/** What the formulas of a step see. `onRead` hears of each field that they use. */
+export function formulaScope(context: Context, onRead?: (slot: Slot) => void): MachineScope {
+  const { catalog, slots, frame, machine, process } = context;
+  const { secrets } = catalog;
+  return {
+    fields: new Map([...slots].map(([name, { type }]) => [name, secrets.typeOf(process, name, type)])),
+    ...catalog.formulas,
+    read(name) {
+      const slot = slots.get(name);
+      if (!slot) throw new Error(`${name} is not in scope.`);
+      onRead?.(slot);
+      secrets.noteRead(process, name);
+      return { ...frame.read(slot), type: secrets.typeOf(process, name, slot.type) };
+    },
+    declareSecret(name, type) {
+      const slot = name.startsWith('input.') ? slots.get(name) : undefined;
+      if (!slot || !holdsSecret(withSecrets(slot.type, type))) return false;
+      secrets.declareInput(process, name, slot.type, type);
+      return true;
+    },
+    evaluate(payload, gives) {
+      const before = machine.cost.seconds;
+      const own = context.part('formula');
+      const result = invoke(own, { id: 'evaluate', payload, gives, seconds: EVALUATE_SECONDS, raises: [] });
+      machine.cost = machine.cost.withSeconds(before + USUAL_SECONDS);
+      return result;
+    },
+  };
+}

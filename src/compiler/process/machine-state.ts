@@ -1,0 +1,64 @@
+import type { Site } from '#loader/site.ts';
+import type { Field, Fields } from '#model/fields.ts';
+import type { Access, StateSource } from '#model/manifest.ts';
+import type { FunctionId } from '#model/resources.ts';
+import type { Expression } from '#xquery/check/expression.ts';
+import { Names } from '../asl/names.ts';
+import { Cost } from './cost.ts';
+import type { Frame } from './frame.ts';
+
+export interface Publication {
+  readonly topic: string;
+  readonly fields: readonly string[];
+  /** The type of the message. */
+  readonly type: Field;
+  readonly site: Site;
+}
+
+/** What a `receive` waits for. Steps of one frame may share it, since they never wait at the same time. */
+interface Message {
+  readonly access: Access;
+  readonly input: Fields;
+  readonly site: Site;
+  readonly frame: Frame;
+}
+
+/** What is learnt about one machine while its steps are lowered. */
+export class MachineState {
+  readonly stateNames: Names;
+  readonly variableNames = new Names('_', new Set(['states']));
+  readonly sources = new Map<string, StateSource>();
+  readonly functions = new Set<FunctionId>();
+  readonly messages = new Map<string, Message>();
+  readonly published: Publication[] = [];
+  readonly longLoops: { readonly site: Site; readonly rounds: number }[] = [];
+  /** The values that the caller has a hand in. */
+  readonly fromCaller = new WeakSet<Expression>();
+  cost = new Cost();
+  /** The seconds that its `wait` steps add up to. */
+  waited = 0;
+  stages = false;
+  awaitsRuns = false;
+  /** How many of the steps so far have an `Effect`. */
+  effects = 0;
+  /** One of them may change something. */
+  hasEffects = false;
+  /** A `catch` in it writes. */
+  compensates = false;
+  /** It has a `throw` or a `rethrow`. */
+  givesUp = false;
+  /** The first thing in it that an Express machine cannot do. */
+  standard?: { readonly because: string; readonly site: Site };
+
+  constructor(
+    readonly stepNames: ReadonlySet<string>,
+    /** It holds the `onFailure` steps. */
+    readonly afterFailure: boolean,
+  ) {
+    this.stateNames = new Names(' ', stepNames);
+  }
+
+  needStandard(because: string, site: Site): void {
+    this.standard ??= { because, site };
+  }
+}

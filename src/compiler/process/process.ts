@@ -1,0 +1,115 @@
+import { readFields } from '#loader/fields.ts';
+import { parse } from '#loader/parse.ts';
+import type { Readable } from '#loader/registry.ts';
+import type { Site } from '#loader/site.ts';
+import type { Definition, Mode } from '#model/asl.ts';
+import { byteSize } from '#model/json.ts';
+import { ANSWER_SECONDS } from '#model/limits.ts';
+import type { Machine, Process } from '#model/manifest.ts';
+import { matchName } from '#model/names.ts';
+import { machineName } from '#model/resources.ts';
+import { withSecretsByName } from '#model/secret-fields.ts';
+import type { Catalog, CompiledProcess } from '../catalog.ts';
+import { checkAccess } from './access.ts';
+import { readHttp } from './http.ts';
+import { type Header, type Lowered, lowerMachine } from './machine.ts';
+import { chooseMode } from './mode.ts';
+import { type ProcessKeys, processSchema } from './schema.ts';
+import { readTrigger } from './triggers.ts';
+
+const DEFINITION_BYTES = 1024 * 1024;
+
+/** The keys without which the steps cannot be checked. */
+const declarations = processSchema
+  .pick({ input: true, output: true, temp: true, state: true, steps: true, onFailure: true })
+  .strip();
+
+export function compileProcess(definition: Readable, catalog: Catalog): CompiledProcess | undefined {
+  const { name, description, site } = definition;
+  const whole = parse(processSchema, definition.keys, site);
+  const partial = whole ? undefined : declarations.safeParse(definition.keys).data;
+  const keys: ProcessKeys | undefined = whole ?? (partial && { ...partial, triggers: [] });
+  if (!keys) return undefined;
+
+  const { secrets } = catalog;
+  const owner = { name, kind: definition.kind === 'taskflow' ? 'taskflow' : 'process' } as const;
+  const header: Header = {
+    ...owner,
+    access: keys.access,
+    input: secrets.inputOf(owner, withSecretsByName(readFields(keys.input, site.at('input')))),
+    output: readFields(keys.output, site.at('output')),
+    temp: readFields(keys.temp, site.at('temp')),
+    watched: [...new Set(keys.triggers.flatMap((each) => ('file' in each ? [each.file.connection] : [])))],
+    state: keys.state && readFields(keys.state, site.at('state')),
+  };
+  if (keys.state && (keys.concurrency ?? 1) > 1) {
+    const detail = 'A process with "state" takes one run at a time, since each goes on from what the last one saved.';
+    site.at('concurrency').report('invalid-value', { detail });
+  }
+  checkAccess(keys.access, site.at('access'), catalog.project);
+  const draft = lowerMachine(header, keys.steps, site.at('steps'), catalog);
+  const { mode, modeReason, seconds } = chooseMode(header.kind, keys, draft.machine, site);
+  const main = draft.finish(mode);
+  const failure =
+    keys.onFailure && lowerMachine(header, keys.onFailure, site.at('onFailure'), catalog).finish('STANDARD');
+  const { prefix } = catalog.project;
+  const timeout = mode === 'EXPRESS' ? Math.min(keys.timeout ?? Infinity, ANSWER_SECONDS) : keys.timeout;
+  const { temp: _temp, watched: _watched, ...declared } = header;
+
+  const process: Process = {
+    ...declared,
+    output: secrets.fieldsOf(owner, 'output', header.output),
+    state: header.state && secrets.fieldsOf(owner, 'state', header.state),
+    description,
+    machine: machineName(prefix, name, mode),
+    mode,
+    modeReason,
+    route: keys.route && readRoute(keys.route, header, site.at('route')),
+    http: keys.http && readHttp(keys.http, header, site.at('http')),
+    rateLimit: keys.rateLimit,
+    concurrency: keys.state ? 1 : keys.concurrency,
+    onFailure: failure && machineName(prefix, `${name}.onFailure`, 'STANDARD'),
+    triggers: keys.triggers.map((each, index) =>
+      readTrigger(each, header.input, site.at('triggers', index), catalog, keys.concurrency !== undefined),
+    ),
+    messages: Object.fromEntries(
+      [...main.machine.messages].map(([each, { access, input }]) => [each, { access, input }]),
+    ),
+    awaitsRuns: main.machine.awaitsRuns,
+    hasEffects: main.machine.hasEffects,
+    compensates: main.machine.compensates,
+    givesUp: main.machine.givesUp,
+    stages: main.machine.stages || Boolean(failure?.machine.stages),
+  };
+  const machines = {
+    [process.machine]: toMachine(main, mode, site, { Comment: description, TimeoutSeconds: timeout }),
+  };
+  if (failure && process.onFailure) machines[process.onFailure] = toMachine(failure, 'STANDARD', site, {});
+  const published = [...main.machine.published, ...(failure?.machine.published ?? [])];
+  return {
+    process,
+    machines,
+    seconds,
+    raises: [...main.raises, 'Timeout', 'Formula.Failed', 'Run.TooLong'],
+    published,
+    site,
+  };
+}
+
+function readRoute(route: NonNullable<Process['route']>, { access, input }: Header, site: Site): Process['route'] {
+  if (!access) site.reportKey('misplaced', { what: '"route"', because: 'a process without "access" has no URL' });
+  const known = Object.keys(input);
+  const path = route.path.replace(/\{(.+?)\}/g, (_, name: string) => {
+    const input = matchName(name, known) ?? site.report('unknown-name', { what: 'input', name, known });
+    return `{${input}}`;
+  });
+  return { ...route, path };
+}
+
+function toMachine({ flow, ends, machine, steps }: Lowered, mode: Mode, site: Site, top: Partial<Definition>): Machine {
+  const definition: Definition = JSON.parse(JSON.stringify({ QueryLanguage: 'JSONata', ...top, ...flow }));
+  const bytes = byteSize(definition);
+  if (bytes > DEFINITION_BYTES) site.at('name').report('too-many-steps', { kilobytes: Math.ceil(bytes / 1024) });
+  for (const loop of mode === 'STANDARD' && ends ? machine.longLoops : []) loop.site.reportKey('history-limit', loop);
+  return { mode, definition, functions: [...machine.functions], sources: Object.fromEntries(machine.sources), steps };
+}

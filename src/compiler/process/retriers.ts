@@ -1,0 +1,59 @@
+import type { Retrier } from '#model/asl.ts';
+import { FAULT_CODES, isPassing } from '#model/fault-codes.ts';
+import { errorNames } from '../asl/faults.ts';
+import type { CommonKeys } from '../steps/step.ts';
+
+type Retry = NonNullable<CommonKeys['retry']>;
+
+export const PASSING = FAULT_CODES.filter(isPassing);
+
+/** For what is safe to repeat and has no `retry` of its own. Of the 5xx, it takes those that servers really send. */
+const UNASKED: Retry = {
+  attempts: 3,
+  delay: 1,
+  backoff: 2,
+  on: PASSING.filter((code) => !/^Http\.5(?!0[0234])/.test(code)),
+};
+
+/** A throttled function has not begun, so this is safe for every step. */
+const THROTTLED: Retrier = {
+  ErrorEquals: ['Lambda.TooManyRequestsException'],
+  MaxAttempts: 6,
+  IntervalSeconds: 1,
+  BackoffRate: 2,
+  JitterStrategy: 'FULL',
+};
+
+/** Nor has a task that gave up waiting for its turn. With the wait in each attempt, this lasts for more than 8 hours. */
+export const TURN: Retrier = {
+  ErrorEquals: ['Task.Busy'],
+  MaxAttempts: 1000,
+  IntervalSeconds: 1,
+  BackoffRate: 1.1,
+  MaxDelaySeconds: 30,
+};
+
+/** A Task's `Retry`, with the most attempts that it makes and the seconds between them. */
+export function retriersFor(
+  asked: Retry | undefined,
+  repeatable: boolean,
+  raises: readonly string[],
+): { Retry: Retrier[]; attempts: number; pauses: number } {
+  const retry = asked ?? (repeatable ? UNASKED : undefined);
+  const unbegun = raises.includes('Task.Busy') ? [THROTTLED, TURN] : [THROTTLED];
+  if (!retry || retry.attempts === 1) return { Retry: unbegun, attempts: 1, pauses: 0 };
+  const { attempts, delay, backoff, on = PASSING } = retry;
+  const globs = asked?.on ?? on.filter((code) => raises.includes(code));
+  const names = globs.includes('*') ? ['States.ALL'] : errorNames(globs, raises);
+  const ErrorEquals = names.filter((name) => !unbegun.some((each) => each.ErrorEquals.includes(name)));
+  const own = { ErrorEquals, MaxAttempts: attempts - 1, IntervalSeconds: delay, BackoffRate: backoff };
+  return { Retry: ErrorEquals.length > 0 ? [...unbegun, own] : unbegun, attempts, pauses: pausesOf(retry) };
+}
+
+/** The seconds between all the attempts. */
+export function pausesOf({ attempts, delay, backoff }: Retry): number {
+  return Array.from({ length: attempts - 1 }, (_, index) => delay * backoff ** index).reduce(
+    (sum, each) => sum + each,
+    0,
+  );
+}

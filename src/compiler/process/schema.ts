@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { access, duration, fields } from '#loader/schemas.ts';
+import { steps } from '../steps/step.ts';
+import { http } from './http.ts';
+import { trigger } from './triggers.ts';
+
+const ROUTE = /^(GET|POST|PUT|PATCH|DELETE)\s+((?:\/(?:[\w.~-]+|\{[\p{L}\p{N}_-]+\}))+)\/?$/iu;
+
+const route = z
+  .string()
+  .regex(ROUTE, 'Write a method and a path, such as GET /vehicles/{id}')
+  .transform((written) => {
+    const [, method = '', path = ''] = ROUTE.exec(written) ?? [];
+    return { method: method.toUpperCase(), path };
+  });
+
+const RATE = /^([1-9]\d*)\s*(?:\/|per\s)\s*(\d*)\s*([a-z]+)$/;
+
+const rateLimit = z
+  .string()
+  .regex(RATE, 'Write a number of requests and a time, such as 100/minute or 5 per 10s.')
+  .transform((written) => {
+    const [, requests, count, unit] = RATE.exec(written) ?? [];
+    return { requests: Number(requests), seconds: `${count || 1}${unit}` };
+  })
+  .pipe(z.object({ requests: z.number(), seconds: duration }));
+
+/** The keys of a process and of a taskflow. */
+export const processSchema = z.strictObject({
+  access: access.optional().describe('Who may call it: `anonymous`, or users and groups. Without this it has no URL.'),
+  route: route.optional().describe('A further URL, under `/api`: `GET /vehicles/{id}`.'),
+  http: http.optional().describe('How its REST calls and answers differ from one JSON object of its fields.'),
+  rateLimit: rateLimit.optional().describe('How many requests it takes in a time: `100/minute`.'),
+  timeout: duration.optional().describe('How long a run may take.'),
+  concurrency: z
+    .int()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe('How many of its runs go at once. The others wait, in order. With `state` it is 1.'),
+  mode: z.enum(['express', 'standard']).optional().describe('The type of its state machine. Default: chosen for it.'),
+  triggers: z.array(trigger).default([]).describe('What starts it besides a call: schedules, topics and files.'),
+  input: fields.default({}).describe('The fields that a run is given.'),
+  output: fields.default({}).describe('The fields that a run gives.'),
+  temp: fields.default({}).describe('The fields that a run works with.'),
+  state: fields.optional().describe('The fields that are kept between runs. They are saved when a run succeeds.'),
+  steps: steps.describe('What it does.'),
+  onFailure: steps.optional().describe('What to do after a run has failed. These steps see `$input` and `$fault`.'),
+});
+
+export type ProcessKeys = z.output<typeof processSchema>;

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { FILE_ENTRY } from '#connections/files/action-schemas.ts';
+import { checkFormat, fileFormatKeys, isWildcard } from '#formats/schema.ts';
+import { value } from '#loader/schemas.ts';
+import { undeclared } from '#loader/secret-flows.ts';
+import type { Site } from '#loader/site.ts';
+import { ANY, type Field, TEXT } from '#model/fields.ts';
+import { formatOf } from '#model/files.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import { LAMBDA_SECONDS } from '#model/limits.ts';
+import { STAGE } from '#model/resources.ts';
+import { holdsSecret, withSecrets } from '#model/secret-fields.ts';
+import { mayWrite } from '#model/sql-effects.ts';
+import { type Expression, literal, record } from '#xquery/check/expression.ts';
+import { connectionFaults, findConnection, functionFor } from '../../process/connections.ts';
+import type { Context } from '../../process/context.ts';
+import { effectOf } from '../../process/effect.ts';
+import { invoke, secretsIn } from '../../process/invoke.ts';
+import { slotNamed } from '../../process/targets.ts';
+import type { Loop } from './round.ts';
+
+const connection = z.string().describe('Where the rows are.');
+
+export const source = z.union([
+  z.strictObject({
+    connection,
+    path: z.string().describe('The file.'),
+    ...fileFormatKeys,
+    sheet: z.string().optional().describe('The sheet of a workbook. Default: the first that is not hidden.'),
+  }),
+  z.strictObject({
+    connection,
+    files: z.string().describe('A wildcard. Each file that matches is an item, as `list` gives it.'),
+  }),
+  z.strictObject({ connection, table: z.string().describe('The table.') }),
+  z.strictObject({
+    connection,
+    sql: z.string().describe('A query, with `:name` parameters.'),
+    params: z.record(z.string(), value).optional().describe('Their values.'),
+  }),
+]);
+
+export type Source = z.output<typeof source>;
+
+export function isSource(items: unknown): items is Source {
+  return isObject(items);
+}
+
+const ROW: Field = { type: 'object' };
+
+export function itemOf(from: Source, loop: Loop, context: Context): Field {
+  return withSecrets('files' in from ? FILE_ENTRY : ROW, undeclared(declaredRow(loop, context)));
+}
+
+/** The `temp` field that the loop's `as` names says which columns are secret. */
+function declaredRow({ keys }: Loop, context: Context): Field {
+  const outer = slotNamed(`temp.${keys.as}`, context);
+  return outer && !outer.inferred ? (outer.type.of ?? outer.type) : ANY;
+}
+
+/** Has a function write the rows to the stage. Gives its `SpoolResult`. */
+export function spool(loop: Loop, from: Source, context: Context): Expression {
+  const { batch } = loop.keys;
+  const site = loop.site.at('forEach');
+  const isFiles = 'path' in from || 'files' in from;
+  const found = findConnection(
+    from.connection,
+    site.at('connection'),
+    context,
+    isFiles ? ['files', 'sftp'] : ['database'],
+  );
+  const { connection: _connection, ...query } = from;
+  if ('path' in from) checkFile(from, site);
+  if (!isFiles) found?.actions.query?.check?.(query as JsonObject, site, context.catalog);
+  const members = Object.entries(from as Record<string, Json>).map(([key, written]): [string, Expression] => {
+    if (!['path', 'files', 'table', 'params'].includes(key)) return [key, literal(written)];
+    return [key, context.value(written, site.at(key), key === 'params' ? {} : { as: TEXT, label: key })];
+  });
+  if ('path' in from && isWildcard(from.path)) members.push(['wildcard', literal(true)]);
+  const uses = [
+    { connection: from.connection, writes: false },
+    { connection: STAGE, writes: true },
+  ];
+  const row = declaredRow(loop, context);
+  const sealRows = holdsSecret(row) && { sealRows: secretsIn(row) };
+  const reading = context.part('read');
+  const effect = 'sql' in from && mayWrite(from.sql) && { effect: effectOf(reading) };
+  return invoke(reading, {
+    id: functionFor('spool', uses, context),
+    payload: {
+      source: record(Object.fromEntries(members)),
+      ...(batch && { batch: literal(batch) }),
+      ...sealRows,
+      ...effect,
+    },
+    gives: ROW,
+    seconds: LAMBDA_SECONDS,
+    repeatable: true,
+    raises: connectionFaults('File', 'Database'),
+  });
+}
+
+function checkFile(from: Extract<Source, { path: string }>, site: Site): void {
+  const format = formatOf(from.path.startsWith('=') ? '' : from.path, from);
+  if (!checkFormat(from, 'read', site) || (format !== 'parquet' && format !== 'fixed')) return;
+  const detail = `A loop does not read the format "${format}". Let a mapping write the rows to the Stage as .jsonl, and loop over that.`;
+  site.at(from.format ? 'format' : 'path').report('unsupported-format', { detail });
+}

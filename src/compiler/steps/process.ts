@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { objectOf, TEXT } from '#model/fields.ts';
+import { literal } from '#xquery/check/expression.ts';
+import { compileArguments } from '../process/arguments.ts';
+import { startChild } from '../process/child-run.ts';
+import { effectOf } from '../process/effect.ts';
+import { storeResult } from '../process/store.ts';
+import { defineStep, given, into } from './step.ts';
+
+/** `process`: runs another process or taskflow, as a run of its own. */
+export const subprocess = defineStep({
+  schema: z.object({
+    process: z.string().describe('Runs another process or taskflow.'),
+    with: given.describe('Its input.'),
+    into: into.optional(),
+    wait: z
+      .boolean()
+      .default(true)
+      .describe('Whether the run waits for its output. If not, the result is its `RunId`.'),
+  }),
+  label: (keys) => keys.process,
+  guardsItself: true,
+  lower({ keys, site }, context) {
+    const { processes } = context.catalog;
+    const again = processes.underway.indexOf(keys.process);
+    if (again >= 0)
+      site.at('process').report('process-cycle', { names: [...processes.underway.slice(again), keys.process] });
+    const child = processes.find(keys.process, site.at('process'));
+    const input = compileArguments(keys.with, child?.process.input, keys.process, site, context);
+    if (!child) return storeResult(keys.into, undefined, context);
+
+    context.catalog.secrets.noteArguments(child.process, input.type);
+    const effect = effectOf(context, { harmless: !child.process.hasEffects });
+    const result = startChild(context, {
+      action: 'process',
+      payload: { process: literal(keys.process), with: input, effect },
+      gives: objectOf(keys.wait ? child.process.output : { RunId: TEXT }),
+      wait: keys.wait,
+      raises: child.raises,
+      ...(child.process.mode === 'EXPRESS' && { expressSeconds: child.seconds }),
+    });
+    storeResult(keys.into, result, context);
+  },
+});

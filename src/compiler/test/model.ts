@@ -1,0 +1,82 @@
+import type { Site } from '#loader/site.ts';
+import type { Fault } from '#model/fault.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Process, Task } from '#model/manifest.ts';
+
+/** A user's test, checked. It is no part of the build, since nothing of it is deployed. */
+export interface Test {
+  readonly name: string;
+  readonly site: Site;
+  readonly runnable: Process | Task;
+  /** As written: a test may expect it to be refused. */
+  readonly input: JsonObject;
+  readonly user?: string | undefined;
+  readonly method?: string | undefined;
+  /** Milliseconds since 1970. */
+  readonly now?: number | undefined;
+  readonly state?: JsonObject | undefined;
+  readonly files: readonly GivenFile[];
+  readonly sql: readonly { readonly connection: string; readonly sql: string; readonly site: Site }[];
+  /** By `CALLEE` name. Messages are among them. */
+  readonly mocks: ReadonlyMap<string, Mock>;
+  readonly expect: Expectations;
+}
+
+/** One name for each thing that a run can call. A test may write it so, or leave out the first word. */
+export const CALLEE = {
+  action: (connection: string, action: string): string => `${connection}.${action}`,
+  /** What a `forEach` reads from a connection. */
+  rows: (connection: string): string => `${connection}.rows`,
+  process: (name: string): string => `process ${name}`,
+  task: (name: string): string => `task ${name}`,
+  topic: (name: string): string => `topic ${name}`,
+  message: (name: string): string => `message ${name}`,
+  email: 'email',
+};
+
+export interface Mock {
+  readonly answers: readonly Answer[];
+  /** Its one answer is for every call. */
+  readonly always: boolean;
+  readonly site: Site;
+}
+
+export interface Answer {
+  /** It is only for calls with these arguments, and for any number of them. */
+  readonly when?: JsonObject | undefined;
+  readonly afterSeconds?: number | undefined;
+  readonly result: Json;
+  readonly fault?: Fault | undefined;
+}
+
+export interface GivenFile {
+  readonly connection: string;
+  readonly path: string;
+  /** Null takes a seeded file away. */
+  readonly content: Uint8Array | null;
+  readonly site: Site;
+}
+
+/** What a test expects, and where it says so. */
+export interface Expected<Value = Json> {
+  readonly value: Value;
+  readonly site: Site;
+}
+
+export interface Expectations {
+  readonly output?: Expected | undefined;
+  readonly fault?: Expected<JsonObject> | undefined;
+  readonly onFailureFault?: Expected<JsonObject> | undefined;
+  readonly reply?: Expected | undefined;
+  readonly state?: Expected | undefined;
+  readonly calls: readonly (Expected<number | Json[]> & { readonly callee: string })[];
+  readonly emails?: Expected<number | Json[]> | undefined;
+  readonly files: readonly (Expected & { readonly connection: string; readonly path: string })[];
+  readonly rows: readonly (Expected<number | Json[]> & {
+    readonly connection: string;
+    readonly source: { readonly table: string } | { readonly sql: string };
+  })[];
+}
+
+/** The keys that stand in an expectation for any value of some kind. */
+export const MATCHERS = ['$contains', '$matches'] as const;

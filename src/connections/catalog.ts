@@ -1,0 +1,30 @@
+import type { Host } from '#loader/host.ts';
+import type { Project } from '#loader/project.ts';
+import type { Registry } from '#loader/registry.ts';
+import type { SecretFlows } from '#loader/secret-flows.ts';
+import type { Site } from '#loader/site.ts';
+import type { ColumnType } from '#model/column-types.ts';
+import type { Field } from '#model/fields.ts';
+import type { Manifest, Use } from '#model/manifest.ts';
+import type { FunctionId } from '#model/resources.ts';
+import type { ProjectScope } from '#xquery/check/scope.ts';
+import type { Connection } from './connection-type.ts';
+import type { Connector } from './service/connector/connector.ts';
+
+/** What a connection or a mapping can know of the project. */
+export interface ConnectionCatalog {
+  readonly project: Project;
+  readonly host: Host;
+  readonly lookups: Manifest['lookups'];
+  readonly formulas: ProjectScope;
+  readonly connectors: Registry<Connector>;
+  readonly connections: Registry<Connection>;
+  readonly secrets: SecretFlows;
+  /** Told of each step, with the fields that its formulas see. */
+  readonly onStep?: (
+    site: Site,
+    fields: readonly { readonly name: string; readonly type: Field | ColumnType }[],
+  ) => void;
+  /** Records that a function is needed, and opens these connections. The stack's functions and grants follow from it. */
+  use(id: FunctionId, ...uses: readonly Use[]): void;
+}

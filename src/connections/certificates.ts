@@ -1,0 +1,11 @@
+import type { Site } from '#loader/site.ts';
+import { lenientText } from '#model/text.ts';
+import type { ConnectionCatalog } from './catalog.ts';
+
+/** The certificates in a `ca` file. Nothing else of it is taken, since a PEM file may hold a private key too. */
+export function certificatesIn(path: string, site: Site, { host }: ConnectionCatalog): string | undefined {
+  const bytes = host.read(site.resolve(path));
+  if (!bytes) return site.report('missing-file', { path });
+  const found = lenientText(bytes).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  return found?.join('\n') ?? site.report('invalid-value', { detail: `"${path}" holds no certificate in PEM form.` });
+}

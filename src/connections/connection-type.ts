@@ -1,0 +1,46 @@
+import type { z } from 'zod';
+import type { Site } from '#loader/site.ts';
+import type { ConnectionBase, ConnectionSpec } from '#model/connection.ts';
+import type { Field, Fields } from '#model/fields.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Use } from '#model/manifest.ts';
+import type { FunctionKind } from '#model/resources.ts';
+import type { ConnectionCatalog } from './catalog.ts';
+
+/** What a `call` step can know of an action. */
+export interface Action {
+  readonly input: Fields;
+  readonly output: Field;
+  /** Whether it changes anything on its connection. */
+  readonly writes: boolean;
+  /** Whether these arguments make it something that must be done at most once. Default: `writes`. */
+  readonly isEffect?: (written: JsonObject) => boolean;
+  /** Whether doing it twice is the same as doing it once, so that it is retried unasked. */
+  readonly repeatable: boolean;
+  /** Its time, unless the step sets a `timeout`. */
+  readonly timeoutSeconds: number;
+  /** Arguments that follow from where the result goes, unless they are written. `site` is the step's. */
+  readonly defaults?: (into: string | undefined, site: Site) => JsonObject;
+  /** Checks what `input` cannot say, on the arguments as written. Gives the other connections that they name. */
+  readonly check?: (written: JsonObject, site: Site, catalog: ConnectionCatalog) => readonly Use[];
+}
+
+export interface Connection {
+  readonly spec: ConnectionSpec;
+  readonly function: FunctionKind;
+  readonly actions: Readonly<Record<string, Action>>;
+}
+
+/** One `type` of connection: its keys, its checks and its actions. */
+export interface ConnectionType<Keys extends z.ZodObject = z.ZodObject> {
+  /** A strict object of its own keys: all but `kind`, `name`, `description`, `type`, `private` and `environments`. */
+  readonly schema: Keys;
+  /** The keys that say where it leads. A deployed environment is told which of them it inherits. */
+  readonly addresses: readonly string[];
+  /** Gives nothing if it has reported an error, or if what it needs is broken. */
+  compile(keys: z.output<Keys>, base: ConnectionBase, site: Site, catalog: ConnectionCatalog): Connection | undefined;
+}
+
+export function defineConnectionType<Keys extends z.ZodObject>(type: ConnectionType<Keys>): ConnectionType<Keys> {
+  return type;
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { inEnvironment } from '#loader/environments.ts';
+import { parse } from '#loader/parse.ts';
+import type { Readable } from '#loader/registry.ts';
+import { STAGE } from '#model/resources.ts';
+import type { ConnectionCatalog } from './catalog.ts';
+import type { Connection, ConnectionType } from './connection-type.ts';
+import { database } from './database/schema.ts';
+import { files } from './files/schema.ts';
+import { service } from './service/schema.ts';
+import { sftp } from './sftp/schema.ts';
+
+export const CONNECTION_TYPES = { service, files, sftp, database };
+
+type TypeName = keyof typeof CONNECTION_TYPES;
+
+const connectionHead = z.object({
+  type: z.enum(Object.keys(CONNECTION_TYPES) as TypeName[]),
+  private: z.boolean().default(false),
+});
+
+export function compileConnection({ name, keys, site }: Readable, catalog: ConnectionCatalog): Connection | undefined {
+  if (name.toLowerCase() === STAGE.toLowerCase()) {
+    return site.at('name').report('invalid-value', { detail: `"${STAGE}" is built in. Choose another name.` });
+  }
+  const { project } = catalog;
+  const variant = inEnvironment(keys, site, project, (written, at) => {
+    const head = parse(connectionHead, written, at);
+    if (!head) return undefined;
+    const type: ConnectionType = CONNECTION_TYPES[head.type];
+    const { type: _type, private: _private, ...rest } = written;
+    const own = parse(type.schema, rest, at);
+    return own && { type, own, isPrivate: head.private };
+  });
+  if (!variant) return undefined;
+
+  const { type, own, isPrivate } = variant.keys;
+  const environment = project.environment.name;
+  if (project.deployed && isPrivate && !project.environment.network) {
+    variant.site.at('private').report('no-network', { connection: name, environment });
+  }
+  const connection = type.compile(own, { name, private: isPrivate }, variant.site, catalog);
+  for (const key of project.deployed && connection ? type.addresses : []) {
+    if (own[key] === undefined || variant.site.at(key).overridden) continue;
+    site
+      .at(key)
+      .report('inherited-value', { what: `the ${key} of "${name}", ${JSON.stringify(own[key])}`, environment });
+  }
+  return connection;
+}
+
+/** Whether a host name means the machine that dials it. */
+export function isLoopback(host: string): boolean {
+  return /^((.+\.)?localhost\.?|127(\.\d+){1,3}|0\.0\.0\.0|\[?::1?\]?|host\.docker\.internal)$/i.test(host);
+}

@@ -1,0 +1,65 @@
+import type { Site } from '#loader/site.ts';
+import { DATABASE_INPUTS, type DatabaseAction, type DatabaseSpec } from '#model/database.ts';
+import { type Field, INTEGER, listOf, objectOf } from '#model/fields.ts';
+import { isObject, type JsonObject } from '#model/json.ts';
+import { matchName } from '#model/names.ts';
+import { mayWrite } from '#model/sql-effects.ts';
+import type { Action } from '../connection-type.ts';
+import { checkSql } from './check-sql.ts';
+
+const ROW: Field = { type: 'object' };
+const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120, output: objectOf({ count: INTEGER }) };
+
+export function databaseActions(spec: DatabaseSpec): Readonly<Record<DatabaseAction, Action>> {
+  const checking =
+    (check: typeof checkStatement): Action['check'] =>
+    (written, site) => {
+      check(written, site, spec);
+      return [];
+    };
+  return {
+    // A query runs in a transaction, so one that fails has changed nothing.
+    query: {
+      ...WRITES,
+      writes: false,
+      repeatable: true,
+      isEffect: (written) => mayWrite(String(written[keyOf('sql', written) ?? ''] ?? 'select')),
+      input: DATABASE_INPUTS.query,
+      output: listOf(ROW),
+      check: checking(checkQuery),
+    },
+    execute: { ...WRITES, input: DATABASE_INPUTS.execute, check: checking(checkStatement) },
+    insert: { ...WRITES, input: DATABASE_INPUTS.insert, check: checking(checkRows) },
+    upsert: { ...WRITES, repeatable: true, input: DATABASE_INPUTS.upsert, check: checking(checkRows) },
+    procedure: { ...WRITES, input: DATABASE_INPUTS.procedure, output: ROW },
+  };
+}
+
+function keyOf(name: string, written: JsonObject): string | undefined {
+  return matchName(name, Object.keys(written));
+}
+
+function checkQuery(written: JsonObject, site: Site, spec: DatabaseSpec): void {
+  if (!keyOf('table', written) === !keyOf('sql', written)) {
+    site.reportKey('database-keys', { because: 'A query takes either "table" or "sql".' });
+  } else {
+    checkStatement(written, site, spec);
+  }
+}
+
+/** An empty list is a value that `rows` may have, so it cannot be a required input. */
+function checkRows(written: JsonObject, site: Site): void {
+  if (!keyOf('rows', written)) site.reportKey('missing-key', { key: 'rows' });
+}
+
+function checkStatement(written: JsonObject, site: Site, spec: DatabaseSpec): void {
+  const [sqlKey, paramsKey = 'params'] = [keyOf('sql', written), keyOf('params', written)];
+  const sql = sqlKey && written[sqlKey];
+  if (!sqlKey || typeof sql !== 'string') return;
+  const params = written[paramsKey] ?? {};
+  const given = isObject(params) ? Object.keys(params) : undefined;
+  const used = checkSql(sql, given, site.at(sqlKey), spec);
+  for (const name of used && given ? given.filter((each) => matchName(each, used) === undefined) : []) {
+    site.at(paramsKey, name).reportKey('unused-sql-parameter', { name });
+  }
+}

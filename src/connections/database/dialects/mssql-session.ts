@@ -1,0 +1,59 @@
+// A session of SQL Server has no time zone and no search path, so a user's SQL is fitted to the connection's own.
+import { FaultError } from '#model/fault.ts';
+import { matchName } from '#model/names.ts';
+import { maskSql } from '#model/sql-text.ts';
+import { type Clock, isIsoTime } from '../clock.ts';
+import { allRows, type Link, type Statement } from '../dialect.ts';
+
+const NAME = String.raw`(?:\[([^\]]+)\]|"([^"]+)"|([\p{L}\p{N}_$#]+))`;
+const UNQUALIFIED = new RegExp(
+  String.raw`\b(?:from|join|into|insert|update|delete|merge|using|table|exec|execute)\s+(?=${NAME}(\s*\.)?)`,
+  'giu',
+);
+const COMPARED = new RegExp(String.raw`${NAME}\s*(?:[<>=!]+|\bbetween)\s*@p(\d+)\b`, 'giu');
+const UPPER_BOUND = new RegExp(String.raw`${NAME}\s+between\s+@p\d+\s+and\s+@p(\d+)\b`, 'giu');
+
+type Reader = Pick<Link, 'read'>;
+
+/** A bare name would be looked for in the user's default schema, where another table may have it. */
+export async function refuseBareNames(link: Reader, sql: string, schema: string): Promise<void> {
+  const code = maskSql(sql, 'mssql');
+  const bare = [...sql.matchAll(UNQUALIFIED)]
+    .filter(({ index, 4: dot }) => !dot && code[index] === sql[index])
+    .map(([, square, quoted, plain = '']) => square ?? quoted ?? plain);
+  if (bare.length === 0) return;
+  const text = 'SELECT name FROM sys.objects WHERE schema_id = schema_id(@p1) AND schema_id <> schema_id()';
+  const own = (await allRows(link, { text, values: [schema] })).map(([name]) => name ?? '');
+  const name = bare.find((each) => matchName(each, own));
+  if (name === undefined) return;
+  throw new FaultError(
+    'Database.Failed',
+    `SQL Server would not look for "${name}" in the connection's schema. Write ${schema}.${name}, or make ${schema} the user's default schema.`,
+  );
+}
+
+/** Gives a time for a `datetimeoffset` the project's offset, where it would be taken for UTC, and takes that of others away. */
+export async function withTimesFitted(link: Reader, statement: Statement, clock: Clock): Promise<Statement> {
+  const { text, values = [] } = statement;
+  if (!values.some((value) => typeof value === 'string' && isIsoTime(value))) return statement;
+  const columns = await allRows(link, {
+    text: `SELECT c.name, type_name(c.system_type_id) FROM sys.objects o JOIN sys.columns c ON c.object_id = o.object_id
+      WHERE o.type IN ('U', 'V') AND charindex(lower(o.name), lower(@p1)) > 0`,
+    values: [text],
+  });
+  const names = new Map(
+    [...text.matchAll(COMPARED), ...text.matchAll(UPPER_BOUND)].map(([, square, quoted, plain = '', position]) => [
+      Number(position) - 1,
+      square ?? quoted ?? plain,
+    ]),
+  );
+  const fitted = values.map((value, index) => {
+    if (typeof value !== 'string') return value;
+    const named = columns.filter(([name]) => matchName(name ?? '', [names.get(index) ?? '']));
+    // Where the column cannot be told, an offset is right for every type but `datetime`, which refuses it.
+    const candidates = named.length > 0 || !value.includes(':') ? named : columns;
+    if (candidates.some(([, type]) => type === 'datetimeoffset')) return clock.zoned(value);
+    return named.some(([, type]) => type?.includes('datetime')) ? clock.local(value) : value;
+  });
+  return { ...statement, values: fitted };
+}

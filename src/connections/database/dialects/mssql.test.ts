@@ -1,0 +1,164 @@
+// No SQL Server is at hand, so these check the driver's own requests, and what is made of its answers.
+import { Readable } from 'node:stream';
+import { Connection, TYPES } from 'tedious';
+import { afterEach, expect, test, vi } from 'vitest';
+import { databaseUnderTest, keysFor } from '#test/support/database.ts';
+import { Clock } from '../clock.ts';
+import { Refusal } from '../savepoints.ts';
+import { selectFrom } from '../tables.ts';
+import { mssql } from './mssql.ts';
+
+afterEach(() => vi.restoreAllMocks());
+
+const PAY = [
+  ['dbo', 'Pay', '0', '0', '1', 'Id', 'int', '10', '0', null],
+  ['dbo', 'Pay', '1', '0', null, 'Sum', 'decimal', '38', '2', null],
+  ['dbo', 'Pay', '1', '0', null, 'Due', 'datetime', '23', '3', null],
+];
+
+/** `answer` gives the `rows`, `columns` and `output` for a statement. */
+function sqlServer(answer = (_sql) => ({}), keys = {}) {
+  const sent = [];
+  for (const method of ['connect', 'beginTransaction', 'commitTransaction', 'rollbackTransaction']) {
+    vi.spyOn(Connection.prototype, method).mockImplementation((done) => done());
+  }
+  vi.spyOn(Connection.prototype, 'execSql').mockImplementation((request) => {
+    const sql = request.sqlTextOrProcedure;
+    request.validateParameters(undefined);
+    sent.push({ sql, values: request.parameters.filter(({ output }) => !output).map(({ value }) => value) });
+    const reply = sql.includes('is_nullable')
+      ? { rows: PAY }
+      : sql.includes('identity_columns')
+        ? { rows: [['Id']] }
+        : answer(sql);
+    const { rows = [], output = ['1'], columns = rows[0]?.map(() => ({ colName: '', type: TYPES.NVarChar })) } = reply;
+    if (columns) request.emit('columnMetadata', columns);
+    for (const row of rows)
+      request.emit(
+        'row',
+        row.map((value) => ({ value })),
+      );
+    for (const [index, value] of output.entries()) request.emit('returnValue', `out${index}`, value);
+    request.callback(reply.error, rows.length);
+  });
+  return { db: databaseUnderTest(keysFor({ url: 'mssql://db/shop', user: 'app' }, keys)), sent };
+}
+
+test('dates keep their digits, and a decimal that the driver has rounded is a fault', async () => {
+  const at = Object.assign(new Date('2027-02-01T00:15:00.123Z'), { nanosecondsDelta: 0.0004567 });
+  const columns = [
+    { colName: 'at', type: TYPES.DateTime2 },
+    { colName: 'day', type: TYPES.Date },
+    { colName: 'sum', type: { name: 'DecimalN' }, precision: 38, scale: 2 },
+  ];
+  const { db, sent } = sqlServer((sql) => ({ columns, rows: [[at, at, sql.includes('vast') ? 1e17 : 0.1]] }));
+  expect(await db.query('select top (:n) * from t where a = :a', { n: 5, a: 7 })).toEqual([
+    { at: '2027-02-01T00:15:00.1234567', day: '2027-02-01', sum: 0.1 },
+  ]);
+  expect(sent.at(-1)).toEqual({ sql: 'select top (@p1) * from t where a = @p2', values: [5, '7'] });
+  await expect(db.query('select * from vast')).rejects.toMatchObject({
+    reason: expect.stringContaining('"sum" has more than'),
+  });
+});
+
+test("a table's decimals are read as text", async () => {
+  const { db, sent } = sqlServer(() => ({ rows: [['1', '12345678901234567890.10', null]] }));
+  expect(await db.call('query', { table: 'pay' })).toEqual([{ Id: 1, Sum: '12345678901234567890.10', Due: null }]);
+  expect(sent.at(-1).sql).toBe('SELECT [Id], CONVERT(nvarchar(max), [Sum]), [Due] FROM [dbo].[Pay] t ORDER BY t.[Id]');
+});
+
+test("a moment that picks a table's rows is on the project's clock", () => {
+  const table = { schema: 'dbo', name: 'T', keys: [], columns: [{ name: 'at', type: 'datetime', zoned: true }] };
+  const { values } = selectFrom(table, { at: '2027-07-01T12:00:00' }, mssql, new Clock('Europe/Berlin'));
+  expect(values).toEqual(['2027-07-01T12:00:00+02:00']);
+});
+
+test.each([
+  ['is undone to its savepoint', undefined],
+  ['stays a fault if the server has ended the transaction', Object.assign(new Error('No BEGIN'), { number: 3903 })],
+])('a refused load %s', async (_, rollback) => {
+  const errors = { INSERT: Object.assign(new Error('Violation of PRIMARY KEY'), { number: 2627 }), ROLLBACK: rollback };
+  const { db, sent } = sqlServer((sql) => ({ error: errors[/INSERT|ROLLBACK/.exec(sql)?.[0]] }));
+  const error = await db.session(async (session) => {
+    await session.begin();
+    const load = { table: 'pay', mode: 'insert', columns: ['id'], recover: { check: [] } };
+    return session.load(load, Readable.from(['1\n'])).catch((caught) => caught);
+  });
+  expect([error instanceof Refusal, error.message]).toEqual([!rollback, 'Violation of PRIMARY KEY']);
+  expect(sent.map(({ sql }) => sql).filter((sql) => sql.includes('TRANSACTION'))).toEqual([
+    'SAVE TRANSACTION stepgate_1',
+    'ROLLBACK TRANSACTION stepgate_1',
+  ]);
+});
+
+test('an upsert is a MERGE that may write the identity column', async () => {
+  const { db, sent } = sqlServer();
+  await db.call('upsert', { table: 'pay', rows: [{ id: 1, due: '2027-02-01' }] });
+  expect(sent.at(-1)).toEqual({
+    sql:
+      'SET IDENTITY_INSERT [dbo].[Pay] ON; MERGE INTO [dbo].[Pay] WITH (HOLDLOCK) t' +
+      ' USING (VALUES (@p1, CAST(@p2 AS datetime2))) s ([Id], [Due]) ON (t.[Id] = s.[Id])' +
+      ' WHEN MATCHED THEN UPDATE SET [Due] = s.[Due]' +
+      ' WHEN NOT MATCHED THEN INSERT ([Id], [Due]) VALUES (s.[Id], s.[Due]); SET @out0 = @@ROWCOUNT',
+    values: ['1', '2027-02-01'],
+  });
+});
+
+test('a batch stays below the limit of parameters', async () => {
+  const { db, sent } = sqlServer();
+  await db.call('insert', { table: 'pay', rows: Array.from({ length: 1000 }, (_, id) => ({ id, sum: 1, due: null })) });
+  expect(sent.filter(({ sql }) => sql.includes('INSERT INTO')).map(({ values }) => values.length)).toEqual([
+    1998, 1002,
+  ]);
+});
+
+test('a procedure gives its status and its OUTPUT parameters', async () => {
+  const parameters = [
+    ['return', '1', null, 'int', '10', '0'],
+    ['in', '1', 'name', 'varchar', '0', '0'],
+    ['inout', '1', 'total', 'decimal', '9', '2'],
+  ];
+  const rows = parameters.map((each) => ['1', 'dbo', null, 'Run', '0', ...each, null]);
+  const { db, sent } = sqlServer((sql) => (sql.includes('EXEC') ? { output: ['0', '1.50'] } : { rows }));
+  expect(await db.call('procedure', { name: 'run', args: { '@Name': 'A' } })).toEqual({ Return_Value: 0, total: 1.5 });
+  expect(sent.at(-1)).toEqual({
+    sql:
+      'DECLARE @v0 int, @v1 nvarchar(max) = @p1, @v2 decimal(9, 2) = @p2; EXEC @v0 = [dbo].[Run] @name = @v1, @total = @v2 OUTPUT;' +
+      ' SELECT @out0 = CONVERT(nvarchar(max), @v0), @out1 = CONVERT(nvarchar(max), @v2)',
+    values: ['A', null],
+  });
+});
+
+test('a time in SQL is given the offset that its column needs', async () => {
+  const columns = [
+    ['At', 'datetimeoffset'],
+    ['Due', 'datetime'],
+    ['Note', 'nvarchar'],
+  ];
+  const { db, sent } = sqlServer((sql) => ({ rows: sql.includes('charindex') ? columns : [['1']] }));
+  const params = { local: '2027-07-01T12:00:00', utc: '2027-07-01T10:00:00Z', day: '2027-01-01' };
+  await db.query('select 1 from pay where [at] between :day and :local and due > :utc and note = :utc', params);
+  const zoned = '2027-07-01T12:00:00+02:00';
+  expect(sent.at(-1).values).toEqual(['2027-01-01T00:00:00+01:00', zoned, params.local, params.utc]);
+  await db.execute('insert into pay (at) values (:local)', params);
+  expect(sent.at(-1).values).toEqual([zoned]);
+});
+
+test("SQL may not name a table of the connection's schema as if the server would look there", async () => {
+  const { db } = sqlServer(() => ({ rows: [['Pay']] }), { schema: 'hr' });
+  await expect(db.execute('delete from [pay]')).rejects.toMatchObject({
+    reason: expect.stringContaining('Write hr.pay'),
+  });
+  expect(await db.execute('delete from hr.pay -- not from pay')).toEqual({ count: 1 });
+});
+
+test.each(['exec tidy', 'select 1; delete from pay', 'select * into copy from pay', 'select next value for s'])(
+  'a read that must change nothing does not send "%s"',
+  async (sql) => {
+    const { db, sent } = sqlServer();
+    await expect(db.session((session) => session.readOnly({ sql }))).rejects.toMatchObject({
+      reason: 'it is more than a query',
+    });
+    expect(sent.map((each) => each.sql)).toEqual(['SELECT 1']);
+  },
+);

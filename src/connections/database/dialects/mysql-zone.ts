@@ -1,0 +1,149 @@
+import { FaultError } from '#model/fault.ts';
+import { maskSql } from '#model/sql-text.ts';
+import { DAY_MS, offsetText } from '#model/time.ts';
+import { Clock, hasOffset, isIsoTime } from '../clock.ts';
+import { allRows, type Link, type Statement } from '../dialect.ts';
+import { toCell } from '../values.ts';
+import { TimestampFinder } from './mysql-timestamps.ts';
+
+const HALF_YEAR_MS = 182.625 * DAY_MS;
+const HANDLES_ROWS =
+  /^\s*(?:select|with|insert|replace|update|delete|call|do|set|begin|\(|create\b.*\b(?:temporary|select)\b)/is;
+const WRITES = /^\s*(?:insert|replace|update|delete|call)\b/i;
+const DEFINES = /^\s*create\b[^(]*\b(?:view|trigger|procedure|function|event)\b/i;
+
+/**
+ * The time zone in which a session shows and reads a TIMESTAMP, always with no offset.
+ *
+ * At today's offset, every TIMESTAMP that is only handed in or out is exact, and so is the present. Any other use needs
+ * the project's zone by name. A server may lack its rules, and with them cannot say which occurrence of the repeated hour
+ * is meant. Both cases are faults.
+ */
+export class SessionZone {
+  readonly clock: Clock;
+  /** The project's clock has been put forward or back in this century. */
+  private readonly shifts: boolean;
+  private readonly finder: TimestampFinder;
+  /** The user's own SQL has set the session's zone. */
+  private overruled = false;
+  private hasRules: boolean | undefined;
+  /** The session's. Nothing while it is in the project's zone by name. */
+  private offset: number | undefined;
+
+  constructor(
+    private readonly link: Pick<Link, 'run' | 'read'>,
+    private readonly name: string,
+  ) {
+    this.clock = new Clock(name);
+    this.finder = new TimestampFinder(link);
+    const offsets = new Set<number>();
+    for (let at = Date.UTC(2000, 0, 15); at < Date.now() + 2 * HALF_YEAR_MS; at += HALF_YEAR_MS) {
+      offsets.add(this.clock.offsetAt(at));
+    }
+    this.shifts = offsets.size > 1;
+  }
+
+  /** Begins anew, and gives the setting that the caller must make. */
+  reset(): string {
+    this.finder.forget();
+    // The tables may have been loaded since.
+    this.hasRules ||= undefined;
+    [this.offset, this.overruled] = [this.clock.offsetAt(Date.now()), false];
+    return this.setting(this.offset);
+  }
+
+  /** Takes the zone that a user's statement needs, and gives the statement with its times in that zone. */
+  async fit(statement: Statement): Promise<Statement> {
+    const { text, values = [] } = statement;
+    const code = maskSql(text, 'mysql');
+    this.overruled ||= /^\s*set\b.*\btime_zone\s*:?=/is.test(code);
+    if (this.overruled) return statement;
+    if (/^\s*(?:create|alter|drop|rename)\b/i.test(code)) this.finder.forget();
+    const matters = this.shifts || values.some((value) => typeof value === 'string' && hasOffset(value));
+    if (!matters || !HANDLES_ROWS.test(code) || DEFINES.test(code)) return statement;
+
+    const { needsRules, parameters, hasTimes } = await this.finder.useIn(text);
+    const isStamp = (index: number): boolean => parameters.get(index)?.includes('timestamp') ?? false;
+    const unread = values.some((value, index) => isStamp(index) && value !== null && !isIsoTime(String(value)));
+    const cause = needsRules ?? (unread ? 'a TIMESTAMP that is not given in ISO 8601' : undefined);
+    await (WRITES.test(code) ? this.enterToWrite(cause, values) : this.enter(cause));
+    const fitted = values.map((value, index) => {
+      if (typeof value !== 'string') return value;
+      const types = parameters.get(index) ?? [];
+      if (isStamp(index) || (cause && types.length === 0)) return this.toServer(value);
+      if (types.includes('datetime') || (hasTimes && types.length === 0)) return this.clock.local(value);
+      return types.includes('date') ? toCell(value, { name: '', type: 'date' }, this.clock) : value;
+    });
+    return { ...statement, values: fitted };
+  }
+
+  /** What in this SQL, or in the triggers and routines that it reaches, needs the zone's rules. */
+  async needsRules(sql: string): Promise<string | undefined> {
+    return this.shifts ? (await this.finder.useIn(sql)).needsRules : undefined;
+  }
+
+  /** As `enter`. The zone by name is also preferred where it does no harm, since triggers may be hidden from this user. */
+  async enterToWrite(cause: string | undefined, values: readonly unknown[]): Promise<void> {
+    const isAmbiguous = (time: unknown): boolean => typeof time === 'string' && this.clock.needsOffset(time);
+    const harmless = this.shifts && ![new Date().toISOString(), ...values].some(isAmbiguous);
+    await this.enter(cause ?? (harmless && (await this.serverHasRules()) ? 'a trigger' : undefined));
+  }
+
+  /** Takes today's offset, or the project's zone by name for that `cause`. */
+  async enter(cause?: string): Promise<void> {
+    const byName = cause !== undefined && this.shifts;
+    if (byName && !(await this.serverHasRules())) {
+      throw new FaultError(
+        'Database.Failed',
+        `The server does not know the time zone ${this.name} as it is today, so ${cause} could be an hour off. Load its time zone tables with mysql_tzinfo_to_sql, or set the project's "timezone" to UTC.`,
+      );
+    }
+    const offset = byName ? undefined : this.clock.offsetAt(Date.now());
+    if (offset !== this.offset || this.overruled) await this.link.run({ text: `SET ${this.setting(offset)}` });
+    [this.offset, this.overruled] = [offset, false];
+  }
+
+  /** An instant, or a time on the project's clock, as the session reads a TIMESTAMP. Other text stays as it is. */
+  toServer(time: string): string {
+    if (this.offset !== undefined) return this.clock.shifted(time, this.offset);
+    if (!this.clock.needsOffset(time)) return this.clock.local(time);
+    throw this.ambiguous(time, 'Compare the column with the parameter, or set it to that, and use it in no other way');
+  }
+
+  /** A TIMESTAMP that the session has given, with its offset. */
+  fromServer(time: string): string {
+    if (this.overruled) return time;
+    if (this.offset !== undefined) return time + offsetText(this.offset);
+    if (!this.clock.isUnclear(time)) return time;
+    throw this.ambiguous(
+      time,
+      'Select UNIX_TIMESTAMP() of the column, or leave the calculation with it to a later step',
+    );
+  }
+
+  private ambiguous(time: string, advice: string): FaultError {
+    const reason = `${time} is in the hour that occurs twice in ${this.name}, and MySQL cannot tell the two apart in SQL that calculates with a TIMESTAMP. ${advice}.`;
+    return new FaultError('Database.Failed', reason);
+  }
+
+  private async serverHasRules(): Promise<boolean> {
+    this.hasRules ??= await this.agrees();
+    return this.hasRules;
+  }
+
+  private setting(offset: number | undefined): string {
+    return `time_zone = '${offset === undefined ? this.name : offsetText(offset)}'`;
+  }
+
+  /** Whether the server's tables have the zone, with the rules of this year. */
+  private async agrees(): Promise<boolean> {
+    const moments = Array.from({ length: 26 }, (_, index) =>
+      new Date(Date.now() + (index - 13) * 14 * DAY_MS).toISOString().slice(0, 19),
+    );
+    const [row = []] = await allRows(this.link, {
+      text: `SELECT ${moments.map(() => "CONVERT_TZ(CAST(? AS DATETIME), '+00:00', ?)")}`,
+      values: moments.flatMap((moment) => [moment, this.name]),
+    });
+    return moments.every((moment, index) => row[index] === this.clock.local(`${moment}Z`));
+  }
+}

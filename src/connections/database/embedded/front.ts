@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net, { type AddressInfo, type Socket } from 'node:net';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'libsql';
+import { openSqlite } from '#platform/local/sqlite.ts';
+import { Server } from './server.ts';
+
+const FORMATS = [
+  'CREATE TABLE access (token TEXT NOT NULL, port INTEGER); INSERT INTO access VALUES (lower(hex(randomblob(16))), NULL)',
+];
+
+/** How to reach the owner. The port is null while there is none. */
+interface Access {
+  readonly token: string;
+  readonly port: number | null;
+}
+
+export interface Front {
+  readonly port: number;
+  /** The user name to log in with. */
+  readonly token: string;
+  close(): Promise<void>;
+}
+
+/**
+ * A port of this process that leads to the embedded database in `folder`, whichever process owns that at the moment.
+ * Two PGlites on one folder lose rows, so the owner holds a lock, which the system takes away when it dies.
+ */
+export async function openFront(folder: string): Promise<Front> {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const access = openSqlite(path.join(folder, 'access.db'), FORMATS);
+  const read = (): Access => access.prepare('SELECT token, port FROM access').get() as Access;
+  const lock = new Database(path.join(folder, 'owner.lock'));
+  const { token } = read();
+  const sockets = new Set<Socket>();
+  let server: Server | undefined;
+  let closing: Promise<void> | undefined;
+
+  function own(): Server | undefined {
+    try {
+      lock.exec('PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE');
+    } catch (error) {
+      if ((error as { code?: string }).code === 'SQLITE_BUSY') return undefined;
+      throw error;
+    }
+    access.prepare('UPDATE access SET port = ?').run(port);
+    return new Server(path.join(folder, 'postgres'), token);
+  }
+
+  async function lead(socket: Socket): Promise<void> {
+    while (!socket.destroyed) {
+      server ??= closing ? undefined : own();
+      if (server) return server.accept(socket);
+      const owner = await dial(read().port, port);
+      if (owner) {
+        sockets.add(owner.on('close', () => sockets.delete(owner)));
+        socket.on('close', () => owner.destroy());
+        return void socket.pipe(owner.on('error', () => socket.destroy())).pipe(socket);
+      }
+      await sleep(25);
+    }
+  }
+
+  const listener = net.createServer({ pauseOnConnect: true, noDelay: true }, (socket) => {
+    sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
+    lead(socket).catch(() => socket.destroy());
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  const { port } = listener.address() as AddressInfo;
+
+  async function close(): Promise<void> {
+    listener.close();
+    if (server) access.exec('UPDATE access SET port = NULL');
+    await server?.close();
+    for (const socket of sockets) socket.destroySoon();
+    if (lock.inTransaction) lock.exec('ROLLBACK');
+    lock.close();
+    access.close();
+  }
+  return { port, token, close: () => (closing ??= close()) };
+}
+
+/** Nothing while the owner is between its lock and its port. */
+async function dial(port: number | null, own: number): Promise<Socket | undefined> {
+  if (port === null || port === own) return undefined;
+  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true });
+  return once(socket, 'connect').then(
+    () => socket,
+    () => undefined,
+  );
+}

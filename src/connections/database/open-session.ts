@@ -1,0 +1,241 @@
+import type { Readable } from 'node:stream';
+import type { DatabaseSpec } from '#model/database.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Clock } from './clock.ts';
+import { allRows, type Dialect, type Statement } from './dialect.ts';
+import { ReadOnlyViolation } from './faults.ts';
+import type { Lease } from './lease.ts';
+import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
+import { Savepoints } from './savepoints.ts';
+import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
+import { type BoundStatement, bindSql, isQuery } from './statements.ts';
+import { createTable, nameParts, noTable, planLoad, quoteTable, selectFrom, tableOf } from './tables.ts';
+import { objectMaker, putOnClock, toCell } from './values.ts';
+
+/** A session on any of the databases. */
+export class OpenSession implements Session {
+  readonly exclusive: boolean;
+  readonly remembersTransactions: boolean;
+  private readonly schema: string | null;
+  /** The transaction has changed rows. */
+  private changed = false;
+  private readonly known = new Map<string, Cell[][]>();
+  private readonly savepoints: Savepoints;
+
+  constructor(
+    spec: DatabaseSpec,
+    private readonly lease: Lease,
+    private readonly dialect: Dialect,
+    private readonly clock: Clock,
+  ) {
+    this.exclusive = spec.embedded !== undefined;
+    this.remembersTransactions = dialect.name === 'postgres';
+    this.schema = spec.schema ?? null;
+    this.savepoints = new Savepoints(lease, dialect);
+  }
+
+  get inTransaction(): boolean {
+    return this.lease.inTransaction;
+  }
+
+  readonly commit = (): Promise<void> => this.lease.commit();
+  readonly rollback = (): Promise<void> => this.lease.rollback();
+  readonly close = (): Promise<void> => this.lease.release();
+  readonly quote = (identifier: string): string => this.dialect.quote(identifier);
+
+  begin(): Promise<void> {
+    this.changed = false;
+    return this.lease.begin();
+  }
+
+  async read(source: Source): Promise<Rows> {
+    const { columns, batches } = await this.rows(source);
+    const { clock } = this;
+    async function* onClock(): AsyncIterable<Cell[][]> {
+      for await (const batch of batches) yield putOnClock(columns, batch, clock);
+    }
+    return { columns, batches: onClock() };
+  }
+
+  async readOnly(source: Source): Promise<Rows> {
+    if ('sql' in source && !isQuery(source.sql, this.dialect.name))
+      throw new ReadOnlyViolation('it is more than a query');
+    const { rollback } = this;
+    await this.lease.begin(true);
+    const { columns, batches } = await this.read(source).catch(async (error: unknown) => {
+      await rollback();
+      throw error;
+    });
+    async function* thenRollBack(): AsyncIterable<Cell[][]> {
+      try {
+        yield* batches;
+      } finally {
+        await rollback();
+      }
+    }
+    return { columns, batches: thenRollBack() };
+  }
+
+  async *objects(source: Source): AsyncIterable<JsonObject> {
+    const { columns, batches } = await this.rows(source);
+    const toObject = objectMaker(columns, this.clock);
+    for await (const batch of batches) yield* batch.map(toObject);
+  }
+
+  async execute(sql: string, params: JsonObject = {}): Promise<number> {
+    const statements = bindSql(sql, params, this.dialect, this.clock);
+    // SQL Server gets its batch whole. Elsewhere a statement alone stays outside a transaction, as VACUUM must.
+    const together = !this.lease.inTransaction && (statements.length > 1 || this.dialect.name === 'mssql');
+    this.known.clear();
+    let changed = 0;
+    try {
+      if (together) await this.begin();
+      for (const statement of statements) changed += await this.run(statement, together);
+      if (together) await this.commit();
+      return changed;
+    } finally {
+      if (together) await this.rollback();
+    }
+  }
+
+  async load(load: Load, csv: Readable): Promise<Loaded> {
+    try {
+      this.changed = true;
+      const table = await this.table(load.table);
+      const plan = planLoad(table, load, this.dialect);
+      if (load.recover && (await this.isReversible(table)))
+        return await this.savepoints.load(plan, csv, load.recover.check);
+      return await this.lease.use((link) => link.load(plan, csv), true);
+    } finally {
+      csv.destroy();
+    }
+  }
+
+  emptying(table: Table): string {
+    const target = quoteTable(this.dialect, table);
+    return this.dialect.emptying?.(target) ?? `DELETE FROM ${target}`;
+  }
+
+  dryRun<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.savepoints.dryRun(work);
+  }
+
+  async constraints({ schema, name }: Table): Promise<Constraint[]> {
+    const statement = this.dialect.recovery.constraints?.(schema, name);
+    const rows = statement ? await this.lease.use((link) => allRows(link, statement)) : [];
+    const satisfied: Constraint[] = [];
+    for (const [quoted, deferred, self, table = null] of rows) {
+      const constraint = { name: quoted ?? '', deferred: deferred === '1', selfReferring: self === '1', table };
+      if (!constraint.deferred || (await this.savepoints.holds(constraint))) satisfied.push(constraint);
+    }
+    return satisfied;
+  }
+
+  async tryLock(id: number): Promise<boolean> {
+    const text = this.dialect.tryLock?.(id);
+    // MySQL's lock outlives the transaction.
+    this.lease.spoilt ||= text !== undefined;
+    return text === undefined || (await this.lease.use((link) => allRows(link, { text })))[0]?.[0] !== '0';
+  }
+
+  async tables(): Promise<string[]> {
+    const rows = await this.lease.use((link) => allRows(link, this.dialect.catalogue.tables(this.schema)));
+    return rows.map(([name]) => name ?? '').sort();
+  }
+
+  async describe(table: string): Promise<Table | undefined> {
+    const { path, name } = nameParts(table);
+    if (path.length > 1) throw new FaultError('Input.Invalid', `Write "${table}" as table or as schema.table.`);
+    const { catalogue } = this.dialect;
+    return tableOf(name, await this.lookUp(catalogue.columns(path[0] ?? this.schema, name)), catalogue);
+  }
+
+  async createTable(table: string, columns: readonly Column[], keys: readonly string[]): Promise<void> {
+    const { path, name } = nameParts(table);
+    // Elsewhere the session's settings make the connection's schema the default.
+    const schema = path.length === 0 && this.schema && this.dialect.name === 'mssql' ? [this.schema] : path;
+    const target = [...schema, name].map(this.quote).join('.');
+    await this.lease.use((link) => link.run(createTable(target, columns, keys, this.dialect)), true);
+  }
+
+  async describeProcedure(name: string, args: readonly string[]): Promise<Column[]> {
+    return resultColumns((await this.routine(name, args)).routine);
+  }
+
+  async procedure(name: string, args: JsonObject | readonly Json[]): Promise<Outcome> {
+    const values = Object.values(args);
+    const { routine, meant } = await this.routine(name, Array.isArray(args) ? args.length : Object.keys(args));
+    const given = new Map(
+      meant.map((parameter, index) => [parameter, toCell(values[index] ?? null, parameter, this.clock)]),
+    );
+    const row = await this.lease.use((link) => link.call(routine, given), true);
+    const columns = resultColumns(routine);
+    const object = objectMaker(columns, this.clock)(row);
+    putOnClock(columns, [row], this.clock);
+    return { columns, values: row, object };
+  }
+
+  /** `ownTransaction`: the transaction holds nothing but the statements that came with this one. */
+  private async run(given: BoundStatement, ownTransaction: boolean): Promise<number> {
+    const { lease } = this;
+    const statement = (lease.inTransaction && given.inTransaction) || given;
+    const commits = lease.inTransaction && !ownTransaction && statement.commits;
+    if (commits && this.changed) {
+      throw new FaultError(
+        'Database.Failed',
+        `"${statement.text.slice(0, 60)}" would commit what the task has changed so far, which a later failure could not undo. Run it in a step of the process, before or after the task.`,
+      );
+    }
+    const count = await lease
+      .use((link) => link.run(statement), true)
+      .finally(() => {
+        lease.spoilt ||= statement.lingers;
+      });
+    if (commits) await this.begin();
+    else this.changed ||= count > 0;
+    return statement === given ? count : 0;
+  }
+
+  private async routine(written: string, args: readonly string[] | number): Promise<ReturnType<typeof chooseRoutine>> {
+    const { path, name } = nameParts(written);
+    const rows = await this.lookUp(this.dialect.catalogue.routines(this.schema, path, name));
+    return chooseRoutine(written, routinesOf(rows, this.dialect), args);
+  }
+
+  private async isReversible({ schema, name }: Table): Promise<boolean> {
+    const statement = this.dialect.recovery.irreversible?.(schema, name);
+    return !statement || (await this.lease.use((link) => allRows(link, statement))).length === 0;
+  }
+
+  private async table(name: string): Promise<Table> {
+    const table = await this.describe(name);
+    if (table) return table;
+    throw noTable(name);
+  }
+
+  /** What the catalogue has is asked once a session, since a mapping calls a procedure for every row. */
+  private async lookUp(statement: Statement): Promise<Cell[][]> {
+    const key = JSON.stringify(statement);
+    const rows = this.known.get(key) ?? (await this.lease.use((link) => allRows(link, statement)));
+    if (rows.length > 0) this.known.set(key, rows);
+    return rows;
+  }
+
+  private async rows(source: Source): Promise<Rows> {
+    const params = source.params ?? {};
+    if ('table' in source) {
+      const table = await this.table(source.table);
+      return {
+        ...(await this.lease.read(selectFrom(table, params, this.dialect, this.clock))),
+        columns: table.columns,
+      };
+    }
+    const [statement, ...more] = bindSql(source.sql, params, this.dialect, this.clock);
+    if (!statement || more.length > 0) throw new FaultError('Input.Invalid', 'A query is exactly one statement.');
+    this.changed ||= !isQuery(source.sql, this.dialect.name);
+    return this.lease.read(statement).finally(() => {
+      this.lease.spoilt ||= statement.lingers;
+    });
+  }
+}

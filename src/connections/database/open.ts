@@ -1,0 +1,55 @@
+import type { DatabaseSpec, DialectName } from '#model/database.ts';
+import { FaultError } from '#model/fault.ts';
+import { own } from '#model/names.ts';
+import type { Platform } from '#platform/platform.ts';
+import { reveal } from '#platform/secrets.ts';
+import { Clock } from './clock.ts';
+import type { Dialect, Login } from './dialect.ts';
+import { Lease } from './lease.ts';
+import { OpenSession } from './open-session.ts';
+import { Pool } from './pool.ts';
+import type { Session } from './session.ts';
+
+export type DatabasePlatform = Pick<Platform, 'manifest' | 'secrets' | 'endpoints' | 'onClose'>;
+
+/** Logs in. When `signal` is aborted, the running statement is cancelled and fails with the signal's reason. */
+export type OpenDatabase = (connection: string, signal: AbortSignal) => Promise<Session>;
+
+/** Each brings its driver with it. */
+const DIALECTS: Readonly<Record<DialectName, () => Promise<Dialect>>> = {
+  postgres: async () => (await import('./dialects/postgres.ts')).postgres,
+  mysql: async () => (await import('./dialects/mysql.ts')).mysql,
+  oracle: async () => (await import('./dialects/oracle.ts')).oracle,
+  mssql: async () => (await import('./dialects/mssql.ts')).mssql,
+};
+
+/** Make one for a handler's life: it keeps connections from one invocation to the next. */
+export function databaseOpener(platform: DatabasePlatform): OpenDatabase {
+  const pools = new Map<string, Pool>();
+  const clock = new Clock(platform.manifest.timezone);
+  platform.onClose(async () => {
+    await Promise.all([...pools.values()].map((pool) => pool.close()));
+  });
+
+  return async (name, signal) => {
+    const spec = own(platform.manifest.connections, name);
+    if (spec?.type !== 'database') throw new FaultError('Input.Invalid', `There is no database connection "${name}".`);
+    const dialect = await DIALECTS[spec.address.dialect]();
+    const pool =
+      pools.get(name) ?? new Pool(dialect, async () => loginOf(await platform.endpoints.resolve(spec), platform));
+    pools.set(name, pool);
+    const lease = new Lease(pool, dialect, signal);
+    await lease.use(async () => {});
+    return new OpenSession(spec, lease, dialect, clock);
+  };
+}
+
+/** Read for each new connection, so that a changed password is picked up. */
+async function loginOf(spec: DatabaseSpec, { secrets, manifest }: DatabasePlatform): Promise<Login> {
+  const [user = '', password = '', wallet, walletPassword] = await Promise.all(
+    [spec.user, spec.password, spec.wallet, spec.walletPassword].map((value) => value && reveal(value, secrets)),
+  );
+  const { address, schema, ca } = spec;
+  const embedded = spec.embedded !== undefined;
+  return { address, schema, ca, embedded, user, password, wallet, walletPassword, timezone: manifest.timezone };
+}

@@ -1,0 +1,79 @@
+import { FaultError } from '#model/fault.ts';
+import { BATCH_ROWS } from './dialect.ts';
+import type { Cell, Column, Rows } from './session.ts';
+
+interface Tap {
+  pause(): void;
+  resume(): void;
+  cancel(): Promise<void>;
+}
+
+/** Makes `Rows` of a driver's events, and holds the driver back while a batch waits to be read. */
+export class RowQueue {
+  private columns: readonly Column[] | undefined;
+  private waiting: Cell[][] = [];
+  private ended = false;
+  private abandoned = false;
+  private error: Error | undefined;
+  private wake = (): void => {};
+
+  constructor(private readonly tap: Tap) {}
+
+  get rows(): Promise<Rows> {
+    return this.until(() => this.columns !== undefined).then(() => {
+      if (this.error && !this.columns) throw this.error;
+      return { columns: this.columns ?? [], batches: this.batches() };
+    });
+  }
+
+  start(columns: readonly Column[]): void {
+    if (this.columns) this.fail(new FaultError('Database.Failed', 'The query gives more than one set of rows.'));
+    this.columns ??= columns;
+    this.wake();
+  }
+
+  add(row: Cell[]): void {
+    if (this.abandoned || this.error || this.waiting.push(row) < BATCH_ROWS) return;
+    this.tap.pause();
+    this.wake();
+  }
+
+  /** The rest of the rows are dropped. */
+  fail(error: Error): void {
+    this.error ??= error;
+  }
+
+  end(error?: Error | null): void {
+    if (this.ended) return;
+    if (error) this.fail(error);
+    this.ended = true;
+    this.wake();
+  }
+
+  private async *batches(): AsyncIterable<Cell[][]> {
+    try {
+      while (!this.ended || this.waiting.length > 0) {
+        await this.until(() => this.waiting.length >= BATCH_ROWS);
+        if (this.error) break;
+        const batch = this.waiting.splice(0);
+        this.tap.resume();
+        if (batch.length > 0) yield batch;
+      }
+      if (this.error) throw this.error;
+    } finally {
+      this.abandoned = true;
+      if (!this.ended) await this.tap.cancel();
+      this.tap.resume();
+      await this.until(() => false);
+    }
+  }
+
+  /** Waits for that, or for the end. */
+  private async until(ready: () => boolean): Promise<void> {
+    while (!this.ended && !ready()) {
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+    }
+  }
+}

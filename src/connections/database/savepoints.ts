@@ -1,0 +1,98 @@
+import type { Readable } from 'node:stream';
+import { FaultError } from '#model/fault.ts';
+import type { FaultCode } from '#model/fault-codes.ts';
+import type { Dialect, LoadPlan } from './dialect.ts';
+import type { Lease } from './lease.ts';
+import type { Constraint, Loaded } from './session.ts';
+
+/** The database refused some row of a recoverable load. The load is undone, and its transaction can go on. */
+export class Refusal extends FaultError {
+  constructor({ fault }: FaultError) {
+    super(fault.code as FaultCode, fault.reason, fault.detail);
+  }
+}
+
+/** Work within a transaction that can be undone by itself. */
+export class Savepoints {
+  private depth = 0;
+
+  constructor(
+    private readonly lease: Lease,
+    private readonly dialect: Dialect,
+  ) {}
+
+  /** Loads the rows and checks the deferred constraints that are named, or else raises a `Refusal`. */
+  async load(plan: LoadPlan, csv: Readable, constraints: readonly string[]): Promise<Loaded> {
+    const { isRefusal } = this.dialect.recovery;
+    let refused = false;
+    const name = await this.set();
+    try {
+      const loaded = await this.lease.use(async (link) => {
+        try {
+          const result = await link.load(plan, csv);
+          for (const text of checksOf(constraints)) await link.run({ text });
+          return result;
+        } catch (error) {
+          refused = isRefusal(error as Error);
+          throw error;
+        }
+      }, true);
+      await this.release(name);
+      return loaded;
+    } catch (error) {
+      if (!refused || !(error instanceof FaultError)) throw error;
+      // SQL Server ends the whole transaction for some errors, and the fault then stands.
+      await this.undo(name).catch(() => Promise.reject(error));
+      throw new Refusal(error);
+    }
+  }
+
+  async dryRun<Result>(work: () => Promise<Result>): Promise<Result> {
+    const name = await this.set();
+    const result = await work();
+    await this.undo(name);
+    return result;
+  }
+
+  /** Whether the transaction so far satisfies a deferred constraint. */
+  holds({ name }: Pick<Constraint, 'name'>): Promise<boolean> {
+    return this.dryRun(() =>
+      this.lease.use(async (link) => {
+        try {
+          for (const text of checksOf([name])) await link.run({ text });
+          return true;
+        } catch (error) {
+          if (this.dialect.recovery.isRefusal(error as Error)) return false;
+          throw error;
+        }
+      }),
+    );
+  }
+
+  /** Each depth has a name, since only some databases let two savepoints share one. */
+  private async set(): Promise<string> {
+    const name = `stepgate_${++this.depth}`;
+    await this.run(`${this.dialect.recovery.savepoint} ${name}`);
+    return name;
+  }
+
+  private async release(name: string): Promise<void> {
+    const { release } = this.dialect.recovery;
+    this.depth--;
+    if (release) await this.run(`${release} ${name}`);
+  }
+
+  private async undo(name: string): Promise<void> {
+    await this.run(`${this.dialect.recovery.rollbackTo} ${name}`);
+    await this.release(name);
+  }
+
+  private async run(text: string): Promise<void> {
+    await this.lease.use((link) => link.run({ text }));
+  }
+}
+
+function checksOf(constraints: readonly string[]): string[] {
+  const modes = constraints.length > 0 ? ['IMMEDIATE', 'DEFERRED'] : [];
+  return modes.map((mode) => `SET CONSTRAINTS ${constraints.join(', ')} ${mode}`);
+}

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { secretRef, textOrSecret } from '#loader/schemas.ts';
+import type { Site } from '#loader/site.ts';
+import type { ConnectionBase } from '#model/connection.ts';
+import type { DatabaseSpec } from '#model/database.ts';
+import { savedText } from '#model/text.ts';
+import type { ConnectionCatalog } from '../catalog.ts';
+import { certificatesIn } from '../certificates.ts';
+import { isLoopback } from '../connection.ts';
+import { defineConnectionType } from '../connection-type.ts';
+import { databaseActions } from './action-schemas.ts';
+import { holdsPassword, parseDatabaseUrl } from './url.ts';
+
+const schema = z.strictObject({
+  url: z.string().optional().describe('`postgres://`, `mysql://`, `oracle://` or `mssql://`, or its JDBC spelling.'),
+  user: textOrSecret.optional().describe('The name to log in with.'),
+  password: secretRef.optional().describe("The user's password."),
+  schema: z.string().min(1).optional().describe('Where tables and procedures are looked for.'),
+  ca: z.string().optional().describe("A PEM file of the authorities that may sign the server's certificate."),
+  wallet: secretRef.optional().describe("An Oracle wallet's zip file, in Base64."),
+  walletPassword: secretRef.optional().describe('The password that the wallet was downloaded with.'),
+  embedded: z.boolean().optional().describe('Where there is no `url`, use a PostgreSQL that lives in the data folder.'),
+  setup: z
+    .union([z.array(z.string()), z.string()])
+    .optional()
+    .describe('SQL files that the embedded database runs once each, in order.'),
+});
+
+/** Oracle serves TLS on a listener of its own, which is seldom this one. */
+const ORACLE_PORT = 1521;
+
+type Keys = z.output<typeof schema>;
+
+/** `database`: PostgreSQL, MySQL, MariaDB, Oracle or SQL Server, or the embedded PostgreSQL. */
+export const database = defineConnectionType({
+  schema,
+  addresses: ['url'],
+  compile(keys, base, site, catalog) {
+    // The key that the environment itself sets wins over the one that it inherits.
+    const embeds =
+      keys.embedded && (keys.url === undefined || (site.at('embedded').overridden && !site.at('url').overridden));
+    const spec = embeds ? embedded(keys, base, site, catalog) : server(keys, base, site, catalog);
+    return spec && { spec, function: 'database', actions: databaseActions(spec) };
+  },
+});
+
+function embedded(keys: Keys, base: ConnectionBase, site: Site, catalog: ConnectionCatalog): DatabaseSpec | undefined {
+  if (catalog.project.deployed) return refuseLocal('is embedded', base, site.at('embedded'), catalog);
+  const files = [keys.setup ?? []].flat();
+  const setup = files.flatMap((file, index) => {
+    const sql = readText(file, site.at('setup', index), catalog);
+    return sql === undefined ? [] : [{ file, sql }];
+  });
+  if (setup.length < files.length) return undefined;
+  const address = { dialect: 'postgres', host: '127.0.0.1', port: 0, tls: 'off' } as const;
+  return { ...base, type: 'database', address, schema: keys.schema, embedded: { setup } };
+}
+
+function server(keys: Keys, base: ConnectionBase, site: Site, catalog: ConnectionCatalog): DatabaseSpec | undefined {
+  const refuse = (key: string, because: string): undefined => site.at(key).reportKey('database-keys', { because });
+  if (keys.url === undefined) return refuse('type', 'A database needs a "url", or "embedded: true".');
+  if (keys.embedded && site.at('url').overridden === site.at('embedded').overridden) {
+    return refuse(
+      'embedded',
+      'A database has a "url" or is embedded. To have both, give the "url" under "environments".',
+    );
+  }
+  if (keys.setup && keys.embedded === undefined) return refuse('setup', 'Only an embedded database runs "setup".');
+  if (holdsPassword(keys.url)) return site.at('url').report('password-in-url', {});
+  const url = parseDatabaseUrl(keys.url);
+  if (typeof url === 'string') return site.at('url').report('database-url', { because: url });
+  for (const option of url.ignored) site.at('url').report('ignored-url-option', { option });
+
+  const { address } = url;
+  const { password, wallet, walletPassword, user = url.user, schema = url.schema } = keys;
+  if (catalog.project.deployed && isLoopback(address.host)) {
+    return refuseLocal(`points at ${address.host}`, base, site.at('url'), catalog);
+  }
+  if (wallet && address.dialect !== 'oracle') return refuse('wallet', 'Only Oracle has a wallet.');
+  if (keys.ca && wallet) return refuse('ca', 'A wallet has its own certificates, so it takes no "ca".');
+  if (keys.ca && address.descriptor && address.tls === 'off') {
+    return refuse('ca', 'The "url" asks for no TLS. Write (PROTOCOL=tcps) in it, with the port of that listener.');
+  }
+  if (!wallet && address.descriptor === address.host) {
+    return refuse(
+      'url',
+      `Name the service, as in oracle://${address.host}:1521/service, or give the "wallet" that knows this name.`,
+    );
+  }
+  if (user === undefined) return site.at('user').reportKey('missing-key', { key: 'user' });
+  const ca = keys.ca && certificatesIn(keys.ca, site.at('ca'), catalog);
+  if (keys.ca && ca === undefined) return undefined;
+  // On the open internet, anything but checked TLS hands the login and the rows to whoever answers.
+  const exposed = !url.namesTls && !base.private && !isLoopback(address.host);
+  if (exposed && address.dialect === 'oracle' && address.port === ORACLE_PORT && !ca && !wallet) {
+    site.at('url').report('oracle-tls', { host: address.host });
+  }
+  const tls = (ca || wallet || exposed) && address.tls !== 'unverified' ? 'verified' : address.tls;
+  return {
+    ...base,
+    type: 'database',
+    address: { ...address, tls },
+    user,
+    password,
+    schema,
+    wallet,
+    walletPassword,
+    ca,
+  };
+}
+
+function refuseLocal(because: string, { name }: ConnectionBase, site: Site, { project }: ConnectionCatalog): undefined {
+  return site.report('not-deployable', { connection: name, environment: project.environment.name, because });
+}
+
+function readText(path: string, site: Site, { host }: ConnectionCatalog): string | undefined {
+  const bytes = host.read(site.resolve(path));
+  if (!bytes) return site.report('missing-file', { path });
+  const text = savedText(bytes);
+  return text === undefined || text.includes('\0') ? site.report('unreadable-file', { path }) : text;
+}

@@ -1,0 +1,139 @@
+import type { Readable } from 'node:stream';
+import type { Json, JsonObject } from '#model/json.ts';
+
+/**
+ * Values cross as text: numbers digit for digit, `true` and `false`, `2027-02-01`, `2027-02-01T00:15:00.25`, binary
+ * as hexadecimal digits, and JSON as its text. A column with a time zone gives the project's local time with its
+ * offset, and takes any offset, or none for the project's. A column without one takes the local time of such a value.
+ */
+export type Cell = string | null;
+
+export type ColumnKind =
+  'text' | 'integer' | 'decimal' | 'double' | 'boolean' | 'date' | 'datetime' | 'time' | 'json' | 'binary';
+
+export interface Column {
+  readonly name: string;
+  readonly type: ColumnKind;
+  /** In digits, where it is declared. An integer that fits 32 bits has at most 10. */
+  readonly precision?: number | undefined;
+  readonly scale?: number | undefined;
+  /** Of a text, where it is declared. */
+  readonly length?: number | undefined;
+  readonly nullable?: boolean | undefined;
+  /** The database computes it, and refuses a value. */
+  readonly generated?: boolean | undefined;
+  /** A datetime that stands for a moment, and not for a time on some clock. */
+  readonly zoned?: boolean | undefined;
+  /** The database's own name for the type. */
+  readonly native?: string | undefined;
+}
+
+export interface Table {
+  /** As the database spells them. */
+  readonly schema: string;
+  readonly name: string;
+  readonly columns: readonly Column[];
+  /** Its primary key. */
+  readonly keys: readonly string[];
+}
+
+export interface Rows {
+  readonly columns: readonly Column[];
+  /** Read it to its end, or leave the loop, before the session's next statement. */
+  readonly batches: AsyncIterable<Cell[][]>;
+}
+
+/** A table, of which `params` picks the rows that have those values; or a query with `:name` parameters. */
+export type Source = { readonly params?: JsonObject | undefined } & (
+  | { readonly table: string }
+  | { readonly sql: string }
+);
+
+export interface Load {
+  readonly table: string;
+  readonly columns: readonly string[];
+  readonly mode: 'insert' | 'upsert' | 'update' | 'delete';
+  /** Default: the primary key. An upsert needs no index on them. Each key may come once in a load. */
+  readonly keys?: readonly string[] | undefined;
+  /** How many rows there are, if that is known. A few may go by a quicker way. */
+  readonly rows?: number | undefined;
+  /** With this, a row that the database refuses raises a `Refusal`. `check` names deferred constraints that must hold. */
+  readonly recover?: { readonly check: readonly string[] } | undefined;
+}
+
+/** The database's own counts of a load. */
+export interface Loaded {
+  /** The table's rows that were inserted, updated or deleted. */
+  readonly changed: number;
+  /** The load's rows that changed any. */
+  readonly applied: number;
+}
+
+/** A constraint whose verdict on a row depends on rows that come after it: it is deferred, or refers to its own table. */
+export interface Constraint {
+  /** Quoted. */
+  readonly name: string;
+  readonly deferred: boolean;
+  readonly selfReferring: boolean;
+  /** The table at its other end, which may be its own. Null for a trigger, which may read any. */
+  readonly table: string | null;
+}
+
+export interface Outcome {
+  readonly columns: readonly Column[];
+  readonly values: readonly Cell[];
+  /** The same as a process sees it. */
+  readonly object: JsonObject;
+}
+
+/** One connection, for one caller at a time. Names match in any letter case. It fails only with a `FaultError`. */
+export interface Session {
+  /** No other session is served while this one is in a transaction or a read, as with the embedded database. */
+  readonly exclusive: boolean;
+  /** It is PostgreSQL, which can be asked afterwards whether a transaction was committed. */
+  readonly remembersTransactions: boolean;
+  readonly inTransaction: boolean;
+  begin(): Promise<void>;
+  commit(): Promise<void>;
+  /** Never fails: a connection that cannot roll back is closed, which comes to the same. */
+  rollback(): Promise<void>;
+  /** Rolls back what is not committed, and gives the connection back. Always call it. */
+  close(): Promise<void>;
+
+  read(source: Source): Promise<Rows>;
+  /**
+   * As `read`, outside a transaction, with no change to the database. A source that would make one fails with a
+   * `ReadOnlyViolation`, which may come after some of its rows.
+   */
+  readOnly(source: Source): Promise<Rows>;
+  /** The same rows as a process sees them. A moment keeps its offset. */
+  objects(source: Source): AsyncIterable<JsonObject>;
+  /** One statement or several, with semicolons between them. Gives the number of rows that they changed. */
+  execute(sql: string, params?: JsonObject): Promise<number>;
+  /**
+   * Writes UTF-8 CSV with no header, in which an unquoted empty field is NULL.
+   * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.
+   */
+  load(load: Load, csv: Readable): Promise<Loaded>;
+  /** SQL that deletes all of a table's rows. Transactions that run it take turns, or the rows of both would stay. */
+  emptying(table: Table): string;
+  /** Runs `work` within the transaction, and then undoes it. */
+  dryRun<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** A table's constraints, but for deferred ones that the transaction so far does not satisfy. */
+  constraints(table: Table): Promise<Constraint[]>;
+  /** Takes a lock of this number for the transaction. False if another session of the database has it; else true. */
+  tryLock(id: number): Promise<boolean>;
+
+  /** The tables of the connection's schema. */
+  tables(): Promise<string[]>;
+  describe(table: string): Promise<Table | undefined>;
+  /** Call it outside a transaction, since some databases commit at it. */
+  createTable(name: string, columns: readonly Column[], keys: readonly string[]): Promise<void>;
+  /** One name, quoted as it is spelled. */
+  quote(identifier: string): string;
+
+  /** `Return_Value` and the OUT arguments of a procedure or function that is given these arguments. */
+  describeProcedure(name: string, args: readonly string[]): Promise<Column[]>;
+  /** Its arguments go by name, or as a list by position. The result has one row, of `describeProcedure`'s columns. */
+  procedure(name: string, args: JsonObject | readonly Json[]): Promise<Outcome>;
+}

@@ -1,0 +1,128 @@
+import { FaultError } from '#model/fault.ts';
+import type { JsonObject } from '#model/json.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import type { Clock } from './clock.ts';
+import type { Catalogue, Dialect, LoadPlan, Statement } from './dialect.ts';
+import type { Cell, Column, Load, Table } from './session.ts';
+import { asDigit, toCell } from './values.ts';
+
+/** The parts of `schema.name`. One that holds a dot is quoted, in any database's way. */
+export function nameParts(written: string): { path: string[]; name: string } {
+  const parts = [...written.matchAll(/"((?:[^"]|"")+)"|`([^`]+)`|\[([^\]]+)\]|([^.]+)/g)];
+  const path = parts.map(
+    ([, double, back, square, bare = '']) => double?.replaceAll('""', '"') ?? back ?? square ?? bare.trim(),
+  );
+  return { name: path.pop() ?? '', path };
+}
+
+export function columnOf([name, native, ...sizes]: readonly Cell[], catalogue: Catalogue): Column {
+  const [precision, scale, length] = sizes.map((size) =>
+    size === null || Number(size) < 0 ? undefined : Number(size),
+  );
+  const column = { name: name ?? '', native: native ?? '', precision, scale, length };
+  return { ...column, ...catalogue.kindOf(column) };
+}
+
+/** The table that `name` means, among the rows of `Catalogue.columns`. */
+export function tableOf(name: string, rows: readonly Cell[][], catalogue: Catalogue): Table | undefined {
+  const schema = rows[0]?.[0];
+  if (!schema) return undefined;
+  const names = [...new Set(rows.filter((row) => row[0] === schema).map((row) => row[1] ?? ''))];
+  if (names.length > 1 && !names.includes(name)) {
+    throw new FaultError('Database.Failed', `"${name}" could be ${names.join(' or ')}. Spell it as one of them.`);
+  }
+  const spelled = matchName(name, names) ?? name;
+  const own = rows.filter((row) => row[0] === schema && row[1] === spelled);
+  return {
+    schema,
+    name: spelled,
+    columns: own.map((row) => ({
+      ...columnOf(row.slice(5), catalogue),
+      nullable: row[2] === '1',
+      generated: row[3] === '1',
+    })),
+    keys: own
+      .filter((row) => row[4] !== null)
+      .sort((a, b) => Number(a[4]) - Number(b[4]))
+      .map((row) => row[5] ?? ''),
+  };
+}
+
+export function findColumn(table: Table, written: string): Column {
+  const column = findNamed(written, table.columns);
+  if (column) return column;
+  const names = table.columns.map(({ name }) => name);
+  throw new FaultError(
+    'Database.Failed',
+    `The table ${table.name} has no column "${written}". It has ${names.join(', ')}.`,
+  );
+}
+
+export function quoteTable({ quote }: Pick<Dialect, 'quote'>, { schema, name }: Table): string {
+  return `${quote(schema)}.${quote(name)}`;
+}
+
+/** The rows that have the given values, in the order of the primary key. */
+export function selectFrom(table: Table, where: JsonObject, dialect: Dialect, clock: Clock): Statement {
+  const values: Cell[] = [];
+  const tests = Object.entries(where).map(([name, value]) => {
+    const column = findColumn(table, name);
+    const cell = toCell(value, column, clock);
+    if (cell === null) return `${dialect.quote(column.name)} IS NULL`;
+    return `${dialect.quote(column.name)} = ${dialect.placeholder(values.push(asDigit(cell, column)))}`;
+  });
+  const list = table.columns.map((column) => dialect.selected?.(column) ?? dialect.quote(column.name));
+  const filter = tests.length > 0 ? ` WHERE ${tests.join(' AND ')}` : '';
+  const order =
+    table.keys.length > 0 ? ` ORDER BY ${table.keys.map((key) => `t.${dialect.quote(key)}`).join(', ')}` : '';
+  return {
+    text: `SELECT ${list.join(', ')} FROM ${quoteTable(dialect, table)} t${filter}${order}`,
+    values,
+    isUsers: true,
+  };
+}
+
+export function createTable(
+  target: string,
+  columns: readonly Column[],
+  keys: readonly string[],
+  dialect: Dialect,
+): Statement {
+  const parts = columns.map((column) => {
+    const type = dialect.typeFor(column, matchName(column.name, keys) !== undefined);
+    return `${dialect.quote(column.name)} ${type}`;
+  });
+  const names = columns.map(({ name }) => name);
+  const key = keys.map((name) => dialect.quote(matchName(name, names) ?? name));
+  return {
+    text: `CREATE TABLE ${target} (${[...parts, ...(key.length > 0 ? [`PRIMARY KEY (${key.join(', ')})`] : [])].join(', ')})`,
+  };
+}
+
+/** The columns by which a load finds its rows. */
+export function keysOf(table: Table, written: readonly string[] | undefined): Column[] {
+  const keys = (written?.length ? written : table.keys).map((name) => findColumn(table, name));
+  if (keys.length > 0) return keys;
+  throw new FaultError('Input.Invalid', `The table ${table.name} has no primary key, so name its "keys".`);
+}
+
+export function planLoad(table: Table, load: Load, dialect: Dialect): LoadPlan {
+  const refuse = (reason: string): never => {
+    throw new FaultError('Input.Invalid', reason);
+  };
+  const { mode } = load;
+  const columns = load.columns.map((name) => findColumn(table, name));
+  const keys = mode === 'insert' ? [] : keysOf(table, load.keys);
+  const twice = columns.find((column, index) => columns.indexOf(column) < index);
+  const absent = keys.find((key) => !columns.includes(key));
+  if (columns.length === 0) refuse('The rows have no fields.');
+  if (twice) refuse(`Two fields of the rows mean the column "${twice.name}".`);
+  if (absent) refuse(`The rows have no field for the key "${absent.name}".`);
+  if (mode === 'update' && columns.length === keys.length) refuse('The rows have nothing to update but their keys.');
+  const unique = table.keys.length > 0 && table.keys.every((key) => keys.some(({ name }) => name === key));
+  return { target: quoteTable(dialect, table), columns, keys, mode, unique, rows: load.rows };
+}
+
+export function noTable(name: string): FaultError {
+  return new FaultError('Database.Failed', `There is no table "${name}" that this user may see.`);
+}

@@ -1,0 +1,62 @@
+import type { Site } from '#loader/site.ts';
+import { INTEGER, listOf, objectOf, TEXT } from '#model/fields.ts';
+import { ENTRY_FIELDS, FILE_INPUTS, type FileAction } from '#model/file-actions.ts';
+import { formatRefusal } from '#model/files.ts';
+import type { JsonObject } from '#model/json.ts';
+import { LAMBDA_SECONDS } from '#model/limits.ts';
+import type { Use } from '#model/manifest.ts';
+import { matchName } from '#model/names.ts';
+import { STAGE } from '#model/resources.ts';
+import { membersRead } from '#xquery/check/members-read.ts';
+import type { ConnectionCatalog } from '../catalog.ts';
+import type { Action } from '../connection-type.ts';
+
+const stored = objectOf({ path: TEXT });
+export const FILE_ENTRY = objectOf({ name: TEXT, path: TEXT, size: INTEGER, modified: { type: 'datetime' } });
+
+const READS = { writes: false, repeatable: true, timeoutSeconds: 120 };
+const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120 };
+const TRANSFERS = { output: stored, timeoutSeconds: LAMBDA_SECONDS };
+
+/** The actions of `files` and `sftp` connections, and of the stage. */
+export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
+  read: { ...READS, input: FILE_INPUTS.read, output: objectOf({ content: TEXT }) },
+  write: { ...WRITES, input: FILE_INPUTS.write, output: stored, check: rowsTarget },
+  list: { ...READS, input: FILE_INPUTS.list, output: listOf(FILE_ENTRY), defaults: neededFields },
+  move: { ...WRITES, ...TRANSFERS, input: FILE_INPUTS.move },
+  delete: { ...WRITES, input: FILE_INPUTS.delete, output: stored },
+  copy: { ...READS, ...TRANSFERS, input: FILE_INPUTS.copy, repeatable: false, isEffect: () => true, check: copyTarget },
+  download: { ...READS, ...TRANSFERS, input: FILE_INPUTS.download, check: () => [{ connection: STAGE, writes: true }] },
+};
+
+/** A field holds three times as many files by their paths alone. */
+function neededFields(into: string | undefined, site: Site): JsonObject {
+  const field = /^temp\.([^./[]+)$/.exec(into ?? '')?.[1];
+  const read = field === undefined ? undefined : membersRead(site.document.toJS(), field, ENTRY_FIELDS);
+  return read ? { fields: read.length > 0 ? read : ['name'] } : {};
+}
+
+/** Text may go under any name. Rows that a formula gives are checked at run time. */
+function rowsTarget({ path, content }: JsonObject, site: Site): Use[] {
+  const isRows = typeof content === 'object' && content !== null;
+  if (isRows && typeof path === 'string' && !path.startsWith('=') && formatRefusal(path, {}, 'write')) {
+    const detail = `Rows cannot be written to "${path}". End the path in .csv, .tsv, .json or .jsonl.`;
+    site.at('path').report('unsupported-format', { detail });
+  }
+  return [];
+}
+
+/** The target is written out, since the function's grants follow from it. */
+function copyTarget(written: JsonObject, site: Site, catalog: ConnectionCatalog): Use[] {
+  const key = matchName('toConnection', Object.keys(written));
+  if (key === undefined) return [];
+  const name = written[key];
+  if (typeof name !== 'string' || /^=|\{\$/.test(name)) {
+    site.at(key).report('computed-connection', {});
+    return [];
+  }
+  const type = name === STAGE ? 'files' : catalog.connections.find(name, site.at(key))?.spec.type;
+  if (type === 'files' || type === 'sftp') return [{ connection: name, writes: true }];
+  if (type) site.at(key).report('holds-no-files', { connection: name, type });
+  return [];
+}

@@ -1,0 +1,120 @@
+import { posix } from 'node:path';
+import { addAbortSignal } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import { decode } from '#formats/decode.ts';
+import { FaultError } from '#model/fault.ts';
+import type { FileAction } from '#model/file-actions.ts';
+import { FORMULAS, IF_EXISTS, type IfExists } from '#model/files.ts';
+import { byteSize, type Json, type JsonObject } from '#model/json.ts';
+import { RESULT_BYTES } from '#model/limits.ts';
+import { STAGE } from '#model/resources.ts';
+import { filePath } from '#platform/files/paths.ts';
+import { readWhole } from '#platform/files/read-whole.ts';
+import { readUnchanged } from '#platform/files/unchanged.ts';
+import { describeFile, listFiles } from '#platform/files/wildcards.ts';
+import type { FileStore } from '#platform/storage.ts';
+import { tooLarge } from '#runs/step-handler.ts';
+import { writeBytes, writeContent } from './write.ts';
+
+export interface Call {
+  readonly connection: string;
+  readonly store: FileStore;
+  /** Another connection of the same run. */
+  readonly open: (connection: string) => Promise<FileStore>;
+  readonly signal: AbortSignal;
+}
+
+type Perform = (input: JsonObject, call: Call) => Promise<Json>;
+
+function action<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  perform: (input: z.output<z.ZodObject<Shape>>, call: Call) => Promise<Json>,
+): Perform {
+  const schema = z.object(shape);
+  return (input, call) => perform(schema.parse(input), call);
+}
+
+const path = z.string();
+const optional = z.string().nullable();
+const ifExists = z.enum(IF_EXISTS);
+
+/** Each takes input that has been fitted to its `FILE_INPUTS`. */
+export const ACTIONS: Readonly<Record<FileAction, Perform>> = {
+  read: action({ path, encoding: optional }, async ({ path, encoding }, { store, signal }) => {
+    // UTF-16 takes twice the room in the file that it takes in a run.
+    const bytes = await readWhole(store, path, { limit: RESULT_BYTES * 2, signal });
+    if (!bytes) throw tooLarge(`The file "${path}"`);
+    return { content: await text(decode([bytes], path, encoding ?? undefined)) };
+  }),
+
+  write: action(
+    { path, content: z.json(), base64: z.boolean().nullable(), formulas: z.enum(FORMULAS), ifExists },
+    async ({ path, content, base64, formulas, ifExists }, { store, open, signal }) => {
+      const stage = await open(STAGE);
+      await (base64 ? writeBytes : writeContent)({ store, stage, path, ifExists, formulas, signal }, content ?? '');
+      return { path: filePath(path) };
+    },
+  ),
+
+  list: action(
+    {
+      dir: optional,
+      match: optional,
+      after: optional,
+      limit: z.int().min(1).nullable(),
+      fields: z.array(z.string()).nullable(),
+    },
+    async ({ dir, match, after, limit, fields }, { store, signal }) => {
+      const start = after ? filePath(after) : '';
+      const entries = (await listFiles(store, dir ?? '', match, signal))
+        .filter((entry) => entry.path > start)
+        .slice(0, limit ?? undefined)
+        .map(describeFile);
+      if (byteSize(entries) <= RESULT_BYTES) return entries;
+      const needed = fields?.length
+        ? entries.map((entry) => Object.fromEntries(fields.map((field) => [field, entry[field] ?? null])))
+        : entries;
+      if (byteSize(needed) <= RESULT_BYTES) return needed;
+      const wildcard = posix.join(dir ?? '', match ?? '*');
+      const reason = `${entries.length} files match, which is more than a field can hold. Loop over them with forEach: { connection, files: "${wildcard}" }, which takes any number, or list a page at a time with "limit" and "after".`;
+      throw new FaultError('Data.TooLarge', reason);
+    },
+  ),
+
+  move: action({ from: path, to: path, ifExists }, async ({ from, to, ifExists }, { store, signal }) => {
+    const target = destination(from, to);
+    await store.move(from, target, ifExists, { signal });
+    return { path: target };
+  }),
+
+  delete: action({ path }, async ({ path }, { store }) => {
+    await store.delete(path);
+    return { path: filePath(path) };
+  }),
+
+  copy: action({ path, toConnection: z.string(), toPath: optional, ifExists }, (input, call) =>
+    transfer(call, input.path, input.toConnection, destination(input.path, input.toPath ?? input.path), input.ifExists),
+  ),
+
+  // Under the connection's name, so that files of one path from two connections stay two files.
+  download: action({ path }, ({ path }, call) =>
+    transfer(call, path, STAGE, `${call.connection}/${filePath(path)}`, 'replace'),
+  ),
+};
+
+function destination(from: string, to: string): string {
+  return filePath(to.endsWith('/') ? to + posix.basename(from) : to);
+}
+
+async function transfer(
+  { store, open, signal }: Call,
+  from: string,
+  connection: string,
+  to: string,
+  ifExists: IfExists,
+): Promise<Json> {
+  const target = await open(connection);
+  await target.write(to, addAbortSignal(signal, await readUnchanged(store, from)), ifExists, { signal });
+  return { path: to };
+}

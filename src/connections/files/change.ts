@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { isFault, isPartName } from '#platform/files/paths.ts';
+import type { FileEntry, FileStore } from '#platform/storage.ts';
+import type { Key, Table } from '#platform/table.ts';
+import { digest } from '#runs/claim.ts';
+
+/** A change that was about to be made to `path`, with what tells afterwards whether it has been. */
+export interface Change {
+  readonly connection: string;
+  readonly path: string;
+  /** The file that a `move` or a `delete` removes, and what tells it from a later one of its name. */
+  readonly gone?: string;
+  readonly mark?: string;
+  /** The hidden file that is to become `path`. While it is there, that has not happened. */
+  readonly part?: string | undefined;
+  /** Where the bytes begin, once all of them have been seen. */
+  readonly start?: number;
+  readonly whole?: Bytes;
+  readonly chunk?: Bytes;
+  readonly replaces?: boolean;
+  /** For an append: the bytes just before `start`. */
+  readonly tail?: Bytes;
+  /** For an append: its number among those of the same bytes at the same place, and whether it had the file's lock. */
+  readonly ticket?: number;
+  readonly locked?: boolean;
+}
+
+export interface Bytes {
+  readonly length: number;
+  readonly digest: string;
+}
+
+/** `gone`: there is no trace of it, but the file may have been taken away since. */
+export type Finding = 'made' | 'not made' | 'gone' | 'unclear';
+
+/** Whether the bytes of a change are in their place. */
+export async function findBytes(store: FileStore, table: Table, change: Change): Promise<Finding> {
+  const { path, part, start, whole, chunk, tail, replaces, ticket, locked } = change;
+  if (start === undefined || !whole) return 'not made';
+  const size = (await store.stat(path))?.size;
+  if ((!replaces || size === whole.length) && (await holds(store, path, start, whole))) {
+    if (ticket === undefined) return 'made';
+    const tickets = (await table.get<number>(ticketKey(change)))?.value;
+    // Whoever had the lock later and found the file's end at the same place shows that this append was not made.
+    if (locked) return tickets === ticket ? 'made' : 'not made';
+    return tickets === 1 ? 'made' : 'unclear';
+  }
+  if (!replaces && chunk && (await holds(store, path, start, chunk))) return 'unclear';
+  if (tail) return (await holds(store, path, start - tail.length, tail)) ? 'not made' : 'gone';
+  return size !== undefined || (part !== undefined && (await store.stat(part))) ? 'not made' : 'gone';
+}
+
+export function ticketKey({ connection, path, start = 0, whole }: Change): Key {
+  return { partition: `append#${digest([connection, path, start, whole?.digest ?? ''])}`, sort: 'tickets' };
+}
+
+export function markOf({ size, modified, tag }: FileEntry): string {
+  return `${size} ${modified} ${tag ?? ''}`;
+}
+
+/** The file that the change was to remove, if it is still there. */
+export async function remainingSource(store: FileStore, { gone, mark }: Change): Promise<FileEntry | undefined> {
+  const found = gone === undefined ? undefined : await store.stat(gone);
+  return found && (mark === undefined || mark === markOf(found)) ? found : undefined;
+}
+
+export async function removePart(store: FileStore, { part }: Change): Promise<void> {
+  if (part === undefined || !isPartName(posix.basename(part))) return;
+  await store.delete(part).catch((error: unknown) => {
+    if (!isFault(error, 'File.NotFound') && !isFault(error, 'File.Failed')) throw error;
+  });
+}
+
+/** A store adds at least this much at a time, so a shorter append is never cut in two. */
+const CHUNK_BYTES = 16 * 1024;
+
+/** Digests bytes as they pass. */
+export class Meter {
+  private readonly chunk = createHash('sha256');
+  private readonly whole = createHash('sha256');
+  private length = 0;
+
+  add(bytes: Buffer): void {
+    this.chunk.update(bytes.subarray(0, Math.max(0, CHUNK_BYTES - this.length)));
+    this.whole.update(bytes);
+    this.length += bytes.length;
+  }
+
+  get measured(): { chunk: Bytes; whole: Bytes } {
+    const { chunk, whole, length } = this;
+    return {
+      chunk: { length: Math.min(length, CHUNK_BYTES), digest: chunk.copy().digest('hex') },
+      whole: { length, digest: whole.copy().digest('hex') },
+    };
+  }
+}
+
+/** Up to `length` bytes of a file, from `start` on. */
+export async function measure(store: FileStore, path: string, start = 0, length = Infinity): Promise<Meter> {
+  const meter = new Meter();
+  let left = length;
+  for await (const bytes of length === 0 ? [] : await store.read(path, start)) {
+    meter.add(bytes.subarray(0, left));
+    left -= bytes.length;
+    if (left <= 0) break;
+  }
+  return meter;
+}
+
+export async function holds(store: FileStore, path: string, start: number, bytes: Bytes): Promise<boolean> {
+  if (((await store.stat(path))?.size ?? -1) < start + bytes.length) return false;
+  return (await measure(store, path, start, bytes.length)).measured.whole.digest === bytes.digest;
+}

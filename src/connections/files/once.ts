@@ -1,0 +1,150 @@
+import { Readable } from 'node:stream';
+import { FaultError } from '#model/fault.ts';
+import type { Json } from '#model/json.ts';
+import { STAGE } from '#model/resources.ts';
+import { filePath } from '#platform/files/paths.ts';
+import { consuming } from '#platform/files/streams.ts';
+import { type Journal, leavesDoubt } from '#platform/journal.ts';
+import type { FileStore, Witness } from '#platform/storage.ts';
+import type { Table } from '#platform/table.ts';
+import { keptUntil } from '#runs/record.ts';
+import {
+  type Change,
+  type Finding,
+  findBytes,
+  holds,
+  Meter,
+  markOf,
+  measure,
+  remainingSource,
+  removePart,
+  ticketKey,
+} from './change.ts';
+
+type Open = (connection: string) => Promise<FileStore>;
+
+const NOTE = 'file';
+const TAIL_BYTES = 256;
+
+/** Makes one change to a file, or finishes the one that an earlier attempt began. `act` opens stores that note it. */
+export async function changeOnce(
+  table: Table,
+  journal: Journal,
+  open: Open,
+  act: (open: Open) => Promise<Json>,
+): Promise<Json> {
+  const earlier = journal.read<Change>(NOTE);
+  if (earlier) {
+    const store = await open(earlier.connection);
+    const stands = await finish(earlier, store, table, journal);
+    // The hidden file is evidence for as long as the note names a place.
+    if (!stands)
+      await journal.write<Change>(NOTE, { connection: earlier.connection, path: earlier.path, part: earlier.part });
+    await removePart(store, earlier);
+    if (stands) return { path: earlier.path };
+  }
+  try {
+    return await act(async (connection) => noting(await open(connection), connection, table, journal));
+  } catch (error) {
+    // A move may be refused halfway, and its source always tells how far it got.
+    const noted = journal.read<Change>(NOTE);
+    if (noted && noted.gone === undefined && wasRefused(error)) await journal.write(NOTE, undefined);
+    throw error;
+  }
+}
+
+function wasRefused(error: unknown): boolean {
+  return error instanceof FaultError && /^(File|Input|Data)\./.test(error.fault.code) && !leavesDoubt(error.fault);
+}
+
+/** Whether the change has been made, or is to be taken as made. A `move` that got halfway is completed. */
+async function finish(change: Change, store: FileStore, table: Table, journal: Journal): Promise<boolean> {
+  const source = await remainingSource(store, change);
+  const finding = await (change.gone === undefined || change.whole
+    ? findBytes(store, table, change)
+    : findMove(store, change, source !== undefined));
+  // Nobody but the run takes files from its stage.
+  if (finding === 'not made' || (finding === 'gone' && change.connection === STAGE)) return false;
+  if (finding !== 'made' && (await journal.decide(doubtOf(change, finding))) === 'repeat') return false;
+  if (source && finding === 'made') await store.delete(source.path);
+  return true;
+}
+
+async function findMove(store: FileStore, { gone = '', path, replaces }: Change, remains: boolean): Promise<Finding> {
+  if (filePath(gone) === path) return remains ? 'not made' : 'made';
+  const target = await store.stat(path);
+  if (!remains) return target ? 'made' : 'gone';
+  if (!target || replaces) return 'not made';
+  const { whole } = (await measure(store, gone)).measured;
+  return target.size === whole.length && (await holds(store, path, 0, whole)) ? 'made' : 'not made';
+}
+
+function doubtOf({ path, start = 0 }: Change, finding: Finding): string {
+  const what = `"${path}" may or may not have been written${start > 0 ? ` from byte ${start} on` : ''}`;
+  return finding === 'gone' ? `${what}, and taken away since.` : `${what}, in whole or in part.`;
+}
+
+/** The store, noting each change just before others can see it. */
+function noting(store: FileStore, connection: string, table: Table, journal: Journal): FileStore {
+  const note = (change: Change): Promise<void> => journal.write(NOTE, change);
+
+  function appending(change: Change, meter: Meter): Witness['appending'] {
+    return async ({ start, part, locked }) => {
+      const placed = { ...change, ...meter.measured, start, part, locked };
+      const length = Math.min(start, TAIL_BYTES);
+      const tail = start > 0 && { tail: (await measure(store, change.path, start - length, length)).measured.whole };
+      await note({ ...placed, ...tail, ticket: await table.add(ticketKey(placed), 1, { expiresAt: keptUntil() }) });
+    };
+  }
+
+  return {
+    stat: (path) => store.stat(path),
+    read: (path, start) => store.read(path, start),
+    list: (dir, options) => store.list(dir, options),
+    check: () => store.check(),
+
+    write: (given, content, ifExists, options) =>
+      consuming(content, () => {
+        const meter = new Meter();
+        let change: Change = { connection, path: filePath(given), replaces: ifExists === 'replace' };
+        // A store changes nothing until its content has ended.
+        async function* measured(): AsyncIterable<Buffer> {
+          for await (const bytes of content) {
+            meter.add(bytes);
+            yield bytes;
+          }
+          if (ifExists !== 'append') await note({ ...change, ...meter.measured, start: 0 });
+        }
+        const witness: Witness = {
+          appending: appending(change, meter),
+          staging: (part) => {
+            change = { ...change, part };
+            return note(change);
+          },
+        };
+        return store.write(given, Readable.from(measured(), { objectMode: false }), ifExists, { ...options, witness });
+      }),
+
+    async move(from, to, ifExists, options) {
+      const source = await store.stat(from);
+      const isRefused = !source || source.path === filePath(to) || (ifExists === 'fail' && (await store.stat(to)));
+      if (isRefused) return store.move(from, to, ifExists, options);
+      const change = {
+        connection,
+        path: filePath(to),
+        gone: from,
+        mark: markOf(source),
+        replaces: ifExists === 'replace',
+      };
+      if (ifExists !== 'append') return note(change).then(() => store.move(from, to, ifExists, options));
+      const witness = { appending: appending(change, await measure(store, from)) };
+      await store.move(from, to, ifExists, { ...options, witness });
+    },
+
+    async delete(path) {
+      const found = await store.stat(path);
+      if (found) await note({ connection, path: found.path, gone: path, mark: markOf(found) });
+      await store.delete(path);
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { Site } from '#loader/site.ts';
+import { STAGE } from '#model/resources.ts';
+import type { ConnectionCatalog } from '../catalog.ts';
+import { type Connection, defineConnectionType } from '../connection-type.ts';
+import { FILE_ACTIONS } from './action-schemas.ts';
+
+/** Connections live under this in the stack's own bucket, apart from the stage and all else that is there. */
+const OWN_PREFIX = 'files/';
+
+export const seed = z.string().min(1).describe('A folder, from this YAML file, whose files are copied in once.');
+
+/** `files`: a prefix in an S3 bucket, and locally a folder. */
+export const files = defineConnectionType({
+  schema: z.strictObject({
+    bucket: z
+      .string()
+      .regex(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "Write the bucket's name alone, with no s3:// and no folder.")
+      .optional()
+      .describe("An S3 bucket that exists. Default: the stack's own."),
+    prefix: z
+      .string()
+      .regex(/^(?!(.*\/)?\.\.?(\/|$))[^*?$\\]*$/, 'A prefix is a plain folder path, with no . or .. and no * ? $ \\')
+      .optional()
+      .describe("The folder in the bucket that is the connection's root."),
+    seed: seed.optional(),
+  }),
+  addresses: ['bucket', 'seed'],
+  compile(keys, base, site, catalog) {
+    const folders = (keys.prefix ?? (keys.bucket ? '' : base.name)).split('/').filter(Boolean);
+    const prefix = (keys.bucket ? '' : OWN_PREFIX) + folders.map((folder) => `${folder}/`).join('');
+    const seed = keys.seed && seedFolder(keys.seed, site.at('seed'), catalog);
+    return {
+      spec: { ...base, type: 'files', bucket: keys.bucket, prefix, seed },
+      function: 'files',
+      actions: FILE_ACTIONS,
+    };
+  },
+});
+
+/** The built-in connection that is private to one run. Its prefix is the run's, so it has none of its own. */
+export const stageConnection: Connection = {
+  spec: { name: STAGE, private: false, type: 'files', prefix: '' },
+  function: 'files',
+  actions: FILE_ACTIONS,
+};
+
+export function seedFolder(written: string, site: Site, { host }: ConnectionCatalog): string | undefined {
+  const folder = site.resolve(written);
+  return host.isFolder(folder) ? folder : site.report('missing-seed', { path: written });
+}

@@ -1,0 +1,74 @@
+import type { Site } from '#loader/site.ts';
+import { memberType } from '#model/field-values.ts';
+import { ANY, type Field, type Fields, listOf, objectOf } from '#model/fields.ts';
+import type { Portable } from '#model/formula.ts';
+import type { Json } from '#model/json.ts';
+import type { Computed, Template } from '#model/service.ts';
+import { compilePortable } from '#xquery/check/portable.ts';
+import type { FormulaScope } from '#xquery/check/scope.ts';
+import { isNumeric } from '#xquery/check/types.ts';
+import type { ConnectionCatalog } from '../../catalog.ts';
+
+/** Compiles an action's values, which can read `fields`. */
+export class Formulas {
+  private readonly scope: FormulaScope;
+
+  constructor(
+    private readonly catalog: ConnectionCatalog,
+    private readonly fields: Fields,
+  ) {
+    this.scope = { ...catalog.formulas, fields: new Map(Object.entries(fields)) };
+  }
+
+  with(more: Fields): Formulas {
+    return new Formulas(this.catalog, { ...this.fields, ...more });
+  }
+
+  value(written: Json, site: Site, as?: Field): Computed {
+    return compilePortable(written, site, this.scope, { as });
+  }
+
+  /** A value that is sent as JSON. A list's type keeps every number of its items, though they differ in shape. */
+  json(written: Json, site: Site): Computed {
+    return this.typed(this.value(written, site).value);
+  }
+
+  /** Text with its fields apart, so that each can be escaped. Nothing after a problem. */
+  template(written: string, site: Site): Template | undefined {
+    const { value } = this.value(written, site, { type: 'text' });
+    if (value.kind === 'text') return value.parts.map((part) => (typeof part === 'string' ? part : this.typed(part)));
+    return value.kind === 'literal' && typeof value.value === 'string' ? [value.value] : undefined;
+  }
+
+  private typed(value: Portable): Computed {
+    return { value, type: this.typeOf(value) };
+  }
+
+  private typeOf(value: Portable): Field {
+    switch (value.kind) {
+      case 'path':
+        return value.members.reduce((owner, name) => memberType(owner, name) ?? ANY, this.fields[value.field] ?? ANY);
+      case 'map':
+        return objectOf(
+          Object.fromEntries(Object.entries(value.members).map(([key, each]) => [key, this.typeOf(each)])),
+        );
+      case 'list':
+        return listOf(value.items.map((each) => this.typeOf(each)).reduce(keepingNumbers, ANY));
+      case 'formula':
+        return value.as;
+      case 'convert':
+        return value.to;
+      default:
+        return ANY;
+    }
+  }
+}
+
+function keepingNumbers(a: Field, b: Field): Field {
+  if (a.of && b.of) return listOf(keepingNumbers(a.of, b.of));
+  if (!a.fields || !b.fields) return isNumeric(a) || b.type === 'any' ? a : b;
+  const names = Object.keys({ ...a.fields, ...b.fields });
+  return objectOf(
+    Object.fromEntries(names.map((name) => [name, keepingNumbers(a.fields?.[name] ?? ANY, b.fields?.[name] ?? ANY)])),
+  );
+}

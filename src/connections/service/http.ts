@@ -1,0 +1,104 @@
+import { promisify } from 'node:util';
+import zlib from 'node:zlib';
+import { type Dispatcher, request } from 'undici';
+import { FaultError } from '#model/fault.ts';
+import { own } from '#model/names.ts';
+import { networkFault } from './network-fault.ts';
+
+/** The most that one reply may hold, after decompression, and the most that one request's files may. */
+export const BODY_MEGABYTES = 32;
+export const BODY_BYTES = BODY_MEGABYTES * 2 ** 20;
+
+/** By name in small letters. */
+export type HttpHeaders = Readonly<Record<string, string>>;
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly url: URL;
+  readonly headers: HttpHeaders;
+  readonly body?: string | Uint8Array;
+}
+
+export interface HttpReply {
+  readonly url: URL;
+  readonly status: number;
+  readonly headers: HttpHeaders;
+  readonly bytes: Buffer;
+}
+
+const USUAL_HEADERS = { 'user-agent': 'Stepgate', accept: '*/*', 'accept-encoding': 'gzip, deflate, br' };
+
+/** One request and its whole reply, whatever its status. */
+export async function exchange(dispatcher: Dispatcher, sent: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
+  const { url, method, body } = sent;
+  const options = { dispatcher, signal, method, body, headers: { ...USUAL_HEADERS, ...checked(sent.headers) } };
+  try {
+    const reply = await request(url, options);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of reply.body) {
+      size += chunk.length;
+      if (size > BODY_BYTES) throw replyTooLarge();
+      chunks.push(chunk);
+    }
+    const headers = Object.fromEntries(
+      Object.entries(reply.headers).map(([name, value]) => [name, [value].flat().join(', ')]),
+    );
+    const bytes = await decompressed(Buffer.concat(chunks), headers['content-encoding']);
+    return { url, status: reply.statusCode, headers, bytes };
+  } catch (error) {
+    signal.throwIfAborted();
+    throw error instanceof FaultError ? error : networkFault(error, url);
+  }
+}
+
+/** Headers are bytes, and servers that take more than ASCII take UTF-8. */
+function checked(headers: HttpHeaders): HttpHeaders {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => {
+      if (!/(?!\t)\p{Cc}/u.test(value)) return [name, Buffer.from(value).toString('latin1')];
+      throw new FaultError('Input.Invalid', `The header ${name} cannot hold a line break or a control character.`);
+    }),
+  );
+}
+
+const DECOMPRESSORS: Readonly<Record<string, (bytes: Buffer, limit: zlib.ZlibOptions) => Buffer | Promise<Buffer>>> = {
+  gzip: promisify(zlib.unzip),
+  'x-gzip': promisify(zlib.unzip),
+  deflate: inflate,
+  br: promisify(zlib.brotliDecompress),
+};
+
+/** One byte can stand for a thousand, so this many are inflated between two looks at the size. */
+const SLICE_BYTES = 8192;
+
+/** Servers send `deflate` with or without zlib's wrapper. This library takes both, which Node's does not. */
+async function inflate(bytes: Buffer): Promise<Buffer> {
+  const { Decompress } = await import('fflate');
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const stream = new Decompress((chunk) => {
+    size += chunk.length;
+    if (size > BODY_BYTES) throw new RangeError();
+    chunks.push(chunk);
+  });
+  for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+    stream.push(bytes.subarray(at, at + SLICE_BYTES), at + SLICE_BYTES >= bytes.length);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function decompressed(bytes: Buffer, encoding = ''): Promise<Buffer> {
+  const decompress = own(DECOMPRESSORS, encoding.toLowerCase());
+  if (!decompress || bytes.length === 0) return bytes;
+  try {
+    return await decompress(bytes, { maxOutputLength: BODY_BYTES });
+  } catch (error) {
+    if (error instanceof RangeError) throw replyTooLarge();
+    throw new FaultError('Data.Invalid', `The reply says that it is compressed with ${encoding}, but it is not.`);
+  }
+}
+
+function replyTooLarge(): FaultError {
+  return new FaultError('Data.TooLarge', `The reply is larger than ${BODY_MEGABYTES} MB. Ask for it in pages.`);
+}

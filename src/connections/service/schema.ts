@@ -1,0 +1,138 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { textOrSecret, value } from '#loader/schemas.ts';
+import type { Site } from '#loader/site.ts';
+import { fitValue } from '#model/input.ts';
+import type { Json } from '#model/json.ts';
+import { matchName } from '#model/names.ts';
+import { isSecretRef } from '#model/secrets.ts';
+import { type ServiceSpec, UNKNOWN_HOST } from '#model/service.ts';
+import type { ConnectionCatalog } from '../catalog.ts';
+import { certificatesIn } from '../certificates.ts';
+import { isLoopback } from '../connection.ts';
+import { defineConnectionType } from '../connection-type.ts';
+import { authSchema, clientCertificateSchema, httpUrl } from './auth-schema.ts';
+import type { Connector } from './connector/connector.ts';
+import { headersOf } from './connector/schema.ts';
+
+const schema = z.strictObject({
+  connector: z.string().describe('The connector whose actions it offers.'),
+  baseUrl: httpUrl.describe("The address that the actions' paths follow."),
+  origins: z.array(httpUrl).optional().describe("Where else an action's url may lead, with the same login."),
+  auth: authSchema.optional().describe('How it logs in.'),
+  ca: z.string().optional().describe('A PEM file with the certificate of a private authority that is to be trusted.'),
+  clientCertificate: clientCertificateSchema
+    .optional()
+    .describe('What it presents to the service and its token server.'),
+  headers: headersOf(textOrSecret).default({}).describe('Headers for every request: text, or { secret: name }.'),
+  parameters: z
+    .record(z.string(), value)
+    .default({})
+    .describe("The connector's parameters: values, or { secret: name }."),
+  standIn: z.string().optional().describe('A TypeScript file that answers in its place where it is not deployed.'),
+});
+
+type Keys = z.output<typeof schema>;
+
+/** `type: service`: a connector's actions, at one address and with one login. */
+export const service = defineConnectionType({
+  schema,
+  addresses: ['baseUrl'],
+  compile(keys, base, site, catalog) {
+    const connector = catalog.connectors.find(keys.connector, site.at('connector'));
+    const parameters = connector && parametersOf(keys, connector, site.at('parameters'));
+    if (catalog.project.deployed) checkDeployable(base.name, keys, site, catalog);
+    if (new URL(keys.baseUrl).hostname === UNKNOWN_HOST) {
+      site.at('baseUrl').report('unfinished-service', { reason: "Write the service's address." });
+    }
+    for (const [name, text] of Object.entries(keys.headers)) {
+      if (/^authorization$/i.test(name) && !isSecretRef(text))
+        site.at('headers', name).report('written-secret', { name });
+    }
+    if (!connector || !parameters) return undefined;
+
+    const spec: ServiceSpec = {
+      ...base,
+      type: 'service',
+      baseUrl: keys.baseUrl,
+      origins: keys.origins,
+      auth: keys.auth,
+      ca: keys.ca && certificatesIn(keys.ca, site.at('ca'), catalog),
+      clientCertificate: keys.clientCertificate,
+      proxy: catalog.project.environment.proxy,
+      headers: Object.fromEntries(Object.entries(keys.headers).map(([name, text]) => [name.toLowerCase(), text])),
+      parameters,
+      credentials: Object.entries(connector.parameters).flatMap(([name, { secret }]) => (secret ? [name] : [])),
+      actions: connector.actions,
+    };
+    const standIn = catalog.project.deployed ? undefined : keys.standIn;
+    const dialled = standIn ? withStandIn(spec, standIn, site.at('standIn'), catalog) : spec;
+    return dialled && { spec: dialled, function: 'call-rest', actions: connector.calls };
+  },
+});
+
+function parametersOf(keys: Keys, connector: Connector, site: Site): ServiceSpec['parameters'] {
+  const known = Object.keys(connector.parameters);
+  const written = new Map<string, string>();
+  for (const key of Object.keys(keys.parameters)) {
+    const name = matchName(key, known);
+    if (name) written.set(name, key);
+    else site.at(key).reportKey('unknown-name', { what: 'parameter', name: key, known });
+  }
+  return Object.fromEntries(
+    Object.entries(connector.parameters).map(([name, field]): [string, Json] => {
+      const key = written.get(name) ?? name;
+      const given = keys.parameters[key];
+      if (isSecretRef(given)) return [name, given];
+      if (field.secret && given !== undefined) site.at(key).report('written-secret', { name });
+      const fitted = fitValue(field, given, name);
+      for (const { field: path, message } of fitted.misfits) {
+        site.at(key).report('invalid-value', { detail: `The parameter ${path} ${message}.` });
+      }
+      return [name, fitted.value];
+    }),
+  );
+}
+
+function checkDeployable(
+  connection: string,
+  { baseUrl, auth }: Keys,
+  site: Site,
+  { project }: ConnectionCatalog,
+): void {
+  const addresses = new Map([[site.at('baseUrl'), baseUrl]]);
+  if (auth?.type === 'oauth2') addresses.set(site.at('auth', 'tokenUrl'), auth.tokenUrl);
+  for (const [at, address] of addresses) {
+    const { hostname } = new URL(address);
+    if (!isLoopback(hostname)) continue;
+    at.report('not-deployable', {
+      connection,
+      environment: project.environment.name,
+      because: `points at ${hostname}`,
+    });
+  }
+}
+
+/** A stand-in is never given a credential, so none has to be set. */
+function withStandIn(
+  spec: ServiceSpec,
+  path: string,
+  site: Site,
+  { host }: ConnectionCatalog,
+): ServiceSpec | undefined {
+  const file = site.resolve(path);
+  const source = host.read(file);
+  if (!source) return site.report('missing-file', { path });
+  const blanked = <Value>(values: Readonly<Record<string, Value>>): Record<string, Value | string> =>
+    Object.fromEntries(Object.entries(values).map(([name, each]) => [name, isSecretRef(each) ? 'stand-in' : each]));
+  return {
+    ...spec,
+    auth: undefined,
+    origins: undefined,
+    clientCertificate: undefined,
+    proxy: undefined,
+    headers: blanked(spec.headers),
+    parameters: blanked(spec.parameters),
+    standIn: { file, digest: createHash('sha256').update(source).digest('hex') },
+  };
+}

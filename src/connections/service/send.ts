@@ -1,0 +1,109 @@
+import { FaultError } from '#model/fault.ts';
+import { isPassing } from '#model/fault-codes.ts';
+import type { Field } from '#model/fields.ts';
+import type { ServiceAction, ServiceSpec } from '#model/service.ts';
+import type { Redactor } from '#runs/redactor.ts';
+import { authorize } from './auth.ts';
+import type { Delivery } from './delivery.ts';
+import { exchange, type HttpReply, type HttpRequest } from './http.ts';
+import type { FileAccess } from './multipart.ts';
+import type { Tokens } from './oauth.ts';
+import type { Pools } from './pools.ts';
+import { isRedirect, MAX_REDIRECTS, redirected } from './redirect.ts';
+import type { Secrecy } from './secrecy.ts';
+import { accepts, retryAfter } from './status.ts';
+import { pause, withinTime } from './time.ts';
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  /** Statuses that are no fault, such as `404` and `5xx`. */
+  readonly accept?: readonly string[];
+  /**
+   * When a step gives up, in milliseconds since 1970. Its state machine owns its time and its retries. Without this,
+   * each request has the action's time, and a repeatable one is tried again after a passing fault.
+   */
+  readonly stepEnds?: number;
+  /** The run whose `Stage` a multipart request may read. */
+  readonly runId?: string;
+  /** Knows the secrets that are among the input. */
+  readonly redactor?: Redactor;
+  /** Where the output is going to be sealed, and so may hold a secret. */
+  readonly seal?: Field;
+  /** For trying a paged action out. */
+  readonly firstPageOnly?: boolean;
+  readonly delivery?: Delivery;
+}
+
+/** All that one call is made with. */
+export interface Line extends CallOptions {
+  readonly spec: ServiceSpec;
+  readonly pools: Pick<Pools, 'own' | 'anonymous'>;
+  readonly tokens: Tokens;
+  readonly secrecy: Secrecy;
+  readonly files: FileAccess;
+}
+
+type Manner = Pick<ServiceAction, 'repeatable' | 'timeoutSeconds'>;
+
+const ATTEMPTS = 3;
+const FIRST_DELAY_MS = 250;
+
+/** How often, and outside a step for how long at a time, a server's `Retry-After` is obeyed. */
+const WAITS = 5;
+const LONGEST_WAIT_MS = 120_000;
+
+/** The last reply to a request, whatever its status. */
+export async function send(
+  request: HttpRequest,
+  { repeatable, timeoutSeconds }: Manner,
+  line: Line,
+): Promise<HttpReply> {
+  const { signal, stepEnds, accept = [] } = line;
+  const inStep = signal !== undefined && stepEnds !== undefined;
+  for (let attempt = 1; ; attempt++) {
+    let delay = repeatable && !inStep && attempt < ATTEMPTS ? FIRST_DELAY_MS * 4 ** (attempt - 1) : undefined;
+    try {
+      const reply = await (inStep
+        ? follow(request, line, signal)
+        : withinTime(timeoutSeconds, signal, (limited) => follow(request, line, limited)));
+      if (accepts(accept, reply.status) || !isPassing(`Http.${reply.status}`)) return reply;
+      // A 429 says that nothing was done. No other status promises that.
+      const asked = repeatable || reply.status === 429 ? retryAfter(reply) : undefined;
+      const affordable = stepEnds === undefined ? LONGEST_WAIT_MS : stepEnds - Date.now();
+      if (asked !== undefined) delay = attempt <= WAITS && asked < affordable ? asked : undefined;
+      if (delay === undefined) return reply;
+    } catch (error) {
+      if (delay === undefined || !(error instanceof FaultError && isPassing(error.fault.code))) throw error;
+    }
+    await pause(delay, signal);
+  }
+}
+
+async function follow(first: HttpRequest, line: Line, signal: AbortSignal): Promise<HttpReply> {
+  let request = first;
+  // Once the call has been elsewhere, that host chooses the URL, and must not have it called with the credentials.
+  let home = true;
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    home &&= request.url.origin === first.url.origin;
+    const reply = await (home
+      ? withCredentials(request, line, signal)
+      : exchange(await line.pools.anonymous(line.secrecy), request, signal));
+    if (!isRedirect(reply) || accepts(line.accept ?? [], reply.status)) return reply;
+    request = redirected(request, reply, line.secrecy);
+    if (line.spec.standIn && request.url.origin !== first.url.origin) {
+      throw new FaultError('Redirect.Refused', `The stand-in redirected the call to ${request.url.host}, a real host.`);
+    }
+  }
+  throw new FaultError('Redirect.Refused', `The service redirected the call more than ${MAX_REDIRECTS} times.`);
+}
+
+/** A token can be revoked before it expires, so a 401 earns one more try with a new one. */
+async function withCredentials(request: HttpRequest, line: Line, signal: AbortSignal): Promise<HttpReply> {
+  const { spec, pools, secrecy, tokens } = line;
+  const pool = await pools.own(secrecy);
+  const authorized = await authorize(request, spec.auth, { secrecy, tokens, signal });
+  const reply = await exchange(pool, authorized, signal);
+  if (reply.status !== 401 || authorized.token === undefined) return reply;
+  tokens.drop(authorized.token);
+  return exchange(pool, await authorize(request, spec.auth, { secrecy, tokens, signal }), signal);
+}

@@ -1,0 +1,129 @@
+import ssh2, {
+  type Algorithms,
+  type Client,
+  type ConnectConfig,
+  type ServerHostKeyAlgorithm,
+  type SFTPWrapper,
+} from 'ssh2';
+import { FaultError } from '#model/fault.ts';
+import type { SftpSpec } from '#model/files.ts';
+import { reveal, type Secrets } from '#platform/secrets.ts';
+import { refusalOf } from './host-key.ts';
+import { usableKey } from './private-key.ts';
+
+export interface Login {
+  readonly client: Client;
+  readonly sftp: SFTPWrapper;
+}
+
+type SshError = Error & { readonly level?: string; readonly code?: unknown };
+
+/** The server has shown this key, which is not the one that the connection names. */
+class OtherKey extends FaultError {}
+
+/** A server shows one key of several, by the client's preference, and a fingerprint does not say which is meant. */
+const KEY_KINDS: ServerHostKeyAlgorithm[][] = [
+  ['ssh-ed25519'],
+  ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521'],
+  ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
+];
+
+/** Offered after all others, so a server that has better ones still uses those. */
+const LEGACY = {
+  kex: { append: ['diffie-hellman-group-exchange-sha1', 'diffie-hellman-group14-sha1', 'diffie-hellman-group1-sha1'] },
+  cipher: { append: ['aes256-cbc', 'aes192-cbc', 'aes128-cbc', '3des-cbc'] },
+  hmac: { append: ['hmac-sha2-256-96', 'hmac-sha2-512-96', 'hmac-sha1-96', 'hmac-md5', 'hmac-md5-96'] },
+} as Algorithms;
+
+/** Logs in, or raises a fault that says which of name, port, host key, login or secret is wrong. */
+export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<Login> {
+  const credentials = await credentialsOf(spec, secrets);
+  const isNamed = (kind: string[]): number => Number(kind.some((type) => spec.hostKeyTypes?.includes(type)));
+  const allowed: ServerHostKeyAlgorithm[][] = spec.legacyAlgorithms ? [...KEY_KINDS, ['ssh-dss']] : KEY_KINDS;
+  const kinds = allowed.toSorted((a, b) => isNamed(b) - isNamed(a));
+  let first: OtherKey | undefined;
+  for (let tried = 1; ; tried++) {
+    try {
+      const algorithms = { ...(spec.legacyAlgorithms && LEGACY), serverHostKey: kinds.flat() };
+      return await connect(spec, { ...credentials, algorithms });
+    } catch (error) {
+      if (!(error instanceof OtherKey)) throw error;
+      first ??= error;
+      kinds.push(...kinds.splice(0, 1));
+      if (!spec.hostKeys || tried === kinds.length) throw first;
+    }
+  }
+}
+
+async function credentialsOf(spec: SftpSpec, secrets: Secrets): Promise<ConnectConfig> {
+  const username = await reveal(spec.user, secrets);
+  const password = spec.standInPassword ?? (spec.password && (await secrets.read(spec.password)));
+  const passphrase = spec.passphrase && (await secrets.read(spec.passphrase));
+  const privateKey = spec.privateKey && usableKey(await secrets.read(spec.privateKey), passphrase);
+  if (privateKey instanceof Error) {
+    const reason = `The secret "${spec.privateKey?.secret}" is no private key that can be used: ${privateKey.message}.`;
+    throw new FaultError('Auth.Failed', reason);
+  }
+  return { username, password, privateKey, passphrase, tryKeyboard: password !== undefined };
+}
+
+function connect(spec: SftpSpec, config: ConnectConfig): Promise<Login> {
+  const { host, port } = spec;
+  return new Promise((resolve, reject) => {
+    const client = new ssh2.Client();
+    const fail = (fault: FaultError): void => {
+      reject(fault);
+      client.destroy();
+    };
+    client
+      .on('error', (error: SshError) => fail(loginFault(error, spec)))
+      .on('close', () => fail(new FaultError('Network.Failed', `${host}:${port} hung up before the login was done.`)))
+      // Many servers ask for the password in this way only.
+      .on('keyboard-interactive', (_name, _help, _language, prompts, answer) =>
+        answer(prompts.map(() => config.password ?? '')),
+      )
+      .on('ready', () => {
+        client.setNoDelay(true).sftp((error, sftp) => {
+          if (error) fail(new FaultError('File.Failed', `${host}:${port} took the login, but offers no SFTP.`));
+          else resolve({ client, sftp });
+        });
+      })
+      .connect({
+        ...config,
+        host,
+        port,
+        readyTimeout: 20_000,
+        keepaliveInterval: 10_000,
+        hostVerifier: (key: Buffer): boolean => {
+          const refusal = refusalOf(key, spec);
+          if (refusal) reject(new OtherKey('Auth.Failed', refusal));
+          return !refusal;
+        },
+      });
+  });
+}
+
+function loginFault({ level, code, message }: SshError, spec: SftpSpec): FaultError {
+  const { host, port, user, privateKey, legacyAlgorithms } = spec;
+  if (level === 'client-authentication') {
+    const who = typeof user === 'string' ? ` of "${user}"` : '';
+    const what = privateKey ? 'private key' : 'password';
+    return new FaultError('Auth.Failed', `${host}:${port} refused the login${who}. Check the user and the ${what}.`);
+  }
+  if (message.includes('no matching')) {
+    const advice = legacyAlgorithms
+      ? ''
+      : ' If it has only older ones, ask its owner for newer ones, or set "legacyAlgorithms: true".';
+    return new FaultError(
+      'Auth.Failed',
+      `${host}:${port} has no SSH algorithm in common with Stepgate (${message}).${advice}`,
+    );
+  }
+  const network = (reason: string): FaultError => new FaultError('Network.Failed', reason);
+  if (code === 'ENOTFOUND' || code === 'EAI_AGAIN') return network(`The host name "${host}" was not found.`);
+  if (code === 'ECONNREFUSED') return network(`Nothing listens on port ${port} of ${host}.`);
+  if (level === 'client-timeout') {
+    return network(`No SSH server answered at ${host}:${port}. Check the port, and any firewall on the way.`);
+  }
+  return network(`No SSH session with ${host}:${port} could be set up: ${message}.`);
+}

@@ -1,0 +1,59 @@
+import { type Document, isCollection, parseAllDocuments, visit } from 'yaml';
+import { isObject, type Json } from '#model/json.ts';
+import type { Path } from '../graph/graph.ts';
+import { entriesOf, indexOf } from './entries.ts';
+
+export interface ReadDocument {
+  readonly document: Document.Parsed;
+  /** As the compiler reads it. Absent if it is no valid YAML. */
+  readonly value?: Json;
+}
+
+export function readDocuments(text: string): ReadDocument[] {
+  // The parser takes no lone CR for a line ending. Every offset stays as it is.
+  const lines = text.replace(/\r(?!\n)/g, '\n');
+  return parseAllDocuments(lines, { keepSourceTokens: true, merge: true, prettyErrors: false }).map((document) => {
+    visit(document, {
+      // `01234` and `NULL` are text, as in the loader.
+      Scalar(_, scalar) {
+        const { type, source = '' } = scalar;
+        if (type === 'PLAIN' && !['', '~', '<<', String(scalar.value)].includes(source)) scalar.value = source;
+      },
+    });
+    try {
+      return { document, value: document.errors.length > 0 ? undefined : JSON.parse(JSON.stringify(document.toJS())) };
+    } catch {
+      // An alias that leads nowhere, or into itself.
+      return { document };
+    }
+  });
+}
+
+/** Which of the documents is that definition, even if its YAML is broken. */
+export function findDocument(documents: readonly ReadDocument[], kind: string, name: string): number {
+  return documents.findIndex(({ document, value }) => {
+    const head = (key: string): string => String(isObject(value) ? value[key] : document.get(key));
+    return head('kind') === kind && head('name') === name;
+  });
+}
+
+/** From the key or dash at `path` to the end of its value. */
+export function spanAt(text: string, { contents }: Document.Parsed, path: Path): readonly [number, number] {
+  let node: unknown = contents;
+  let span = [contents?.range[0] ?? 0, contents?.range[1] ?? 0] as const;
+  for (const key of path) {
+    const entry = isCollection(node) ? entriesOf(text, node)[indexOf(node, key)] : undefined;
+    if (!entry) break;
+    [node, span] = [entry.value, [entry.start, entry.end]];
+  }
+  return span;
+}
+
+/** The path of the innermost key or item that `offset` is in. */
+export function pathAt(text: string, { contents }: Document.Parsed, offset: number): Path {
+  const descend = (node: unknown): Path => {
+    const entry = isCollection(node) && entriesOf(text, node).findLast(({ start }) => start <= offset);
+    return entry ? [entry.key, ...descend(entry.value)] : [];
+  };
+  return descend(contents);
+}

@@ -1,0 +1,85 @@
+import { parseDocument } from 'yaml';
+import { isObject, type Json } from '#model/json.ts';
+
+/** The longest map or list that is written on one line. */
+const SHORT = 60;
+
+/** What YAML, an older YAML or a person would read as more than text, by how it begins or what it holds. */
+const NOT_PLAIN = /^[\s!"#%&'*,>?@[\]`{|}“‘„-]|[\s:]$|:\s|\s#|[\p{C}\u2028\u2029]|^(~|<<|\.\.\..*|)$/u;
+const OLD_TRUTH = /^(y|n|yes|no|on|off)$/i;
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]/u;
+
+export function isScalarValue(value: Json): value is string | number | boolean | null {
+  return value === null || typeof value !== 'object';
+}
+
+/** On one line. `inFlow` says that it stands inside `{ }` or `[ ]`. */
+export function inline(value: Json, inFlow: boolean): string {
+  if (Array.isArray(value)) return `[${value.map((item) => inline(item, true)).join(', ')}]`;
+  if (isObject(value)) {
+    const pairs = Object.entries(value).map(([key, item]) => `${keyText(key, true)}: ${inline(item, true)}`);
+    return pairs.length > 0 ? `{ ${pairs.join(', ')} }` : '{}';
+  }
+  if (typeof value !== 'string') return String(value);
+  return OLD_TRUTH.test(value) ? quoted(value) : keyText(value, inFlow);
+}
+
+export function keyText(text: string, inFlow: boolean): string {
+  const isPlain = !NOT_PLAIN.test(text) && !(inFlow && /[,[\]{}]/.test(text)) && parseDocument(text).toJS() === text;
+  return isPlain ? text : quoted(text);
+}
+
+/** In double quotes, unless single ones are preferred or spare it the escapes. */
+export function quoted(text: string, single = /["\\]/.test(text) && !text.includes("'")): string {
+  if (single && !UNPRINTABLE.test(text)) return `'${text.replaceAll("'", "''")}'`;
+  const asCode = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(text).replace(new RegExp(UNPRINTABLE, 'gu'), asCode);
+}
+
+/** A value as it follows a key's colon or an item's dash. */
+export interface Written {
+  /** What stands on that line. */
+  readonly head: string;
+  /** The lines below, each with its ending, indented from the key or dash. */
+  readonly body: string;
+}
+
+export function written(value: Json, after: 'key' | 'dash'): Written {
+  if (typeof value === 'string' && fitsBlock(value)) {
+    return { head: value.endsWith('\n') ? '|' : '|-', body: indented(value.replace(/\n?$/, '\n'), 2) };
+  }
+  if (isScalarValue(value) || staysOnLine(value, after)) return { head: inline(value, false), body: '' };
+  const entries = Array.isArray(value)
+    ? value.map((item) => entryLines(undefined, item))
+    : Object.entries(value).map(([key, item]) => entryLines(key, item));
+  const lines = entries.join('');
+  const cut = lines.indexOf('\n') + 1;
+  return after === 'key'
+    ? { head: '', body: indented(lines, 2) }
+    : { head: lines.slice(0, cut - 1), body: indented(lines.slice(cut), 2) };
+}
+
+/** A key with its value or, with no key, an item. */
+export function entryLines(key: string | undefined, value: Json): string {
+  const { head, body } = written(value, key === undefined ? 'dash' : 'key');
+  return `${key === undefined ? '-' : `${keyText(key, false)}:`}${head && ` ${head}`}\n${body}`;
+}
+
+/** To the left, if `by` is negative. */
+export function indented(lines: string, by: number): string {
+  const shift = (line: string): string =>
+    by < 0 ? line.replace(new RegExp(`^ {0,${-by}}`), '') : ' '.repeat(by) + line;
+  return lines.replace(/[^\n]+/g, shift);
+}
+
+function fitsBlock(text: string): boolean {
+  return /^\S[^\n]*\n/.test(text) && /\S\n?$/.test(text) && !UNPRINTABLE.test(text.replace(/[\n\t]/g, ''));
+}
+
+/** Lists of names and the likes of `{ type: text, required: true }`. Steps, and maps that will grow, get lines. */
+function staysOnLine(value: Json[] | Record<string, Json>, after: 'key' | 'dash'): boolean {
+  const items = Object.values(value);
+  if (items.length === 0) return true;
+  const isTerse = Array.isArray(value) || (after === 'key' && ('type' in value || 'secret' in value));
+  return isTerse && items.every(isScalarValue) && inline(value, false).length <= SHORT;
+}

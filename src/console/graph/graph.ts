@@ -1,0 +1,60 @@
+import { isObject, type Json } from '#model/json.ts';
+
+/** The keys and indexes that lead to a value in a definition. */
+export type Path = readonly (string | number)[];
+
+/** A process or a mapping as it is drawn. It is made of the YAML alone, so a definition with mistakes has one too. */
+export interface Graph {
+  readonly nodes: readonly GraphNode[];
+  readonly edges: readonly GraphEdge[];
+}
+
+export interface GraphNode {
+  /** A step's is its path with dots, as `StepSource.id` is. The others begin with `$`: `$start`, `$end`, `$failure`. */
+  readonly id: string;
+  /** A `group` is a step that holds others. A `junction` is where ways part or meet. */
+  readonly shape: 'step' | 'group' | 'terminal' | 'junction';
+  /** The key that names the kind of step. */
+  readonly kind: string;
+  readonly title: string;
+  readonly detail?: string;
+  /** Its `retry` and `timeout`, in short. */
+  readonly note?: string;
+  readonly parent?: string;
+  /** Set for a step. */
+  readonly path?: Path;
+}
+
+export interface GraphEdge {
+  readonly from: string;
+  readonly to: string;
+  readonly kind: 'next' | 'branch' | 'fault' | 'jump' | 'loop';
+  readonly label?: string;
+  /** The list and index that a step gets if it is added here. */
+  readonly slot?: Path;
+}
+
+export function listAt(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** A value on one line, without the `=` of a formula. */
+export function inShort(value: Json | undefined): string {
+  if (Array.isArray(value)) return value.map(inShort).join(', ');
+  if (isObject(value)) return Object.values(value).map(inShort).join(' · ');
+  return String(value ?? '')
+    .replace(/^=\s*/, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+export function keysOf(value: Json | undefined): string {
+  return isObject(value) ? Object.keys(value).join(', ') : inShort(value);
+}
+
+/** The values of those keys that are there. */
+export function pick(value: Json | undefined, ...keys: readonly string[]): string {
+  if (!isObject(value)) return inShort(value);
+  const found = keys.map((key) => value[key]).filter(Boolean);
+  return found.map(inShort).join(' · ');
+}

@@ -1,0 +1,37 @@
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import { describeStep, MAPPING_CAPTIONS } from './captions.ts';
+import { type Graph, type GraphEdge, type GraphNode, inShort, listAt } from './graph.ts';
+
+/** The edges are the rows' ways. A step's id is `steps.<index>`. */
+export function mappingGraph(mapping: JsonObject): Graph {
+  const nodes: GraphNode[] = [];
+  const edges: GraphEdge[] = [];
+  const named = new Map<string, string>();
+  for (const [index, written] of listAt(mapping.steps).entries()) {
+    const step = isObject(written) ? written : {};
+    const to = `steps.${index}`;
+    const caption = describeStep(step, MAPPING_CAPTIONS);
+    const link = (source: Json): void => {
+      const [name = '', ...group] = inShort(source).split('.');
+      const from = named.get(name.toLowerCase());
+      if (from)
+        edges.push(
+          group.length > 0 ? { from, to, kind: 'branch', label: group.join('.') } : { from, to, kind: 'next' },
+        );
+    };
+    const others = otherSources(step);
+    const takesRows = caption.kind !== 'read' && !(Array.isArray(step.union) && others.length > 1);
+    if (takesRows && step.from) link(step.from);
+    else if (takesRows && index > 0)
+      edges.push({ from: `steps.${index - 1}`, to, kind: 'next', slot: ['steps', index] });
+    others.forEach(link);
+    nodes.push({ id: to, shape: 'step', ...caption, path: ['steps', index] });
+    if (step.name) named.set(inShort(step.name).toLowerCase(), to);
+  }
+  return { nodes, edges };
+}
+
+function otherSources({ join, union }: JsonObject): Json[] {
+  const other = join ?? union;
+  return [(isObject(other) ? other.with : other) ?? []].flat();
+}

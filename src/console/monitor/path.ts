@@ -1,0 +1,80 @@
+import type { StepReport } from '#host/runs/report.ts';
+import type { Flow, State } from '#model/asl.ts';
+import type { Machine, StateSource } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+
+type StateVisit = Pick<StepReport, 'name' | 'status' | 'exit'>;
+
+/** The steps of the YAML that one visit to a state stands for, by their ids. */
+export interface Passage {
+  /** The step whose work the state does. */
+  readonly step?: string;
+  /** Those that begin as the state is entered, and as it is left. */
+  readonly entering: readonly string[];
+  readonly leaving: readonly string[];
+  /** The states of its branches or rounds, whose visits follow its own although it is left after them. */
+  readonly inner: ReadonlySet<string>;
+}
+
+/** A passage for each visit of a history, but none for a state that the machine no longer has. */
+export function passagesOf(machine: Machine | undefined, visits: readonly StateVisit[]): (Passage | undefined)[] {
+  const states = new Map(machine && namedStates(machine.definition));
+  const facts = new Map(
+    [...states].map(([name, state]) => [
+      name,
+      { step: stepOfState(machine, name), inner: new Set(innerStates(state).map(([each]) => each)) },
+    ]),
+  );
+  return visits.map((visit, index) => {
+    const source = own(machine?.sources ?? {}, visit.name);
+    const state = states.get(visit.name);
+    const fact = facts.get(visit.name);
+    if (!source || !state || !fact) return undefined;
+    const exits = visit.exit ? [visit.exit] : likelyExits(state, visit, visits[index + 1]);
+    return { ...fact, entering: source.steps, leaving: commonSteps(source, exits) };
+  });
+}
+
+/** Of the steps that are fused into a state, the one that it is written at. */
+export function stepOfState(machine: Machine | undefined, name: string): string | undefined {
+  const source = own(machine?.sources ?? {}, name);
+  const above = machine?.steps?.filter(({ line }) => source && line <= source.line) ?? [];
+  const onItsLine = above.filter(({ line }) => line === above.at(-1)?.line);
+  return (onItsLine.findLast(({ id }) => source?.steps.includes(id)) ?? onItsLine[0])?.id;
+}
+
+/** The steps inside those loops over a source that a run has entered. Their rounds are not in its history. */
+export function unrecordedSteps(machine: Machine | undefined, visits: readonly StateVisit[]): string[] {
+  const entered = new Set(visits.map(({ name }) => name));
+  const loops = (machine ? namedStates(machine.definition) : []).flatMap(([name, state]) =>
+    entered.has(name) && 'ItemReader' in state ? [`${stepOfState(machine, name)}.steps.`] : [],
+  );
+  return machine?.steps?.map(({ id }) => id).filter((id) => loops.some((loop) => id.startsWith(loop))) ?? [];
+}
+
+/** AWS does not say which rule or catcher was taken: it is one of those that lead to the state that came next. */
+function likelyExits(state: State, { status }: StateVisit, next: StateVisit | undefined): string[] {
+  const ways = new Map<string, string | undefined>();
+  if (state.Type === 'Choice' && status === 'SUCCEEDED') {
+    for (const [index, { Next }] of state.Choices.entries()) ways.set(`rule${index}`, Next);
+    ways.set('next', state.Default);
+  } else if ('Catch' in state && status === 'FAILED') {
+    for (const [index, { Next }] of state.Catch?.entries() ?? []) ways.set(`catch${index}`, Next);
+  }
+  return [...ways].flatMap(([exit, to]) => (to === next?.name ? [exit] : []));
+}
+
+/** What is sure to have been reached, whichever of these exits it was. */
+function commonSteps({ exits }: StateSource, names: readonly string[]): readonly string[] {
+  const [first = [], ...others] = names.map((name) => exits[name] ?? []);
+  return first.filter((id) => others.every((steps) => steps.includes(id)));
+}
+
+function namedStates({ States }: Flow): [string, State][] {
+  return Object.entries(States).flatMap(([name, state]): [string, State][] => [[name, state], ...innerStates(state)]);
+}
+
+function innerStates(state: State): [string, State][] {
+  const flows = state.Type === 'Parallel' ? state.Branches : state.Type === 'Map' ? [state.ItemProcessor] : [];
+  return flows.flatMap(namedStates);
+}

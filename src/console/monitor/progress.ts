@@ -1,0 +1,54 @@
+import type { RunStatus } from '#runs/run.ts';
+import type { Turn } from './turns.ts';
+
+/** How a run fared at a node of its diagram. `caught`: the step failed, and the run went on. */
+export interface Progress {
+  readonly outcome: 'done' | 'going' | 'failed' | 'caught' | 'stopped' | 'unrecorded';
+  readonly times: number;
+  readonly retries: number;
+  readonly rows?: number;
+}
+
+const OUTCOMES = { RUNNING: 'going', SUCCEEDED: 'done', FAILED: 'caught', ABORTED: 'stopped' } as const;
+export const UNRECORDED: Progress = { outcome: 'unrecorded', times: 0, retries: 0 };
+const ONCE: Progress = { outcome: 'done', times: 1, retries: 0 };
+
+/** By node id. `failed` are the steps whose faults ended the run and its `onFailure`. */
+export function progressOf(
+  status: RunStatus,
+  turns: readonly Turn[],
+  failed: readonly string[],
+): Record<string, Progress> {
+  const progress = new Map([['$start', ONCE]]);
+  for (const { step, attempts, ...turn } of turns) {
+    const { times = 0, retries = 0 } = progress.get(step) ?? {};
+    progress.set(step, { outcome: OUTCOMES[turn.status], times: times + 1, retries: retries + attempts - 1 });
+  }
+  /** The groups around a step are where it is. */
+  const settle = (id: string, outcome: Progress['outcome']): void => {
+    const groups = [...progress.keys()].filter((outer) => holds(outer, id));
+    for (const each of [...groups, id]) {
+      progress.set(each, { ...(progress.get(each) ?? ONCE), outcome });
+    }
+  };
+  for (const turn of turns) if (turn.status === 'RUNNING') settle(turn.step, 'going');
+  for (const turn of turns) if (turn.status === 'ABORTED' && status === 'STOPPED') settle(turn.step, 'stopped');
+  for (const id of failed) settle(id, 'failed');
+
+  if (status === 'SUCCESS') progress.set('$end', ONCE);
+  const last = turns.at(-1);
+  if (last && isAfterFailure(last.step)) {
+    progress.set('$failure', ONCE);
+    if (last.status !== 'RUNNING' && !failed.some(isAfterFailure)) progress.set('$failed', ONCE);
+  }
+  return Object.fromEntries(progress);
+}
+
+export function isAfterFailure(step: string): boolean {
+  return step.startsWith('onFailure.');
+}
+
+/** Whether `inner` is in a loop, a group or a parallel branch of `outer`, and not only in a branch or a handler. */
+function holds(outer: string, inner: string): boolean {
+  return ['steps', 'do', 'parallel'].some((key) => inner.startsWith(`${outer}.${key}.`));
+}

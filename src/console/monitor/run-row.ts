@@ -1,0 +1,30 @@
+import type { Target } from '#host/runs/target.ts';
+import { executionOf, type Run } from '#runs/run.ts';
+
+/** Past this, a list has no room for a fault's reason. */
+const REASON_LENGTH = 200;
+
+/** A run as lists show it: with no output, which may be large, and no token. */
+export interface RunRow
+  extends Pick<Run, 'runId' | 'name' | 'kind' | 'status' | 'user' | 'startedBy' | 'startTime' | 'resumes'> {
+  readonly endTime: string | null;
+  readonly fault?: { readonly code: string; readonly reason: string };
+  readonly consoleUrl?: string;
+}
+
+export function rowOf({ platform }: Target, run: Run): RunRow {
+  const { runId, name, kind, status, user, startedBy, startTime, endTime = null, resumes, fault } = run;
+  return {
+    runId,
+    name,
+    kind,
+    status,
+    user,
+    startedBy,
+    startTime,
+    endTime,
+    resumes,
+    fault: fault && { code: fault.code, reason: fault.reason.slice(0, REASON_LENGTH) },
+    consoleUrl: platform.machines.consoleUrl(executionOf(run)),
+  };
+}

@@ -1,0 +1,81 @@
+import type { StepReport } from '#host/runs/report.ts';
+import type { Machine } from '#model/manifest.ts';
+import { passagesOf } from './path.ts';
+
+/** One time that a run did a step of the YAML. It may have taken several states, or have been fused into another's. */
+export interface Turn extends Pick<StepReport, 'status' | 'attempts' | 'startTime' | 'endTime'> {
+  /** The step's id or, for a state that the machine no longer has, that state's name. */
+  readonly step: string;
+  /** Where its data is in the history: the visit that did its work, and the one that set its fields. */
+  readonly visits: readonly [work: number, last: number];
+}
+
+interface OpenTurn {
+  turn: Turn;
+  /** The states that were its own. */
+  readonly states: Set<string>;
+}
+
+/** As many rounds of a loop as can be under way at once. */
+const MOST_AT_ONCE = 40;
+
+/** A history of states as the steps that the user wrote, in the order that they began. `first` numbers its visits. */
+export function turnsOf(machine: Machine | undefined, history: readonly StepReport[], first = 0): Turn[] {
+  const all: OpenTurn[] = [];
+  const recent = new Map<string, OpenTurn[]>();
+  const open = (step: string, time: string, index: number): OpenTurn => {
+    const turn: Turn = {
+      step,
+      status: 'SUCCEEDED',
+      attempts: 1,
+      startTime: time,
+      endTime: time,
+      visits: [index, index],
+    };
+    const opened = { turn, states: new Set<string>() };
+    all.push(opened);
+    recent.set(step, [...(recent.get(step) ?? []), opened].slice(-MOST_AT_ONCE));
+    return opened;
+  };
+
+  /** The visits that have not been left yet, innermost last. */
+  const around: { readonly inner?: ReadonlySet<string>; leave(): void }[] = [];
+  const passages = passagesOf(machine, history);
+  for (const [at, visit] of history.entries()) {
+    const { name, startTime, endTime } = visit;
+    const { step, entering, leaving, inner } = passages[at] ?? { step: name, entering: [name], leaving: [] };
+    const index = first + at;
+    while (around.length > 0 && !around.at(-1)?.inner?.has(name)) around.pop()?.leave();
+    for (const id of entering) open(id, startTime, index);
+    if (step !== undefined) {
+      const own = turnFor(name, recent.get(step) ?? []) ?? open(step, startTime, index);
+      own.turn = withVisit(own, visit, index);
+      own.states.add(name);
+    }
+    around.push({ inner, leave: () => leaving.map((id) => open(id, endTime ?? startTime, index)) });
+  }
+  for (const { leave } of around.reverse()) leave();
+  return all.map(({ turn }) => turn);
+}
+
+/** A state that comes again without its step having begun again is a loop's, whose rounds are all one turn. */
+function turnFor(state: string, turns: readonly OpenTurn[]): OpenTurn | undefined {
+  return turns.findLast(({ states }) => !states.has(state)) ?? turns.at(-1);
+}
+
+function withVisit({ turn, states }: OpenTurn, visit: StepReport, index: number): Turn {
+  const { status, attempts, startTime, endTime, type } = visit;
+  if (states.size === 0) return { ...turn, status, attempts, startTime, endTime, visits: [index, index] };
+  // A state inside the step's own branches or rounds ends before the step does.
+  if (turn.endTime === null || (endTime !== null && endTime < turn.endTime)) return turn;
+  // What follows a caught fault within the step only sorts that fault.
+  const keepsFault = turn.status === 'FAILED' && status === 'SUCCEEDED' && !states.has(visit.name);
+  const didWork = !keepsFault && (type === 'Task' || status !== 'SUCCEEDED');
+  return {
+    ...turn,
+    status: keepsFault ? turn.status : status,
+    attempts: turn.attempts + attempts - 1,
+    endTime,
+    visits: [didWork ? index : turn.visits[0], index],
+  };
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { definitionSchema, type JsonSchema } from '#compiler/reference/json-schema.ts';
+import { FUNCTION_GROUPS } from '#expressions/functions/table.ts';
+import { TYPE_SPELLINGS } from '#model/column-types.ts';
+import { FAULT_CODES } from '#model/fault-codes.ts';
+import { OPERATOR } from '#xquery/check/check-call.ts';
+import { SIGNATURES, type Signature } from '#xquery/syntax/functions.ts';
+import { defineCall } from '../call.ts';
+import type { Word } from '../vocabulary.ts';
+
+/** What is the same for every project. */
+export interface Language {
+  /** The one that editors get. */
+  readonly schema: JsonSchema;
+  readonly processFunctions: readonly Word[];
+  readonly mappingFunctions: readonly Word[];
+  readonly faults: readonly string[];
+  readonly columnTypes: readonly string[];
+}
+
+export const language = defineCall(
+  z.object({}),
+  (): Language => ({
+    schema: definitionSchema(),
+    processFunctions: Object.entries(SIGNATURES)
+      .filter(([name]) => !OPERATOR.test(name))
+      .map(([name, signature]) => ({ text: `${name}(`, note: describe(signature) })),
+    mappingFunctions: Object.values(FUNCTION_GROUPS)
+      .flat()
+      .map(({ signature }) => ({ text: signature.replace(/\(.*/, '('), note: signature.replace(/^.*?\(|\)$/g, '') })),
+    faults: FAULT_CODES,
+    columnTypes: TYPE_SPELLINGS,
+  }),
+);
+
+function describe({ parameters, least, result }: Signature): string {
+  return `${parameters.map((each, index) => (index < least ? each : `${each}?`)).join(', ')} → ${result.type}`;
+}

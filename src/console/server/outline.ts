@@ -1,0 +1,53 @@
+import path from 'node:path';
+import type { Compilation } from '#compiler/compile.ts';
+import type { Definition, Kind } from '#loader/load.ts';
+import type { Problem } from '#loader/problems/problem.ts';
+import { usersOf } from './uses.ts';
+
+export interface Named {
+  readonly kind: Kind;
+  readonly name: string;
+}
+
+/** A definition, as lists show it. */
+export interface Entry extends Named {
+  readonly description?: string;
+  /** A connection's or a task's. */
+  readonly type?: string;
+  /** From the project's folder, with `/`. */
+  readonly file: string;
+  readonly line: number;
+  readonly usedBy: readonly Named[];
+}
+
+/** Its `file` is from the project's folder. */
+export interface PlacedProblem extends Problem {
+  /** The definition that it is in, if that has a name. */
+  readonly within?: Named;
+}
+
+/** A path that is absolute, or as problems and machines give it, from the project's folder. */
+export function inProject(project: string, file: string): string {
+  return path.relative(project, path.resolve(file)).replaceAll(path.sep, '/');
+}
+
+export function entriesOf(compilation: Compilation, project: string): Entry[] {
+  const users = usersOf(compilation);
+  return compilation.definitions.map((definition) => {
+    const { kind, name, description, keys, site } = definition;
+    const type = typeof keys?.type === 'string' ? keys.type : undefined;
+    const usedBy = [...(users.get(definition) ?? [])].map(named);
+    return { kind, name, description, type, file: inProject(project, site.file.path), line: site.line, usedBy };
+  });
+}
+
+export function problemsOf({ problems, definitions }: Compilation, project: string): PlacedProblem[] {
+  return problems.map((problem) => {
+    const within = definitions.find(({ site }) => site.file.name === problem.file && site.spansLine(problem.line));
+    return { ...problem, file: inProject(project, problem.file), within: within && named(within) };
+  });
+}
+
+function named({ kind, name }: Definition): Named {
+  return { kind, name };
+}

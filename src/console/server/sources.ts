@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { replaceFile } from '#host/replace-file.ts';
+import { isYaml } from '#loader/host.ts';
+import { CommandError } from '#model/command.ts';
+import { savedText } from '#model/text.ts';
+
+/** A YAML file as it is on the disk. One that is not there has no text, and the version `null`. */
+export interface Source {
+  readonly text: string;
+  readonly version: string | null;
+}
+
+const BOM = '\uFEFF';
+
+/** The absolute path of a file that the compiler would read, which `file` names from the project's folder. */
+export function sourcePath(project: string, file: string): string {
+  const absolute = path.resolve(project, file);
+  if (isSource(project, absolute)) return absolute;
+  throw new CommandError(
+    `"${file}" is not a file of definitions. Those are inside the project and end in .yaml, and no part of their path begins with a dot.`,
+  );
+}
+
+export function readSource(project: string, file: string): Source {
+  const bytes = bytesOf(project, file);
+  if (!bytes) return { text: '', version: null };
+  const text = savedText(bytes);
+  if (text === undefined) throw new CommandError(`${file} is not in UTF-8. Save it as UTF-8 in your editor.`);
+  return { text, version: versionOf(bytes) };
+}
+
+/** Writes the text over that version of the file, whole or not at all. Gives nothing if the file is another by now. */
+export function writeSource(project: string, file: string, { text, version }: Source): Source | undefined {
+  const target = writablePath(project, file);
+  const old = bytesOf(project, file);
+  if ((old ? versionOf(old) : null) !== version) return undefined;
+  const bytes = Buffer.from(old?.subarray(0, 3).toString() === BOM ? BOM + text : text);
+  try {
+    if (old) fs.accessSync(target, fs.constants.W_OK);
+    replaceFile(target, bytes, old && fs.statSync(target).mode);
+  } catch (error) {
+    throw new CommandError(`${file} could not be written (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  return { text, version: versionOf(bytes) };
+}
+
+/** Deletes that version of the file. Gives nothing if the file is another by now. */
+export function removeSource(project: string, file: string, version: string): Source | undefined {
+  const target = writablePath(project, file);
+  const old = bytesOf(project, file);
+  if (!old || versionOf(old) !== version) return undefined;
+  try {
+    fs.accessSync(target, fs.constants.W_OK);
+    fs.rmSync(sourcePath(project, file));
+  } catch (error) {
+    throw new CommandError(`${file} could not be deleted (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  return { text: '', version: null };
+}
+
+function writablePath(project: string, file: string): string {
+  const absolute = sourcePath(project, file);
+  const target = realPath(absolute);
+  const named = path.join(realPath(path.dirname(absolute)), path.basename(absolute));
+  if ([named, target].every((each) => isSource(fs.realpathSync(project), each))) return target;
+  throw new CommandError(
+    `${file} is a link that leads out of the project's definitions, so the console does not write it.`,
+  );
+}
+
+function bytesOf(project: string, file: string): Buffer | undefined {
+  const real = realPath(sourcePath(project, file));
+  if (!isYaml(real)) throw new CommandError(`${file} is a link to a file that is not YAML.`);
+  return fs.existsSync(real) ? fs.readFileSync(real) : undefined;
+}
+
+/** With every link followed, as far as the path exists. */
+function realPath(file: string): string {
+  return fs.existsSync(file) ? fs.realpathSync(file) : path.join(realPath(path.dirname(file)), path.basename(file));
+}
+
+function isSource(project: string, file: string): boolean {
+  const relative = path.relative(project, file);
+  const isPassedOver = relative.split(path.sep).some((part) => part.startsWith('.') || part === 'node_modules');
+  return isYaml(relative) && !isPassedOver && !path.isAbsolute(relative) && !/\p{Cc}/u.test(relative);
+}
+
+function versionOf(bytes: Buffer): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}

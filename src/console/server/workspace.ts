@@ -1,0 +1,23 @@
+import type { EventEmitter } from 'node:events';
+import type { Compilation } from '#compiler/compile.ts';
+import type { Options } from '#model/command.ts';
+import type { Runtime } from './runtime.ts';
+
+/** What an open page is told has changed. It then asks again for what it shows. */
+export type Topic = 'project' | 'runs';
+
+export type Changes = EventEmitter<{ change: [Topic]; close: [] }>;
+
+/** What `serve` lends the console. */
+export interface Workspace {
+  readonly options: Options;
+  /** Where the gateway answers. */
+  readonly url: string;
+  readonly changes: Changes;
+  /** The files as they were last read, with or without errors. */
+  compilation(): Compilation;
+  /** Reads the files again now, and resolves when they are being served. */
+  reload(): Promise<void>;
+  /** Before there is a build without errors, the runtime has a project with nothing in it. */
+  withRuntime<Result>(work: (runtime: Runtime) => Promise<Result>): Promise<Result>;
+}

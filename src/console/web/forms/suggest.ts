@@ -1,0 +1,150 @@
+import { isObject, type JsonObject } from '#model/json.ts';
+import { own } from '#model/names.ts';
+import { valueAt } from '../../edit/edit.ts';
+import { type Graph, listAt, type Path } from '../../graph/graph.ts';
+import type { Language } from '../../server/api/language.ts';
+import type { Vocabulary, Word } from '../../server/vocabulary.ts';
+
+export interface Asked {
+  readonly path: Path;
+  /** It is the last key of the path that is being typed, not its value. */
+  readonly isKey: boolean;
+  readonly text: string;
+  readonly caret: number;
+}
+
+/** Each word would take the place of the text from `start` up to `end`. */
+export interface Suggestions {
+  readonly start: number;
+  readonly end: number;
+  readonly words: readonly Word[];
+}
+
+export interface Known {
+  readonly keys: JsonObject;
+  readonly graph: Graph | undefined;
+  readonly language: Language;
+  readonly vocabulary: Vocabulary;
+  /** The fields that a formula at this path sees. */
+  fieldsAt(path: Path): readonly Word[];
+}
+
+const MOST = 40;
+const plain = (texts: readonly string[]): Word[] => texts.map((text) => ({ text }));
+
+export function suggest(asked: Asked, known: Known): Suggestions {
+  const { path, isKey, text } = asked;
+  const whole = (names: readonly Word[]): Suggestions => ({ start: 0, end: text.length, words: matching(names, text) });
+  if (isKey) return whole(keysFor(path, known));
+  const names = /^=|\{\$/.test(text) ? undefined : namesFor(path, known);
+  if (names) return whole(names);
+  return known.keys.kind === 'mapping' ? inMappingFormula(asked, known) : inFormula(asked, known);
+}
+
+function keysFor(path: Path, known: Known): readonly Word[] {
+  const { keys, vocabulary } = known;
+  const map = path.at(-2);
+  const taken = valueAt(keys, path.slice(0, -1));
+  const step = valueAt(keys, path.slice(0, -2));
+  const callees = ['call', 'runTask', 'process'].flatMap((key) =>
+    (vocabulary[key] ?? []).filter(({ text }) => text === valueAt(step, [key])),
+  );
+  const ofRows = keys.kind === 'mapping' && path[0] === 'steps' ? known.fieldsAt(path) : [];
+  const words = map === 'assign' ? assignable(path, known) : map === 'with' ? (callees[0]?.takes ?? []) : ofRows;
+  return words.filter(({ text }) => text === path.at(-1) || valueAt(taken, [text]) === undefined);
+}
+
+function namesFor(path: Path, known: Known): readonly Word[] | undefined {
+  const { keys, graph, language, vocabulary } = known;
+  const [key = '', outer] = path.filter((each) => typeof each === 'string').reverse();
+  const isMapping = keys.kind === 'mapping';
+  if (['assign', 'with', 'derive', 'params', 'values'].includes(outer ?? '')) return undefined;
+  if (key === 'into') return assignable(path, known);
+  if (key === 'fault' || (key === 'on' && outer === 'retry')) return plain(language.faults);
+  if (key === 'method') return plain(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']);
+  if (isMapping && (key === 'type' || outer === 'fields') && !path.includes('aggregate'))
+    return plain(language.columnTypes);
+  if (isMapping && ['from', 'with', 'union'].includes(key)) return earlierRows(keys, Number(path[1]));
+  if (key === 'jump') {
+    const named = graph?.nodes.filter((node) => node.path && valueAt(keys, [...node.path, 'name'])) ?? [];
+    return plain(named.map(({ title }) => title));
+  }
+  return own(vocabulary, key);
+}
+
+function assignable(path: Path, known: Known): Word[] {
+  return known.fieldsAt(path).filter(({ text }) => /^(temp|output|state)\./.test(text));
+}
+
+function earlierRows({ steps }: JsonObject, index: number): Word[] {
+  const named = listAt(steps)
+    .slice(0, index)
+    .filter(isObject)
+    .filter(({ name }) => name);
+  return plain(
+    named.flatMap(({ name, route }) =>
+      isObject(route) ? [...Object.keys(route), 'default'].map((group) => `${name}.${group}`) : `${name}`,
+    ),
+  );
+}
+
+function inFormula({ path, text, caret }: Asked, known: Known): Suggestions {
+  const before = text.slice(0, caret);
+  const [typed = ''] = /\$[\p{L}\p{N}_.-]*$|[a-z][\w:-]*$/iu.exec(before) ?? [];
+  const isFormula = text.startsWith('=') || path.at(-1) === 'when' || /\{\$[^}]*$/.test(before);
+  const fields = known.keys.kind === 'connector' ? connectorFields(path, known.keys) : known.fieldsAt(path);
+  const start = caret - typed.length;
+  if (!typed.startsWith('$')) {
+    const mayCall = isFormula && typed !== '' && !isInString(before);
+    return { start, end: caret, words: mayCall ? matching(known.language.processFunctions, typed) : [] };
+  }
+  // A field alone would be text, so it brings the mark that it needs.
+  const [open, close] = isFormula ? ['', ''] : start === 0 ? ['= ', ''] : ['{', '}'];
+  const marked = fields.map((word) => ({ ...word, text: `${open}$${word.text}${close}` }));
+  return { start, end: caret, words: matching(marked, typed.slice(1)) };
+}
+
+function connectorFields(path: Path, keys: JsonObject): Word[] {
+  const under = (group: string, at: Path): string[] =>
+    Object.keys(valueAt(keys, at) ?? {}).map((name) => `${group}.${name}`);
+  const answer = path.includes('request')
+    ? []
+    : ['body', 'status', 'headers', 'text'].map((part) => `response.${part}`);
+  return plain([...under('input', [...path.slice(0, 2), 'input']), ...under('connection', ['parameters']), ...answer]);
+}
+
+/** Where a mapping's keys hold names or paths, not formulas. */
+const NO_FORMULA = /^(name|description|path|table|sql|prefix|code|file|delimiter|encoding|dateFormat|default)$/;
+
+function inMappingFormula({ path, text, caret }: Asked, { keys, language, fieldsAt }: Known): Suggestions {
+  const before = text.slice(0, caret);
+  const [typed = ''] = /\$*[\p{L}\p{N}_]*$/u.exec(before) ?? [];
+  const isFormula = path.at(-2) === 'derive' || !NO_FORMULA.test(String(path.at(-1)));
+  const parameters = plain(
+    [keys.parameters, keys.state].flatMap((each) => Object.keys(each ?? {})).map((name) => `$$${name}`),
+  );
+  const fields = fieldsAt(path).map((word) =>
+    /^[\p{L}_][\p{L}\p{N}_]*$/u.test(word.text) ? word : { ...word, text: `"${word.text}"` },
+  );
+  const words = isFormula && typed && !isInString(before) ? [...fields, ...language.mappingFunctions] : [];
+  return {
+    start: caret - typed.length,
+    end: caret,
+    words: matching(typed.startsWith('$') ? parameters : words, typed),
+  };
+}
+
+function isInString(before: string): boolean {
+  return /['"]/.test(before.replace(/'[^']*'|"[^"]*"/g, ''));
+}
+
+/** Those that begin with what is typed, and then those that hold it. None once one of them is typed in full. */
+function matching(words: readonly Word[], typed: string): Word[] {
+  if (words.some(({ text }) => text === typed || text === `$${typed}`)) return [];
+  const at = ({ text }: Word): number =>
+    text
+      .replace(/^(= |\{)?\$(?!\$)/, '')
+      .toLowerCase()
+      .indexOf(typed.toLowerCase());
+  return [...words.filter((word) => at(word) === 0), ...words.filter((word) => at(word) > 0)].slice(0, MOST);
+}

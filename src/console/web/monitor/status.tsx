@@ -1,0 +1,45 @@
+import { CircleCheck, CircleDot, CircleStop, CircleX, type LucideIcon } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { type Span, took } from '#host/runs/took.ts';
+import type { RunStatus, StartedBy } from '#runs/run.ts';
+import { Badge, type Tone } from '../ui/feedback.tsx';
+
+export const STATUSES: Readonly<Record<RunStatus, { label: string; tone: Tone; icon: LucideIcon }>> = {
+  RUNNING: { label: 'Running', tone: 'info', icon: CircleDot },
+  SUCCESS: { label: 'Succeeded', tone: 'success', icon: CircleCheck },
+  FAILED: { label: 'Failed', tone: 'error', icon: CircleX },
+  STOPPED: { label: 'Stopped', tone: 'neutral', icon: CircleStop },
+};
+
+const STARTERS: Readonly<Record<StartedBy, string>> = {
+  request: 'Request',
+  command: 'Command line',
+  console: 'Console',
+  schedule: 'Schedule',
+  topic: 'Topic',
+  file: 'File',
+  parent: 'Another run',
+};
+
+export function StatusBadge({ status }: { readonly status: RunStatus }): ReactNode {
+  const { label, ...look } = STATUSES[status];
+  return <Badge {...look}>{label}</Badge>;
+}
+
+export function starter({ startedBy, user }: { readonly startedBy: StartedBy; readonly user: string | null }): string {
+  return user ? `${STARTERS[startedBy]} · ${user}` : STARTERS[startedBy];
+}
+
+/** How long it took or, counting, has taken so far. */
+export function Took({ startTime, endTime }: Span): ReactNode {
+  const [now, setNow] = useState(() => new Date());
+  useEffect(() => {
+    const timer = endTime === null ? setInterval(() => setNow(new Date()), 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [endTime]);
+  return took({ startTime, endTime: endTime ?? now.toISOString() });
+}
+
+export function runLink(runId: string): string {
+  return `/runs/${encodeURIComponent(runId)}`;
+}

@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { isObject, type Json } from '#model/json.ts';
+import type { Turn } from '../../monitor/turns.ts';
+import { useCall } from '../api.ts';
+import { Loading, Notice } from '../ui/feedback.tsx';
+import { Data } from '../ui/snippet.tsx';
+import { FaultCard } from './fault.tsx';
+import { moment } from './format.ts';
+
+/** What a machine tells every function, and nobody wrote. */
+const PLUMBING = ['runId', 'step', 'token', 'visit', 'timeoutSeconds', 'action'];
+/** What these send, if anything, is a formula to be worked out. */
+const INWARD = ['assign', 'decide', 'forEach', 'parallel', 'do', 'jump', 'wait', 'throw', 'rethrow', 'end'];
+/** A machine's variable `temp_total` is the field `temp.total`. */
+const FIELD = /^(temp|output|state)_/;
+
+interface StepDataProps {
+  readonly runId: string;
+  readonly turn: Turn;
+  readonly kind: string | undefined;
+}
+
+/** What a step sent, got back and set. It is fetched when it is looked at. */
+export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
+  const { result, error } = useCall('runVisits', { runId, visits: [...turn.visits] });
+  const [work, last] = result ?? [];
+  if (!work) return <Loading error={error} />;
+  const fault = turn.status === 'FAILED' ? work.fault : undefined;
+  const variables = [work.assigned, last?.assigned].flatMap((each) => (isObject(each) ? Object.entries(each) : []));
+  const fields = variables.flatMap(([name, value]) => (FIELD.test(name) ? [[name.replace('_', '.'), value]] : []));
+  return (
+    <div className="stack step-data">
+      {fault?.code === ROUND_FAILED ? (
+        <Notice tone="error">A round failed.</Notice>
+      ) : (
+        fault && <FaultCard fault={fault} />
+      )}
+      {!INWARD.includes(kind) && (
+        <>
+          <Data label="Input" value={inputOf(work.sent)} />
+          <Data label="Output" value={work.received} />
+        </>
+      )}
+      <Data label="Fields set here and by neighbouring steps" value={Object.fromEntries(fields)} />
+      <p className="hint" title={turn.startTime}>
+        {moment(turn.startTime)}, in the state “{work.name}”
+      </p>
+    </div>
+  );
+}
+
+function inputOf(sent: Json | undefined): Json | undefined {
+  if (!isObject(sent)) return sent;
+  if (isObject(sent.with)) return sent.with;
+  return Object.fromEntries(Object.entries(sent).filter(([key]) => !PLUMBING.includes(key)));
+}

@@ -1,0 +1,197 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Failure } from '#model/fault.ts';
+import { fitsIn, type Json } from '#model/json.ts';
+import { STATE_BYTES } from '#model/limits.ts';
+import { DEEPEST_DATA, nestsTooDeep } from '#model/nesting.ts';
+import type { Execution, ExecutionId, HistoryStep } from '#platform/machines.ts';
+import type { Platform } from '#platform/platform.ts';
+import { realClock } from './clock.ts';
+import { Cancellation } from './interpreter/cancellation.ts';
+import { interpret } from './interpreter/flow.ts';
+import { Journal } from './interpreter/journal.ts';
+import { Suspects } from './interpreter/suspects.ts';
+import type { Runtime } from './interpreter/thread.ts';
+import { toHistoryStep } from './interpreter/visit.ts';
+import { Evaluator } from './jsonata/evaluator.ts';
+import { Templates } from './jsonata/templates.ts';
+import type { EngineOptions, Services } from './options.ts';
+import { Pacer } from './pacer.ts';
+import { Pending } from './pending.ts';
+import { type Program, Programs } from './programs.ts';
+import { EngineRefusal } from './refusal.ts';
+import { StandardExecutions } from './standard.ts';
+import { toExecution } from './store/executions.ts';
+import { ExpressLog } from './store/express-log.ts';
+import { readRoundFailure, readVisits } from './store/reads.ts';
+import { Sql } from './store/sql.ts';
+
+const EXECUTION_NAME = /^[^\s\p{Cc}?*<>{}[\]"#%\\^|~`$&,;:/]{1,80}$/u;
+/** How often the file is looked at for what other processes have done. */
+const POLL_MS = 50;
+const ORPHANS_MS = 1000;
+const PRUNE_MS = 60 * 60 * 1000;
+/** How long a closing engine waits for the calls that are under way, since those that it leaves are made again. */
+const GRACE_MS = 2000;
+
+/** Step Functions on this machine. The methods that `Machines` has too mean what they mean there. */
+export class Engine {
+  readonly #onError: (error: unknown) => void;
+  readonly #programs: Programs;
+  readonly #runtime: Runtime;
+  readonly #sql: Sql;
+  readonly #standard: StandardExecutions;
+  readonly #express: ExpressLog;
+  readonly #running = new Pending();
+  readonly #calls = new Pending();
+  readonly #lifetime = new Cancellation();
+  readonly #timers: NodeJS.Timeout[] = [];
+  #closed: Promise<void> | undefined;
+
+  constructor(options: EngineOptions) {
+    const { file, clock = realClock, keepExpress = 100_000, onVisit } = options;
+    const call = <Result>(work: () => Promise<Result>): Promise<Result> => this.#calls.track(clock.hold(work));
+    const services: Services = {
+      invoke: (name, payload, stored) => call(() => options.invoke(name, payload, stored)),
+      ready: options.ready,
+      runJob: (request, signal, stored) => call(() => options.runJob(request, signal, stored)),
+      readObject: (bucket, key) => call(() => options.readObject(bucket, key)),
+      writeObject: (bucket, key, content) => call(() => options.writeObject(bucket, key, content)),
+    };
+    const pacer = new Pacer(clock);
+    this.#onError = (error) => options.onError(error);
+    this.#programs = new Programs(options);
+    const templates = new Templates(new Evaluator(clock, pacer));
+    this.#runtime = { services, clock, pacer, templates, suspects: new Suspects(), onVisit };
+    this.#sql = new Sql(file);
+    this.#express = new ExpressLog(this.#sql, keepExpress, this.#onError);
+    this.#standard = new StandardExecutions(this.#sql, this.#runtime, this.#running, {
+      file,
+      onStatusChange: (event) => call(() => options.onStatusChange(event)),
+      onError: this.#onError,
+    });
+    this.#repeat(POLL_MS, () => this.#standard.poll());
+  }
+
+  /** This process, as others that share the file can ask about it. */
+  get workers(): NonNullable<Platform['workers']> {
+    const { owner } = this.#standard;
+    return { own: () => owner.claim(), lives: (id) => owner.lives(id) };
+  }
+
+  async start(id: ExecutionId, input: Json): Promise<boolean> {
+    const program = this.#programFor(id);
+    if (program.mode === 'STANDARD') return this.#standard.start(id, program, JSON.stringify(checked(input)));
+    this.#running.track(this.#runExpress(id, program, checked(input))).catch(this.#onError);
+    return true;
+  }
+
+  async startSync(id: ExecutionId, input: Json): Promise<Execution> {
+    const program = this.#programFor(id);
+    if (program.mode !== 'EXPRESS')
+      throw new EngineRefusal('StateMachineTypeNotSupported', `"${id.machine}" is not Express.`);
+    return this.#runtime.clock.release(() => this.#running.track(this.#runExpress(id, program, checked(input))));
+  }
+
+  redrive(id: ExecutionId): Promise<void> {
+    return this.#standard.redrive(id);
+  }
+
+  stop(id: ExecutionId, failure: Failure): Promise<void> {
+    return this.#standard.stop(id, failure);
+  }
+
+  async sendTaskSuccess(token: string, output: Json): Promise<boolean> {
+    return this.#standard.answer(token, { output: JSON.parse(JSON.stringify(checked(output))) });
+  }
+
+  sendTaskFailure(token: string, failure: Failure): Promise<boolean> {
+    return this.#standard.answer(token, { failure });
+  }
+
+  describe(id: ExecutionId): Execution | undefined {
+    const row = this.#standard.table.find(id);
+    return row ? toExecution(row) : this.#express.find(id)?.execution;
+  }
+
+  history(id: ExecutionId): HistoryStep[] {
+    const row = this.#standard.table.find(id);
+    const record = row
+      ? { execution: toExecution(row), visits: readVisits(this.#sql, row.key, '') }
+      : this.#express.find(id);
+    return record?.visits.map((visit) => toHistoryStep(visit, record.execution)) ?? [];
+  }
+
+  roundFailure(id: ExecutionId): Failure | undefined {
+    return readRoundFailure(this.#sql, id);
+  }
+
+  /** Resolves when nothing that this engine owns is running or undelivered. */
+  idle(): Promise<void> {
+    return this.#runtime.clock.release(() => this.#running.settled());
+  }
+
+  /** Goes on with one execution, if the process that ran it has ended. */
+  takeOver(id: ExecutionId): Promise<void> {
+    return this.#standard.takeOver(id);
+  }
+
+  /** From now on, goes on with what processes that have ended left unfinished, and forgets what is past keeping. */
+  takeOverOrphans(): void {
+    this.#repeat(ORPHANS_MS, () => this.#running.track(this.#standard.takeOverOrphans()))();
+    this.#repeat(PRUNE_MS, () => this.#running.track(this.#standard.prune()))();
+  }
+
+  /** Standard executions that are still running become orphans. Express ones are aborted. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    for (const timer of this.#timers) clearInterval(timer);
+    this.#standard.park();
+    this.#runtime.suspects.acquit();
+    const grace = new AbortController();
+    await Promise.race([this.#calls.settled(), delay(GRACE_MS, undefined, grace)]);
+    grace.abort();
+    this.#standard.close();
+    this.#lifetime.cancel();
+    await new Promise(setImmediate);
+    this.#express.flush();
+    this.#sql.close();
+  }
+
+  #programFor({ machine, name }: ExecutionId): Program {
+    if (this.#lifetime.cancelled) throw new Error('The engine has been closed.');
+    if (!EXECUTION_NAME.test(name)) throw new EngineRefusal('InvalidName', `"${name}" cannot name an execution.`);
+    return this.#programs.get(machine);
+  }
+
+  async #runExpress(id: ExecutionId, { definition: flow }: Program, input: Json): Promise<Execution> {
+    const runtime = this.#runtime;
+    const startedAt = runtime.clock.now();
+    const journal = new Journal('EXPRESS');
+    const outcome = await interpret({ runtime, id, mode: 'EXPRESS', flow, input, startedAt, journal }, this.#lifetime);
+    const execution = Object.assign({ machine: id.machine, name: id.name, input, startedAt, redrives: 0 }, outcome);
+    this.#express.add({ execution, visits: journal.visits });
+    return execution;
+  }
+
+  /** Gives the function that it repeats. */
+  #repeat(ms: number, chore: () => Promise<void>): () => void {
+    const run = (): void => void chore().catch((error) => this.#closed ?? this.#onError(error));
+    this.#timers.push(setInterval(run, ms).unref());
+    return run;
+  }
+}
+
+/** Refuses what no state could hold. */
+function checked(value: Json): Json {
+  if (nestsTooDeep(value))
+    throw new EngineRefusal('ValidationException', `The data nests more than ${DEEPEST_DATA} deep.`);
+  if (fitsIn(value, STATE_BYTES)) return value;
+  throw new EngineRefusal(
+    'ValidationException',
+    `The data is larger than the ${STATE_BYTES / 1024} KiB that a state can hold.`,
+  );
+}

@@ -1,0 +1,64 @@
+import type { Flow, MapState, Parallel } from '#model/asl.ts';
+import type { Json } from '#model/json.ts';
+import { INLINE_CONCURRENCY } from '#model/limits.ts';
+import type { Cancellation } from './cancellation.ts';
+import { runFlow } from './flow.ts';
+import { listedItems, selectItem } from './items.ts';
+import { forEachLimited } from './pool.ts';
+import type { Step } from './step.ts';
+import type { Thread } from './thread.ts';
+import { Variables } from './variables.ts';
+
+export async function runParallel(state: Parallel, step: Step): Promise<Json> {
+  const input = await begin(step, async () => {
+    const given = await step.value(state, 'Arguments');
+    if (given === undefined) return step.visit.input;
+    step.checkSize(given, 'was given arguments');
+    return given;
+  });
+  return collect(state.Branches, Infinity, step, (branch: Flow, thread) => runFlow(branch, input, thread));
+}
+
+export async function runInlineMap(state: MapState, step: Step): Promise<Json> {
+  const { journal } = step.execution;
+  const items = (await begin(step, () => listedItems(state, step))) as Json[];
+  const limit = Math.min((await step.whole(state, 'MaxConcurrency', 0)) || Infinity, INLINE_CONCURRENCY);
+  return collect(items, limit, step, async (item, thread, index) => {
+    const [first] = journal.earlier(thread.key);
+    if (first) return runFlow(state.ItemProcessor, first.input, thread);
+    const input = await selectItem(state, step, item, index);
+    // MapIterationStarted, and its end.
+    journal.count(2);
+    return runFlow(state.ItemProcessor, input, thread);
+  });
+}
+
+/** What the attempt works on, evaluated once. */
+async function begin(step: Step, evaluate: () => Promise<Json>): Promise<Json> {
+  if (!step.visit.attempt) {
+    step.visit.attempt = { request: await evaluate() };
+    // The state's Started event, and its Succeeded or Failed.
+    step.execution.journal.count(2);
+    step.save();
+  }
+  return step.visit.attempt.request ?? null;
+}
+
+async function collect<Item>(
+  items: readonly Item[],
+  limit: number,
+  step: Step,
+  run: (item: Item, thread: Thread, index: number) => Promise<Json>,
+): Promise<Json[]> {
+  const outputs: Json[] = items.map(() => null);
+  await forEachLimited(items, limit, step.thread.cancellation, async (item, index, cancellation) => {
+    outputs[index] = await run(item, innerThread(step, index, cancellation), index);
+  });
+  step.checkSize(outputs, 'returned a result');
+  return outputs;
+}
+
+function innerThread({ execution, visit, thread }: Step, index: number, cancellation: Cancellation): Thread {
+  const key = `${visit.seq}.${visit.generation}.${index}`;
+  return { execution, key, variables: new Variables(thread.variables), cancellation };
+}

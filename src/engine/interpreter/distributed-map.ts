@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import type { MapState } from '#model/asl.ts';
+import { ROUND_FAILED } from '#model/fault-codes.ts';
+import type { Json } from '#model/json.ts';
+import { CANCELLED } from './cancellation.ts';
+import { StateFailure } from './failure.ts';
+import { listedItems, readItems } from './items.ts';
+import { gatherResults, writeResults } from './map-results.ts';
+import { MapRun } from './map-run.ts';
+import { forEachLimited } from './pool.ts';
+import type { Step } from './step.ts';
+import type { Round } from './storage.ts';
+import type { Attempt } from './visit.ts';
+
+/** AWS runs up to 10,000 rounds at once, but by default no more than this many functions. */
+const MOST_ROUNDS = 1000;
+
+type Items = () => Iterable<Json> | AsyncIterable<Json>;
+
+/** One attempt at a Distributed Map. Items are streamed in and results are kept on disk, so memory stays flat. */
+export async function runDistributedMap(state: MapState, step: Step): Promise<Json> {
+  const resumed = step.visit.attempt !== undefined;
+  const attempt = step.visit.attempt ?? (await begin(state, step));
+  const { request = null, mapRun = '' } = attempt;
+  const run = new MapRun(mapRun, state, step, resumed);
+  const items: Items = () => (state.ItemReader ? readItems(state, step, request) : (request as Json[]));
+
+  const failed = await runRounds(state, step, run, items);
+  const roundFailure = failed && (await causeOf(failed, run));
+  if (roundFailure) run.storage.saveRoundFailure(step.execution.id, roundFailure);
+  await step.thread.cancellation.race(run.storage.committed());
+  const written = state.ResultWriter && (await writeResults(state.ResultWriter, step, run));
+  if (failed) throw new StateFailure(ROUND_FAILED, 'The specified tolerated failure threshold was exceeded');
+
+  attempt.result = written ?? gatherResults(step, run);
+  step.save();
+  run.storage.forgetRounds(run.id);
+  return attempt.result;
+}
+
+async function begin(state: MapState, step: Step): Promise<Attempt> {
+  const request = state.ItemReader ? await step.value(state.ItemReader, 'Arguments') : await listedItems(state, step);
+  // MapStateStarted and MapRunStarted, and the end of each.
+  step.execution.journal.count(4);
+  step.visit.attempt = { request: request ?? null, mapRun: randomUUID() };
+  step.save();
+  return step.visit.attempt;
+}
+
+/** Gives the round, if any, that failed when no more failures were tolerated. */
+async function runRounds(state: MapState, step: Step, run: MapRun, items: Items): Promise<Round | undefined> {
+  const limit = Math.min((await step.whole(state, 'MaxConcurrency', 0)) || Infinity, MOST_ROUNDS);
+  let tolerated = await toleratedFailures(state, step, items);
+  let fatal: Round | undefined;
+  async function* untilFatal(): AsyncGenerator<Json> {
+    for await (const item of items()) {
+      if (fatal) return;
+      yield item;
+    }
+  }
+  try {
+    await forEachLimited(untilFatal(), limit, step.thread.cancellation, async (item, index, cancellation) => {
+      const round = await run.run(item, index, cancellation);
+      if (round.status === 'SUCCEEDED' || --tolerated >= 0) return;
+      fatal ??= round;
+      // Express executions cannot be stopped, so those that have begun run to their end.
+      if (run.mode === 'STANDARD') cancellation.cancel();
+    });
+  } catch (error) {
+    if (error !== CANCELLED) throw error;
+  }
+  step.thread.cancellation.check();
+  return fatal;
+}
+
+async function toleratedFailures(state: MapState, step: Step, items: Items): Promise<number> {
+  const count = await step.whole(state, 'ToleratedFailureCount', 0);
+  const percentage = await step.typed(state, 'ToleratedFailurePercentage', 'number');
+  if (percentage === undefined) return count ?? 0;
+  let total = 0;
+  for await (const _ of items()) total++;
+  return Math.min(count ?? Infinity, Math.floor((total * percentage) / 100));
+}
+
+async function causeOf({ failure, index }: Round, run: MapRun): Promise<Round['failure']> {
+  if (failure?.error !== ROUND_FAILED) return failure;
+  await run.storage.committed();
+  return run.storage.roundFailure(run.roundId(index)) ?? failure;
+}

@@ -1,0 +1,82 @@
+import type { Mode } from '#model/asl.ts';
+import type { Json } from '#model/json.ts';
+import { HISTORY_EVENTS } from '#model/limits.ts';
+import { StateFailure } from './failure.ts';
+import type { ExecutionStorage } from './storage.ts';
+import type { Visit } from './visit.ts';
+
+export interface Kept {
+  readonly storage: ExecutionStorage;
+  readonly round: string;
+  readonly redrives: number;
+  /** The visits made before a crash or a redrive. */
+  readonly visits: Visit[];
+}
+
+/** The visits of one execution or round, and the count of the events that AWS would have written for them. */
+export class Journal {
+  readonly visits: Visit[];
+  readonly redrives: number;
+  readonly #kept: Kept | undefined;
+  readonly #mostEvents: number;
+  readonly #earlier = new Map<string, Visit[]>();
+  #events = 1;
+
+  /** An Express execution, unless it is a round, is not kept while it runs. */
+  constructor(mode: Mode, kept?: Kept) {
+    this.#kept = kept;
+    // The last event is the one that ends the execution.
+    this.#mostEvents = mode === 'STANDARD' ? HISTORY_EVENTS - 1 : Infinity;
+    this.visits = kept?.visits ?? [];
+    this.redrives = kept?.redrives ?? 0;
+    for (const visit of this.visits) {
+      const thread = this.#earlier.get(visit.thread) ?? [];
+      this.#earlier.set(visit.thread, thread);
+      thread.push(visit);
+      // Each redrive since has added the event that ended the execution, and its own.
+      this.#events = Math.max(this.#events, visit.events + 2 * (this.redrives - visit.redrives));
+    }
+  }
+
+  get events(): number {
+    return this.#events;
+  }
+
+  /** What a thread had done before a crash or a redrive. */
+  earlier(thread: string): readonly Visit[] {
+    return this.#earlier.get(thread) ?? [];
+  }
+
+  count(events: number): void {
+    this.#events += events;
+    if (this.#events <= this.#mostEvents) return;
+    const cause = `The execution reached the maximum number of history events (${HISTORY_EVENTS}).`;
+    throw new StateFailure('States.Runtime', cause);
+  }
+
+  enter(thread: string, name: string, type: string, input: Json, startedAt: number): Visit {
+    this.count(1);
+    const visit: Visit = {
+      seq: this.visits.length,
+      thread,
+      name,
+      type,
+      input,
+      startedAt,
+      eventId: this.#events,
+      events: this.#events,
+      redrives: this.redrives,
+      status: 'RUNNING',
+      attempts: 1,
+      generation: 0,
+    };
+    this.visits.push(visit);
+    this.save(visit);
+    return visit;
+  }
+
+  save(visit: Visit): void {
+    visit.events = this.#events;
+    this.#kept?.storage.saveVisit(this.#kept.round, visit);
+  }
+}

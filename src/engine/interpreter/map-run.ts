@@ -1,0 +1,67 @@
+import type { MapState, Mode } from '#model/asl.ts';
+import type { Json } from '#model/json.ts';
+import type { ExecutionId } from '#platform/machines.ts';
+import { CANCELLED, type Cancellation } from './cancellation.ts';
+import { interpret } from './flow.ts';
+import { selectItem } from './items.ts';
+import { Journal } from './journal.ts';
+import type { Step } from './step.ts';
+import type { ExecutionStorage, Round } from './storage.ts';
+
+/** The rounds of one attempt at a Distributed Map. Each is an execution of its own, and sees no outer variable. */
+export class MapRun {
+  readonly id: string;
+  readonly mode: Mode;
+  /** What AWS calls the rounds' machine. */
+  readonly machine: string;
+  readonly storage: ExecutionStorage;
+  readonly #state: MapState;
+  readonly #step: Step;
+  readonly #resumed: boolean;
+
+  constructor(id: string, state: MapState, step: Step, resumed: boolean) {
+    this.id = id;
+    this.mode = state.ItemProcessor.ProcessorConfig?.ExecutionType as Mode;
+    this.machine = `${step.execution.id.machine.split('/')[0]}/${state.Label ?? id}`;
+    this.storage = step.execution.storage as ExecutionStorage;
+    this.#state = state;
+    this.#step = step;
+    this.#resumed = resumed;
+  }
+
+  roundId(index: number): ExecutionId {
+    return { machine: this.machine, name: `${this.id}-${index}` };
+  }
+
+  /** Runs a round, or what a crash or a redrive has left of it. */
+  async run(item: Json, index: number, cancellation: Cancellation): Promise<Round> {
+    const { storage, mode } = this;
+    const { runtime, redrivenAt, journal: parent } = this.#step.execution;
+    const { redrives } = parent;
+    await runtime.pacer.pause();
+    cancellation.check();
+    const ended = this.#resumed ? storage.round(this.id, index) : undefined;
+    if (ended && (ended.status === 'SUCCEEDED' || ended.redrives === redrives)) return ended;
+
+    const id = this.roundId(index);
+    const visits = this.#resumed ? storage.visits(id.name) : [];
+    // A redrive starts an Express round from its beginning.
+    if (mode === 'EXPRESS' && visits.some((visit) => visit.redrives < redrives)) {
+      storage.forgetVisits(id.name, visits.splice(0));
+    }
+    const [first] = visits;
+    const input = first ? first.input : await selectItem(this.#state, this.#step, item, index);
+    // The time that the engine was down does not count against a round's five minutes.
+    const startedAt = first && mode === 'STANDARD' ? first.startedAt : runtime.clock.now();
+    const journal = new Journal(mode, { storage, round: id.name, redrives, visits });
+    const flow = this.#state.ItemProcessor;
+    const execution = { runtime, id, mode, flow, input, startedAt, redrivenAt, journal, storage };
+    const outcome = await interpret(execution, cancellation);
+    if (outcome.status === 'ABORTED') throw CANCELLED;
+
+    const round = { ...outcome, index, startedAt, redrives };
+    storage.saveRound(this.id, round);
+    if (round.status === 'SUCCEEDED') storage.forgetVisits(id.name, visits);
+    return round;
+  }
+}

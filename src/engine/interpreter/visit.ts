@@ -1,0 +1,106 @@
+import type { Failure } from '#model/fault.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { Execution, HistoryStep } from '#platform/machines.ts';
+import { TOO_LARGE } from './failure.ts';
+
+/**
+ * One visit to a state: its line in the history, and all that is needed to go on from it after a crash. It is stored
+ * as JSON, so a change to it needs a new format in store/schema.ts.
+ */
+export interface Visit {
+  /** Its place among the visits of its execution. */
+  readonly seq: number;
+  /** The branch or iteration that it is in. The execution's own flow is ''. */
+  readonly thread: string;
+  readonly name: string;
+  readonly type: string;
+  readonly input: Json;
+  readonly startedAt: number;
+  /** The number of its `StateEntered` event. */
+  readonly eventId: number;
+  /** How many events the history had when this was last saved. */
+  events: number;
+  /** How often the execution had been redriven when this was last worked on. */
+  redrives: number;
+  status: HistoryStep['status'];
+  attempts: number;
+  /** Tells the branches of one attempt from those of the one before. A redrive keeps it, and so keeps their work. */
+  generation: number;
+  attempt?: Attempt | undefined;
+  /** What the latest attempt failed with. */
+  failure?: Failure | undefined;
+  /** How often each retrier has been used. */
+  retries?: number[] | undefined;
+  retryAt?: number | undefined;
+  /** Present once the state has been left, by a catcher or not. */
+  exit?: Exit;
+  endedAt?: number | undefined;
+}
+
+/** How far an attempt has come. */
+export interface Attempt {
+  /** A Task's or Parallel's arguments, or a Map's items: evaluated again, they might differ. */
+  readonly request?: Json;
+  readonly token?: string;
+  /** The function has been given the token. */
+  submitted?: boolean;
+  /** When a Wait ends, or a token runs out. */
+  readonly until?: number;
+  readonly mapRun?: string;
+  /** How often a Task's call has been begun and not ended, orderly exits aside. 0.2.0 did not count. */
+  unended?: number;
+  /** What 0.2.0 let a function leave for its repeat. */
+  notes?: JsonObject | undefined;
+  result?: Json;
+}
+
+export interface Exit {
+  readonly output: Json;
+  readonly assigned?: JsonObject | undefined;
+  /** Undefined at the end of the flow. */
+  readonly next?: string | undefined;
+  /** The rule or catcher that was taken, if one was. */
+  readonly by?: HistoryStep['exit'];
+}
+
+/** Makes a visit that a redrive finds unfinished ready for another attempt, with its retries as new. */
+export function reopen(visit: Visit, redrives: number): void {
+  // AWS runs even the finished branches again when their data was too large.
+  const afresh = visit.type === 'Task' || visit.failure?.error === TOO_LARGE;
+  if (afresh) visit.generation++;
+  if (afresh && (visit.failure || visit.attempt?.result === undefined)) visit.attempt = undefined;
+  visit.attempts++;
+  visit.redrives = redrives;
+  visit.failure = visit.retries = visit.retryAt = undefined;
+}
+
+/** What the history shows of a visit. The rest is for going on with it. */
+export type Shown = Omit<
+  Visit,
+  'seq' | 'thread' | 'eventId' | 'events' | 'redrives' | 'generation' | 'retries' | 'retryAt'
+>;
+
+/** An execution that is stopped from outside leaves its last visits running; they end when it does. */
+export function toHistoryStep(visit: Shown, execution: Execution): HistoryStep {
+  const { name, type, input, startedAt, attempts, failure, exit, attempt } = visit;
+  const cut = visit.status === 'RUNNING' && execution.status !== 'RUNNING';
+  const endedAt = cut ? execution.endedAt : visit.endedAt;
+  const { request, result } = (type === 'Task' && attempt) || {};
+  const invoked = isObject(request) && 'FunctionName' in request;
+  const sent = invoked ? request.Payload : request;
+  const received = invoked && !attempt?.token && isObject(result) ? result.Payload : result;
+  return {
+    name,
+    type,
+    status: cut ? 'ABORTED' : visit.status,
+    input,
+    startedAt,
+    attempts,
+    ...(exit && { output: exit.output, exit: exit.by ?? 'next' }),
+    ...(exit?.assigned && { assigned: exit.assigned }),
+    ...(sent !== undefined && { sent }),
+    ...(received !== undefined && { received }),
+    ...(endedAt !== undefined && { endedAt }),
+    ...(failure && { failure }),
+  };
+}

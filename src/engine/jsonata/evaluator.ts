@@ -1,0 +1,99 @@
+import jsonata from 'jsonata';
+import { type Node, walk } from '#compiler/asl/lint/syntax.ts';
+import type { Clock } from '../clock.ts';
+import type { Pacer } from '../pacer.ts';
+import { awsFunctions } from './functions.ts';
+import { DEEPEST, Meter } from './meter.ts';
+import { extractPaths } from './paths.ts';
+import { ITEM_AT, itemAt, shortenPositions } from './positions.ts';
+
+/** Gives a variable's value. `$states.context` takes time to build, and may be left out unless `needsContext`. */
+export type LookUp = (name: string, needsContext: boolean) => unknown;
+
+/** A parsed expression. The result is as jsonata gives it. */
+export type Expression = (lookUp: LookUp) => Promise<unknown>;
+
+/** jsonata's hooks. Its types allow only text as a name. */
+const ENTRY = Symbol.for('jsonata.__evaluate_entry') as unknown as string;
+const EXIT = Symbol.for('jsonata.__evaluate_exit') as unknown as string;
+
+/** Begins the names that the engine puts into an expression. AWS allows it in no variable of a machine. */
+const OURS = '__';
+
+/** JSONata as AWS runs it. */
+export class Evaluator {
+  readonly #functions: ReturnType<typeof awsFunctions>;
+  readonly #pacer: Pacer;
+  /** Metered evaluations take turns, so that none is charged for another's time. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(clock: Clock, pacer: Pacer) {
+    this.#functions = awsFunctions(clock);
+    this.#pacer = pacer;
+  }
+
+  parse(source: string): Expression {
+    const parsed = jsonata(source);
+    shortenPositions(parsed.ast() as Node);
+    parsed.assign(ITEM_AT, itemAt);
+    const { containers, unbounded } = survey(parsed.ast() as Node);
+    const paths = extractPaths(parsed.ast() as Node);
+    const variables = survey(parsed.ast() as Node).variables.filter((name) => !name.startsWith(OURS));
+    for (const name of variables) {
+      const added = this.#functions.get(name);
+      if (added) parsed.registerFunction(name, ...(added as [() => unknown, string]));
+    }
+    const needsContext = /\$states(?!\.(input|result|errorOutput)\b)/.test(source);
+    const evaluate: Expression = async (lookUp) => {
+      const bindings: Record<string, unknown> = {};
+      for (const name of variables) {
+        const value = lookUp(name, needsContext);
+        if (value !== undefined) bindings[name] = value;
+      }
+      for (const path of paths) {
+        const value = path.follow(lookUp(path.variable, path.names[0] === 'context'));
+        bindings[path.standIn] = value instanceof Promise ? await value : value;
+      }
+      return parsed.evaluate(undefined, bindings);
+    };
+    if (!unbounded) return evaluate;
+
+    let meter: Meter;
+    parsed.assign(ENTRY, (node: Node) => meter.enter(node));
+    parsed.assign(EXIT, (_node: Node, _input: unknown, _frame: unknown, result: unknown) => meter.exit(result));
+    return (lookUp) => {
+      const result = this.#turn.then(async () => {
+        await this.#pacer.pause();
+        meter = new Meter(containers);
+        return evaluate(lookUp);
+      });
+      this.#turn = result.catch(() => undefined);
+      return result;
+    };
+  }
+}
+
+interface Survey {
+  readonly variables: readonly string[];
+  readonly containers: ReadonlyMap<Node, Node>;
+  /** It could pass one of AWS's bounds. Metering slows an evaluation down, so the others go without. */
+  readonly unbounded: boolean;
+}
+
+function survey(tree: Node): Survey {
+  const variables = new Set<string>();
+  const containers = new Map<Node, Node>();
+  let unbounded = false;
+  walk(tree, (node, { depth, focused }) => {
+    if (node.type === 'variable') variables.add(String(node.value));
+    for (const item of itemsOf(node)) containers.set(item, node);
+    const repeats = node.type === 'lambda' || (focused && node.type !== 'name');
+    unbounded ||= repeats || depth > DEEPEST || (node.type === 'binary' && node.value === '..');
+  });
+  return { variables: [...variables], containers, unbounded: unbounded || variables.has('pad') };
+}
+
+function itemsOf({ type, value, expressions = [], lhs, group }: Node): Node[] {
+  const pairs = [...(Array.isArray(lhs) ? (lhs as Node[][]) : []), ...(group?.lhs ?? [])];
+  return [...(type === 'unary' && value === '[' ? expressions : []), ...pairs.flatMap((pair) => pair.slice(1))];
+}

@@ -1,0 +1,62 @@
+import type { Node } from '#compiler/asl/lint/syntax.ts';
+
+/** AWS publishes only the second. The other bounds are where it has been seen to fail. */
+const MOST_MS = 1000;
+export const DEEPEST = 100;
+export const LONGEST_ARRAY = 873_782;
+const LONGEST_STRING = 2 ** 23 - 1;
+
+const NODES_BETWEEN_CHECKS = 64;
+
+interface Frame {
+  readonly node: Node;
+  /** The items of this array or object that wait for their turn. */
+  waiting?: (() => void)[];
+}
+
+/** Holds one evaluation to AWS's bounds on depth, time and size. jsonata calls it around every node. */
+export class Meter {
+  readonly #containers: ReadonlyMap<Node, Node>;
+  readonly #stack: Frame[] = [];
+  #nodes = 0;
+  #began: { readonly wall: number; readonly cpu: NodeJS.CpuUsage } | undefined;
+
+  /** `containers` gives, for each item of an array or value of an object, the node that builds the whole. */
+  constructor(containers: ReadonlyMap<Node, Node>) {
+    this.#containers = containers;
+  }
+
+  enter(node: Node): Promise<void> | undefined {
+    if (++this.#nodes % NODES_BETWEEN_CHECKS === 0) this.#checkTime();
+    const container = this.#containers.get(node);
+    const parent = this.#stack.at(-2);
+    if (container && parent?.node === container && this.#stack.at(-1)?.node !== container) {
+      // jsonata begins all items at once, which would make width look like depth. They take turns instead.
+      return new Promise((resolve) => {
+        parent.waiting ??= [];
+        parent.waiting.push(() => {
+          this.#stack.push({ node });
+          resolve();
+        });
+      });
+    }
+    if (this.#stack.push({ node }) > DEEPEST) throw new Error('Stack overflow error: the expression nests too deep.');
+    return undefined;
+  }
+
+  exit(result: unknown): void {
+    const longest = typeof result === 'string' ? LONGEST_STRING : LONGEST_ARRAY;
+    if ((typeof result === 'string' || Array.isArray(result)) && result.length > longest) {
+      throw new Error('Expression evaluation memory limit exceeded.');
+    }
+    this.#stack.pop();
+    this.#stack.at(-1)?.waiting?.shift()?.();
+  }
+
+  /** The processor's time must be up too, or a busy machine would fail a sound expression. */
+  #checkTime(): void {
+    this.#began ??= { wall: performance.now(), cpu: process.cpuUsage() };
+    if (performance.now() - this.#began.wall < MOST_MS) return;
+    if (process.cpuUsage(this.#began.cpu).user / 1000 > MOST_MS) throw new Error('Expression evaluation timeout.');
+  }
+}

@@ -1,0 +1,66 @@
+import jsonata from 'jsonata';
+import { type Node, walk } from '#compiler/asl/lint/syntax.ts';
+import { isObject } from '#model/json.ts';
+import { isPlain } from './positions.ts';
+
+/** Stands for `$states.context.Execution.Input`, so that reading it does not build the whole context. */
+export const EXECUTION_INPUT = '__executionInput';
+
+/** A variable and the names after it, such as `$row.address.city`. */
+export class Path {
+  /** The variable that has taken its place in the expression. No variable of a machine can have this name. */
+  readonly standIn: string;
+  readonly variable: string;
+  readonly names: readonly string[];
+  #whole: jsonata.Expression | undefined;
+
+  constructor(standIn: string, steps: readonly string[]) {
+    const isInput = steps.slice(0, 4).join('\n') === 'states\ncontext\nExecution\nInput';
+    this.standIn = standIn;
+    this.variable = isInput ? EXECUTION_INPUT : (steps[0] as string);
+    this.names = steps.slice(isInput ? 4 : 1);
+  }
+
+  /** What the path gives from the variable's value. Only a way that leads through a list is left to jsonata. */
+  follow(start: unknown): unknown | Promise<unknown> {
+    let value = start;
+    for (const name of this.names) {
+      if (Array.isArray(value)) {
+        this.#whole ??= jsonata(['$start', ...this.names.map((each) => `\`${each}\``)].join('.'));
+        return this.#whole.evaluate(undefined, { start });
+      }
+      value = isObject(value) ? value[name] : undefined;
+    }
+    return value;
+  }
+}
+
+/** jsonata takes several promises for each step of a path. This puts variables in the place of the plain ones. */
+export function extractPaths(tree: Node): Path[] {
+  const found: Node[] = [];
+  const local = new Set<unknown>(['', '$']);
+  walk(tree, (node) => {
+    for (const name of boundBy(node)) local.add(name);
+    if (isPlainPath(node)) found.push(node);
+  });
+  return found
+    .filter(({ steps }) => !local.has(steps?.[0]?.value))
+    .map((node, index) => {
+      const path = new Path(`__path${index}`, node.steps?.map(({ value }) => String(value)) ?? []);
+      Object.assign(node, { type: 'variable', value: path.standIn });
+      Reflect.deleteProperty(node, 'steps');
+      return path;
+    });
+}
+
+function isPlainPath({ type, steps: [first, ...rest] = [], ...more }: Node): boolean {
+  const isName = (step: Node): boolean => isPlain(step, 'name') && !String(step.value).includes('`');
+  return type === 'path' && Object.keys(more).length === 0 && isPlain(first, 'variable') && rest.every(isName);
+}
+
+/** The variables that an expression gives values to by itself. */
+function boundBy({ type, lhs, arguments: parameters = [], focus, index, stages = [] }: Node): unknown[] {
+  if (type === 'bind') return [(lhs as Node).value];
+  if (type === 'lambda') return parameters.map(({ value }) => value);
+  return [focus, index, ...stages.map(({ value }) => value)];
+}

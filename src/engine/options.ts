@@ -1,0 +1,53 @@
+import type { Readable } from 'node:stream';
+import type { EventBridgeEvent } from 'aws-lambda';
+import type { Definition, Mode } from '#model/asl.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { HistoryStep, StatusChange } from '#platform/machines.ts';
+import type { Clock } from './clock.ts';
+
+export interface Machine {
+  readonly definition: Definition;
+  readonly mode: Mode;
+}
+
+export type StatusEvent = EventBridgeEvent<'Step Functions Execution Status Change', StatusChange>;
+
+/** What the engine knows of a call that a Standard execution makes. */
+export interface StoredCall {
+  /** Names the visit to the Task, over crashes, retries and redrives. */
+  readonly visit: string;
+  /** Present if the call was under way when 0.2.0 ended: what its function had noted. */
+  readonly earlierNotes?: JsonObject | undefined;
+}
+
+/** What Task states and Distributed Maps reach. */
+export interface Services {
+  /** Calls a function by its name. What it throws fails the task as on Lambda: the error's name is `Error`. */
+  invoke(functionName: string, payload: Json, call?: StoredCall): Promise<unknown>;
+  /** A Standard execution waits for this before each call. The time does not count as the task's. */
+  readonly ready?: (() => Promise<void>) | undefined;
+  /** Runs a CodeBuild job, given `StartBuild`'s arguments, and throws if it fails. `signal` asks it to stop. */
+  runJob(request: JsonObject, signal: AbortSignal, call?: StoredCall): Promise<void>;
+  readObject(bucket: string, key: string): Promise<Readable>;
+  writeObject(bucket: string, key: string, content: Readable): Promise<void>;
+}
+
+export interface EngineOptions extends Services {
+  /** The SQLite file that holds the executions, which other processes may have open too; or `:memory:`. */
+  readonly file: string;
+  /** Asked at every start. A definition is checked and parsed once for each object, so give the same object again. */
+  machine(name: string): Machine | undefined;
+  /**
+   * Told when a Standard execution has ended. It is told again, here or in the process that takes over, until a call
+   * resolves. The rounds of a Distributed Map tell nothing.
+   */
+  onStatusChange(event: StatusEvent): Promise<void>;
+  /** Told of trouble that has no caller to be thrown at, such as a full disk. The engine keeps trying. */
+  onError(error: unknown): void;
+  /** Told of each visit to a state when it ends, in rounds too. `exit` is absent if the state was not left. */
+  readonly onVisit?: ((machine: string, state: string, exit: HistoryStep['exit']) => void) | undefined;
+  /** Default: the real one. */
+  readonly clock?: Clock;
+  /** How many ended Express executions are kept, at least. Default: 100,000. Standard ones are kept for 90 days, as on AWS. */
+  readonly keepExpress?: number;
+}

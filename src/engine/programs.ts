@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import { lintMachine } from '#compiler/asl/lint.ts';
+import type { Definition } from '#model/asl.ts';
+import type { EngineOptions, Machine } from './options.ts';
+import { EngineRefusal } from './refusal.ts';
+
+/** A machine that AWS would accept. */
+export interface Program extends Machine {
+  readonly hash: string;
+}
+
+/** Finds machines by name, and checks each definition once. */
+export class Programs {
+  readonly #machines: Pick<EngineOptions, 'machine'>;
+  readonly #checked = new WeakMap<Definition, Program>();
+
+  constructor(machines: Pick<EngineOptions, 'machine'>) {
+    this.#machines = machines;
+  }
+
+  get(name: string): Program {
+    const machine = this.#machines.machine(name);
+    if (!machine) throw new EngineRefusal('StateMachineDoesNotExist', `There is no state machine "${name}".`);
+    const { definition, mode } = machine;
+    const checked = this.#checked.get(definition);
+    if (checked?.mode === mode) return checked;
+    const mistakes = lintMachine(definition, mode);
+    if (mistakes.length > 0)
+      throw new EngineRefusal('InvalidDefinition', `AWS would refuse "${name}". ${mistakes.join(' ')}`);
+    const program = { definition, mode, hash: createHash('sha256').update(JSON.stringify(definition)).digest('hex') };
+    this.#checked.set(definition, program);
+    return program;
+  }
+}

@@ -1,0 +1,199 @@
+import type { Definition } from '#model/asl.ts';
+import type { Failure } from '#model/fault.ts';
+import { DAY_MS } from '#model/time.ts';
+import type { ExecutionId } from '#platform/machines.ts';
+import { Courier } from './courier.ts';
+import { interpret } from './interpreter/flow.ts';
+import { Journal } from './interpreter/journal.ts';
+import type { Answer } from './interpreter/storage.ts';
+import type { Runtime } from './interpreter/thread.ts';
+import type { EngineOptions, StatusEvent } from './options.ts';
+import type { Pending } from './pending.ts';
+import type { Program } from './programs.ts';
+import { checkRedrivable } from './redrive.ts';
+import { EngineRefusal } from './refusal.ts';
+import { Committer } from './store/committer.ts';
+import { Executions, type Row } from './store/executions.ts';
+import { Lease } from './store/lease.ts';
+import { Outbox } from './store/outbox.ts';
+import { Owner } from './store/owner.ts';
+import { readAnswer, readVisits } from './store/reads.ts';
+import type { Sql } from './store/sql.ts';
+
+const KEEP_MS = 90 * DAY_MS;
+
+/**
+ * Standard executions. Each that is running has one owner among the processes that share the file. Another process
+ * changes it only in a transaction that leaves the owner a notice, and every transaction begins by reading its notices.
+ */
+export class StandardExecutions {
+  readonly table: Executions;
+  readonly #sql: Sql;
+  readonly #runtime: Runtime;
+  readonly #onError: (error: unknown) => void;
+  readonly #pending: Pending;
+  readonly owner: Owner;
+  readonly #outbox: Outbox;
+  readonly #committer: Committer;
+  readonly #leases = new Map<number, Lease>();
+  readonly #courier: Courier;
+  #closing = false;
+
+  constructor(
+    sql: Sql,
+    runtime: Runtime,
+    pending: Pending,
+    host: Pick<EngineOptions, 'file' | 'onStatusChange' | 'onError'>,
+  ) {
+    this.#sql = sql;
+    this.#runtime = runtime;
+    this.#pending = pending;
+    this.#onError = host.onError;
+    this.table = new Executions(sql);
+    this.owner = new Owner(host.file);
+    this.#outbox = new Outbox(sql);
+    this.#committer = new Committer(sql, runtime.clock, () => this.#readNotices(), host.onError);
+    this.#courier = new Courier(host, (event) => this.#committer.takeAlong(this.#outbox.delivered(event)));
+  }
+
+  async start(id: ExecutionId, program: Program, input: string): Promise<boolean> {
+    const { row, earlier } = await this.#committer.request(() => {
+      const row = this.table.insert(id, program, input, this.owner.claim(), this.#runtime.clock.now());
+      return { row, earlier: row ? undefined : this.table.find(id) };
+    });
+    if (row) this.#drive(row, program.definition, false);
+    return !earlier || (earlier.status === 'RUNNING' && earlier.input === input);
+  }
+
+  async redrive(id: ExecutionId): Promise<void> {
+    const { row, definition } = await this.#committer.request(() => {
+      const now = this.#runtime.clock.now();
+      const ended = this.#existing(id);
+      checkRedrivable(ended, readVisits(this.#sql, ended.key, ''), now);
+      const row = this.table.reopen(ended, this.owner.claim(), now);
+      return { row, definition: this.table.definition(row.definition) };
+    });
+    this.#drive(row, definition, true);
+  }
+
+  async stop(id: ExecutionId, failure: Failure): Promise<void> {
+    const stopped = await this.#committer.request(() => {
+      const row = this.#existing(id);
+      if (row.owner === null) return undefined;
+      if (row.owner !== this.owner.id) this.table.notify(row.owner, { execution: row.key, token: null });
+      const ended = this.table.end(row, { status: 'ABORTED', failure, endedAt: this.#runtime.clock.now() });
+      return { key: row.key, event: this.#outbox.add(ended, this.owner.claim()) };
+    });
+    if (!stopped) return;
+    this.#leases.get(stopped.key)?.lose();
+    this.#background(this.#courier.deliver(stopped.event));
+  }
+
+  async answer(token: string, answer: Answer): Promise<boolean> {
+    const waiting = await this.#committer.request(() => {
+      const row = this.table.answer(token, answer, this.#runtime.clock.now());
+      if (row?.owner && row.owner !== this.owner.id) this.table.notify(row.owner, { execution: row.key, token });
+      return row;
+    });
+    if (waiting) this.#leases.get(waiting.key)?.hear(token, answer);
+    return waiting !== undefined;
+  }
+
+  async poll(): Promise<void> {
+    const isNoticed = this.#leases.size > 0 && this.table.hasNotices(this.owner.id);
+    if (isNoticed || this.#committer.hasWrites) await this.#committer.request(() => undefined);
+  }
+
+  async takeOverOrphans(): Promise<void> {
+    for (const dead of this.table.owners().filter((owner) => !this.owner.lives(owner))) {
+      const definitions = new Map<string, Definition>();
+      const { rows, events } = await this.#committer.request(() => {
+        const owner = this.owner.claim();
+        const rows = this.table.takeOver(dead, owner);
+        for (const hash of new Set(rows.map((row) => row.definition)))
+          definitions.set(hash, this.table.definition(hash));
+        return { rows, events: this.#outbox.takeOver(dead, owner) };
+      });
+      for (const event of events) this.#background(this.#courier.deliver(event));
+      for (const row of rows) this.#drive(row, definitions.get(row.definition) as Definition, true);
+    }
+  }
+
+  async takeOver(id: ExecutionId): Promise<void> {
+    const dead = this.table.find(id)?.owner;
+    if (!dead || this.owner.lives(dead)) return;
+    const row = await this.#committer.request(() => this.table.takeOverOne(id, dead, this.owner.claim()));
+    if (row) this.#drive(row, this.table.definition(row.definition), true);
+  }
+
+  /** Forgets the executions that AWS would have forgotten. */
+  async prune(): Promise<void> {
+    this.owner.sweep();
+    while (await this.#committer.request(() => this.table.prune(this.#runtime.clock.now() - KEEP_MS)));
+  }
+
+  park(): void {
+    this.#closing = true;
+    this.#courier.close();
+    for (const lease of this.#leases.values()) lease.park();
+  }
+
+  close(): void {
+    this.#committer.close();
+    for (const lease of this.#leases.values()) lease.lose();
+    this.owner.resign();
+  }
+
+  #existing(id: ExecutionId): Row {
+    const row = this.table.find(id);
+    if (row) return row;
+    throw new EngineRefusal('ExecutionDoesNotExist', `"${id.machine}" has no Standard execution "${id.name}".`);
+  }
+
+  #drive(row: Row, flow: Definition, resumed: boolean): void {
+    // The next engine takes it over.
+    if (this.#closing) return;
+    const storage = new Lease(row.key, this.#sql, this.#committer);
+    this.#leases.set(row.key, storage);
+    this.#background(this.#run(row, flow, storage, resumed));
+  }
+
+  async #run(row: Row, flow: Definition, storage: Lease, resumed: boolean): Promise<void> {
+    const { machine, name, startedAt, redrives } = row;
+    const visits = resumed ? storage.visits('') : [];
+    const outcome = await interpret(
+      {
+        runtime: this.#runtime,
+        id: { machine, name },
+        mode: 'STANDARD',
+        flow,
+        input: JSON.parse(row.input),
+        startedAt,
+        redrivenAt: row.redrivenAt ?? undefined,
+        journal: new Journal('STANDARD', { storage, round: '', redrives, visits }),
+        storage,
+      },
+      storage.cancellation,
+    );
+    let event: StatusEvent | undefined;
+    storage.defer(() => {
+      event = this.#outbox.add(this.table.end(row, outcome), this.owner.id);
+    });
+    await storage.committed();
+    if (this.#leases.get(row.key) === storage) this.#leases.delete(row.key);
+    if (event && !storage.cancellation.cancelled) await this.#courier.deliver(event);
+  }
+
+  #readNotices(): void {
+    for (const { execution, token } of this.table.takeNotices(this.owner.id)) {
+      const lease = this.#leases.get(execution);
+      const answer = token && readAnswer(this.#sql, token);
+      if (token === null) lease?.lose();
+      else if (answer) lease?.hear(token, answer);
+    }
+  }
+
+  #background(work: Promise<void>): void {
+    this.#pending.track(work).catch(this.#onError);
+  }
+}

@@ -1,0 +1,150 @@
+import type { Failure } from '#model/fault.ts';
+import type { ExecutionId } from '#platform/machines.ts';
+import { Cancellation } from '../interpreter/cancellation.ts';
+import type { Answer, ExecutionStorage, Round } from '../interpreter/storage.ts';
+import type { Visit } from '../interpreter/visit.ts';
+import type { Committer, Writer } from './committer.ts';
+import { readAnswer, readRoundFailure, readVisits } from './reads.ts';
+import type { Sql } from './sql.ts';
+
+const ROUNDS_PER_PAGE = 200;
+
+/** This engine's hold on one running Standard execution. Once it is lost, nothing more is written or begun. */
+export class Lease implements ExecutionStorage, Writer {
+  readonly cancellation = new Cancellation();
+  readonly #key: number;
+  readonly #sql: Sql;
+  readonly #committer: Committer;
+  /** By what is written, so that a visit that changes several times between two commits is written once. */
+  readonly #writes = new Map<object, () => void>();
+  readonly #stored = new WeakSet<object>();
+  readonly #listeners = new Map<string, (answer: Answer) => void>();
+  #waiting: (() => void)[] = [];
+  #parked = false;
+
+  constructor(key: number, sql: Sql, committer: Committer) {
+    this.#key = key;
+    this.#sql = sql;
+    this.#committer = committer;
+  }
+
+  /** The execution has been stopped, or the engine has closed. */
+  lose(): void {
+    this.#writes.clear();
+    this.cancellation.cancel();
+    this.written();
+  }
+
+  /** The engine is closing: results are still written, but no new call begins. */
+  park(): void {
+    this.#parked = true;
+  }
+
+  hear(token: string, answer: Answer): void {
+    this.#listeners.get(token)?.(answer);
+  }
+
+  defer(write: () => void, subject: object = write): void {
+    if (this.cancellation.cancelled) return;
+    this.#writes.set(subject, write);
+    this.#committer.enlist(this);
+  }
+
+  write(): void {
+    for (const write of this.#writes.values()) write();
+  }
+
+  written(): void {
+    for (const subject of this.#writes.keys()) if (typeof subject === 'object') this.#stored.add(subject);
+    this.#writes.clear();
+    for (const resolve of this.#waiting) resolve();
+    this.#waiting = [];
+  }
+
+  committed(): Promise<void> {
+    if (this.cancellation.cancelled) return Promise.resolve();
+    this.#committer.enlist(this);
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
+  async checkpoint(): Promise<void> {
+    await this.committed();
+    if (this.#parked) await new Promise(() => undefined);
+  }
+
+  visits(round: string): Visit[] {
+    const visits = readVisits(this.#sql, this.#key, round);
+    for (const visit of visits) this.#stored.add(visit);
+    return visits;
+  }
+
+  saveVisit(round: string, visit: Visit): void {
+    const sql = 'INSERT INTO visits VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET visit = excluded.visit';
+    this.defer(() => this.#sql.run(sql, this.#key, round, visit.seq, JSON.stringify(visit)), visit);
+  }
+
+  forgetVisits(round: string, visits: readonly Visit[]): void {
+    for (const visit of visits) this.#writes.delete(visit);
+    if (!visits.some((visit) => this.#stored.has(visit))) return;
+    this.#later('DELETE FROM visits WHERE execution = ? AND round = ?', round);
+  }
+
+  openToken(token: string, until: number): void {
+    this.#later('INSERT INTO tokens (execution, token, until) VALUES (?, ?, ?)', token, until);
+  }
+
+  answerSoFar(token: string): Promise<Answer | undefined> {
+    // Read under the write lock, so that an answer that another process is just now writing is not missed.
+    let answer: Answer | undefined;
+    this.defer(() => {
+      answer = readAnswer(this.#sql, token);
+    });
+    return this.committed().then(() => answer);
+  }
+
+  answer(token: string): Promise<Answer> {
+    return new Promise((resolve) => this.#listeners.set(token, resolve));
+  }
+
+  closeToken(token: string): void {
+    this.#listeners.delete(token);
+    this.#later('DELETE FROM tokens WHERE execution = ? AND token = ?', token);
+  }
+
+  round(mapRun: string, index: number): Round | undefined {
+    const sql = 'SELECT round AS json FROM rounds WHERE execution = ? AND mapRun = ? AND item = ?';
+    return this.#sql.json(sql, this.#key, mapRun, index);
+  }
+
+  *rounds(mapRun: string): Iterable<Round> {
+    const sql =
+      'SELECT round AS json FROM rounds WHERE execution = ? AND mapRun = ? AND item > ? ORDER BY item LIMIT ?';
+    for (let after: number | undefined = -1; after !== undefined; ) {
+      const page: Round[] = this.#sql.allJson(sql, this.#key, mapRun, after, ROUNDS_PER_PAGE);
+      yield* page;
+      after = page.at(-1)?.index;
+    }
+  }
+
+  saveRound(mapRun: string, round: Round): void {
+    this.#later('INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?)', mapRun, round.index, JSON.stringify(round));
+  }
+
+  forgetRounds(mapRun: string): void {
+    this.#later('DELETE FROM rounds WHERE execution = ? AND mapRun = ?', mapRun);
+  }
+
+  roundFailure(id: ExecutionId): Failure | undefined {
+    return readRoundFailure(this.#sql, id);
+  }
+
+  saveRoundFailure(id: ExecutionId, failure: Failure): void {
+    const sql = 'INSERT OR REPLACE INTO round_failures VALUES (?, ?, ?, ?)';
+    this.#later(sql, id.name, id.machine, JSON.stringify(failure));
+  }
+
+  /** The statement's first parameter is the execution. */
+  #later(sql: string, ...values: (string | number)[]): void {
+    this.defer(() => this.#sql.run(sql, this.#key, ...values));
+  }
+}

@@ -1,0 +1,154 @@
+// The conversions that a formula makes unasked. Unlike those of convert.ts, they spell values as Informatica does.
+
+import {
+  ANY_DATETIME,
+  BOOLEAN,
+  type ColumnType,
+  DATETIME,
+  DOUBLE,
+  INTEGER,
+  isNumeric,
+  isTemporal,
+  isTextual,
+  isWhole,
+  NUMBER,
+  notationOf,
+  TEXT,
+  UNDECLARED,
+  UNKNOWN,
+  widerNumber,
+  widestTime,
+  withNotation,
+} from '#model/column-types.ts';
+import type { Notation } from '#model/files.ts';
+import { Mistake } from '#model/mistake.ts';
+import { convert, exactType, onClock, withoutZeros } from './convert.ts';
+import { isFilled, parsed } from './parse-text.ts';
+import { isUndeclared } from './text-order.ts';
+import { attempted, complaint, computed, type Value } from './value.ts';
+
+export function asText(value: Value): Value {
+  const { kind } = value.type;
+  if (kind === 'boolean') return convert(convert(value, INTEGER), TEXT);
+  if (isTemporal(value.type))
+    return computed([onClock(value)], TEXT, (date) => `strftime(${date}, '%m/%d/%Y %H:%M:%S')`);
+  if (kind !== 'double') return convert(value, TEXT);
+  return computed([value], TEXT, (number) => {
+    const digits = `printf('%.15g', ${number})`;
+    const small = withoutZeros(`try_cast(${digits} AS DECIMAL(38,31))`);
+    return `CASE WHEN abs(${number}) BETWEEN 1e-16 AND 1e-4 THEN ${small} ELSE ${digits} END`;
+  });
+}
+
+export function asNumber(value: Value): Value {
+  if (isNumeric(value.type)) return value;
+  return convert(value, value.type.kind === 'boolean' ? INTEGER : NUMBER);
+}
+
+export function asInteger(value: Value): Value {
+  return convert(asNumber(value), INTEGER);
+}
+
+/** Unlike a declared boolean, a condition may be any number. */
+export function asCondition(value: Value): Value {
+  if (!isTextual(value.type)) return convert(value, BOOLEAN);
+  return attempted(
+    [convert(value, TEXT)],
+    BOOLEAN,
+    (text) => `coalesce(${parsed(text, BOOLEAN)}, ${parsed(text, DOUBLE, notationOf(value.type))} <> 0)`,
+    (text) => complaint(value, text, 'is not true or false'),
+    isFilled,
+  );
+}
+
+const EITHER_ORDER = String.raw`^\s*((0?[1-9]|1[0-2])/){2}`;
+const DEFAULT_DATES: Notation = { dateFormat: 'MM/DD/YYYY HH24:MI:SS' };
+
+/** SQL for the moment in a text, or NULL. Where its source gave no `dateFormat`, it may be in Informatica's default. */
+export function anyDate(sql: string, notation: Notation, type = DATETIME): string {
+  const own = parsed(sql, type, notation);
+  if (notation.dateFormat) return own;
+  return String.raw`CASE WHEN regexp_matches(${sql}, '^\s*\d\d?/') THEN ${parsed(sql, type, DEFAULT_DATES)} ELSE ${own} END`;
+}
+
+export function asDate(value: Value): Value {
+  if (isTemporal(value.type)) return value;
+  if (!isTextual(value.type)) return convert(value, DATETIME);
+  const type = mayHaveOffset(value) ? ANY_DATETIME : DATETIME;
+  if (notationOf(value.type).dateFormat) return convert(value, type);
+  const reason = 'is not a date in the form MM/DD/YYYY or YYYY-MM-DD; give TO_DATE its format';
+  // Nothing says that a file whose field nobody declared has the month first.
+  const isAmbiguous = (text: string): string =>
+    'undeclared' in value.type ? `regexp_matches(${text}, '${EITHER_ORDER}')` : 'false';
+  const advice = 'could have the day or the month first. Set "dateFormat" where it is read, such as DD/MM/YYYY';
+  return attempted(
+    [convert(value, TEXT)],
+    type,
+    (text) => `CASE WHEN NOT ${isAmbiguous(text)} THEN ${anyDate(text, {}, type)} END`,
+    (text) =>
+      `CASE WHEN ${isAmbiguous(text)} THEN ${complaint(value, text, advice)} ELSE ${complaint(value, text, reason)} END`,
+    isFilled,
+  );
+}
+
+function mayHaveOffset({ constant }: Value): boolean {
+  return typeof constant !== 'string' || /:.*([Z+-]|UTC|GMT)/i.test(constant);
+}
+
+export function coerce(value: Value, to: ColumnType): Value {
+  if (to.kind === 'text') return { ...asText(value), type: to };
+  return convert(isTemporal(to) ? asDate(value) : value, to);
+}
+
+/** The type in which values are compared. Text gives way to any other. */
+export function comparedType(values: readonly Value[]): ColumnType {
+  const typed = values.filter(({ type, constant }) => type.kind !== 'unknown' || constant !== null);
+  if (typed.length === 0) return TEXT;
+  const firm = typed.filter(({ type }) => !isTextual(type) && type.kind !== 'unknown');
+  const [first] = firm;
+  const odd = first && firm.find(({ type }) => isTemporal(type) !== isTemporal(first.type));
+  if (odd) throw new Mistake('type', 'Dates and numbers do not mix. Convert one with TO_CHAR or TO_DATE.', odd.span);
+  if (typed.some(({ type }) => type.kind === 'unknown')) return UNKNOWN;
+  if (!first) return TEXT;
+  if (isTemporal(first.type)) return widestTime(typed.map((value) => asDate(value).type));
+  if (firm.every(({ type }) => type.kind === 'boolean')) return BOOLEAN;
+  const numbers = typed.map(asNumber);
+  const whole = numbers.every(({ type }) => isWhole(type));
+  return numbers
+    .map((number) => (!whole && isWhole(number.type) ? exactType(number) : number.type))
+    .reduce(widerNumber);
+}
+
+/** The type of a choice among values. Text stays text, unless the others are dates and it may be one too. */
+export function resultType(values: readonly Value[]): ColumnType {
+  const texts = values.filter(({ type }) => isTextual(type));
+  const type = comparedType(values);
+  if (texts.length === 0 || type.kind === 'unknown') return type;
+  const mayBeDates = texts.every(({ constant }) => typeof constant !== 'string' || /^\d/.test(constant));
+  return isTemporal(type) && mayBeDates ? type : textOf(values);
+}
+
+/** The type of text that is taken from these values as it is. */
+export function textOf(values: readonly Pick<Value, 'type'>[]): ColumnType {
+  const text = values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
+  const notations = values.filter(({ type }) => isTextual(type)).map(({ type }) => notationOf(type));
+  const [first = {}] = notations;
+  if (notations.every((notation) => JSON.stringify(notation) === JSON.stringify(first)))
+    return Object.keys(first).length > 0 ? withNotation(text, first) : text;
+  // Among texts of several notations, 1.234 is as ambiguous as it is between semicolons.
+  const mayGroup = notations.some(({ decimalSeparator, delimiter }) => decimalSeparator === ',' || delimiter === ';');
+  return mayGroup ? withNotation(text, { delimiter: ';' }) : text;
+}
+
+/** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `meanwhile`. */
+export function fixedText(value: Value, what: string, meanwhile: string): string {
+  if (value.deferred) return meanwhile;
+  if (typeof value.constant === 'string') return value.constant;
+  throw new Mistake('arguments', `The ${what} must be a literal or a parameter.`, value.span);
+}
+
+export function fixedInteger(value: Value, what: string, least: number, most: number): number {
+  const number = Number(fixedText(value, what, String(least)));
+  if (Number.isInteger(number) && number >= least && number <= most) return number;
+  throw new Mistake('arguments', `The ${what} must be a whole number from ${least} to ${most}.`, value.span);
+}

@@ -1,0 +1,146 @@
+import {
+  ANY_DATETIME,
+  asDecimal,
+  type ColumnType,
+  DATETIME,
+  isNumeric,
+  isTemporal,
+  isTextual,
+  isWhole,
+  isZoned,
+  keepsInstant,
+  notationOf,
+  sqlType,
+  TEXT,
+  typeName,
+} from '#model/column-types.ts';
+import type { Notation } from '#model/files.ts';
+import { Mistake } from '#model/mistake.ts';
+import { keyText, localTime, offsetText } from './instants.ts';
+import { isFilled, parsed, parseText } from './parse-text.ts';
+import { around, attempted, bind, complaint, computed, type Value } from './value.ts';
+
+/**
+ * A value as another type, the way that files and tables want it: dates are ISO 8601, and blank text is NULL.
+ * A row fails if its value does not fit. Throws a `Mistake` if no value could, as from a date to a number.
+ */
+export function convert(value: Value, to: ColumnType): Value {
+  return { ...converted(value, to), label: value.label, span: value.span };
+}
+
+function converted(value: Value, to: ColumnType): Value {
+  const from = value.type;
+  const cast = (sql = value.sql): Value => around([value], to, `${sql}::${sqlType(to)}`);
+  if (to.kind === 'unknown') return around([value], to, value.sql);
+  if (from.kind === 'unknown') return cast();
+  if (keepsInstant(from) || keepsInstant(to)) return convertedInstant(value, to);
+  if (sqlType(from) === sqlType(to)) return { ...value, type: to };
+  if (to.kind === 'text') return computed([value], TEXT, (sql) => written(sql, from));
+  if (to.kind === 'json' && from.kind !== 'text') return cast(`to_json(${value.sql})`);
+  if (isTextual(from)) return fromText(value, to);
+  if (isTemporal(from) !== isTemporal(to)) {
+    const message = `This is ${described(from)}, and ${described(to)} is needed here.`;
+    throw new Mistake('type', `${message} Convert it with TO_CHAR, TO_DATE or GET_DATE_PART.`, value.span);
+  }
+  if (to.kind === 'boolean') return cast(`(${value.sql} <> 0)`);
+  if (from.kind === 'boolean') return cast(`${value.sql}::INTEGER`);
+  if (!isNumeric(to) || alwaysFits(value, to)) return cast();
+  const rounded = (sql: string): string => {
+    if (from.kind !== 'double') return sql;
+    return isWhole(to) ? `round(${sql})` : `${sql}::VARCHAR`;
+  };
+  return attempted(
+    [value],
+    to,
+    (sql) => `try_cast(${rounded(sql)} AS ${sqlType(to)})`,
+    (sql) => complaint(value, sql, `is too large for ${described(to)}`),
+  );
+}
+
+function convertedInstant(value: Value, to: ColumnType): Value {
+  const from = value.type;
+  if (keepsInstant(from)) {
+    if (keepsInstant(to)) return { ...value, type: to };
+    if (to.kind === 'text') return computed([value], TEXT, (key) => keyText(key, isZoned(from)));
+    if (to.kind !== 'json') return convert({ ...computed([value], DATETIME, localTime), span: value.span }, to);
+    return around([value], to, `to_json(${convert(value, TEXT).sql})`);
+  }
+  if (isTextual(from)) return fromText(value, to);
+  const local = convert(value, DATETIME);
+  return around([local], to, `${local.sql}::VARCHAR`);
+}
+
+/** A date or a datetime as the project's clock shows it. */
+export function onClock(value: Value): Value {
+  return keepsInstant(value.type) ? convert(value, DATETIME) : value;
+}
+
+/** A datetime as ISO 8601 with its offset, for a system that does not know the project's clock. Others stay as they are. */
+export function withOffset(value: Value): Value {
+  if (value.type.kind !== 'datetime') return value;
+  return computed(
+    [convert(value, ANY_DATETIME)],
+    TEXT,
+    (key) => `replace(replace(${offsetText(key)}, ' ', 'T'), '+00:00', 'Z')`,
+  );
+}
+
+/** The narrowest decimal for an exact value: a whole literal needs only its own digits. */
+export function exactType({ type, constant }: Value): ReturnType<typeof asDecimal> {
+  const exact = asDecimal(type);
+  return isWhole(type) && constant ? { ...exact, precision: constant.replace('-', '').length } : exact;
+}
+
+function alwaysFits(value: Value, to: ColumnType): boolean {
+  if (to.kind === 'double' || (to.kind === 'bigint' && isWhole(value.type))) return true;
+  if (value.type.kind === 'double') return false;
+  const [have, room] = [exactType(value), asDecimal(to)];
+  const carry = have.scale > room.scale || isWhole(to) ? 1 : 0;
+  return have.precision - have.scale + carry <= room.precision - room.scale;
+}
+
+function written(sql: string, type: ColumnType): string {
+  if (type.kind === 'json') return `${sql} ->> '$'`;
+  if (type.kind === 'double') return `regexp_replace(${sql}::VARCHAR, '\\.0$', '')`;
+  if (type.kind === 'decimal' && type.loose && type.scale > 0) return withoutZeros(sql);
+  return `${sql}::VARCHAR`;
+}
+
+/** The text of a decimal that has a fraction, without its trailing zeros. */
+export function withoutZeros(sql: string): string {
+  return `rtrim(rtrim(${sql}::VARCHAR, '0'), '.')`;
+}
+
+/** A source's value as its declared type. Unlike `convert`, it takes no text with a time of day for a date. */
+export function asDeclared(value: Value, to: ColumnType, notation: Notation): Value {
+  if (isZoned(value.type) && keepsInstant(to)) return value;
+  if (!isTextual(value.type) || isTextual(to)) return convert(value, to);
+  return parseText(textIn(value, notation), to, notation);
+}
+
+function fromText(value: Value, to: ColumnType): Value {
+  const notation = notationOf(value.type);
+  if (to.kind === 'json') {
+    const json = (sql: string): string => `try_cast(${sql} AS JSON)`;
+    return attempted([value], to, json, (sql) => complaint(value, sql, 'is not JSON'), isFilled);
+  }
+  const text = textIn(value, notation);
+  if (to.kind !== 'date') return parseText(text, to, notation);
+  const moment = parseText(text, DATETIME, notation);
+  // A date that is written as midnight in another zone is still that date.
+  const day = bind([text.sql], (sql) => parsed(sql, to, notation));
+  return around([moment], to, `coalesce(${day}, ${convert(moment, to).sql})`);
+}
+
+/** A number of JSON has a point, however the texts beside it write theirs. */
+function textIn(value: Value, { decimalSeparator }: Notation): Value {
+  if (value.type.kind !== 'json' || decimalSeparator !== ',') return convert(value, TEXT);
+  const text = (json: string): string =>
+    `CASE json_type(${json}) WHEN 'VARCHAR' THEN (${json} ->> '$') ELSE replace(${json} ->> '$', '.', ',') END`;
+  return { ...computed([value], TEXT, text), label: value.label };
+}
+
+function described(type: ColumnType): string {
+  if (type.kind === 'json') return 'JSON';
+  return `${type.kind === 'integer' ? 'an' : 'a'} ${typeName(type)}`;
+}

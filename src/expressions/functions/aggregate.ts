@@ -1,0 +1,161 @@
+import {
+  BIGINT,
+  type ColumnType,
+  DOUBLE,
+  decimal,
+  isWhole,
+  MAX_PRECISION,
+  NUMBER,
+  sqlType,
+} from '#model/column-types.ts';
+import { Mistake } from '#model/mistake.ts';
+import { add, divide, multiply } from '../arithmetic.ts';
+import { fixedText, textOf } from '../coerce.ts';
+import { convert } from '../convert.ts';
+import { numberLiteral } from '../literals.ts';
+import { otherOrders, unlessAmbiguous } from '../text-order.ts';
+import { computed, NULL, share, type Value } from '../value.ts';
+import { type Context, type FunctionDefinition, rowsOf, whereReached } from './definition.ts';
+
+/** The staged column that an aggregate reads: NULL in the rows that its filter turns away. */
+function input(context: Context, value: Value, filter: Value | undefined): Value {
+  const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, textOf([value])) : value;
+  const column = rowsOf('An aggregate', { ...context, inAggregate: true }).stage(whereReached(plain, filter));
+  return { ...column, label: value.label };
+}
+
+function of(sql: string, type: ColumnType): Value {
+  return { sql: `(${sql})::${sqlType(type)}`, type };
+}
+
+/** The exact total of a column, in a group or `over` a window. */
+export function total({ sql, type }: Value, over = ''): Value {
+  const sum = `sum(${sql})${over}`;
+  if (type.kind === 'decimal') return of(sum, decimal(MAX_PRECISION, type.scale, type.loose));
+  if (type.kind === 'bigint') return of(sum, decimal(MAX_PRECISION, 0));
+  return of(sum, isWhole(type) ? BIGINT : DOUBLE);
+}
+
+export function average(column: Value, over = ''): Value {
+  return divide(total(column, over), of(`count(${column.sql})${over}`, BIGINT));
+}
+
+/** Informatica's rule: of n sorted values, the one at (n + 1) × percent / 100, between neighbours if need be. */
+function percentile(column: Value, percent: string): Value {
+  const sorted: Value = { sql: `list_sort(list(${column.sql}) FILTER (${column.sql} IS NOT NULL))`, type: column.type };
+  return share(sorted, ({ sql: list }) => {
+    const place = `least(greatest((len(${list}) + 1) * ${numberLiteral(percent).sql} * 0.01, 1), len(${list}))`;
+    const at = (how: string): Value => of(`${list}[${how}(${place})::BIGINT]`, column.type);
+    const between = add(
+      at('floor'),
+      '+',
+      multiply(add(at('ceil'), '-', at('floor')), of(`${place} % 1`, decimal(9, 8))),
+    );
+    return column.type.kind === 'double' ? between : convert(between, NUMBER);
+  });
+}
+
+function gathered(
+  signature: string,
+  summary: string,
+  examples: FunctionDefinition['examples'],
+  gather: (column: Value, order: () => string) => Value,
+): FunctionDefinition {
+  return {
+    signature,
+    summary,
+    examples,
+    aggregate: true,
+    lowerIn: (context, value, filter?: Value) =>
+      gather(input(context, value, filter), () => context.scope.rows?.order() ?? '0'),
+  };
+}
+
+function extreme(which: 'min' | 'max', column: Value): Value {
+  const { sql, type } = column;
+  const beaten = (): string =>
+    otherOrders(sql)
+      .map((key) => `arg_${which}(${key}, ${sql}) <> ${which}(${key})`)
+      .join(' OR ');
+  return unlessAmbiguous([column], beaten, { sql: `${which}(${sql})`, type });
+}
+
+/** One value alone has no spread. */
+function spread(name: string, { sql }: Value): Value {
+  return computed([], DOUBLE, () => `CASE count(${sql}) WHEN 1 THEN 0 ELSE ${name}(${sql}) END`);
+}
+
+export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
+  gathered(
+    'COUNT(value, filter?: condition)',
+    'How many values are not NULL. `COUNT(*)` counts the rows.',
+    { 'COUNT(*)': '4', 'COUNT(qty)': '3', 'COUNT(*, qty > 15)': '2' },
+    ({ sql }) => of(`count(${sql})`, BIGINT),
+  ),
+  gathered(
+    'SUM(value: number, filter?: condition)',
+    'The exact total.',
+    { 'SUM(qty)': '90', 'SUM(qty * 0.10, qty < 50)': '3.00', 'SUM(qty, qty > 99)': null },
+    (column) => total(column),
+  ),
+  gathered(
+    'AVG(value: number, filter?: condition)',
+    'The mean.',
+    { 'AVG(qty)': '30', 'AVG(qty, qty > 99)': null },
+    (column) => average(column),
+  ),
+  gathered(
+    'MIN(value, filter?: condition)',
+    'The least number, the earliest date or the first text.',
+    { 'MIN(qty)': '10' },
+    (column) => extreme('min', column),
+  ),
+  gathered(
+    'MAX(value, filter?: condition)',
+    'The greatest number, the latest date or the last text.',
+    { 'MAX(qty)': '60', 'MAX(qty, qty < 50)': '20' },
+    (column) => extreme('max', column),
+  ),
+  gathered(
+    'FIRST(value, filter?: condition)',
+    'The first value that is not NULL.',
+    { 'FIRST(qty)': '10', 'FIRST(qty, qty > 15)': '60' },
+    ({ sql, type }, order) => ({ sql: `arg_min(${sql}, ${order()})`, type }),
+  ),
+  gathered(
+    'LAST(value, filter?: condition)',
+    'The last value that is not NULL.',
+    { 'LAST(qty)': '20' },
+    ({ sql, type }, order) => ({ sql: `arg_max(${sql}, ${order()})`, type }),
+  ),
+  gathered(
+    'MEDIAN(value: number, filter?: condition)',
+    'The middle value, or the mean of the middle two.',
+    { 'MEDIAN(qty)': '20', 'MEDIAN(qty + 0.5, qty < 50)': '15.5', 'MEDIAN(qty, qty > 99)': null },
+    (column) => percentile(column, '50'),
+  ),
+  {
+    signature: 'PERCENTILE(value: number, percent, filter?: condition)',
+    summary:
+      'Of n sorted values, the one at position (n + 1) × percent / 100, between its neighbours if that is no whole number.',
+    examples: { 'PERCENTILE(qty, 60)': '36', 'PERCENTILE(qty, 100)': '60' },
+    aggregate: true,
+    lowerIn: (context, value, percent, filter?: Value) => {
+      const text = fixedText(percent, 'percent', '50');
+      if (/^\d+(\.\d{1,6})?$/.test(text) && Number(text) <= 100) return percentile(input(context, value, filter), text);
+      throw new Mistake('arguments', 'The percent must be a number from 0 to 100.', percent.span);
+    },
+  },
+  gathered(
+    'STDDEV(value: double, filter?: condition)',
+    'The standard deviation of a sample.',
+    { 'ROUND(STDDEV(qty), 2)': '26.46', 'STDDEV(qty, qty = 10)': '0' },
+    (column) => spread('stddev_samp', column),
+  ),
+  gathered(
+    'VARIANCE(value: double, filter?: condition)',
+    'The variance of a sample.',
+    { 'VARIANCE(qty)': '700' },
+    (column) => spread('var_samp', column),
+  ),
+];

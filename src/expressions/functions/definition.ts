@@ -1,0 +1,76 @@
+import { DOUBLE } from '#model/column-types.ts';
+import { Mistake } from '#model/mistake.ts';
+import { asCondition, asDate, asInteger, asNumber, coerce, textOf } from '../coerce.ts';
+import { convert } from '../convert.ts';
+import type { Rows, Scope } from '../scope.ts';
+import { choose, NULL, type Value } from '../value.ts';
+
+/** Where in a formula a function is called. */
+export interface Context {
+  readonly scope: Scope;
+  /** Inside a conditional: the condition under which a row gets here. */
+  readonly reached: () => Value | undefined;
+  readonly inAggregate: boolean;
+}
+
+export type FunctionDefinition = {
+  /**
+   * As the reference shows it, and the source of the call's checks: `LPAD(string: text, length: integer, pad?: text)`.
+   * An argument is converted to its type, if it has one. `...` marks one that may be repeated.
+   */
+  readonly signature: string;
+  readonly summary: string;
+  /** Formulas and their results, as written to a file. They run as tests. `fails: …` gives the row's reason. */
+  readonly examples: Readonly<Record<string, string | null>>;
+  /** It gives one value for a group of rows. */
+  readonly aggregate?: true;
+  /** For a conditional: when an argument is computed, given the ones before it. */
+  readonly reaches?: (before: readonly Value[], count: number) => Value;
+} & (
+  | { readonly lower: (...args: Value[]) => Value }
+  | { readonly lowerIn: (context: Context, ...args: Value[]) => Value }
+);
+
+export interface Parameter {
+  readonly optional: boolean;
+  readonly repeated: boolean;
+  readonly coerce: (value: Value) => Value;
+}
+
+export type KnownFunction = FunctionDefinition & { readonly name: string; readonly parameters: readonly Parameter[] };
+
+const COERCIONS: Readonly<Record<string, Parameter['coerce']>> = {
+  text: (value) => coerce(value, textOf([value])),
+  integer: asInteger,
+  number: asNumber,
+  double: (value) => convert(value, DOUBLE),
+  date: asDate,
+  condition: asCondition,
+};
+
+export function readSignature(definition: FunctionDefinition): KnownFunction {
+  const [name = '', list = ''] = definition.signature.split(/[()]/);
+  const parameters = (list ? list.split(', ') : []).map((written) => ({
+    optional: written.includes('?'),
+    repeated: written.startsWith('...'),
+    coerce: COERCIONS[written.split(': ')[1] ?? ''] ?? ((value: Value) => value),
+  }));
+  return { ...definition, name, parameters };
+}
+
+export function applyFunction(known: KnownFunction, given: readonly Value[], context: Context): Value {
+  const repeated = known.parameters.find((parameter) => parameter.repeated);
+  const args = given.map((value, index) => (known.parameters[index] ?? repeated)?.coerce(value) ?? value);
+  return 'lower' in known ? known.lower(...args) : known.lowerIn(context, ...args);
+}
+
+/** The engine's hooks, for something that looks beyond the formula's own row. */
+export function rowsOf(what: string, { scope, inAggregate }: Context): Rows {
+  if (scope.rows && (!scope.groupedBy || inAggregate)) return scope.rows;
+  throw new Mistake('place', `${what} cannot be used here. Give it a field of its own in a "derive" step.`);
+}
+
+/** A value that is computed only where `when` holds, and is NULL elsewhere. */
+export function whereReached(value: Value, when: Value | undefined): Value {
+  return when ? choose([[when, value]], convert(NULL, value.type)) : value;
+}

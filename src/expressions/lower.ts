@@ -1,0 +1,157 @@
+import { type ColumnType, TEXT, UNKNOWN } from '#model/column-types.ts';
+import { Mistake, orMistake } from '#model/mistake.ts';
+import { matchName } from '#model/names.ts';
+import { asCondition, coerce } from './coerce.ts';
+import { convert } from './convert.ts';
+import { applyFunction, type Context, rowsOf, whereReached } from './functions/definition.ts';
+import { findFunction } from './functions/table.ts';
+import { constant, numberLiteral } from './literals.ts';
+import { item, member } from './nested.ts';
+import { connect, leavesOpen, operation, unary } from './operators.ts';
+import { type Node, nodesOf, parse } from './parse.ts';
+import type { Scope } from './scope.ts';
+import { literal, NULL, type Value } from './value.ts';
+
+/** A formula as DuckDB's SQL, of the type `as` if one is given. */
+export function lowerFormula(formula: string, scope: Scope, as?: ColumnType): Value | Mistake {
+  return orMistake(() => {
+    const value = lower(parse(formula), { scope, reached: () => undefined, inAggregate: false });
+    if (as) return coerce(value, as);
+    return value.constant === null && value.type.kind === 'unknown' ? convert(value, TEXT) : value;
+  });
+}
+
+/** The names in a formula that may be fields, as it spells them. One that cannot be parsed has none. */
+export function fieldsOf(formula: string): string[] {
+  const tree = orMistake(() => parse(formula));
+  const names = tree instanceof Mistake ? [] : nodesOf(tree).flatMap((node) => pathOf(node) ?? []);
+  return [...new Set(names)];
+}
+
+function lower(node: Node, context: Context): Value {
+  const span = { start: node.start, end: node.end };
+  try {
+    return { ...lowerNode(node, context), span };
+  } catch (error) {
+    if (error instanceof Mistake) error.span ??= span;
+    throw error;
+  }
+}
+
+function lowerNode(node: Node, context: Context): Value {
+  const { scope } = context;
+  switch (node.kind) {
+    case 'number':
+      return numberLiteral(node.text);
+    case 'text':
+      return literal(node.text, TEXT);
+    case 'name':
+      return constant(node.text, scope) ?? field(node.text, context);
+    case 'quoted':
+      return field(node.text, context, ' Double quotes name a field; text goes in single ones.');
+    case 'parameter':
+      return parameter(node.text, scope);
+    case 'builtIn':
+      return builtIn(node.text, scope);
+    case 'brackets':
+      return lower(node.operands[0], context);
+    case 'member': {
+      const dotted = matchName(pathOf(node) ?? '', scope.fields);
+      return dotted ? field(dotted, context) : member(lower(node.operands[0], context), node.key);
+    }
+    case 'item':
+      return item(lower(node.operands[0], context), lower(node.operands[1], context));
+    case 'unary':
+      return unary(node.operator, lower(node.operands[0], context));
+    case 'operation': {
+      const { operator } = node;
+      const lazy = operator === 'AND' || operator === 'OR';
+      const reaches = lazy
+        ? (before: readonly Value[]) => leavesOpen(operator, connect(operator, before.map(asCondition)))
+        : undefined;
+      return operation(operator, lowerAll(node.operands, context, reaches));
+    }
+    case 'call': {
+      const definition = findFunction(node.name, node.operands.length);
+      const inner = definition.aggregate ? enterAggregate(definition.name, context) : context;
+      const operands = node.operands.map((operand): Node => {
+        const everyRow = definition.name === 'COUNT' && operand.kind === 'name' && operand.text === '*';
+        return everyRow ? { ...operand, kind: 'number', text: '1' } : operand;
+      });
+      return applyFunction(definition, lowerAll(operands, inner, definition.reaches), context);
+    }
+    case 'external':
+      return external(node.name.text, node.operands, context);
+  }
+}
+
+/** `reaches` gives the condition under which an operand is computed, from the ones before it. */
+function lowerAll(
+  nodes: readonly Node[],
+  context: Context,
+  reaches?: (before: readonly Value[], count: number) => Value,
+): Value[] {
+  const values: Value[] = [];
+  for (const [index, node] of nodes.entries()) {
+    const reached = (): Value | undefined => {
+      const outer = context.reached();
+      if (!reaches || index === 0) return outer;
+      const own = reaches(values.slice(0, index), nodes.length);
+      return outer ? connect('AND', [outer, own]) : own;
+    };
+    values.push(lower(node, { ...context, reached }));
+  }
+  return values;
+}
+
+function enterAggregate(name: string, { scope, inAggregate }: Context): Context {
+  if (!scope.groupedBy) throw new Mistake('place', `${name} works on a group of rows: use it in an "aggregate" step.`);
+  if (inAggregate) throw new Mistake('place', `${name} is inside another aggregate. Use two "aggregate" steps.`);
+  return { scope, reached: () => undefined, inAggregate: true };
+}
+
+function pathOf(node: Node): string | undefined {
+  if (node.kind === 'name' || node.kind === 'quoted') return node.text;
+  const object = node.kind === 'member' ? pathOf(node.operands[0]) : undefined;
+  return object && node.kind === 'member' ? `${object}.${node.key}` : undefined;
+}
+
+function field(written: string, { scope, inAggregate }: Context, advice = ''): Value {
+  const name = matchName(written, scope.fields);
+  if (name === undefined) {
+    if (scope.open && written !== '*') return { sql: 'unknown', type: UNKNOWN };
+    const choice = { wrong: written, known: scope.fields };
+    throw new Mistake('field', `There is no field "${written}".${advice}`, undefined, choice);
+  }
+  // A field that was given a literal is still a field: it may be NULL after a join, and is no date format.
+  const { sql, type, failure } = scope.field(name);
+  const value = { sql, type, failure, label: name };
+  if (!scope.groupedBy || inAggregate || matchName(name, scope.groupedBy) || !scope.rows) return value;
+  return { sql: `arg_max_null(${sql}, ${scope.rows.order()})`, type, label: name };
+}
+
+function parameter(written: string, scope: Scope): Value {
+  const name = matchName(written, scope.parameters);
+  if (name !== undefined) return { ...scope.parameter(name), label: `$$${name}` };
+  const choice = { wrong: written, known: scope.parameters };
+  throw new Mistake('parameter', `The mapping has no parameter "${written}".`, undefined, choice);
+}
+
+function builtIn(written: string, { builtIns = {} }: Scope): Value {
+  const name = matchName(written, Object.keys(builtIns));
+  if (name !== undefined) return literal(builtIns[name] ?? null, TEXT);
+  const advice = 'In a mapping a field is named bare, and a parameter begins with $$.';
+  const choice = /^PM/i.test(written) ? { wrong: written, known: Object.keys(builtIns) } : undefined;
+  throw new Mistake('parameter', `There is no $${written}.${choice ? '' : ` ${advice}`}`, undefined, choice);
+}
+
+function external(written: string, operands: readonly Node[], context: Context): Value {
+  const [prefix = '', name = ''] = written.split('.');
+  const kind = ({ LKP: 'lookup', SP: 'procedure' } as const)[prefix.toUpperCase()];
+  if (!kind) throw new Mistake('call', `A formula can call :LKP and :SP, but not :${prefix}.`);
+  const given = operands.filter((node) => pathOf(node)?.toUpperCase() !== 'PROC_RESULT');
+  const args = lowerAll(given, context).map((value) => (value.sql === NULL.sql ? convert(value, TEXT) : value));
+  const when = context.reached();
+  const rows = rowsOf(`:${written}`, context);
+  return rows.call({ kind, name, args: args.map((value) => whereReached(value, when)), ...(when && { when }) });
+}

@@ -1,0 +1,18 @@
+import type { FileFormat } from '#model/files.ts';
+
+/** How a CSV file sets its values apart. */
+export interface Dialect extends Pick<FileFormat, 'quote' | 'escape'> {
+  readonly delimiter: string;
+  /** A space follows each delimiter, as people type it, and is no part of the value. */
+  readonly spaced?: boolean;
+}
+
+/** Empty if the file has no quotes. */
+export function quoteOf({ quote = '"' }: Pick<Dialect, 'quote'>): string {
+  return quote;
+}
+
+/** A pattern for just this text, which JavaScript and DuckDB read alike, in brackets too. */
+export function literalPattern(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}-]/g, '\\$&');
+}

@@ -1,0 +1,134 @@
+import type { FileFormat } from '#model/files.ts';
+import { invalidData } from '../decode.ts';
+import { type Columns, columnsOf } from './columns.ts';
+import { type Dialect, quoteOf } from './dialect.ts';
+import { findTable, type TableStart } from './header.ts';
+import { quoteAdvice, sampleRecords } from './records.ts';
+
+export interface CsvOptions extends Omit<FileFormat, 'format' | 'fields'> {
+  /** The file's name in faults. */
+  readonly file: string;
+  /** The columns that must be there, in any order and letter case. Without a header they name the columns in order. */
+  readonly expected?: readonly string[];
+}
+
+export interface CsvLayout extends Dialect, Columns {
+  /** How many lines stand above the first row: titles, empty lines and the header. */
+  readonly skipLines: number;
+  /** The cells of the header as they are written, if there is one. */
+  readonly header?: readonly string[] | undefined;
+  /** Whether a strict reader, told the dialect, `skipLines` and `names`, would find the rows. */
+  readonly plain: boolean;
+}
+
+interface Reading extends TableStart, Dialect {}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const SAMPLE_RECORDS = 200;
+
+/** How a CSV is laid out, from its first lines. What is ambiguous is a fault that says which key settles it. */
+export function findLayout(start: string, options: CsvOptions): CsvLayout {
+  const { file, header, expected = [] } = options;
+  const marks = { quote: options.quote, escape: options.escape };
+  const quote = quoteOf(marks);
+  // Excel's way to name the delimiter.
+  const announced = /^"?sep=(.)"?[,;\t]*(?:[\r\n]|$)/i.exec(start)?.[1];
+  const above = options.skip ?? (announced ? 1 : 0);
+  const text = afterLines(start, above);
+  const given = options.delimiter ?? announced;
+  const titles = header !== false && options.skip === undefined;
+
+  const readings = (given ? [given] : DELIMITERS).flatMap((delimiter): Reading[] => {
+    const read = (spaced: boolean): Reading | undefined => {
+      const records = sampleRecords(text, { ...marks, delimiter, spaced }, above + 1, SAMPLE_RECORDS);
+      const table = findTable(records, header === false ? [] : expected, titles);
+      return table && { ...table, delimiter, spaced };
+    };
+    const reading = read(false);
+    return [(reading && header !== false && isSpaced(reading) ? read(true) : reading) ?? []].flat();
+  });
+  const reading = bestOf(readings, file);
+  if (!reading) {
+    if (quote && text.includes(quote) && /[^\s"',;|]/.test(text))
+      throw invalidData(file, above + 1, `A quote is opened and never closed. ${quoteAdvice(quote)}`);
+    const positions = expected.map((_, index) => index);
+    return {
+      delimiter: given ?? ',',
+      ...marks,
+      names: expected,
+      positions,
+      width: Infinity,
+      skipLines: above,
+      plain: false,
+    };
+  }
+
+  const { delimiter, spaced, first, doubt } = reading;
+  if (doubt) {
+    const ways = `Set "skip: ${first.line - 1}" if the header is line ${first.line}; or name the columns under "fields".`;
+    throw invalidData(file, doubt.line, `This line could be a title or the header. ${ways}`);
+  }
+  const columns = columnsOf(reading, options);
+  const skipLines = header === false ? above : first.lastLine;
+  const skipped = start.slice(0, start.length - afterLines(start, skipLines).length);
+  const plain = !spaced && !marks.escape && columns.names.length === columns.width && hasPlainLines(skipped, quote);
+  return {
+    delimiter,
+    spaced,
+    ...marks,
+    ...columns,
+    header: header === false ? undefined : first.cells,
+    skipLines,
+    plain,
+  };
+}
+
+export function afterLines(text: string, count: number): string {
+  const lineEnd = /\r\n?|\n/g;
+  for (let passed = 0; passed < count; passed++) if (!lineEnd.exec(text)) return '';
+  return text.slice(lineEnd.lastIndex);
+}
+
+/** A strict reader skips records and not lines, which are the same only if each line closes its quotes and all end alike. */
+function hasPlainLines(text: string, quote: string): boolean {
+  const outsideQuotes = quote !== '"' ? text : text.replace(/(?<=^|[,;|\t])"(?:[^"\r\n]|"")*"(?=[,;|\t]|$)/gm, '');
+  return (quote === '' || !outsideQuotes.includes(quote)) && new Set(text.match(/\r\n?|\n/g)).size < 2;
+}
+
+function isSpaced({ first: { cells }, delimiter, doubt }: Reading): boolean {
+  return !doubt && delimiter !== '\t' && cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(' '));
+}
+
+/** What speaks for a reading, weightiest first. */
+function merits({ first, rows, named }: Reading): number[] {
+  const width = first.cells.length;
+  const widths = [first, ...rows].map(({ cells }) => (width > 1 ? cells.length : 0));
+  const split = widths.filter((each) => each > 1).length;
+  // A delimiter that splits the first line and few others is punctuation.
+  const fits = split * 2 > widths.length ? widths.filter((each) => each > 1 && each <= width).length : 0;
+  const strayQuotes = [first, ...rows].some(({ cells }) => cells.some((cell) => /^".*"[,;\t|]|[,;\t|]"/.test(cell)));
+  return [
+    named,
+    Number(width > 1),
+    Number(!strayQuotes),
+    fits,
+    widths.filter((each) => each === width).length,
+    -first.line,
+  ];
+}
+
+function bestOf(readings: readonly Reading[], file: string): Reading | undefined {
+  const ranked = readings.map((reading) => ({ reading, merits: merits(reading) }));
+  const compare = (a: (typeof ranked)[0], b: (typeof ranked)[0]): number =>
+    b.merits.map((merit, index) => merit - (a.merits[index] ?? 0)).find(Boolean) ?? 0;
+  const [best, second] = ranked.sort(compare);
+  if (best && second && best.reading.first.cells.length > 1 && compare(best, second) === 0) {
+    const [one, other] = [best, second].map(({ reading }) => JSON.stringify(reading.delimiter));
+    throw invalidData(
+      file,
+      best.reading.first.line,
+      `Both ${one} and ${other} could stand between the columns. Set "delimiter".`,
+    );
+  }
+  return best?.reading;
+}

@@ -1,0 +1,85 @@
+import { decode, invalidData } from '../decode.ts';
+import { isBlank } from './header.ts';
+import { afterLines, type CsvLayout, type CsvOptions, findLayout } from './layout.ts';
+import { readRecords } from './records.ts';
+import { tableRows } from './table-rows.ts';
+
+export interface CsvRow {
+  /** Where it begins, counted from 1 as an editor counts. */
+  readonly line: number;
+  /** One for each of the layout's names, as typed. Null for an empty cell, and for one that a short row lacks. */
+  readonly values: readonly (string | null)[];
+}
+
+export interface Csv {
+  readonly layout: CsvLayout;
+  /** Wholly empty rows are left out. Reading to the end, or leaving the loop, closes the file. */
+  readonly rows: AsyncIterable<CsvRow>;
+}
+
+type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+/** The layout is found from this much text, which must hold the titles and the header. */
+const SAMPLE_LENGTH = 256 * 1024;
+
+/** Reads a CSV as people save it. What cannot be read, or is ambiguous, is the fault `Data.Invalid` with file and line. */
+export async function readCsv(bytes: Bytes, options: CsvOptions): Promise<Csv> {
+  const text = decode(bytes, options.file, options.encoding);
+  const { layout, start } = await begin(text, options);
+  async function* body(): AsyncIterable<string> {
+    try {
+      yield afterLines(start, layout.skipLines);
+      yield* text;
+    } finally {
+      await text.return(undefined);
+    }
+  }
+  return { layout, rows: rowsOf(body(), layout, options) };
+}
+
+/** The layout alone. It reads only the start of the file, and closes it. */
+export async function readLayout(bytes: Bytes, options: CsvOptions): Promise<CsvLayout> {
+  const text = decode(bytes, options.file, options.encoding);
+  const { layout } = await begin(text, options);
+  await text.return(undefined);
+  return layout;
+}
+
+async function begin(text: AsyncGenerator<string>, options: CsvOptions): Promise<{ layout: CsvLayout; start: string }> {
+  let start = '';
+  while (start.length <= SAMPLE_LENGTH) {
+    const { done, value } = await text.next();
+    if (done) return { layout: findLayout(start, options), start };
+    start += value;
+  }
+  try {
+    const sample = start.slice(0, SAMPLE_LENGTH);
+    const end = Math.max(sample.lastIndexOf('\n'), sample.lastIndexOf('\r'));
+    if (end < 0)
+      throw invalidData(options.file, 1, `The line is longer than ${SAMPLE_LENGTH / 1024} KB. Is this a CSV file?`);
+    return { layout: findLayout(sample.slice(0, end), options), start };
+  } catch (error) {
+    await text.return(undefined);
+    throw error;
+  }
+}
+
+async function* rowsOf(text: AsyncIterable<string>, layout: CsvLayout, options: CsvOptions): AsyncIterable<CsvRow> {
+  const { file } = options;
+  const { names, positions, width, delimiter, header } = layout;
+  const named = new Set(positions);
+  const isStray = (cell: string, position: number): boolean => !named.has(position) && !isBlank(cell);
+  const batches = readRecords(text, layout, layout.skipLines + 1, file);
+  for await (const records of tableRows(batches, { ...options, columns: names.length, header })) {
+    for (const { line, cells } of records) {
+      if (cells.length > width) {
+        const cause = `The row has ${cells.length} values, but there are ${names.length} columns. A value that holds ${JSON.stringify(delimiter)} must be in quotes; if that is not the delimiter, set "delimiter".`;
+        throw invalidData(file, line, cause);
+      }
+      if (width > names.length && cells.some(isStray)) {
+        throw invalidData(file, line, `Column ${cells.findIndex(isStray) + 1} has a value, but no name in the header.`);
+      }
+      yield { line, values: positions.map((position) => cells[position] || null) };
+    }
+  }
+}

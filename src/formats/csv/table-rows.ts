@@ -1,0 +1,103 @@
+import type { FileFormat } from '#model/files.ts';
+import { invalidData } from '../decode.ts';
+import type { Dialect } from './dialect.ts';
+import { isBlank } from './header.ts';
+import { type CsvRecord, sampleRecords } from './records.ts';
+
+type Records<Item> = AsyncIterable<Item> | Iterable<Item>;
+
+interface Table extends Pick<FileFormat, 'footer' | 'subtotals' | 'repeatedHeaders'> {
+  readonly file: string;
+  readonly columns: number;
+  /** The cells of its header, if it has one. */
+  readonly header?: readonly string[] | undefined;
+}
+
+/** The label of a row of totals. DuckDB reads these patterns too, and both in any letter case. */
+const TOTAL = /^(grand |sub-? ?)?totals?:?$|^sum:?$/i;
+export const GROUP_TOTAL = /^\s*(grand |sub-? ?)?totals?([\s:]|$)|\stotals?:?\s*$/i;
+/** How a database's client counts its rows, or a rule such as `-----`. */
+const CLOSING_LINE = /^\(\d+ rows?\b|^[^\p{L}\p{N}]{3,}$/u;
+const AMOUNT = /^[-+($€£ ]*\d[\d.,' ]*[)%$€£]?$/;
+
+/** A label such as `Total`, or such as `Oslo Total` in a row with gaps, and then nothing but amounts. */
+function isSubtotal(cells: readonly string[]): boolean {
+  const label = cells.find(Boolean) ?? '';
+  if (!GROUP_TOTAL.test(label)) return false;
+  const amounts = cells.filter((cell) => !isBlank(cell)).slice(1);
+  const isTelling = TOTAL.test(label.trim()) || /^\s*sub/i.test(label) || cells.some(isBlank);
+  return isTelling && amounts.length > 0 && amounts.every((cell) => AMOUNT.test(cell.trim()));
+}
+
+/** For each cell of a header, what stands there in lower case where it is repeated. A joined file may bring its byte order mark. */
+export function headerForms(header: readonly string[]): string[][] {
+  return header
+    .map((cell) => cell.toLowerCase())
+    .map((cell, position) => (position === 0 ? [cell, `\uFEFF${cell}`, `\uFEFF"${cell}"`] : [cell]));
+}
+
+/** Gives whether a record within the table is one of its rows. Where that is in doubt and no key settles it, it throws. */
+function rowTest({ file, header, footer, repeatedHeaders, subtotals }: Table): (record: CsvRecord) => boolean {
+  const forms = header && repeatedHeaders !== 'keep' ? headerForms(header) : undefined;
+  const settled = (line: number, cause: string, key: string, choice: string | undefined): boolean => {
+    if (choice) return choice === 'keep';
+    throw invalidData(
+      file,
+      line,
+      `${cause}. Set "${key}: skip" to leave such rows out, or "${key}: keep" if they are data.`,
+    );
+  };
+  return ({ line, cells }) => {
+    if (forms?.every((form, position) => form.includes(cells[position]?.toLowerCase() ?? '')))
+      return settled(
+        line,
+        'The row repeats the header, as where files or pages were joined',
+        'repeatedHeaders',
+        repeatedHeaders,
+      );
+    // `footer: 0` says that a row of totals is data.
+    const choice = subtotals ?? (footer === 0 ? 'keep' : undefined);
+    return !isSubtotal(cells) || settled(line, 'The row looks like a subtotal', 'subtotals', choice);
+  };
+}
+
+/** Why a last row may be no row of the table, if it may. `apart`: an empty row stands above it. */
+function doubtAbout(cells: readonly string[], apart: boolean, columns: number): string | undefined {
+  const [first = '', ...rest] = cells.map((cell) => cell.trim()).filter(Boolean);
+  if (rest.length > 0) return TOTAL.test(first) && rest.every((cell) => AMOUNT.test(cell)) ? 'totals' : undefined;
+  if (columns > 1 && cells.length === 1 && CLOSING_LINE.test(first)) return 'a note';
+  // One or two words are as likely a name in a short row.
+  return apart && columns > 1 && /^#|\s\S+\s/.test(first) ? 'a note' : undefined;
+}
+
+/** Whether the end of a file's text gives `tableRows` a cause to refuse it. */
+export function endsInDoubt(end: string, dialect: Dialect, columns: number): boolean {
+  const lines = end.split(/\r\n?|\n/);
+  const cellsOf = (line = ''): readonly string[] => sampleRecords(line, dialect, 1, 1)[0]?.cells ?? [];
+  const last = lines.findLastIndex((line) => !cellsOf(line).every(isBlank));
+  return doubtAbout(cellsOf(lines[last]), cellsOf(lines[last - 1]).every(isBlank), columns) !== undefined;
+}
+
+/** The records that are rows. Unless `footer` settles it, a last one that looks like totals or a note is a fault. */
+export async function* tableRows(batches: Records<readonly CsvRecord[]>, table: Table): AsyncIterable<CsvRecord[]> {
+  const { file, columns, footer, subtotals } = table;
+  const isRow = rowTest(table);
+  const isFilled = ({ cells, quoted }: CsvRecord): boolean =>
+    !cells.every(isBlank) || (quoted === true && columns === 1 && cells.length === 1);
+  let held: CsvRecord[] = [];
+  let above: CsvRecord | undefined;
+  for await (const batch of batches) {
+    const rows = [...held, ...batch.filter(isFilled)];
+    held = rows.splice(Math.max(0, rows.length - (footer ?? 1)));
+    above = rows.at(-1) ?? above;
+    yield rows.filter(isRow);
+  }
+  const [last] = held;
+  if (footer !== undefined || !last) return;
+  const doubt = above && doubtAbout(last.cells, last.line > above.lastLine + 1, columns);
+  if (doubt && !(subtotals && isSubtotal(last.cells))) {
+    const ways = 'Set "footer" to the number of rows that stand below the table, or to 0 if this is one of its rows.';
+    throw invalidData(file, last.line, `The last row looks like ${doubt}. ${ways}`);
+  }
+  yield above || !isSubtotal(last.cells) ? held.filter(isRow) : held;
+}

@@ -1,0 +1,72 @@
+// The one way from text to a value: for mappings, their formulas, loops and `stepgate schema`, in every format.
+
+import { type ColumnType, DOUBLE, decimal, isNumeric, NUMBER, parseType, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { ColumnType as DeclaredType, Notation } from '#model/files.ts';
+import { type Json, plainText } from '#model/json.ts';
+import { Mistake, orMistake } from '#model/mistake.ts';
+import { exactNumber } from '#model/parse-json.ts';
+import { dateParser } from './dates.ts';
+import { numberParser } from './numbers.ts';
+
+/** Why a text is not of its type, or could mean two things. It follows the value, and names the key that settles it. */
+export interface Refusal {
+  readonly reason: string;
+}
+
+/** Gives the canonical text of a value: `-1234.50`, `true`, `2027-01-31`, or ISO 8601 with the offset that was written. */
+export type Parser = (text: string) => string | Refusal;
+
+const BOOLEANS = new Map([
+  ...['true', 't', 'yes', 'y', '1', '1.0'].map((word) => [word, 'true'] as const),
+  ...['false', 'f', 'no', 'n', '0', '0.0'].map((word) => [word, 'false'] as const),
+]);
+
+/** Blank text is null, unless the type is text. Throws a `Mistake` for a bad `dateFormat`. */
+export function valueParser(
+  type: ColumnType,
+  notation: Notation = {},
+  thisYear = new Date().getUTCFullYear(),
+): (text: string) => string | Refusal | null {
+  if (type.kind === 'text') return (text) => text;
+  const parse = parserOf(type, notation, thisYear);
+  return (text) => {
+    const trimmed = text.trim();
+    return trimmed === '' ? null : parse(trimmed);
+  };
+}
+
+/** The same for a field of a process, which is JSON. The notation holds for texts, and not for the numbers of JSON. */
+export function jsonParser(
+  declared: DeclaredType,
+  notation: Notation,
+): (given: Json) => string | number | boolean | Refusal | null {
+  const type = typeOf(declared);
+  const parse = orMistake(() => valueParser(type, notation));
+  if (parse instanceof Mistake) throw new FaultError('Input.Invalid', parse.message);
+  const parseNative = valueParser(type === NUMBER ? DOUBLE : type, { decimalSeparator: '.' });
+  return (given) => {
+    if (given === null) return null;
+    const text = typeof given === 'string' ? parse(given) : parseNative(plainText(given));
+    if (typeof text !== 'string') return text;
+    if (type.kind === 'double' || (type === NUMBER && typeof given === 'number')) return Number(text);
+    return isNumeric(type) ? exactNumber(text) : type.kind === 'boolean' ? text === 'true' : text;
+  };
+}
+
+function typeOf(declared: DeclaredType): ColumnType {
+  if (declared.type === 'decimal') return decimal(declared.precision, declared.scale);
+  return parseType(declared.type) ?? TEXT;
+}
+
+function parserOf(type: ColumnType, notation: Notation, thisYear: number): Parser {
+  switch (type.kind) {
+    case 'boolean':
+      return (text) => BOOLEANS.get(text.toLowerCase()) ?? { reason: 'is not true or false' };
+    case 'date':
+    case 'datetime':
+      return dateParser(type.kind, notation, thisYear);
+    default:
+      return numberParser(type, notation);
+  }
+}

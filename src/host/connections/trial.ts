@@ -1,0 +1,96 @@
+import type { ConnectionSpec } from '#model/connection.ts';
+import type { Fault } from '#model/fault.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { FunctionKind } from '#model/resources.ts';
+import { redactFields } from '#model/secret-fields.ts';
+import { outputType, type ServiceAction, type ServiceSpec } from '#model/service.ts';
+
+export type Result =
+  | { readonly status: 'ok'; readonly output: Json }
+  | { readonly status: 'failed'; readonly fault: Fault }
+  | { readonly status: 'skipped'; readonly reason: string };
+
+export type Trial = Result & {
+  readonly name: string;
+  readonly type: ConnectionSpec['type'];
+  /** It was the stand-in that answered. */
+  readonly standIn: boolean;
+  readonly actions: readonly (Result & { readonly name: string })[];
+};
+
+/** Hands a payload to the function that opens this connection, wherever that runs. */
+export type Invoke = (spec: ConnectionSpec, payload: JsonObject) => Promise<Result>;
+
+export const FUNCTION_OF: Readonly<Record<ConnectionSpec['type'], FunctionKind>> = {
+  service: 'call-rest',
+  files: 'files',
+  sftp: 'files',
+  database: 'database',
+};
+
+/** An embedded database may have to be created first. */
+const CHECK_SECONDS = 60;
+
+export function hasStandIn(spec: ConnectionSpec): boolean {
+  return 'standIn' in spec && spec.standIn !== undefined;
+}
+
+function stepOn({ name }: ConnectionSpec): JsonObject {
+  return { runId: 'test-connection', step: 'test-connection', connection: name };
+}
+
+/**
+ * Reaches the server and logs in, which changes nothing. Many services refuse their bare `baseUrl` and serve their actions,
+ * so an action that only reads has the last word.
+ */
+export async function logIn(spec: ConnectionSpec, invoke: Invoke): Promise<Result> {
+  const check = await invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });
+  if (check.status !== 'failed' || spec.type !== 'service' || !isDoubtful(check.fault, spec)) return check;
+  for (const [name, action] of Object.entries(spec.actions)) {
+    const proves =
+      !action.writes && !action.anonymous && !action.accept?.some((each) => /^(40[137]|429|4xx|5)/i.test(each));
+    if (proves && (await callAction(spec, name, action, invoke)).status === 'ok') return { status: 'ok', output: {} };
+  }
+  return check;
+}
+
+/** A 401 to the connection's own login is final, and more attempts could lock the account. */
+function isDoubtful({ detail }: Fault, { auth }: ServiceSpec): boolean {
+  return isObject(detail) && typeof detail.status === 'number' && !(auth && detail.status === 401);
+}
+
+async function callAction(spec: ConnectionSpec, name: string, action: ServiceAction, invoke: Invoke): Promise<Result> {
+  const { testWith, timeoutSeconds } = action;
+  const result = await invoke(spec, {
+    ...stepOn(spec),
+    action: name,
+    with: testWith,
+    timeoutSeconds,
+    firstPageOnly: true,
+  });
+  return result.status === 'ok' ? { ...result, output: redactFields(result.output, outputType(action)) } : result;
+}
+
+/** Logs in, and then tries the actions of a service that write nothing, or `only` that one. */
+export async function tryConnection(spec: ConnectionSpec, only: string | undefined, invoke: Invoke): Promise<Trial> {
+  const check = await logIn(spec, invoke);
+
+  async function tryAction(name: string, action: ServiceAction): Promise<Result> {
+    if (action.writes && !only) {
+      return { status: 'skipped', reason: `It writes. To call it: stepgate test-connection ${spec.name}.${name}` };
+    }
+    const result = await callAction(spec, name, action, invoke);
+    const hasValues = Object.keys(action.testWith).length > 0;
+    const lacksValues = result.status === 'failed' && result.fault.code === 'Input.Invalid' && !hasValues && !only;
+    return lacksValues ? { status: 'skipped', reason: 'Its inputs have no testWith values.' } : result;
+  }
+
+  const actions: Trial['actions'][number][] = [];
+  const mayWork = spec.type === 'service' && (check.status !== 'failed' || (only && isDoubtful(check.fault, spec)));
+  for (const [name, action] of Object.entries(mayWork ? spec.actions : {})) {
+    if (!only || name === only) actions.push({ name, ...(await tryAction(name, action)) });
+  }
+  const proof = check.status === 'failed' ? actions.find(({ status }) => status === 'ok') : undefined;
+  const verdict: Result = proof ? { status: 'ok', output: {} } : check;
+  return { name: spec.name, type: spec.type, standIn: hasStandIn(spec), ...verdict, actions };
+}

@@ -1,0 +1,103 @@
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { CommandError, type Options } from '#model/command.ts';
+import type { Build } from '#model/manifest.ts';
+import { LOCAL } from '#model/resources.ts';
+import { makePrivate, openSqlite, type Sqlite, transaction } from '#platform/local/sqlite.ts';
+import { divideStore, hasRunsOf } from './divide-store.ts';
+
+/** Where one environment of one project keeps what it has on this machine. */
+export interface Folders {
+  /** Files, embedded databases and mail. Projects that share a data folder share these. */
+  readonly environment: string;
+  /** Runs, stages and kept state. */
+  readonly store: string;
+}
+
+/** A project that uses the data folder. It stays the same one when it is renamed, or when it is moved. */
+interface Tenant {
+  readonly id: number;
+  readonly name: string;
+  /** Its definitions, from the data folder. */
+  readonly dir: string;
+}
+
+type Where = Pick<Options, 'data' | 'project'>;
+
+const MIGRATIONS = ['CREATE TABLE projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL, dir TEXT NOT NULL)'];
+
+/** What a project without a `kind: project` is called, which tells nothing of whether two are the same. */
+const UNNAMED = 'stepgate';
+
+/** What Stepgate makes in a data folder, but for `files`, whose modes are the user's. */
+const PRIVATE =
+  /^((table|executions|projects)\.db(-\w+)?|build\.json|sealing\.key|databases|environments|outbox|projects|seeded|stage)$/;
+
+export function environmentFolder({ data, env = LOCAL }: Pick<Options, 'data' | 'env'>): string {
+  return env === LOCAL ? data : path.join(data, 'environments', env);
+}
+
+/** The folders of each of the project's environments. What they shared under release 0.2.0 or earlier is divided first. */
+export function openDataFolder(where: Where, build: Build, tell: (message: string) => void): (env: string) => Folders {
+  const { data } = where;
+  protect(data);
+  const db = openSqlite(path.join(data, 'projects.db'), MIGRATIONS);
+  try {
+    // The transaction keeps other commands waiting while the store is divided.
+    const id = transaction(db, () => register(db, where, build, tell));
+    return (env) => foldersOf(data, id, env);
+  } finally {
+    db.close();
+  }
+}
+
+/** The first project has the top of each environment's folder. */
+function foldersOf(data: string, id: number, env: string): Folders {
+  const environment = environmentFolder({ data, env });
+  return { environment, store: id === 1 ? environment : path.join(environment, 'projects', String(id)) };
+}
+
+function register(db: Sqlite, { data, project }: Where, build: Build, tell: (message: string) => void): number {
+  const { manifest, localEnvironments } = build;
+  const name = manifest.project;
+  const dir = path.relative(data, project);
+  const tenants = db.prepare('SELECT * FROM projects').all() as Tenant[];
+  const hasMoved = (tenant: Tenant): boolean => !existsSync(path.resolve(data, tenant.dir));
+  const isNamed = (tenant: Tenant): boolean =>
+    localEnvironments !== undefined && tenant.name === name && (name !== UNNAMED || hasMoved(tenant));
+  const known = tenants.find(isNamed) ?? tenants.find((tenant) => tenant.dir === dir);
+  if (known) {
+    const now = localEnvironments ? { name, dir: hasMoved(known) ? dir : known.dir } : known;
+    if (now.name !== known.name || now.dir !== known.dir) {
+      db.prepare('UPDATE projects SET name = ?, dir = ? WHERE id = ?').run(now.name, now.dir, known.id);
+    }
+    return known.id;
+  }
+
+  const id = tenants.length + 1;
+  if (existsSync(path.join(data, 'table.db'))) {
+    if (!localEnvironments) {
+      throw new CommandError(
+        `Whose runs ${data} holds cannot be told while the project has errors. See: stepgate check`,
+      );
+    }
+    const heirs = localEnvironments.filter((env) => id > 1 || env !== LOCAL);
+    for (const env of id === 1 || hasRunsOf(data, name, heirs) ? heirs : []) {
+      divideStore(data, name, env, foldersOf(data, id, env));
+      tell(
+        `The environment ${env} has its own runs and kept state from now on, and its files are in ${environmentFolder({ data, env })}. It begins with a copy of what it shared. Check its watermarks: stepgate state --env ${env}`,
+      );
+    }
+  }
+  db.prepare('INSERT INTO projects VALUES (?, ?, ?)').run(id, name, dir);
+  return id;
+}
+
+/** Runs hold their input and output. A folder that also holds something else, such as `.`, keeps its own mode. */
+function protect(data: string): void {
+  mkdirSync(data, { recursive: true, mode: 0o700 });
+  const names = readdirSync(data).filter((name) => name !== 'files' && !name.startsWith('.'));
+  const own = names.filter((name) => PRIVATE.test(name));
+  for (const name of own) makePrivate(path.join(data, name));
+  if (own.length === names.length) makePrivate(data);
+}

@@ -1,0 +1,59 @@
+// The machines of 0.2.0 do not tell a step which visit it is at, and its engine kept the notes of a call by itself.
+// A run keeps its machine, so for such a run the engine's own name for the visit takes the place of the `Effect`.
+
+import type { StoredCall } from '#engine/options.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import { own } from '#model/names.ts';
+import type { StepPayload } from '#model/payloads.ts';
+import { JOB_VARIABLE } from '#model/plan.ts';
+import type { FunctionKind } from '#model/resources.ts';
+import { mayWrite } from '#model/sql-effects.ts';
+import type { Platform } from '#platform/platform.ts';
+import { digest } from '#runs/claim.ts';
+import { writeEntry } from '#runs/journal/entry.ts';
+import { newEntry } from '#runs/journal/once.ts';
+
+/** The payload with an `Effect`, if it needs one and has none. */
+export async function withEffect(
+  platform: Platform,
+  kind: FunctionKind,
+  payload: Json,
+  call: StoredCall,
+): Promise<Json> {
+  if (!isObject(payload) || payload.effect || !needsEffect(platform, kind, payload)) return payload;
+  const runId = String(payload.runId);
+  const journal = { id: `${runId}/${digest(call.visit)}`, execution: runId };
+  const upgraded: StepPayload & JsonObject = { ...payload, runId, step: String(payload.step), effect: { journal } };
+  if (call.earlierNotes) {
+    // A call of a service left no note.
+    const notes = kind === 'call-rest' ? { request: 'begun' } : call.earlierNotes;
+    await writeEntry(platform.table, { ...newEntry(journal, upgraded), notes }, 0);
+  }
+  return upgraded;
+}
+
+/** The same for the arguments of a job, which hold its payload in a variable. */
+export async function jobWithEffect(platform: Platform, request: JsonObject, call: StoredCall): Promise<JsonObject> {
+  const [variable] = request.EnvironmentVariablesOverride as { Value: string }[];
+  const payload = await withEffect(platform, 'run-task', JSON.parse(decodeURIComponent(variable?.Value ?? '')), call);
+  const Value = encodeURIComponent(JSON.stringify(payload));
+  return { ...request, EnvironmentVariablesOverride: [{ Name: JOB_VARIABLE, Value }] };
+}
+
+function needsEffect({ manifest }: Platform, kind: FunctionKind, payload: JsonObject): boolean {
+  const action = String(payload.action);
+  switch (kind) {
+    case 'call-rest': {
+      const spec = own(manifest.connections, String(payload.connection));
+      return spec?.type === 'service' && own(spec.actions, action)?.writes === true;
+    }
+    case 'database':
+      return action !== 'query' || (isObject(payload.with) && mayWrite(String(payload.with.sql ?? 'select')));
+    case 'files':
+      return ['write', 'move', 'copy', 'delete'].includes(action);
+    case 'run-task':
+      return payload.phase === undefined;
+    default:
+      return kind === 'send-email';
+  }
+}

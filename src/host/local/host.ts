@@ -1,0 +1,230 @@
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { mkdir, readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { type Clock, realClock } from '#engine/clock.ts';
+import { Engine } from '#engine/engine.ts';
+import { localMachines } from '#engine/machines.ts';
+import type { EngineOptions, StoredCall } from '#engine/options.ts';
+import { Pending } from '#engine/pending.ts';
+import type { GatewayEvent } from '#lambdas/gateway/request.ts';
+import type { Response } from '#lambdas/gateway/response.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { Build } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import { type FunctionId, kindOf, LOCAL } from '#model/resources.ts';
+import { EVENT_SOURCE } from '#platform/events.ts';
+import { localMail } from '#platform/local/mail.ts';
+import { localSecrets, withSealingKey } from '#platform/local/secrets.ts';
+import { localStorage } from '#platform/local/storage.ts';
+import { LocalTable } from '#platform/local/table.ts';
+import type { Log } from '#platform/log.ts';
+import type { Platform } from '#platform/platform.ts';
+import { readRun } from '#runs/record.ts';
+import type { Run, RunHooks } from '#runs/run.ts';
+import { type Folders, openDataFolder } from './data-folder.ts';
+import { jobWithEffect, withEffect } from './earlier-runs.ts';
+import { localEndpoints } from './endpoints.ts';
+import { LocalEvents } from './events.ts';
+import { SlowFormulas } from './formulas/slow-formulas.ts';
+import { Functions, functionOf } from './functions.ts';
+import { formatLine, type LogLine, localLog } from './log.ts';
+import { Room } from './room.ts';
+import type { Triggers } from './triggers/triggers.ts';
+import { WaitingRuns } from './waiting-runs.ts';
+
+export interface HostOptions {
+  readonly build: Build;
+  /** The folder of definitions. */
+  readonly project: string;
+  readonly data: string;
+  /** Told of each run that ends in this process. */
+  readonly onRunEnded?: (run: Run) => void;
+  /** Default: each line goes to standard error. */
+  readonly onLog?: (line: LogLine) => void;
+  /** For a test of the user's, which must leave no trace and reach no service. */
+  readonly replace?: {
+    /** Stands between a machine and its functions. `real` makes the call after all. */
+    readonly invoke?: (id: FunctionId, event: Json, real: (event: Json) => Promise<unknown>) => Promise<unknown>;
+    readonly clock?: Clock;
+    readonly onVisit?: EngineOptions['onVisit'];
+    /** Keeps runs, state and sequences in memory. Files and mail go to `data` itself, whatever the environment. */
+    readonly store?: 'memory';
+    readonly platform?: Partial<Pick<Platform, 'secrets' | 'mail' | 'endpoints' | 'events' | 'now'>>;
+  };
+}
+
+export async function openHost(options: HostOptions): Promise<Host> {
+  return new Host(options);
+}
+
+/** AWS in one process: the build's machines and functions, and the services that they reach. */
+export class Host {
+  readonly folders: Folders;
+  private readonly foldersOf: (env: string) => Folders;
+  private build: Build;
+  private functions: Functions;
+  private triggers?: Triggers;
+  private slowFormulas?: SlowFormulas;
+  private readonly table: LocalTable;
+  private readonly engine: Engine;
+  private readonly room?: Room;
+  private readonly events: LocalEvents;
+  private readonly waiting = new WaitingRuns(
+    () => this.platform,
+    (execution) => this.engine.takeOver(execution),
+  );
+  /** A step goes on when its branch has been cancelled, and an exit would leave its outcome unknown. */
+  private readonly effects = new Pending();
+  private readonly retired = new Set<Functions>();
+  private readonly closers: (() => Promise<void> | void)[] = [];
+  private services: Omit<Platform, 'manifest' | 'plans' | 'onClose'> & RunHooks;
+
+  constructor(private readonly options: HostOptions) {
+    const { build, project, onRunEnded, onLog = (line) => console.error(formatLine(line)), replace } = options;
+    const inMemory = replace?.store === 'memory';
+    this.foldersOf = inMemory
+      ? () => ({ environment: options.data, store: options.data })
+      : openDataFolder(options, build, (message) => console.error(message));
+    this.folders = this.foldersOf(build.manifest.environment.name);
+    const { environment: data, store: runs } = this.folders;
+    const store = (name: string): string => (inMemory ? ':memory:' : path.join(runs, name));
+    const clock = replace?.clock ?? realClock;
+    this.table = new LocalTable(store('table.db'));
+    const log: Log = localLog(this.table, onLog);
+    if (!inMemory) this.room = new Room(data, (message) => log.error(message));
+    this.events = new LocalEvents(
+      this.table,
+      (detail) => clock.hold(() => this.invoke('start-run', { source: EVENT_SOURCE, detail })),
+      log,
+    );
+    this.engine = new Engine({
+      file: store('executions.db'),
+      clock,
+      onVisit: replace?.onVisit,
+      machine: (name) => own(this.build.machines, name),
+      invoke: (name, payload, call) => this.invokeForMachine(name, payload, call),
+      ready: this.room?.available.bind(this.room),
+      runJob: (request, signal, call) =>
+        this.functions.use(async (platform) =>
+          (await import('#lambdas/run-task/job.ts')).runJob(
+            platform,
+            call ? await jobWithEffect(platform, request, call) : request,
+            signal,
+          ),
+        ),
+      readObject: async (_bucket, key) => createReadStream(path.join(runs, key)),
+      writeObject: async (_bucket, key, content) => {
+        await mkdir(path.dirname(path.join(runs, key)), { recursive: true });
+        await pipeline(content, createWriteStream(path.join(runs, key)));
+      },
+      onStatusChange: async (event) => void (await this.invoke('run-ended', event)),
+      onError: (error) => log.error(String(error)),
+    });
+    this.services = {
+      table: this.table,
+      workers: this.engine.workers,
+      events: this.events,
+      machines: localMachines(this.engine),
+      storage: localStorage(data, runs),
+      mail: localMail(data),
+      secrets: withSealingKey(localSecrets(project, process.env, build.manifest.environment.name), runs),
+      endpoints: localEndpoints({ data, onClose: (close) => this.closers.push(close) }),
+      log,
+      onRunEnded,
+      waiting: this.waiting,
+      requireRoom: () => this.room?.require(),
+      ...replace?.platform,
+    };
+    this.build = build;
+    this.functions = this.load();
+  }
+
+  /** That of the current build: ask again after a reload. */
+  get platform(): Platform & RunHooks {
+    return this.functions.platform;
+  }
+
+  invoke(id: FunctionId, event: unknown): Promise<unknown> {
+    return this.functions.invoke(id, event);
+  }
+
+  gateway(event: GatewayEvent): Promise<Response> {
+    return this.functions.invoke('gateway', event) as Promise<Response>;
+  }
+
+  /** Which other environment of the project has this run on this machine. */
+  async environmentOf(runId: string): Promise<string | undefined> {
+    const folder = path.join(this.options.data, 'environments');
+    for (const env of [LOCAL, ...(existsSync(folder) ? await readdir(folder) : [])]) {
+      const file = path.join(this.foldersOf(env).store, 'table.db');
+      if (env === this.build.manifest.environment.name || !existsSync(file)) continue;
+      const table = new LocalTable(file);
+      if (await readRun(table, runId).finally(() => table.close())) return env;
+    }
+    return undefined;
+  }
+
+  /** As a deploy does: runs that are going keep their machines, and their next steps meet the new functions. */
+  async reload(build: Build): Promise<void> {
+    const old = this.functions;
+    this.build = build;
+    this.functions = this.load();
+    this.retired.add(old);
+    void old
+      .drained()
+      .then(() => old.close())
+      .then(() => this.retired.delete(old));
+    await this.triggers?.reload();
+  }
+
+  /** From now on it fires triggers, and goes on with whatever a process that has died left undone. */
+  async serve(url: string): Promise<void> {
+    this.services = { ...this.services, url, waiting: undefined };
+    this.slowFormulas = new SlowFormulas();
+    await this.reload(this.build);
+    const { Triggers } = await import('./triggers/triggers.ts');
+    this.engine.takeOverOrphans();
+    this.triggers = new Triggers(this, this.table, this.events, this.folders.store);
+  }
+
+  /** Resolves when the runs that began here have ended, with all that they set off. */
+  async idle(): Promise<void> {
+    for (let busy = true; busy; ) {
+      await this.engine.idle();
+      await this.effects.settled();
+      busy = this.events.busy || this.waiting.busy;
+      await Promise.all([this.events.delivered(), this.waiting.settled()]);
+    }
+  }
+
+  /** Standard runs that are going are left for the next `serve`. */
+  async close(): Promise<void> {
+    await this.triggers?.stop();
+    await this.waiting.close();
+    await this.engine.close();
+    this.room?.close();
+    await Promise.all([this.functions, ...this.retired].map((functions) => functions.close()));
+    await Promise.allSettled(this.closers.splice(0).map(async (close) => close()));
+    this.table.close();
+  }
+
+  private load(): Functions {
+    return new Functions({ ...this.services, manifest: this.build.manifest, plans: this.build.plans });
+  }
+
+  private invokeForMachine(name: string, payload: Json, call: StoredCall | undefined): Promise<unknown> {
+    const id = functionOf(name);
+    const kind = kindOf(id);
+    const real = async (given: Json): Promise<unknown> => {
+      const event = call ? await withEffect(this.platform, kind, given, call) : given;
+      const invoked = this.functions.invoke(id, event);
+      // A task that is cut short rolls back, and may take hours to end.
+      return kind !== 'run-task' && isObject(event) && event.effect ? this.effects.track(invoked) : invoked;
+    };
+    if (id === 'evaluate' && this.slowFormulas) {
+      return this.slowFormulas.evaluate(this.platform, payload as JsonObject, real);
+    }
+    return this.options.replace?.invoke?.(id, payload, real) ?? real(payload);
+  }
+}

@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { GatewayEvent } from '#lambdas/gateway/request.ts';
+import { jsonError, type Response, refusal } from '#lambdas/gateway/response.ts';
+import { CommandError } from '#model/command.ts';
+import { messageOf } from '#model/fault.ts';
+import { toEvent } from './event.ts';
+import { Intake } from './intake.ts';
+
+export interface Site {
+  gateway(event: GatewayEvent): Promise<Response>;
+  /** Takes the root, and all that is under `/console`. */
+  console(request: IncomingMessage, response: ServerResponse): Promise<void>;
+}
+
+export interface Listener {
+  readonly url: string;
+  /** Takes no more requests, and gives those under way a moment to be answered. */
+  close(): Promise<void>;
+}
+
+/** A page whose own name has been pointed at 127.0.0.1 still sends that name. Any port, for the sake of tunnels. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+const CONSOLE = /^\/(console(\/|$|\?)|$|\?)/;
+const GRACE_MS = 2000;
+
+export async function listen(port: number, site: Site): Promise<Listener> {
+  const intake = new Intake();
+  const server = createServer(async (request, response) => {
+    await intake.next();
+    try {
+      const answered = await answer(request, response, site);
+      if (answered) send(response, answered, !server.listening);
+    } catch (error) {
+      send(response, jsonError(refusal(500, messageOf(error))), true);
+    }
+  });
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: NodeJS.ErrnoException) => {
+    const why = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${error.code})`;
+    throw new CommandError(`Port ${port} ${why}. Choose another with --port, or any free one with --port 0.`);
+  });
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close() {
+      const impatience = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      await once(server.close(), 'close');
+      clearTimeout(impatience);
+    },
+  };
+}
+
+/** Gives nothing if the request has been answered already. */
+async function answer(request: IncomingMessage, response: ServerResponse, site: Site): Promise<Response | undefined> {
+  if (!OWN_HOST.test(request.headers.host ?? '')) {
+    return jsonError(refusal(403, 'This server answers only to the names 127.0.0.1 and localhost.'));
+  }
+  if (!CONSOLE.test(request.url ?? '/')) return site.gateway(await toEvent(request));
+  await site.console(request, response);
+  return undefined;
+}
+
+function send(response: ServerResponse, { statusCode, headers, body }: Response, isLast: boolean): void {
+  if (isLast) response.shouldKeepAlive = false;
+  const sized = body === '' ? headers : { 'Content-Length': Buffer.byteLength(body), ...headers };
+  response.writeHead(statusCode, sized).end(body);
+}

@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type PollEvent, type Watch, watchesOf } from '#model/file-triggers.ts';
+import type { Platform } from '#platform/platform.ts';
+
+/** A real server is asked less often, and still less after a failure: it may lock out a login that keeps failing. */
+const PAUSE_MS = { folder: 1000, server: 10_000, failure: 60_000 };
+
+/** Polls the connections that file triggers name, through the function that does so on AWS. Gives the way to stop. */
+export function watchFiles(platform: Platform): () => Promise<void> {
+  const watches = watchesOf(platform.manifest);
+  if (watches.length === 0) return async () => {};
+  const stop = new AbortController();
+  const handler = import('#lambdas/watch-files/handler.ts').then(({ createHandler }) => createHandler(platform));
+
+  async function keepPolling({ connection }: Watch): Promise<void> {
+    const isServer = connection.type === 'sftp' && !connection.standIn;
+    let told: string | undefined;
+    while (!stop.signal.aborted) {
+      const event: PollEvent = { poll: connection.name };
+      const failure = await (await handler)(event).then(
+        () => undefined,
+        (error: Error) => error.message,
+      );
+      if (failure && failure !== told)
+        platform.log.error(`The file trigger on ${connection.name} failed, and will try again: ${failure}`);
+      told = failure;
+      const pause = PAUSE_MS[!isServer ? 'folder' : failure ? 'failure' : 'server'];
+      await sleep(pause, undefined, { signal: stop.signal }).catch(() => {});
+    }
+  }
+
+  const polling = Promise.all(watches.map(keepPolling));
+  return async () => {
+    stop.abort();
+    await polling;
+  };
+}

@@ -1,0 +1,79 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { LocalTable } from '#platform/local/table.ts';
+import { SWEEP } from '#runs/advance.ts';
+import { listRuns, STARTER_MS } from '#runs/record.ts';
+import { settleRun } from '#runs/settle.ts';
+import type { LocalEvents } from '../events.ts';
+import type { Host } from '../host.ts';
+import { watchFiles } from './files.ts';
+import { fireSchedules } from './schedules.ts';
+import { expireStages } from './stages.ts';
+
+const REDELIVER_MS = 5000;
+/** For the end of a run that another command held a slot for. */
+const QUEUES_MS = 1000;
+const SWEEP_MS = 3_600_000;
+const PAGE = 200;
+
+/** What happens on AWS with nobody asking: schedules fire, files are noticed, events come again, items expire. */
+export class Triggers {
+  private readonly stopSchedules: () => void;
+  private readonly timers: NodeJS.Timeout[] = [];
+  private stopFiles: Promise<() => Promise<void>>;
+  private stopped = false;
+
+  constructor(
+    private readonly host: Host,
+    table: LocalTable,
+    events: LocalEvents,
+    data: string,
+  ) {
+    this.stopSchedules = fireSchedules(
+      () => host.platform.manifest,
+      (event) => this.attempt(`The schedule of ${event.process}`, () => host.invoke('start-run', event)),
+    );
+    this.stopFiles = Promise.resolve(watchFiles(host.platform));
+    this.every(REDELIVER_MS, 'Delivering events', () => events.redeliver());
+    this.every(QUEUES_MS, 'Going on with queues', () => host.invoke('run-ended', SWEEP));
+    this.every(SWEEP_MS, 'Deleting old runs', () => table.sweep());
+    this.every(SWEEP_MS, 'Emptying old stages', () => expireStages(host.platform, data));
+    this.every(STARTER_MS, 'Looking for runs that were cut short', () => this.settleRuns());
+  }
+
+  async reload(): Promise<void> {
+    this.stopFiles = this.stopFiles.then(async (stop) => {
+      await stop();
+      return watchFiles(this.host.platform);
+    });
+    await this.stopFiles;
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    this.stopSchedules();
+    for (const timer of this.timers) clearInterval(timer);
+    await (await this.stopFiles)();
+  }
+
+  /** The engine goes on with executions by itself. This is for a start or a resume that never reached it. */
+  private async settleRuns(): Promise<void> {
+    for (let before: string | undefined = '~'; before !== undefined && !this.stopped; ) {
+      const { platform } = this.host;
+      const runs = await listRuns(platform.table, { status: 'RUNNING', before, limit: PAGE });
+      for (const run of runs) await settleRun(platform, run);
+      before = runs.at(-1)?.runId;
+      await nextTurn();
+    }
+  }
+
+  private every(ms: number, what: string, work: () => Promise<unknown>): void {
+    this.attempt(what, work);
+    this.timers.push(setInterval(() => this.attempt(what, work), ms));
+  }
+
+  private attempt(what: string, work: () => Promise<unknown>): void {
+    work().catch((error: Error) => {
+      if (!this.stopped) this.host.platform.log.error(`${what} failed: ${error.message}`);
+    });
+  }
+}

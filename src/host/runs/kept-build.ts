@@ -1,0 +1,86 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import type { Compilation } from '#compiler/compile.ts';
+import { diskHost, type Host } from '#loader/host.ts';
+import type { Options } from '#model/command.ts';
+import type { Build } from '#model/manifest.ts';
+import { replaceFile } from '../replace-file.ts';
+
+/** What the compiler asked of its host, with a digest of the answer. */
+type Question = readonly [method: keyof Host, path: string, answer: string];
+
+interface Kept {
+  readonly compiler: string;
+  readonly questions: readonly Question[];
+  readonly build: Build;
+}
+
+/**
+ * The project's build. Loading and running the compiler is most of a short command, so the local build is kept in the
+ * data folder, and used again while the same compiler would get the same answer to each question that it asked.
+ * With `lenient`, local definitions that have errors give the build of an empty project.
+ */
+export async function currentBuild(options: Options & { readonly lenient?: boolean }): Promise<Build> {
+  const { project, data, env, lenient } = options;
+  const file = path.join(data, 'build.json');
+  // This chunk's name holds a hash of all that it can import. A build names its files from the working folder.
+  const compiler = [import.meta.url, process.version, process.cwd(), project].join('\n');
+  const kept = env === undefined ? readKept(file, compiler) : undefined;
+  if (kept) return kept;
+
+  const { buildOf, compileProject, emptyProject } = await import('../project.ts');
+  const questions: Question[] = [];
+  const compilation = compileProject(options, noting(questions));
+  const isLocal =
+    env === undefined || (compilation.project.environments.includes(env) && !compilation.project.deployed);
+  if (!compilation.build && lenient && isLocal) return buildOf(emptyProject(options, compilation));
+  if (env !== undefined) return buildOf(compilation);
+  const build = buildOf(compilation);
+  if (followsFromHost(compilation, build)) keep(file, { compiler, questions, build });
+  return build;
+}
+
+/** esbuild reads a script's imports by itself, and a JDK that is missing may be installed. */
+function followsFromHost({ problems }: Compilation, { plans }: Build): boolean {
+  const hasScript = JSON.stringify(plans).includes('"kind":"script"');
+  return !hasScript && !problems.some(({ code }) => code === 'no-jdk');
+}
+
+function noting(questions: Question[]): Host {
+  function note<Given extends Answer>(method: keyof Host, about: string, answer: Given): Given {
+    questions.push([method, about, digest(answer)]);
+    return answer;
+  }
+  return {
+    yamlFiles: (dir) => note('yamlFiles', dir, diskHost.yamlFiles(dir)),
+    read: (file) => note('read', file, diskHost.read(file)),
+    isFolder: (dir) => note('isFolder', dir, diskHost.isFolder(dir)),
+  };
+}
+
+type Answer = ReturnType<Host[keyof Host]>;
+
+function digest(answer: Answer): string {
+  if (answer === undefined) return '';
+  const content = answer instanceof Uint8Array ? answer : JSON.stringify(answer);
+  return createHash('sha256').update(content).digest('base64');
+}
+
+function readKept(file: string, wanted: string): Build | undefined {
+  try {
+    const { compiler, questions, build }: Kept = JSON.parse(readFileSync(file, 'utf8'));
+    const holds = ([method, about, answer]: Question): boolean => digest(diskHost[method](about)) === answer;
+    return compiler === wanted && questions.every(holds) ? build : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function keep(file: string, kept: Kept): void {
+  try {
+    replaceFile(file, JSON.stringify(kept), 0o600);
+  } catch {
+    // A folder that cannot be written to only makes the next command slower.
+  }
+}

@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import { sequenceKey, sessionName } from '#mappings/task/kept-keys.ts';
+import { CommandError } from '#model/command.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { Process, Task } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import type { TaskPlan } from '#model/plan.ts';
+import { type Key, keptKey, type Table } from '#platform/table.ts';
+import { loadState, resetState, stateKey } from '#runs/kept-state.ts';
+import { Lease, taskQueue } from '#runs/queue.ts';
+import { readVariables, variablesKey } from '#runs/task-variables.ts';
+import type { Target } from './target.ts';
+
+/** What the next run will begin with: a process's state, or a task's variables and sequences. */
+export async function keptBy(target: Target, owner: Process | Task): Promise<JsonObject> {
+  const { table } = target.platform;
+  if (owner.kind !== 'task') return (await loadState(table, owner.name, owner.state ?? {})).values;
+  const kept: JsonObject = {};
+  for (const [label, key] of await keysOf(target, owner)) {
+    const item = await (key.sort === 'variables' ? readVariables(table, ownerOf(key)) : table.get(key));
+    if (item) kept[label] = withoutFormat(item.value as Json);
+  }
+  return kept;
+}
+
+export async function forget(target: Target, owner: Process | Task, sequencesToo: boolean): Promise<void> {
+  const { table } = target.platform;
+  if (owner.kind !== 'task') return resetState(table, owner.name);
+  await betweenRuns(table, owner, async () => {
+    for (const key of (await keysOf(target, owner)).values()) {
+      if (sequencesToo || !key.sort.startsWith('sequence')) await table.delete(key);
+    }
+  });
+}
+
+/** Longer than a task that was killed keeps its turn. */
+const WAIT_MS = 20_000;
+
+/** Does `work` in the task's turn, so that no run saves over it. */
+export async function betweenRuns(table: Table, { name }: Task, work: () => Promise<void>): Promise<void> {
+  const lease = new Lease(table, taskQueue(name), { id: `0#${randomUUID()}`, runId: '' });
+  try {
+    if (!(await lease.acquire(WAIT_MS))) throw new CommandError(`A run of ${name} is going, so nothing was changed.`);
+    await work();
+  } finally {
+    await lease.release();
+  }
+}
+
+function ownerOf({ partition }: Key): string {
+  return partition.slice(keptKey('', '').partition.length);
+}
+
+/** By label: all that is stored under the task's name, and what its plan keeps under other names. */
+async function keysOf({ build, platform }: Target, { name }: Task): Promise<Map<string, Key>> {
+  const { partition } = variablesKey(name);
+  // A process of the same name has its state beside them.
+  const stored = (await platform.table.query(partition)).filter(({ sort }) => sort !== stateKey(name).sort);
+  const plan = own(build.plans, name);
+  const elsewhere = (plan ? plannedKeys(plan) : []).filter(([, key]) => key.partition !== partition);
+  return new Map([...stored.map((key) => [key.sort, key] as const), ...elsewhere]);
+}
+
+export function plannedKeys({ name, mapping, workflow }: TaskPlan): [label: string, key: Key][] {
+  const sessions = workflow?.sessions ?? [];
+  const keys = sessions.map((session): [string, Key] => [
+    `variables of ${session.name}`,
+    variablesKey(sessionName(name, session.name)),
+  ]);
+  for (const each of mapping ? [mapping] : sessions.map((session) => session.mapping)) {
+    for (const step of each.steps) {
+      if (step.kind !== 'sequence') continue;
+      const key = sequenceKey(each.name, step.keys);
+      keys.push([step.keys.shared ? `shared ${key.sort}` : `${key.sort} of ${each.name}`, key]);
+    }
+  }
+  return keys;
+}
+
+function withoutFormat(value: Json): Json {
+  if (!isObject(value)) return value;
+  const { format: _format, ...rest } = value;
+  return rest.values ?? rest;
+}

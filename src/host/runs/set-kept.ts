@@ -1,0 +1,157 @@
+import { hint } from '#loader/problems/hint.ts';
+import { sessionName } from '#mappings/task/kept-keys.ts';
+import { CommandError } from '#model/command.ts';
+import { type Field, INTEGER } from '#model/fields.ts';
+import { describeMisfits, fitValue } from '#model/input.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Process, Task } from '#model/manifest.ts';
+import { matchName, own } from '#model/names.ts';
+import type { MappingPlan } from '#model/plan.ts';
+import type { Key, Table } from '#platform/table.ts';
+import { setState } from '#runs/kept-state.ts';
+import { readVariables, setVariables } from '#runs/task-variables.ts';
+import { betweenRuns, plannedKeys } from './kept.ts';
+import type { Target } from './target.ts';
+
+/** Something kept that a user can set, under the first of its names or any other. `check` gives the write. */
+interface Setting {
+  readonly names: readonly string[];
+  check(given: Json, name: string): Promise<() => Promise<unknown>>;
+}
+
+/** Sets all the values, or none if any is wrong. With `rewind`, a sequence may go back. */
+export async function setKept(
+  target: Target,
+  owner: Process | Task,
+  given: JsonObject,
+  rewind: boolean,
+): Promise<void> {
+  const { table } = target.platform;
+  const set = async (): Promise<void> => {
+    const settings = owner.kind === 'task' ? await ofTask(target, owner, rewind) : ofProcess(target, owner);
+    const writes = [];
+    for (const [name, value] of Object.entries(given))
+      writes.push(await find(settings, name, owner).check(value, name));
+    for (const write of writes) await write();
+  };
+  await (owner.kind === 'task' ? betweenRuns(table, owner, set) : set());
+}
+
+function find(settings: readonly Setting[], wanted: string, owner: Process | Task): Setting {
+  const found = settings.filter(({ names }) => matchName(wanted.replace(/^\$\$/, ''), names));
+  const [only, ...others] = found;
+  if (only && others.length === 0) return only;
+  const known = (only ? found : settings).flatMap(({ names }) => names[0] ?? []);
+  if (only) throw new CommandError(`"${wanted}" may be any of: ${known.join(', ')}.`, 2);
+  throw new CommandError(`${owner.name} keeps no "${wanted}".${hint(wanted, known)}`, 2);
+}
+
+function fit(field: Field, given: Json, name: string): Json {
+  // With no default, an empty value is NULL and not a silent return to the start.
+  const { value, misfits } = fitValue({ ...field, default: undefined }, given, name, { typed: true });
+  if (misfits.length > 0) throw new CommandError(describeMisfits(misfits), 2);
+  if (value === null) throw new CommandError(`Give ${name} a value. To start from the default, use --reset.`, 2);
+  return value;
+}
+
+function ofProcess({ platform }: Target, { name, state = {} }: Process): Setting[] {
+  return Object.entries(state).map(([each, field]) => ({
+    names: [each],
+    async check(given) {
+      if (field.secret) throw new CommandError(`${each} is secret, and the shell's history would keep its value.`, 2);
+      const value = fit(field, given, each);
+      return () => setState(platform.table, name, { [each]: value });
+    },
+  }));
+}
+
+async function ofTask({ build, platform: { table } }: Target, { name }: Task, rewind: boolean): Promise<Setting[]> {
+  const plan = own(build.plans, name);
+  if (!plan) return [];
+  const sessions = (plan.workflow?.sessions ?? []).map(async (session) => {
+    const settings = await variablesOf(table, sessionName(name, session.name), session.mapping, session.values);
+    return settings.map((each) => ({ ...each, names: [`${session.name}.${each.names[0]}`, ...each.names] }));
+  });
+  const sequences = new Map(plannedKeys(plan).filter(([, { sort }]) => sort.startsWith('sequence')));
+  return [
+    ...(plan.mapping ? await variablesOf(table, name, plan.mapping, plan.values) : []),
+    ...(await Promise.all(sessions)).flat(),
+    ...[...sequences].map(([label, key]) => sequence(table, label, key, rewind)),
+  ];
+}
+
+async function variablesOf(
+  table: Table,
+  task: string,
+  mapping: MappingPlan,
+  fixed: JsonObject = {},
+): Promise<Setting[]> {
+  const saved = (await readVariables(table, task))?.value.values ?? {};
+  const setting = (names: readonly [string, ...string[]], parse: (given: Json) => Json): Setting => ({
+    names,
+    async check(given) {
+      const value = parse(given);
+      return () => setVariables(table, task, { [names[0]]: value });
+    },
+  });
+  const variables = mapping.kept.map((name) =>
+    setting([name], (given) => {
+      const field = own(mapping.parameters, name) ?? { type: 'text' };
+      if (field.secret) throw new CommandError(`${name} is secret, and the shell's history would keep its value.`, 2);
+      if (own(fixed, name) === undefined) return fit(field, given, name);
+      throw new CommandError(`The definition of ${task} gives ${name} a value, which comes before the kept one.`, 2);
+    }),
+  );
+  const stored = Object.keys(saved).filter((name) => name.includes('.'));
+  const watermarks = [...new Set([...stored, ...watermarksOf(mapping)])].map((name) =>
+    setting([name, name.slice(name.lastIndexOf('.') + 1)], (given) => {
+      // Only the rows tell the column's type, so the watermark that they have left does.
+      const isNumber = /^-?\d+$/.test(String(own(saved, name) || given));
+      const isDay = /^\d{4}-\d\d-\d\d$/.test(String(given));
+      return String(fit(isNumber ? INTEGER : { type: isDay ? 'date' : 'datetime' }, given, name));
+    }),
+  );
+  return [...variables, ...watermarks];
+}
+
+/** The names of those of its incremental reads that are known before it has run: a table's name may be computed. */
+function watermarksOf({ steps }: MappingPlan): string[] {
+  const names: string[] = [];
+  for (const step of steps) {
+    if (step.kind !== 'read' || !step.keys.incremental) continue;
+    const { source } = step.keys;
+    const table = source.kind === 'database' && 'table' in source.query ? source.query.table : undefined;
+    const place =
+      table === undefined ? ('connection' in source ? source.connection : '') : /^'([^']*)'$/.exec(table)?.[1];
+    if (place === undefined) continue;
+    const wanted = `${place}.${step.keys.incremental.column}`.toLowerCase();
+    let name = wanted;
+    for (let count = 2; names.includes(name); count++) name = `${wanted}.${count}`;
+    names.push(name);
+  }
+  return names;
+}
+
+function sequence(table: Table, label: string, key: Key, rewind: boolean): Setting {
+  const lastUsed = async (): Promise<{ last?: bigint; version: number }> => {
+    const item = await table.get<{ last: string }>(key);
+    return item ? { last: BigInt(item.value.last), version: item.version } : { version: 0 };
+  };
+  return {
+    names: [label, key.sort, key.sort.replace(/^sequence /, '')],
+    async check(given, name) {
+      const wanted = BigInt(String(fit(INTEGER, given, name)));
+      const { last = wanted, version } = await lastUsed();
+      if (wanted < last && !rewind) {
+        throw new CommandError(
+          `${name} has reached ${last}, so its numbers would repeat. Add --sequences to allow that.`,
+          2,
+        );
+      }
+      return async () => {
+        if (await table.put(key, { format: 1, last: String(wanted) }, { ifVersion: version })) return;
+        throw new CommandError(`A run has just taken numbers from ${name}, so it was not set.`);
+      };
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { httpUrl } from '#connections/service/auth-schema.ts';
+import { UNKNOWN_HOST } from '#model/service.ts';
+import type { Context, Converted, Written } from '../asset.ts';
+import { holdsCredential, isCredentialName, withoutCredentials } from '../credentials.ts';
+
+/** The headers that HTTP itself sets. */
+export const OWN_HEADER = /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i;
+
+export const UNKNOWN_URL = `https://${UNKNOWN_HOST}`;
+
+export interface AddressKeys {
+  readonly baseUrl: string;
+  readonly auth?: Written;
+}
+
+/** Something in one action that cannot be converted. The action gets a `todo`, and the others are kept. */
+export class Unconverted extends Error {}
+
+/** `head` with what `convert` gives, or else with a `todo`. */
+export function actionOrTodo(name: string, head: Written, context: Context, convert: () => Written): Written {
+  try {
+    return { ...head, ...convert() };
+  } catch (error) {
+    if (!(error instanceof Unconverted)) throw error;
+    return { ...head, todo: noteTodo(name, error.message, context) };
+  }
+}
+
+/** An action that does not compile keeps its formulas as a draft, under a `todo`. */
+export function actionMender(
+  actions: Readonly<Record<string, Written>>,
+  context: Context,
+): NonNullable<Converted['mend']> {
+  return ({ path: [key, name = ''], message }) => {
+    const action = key === 'actions' ? actions[name] : undefined;
+    if (!action || action.todo) return false;
+    action.todo = noteTodo(String(name), message.replace(/\s+/g, ' '), context);
+    return true;
+  };
+}
+
+function noteTodo(action: string, because: string, context: Context): string {
+  const reason = withoutCredentials(because);
+  context.gap('service-action', `${action}: ${reason}`);
+  return reason;
+}
+
+/**
+ * An address as a connection's keys, with a login or a key in it moved to `auth`. Nothing if it is no whole address, or
+ * holds a credential that has no place there.
+ */
+export function addressKeys(address: string, connection: string, context: Context): AddressKeys | undefined {
+  const url = URL.parse(address.trim());
+  if (!url || /[{}]/.test(address)) return undefined;
+  const logins: Written[] = [];
+  if (url.username) {
+    const user = url.password ? decodeURIComponent(url.username) : context.secret(connection, 'user');
+    logins.push({
+      type: 'basic',
+      user,
+      password: url.password ? context.secret(connection, 'password') : undefined,
+    });
+  }
+  for (const query of [...url.searchParams.keys()].filter(isCredentialName)) {
+    logins.push({ type: 'apiKey', query, key: context.secret(connection, query) });
+    url.searchParams.delete(query);
+  }
+  const baseUrl = `${url.origin}${url.pathname === '/' ? '' : url.pathname}${url.search}`;
+  const isUsable =
+    logins.length <= 1 && httpUrl.safeParse(baseUrl).success && !holdsCredential(url.pathname + url.search);
+  return isUsable ? { baseUrl, ...(logins[0] && { auth: logins[0] }) } : undefined;
+}
+
+/** A connection's keys for the server that a description names. `all` are the servers of all its operations. */
+export function serverKeys(
+  server: string,
+  all: readonly string[],
+  connection: string,
+  context: Context,
+): AddressKeys & Written {
+  const keys = addressKeys(server, connection, context);
+  if (!keys)
+    context.gap(
+      'service-address',
+      'It does not give a whole address for its server, or gives one with a credential in it.',
+    );
+  const { baseUrl, auth } = keys ?? { baseUrl: `${UNKNOWN_URL}${/^(\/[\w.~-]+)+$/.test(server) ? server : ''}` };
+  const origins = new Set(all.flatMap((each) => (/^https?:[^{}]+$/i.test(each) && URL.parse(each)?.origin) || []));
+  origins.delete(new URL(baseUrl).origin);
+  return { baseUrl, origins: origins.size > 0 ? [...origins] : undefined, auth };
+}

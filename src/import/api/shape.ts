@@ -1,0 +1,74 @@
+import type { Field } from '#model/fields.ts';
+
+/** A type of a schema, whose parts are worked out only when they are asked for, since it may be endless. */
+export interface Shape {
+  /** All that is known of it without its parts. */
+  readonly field: Field;
+  /** What tells that an object lies within itself. */
+  readonly identity?: object;
+  /** Of an object. Nothing if it may hold others than these. */
+  members?(): readonly (readonly [string, Shape])[] | undefined;
+  /** Of a list. */
+  item?(): Shape;
+}
+
+export interface Bounds {
+  /** How many members a type may have at all its depths. */
+  readonly members: number;
+  /** How often an object may occur on one path. */
+  readonly repeats: number;
+}
+
+/** Types are written out in each action, so a connector with many actions has less for each. */
+const MEMBERS = { inAll: 40_000, most: 2500, least: 12, withDescriptions: 250 };
+const DEPTH = 16;
+
+/** A longer list of values is not written out as an `enum`. */
+export const MOST_CHOICES = 50;
+
+/** What a description costs is counted in members of about this many characters. */
+const LINE = 60;
+
+export function membersEach(actions: number): number {
+  return Math.max(MEMBERS.least, Math.min(MEMBERS.most, Math.floor(MEMBERS.inAll / (2 * actions))));
+}
+
+interface Place {
+  readonly shape: Shape;
+  readonly field: { -readonly [Key in keyof Field]: Field[Key] };
+  readonly above: readonly Shape[];
+}
+
+/** The type, written out level by level as far as the bounds allow. An object past them is left open. */
+export function expand(root: Shape, bounds: Bounds): { field: Field; isCut: boolean } {
+  const top: Place = { shape: root, field: { ...root.field }, above: [] };
+  const queue = [top];
+  let [left, isCut] = [bounds.members, false];
+  for (const { shape, field, above } of queue) {
+    const below = (part: Shape): Field => {
+      const place = { shape: part, field: { ...part.field }, above: [...above, shape] };
+      queue.push(place);
+      return place.field;
+    };
+    if (shape.item && above.length < DEPTH) field.of = below(shape.item());
+    const members = shape.members?.();
+    const names = new Set(members?.map(([name]) => name.toLowerCase()));
+    // Names match in any letter case, so `id` and `ID` cannot both be declared.
+    if (!members || (above.length > 0 && names.size < members.length) || names.has('__proto__')) continue;
+    const repeats = above.filter(({ identity }) => identity && identity === shape.identity).length;
+    if (above.length > 0 && (repeats >= bounds.repeats || above.length >= DEPTH || members.length > left)) isCut = true;
+    else {
+      left -= members.length;
+      field.fields = Object.fromEntries(members.map(([name, member]) => [name, below(member)]));
+    }
+  }
+  for (const { field, above } of queue) {
+    left -= Math.ceil((field.description?.length ?? 0) / LINE);
+    if (above.length > 0 && (left < 0 || bounds.members < MEMBERS.withDescriptions)) delete field.description;
+    if (field.of?.type === 'any' && !field.of.xml) delete field.of;
+    if (field.fields && field.xml?.others !== undefined) field.xml = { ...field.xml, others: undefined };
+    if (field.xml && Object.values(field.xml).every((each) => each === undefined)) delete field.xml;
+    for (const [key, value] of Object.entries(field)) if (value === undefined) Reflect.deleteProperty(field, key);
+  }
+  return { field: top.field, isCut };
+}

@@ -1,0 +1,151 @@
+import type { Field } from '#model/fields.ts';
+import type { SecretRef } from '#model/manifest.ts';
+import type { Settings } from './api/informatica/settings.ts';
+import type { Cause } from './causes.ts';
+import type { Entry } from './data/cloud/entry.ts';
+import type { Store } from './data/cloud/store.ts';
+import type { Written } from './dataflow/flow/dataflow.ts';
+import type { Source } from './source.ts';
+import type { Step } from './steps.ts';
+
+export type { Written };
+
+/** The last three have no definition of their own, and are written out where they are used. A `type` is a process object. */
+export type AssetKind =
+  | 'process'
+  | 'taskflow'
+  | 'connector'
+  | 'connection'
+  | 'lookup'
+  | 'mapping'
+  | 'task'
+  | 'type'
+  | 'mapplet'
+  | 'parameters';
+
+/** Knows one kind of file. */
+export interface Format {
+  /** The assets in a file, or nothing if the file is of another kind. It may throw `Skip`. */
+  read(source: Source): readonly Asset[] | undefined;
+}
+
+/** Something in an export that becomes a definition. */
+export interface Asset {
+  readonly kind: AssetKind;
+  /** As the export has it. The definition's name is this, made valid and unique. */
+  readonly name: string;
+  /** Other names by which assets refer to it. */
+  readonly aliases?: readonly string[];
+  /** Default: what the package's manifest says of the file. */
+  readonly guid?: string;
+  /** Default: the file's folders below `Explore`. */
+  readonly folder?: readonly string[];
+  /** It may throw `Skip`. It is called again if an asset that it has looked up is skipped later. */
+  convert(context: Context): Converted;
+}
+
+export interface Converted {
+  /** They share one file. A further one takes its name from `context.reserve`. */
+  readonly definitions: Written[];
+  readonly offers?: Offers;
+  /**
+   * Changes a definition in place so that an error that `check` would report is a noted gap, and says whether it could.
+   * It is given all errors of one compilation in turn. If it mends none of them, the asset is skipped.
+   */
+  mend?(flaw: Flaw): boolean;
+}
+
+export interface Flaw {
+  /** The keys and indexes that lead to the error, within its definition. */
+  readonly path: readonly (string | number)[];
+  readonly code: string;
+  readonly message: string;
+}
+
+/** What other assets need to know. Each record is keyed by the names in the export. */
+export interface Offers {
+  /** Of a connector or a connection. */
+  readonly actions?: Readonly<Record<string, Signature>>;
+  /** Of a connector or a connection: the types that `Connection:Object` names. Of a `type`: itself. */
+  readonly objects?: Readonly<Record<string, Field>>;
+  /** Of a connection: the trigger that each of its event sources is. */
+  readonly events?: Readonly<Record<string, Written>>;
+  /** Of a process; or of a task, whose `input` is its parameters, without `$$`. */
+  readonly signature?: Signature;
+  /** Of one of Informatica's connectors: what an app connection to it becomes. `context` is that connection's. */
+  connect?(settings: Settings, context: Context): Connected;
+  /** Of a connection of Data Integration. */
+  readonly store?: Store;
+  /** Of a Cloud mapping or mapplet: its transformations, which each of its users binds anew. */
+  readonly graph?: Entry;
+  /** Of a parameter file. */
+  readonly text?: string;
+}
+
+export interface Connected {
+  /** All of the connection but its kind, name and description. */
+  readonly keys: Written;
+  readonly offers?: Offers;
+}
+
+export interface Signature {
+  readonly name: string;
+  readonly input: Members;
+  readonly output: Members;
+  /** Of a process: it answers its caller before it ends. */
+  readonly repliesEarly?: boolean;
+  /** Of an action that is not one call: the steps that do it. `given` is its `with`; they leave its outputs in `into`. */
+  steps?(given: Written, into: string, caller: Context): Step[];
+}
+
+export type Members = Readonly<Record<string, { readonly name: string; readonly field: Field }>>;
+
+/** Another asset of the import, converted. */
+export interface Dependency extends Converted {
+  readonly name: string;
+}
+
+export interface Reference {
+  readonly guid?: string | undefined;
+  readonly name?: string | undefined;
+}
+
+/** What an asset is given while it is converted. */
+export interface Context {
+  /** The name that its definition must have. */
+  readonly name: string;
+  /**
+   * By GUID, else by name; of several, the nearest in the export. `process` finds taskflows too. Nothing if it is not
+   * in the export, was skipped, or leads back here.
+   */
+  find(kind: AssetKind, reference: Reference): Dependency | undefined;
+  /** Whether the export holds such an asset. It converts nothing. */
+  has(kind: AssetKind, reference: Reference): boolean;
+  /** As `find`, but it notes the gap where there is nothing, and gives that note's text. */
+  need(kind: AssetKind, reference: Reference): Dependency | string;
+  /** A valid name for a further definition, which no other has. The same wish gives the same name. */
+  reserve(kind: AssetKind, wish: string): string;
+  /**
+   * The name of a definition that several assets may ask for, such as a connection that the export only names. It is
+   * made once, in a file of its own, and must pass `check`.
+   */
+  share(kind: AssetKind, wish: string, make: (name: string) => Written): string;
+  /** What the package's manifest calls an asset, which need not be in the export. */
+  listedAs(guid: string): string | undefined;
+  /** The reference that stands for one of a connection's credentials, and for no other. It is noted as to be set. */
+  secret(connection: string, name: string): SecretRef;
+  /** Meaning that is lost or left to do: the asset is `partial`. Gives `text`, without any credential that it quotes. */
+  gap(cause: Cause, text: string): string;
+  /** Something to know, with no meaning lost. */
+  remark(cause: Cause, text: string): void;
+}
+
+/** Nothing usable can be made of a file or an asset. */
+export class Skip extends Error {
+  constructor(
+    override readonly cause: Cause,
+    message: string,
+  ) {
+    super(message);
+  }
+}

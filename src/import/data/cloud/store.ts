@@ -1,0 +1,47 @@
+import type { Context } from '../../asset.ts';
+import { gapIf, type Note } from '../../dataflow/flow/notes.ts';
+import { placeholder } from '../../placeholders.ts';
+
+const DIALECTS: readonly (readonly [RegExp, string])[] = [
+  [/oracle/i, 'oracle'],
+  [/sql ?server|azure ?sql/i, 'mssql'],
+  [/mysql|maria/i, 'mysql'],
+  [/postgre/i, 'postgres'],
+];
+
+/** The kinds that name no product, or whose product the mapping does not say. */
+const ANY_DATABASE = /^(odbc|jdbc.*|)$/i;
+
+/** Where a mapping's source, lookup or target is. */
+export interface Store {
+  readonly name: string;
+  readonly type: 'files' | 'database';
+  /** Of a flat file connection: how its files are spelt. */
+  readonly spelling: { readonly dateFormat?: string; readonly encoding?: string | undefined };
+  readonly notes: readonly Note[];
+}
+
+/** Of a kind of connection, as Informatica calls it: the scheme of its URL here. */
+export function dialectOf(system: string): string | undefined {
+  return DIALECTS.find(([pattern]) => pattern.test(system))?.[1];
+}
+
+export function holdsFiles(system: string): boolean {
+  return /csv|flat ?file|^s?ftp$/i.test(system);
+}
+
+/** `system` is what the mapping says that the connection leads to, and `wish` a name for one that the export lacks. */
+export function storeOf(guid: string, system: string, wish: string, context: Context): Store {
+  const found = context.find('connection', { guid })?.offers?.store;
+  if (found) return found;
+  const type = holdsFiles(system) ? 'files' : 'database';
+  const name = placeholder(
+    context.listedAs(guid) || wish || `${system || 'Database'}_${guid.slice(0, 6)}`,
+    type,
+    context,
+  );
+  const isKnown = type === 'files' || ANY_DATABASE.test(system) || dialectOf(system) !== undefined;
+  const wasSkipped = context.has('connection', { guid });
+  const lack = `The connection ${name} is of a kind that Stepgate lacks${system && ` (${system})`}.`;
+  return { name, type, spelling: {}, notes: gapIf(!isKnown || wasSkipped, 'vendor-data', lack) };
+}

@@ -1,0 +1,85 @@
+import path from 'node:path';
+import { type Host, memoryHost } from '#loader/host.ts';
+import { formatProblem, type Problem } from '#loader/problems/problem.ts';
+import { Skip, type Written } from './asset.ts';
+import type { Conversion } from './conversion.ts';
+import { asSkip, type Entry } from './inventory.ts';
+import { type ProjectFiles, projectFiles } from './project.ts';
+import { pathsIn } from './yaml.ts';
+
+/** The compiler. It is passed in, since it needs the converters of this folder for tasks of the type PCS. */
+export type Compile = (options: { dir: string; host: Host }) => { readonly problems: readonly Problem[] };
+
+const ROOT = path.resolve('/imported');
+
+/** After this many compilations, an asset that still has an error is skipped without another try. */
+const MENDING_ROUNDS = 12;
+
+/** Compiles the project in memory until it has no error: each is mended into a gap, or its asset is skipped. */
+export function verifiedFiles(conversion: Conversion, project: () => Written, compile: Compile): ProjectFiles {
+  const { entries } = conversion.inventory;
+  for (let round = 1; ; round++) {
+    const files = projectFiles(conversion, entries, project());
+    const errors = errorsIn(files, compile);
+    if (errors instanceof Skip) {
+      conversion.skip(culprit(conversion, project(), compile), errors);
+      continue;
+    }
+    if (errors.length === 0) return files;
+    const byFile = new Map<string, Problem[]>();
+    for (const error of errors) {
+      const file = path.resolve(error.file);
+      byFile.set(file, [...(byFile.get(file) ?? []), error]);
+    }
+    const errorsOf = (name: string): Problem[] => byFile.get(path.join(ROOT, name)) ?? [];
+    const flawed = entries.flatMap((entry) => {
+      const own = errorsOf(entry.file);
+      const all = [...own, ...[...conversion.resultOf(entry).shares].flatMap(({ file }) => errorsOf(file))];
+      return all.length > 0 ? [{ entry, own, all }] : [];
+    });
+    if (flawed.length === 0) throw new Error(`The importer wrote this:\n${errors.map(formatProblem).join('\n')}`);
+    const hopeless = flawed.filter(
+      ({ entry, own }) => round > MENDING_ROUNDS || !mend(conversion, entry, own, files[entry.file] ?? ''),
+    );
+    for (const { entry, all } of hopeless) {
+      const reasons = new Set(all.slice(0, 3).map(({ message }) => message));
+      conversion.skip(entry, new Skip('does-not-compile', [...reasons].join(' ')));
+    }
+  }
+}
+
+/** Or why the compiler gave up, as on a formula that nests too deeply for its stack. */
+function errorsIn(files: ProjectFiles, compile: Compile): Problem[] | Skip {
+  try {
+    return compile({ dir: ROOT, host: memoryHost(ROOT, files) }).problems.filter(
+      ({ severity }) => severity === 'error',
+    );
+  } catch (error) {
+    return asSkip(error);
+  }
+}
+
+/** The asset that the compiler gives up on: of those that do it with what they use, the one that uses least. */
+function culprit(conversion: Conversion, project: Written, compile: Compile): Entry {
+  const closures = conversion.inventory.entries.map((entry) => {
+    const needed = new Set([entry]);
+    for (const each of needed) for (const used of conversion.resultOf(each).uses) needed.add(used);
+    return { entry, needed };
+  });
+  const found = closures
+    .filter(({ entry }) => conversion.resultOf(entry).converted)
+    .sort((a, b) => a.needed.size - b.needed.size)
+    .find(({ needed }) => errorsIn(projectFiles(conversion, needed, project), compile) instanceof Skip);
+  if (!found) throw new Error('The compiler fails on the imported project, but on none of its parts.');
+  return found.entry;
+}
+
+function mend(conversion: Conversion, entry: Entry, errors: readonly Problem[], text: string): boolean {
+  const { converted } = conversion.resultOf(entry);
+  const pathAt = pathsIn(text);
+  // From the end, so that a change to a list leaves the paths of the other errors good.
+  const mended = errors
+    .toReversed()
+    .filter(({ line, column, code, message }) => converted?.mend?.({ path: pathAt(line, column), code, message }));
+  return mended.length > 0;
+}

@@ -1,0 +1,59 @@
+import { INSTALL_JDK } from '#model/jdk.ts';
+import { error, warning } from './problem.ts';
+
+export const MAPPING_PROBLEMS = {
+  'no-rows': error(
+    "A mapping's step has no rows to take.",
+    (facts: { because: string }) => `This step has no rows to take: ${facts.because}`,
+  ),
+  'wrong-connection': error(
+    'A mapping uses a connection of a type that cannot do what is asked.',
+    (facts: { connection: string; type: string; wanted: string }) =>
+      `"${facts.connection}" is a ${facts.type} connection, and ${facts.wanted}.`,
+  ),
+  'key-conflict': error(
+    'A key does not go with the other keys of its step.',
+    (facts: { key: string; because: string }) => `"${facts.key}" does not belong here: ${facts.because}.`,
+  ),
+  'unused-rows': warning(
+    'No step takes the rows that a step gives.',
+    (facts: { step: string }) =>
+      `Nothing takes the rows of ${facts.step}, so they are lost. Write them, or name the step in a later step's "from".`,
+  ),
+  'bare-field': warning(
+    'An argument that is worked out for each row is text that looks like a field.',
+    (facts: { text: string }) =>
+      `Every row gives the text "${facts.text}". For the field, write = ${facts.text}; for the text, = '${facts.text}'.`,
+  ),
+  'not-partitionable': error(
+    'A partitioned mapping has rows that depend on each other.',
+    (facts: { mapping: string; because: string }) =>
+      `"${facts.mapping}" cannot be spread over parts, because ${facts.because}. For one large job, set "runner: large" instead.`,
+  ),
+  'parameter-file': error(
+    'A parameter file lacks the named section, or holds a misspelt name or a value that does not fit.',
+    (facts: { path: string; detail: string }) => `${facts.path}: ${facts.detail}`,
+  ),
+  'unused-parameter': warning(
+    'A parameter file sets a name that is no parameter of the mapping, and leaves one of those unset.',
+    (facts: { path: string; detail: string }) => `${facts.path}: ${facts.detail}`,
+  ),
+  'powercenter-export': error(
+    "A PCS task's export cannot be read, or its workflow does more than run sessions.",
+    (facts: { path: string; detail: string }) => `${facts.path}: ${facts.detail}`,
+  ),
+  'powercenter-mail': warning(
+    "A PCS task's workflow sends mail, which the task does not.",
+    (facts: { task: string }) =>
+      `The mail of ${facts.task} is not sent. Send it from the process that runs this task, or import the workflow.`,
+  ),
+  'snippet-error': error('A Java snippet or a script does not compile.', (facts: { detail: string }) => facts.detail),
+  'no-jdk': warning(
+    'A mapping has a `java` step, and this machine has no JDK.',
+    () => `This step cannot be checked or run here, since there is no JDK. ${INSTALL_JDK}`,
+  ),
+  'jdk-needed': error(
+    'A mapping with a `java` step is built for AWS on a machine that has no JDK.',
+    () => `This step is compiled before it is deployed, and there is no JDK. ${INSTALL_JDK}`,
+  ),
+};

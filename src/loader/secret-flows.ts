@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ANY, type Field, type Fields } from '#model/fields.ts';
+import { holdsSecret, mapMembers, withSecrets } from '#model/secret-fields.ts';
+
+/** A process or a task. */
+export interface Owner {
+  readonly kind: 'process' | 'taskflow' | 'task';
+  readonly name: string;
+}
+
+/**
+ * The fields that are given secrets without being declared secret. A loop, kept state or a subprocess can read a field
+ * before the compiler has met the step that assigns it, so the project is compiled again until nothing is `stale`.
+ */
+export class SecretFlows {
+  /** A field became secret after something had been compiled that reads it. */
+  stale = false;
+  private readonly assigned = new Map<string, Field[]>();
+  private readonly read = new Set<string>();
+
+  beginPass(): void {
+    this.stale = false;
+    this.read.clear();
+  }
+
+  /** The declared type of a field such as `temp.login`, with the secrets that it is given. */
+  typeOf(owner: Owner, name: string, declared: Field): Field {
+    return this.assigned.size === 0
+      ? declared
+      : (this.assigned.get(keyOf(owner, name)) ?? []).reduce(withSecrets, declared);
+  }
+
+  /** The same for all the fields of a group such as `output`. */
+  fieldsOf(owner: Owner, group: string, declared: Fields): Fields {
+    const typed = Object.entries(declared).map(([name, field]) => [
+      name,
+      this.typeOf(owner, `${group}.${name}`, field),
+    ]);
+    return Object.fromEntries(typed);
+  }
+
+  /** The input is sealed when a run starts, so its type counts as read. */
+  inputOf(owner: Owner, declared: Fields): Fields {
+    for (const name of Object.keys(declared)) this.noteRead(owner, `input.${name}`);
+    return this.fieldsOf(owner, 'input', declared);
+  }
+
+  noteRead(owner: Owner, name: string): void {
+    this.read.add(keyOf(owner, name));
+  }
+
+  noteAssigned(owner: Owner, name: string, declared: Field, value: Field): void {
+    if (holdsSecret(value)) this.add(owner, name, declared, undeclared(value));
+  }
+
+  /** The run's input is passed to a field that is declared secret, so it has to be sealed from the start. */
+  declareInput(owner: Owner, name: string, declared: Field, target: Field): void {
+    this.add(owner, name, declared, target);
+  }
+
+  /** `given` is the type of the `with` of a step that starts `owner`. */
+  noteArguments(owner: Owner & { readonly input: Fields }, given: Field): void {
+    for (const [written, value] of Object.entries(given.fields ?? {})) {
+      const input = Object.entries(owner.input).find(([name]) => name.toLowerCase() === written.toLowerCase());
+      if (input) this.noteAssigned(owner, `input.${input[0]}`, input[1], value);
+    }
+  }
+
+  private add(owner: Owner, name: string, declared: Field, value: Field): void {
+    const key = keyOf(owner, name);
+    const known = this.typeOf(owner, name, declared);
+    const earlier = this.assigned.get(key) ?? [];
+    const isNews = declared === ANY || !isDeepStrictEqual(withSecrets(known, value), known);
+    if (!isNews || earlier.some((each) => isDeepStrictEqual(each, value))) return;
+    this.assigned.set(key, [...earlier, value]);
+    this.stale ||= this.read.has(key);
+  }
+}
+
+function keyOf({ kind, name }: Owner, field: string): string {
+  return `${kind === 'task'} ${name} ${field.toLowerCase()}`;
+}
+
+/** The same secrets, as those of a field that has not declared them itself. */
+export function undeclared(field: Field): Field {
+  if (field.of) return { ...field, of: undeclared(field.of) };
+  if (field.fields) return mapMembers(field, undeclared);
+  return field.secret === true ? { ...field, secret: 'inferred' } : field;
+}

@@ -1,0 +1,143 @@
+import type { ConnectionCatalog } from '#connections/catalog.ts';
+import type { Connection } from '#connections/connection-type.ts';
+import { stageConnection } from '#connections/files/schema.ts';
+import { type Callable, checkFormula } from '#expressions/check.ts';
+import type { Site } from '#loader/site.ts';
+import type { ColumnType } from '#model/column-types.ts';
+import type { ConnectionSpec } from '#model/connection.ts';
+import type { Use } from '#model/manifest.ts';
+import type { Derived, Formula, Link, StepPlan, TypedName } from '#model/mapping-steps.ts';
+import { DEFAULT_GROUP } from '#model/mapping-steps.ts';
+import { getNamed, matchName } from '#model/names.ts';
+import { STAGE } from '#model/resources.ts';
+import type { Shape } from './shape.ts';
+
+export interface DraftStep {
+  readonly name: string | undefined;
+  readonly site: Site;
+  /** Absent if the step has a mistake. */
+  readonly plan: StepPlan | undefined;
+  readonly shape: Shape;
+}
+
+export interface FormulaOptions {
+  /** The type that the value is converted to. */
+  readonly as?: ColumnType | undefined;
+  readonly groupedBy?: readonly string[];
+  /** It is worked out once, not for each row. */
+  readonly oneRow?: boolean;
+}
+
+export interface Checked {
+  readonly formula: Formula;
+  readonly type: ColumnType;
+}
+
+/** What one of `derivedFields` compiles to. */
+export interface DerivedField {
+  readonly field: Derived;
+  /** With the type that it will have, whether one was asked for or not. */
+  readonly known: TypedName;
+}
+
+const WANTED = {
+  files: { types: ['files', 'sftp'], words: 'a path needs a files or sftp connection' },
+  database: { types: ['database'], words: 'a table, a statement or a procedure needs a database connection' },
+  service: { types: ['service'], words: 'a call needs a service connection' },
+} satisfies Record<string, { types: ConnectionSpec['type'][]; words: string }>;
+
+/** A mapping while it is being compiled: what its steps can refer to, and what they have asked for so far. */
+export class Draft {
+  readonly steps: DraftStep[] = [];
+  readonly uses: Use[] = [];
+  readonly lookups: Record<string, Callable> = {};
+  readonly procedures: Record<string, Callable> = {};
+  /** Why its rows cannot be dealt out to workers that know nothing of each other. Absent if they can. */
+  dependence: string | undefined;
+  needsJdk = false;
+
+  constructor(
+    readonly catalog: ConnectionCatalog,
+    readonly parameters: Readonly<Record<string, ColumnType>>,
+    private readonly variables: readonly string[] = [],
+  ) {}
+
+  formula(written: string, site: Site, shape: Shape, { as, ...options }: FormulaOptions = {}): Checked | undefined {
+    const { parameters, lookups, procedures } = this;
+    const fields = Object.fromEntries(shape.fields.map(({ name, type }) => [name, type]));
+    const checked = checkFormula(
+      written,
+      site,
+      { fields, open: shape.open, parameters, lookups, procedures, ...options },
+      as,
+    );
+    if (checked?.ordered) this.dependsOnOtherRows(site, 'a formula looks at other rows');
+    const fixed = checked?.assigns.find(({ variable }) => matchName(variable, this.variables) === undefined);
+    if (!fixed) return checked;
+    const detail = `$$${fixed.variable} is a parameter, which a mapping cannot set. Declare it under "state".`;
+    return site.report('invalid-value', { detail });
+  }
+
+  derived(
+    name: string,
+    written: string | (Checked & { readonly length?: number | undefined }),
+    site: Site,
+    shape: Shape,
+    options?: FormulaOptions,
+  ): DerivedField | undefined {
+    if (typeof written === 'string') {
+      const checked = this.formula(written, site, shape, options);
+      return checked && { field: { name, formula: checked.formula }, known: { name, type: checked.type } };
+    }
+    const { type, length } = written;
+    const checked = this.formula(written.formula, site.at('formula'), shape, { ...options, as: type });
+    if (!checked) return undefined;
+    // The formula may end in a comment.
+    const formula = length === undefined ? checked.formula : `SUBSTR(${checked.formula}\n, 1, ${length})`;
+    return { field: { name, formula, type }, known: { name, type } };
+  }
+
+  field(name: string, site: Site, shape: Shape): TypedName | undefined {
+    const type = shape.typeOf(name);
+    return type ? { name, type } : site.report('unknown-name', { what: 'field', name, known: shape.names });
+  }
+
+  /** Whether each name in the list at `site` is a field. */
+  hasFields(names: readonly string[], site: Site, shape: Shape): boolean {
+    return names.filter((name, index) => !this.field(name, site.at(index), shape)).length === 0;
+  }
+
+  connection(name: string, site: Site, wanted: keyof typeof WANTED, writes: boolean): Connection | undefined {
+    const connection = name === STAGE ? stageConnection : this.catalog.connections.find(name, site);
+    if (!connection) return undefined;
+    const { types, words }: { types: readonly string[]; words: string } = WANTED[wanted];
+    const { type } = connection.spec;
+    if (!types.includes(type)) return site.report('wrong-connection', { connection: name, type, wanted: words });
+    this.uses.push({ connection: name, writes });
+    return connection;
+  }
+
+  /** The rows that `Step` or `Router.Group` names. */
+  link(written: string, site: Site): (Link & { readonly shape: Shape }) | undefined {
+    const outputs = new Map(
+      this.steps.flatMap(({ name, plan, shape }, step): [string, Link & { shape: Shape }][] => {
+        if (name === undefined) return [];
+        if (plan?.kind !== 'route') return [[name, { step, shape }]];
+        return [...Object.keys(plan.keys.groups), DEFAULT_GROUP].map((group) => [
+          `${name}.${group}`,
+          { step, group, shape },
+        ]);
+      }),
+    );
+    const found = getNamed(written, outputs);
+    if (found || this.steps.some(({ name, plan }) => !plan && written.startsWith(`${name}.`))) return found;
+    const groups = [...outputs.keys()].filter((name) => name.startsWith(`${written}.`));
+    if (groups.length > 0)
+      return site.report('no-rows', { because: `name one of the router's groups: ${groups.join(', ')}.` });
+    return site.report('unknown-name', { what: 'earlier step', name: written, known: outputs.keys() });
+  }
+
+  dependsOnOtherRows(site: Site, how: string): void {
+    this.dependence ??= `${how} (${site})`;
+  }
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { hint } from '#loader/problems/hint.ts';
+import { type ColumnType, parseType, TYPE_SPELLINGS } from '#model/column-types.ts';
+import { COMPARISONS, type Comparison, type SortKey } from '#model/mapping-steps.ts';
+
+/** A column may be called anything: `Order Date`, `Größe`, `2024`. */
+export const columnName = z.string().min(1).max(256);
+
+export const formula = z.string().min(1);
+
+/** Null stands for the formula `NULL`, which YAML reads as no value when it is written in small letters. */
+const formulaOrNull = z.preprocess((written) => written ?? 'NULL', formula);
+
+export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.union([z.array(item).min(1), item.transform((one) => [one])]);
+}
+
+export const columnNames = oneOrMore(columnName);
+
+/** The same, where none is an answer too. */
+export const anyColumnNames = z.union([z.array(columnName), columnName.transform((one) => [one])]);
+
+export const statements = oneOrMore(z.string().min(1));
+
+export const nullAs = z
+  .string()
+  .length(1)
+  .optional()
+  .describe('The character that stands for NULL in a file of fixed width.');
+
+export const NEEDS_WIDTHS = 'A file of fixed width needs its fields in order, each with a width: { id: { width: 6 } }.';
+
+export const columnType = z.string().transform((written, context): ColumnType => {
+  const type = parseType(written);
+  if (type) return type;
+  const message = written.startsWith('decimal')
+    ? 'Write a decimal with its digits in all (up to 38) and those after the point, in quotes: "decimal(12,2)".'
+    : `"${written}" is not a type.${hint(written, TYPE_SPELLINGS)}`;
+  context.issues.push({ code: 'custom', message, input: written });
+  return z.NEVER;
+});
+
+export const typedFields = z.record(columnName, columnType);
+
+/** Fields by name, each a formula, or a formula with the type that its value is converted to. */
+export const derivedFields = z.record(
+  columnName,
+  z.union([
+    formulaOrNull,
+    z
+      .strictObject({
+        formula: formulaOrNull.describe('What the field is.'),
+        type: z.string().describe('The type that the value is converted to. `text(10)` keeps the first 10 characters.'),
+      })
+      .transform(({ formula, type }) => {
+        const length = /^text\s*\(\s*(\d+)\s*\)$/.exec(type)?.[1];
+        return { formula, type: length ? 'text' : type, length: length ? Number(length) : undefined };
+      })
+      .pipe(z.object({ formula, type: columnType, length: z.union([z.int().min(1), z.undefined()]) })),
+  ]),
+);
+
+export const sortKey = columnName.transform((written): SortKey => {
+  const [, field = written, direction, nulls] = /^(.*?)(?:\s+(asc|desc))?(\s+nulls\s+first)?$/is.exec(written) ?? [];
+  return { field, descending: direction?.toLowerCase() === 'desc', ...(nulls && { nullsFirst: true }) };
+});
+
+/** The other side's field in a condition, with a comparison after it unless that is `=`: `valid_from <=`. */
+export function theirSide(written: string): { theirs: string; is: Comparison } {
+  const [, theirs = written, sign] = /^(.*?)\s*([<>!]?=|<>|[<>])$/.exec(written) ?? [];
+  return { theirs, is: sign === '<>' ? '!=' : (COMPARISONS.find((each) => each === sign) ?? '=') };
+}
+
+function pairOf(written: string): [theirs: string, ours: string] {
+  const [, theirs, ours] = /^([^=<>!]+?)\s*=\s*(.+)$/.exec(written) ?? [];
+  return theirs && ours ? [theirs, ours] : [written, fieldFormula(written)];
+}
+
+/** `{ theirs: ours }`; or a list of `theirs = ours` and of names that both sides share. */
+export const conditions = z.union([
+  z.record(columnName, formula).refine((pairs) => Object.keys(pairs).length > 0, 'Name at least one pair of fields.'),
+  columnNames
+    .transform((names) => names.flatMap((each) => (each.includes('=') ? each.split(/\s+and\s+/i) : each)).map(pairOf))
+    .refine(
+      (pairs) => new Map(pairs).size === new Set(pairs.map(String)).size,
+      'One field stands on the left of two conditions. Keep one here, and test the other in a "filter".',
+    )
+    .transform((pairs) => Object.fromEntries(pairs)),
+]);
+
+/** The formula that is just this field. */
+export function fieldFormula(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import type { Site } from '#loader/site.ts';
+import { MOST_PARTS, type Partition } from '#model/plan.ts';
+import type { CompiledMapping } from './mapping.ts';
+
+const partitionSchema = z.strictObject({
+  by: z.string().min(1).describe('`file`, or the field of the source whose value says which part a row is in.'),
+  concurrency: z.int().min(1).max(MOST_PARTS).default(10).describe('How many parts run at once.'),
+});
+
+/** Where a task runs. */
+export const placementKeys = {
+  runner: z
+    .enum(['lambda', 'large'])
+    .optional()
+    .describe("`large` is for a task that outgrows Lambda's 15 minutes or 10 GB."),
+  partition: partitionSchema
+    .optional()
+    .describe('Spreads rows that are independent over many workers. Each commits on its own.'),
+};
+
+export interface Placement {
+  readonly runner?: 'lambda' | 'large' | undefined;
+  readonly partition?: z.output<typeof partitionSchema> | undefined;
+}
+
+export function compilePartition(
+  { by, concurrency }: NonNullable<Placement['partition']>,
+  site: Site,
+  { plan, dependence }: CompiledMapping,
+): Partition | undefined {
+  const [source, ...others] = plan.steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
+  const because =
+    dependence ??
+    (others.length > 0 ? 'it has more than one "read"' : undefined) ??
+    (by === 'file' && source?.kind !== 'file' ? 'it reads no files: set "by" to a field' : undefined);
+  if (because !== undefined) return site.reportKey('not-partitionable', { mapping: plan.name, because });
+  return by === 'file' ? { concurrency } : { key: by, concurrency };
+}

@@ -1,0 +1,137 @@
+import { checkFormat, isWildcard } from '#formats/schema.ts';
+import type { Site } from '#loader/site.ts';
+import { TEXT, UNKNOWN } from '#model/column-types.ts';
+import { columnTypeOf } from '#model/field-columns.ts';
+import { formatOf } from '#model/files.ts';
+import type { Declarations, DeclaredField, Source } from '#model/mapping-steps.ts';
+import { compileCall } from './call.ts';
+import type { Draft } from './draft.ts';
+import { chooseForm } from './forms.ts';
+import { NEEDS_WIDTHS } from './keys.ts';
+import { Shape } from './shape.ts';
+import { SOURCE_FORMS, type WrittenSource } from './source-schema.ts';
+import { areSound, isSound } from './statement.ts';
+import { compileArguments, setting } from './values.ts';
+
+export interface CompiledSource {
+  readonly source: Source;
+  readonly shape: Shape;
+}
+
+export function compileSource(written: WrittenSource, site: Site, mapping: Draft): CompiledSource | undefined {
+  const form = chooseForm(written, SOURCE_FORMS, site);
+  if (!form) return undefined;
+  const { only = false, dateFormat, decimalSeparator, currency } = written;
+  const fields = site
+    .at('fields')
+    .entriesOf(written.fields ?? {})
+    .map(([name, field]) => ({ name, column: name, ...field }));
+  if (only && fields.length === 0) return site.reportKey('missing-key', { key: 'fields' });
+  const declarations: Declarations = { fields, only, dateFormat, decimalSeparator, currency };
+  return COMPILERS[form](written, declarations, site, mapping);
+}
+
+type Compile = (
+  written: WrittenSource,
+  declarations: Declarations,
+  site: Site,
+  mapping: Draft,
+) => CompiledSource | undefined;
+
+const COMPILERS: Readonly<Record<keyof typeof SOURCE_FORMS, Compile>> = {
+  path: fileSource,
+  table: databaseSource,
+  sql: databaseSource,
+  call: callSource,
+  rows: ({ rows = 0 }, declarations) => ({
+    source: { kind: 'empty', rows, ...declarations },
+    shape: Shape.NONE,
+  }),
+};
+
+function fileSource(
+  written: WrittenSource,
+  declarations: Declarations,
+  site: Site,
+  mapping: Draft,
+): CompiledSource | undefined {
+  const { connection = '', format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs } = written;
+  const { list, fileNameAs, shortLines, quote, repeatedHeaders, subtotals } = written;
+  const { fields, only } = declarations;
+  if (!mapping.connection(connection, site.at('connection'), 'files', false)) return undefined;
+  if (!list && !checkFormat(written, 'read', site)) return undefined;
+  const wildcard = isWildcard(written.path ?? '') || undefined;
+  const fixed = formatOf(written.path ?? '', { format }) === 'fixed';
+  if (fixed && (fields.length === 0 || fields.some(({ width }) => width === undefined))) {
+    return site.at('fields').report('invalid-value', { detail: NEEDS_WIDTHS });
+  }
+  const path = setting(written.path ?? '', site.at('path'), mapping);
+  if (path === undefined) return undefined;
+  const layout = { format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs };
+  const csv = { quote, escape: written.escape, repeatedHeaders, subtotals };
+  const added = fileNameAs === undefined ? [] : [{ name: fileNameAs, type: TEXT }];
+  return {
+    source: {
+      kind: 'file',
+      connection,
+      path,
+      wildcard,
+      ...layout,
+      ...csv,
+      shortLines,
+      list,
+      fileNameAs,
+      ...declarations,
+    },
+    shape: shapeOf(fields, !only && !fixed).with(...added),
+  };
+}
+
+function databaseSource(
+  written: WrittenSource,
+  declarations: Declarations,
+  site: Site,
+  mapping: Draft,
+): CompiledSource | undefined {
+  const { connection = '', table = '', sql, byPosition, before = [], after = [] } = written;
+  if (!mapping.connection(connection, site.at('connection'), 'database', false)) return undefined;
+  if (!areSound({ before, after }, connection, site, mapping)) return undefined;
+  const database = { kind: 'database', connection, byPosition, before, after, ...declarations } as const;
+  const shape = shapeOf(declarations.fields, !declarations.only);
+  if (sql === undefined) {
+    const name = setting(table, site.at('table'), mapping);
+    return name === undefined ? undefined : { source: { ...database, query: { table: name } }, shape };
+  }
+  const params = compileArguments(written.params ?? {}, site.at('params'), mapping);
+  if (!params || !isSound(sql, Object.keys(params), connection, site.at('sql'), mapping)) return undefined;
+  return { source: { ...database, query: { sql, params } }, shape };
+}
+
+/** It has the fields of the action's output, or of one item of a paged one, and those that are declared. */
+function callSource(
+  written: WrittenSource,
+  declarations: Declarations,
+  site: Site,
+  mapping: Draft,
+): CompiledSource | undefined {
+  const compiled = compileCall({ call: written.call ?? '', with: written.with }, site, mapping);
+  if (!compiled) return undefined;
+  const { spec } = compiled.connection;
+  const item = (spec.type === 'service' && spec.actions[compiled.call.action]?.paging?.item) || compiled.action.output;
+  const offered = Object.entries(declarations.only ? {} : (item.fields ?? {})).map(([name, field]) => ({
+    name,
+    column: name,
+    type: columnTypeOf(field),
+  }));
+  const byColumn = new Map([...offered, ...declarations.fields].map((field) => [field.column.toLowerCase(), field]));
+  const fields = [...byColumn.values()];
+  return {
+    source: { kind: 'call', ...compiled.call, ...declarations, fields },
+    shape: shapeOf(fields, !declarations.only),
+  };
+}
+
+function shapeOf(fields: readonly DeclaredField[], open: boolean): Shape {
+  const typed = fields.map(({ name, type = UNKNOWN }) => ({ name, type }));
+  return new Shape(typed, open);
+}

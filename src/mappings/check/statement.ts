@@ -1,0 +1,52 @@
+import { checkSql } from '#connections/database/check-sql.ts';
+import { hint } from '#loader/problems/hint.ts';
+import type { Site } from '#loader/site.ts';
+import { matchName } from '#model/names.ts';
+import { maskSql, NAME_PARAMETER } from '#model/sql-text.ts';
+import type { Draft } from './draft.ts';
+
+/** Whether SQL is literal text but for its `{$$Name}`s, and each of its `:name`s is one of `given` or a parameter of the mapping. */
+export function isSound(
+  sql: string,
+  given: readonly string[],
+  connection: string,
+  site: Site,
+  mapping: Draft,
+): boolean {
+  const spec = mapping.catalog.connections.get(connection)?.spec;
+  if (spec?.type !== 'database') return false;
+  const parameters = Object.keys(mapping.parameters);
+  const code = maskSql(sql, spec.address.dialect);
+  const refuse = (detail: string, { index, 0: { length } }: RegExpExecArray): false => {
+    site.report('invalid-value', { detail }, { start: index, end: index + length });
+    return false;
+  };
+  const unknown = [...code.matchAll(NAME_PARAMETER)].find(([, name = '']) => !matchName(name, parameters));
+  if (unknown)
+    return refuse(`The mapping has no parameter "${unknown[1]}".${hint(unknown[1] ?? '', parameters)}`, unknown);
+  const literal = sql.replace(NAME_PARAMETER, (written, _, index: number) =>
+    code.startsWith(written, index) ? '_'.repeat(written.length) : written,
+  );
+  // PowerCenter pastes `$$Name` into SQL. Here it would reach the database as it stands, within quotes even unnoticed.
+  const pasted = [...literal.matchAll(/\$\$(\w+)/g)].find(([, name = '']) => matchName(name, parameters));
+  if (!pasted) return checkSql(literal, [...given, ...parameters], site, spec) !== undefined;
+  const [, name] = pasted;
+  return refuse(
+    `Nothing is pasted into SQL. Write :${name}, with no quotes around it, and the value is sent beside the statement. If it names a table or a column, write {$$${name}}, also without quotes.`,
+    pasted,
+  );
+}
+
+/** The same for a source's or a target's `before` and `after`. Parts of a task would each run them. */
+export function areSound(
+  lists: Readonly<Record<'before' | 'after', readonly string[]>>,
+  connection: string,
+  site: Site,
+  mapping: Draft,
+): boolean {
+  const sound = Object.entries(lists).flatMap(([key, list]) =>
+    list.map((sql, index) => isSound(sql, [], connection, site.at(key, index), mapping)),
+  );
+  if (sound.length > 0) mapping.dependsOnOtherRows(site, 'each part would run the SQL before and after');
+  return !sound.includes(false);
+}

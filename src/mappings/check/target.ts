@@ -1,0 +1,121 @@
+import { checkFormat } from '#formats/schema.ts';
+import type { Site } from '#loader/site.ts';
+import { INTEGER } from '#model/column-types.ts';
+import { formatOf } from '#model/files.ts';
+import type { FileTarget, Selection, TableTarget, TargetField } from '#model/mapping-steps.ts';
+import { matchName } from '#model/names.ts';
+import type { Draft } from './draft.ts';
+import { chooseForm } from './forms.ts';
+import { fieldFormula, NEEDS_WIDTHS } from './keys.ts';
+import type { Shape } from './shape.ts';
+import { areSound } from './statement.ts';
+import { allOf } from './step-kind.ts';
+import { TARGET_FORMS, type WrittenTarget } from './target-schema.ts';
+import { setting } from './values.ts';
+
+/** `fieldsSite` is where `fields` is written. */
+export function compileTarget(
+  written: WrittenTarget,
+  site: Site,
+  mapping: Draft,
+  shape: Shape,
+  fieldsSite = site.at('fields'),
+): FileTarget | TableTarget | undefined {
+  const form = chooseForm(written, TARGET_FORMS, site);
+  if (!form) return undefined;
+  if (written.fields && written.exclude) {
+    return site
+      .at('exclude')
+      .reportKey('key-conflict', { key: 'exclude', because: '"fields" already says what is written' });
+  }
+  const exclude = written.exclude ?? [];
+  const fields = written.fields && targetFields(written.fields, fieldsSite, mapping, shape);
+  const reached = mapping.connection(
+    written.connection,
+    site.at('connection'),
+    form === 'path' ? 'files' : 'database',
+    true,
+  );
+  if (!mapping.hasFields(exclude, site.at('exclude'), shape) || (written.fields && !fields) || !reached)
+    return undefined;
+  return (form === 'path' ? fileTarget : tableTarget)(written, { fields, exclude }, site, mapping, shape);
+}
+
+function targetFields(
+  written: NonNullable<WrittenTarget['fields']>,
+  site: Site,
+  mapping: Draft,
+  shape: Shape,
+): TargetField[] | undefined {
+  const names = Array.isArray(written) ? written : Object.keys(written);
+  const twice = names.findIndex((name, index) => matchName(name, names.slice(0, index)) !== undefined);
+  if (twice >= 0) {
+    const here = site.at(Array.isArray(written) ? twice : String(names[twice]));
+    return here.report('invalid-value', { detail: `"${names[twice]}" is written twice.` });
+  }
+  if (Array.isArray(written)) {
+    return mapping.hasFields(written, site, shape)
+      ? written.map((name) => ({ name, formula: fieldFormula(name) }))
+      : undefined;
+  }
+  return allOf(
+    site.entriesOf(written).map(([name, column]) => {
+      const { formula = fieldFormula(name), width } =
+        typeof column === 'string' ? { formula: column, width: undefined } : column;
+      const checked = mapping.formula(formula, site.at(name, 'formula'), shape);
+      return checked && { name, formula: checked.formula, width };
+    }),
+  );
+}
+
+function fileTarget(written: WrittenTarget, selection: Selection, site: Site, mapping: Draft): FileTarget | undefined {
+  const { connection, format, delimiter, header, encoding, sheet, dateFormat, decimalSeparator } = written;
+  const { ifExists = 'replace', nullAs, lineBreaks } = written;
+  if (!checkFormat(written, 'write', site)) return undefined;
+  const kind = formatOf(written.path ?? '', { format });
+  if (kind === 'fixed' && !selection.fields?.every(({ width }) => width !== undefined)) {
+    return site.at('fields').report('invalid-value', { detail: NEEDS_WIDTHS });
+  }
+  if (ifExists === 'append' && ['json', 'parquet', 'xlsx'].includes(kind)) {
+    return site.at('ifExists').report('invalid-value', {
+      detail: `Rows cannot be added to a ${kind} file. Write csv or jsonl, or a new file.`,
+    });
+  }
+  const path = setting(written.path ?? '', site.at('path'), mapping);
+  if (path === undefined) return undefined;
+  const layout = { format, delimiter, header, encoding, sheet, dateFormat, decimalSeparator };
+  const csv = { quote: written.quote, escape: written.escape, formulas: written.formulas };
+  const newline = written.newline === 'crlf' ? '\r\n' : '\n';
+  return { kind: 'file', connection, path, ...layout, ...csv, ifExists, newline, nullAs, lineBreaks, ...selection };
+}
+
+function tableTarget(
+  written: WrittenTarget,
+  selection: Selection,
+  site: Site,
+  mapping: Draft,
+  shape: Shape,
+): TableTarget | undefined {
+  const { connection, mode = 'insert', keys, allowEmpty = false, create = false, before = [], after = [] } = written;
+  if (written.strategy !== undefined && mode !== 'insert' && mode !== 'upsert') {
+    return site.at('mode').reportKey('key-conflict', { key: 'mode', because: '"strategy" says what each row does' });
+  }
+  if (mode === 'replace') mapping.dependsOnOtherRows(site.at('mode'), 'each part would replace the rows of the others');
+
+  const columns =
+    selection.fields?.map(({ name }) => name) ?? (shape.open ? undefined : shape.without(selection.exclude).names);
+  const stray = (keys ?? []).filter((key) => columns && matchName(key, columns) === undefined);
+  for (const name of stray)
+    site
+      .at('keys', keys?.indexOf(name) ?? 0)
+      .report('unknown-name', { what: 'written field', name, known: columns ?? [] });
+  const bound = areSound({ before, after }, connection, site, mapping);
+  const table = setting(written.table ?? '', site.at('table'), mapping);
+  const strategy =
+    written.strategy === undefined
+      ? undefined
+      : mapping.formula(written.strategy, site.at('strategy'), shape, { as: INTEGER })?.formula;
+  if (table === undefined || stray.length > 0 || !bound || (written.strategy !== undefined && strategy === undefined))
+    return undefined;
+  return { kind: 'table', connection, table, mode, keys, strategy, allowEmpty, create, before, after, ...selection };
+}

@@ -1,0 +1,77 @@
+import type { Site } from '#loader/site.ts';
+import { TEXT } from '#model/column-types.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { Argument, Arguments, Formula } from '#model/mapping-steps.ts';
+import { matchName } from '#model/names.ts';
+import type { Draft } from './draft.ts';
+import { Shape } from './shape.ts';
+import { allOf } from './step-kind.ts';
+
+/** Text that is known when the task begins, such as a path: itself, text with `{$$Parameters}`, or a formula. */
+export function setting(written: string, site: Site, mapping: Draft): Formula | undefined {
+  const formula = formulaIn(written, mapping) ?? textFormula(written);
+  return mapping.formula(formula, site, Shape.NONE, { as: TEXT, oneRow: true })?.formula;
+}
+
+/** Literals, texts and formulas at any depth. Without a `shape` there is no row, and they see only the parameters. */
+export function compileArguments(
+  written: JsonObject,
+  site: Site,
+  mapping: Draft,
+  shape?: Shape,
+): Arguments | undefined {
+  const compile = (value: Json, here: Site): Argument | undefined => {
+    if (isObject(value)) {
+      const map = compileArguments(value, here, mapping, shape);
+      return map && { map };
+    }
+    if (Array.isArray(value)) {
+      const list = allOf(value.map((item, index) => compile(item, here.at(index))));
+      return list && { list };
+    }
+    const formula = typeof value === 'string' ? formulaIn(value, mapping, shape) : undefined;
+    if (formula === undefined) return { literal: value };
+    const checked = mapping.formula(formula, here, shape ?? Shape.NONE, { oneRow: !shape });
+    return checked && { formula: checked.formula };
+  };
+  const entries = Object.entries(written).map(([name, value]) => {
+    const argument = compile(value, site.at(name));
+    return argument && ([name, argument] as const);
+  });
+  const sound = allOf(entries);
+  if (sound && shape) warnOfBareFields(sound, site, shape);
+  return sound && Object.fromEntries(sound);
+}
+
+/** `id: vin` is the text "vin". A field was meant if there is one, or may be and no argument depends on the row. */
+function warnOfBareFields(args: readonly (readonly [string, Argument])[], site: Site, shape: Shape): void {
+  const fixed = args.every(([, argument]) => 'literal' in argument);
+  for (const [name, argument] of args) {
+    const text = 'literal' in argument && argument.literal;
+    if (typeof text !== 'string' || !/^[\p{L}_][\p{L}\p{N}_]*$/u.test(text)) continue;
+    if (matchName(text, shape.names) || (fixed && shape.open)) site.at(name).report('bare-field', { text });
+  }
+}
+
+/** `{$$Parameter}`, `$$Parameter` or `{field}`. */
+const HOLE = /\{(\$[^{}]+)\}|\$\$(\w+)|\{([\p{L}_][\p{L}\p{N}_.]*)\}/gu;
+
+/** The formula that a written text stands for; nothing if it is only itself. A parameter needs no braces. */
+function formulaIn(written: string, { parameters }: Draft, row = Shape.NONE): string | undefined {
+  if (written.startsWith('=')) return written;
+  const parts: string[] = [];
+  let end = 0;
+  for (const { 0: hole, 1: braced, 2: bare, 3: field, index } of written.matchAll(HOLE)) {
+    if (bare && matchName(bare, Object.keys(parameters)) === undefined) continue;
+    if (field && !row.typeOf(field.replace(/\..*/, ''))) continue;
+    if (index > end) parts.push(textFormula(written.slice(end, index)));
+    parts.push(braced ?? field ?? hole);
+    end = index + hole.length;
+  }
+  if (parts.length === 0) return undefined;
+  return [...parts, ...(end < written.length ? [textFormula(written.slice(end))] : [])].join(' || ');
+}
+
+export function textFormula(text: string): Formula {
+  return `'${text.replaceAll("'", "' || CHR(39) || '")}'`;
+}

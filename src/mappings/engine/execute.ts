@@ -1,0 +1,69 @@
+import { raisedReason } from '#expressions/value.ts';
+import type { Work } from '../task/work.ts';
+import { rowFailure } from './failure.ts';
+import { type Rows, selectInOrder } from './rows.ts';
+
+/** Rows in a table, in order. `order` is their position there, from 0. */
+export interface Stored extends Rows {
+  readonly count: number;
+  /** What `sql` was when they were stored. Once a step has wrapped it, they are a query again. */
+  readonly storedAs: string;
+}
+
+/** Runs a statement that takes all of `rows` and gives their number. A row that fails is named by where it came from. */
+export async function execute({ duck, origins }: Work, rows: Rows, statement: string): Promise<number> {
+  try {
+    const count = await duck.number(statement);
+    for (const waiting of rows.uncounted) waiting.rows = count;
+    return count;
+  } catch (error) {
+    const raised = raisedReason(error as Error);
+    if (raised === undefined) throw error;
+    // The quick way carries no line numbers. Only now are the rows read again to find the one.
+    for (const { step, failures } of rows.checks) {
+      const [[origin, reason] = []] = await duck.query(`${failures} LIMIT 1`);
+      if (reason) throw await rowFailure(origins, step, origin, reason);
+    }
+    throw await rowFailure(origins, rows.checks[0]?.step ?? 'a formula', undefined, raised);
+  }
+}
+
+function isStored(rows: Rows): rows is Stored {
+  return 'storedAs' in rows && rows.storedAs === rows.sql && rows.sorted;
+}
+
+/** Runs the query, so that the rows can be read more than once, or one at a time. */
+export async function store(work: Work, rows: Rows, { disposable = false } = {}): Promise<Stored> {
+  if (isStored(rows)) {
+    for (const waiting of rows.uncounted) waiting.rows = rows.count;
+    return { ...rows, uncounted: [] };
+  }
+  const [table, position] = [work.duck.name(), work.duck.name()];
+  const needed = [
+    rows.origin,
+    ...rows.fields.map(({ sql }) => sql),
+    ...rows.scratch,
+    ...Object.values(rows.groups ?? {}),
+  ];
+  const columns = [...new Set(needed)].filter((sql) => sql.startsWith('"'));
+  const count = await execute(work, rows, `CREATE TABLE ${table} AS ${selectInOrder(rows, columns)}`);
+  if (disposable) work.duck.disposable.add(table);
+  const sql = `SELECT *, rowid AS ${position} FROM ${table}`;
+  return {
+    ...rows,
+    sql,
+    storedAs: sql,
+    count,
+    order: position,
+    numbered: true,
+    sorted: true,
+    checks: [],
+    uncounted: [],
+  };
+}
+
+/** The same rows, stored if their query has grown so long, or they are so wide, that more of it would not fit in memory. */
+export async function withinMemory(work: Work, rows: Rows): Promise<Rows> {
+  if (isStored(rows) || work.duck.canRun(rows.sql, rows.fields.length + rows.scratch.length)) return rows;
+  return store(work, rows, { disposable: true });
+}

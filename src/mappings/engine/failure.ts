@@ -1,0 +1,61 @@
+import { FaultError, messageOf } from '#model/fault.ts';
+import type { JsonObject } from '#model/json.ts';
+import { isFault } from '#platform/files/paths.ts';
+import type { Origins, Place } from './origins.ts';
+
+/** A fault that knows its step. Steps run fused, so it is often not the step during which it is raised. */
+export class StepFailure extends FaultError {
+  constructor(
+    readonly step: string,
+    reason: string,
+    detail: JsonObject = {},
+  ) {
+    super('Task.Failed', reason, detail);
+  }
+}
+
+/** The failure of one row: `"contacts.csv", line 3: id: "abc" is not an integer.` */
+export class RowFailure extends StepFailure {
+  constructor(
+    step: string,
+    /** It may quote the row's values. */
+    readonly reason: string,
+    private readonly place: Place | undefined,
+    private readonly detail: JsonObject,
+  ) {
+    const sentence = /[.!?]$/.test(reason) ? reason : `${reason}.`;
+    super(
+      step,
+      place ? `"${place.name}", ${place.unit} ${place.number}: ${sentence}` : sentence,
+      place ? { ...detail, source: place.name, [place.unit]: place.number } : detail,
+    );
+  }
+
+  because(reason: string): RowFailure {
+    return new RowFailure(this.step, reason, this.place, this.detail);
+  }
+}
+
+export async function rowFailure(
+  origins: Origins,
+  step: string,
+  origin: string | null | undefined,
+  reason: string,
+  detail: JsonObject = {},
+): Promise<RowFailure> {
+  const place = origin ? (await origins.locate([Number(origin)])).get(Number(origin)) : undefined;
+  return new RowFailure(step, reason, place, detail);
+}
+
+/** Runs the work of a step, and marks what goes wrong in it as that step's. */
+export async function inStep<Result>(step: string, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof StepFailure || isFault(error, 'Outcome.Unknown')) throw error;
+    if (error instanceof FaultError)
+      throw new StepFailure(step, error.fault.reason, { cause: error.fault.code, detail: error.fault.detail });
+    // After its first line, DuckDB's message is about our query, which the user never saw.
+    throw Object.assign(new StepFailure(step, messageOf(error).split('\n')[0] ?? ''), { cause: error });
+  }
+}

@@ -1,0 +1,168 @@
+import { fieldsOf, lowerFormula } from '#expressions/lower.ts';
+import type { Scope } from '#expressions/scope.ts';
+import { raisedReason, type Value } from '#expressions/value.ts';
+import { type ColumnType, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Formula } from '#model/mapping-steps.ts';
+import { Mistake } from '#model/mistake.ts';
+import { planCall } from '../task/unconnected.ts';
+import type { Work } from '../task/work.ts';
+import { type Computed, compute } from './compute.ts';
+import {
+  fieldOf,
+  fieldValue,
+  listFields,
+  numbered,
+  type RowField,
+  type Rows,
+  withColumns,
+  withFields,
+} from './rows.ts';
+
+export const NO_ROW = { fields: [] };
+
+type Change = (rows: Rows) => Promise<Rows> | Rows;
+
+/**
+ * Works out formulas over rows. Lowering a formula cannot wait, but what it asks for may have to (a lookup, rejects),
+ * so each value gets its column at once and the work is done by `finish`.
+ */
+export class Formulas {
+  private readonly changes: Change[] = [];
+  /** The values that need only their own row. They come first, so a row that fails there counts in no running total. */
+  private readonly ownRow: Computed[] = [];
+  /** The values that look at other rows, or follow from one that does. */
+  private readonly acrossRows: Computed[] = [];
+  private position: string | undefined;
+  private isNumbered = false;
+  /** The fields as the next formula sees them. */
+  private seen: Rows;
+
+  constructor(
+    private readonly work: Work,
+    private readonly given: Rows,
+  ) {
+    this.seen = given;
+  }
+
+  field(name: string): RowField {
+    return fieldOf(this.seen, name);
+  }
+
+  lower(formula: Formula, as?: ColumnType, groupedBy?: readonly string[]): Value {
+    const rows: Scope['rows'] = {
+      order: () => this.order(),
+      stage: (value) => this.stage(value),
+      assign: (variable, how, column) =>
+        this.change((each) => this.work.variables.gather(this.work, each, variable, how, column)),
+      call: (call) => planCall(this.work, this, call),
+    };
+    return lowerOver(this.work, this.seen, formula, as, { groupedBy, rows });
+  }
+
+  /** Computes a value for each row, and gives its column. */
+  stage(value: Value): Value {
+    const { type, label } = value;
+    if (/^"c\d+"$/.test(value.sql) && !value.failure) return { sql: value.sql, type, label };
+    const column = this.work.duck.name();
+    const readsOrder = this.position !== undefined && value.sql.includes(this.position);
+    const looksAcross = readsOrder || reads(value, this.acrossRows);
+    (looksAcross ? this.acrossRows : this.ownRow).push([column, value]);
+    return { sql: column, type, label };
+  }
+
+  /** Adds or replaces a field, for the formulas that follow too. */
+  set(name: string, value: Value): void {
+    this.seen = withFields(this.seen, [{ name, sql: this.stage(value).sql, type: value.type }]);
+  }
+
+  /** Has `change` made to the rows once all that was staged so far is there. */
+  change(change: Change): void {
+    this.flush();
+    this.changes.push(change);
+  }
+
+  async finish(): Promise<Rows> {
+    this.flush();
+    let rows = this.given;
+    for (const change of this.changes) rows = await change(rows);
+    return { ...rows, fields: this.seen.fields };
+  }
+
+  /** SQL for a number that grows from row to row. It is a column of its own, since stored rows get a new `order`. */
+  order(): string {
+    this.position ??= this.work.duck.name();
+    return this.position;
+  }
+
+  private flush(): void {
+    this.computeInLayers(this.ownRow.splice(0));
+    const { position } = this;
+    if (position !== undefined && !this.isNumbered) {
+      this.isNumbered = true;
+      this.changes.push((given) => {
+        const rows = numbered(this.work.duck, given);
+        return withColumns(rows, [[position, rows.order]]);
+      });
+    }
+    this.computeInLayers(this.acrossRows.splice(0));
+  }
+
+  /** The values of a layer read none of each other, and are computed side by side. */
+  private computeInLayers(values: readonly Computed[]): void {
+    const layers: Computed[][] = [];
+    for (const computed of values) {
+      const last = layers.at(-1);
+      if (last && !reads(computed[1], last)) last.push(computed);
+      else layers.push([computed]);
+    }
+    for (const layer of layers) {
+      this.changes.push(async (given) => {
+        const rows = await compute(this.work, given, layer);
+        return layer.some(([, { sql }]) => sql.includes(' OVER (')) ? { ...rows, sorted: false } : rows;
+      });
+    }
+  }
+}
+
+function reads({ sql }: Value, columns: readonly Computed[]): boolean {
+  return columns.some(([column]) => sql.includes(column));
+}
+
+/** A formula as SQL over these fields. Without `more`, it sees one row alone. */
+export function lowerOver(
+  work: Work,
+  rows: Pick<Rows, 'fields' | 'open'>,
+  formula: Formula,
+  as?: ColumnType,
+  more?: Pick<Scope, 'groupedBy' | 'rows'>,
+): Value {
+  const fields = [
+    ...rows.fields.map(({ name }) => name),
+    ...(rows.open ? fieldsOf(formula).filter((name) => !name.includes('.')) : []),
+  ];
+  const value = lowerFormula(
+    formula,
+    { ...work.constants, ...more, fields, field: (name) => fieldValue(fieldOf(rows, name)) },
+    as,
+  );
+  if (!(value instanceof Mistake)) return value;
+  const unknown = value.kind === 'field' && `There is no field "${value.choice?.wrong}".${listFields(fields)}`;
+  throw new FaultError('Formula.Failed', unknown || `${value.message} The formula is ${formula}`);
+}
+
+/** The text of a value that needs no row. */
+export async function evaluate({ duck }: Work, { sql, constant }: Value): Promise<string | null> {
+  if (constant !== undefined) return constant;
+  const [row] = await duck.query(`SELECT ${sql}`).catch((error: Error) => {
+    throw new FaultError('Formula.Failed', raisedReason(error) ?? error.message);
+  });
+  return row?.[0] ?? null;
+}
+
+/** A path or a table's name. */
+export async function evaluateSetting(work: Work, formula: Formula): Promise<string> {
+  const text = await evaluate(work, lowerOver(work, NO_ROW, formula, TEXT));
+  if (text) return text;
+  throw new FaultError('Input.Invalid', `${formula} is empty, so it names nothing.`);
+}

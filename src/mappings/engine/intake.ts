@@ -1,0 +1,67 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { quoteText } from '#expressions/value.ts';
+import { type Duck, quotePath, type TextRow } from './duck.ts';
+
+type Batches = AsyncIterable<readonly TextRow[]> | Iterable<readonly TextRow[]>;
+
+/**
+ * Takes rows in from JavaScript, and gives a query for them with these columns, all text. They go through a file, so
+ * DuckDB can spill and read them as it likes. The first value of a row is never null.
+ */
+export async function intake(duck: Duck, columns: readonly string[], batches: Batches): Promise<string> {
+  const file = duck.file();
+  const { longest } = await spool(file, columns.length, batches);
+  // A character takes up to 3 bytes.
+  const room = Math.max(2_000_000, longest * 3);
+  return strictCsv(
+    file,
+    columns,
+    String.raw`delim = ',', new_line = '\n', allow_quoted_nulls = false, max_line_size = ${room}, buffer_size = ${room * 2}`,
+  );
+}
+
+/** Writes rows as CSV in which only NULL has no quotes. `longest` is the length of the longest line. */
+export async function spool(file: string, width: number, batches: Batches): Promise<{ rows: number; longest: number }> {
+  let [rows, longest] = [0, 0];
+  async function* lines(): AsyncIterable<string> {
+    for await (const batch of batches) {
+      let text = '';
+      for (const row of batch) {
+        const start = text.length;
+        for (let index = 0; index < width; index++) {
+          const value = row[index] ?? null;
+          if (index > 0) text += ',';
+          if (value !== null) text += `"${value.includes('"') ? value.replaceAll('"', '""') : value}"`;
+        }
+        text += '\n';
+        longest = Math.max(longest, text.length - start);
+      }
+      rows += batch.length;
+      yield text;
+    }
+  }
+  await pipeline(lines(), createWriteStream(file));
+  return { rows, longest };
+}
+
+/** A query that reads a CSV file as text, and guesses nothing. */
+export function strictCsv(file: string, columns: readonly string[], options: string, quote = '"'): string {
+  const types = columns.map((column) => `${column}: 'VARCHAR'`).join(', ');
+  const fixed = `auto_detect = false, header = false, quote = ${quoteText(quote)}, escape = ${quoteText(quote)}, compression = 'none', hive_partitioning = false`;
+  return `SELECT * FROM read_csv(${quotePath(file)}, columns = {${types}}, ${fixed}, ${options})`;
+}
+
+/** Items one by one as batches, each of which costs one turn of the event loop. */
+export async function* inBatches<Item>(
+  items: AsyncIterable<Item>,
+  toRow: (item: Item) => TextRow,
+): AsyncIterable<TextRow[]> {
+  let batch: TextRow[] = [];
+  for await (const item of items) {
+    if (batch.push(toRow(item)) < 512) continue;
+    yield batch;
+    batch = [];
+  }
+  yield batch;
+}

@@ -1,0 +1,42 @@
+import { convert } from '#expressions/convert.ts';
+import { around, computed, quoteText, type Value } from '#expressions/value.ts';
+import { isNumeric, TEXT } from '#model/column-types.ts';
+import { type Json, plainText } from '#model/json.ts';
+
+/** A value as the text of JSON, never NULL. Numbers keep every digit, which DuckDB's own `to_json` does not promise. JSON has no NaN or infinity, so those are text. */
+export function jsonText(value: Value): Value {
+  const { type } = value;
+  const text = (): Value => {
+    if (type.kind === 'double')
+      return computed(
+        [value],
+        TEXT,
+        (sql) =>
+          `CASE WHEN isfinite(${sql}) THEN ${sql}::VARCHAR WHEN isnan(${sql}) THEN '"NaN"' WHEN ${sql} > 0 THEN '"Infinity"' WHEN ${sql} < 0 THEN '"-Infinity"' END`,
+      );
+    if (isNumeric(type) || type.kind === 'boolean') return convert(value, TEXT);
+    if (type.kind === 'json') return around([value], TEXT, `json(${value.sql})::VARCHAR`);
+    const { sql } = convert(value, TEXT);
+    return around([value], TEXT, `to_json(${type.kind === 'datetime' ? `replace(${sql}, ' ', 'T')` : sql})::VARCHAR`);
+  };
+  const written = text();
+  return around([written], TEXT, `coalesce(${written.sql}, 'null')`);
+}
+
+/** The text of a JSON object with these members, each of which is the text of JSON. */
+export function jsonObject(members: readonly (readonly [name: string, json: Value])[]): Value {
+  const parts = members.map(
+    ([name, { sql }], index) => `${quoteText(`${index === 0 ? '' : ','}${JSON.stringify(name)}:`)}, ${sql}`,
+  );
+  return around(
+    members.map(([, json]) => json),
+    TEXT,
+    `concat(${["'{'", ...parts, "'}'"].join(', ')})`,
+  );
+}
+
+/** A value of JSON as the text that a field's type is read from. */
+export function textOf(value: Json | undefined, asJson: boolean): string | null {
+  if (value === null || value === undefined) return null;
+  return asJson ? JSON.stringify(value) : plainText(value);
+}

@@ -1,0 +1,74 @@
+import { fieldsOf } from '#expressions/lower.ts';
+import type { Value } from '#expressions/value.ts';
+import type { Derived } from '#model/mapping-steps.ts';
+import type { Work } from '../task/work.ts';
+import { carry, initial } from './carry.ts';
+import { Formulas } from './formulas.ts';
+import { type Rows, roomy } from './rows.ts';
+
+interface Variable extends Derived {
+  readonly index: number;
+  /** The variables that its formula names. Of itself and of those below it, it sees the row before. */
+  readonly reads: readonly number[];
+}
+
+/**
+ * Adds a `derive`'s variables as fields. Most are only named parts of a formula, or hold a field for the next row, and
+ * are computed for all rows at once. Only those that follow from their own last value take one row at a time.
+ */
+export async function withVariables(work: Work, given: Rows, written: readonly Derived[]): Promise<Rows> {
+  const names = written.map(({ name }) => name.toLowerCase());
+  const all = written.map((variable, index) => {
+    const reads = fieldsOf(variable.formula).map((name) => names.indexOf(name.toLowerCase()));
+    return { ...variable, index, reads: reads.filter((other) => other >= 0) };
+  });
+  const needs = (variable: Variable): Set<number> => {
+    const needed = new Set(variable.reads);
+    for (const index of needed) for (const other of all[index]?.reads ?? []) needed.add(other);
+    return needed;
+  };
+  // What a variable needs, all that need it need too. So the fewer needs come first.
+  const ordered = all
+    .map((variable) => ({ ...variable, needs: needs(variable) }))
+    .sort((a, b) => a.needs.size - b.needs.size);
+  const looped = ordered.filter((variable) => variable.needs.has(variable.index));
+  const before = ordered.filter((variable) => !looped.some(({ index }) => variable.needs.has(index)));
+  const carried = ordered.filter(
+    (variable) => !before.includes(variable) && looped.some((loop) => loop.needs.has(variable.index)),
+  );
+  const after = ordered.filter((variable) => !before.includes(variable) && !carried.includes(variable));
+
+  const formulas = new Formulas(work, given);
+  for (const variable of before) atOnce(formulas, variable, all);
+  if (carried.length === 0) return formulas.finish();
+
+  const previous = new Map(
+    before
+      .filter(({ index }) => carried.some((variable) => variable.index < index && variable.reads.includes(index)))
+      .map(({ name, index }) => [index, { ...lagged(formulas, name), name }]),
+  );
+  const inOrder = carried.toSorted((a, b) => a.index - b.index);
+  const seeing = inOrder.map((variable) => ({
+    ...variable,
+    previous: variable.reads.flatMap((index) => (index > variable.index && previous.get(index)) || []),
+  }));
+  const rest = new Formulas(work, await carry(work, await formulas.finish(), seeing));
+  for (const variable of after) atOnce(rest, variable, all);
+  return rest.finish();
+}
+
+function atOnce(formulas: Formulas, { name, formula, type, index, reads }: Variable, all: readonly Variable[]): void {
+  const below = all
+    .filter((other) => other.index > index && reads.includes(other.index))
+    .map((other) => formulas.field(other.name));
+  for (const field of below) formulas.set(field.name, lagged(formulas, field.name));
+  const value = formulas.lower(formula, type && roomy(type));
+  for (const field of below) formulas.set(field.name, field);
+  formulas.set(name, value);
+}
+
+/** A variable's value in the row before. */
+function lagged(formulas: Formulas, name: string): Value {
+  const { sql, type } = formulas.field(name);
+  return formulas.stage({ sql: `lag(${sql}, 1, ${initial(type).sql}) OVER (ORDER BY ${formulas.order()})`, type });
+}

@@ -1,0 +1,151 @@
+import type { Value } from '#expressions/value.ts';
+import { ANY_DATETIME, BIGINT, type ColumnType, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import type { Filter } from '#model/step-report.ts';
+import type { Work } from '../task/work.ts';
+import type { Duck } from './duck.ts';
+import { Count } from './tallies.ts';
+
+export interface RowField {
+  readonly name: string;
+  /** Its column. */
+  readonly sql: string;
+  readonly type: ColumnType;
+}
+
+/** A place where a row can fail. */
+export interface Check {
+  readonly step: string;
+  /** A query for the origin and the reason of each row that does. */
+  readonly failures: string;
+}
+
+/**
+ * The rows between two steps, as a query that has not run yet. Each step wraps the query of the one before, so
+ * neighbouring steps run as one. DuckDB drops the columns that nothing reads, so `origin` and `order` cost nothing
+ * until they are needed.
+ */
+export interface Rows {
+  readonly sql: string;
+  readonly fields: readonly RowField[];
+  /** The source had no rows and so no names. Any field is there, and NULL. */
+  readonly open?: boolean | undefined;
+  /** Columns that the current step still needs, though they are no fields. */
+  readonly scratch: readonly string[];
+  /** After a `route`: the column that says whether a row is in each group. */
+  readonly groups?: Readonly<Record<string, string>> | undefined;
+  /** The column that `Origins` turns into a file and a line. */
+  readonly origin: string;
+  /** What follows ORDER BY to give the rows in their order. */
+  readonly order: string;
+  /** `order` is one column, whose number grows from row to row. */
+  readonly numbered: boolean;
+  /** The query gives them in that order as it is. */
+  readonly sorted: boolean;
+  /** Where the query can fail, earliest first. */
+  readonly checks: readonly Check[];
+  /** The counts that are as many as these rows, and that nothing has set out to count yet. */
+  readonly uncounted: readonly Count[];
+}
+
+/** The rows of a query that gives them in order. `origin` is SQL, which may use their number from 1. */
+export function rowsOf(
+  duck: Duck,
+  sql: string,
+  fields: readonly RowField[],
+  origin: (position: string) => string,
+): Rows {
+  const [position, from] = [duck.name(), duck.name()];
+  return {
+    sql: `SELECT *, ${origin(position)} AS ${from} FROM (SELECT *, row_number() OVER () AS ${position} FROM (${sql}))`,
+    fields,
+    scratch: [],
+    origin: from,
+    order: position,
+    numbered: true,
+    sorted: true,
+    checks: [],
+    uncounted: [],
+  };
+}
+
+export function findField({ fields }: Pick<Rows, 'fields'>, name: string): RowField | undefined {
+  return findNamed(name, fields);
+}
+
+/** The field, under the name as the mapping spells it. */
+export function fieldOf(rows: Pick<Rows, 'fields' | 'open'>, name: string): RowField {
+  const field = findField(rows, name) ?? (rows.open ? { sql: 'NULL::VARCHAR', type: TEXT } : undefined);
+  if (field) return { ...field, name };
+  throw new FaultError(
+    'Data.Invalid',
+    `There is no field "${name}".${listFields(rows.fields.map((each) => each.name))}`,
+  );
+}
+
+export function listFields(names: readonly string[]): string {
+  return names.length === 0 ? '' : ` The fields are ${names.slice(0, 40).join(', ')}${names.length > 40 ? ', …' : '.'}`;
+}
+
+export function fieldValue({ name, sql, type }: RowField): Value {
+  return { sql, type, label: name };
+}
+
+/** Each added field takes the place of one of its name. */
+export function withFields(rows: Rows, added: readonly RowField[]): Rows {
+  return {
+    ...rows,
+    fields: [...new Map([...rows.fields, ...added].map((field) => [field.name.toLowerCase(), field])).values()],
+  };
+}
+
+export function withoutFields(rows: Rows, names: readonly string[]): Rows {
+  return { ...rows, fields: rows.fields.filter(({ name }) => matchName(name, names) === undefined) };
+}
+
+/** Adds columns, each given by its name and its SQL. */
+export function withColumns(rows: Rows, columns: readonly (readonly [name: string, sql: string])[]): Rows {
+  if (columns.length === 0) return rows;
+  const sql = `SELECT *, ${columns.map(([name, value]) => `${value} AS ${name}`).join(', ')} FROM (${rows.sql})`;
+  return { ...rows, sql, scratch: [...rows.scratch, ...columns.map(([name]) => name)] };
+}
+
+/** The same rows, counted as they pass. Whatever changes their number starts from these. */
+export function counted(duck: Duck, rows: Rows): Rows {
+  if (rows.uncounted.length === 0) return rows;
+  return { ...rows, sql: `SELECT * FROM (${rows.sql}) WHERE ${duck.tallies.mark(rows.uncounted)}`, uncounted: [] };
+}
+
+export function where(duck: Duck, rows: Rows, condition: string): Rows {
+  return { ...rows, sql: `SELECT * FROM (${counted(duck, rows).sql}) WHERE ${condition}`, uncounted: [] };
+}
+
+/** The rows for which `condition` is true. The others are entered in the step's account. */
+export function filtered({ duck, account }: Work, rows: Rows, condition: string, why: Filter): Rows {
+  const [before, after] = [new Count(), new Count()];
+  account.filter(why, () => before.rows - after.rows);
+  return { ...where(duck, { ...rows, uncounted: [...rows.uncounted, before] }, condition), uncounted: [after] };
+}
+
+export function orderedBy(rows: Rows, terms: readonly string[]): Rows {
+  return { ...rows, order: terms.join(', '), numbered: false, sorted: false };
+}
+
+/** A query for these columns of the rows, in their order. */
+export function selectInOrder(rows: Rows, columns: readonly string[]): string {
+  return `SELECT ${columns.join(', ')} FROM (${rows.sql})${rows.sorted ? '' : ` ORDER BY ${rows.order}`}`;
+}
+
+/** The same rows, with one column for their order. */
+export function numbered(duck: Duck, rows: Rows, position = duck.name()): Rows {
+  if (rows.numbered) return rows;
+  const sql = `SELECT *, row_number() OVER () AS ${position} FROM (${selectInOrder(rows, ['*'])})`;
+  return { ...rows, sql, order: position, numbered: true, sorted: true };
+}
+
+/** A declared `integer` takes whatever whole number a file or a caller has, as it does in a process, and a `datetime` any offset. */
+export function roomy(type: ColumnType): ColumnType {
+  if (type.kind === 'datetime') return ANY_DATETIME;
+  return type.kind === 'integer' ? BIGINT : type;
+}

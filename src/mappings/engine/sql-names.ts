@@ -1,0 +1,73 @@
+import type { Session, Table } from '#connections/database/session.ts';
+import { quoteTable } from '#connections/database/tables.ts';
+import type { DialectName } from '#model/database.ts';
+import { FaultError } from '#model/fault.ts';
+import { type JsonObject, plainText } from '#model/json.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import { BEFORE_TABLE, maskSql, NAME_PARAMETER } from '#model/sql-text.ts';
+
+const PART = String.raw`(?:[\p{L}\p{N}_$#]|\{\$\$\w+\})+`;
+/** `orders`, `sales.{$$Table}` or `orders_{$$Region}.id`. What is quoted has been masked. */
+const DOTTED_NAME = new RegExp(`${PART}(?:\\.${PART})*`, 'gu');
+
+/**
+ * Replaces each name that holds a `{$$Parameter}` with the table or column that it means. Only the catalogue's own
+ * spelling reaches the SQL, quoted, so a value can never be a piece of it.
+ */
+export async function resolveNames(
+  sql: string,
+  dialect: DialectName,
+  parameters: JsonObject,
+  session: Session,
+): Promise<string> {
+  const code = maskSql(sql, dialect);
+  if (!code.includes('{$$')) return sql;
+  const names = [...code.matchAll(DOTTED_NAME)].map(({ 0: { length }, index }) => {
+    const written = sql.slice(index, index + length);
+    const before = code.slice(Math.max(0, index - 80), index);
+    const isComputed = code.slice(index, index + length).includes('{$$');
+    const name = isComputed ? written.replace(NAME_PARAMETER, (_, each: string) => textOf(each, parameters)) : written;
+    return { index, written, name, isComputed, mayBeTable: BEFORE_TABLE.test(before) || /,\s*$/.test(before), before };
+  });
+  const describe = (name: string): Promise<Table | undefined> | undefined =>
+    name.split('.').length <= 2 ? session.describe(name) : undefined;
+  const tables: Table[] = [];
+  for (const { name } of names.filter(({ mayBeTable }) => mayBeTable))
+    tables.push(...[(await describe(name)) ?? []].flat());
+
+  async function asTable(name: string): Promise<string | undefined> {
+    const table = await describe(name);
+    return table && quoteTable(session, table);
+  }
+
+  async function asColumn({ name, written }: { name: string; written: string }): Promise<string | undefined> {
+    const dot = name.lastIndexOf('.');
+    const column = findNamed(
+      name.slice(dot + 1),
+      tables.flatMap(({ columns }) => columns),
+    );
+    if (!column || dot < 0) return column && session.quote(column.name);
+    const owner = name.slice(0, dot);
+    const isLiteral = !owner.includes('{') && written.startsWith(`${owner}.`);
+    const qualifier = isLiteral ? owner : await asTable(owner);
+    return qualifier && `${qualifier}.${session.quote(column.name)}`;
+  }
+
+  let resolved = sql;
+  for (const each of names.filter(({ isComputed }) => isComputed).reverse()) {
+    const quoted = BEFORE_TABLE.test(each.before)
+      ? ((await asTable(each.name)) ?? (await asColumn(each)))
+      : ((await asColumn(each)) ?? (await asTable(each.name)));
+    if (quoted === undefined) {
+      const reason = `${each.written} is "${each.name}", which is neither a table that this user may see nor a column of the statement's tables.`;
+      throw new FaultError('Database.Failed', reason);
+    }
+    resolved = resolved.slice(0, each.index) + quoted + resolved.slice(each.index + each.written.length);
+  }
+  return resolved;
+}
+
+function textOf(name: string, parameters: JsonObject): string {
+  const value = parameters[matchName(name, Object.keys(parameters)) ?? name] ?? null;
+  return value === null ? '' : plainText(value);
+}

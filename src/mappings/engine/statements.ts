@@ -1,0 +1,56 @@
+import { convert, withOffset } from '#expressions/convert.ts';
+import type { Value } from '#expressions/value.ts';
+import { ZONED } from '#model/column-types.ts';
+import type { DialectName } from '#model/database.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Arguments } from '#model/mapping-steps.ts';
+import { matchName } from '#model/names.ts';
+import { splitSql } from '#model/sql-text.ts';
+import type { Work } from '../task/work.ts';
+import { evaluateArguments, parseArguments } from './arguments.ts';
+import { evaluate } from './formulas.ts';
+import { jsonObject, jsonText } from './json-text.ts';
+import { resolveNames } from './sql-names.ts';
+
+/** SQL with its `{$$Name}`s resolved, and the values for its `:name`s: those in `args`, or else the mapping's parameters. */
+export async function statementOf(
+  work: Work,
+  connection: string,
+  written: string,
+  args: Arguments = {},
+): Promise<{ sql: string; params: JsonObject }> {
+  const dialect = dialectOf(work, connection);
+  const sql = await resolveNames(written, dialect, work.parameters, await work.connections.database(connection));
+  // PostgreSQL alone takes an offset for any column, and drops it where that has no zone.
+  const send = dialect === 'postgres' ? withOffset : withOffsetIfAmbiguous;
+  const times = work.constants.parameters
+    .map((name) => [name, work.constants.parameter(name)] as const)
+    .filter(([, { type }]) => type.kind === 'datetime')
+    .map(([name, time]) => [name, jsonText(send(time))] as const);
+  const values = Object.entries({
+    ...work.parameters,
+    ...parseArguments(await evaluate(work, jsonObject(times))),
+    ...(await evaluateArguments(work, args, send)),
+  }).reverse();
+  const names = splitSql(sql, dialect).flatMap((statement) => statement.parameters.map(({ name }) => name));
+  const params = names.map((name) => [name, values.find(([each]) => matchName(name, [each]))?.[1] ?? null]);
+  return { sql, params: Object.fromEntries(params) };
+}
+
+function withOffsetIfAmbiguous(value: Value): Value {
+  return value.type.kind === 'datetime' ? convert(value, ZONED) : value;
+}
+
+/** Runs a `before` or an `after` in the task's transaction. A preview runs none. */
+export async function runStatements(work: Work, connection: string, statements: readonly string[]): Promise<void> {
+  for (const written of work.isPreview ? [] : statements) {
+    const { sql, params } = await statementOf(work, connection, written);
+    await (await work.connections.transaction(connection)).execute(sql, params);
+  }
+}
+
+function dialectOf({ platform }: Work, connection: string): DialectName {
+  const spec = platform.manifest.connections[connection];
+  if (spec?.type !== 'database') throw new Error(`The plan names "${connection}", which is no database.`);
+  return spec.address.dialect;
+}

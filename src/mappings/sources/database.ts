@@ -1,0 +1,138 @@
+import { ReadOnlyViolation } from '#connections/database/faults.ts';
+import type { Column, Rows, Session, Source } from '#connections/database/session.ts';
+import { quoteTable } from '#connections/database/tables.ts';
+import { convert } from '#expressions/convert.ts';
+import { NUMBER, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { DatabaseSource } from '#model/mapping-steps.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import type { Part } from '#model/plan.ts';
+import type { TextRow } from '../engine/duck.ts';
+import { evaluateSetting, Formulas } from '../engine/formulas.ts';
+import { intake } from '../engine/intake.ts';
+import { roomy, rowsOf } from '../engine/rows.ts';
+import { runStatements, statementOf } from '../engine/statements.ts';
+import { Digits, isUnsized, typeOfColumn } from '../task/columns.ts';
+import type { Work } from '../task/work.ts';
+import type { Raw } from './source.ts';
+
+/** A source's rows as text, in a file that DuckDB reads. */
+interface Spooled {
+  readonly sql: string;
+  readonly columns: readonly (Column & { readonly sql: string; readonly digits: Digits })[];
+}
+
+export async function readDatabase(work: Work, source: DatabaseSource): Promise<Raw> {
+  const session = await work.connections.database(source.connection);
+  await runStatements(work, source.connection, source.before ?? []);
+  const { query, name, shared } = await queryOf(work, session, source);
+  const { sql, columns } = await readSafely(work, source.connection, query);
+  await runStatements(work, source.connection, source.after ?? []);
+  const texts = columns.map((column, index) => ({
+    name: source.byPosition ? (source.fields[index]?.column ?? `column ${index + 1}`) : column.name,
+    sql: column.sql,
+    type: TEXT,
+    column,
+  }));
+  const twice = texts.find(({ name: each }, index) => findNamed(each, texts.slice(0, index))?.name);
+  if (twice)
+    throw new FaultError('Data.Invalid', `Two columns are named "${twice.name}". Give one another name with AS.`);
+
+  const formulas = new Formulas(work, rowsOf(work.duck, sql, texts, work.origins.add({ name, unit: 'row' })));
+  for (const { name: label, sql: text, column } of texts) {
+    const declared = source.fields.find((field) => field.type && matchName(field.column, [label]))?.type;
+    const value = { sql: text, type: TEXT, label };
+    // A number that no decimal here can hold may be declared as text, or as a type that rounds it.
+    if (declared?.kind === 'text') continue;
+    if (!isUnsized(column)) formulas.set(label, convert(value, typeOfColumn(column)));
+    else
+      formulas.set(
+        label,
+        declared ? convert(value, declared.kind === 'json' ? NUMBER : roomy(declared)) : column.digits.read(value),
+      );
+  }
+  return { ...(await formulas.finish()), shared };
+}
+
+/**
+ * A query is first run so that it can change nothing. One that must, such as a DELETE that returns its rows, is run again
+ * in the task's transaction, so that a task that fails gives them back.
+ */
+async function readSafely(work: Work, connection: string, query: Source): Promise<Spooled> {
+  const session = await work.connections.database(connection);
+  try {
+    return await spoolRows(work, await (session.inTransaction ? session.read(query) : session.readOnly(query)));
+  } catch (error) {
+    if (!(error instanceof ReadOnlyViolation)) throw error;
+    const refusal = work.isPreview ? 'It cannot be previewed' : work.part && 'It cannot be partitioned';
+    if (refusal)
+      throw new FaultError(
+        'Database.Failed',
+        `${refusal}, since its SQL would change the database (${error.message}).`,
+      );
+    return spoolRows(work, await (await work.connections.transaction(connection)).read(query));
+  }
+}
+
+async function spoolRows({ duck, ledger, step, sample = Infinity }: Work, rows: Rows): Promise<Spooled> {
+  const columns = rows.columns.map((column) => ({ ...column, sql: duck.name(), digits: new Digits() }));
+  async function* numbered(): AsyncIterable<TextRow[]> {
+    let count = 0;
+    for await (const batch of rows.batches) {
+      for (const [index, column] of columns.entries()) {
+        for (const cells of isUnsized(column) ? batch : []) column.digits.count(cells[index] ?? '');
+      }
+      yield batch.map((cells) => [String(++count), ...cells]);
+      ledger.doing = `${step}, row ${count}`;
+      if (count >= sample) return;
+    }
+  }
+  return { columns, sql: await intake(duck, ['number', ...columns.map(({ sql }) => sql)], numbered()) };
+}
+
+async function queryOf(
+  work: Work,
+  session: Session,
+  source: DatabaseSource,
+): Promise<{ query: Source; name: string; shared: boolean }> {
+  if ('sql' in source.query) {
+    const { sql, params } = source.query;
+    const query = await statementOf(work, source.connection, sql, params);
+    return { query, name: `the query on ${source.connection}`, shared: false };
+  }
+  const name = await evaluateSetting(work, source.query.table);
+  const { part } = work;
+  const keyed = part?.range && part.key !== undefined ? await wholeKey(session, name, source, part.key) : undefined;
+  if (!keyed || !part?.range) return { query: { table: name }, name, shared: false };
+  return {
+    query: { sql: `SELECT * FROM ${keyed.table} WHERE ${inRange(keyed.column, part, part.range)}` },
+    name,
+    shared: true,
+  };
+}
+
+/** The quoted names of a table and its column for the field `key`, if that holds whole numbers. */
+export async function wholeKey(
+  session: Session,
+  name: string,
+  { fields }: DatabaseSource,
+  key: string,
+): Promise<{ table: string; column: string } | undefined> {
+  const wanted = fields.find((field) => matchName(field.name, [key]))?.column ?? key;
+  const table = await session.describe(name);
+  const column = table?.columns.find(
+    (each) => matchName(each.name, [wanted]) && (each.type === 'integer' || each.scale === 0),
+  );
+  return table && column && { table: quoteTable(session, table), column: session.quote(column.name) };
+}
+
+/** The first and the last part are open-ended, so NULLs and rows that came after the split are in a part too. */
+function inRange(column: string, { index, of }: Part, [least, greatest]: readonly [string, string]): string {
+  const bound = (part: number): bigint =>
+    BigInt(least) + ((BigInt(greatest) - BigInt(least) + 1n) * BigInt(part)) / BigInt(of);
+  const limits = [
+    ...(index > 0 ? [`${column} >= ${bound(index)}`] : []),
+    ...(index < of - 1 ? [`${column} < ${bound(index + 1)}`] : []),
+  ];
+  return `${limits.join(' AND ') || '1 = 1'}${index === 0 ? ` OR ${column} IS NULL` : ''}`;
+}

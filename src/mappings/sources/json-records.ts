@@ -1,0 +1,119 @@
+import { quoteText } from '#expressions/value.ts';
+import { invalidData } from '#formats/decode.ts';
+import { BIGINT, BOOLEAN, type ColumnType, DOUBLE, NESTED, NUMBER, sqlType, TEXT } from '#model/column-types.ts';
+import type { Declarations } from '#model/mapping-steps.ts';
+import { matchName } from '#model/names.ts';
+import { type Duck, quotePath } from '../engine/duck.ts';
+import { rowsOf } from '../engine/rows.ts';
+import type { Work } from '../task/work.ts';
+import type { Raw } from './source.ts';
+
+const MOST_KEYS = 2000;
+
+interface Key {
+  /** As it is first spelt. */
+  readonly key: string;
+  /** In every letter case that a record has it in. */
+  readonly spellings: readonly string[];
+  /** What its values are, but for null. */
+  readonly kinds: readonly string[];
+}
+
+/**
+ * The records in a file of JSON, with a field for each key that any of them has. Its type is the one that all its values
+ * have in JSON, and else `json`. A record that is no object is the field `item`. A declared field starts as `json`.
+ */
+export async function readRecords(
+  { duck, origins }: Work,
+  file: string,
+  name: string,
+  format: 'auto' | 'newline_delimited',
+  { fields: declared, only }: Declarations,
+): Promise<Raw> {
+  const table = duck.name();
+  const objects = `read_json_objects(${quotePath(file)}, format = '${format}', compression = 'uncompressed', hive_partitioning = false)`;
+  const record = `CASE WHEN json_type(json) = 'OBJECT' THEN json ELSE json_object('item', json) END`;
+  await duck.query(`CREATE TABLE ${table} AS SELECT ${record} AS record FROM ${objects}`).catch((error: Error) => {
+    const cause = causeOf(error, file);
+    const mayBeList = format === 'newline_delimited' && cause.includes('in line 1: unexpected end');
+    throw invalidData(
+      name,
+      undefined,
+      mayBeList ? `${cause} For a list, or records of several lines, set "format: json".` : cause,
+    );
+  });
+
+  const keys = await keysIn(duck, table);
+  if (keys.length > MOST_KEYS)
+    throw invalidData(name, undefined, `The records have more than ${MOST_KEYS} different keys.`);
+  const fields = [];
+  for (const { key, spellings, kinds } of keys) {
+    const named = declared.filter(({ column }) => matchName(column, [key]));
+    const chosen = spellings.filter((spelling) => named.some(({ column }) => column === spelling));
+    const doubt = chosen.length !== 1 && (named.length > 0 || !only) && (await firstClash(duck, table, spellings));
+    if (doubt) {
+      const both = spellings.map((spelling) => `"${spelling}"`).join(' and ');
+      throw invalidData(
+        name,
+        undefined,
+        `Item ${doubt} has other values for ${both}. Name one of them under "fields".`,
+      );
+    }
+    const type = named.some((field) => field.type) ? NESTED : typeOfKinds(kinds);
+    const json = `coalesce(${[...new Set([...chosen, ...spellings])].map(memberOf).join(', ')})::JSON`;
+    const value = type.kind === 'json' ? json : `(${json} ->> '$')::${sqlType(type)}`;
+    fields.push({ name: key, sql: duck.name(), type, value });
+  }
+  const sql = `SELECT ${fields.map(({ value, sql: column }) => `${value} AS ${column}`).join(', ') || 1} FROM ${table}`;
+  const unset = keys.filter(({ kinds }) => kinds.length === 0).map(({ key }) => key);
+  return { ...rowsOf(duck, sql, fields, origins.add({ name, unit: 'item' })), open: keys.length === 0, unset };
+}
+
+/** DuckDB's message, without our file's name and its advice on options. It counts lines and records from 2. */
+function causeOf({ message }: Error, file: string): string {
+  return (message.split('\n')[0] ?? '')
+    .replace(/^.*?Error: /, '')
+    .replace(` in file "${file}"`, '')
+    .replace(/\.? Try .*/, '.')
+    .replace(/(?<= in (?:line|record\/value) )\d+/, (number) => `${Number(number) - 1}`)
+    .trim();
+}
+
+/** In the order in which they first occur, and no more than one past the limit. */
+async function keysIn(duck: Duck, table: string): Promise<Key[]> {
+  const members = `SELECT rowid, unnest(json_keys(record)) AS key, unnest(json_extract(record, '$.*')) AS value, generate_subscripts(json_keys(record), 1) AS place FROM ${table}`;
+  const kind = `CASE WHEN json_type(value) NOT IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN nullif(json_type(value), 'NULL')
+    WHEN try_cast(value::VARCHAR AS BIGINT)::VARCHAR = value::VARCHAR THEN 'WHOLE'
+    WHEN try_cast(value::VARCHAR AS ${sqlType(NUMBER)})::VARCHAR::DOUBLE = value::VARCHAR::DOUBLE THEN 'EXACT' ELSE 'DOUBLE' END`;
+  const keys = await duck.query(
+    `SELECT arg_min(key, (rowid, place)), to_json(list_sort(list(DISTINCT key)))::VARCHAR, string_agg(DISTINCT ${kind}, ' ') FROM (${members}) GROUP BY lower(key) ORDER BY min((rowid, place)) LIMIT ${MOST_KEYS + 1}`,
+  );
+  return keys.map(([key, spellings, kinds]) => ({
+    key: key ?? '',
+    spellings: JSON.parse(spellings ?? '[]'),
+    kinds: kinds?.split(' ') ?? [],
+  }));
+}
+
+/** The number of the first record that has different values under these spellings, or 0. */
+async function firstClash(duck: Duck, table: string, spellings: readonly string[]): Promise<number> {
+  if (spellings.length < 2) return 0;
+  return duck.number(
+    `SELECT min(rowid) + 1 FROM ${table} WHERE list_unique([${spellings.map(memberOf).join(', ')}]) > 1`,
+  );
+}
+
+/** SQL for a record's value as the text of JSON, or NULL. */
+function memberOf(key: string): string {
+  const pointer = `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+  return `nullif(json_extract(record, ${quoteText(pointer)})::VARCHAR, 'null')`;
+}
+
+function typeOfKinds(kinds: readonly string[]): ColumnType {
+  const only = (...allowed: string[]): boolean => kinds.every((kind) => allowed.includes(kind));
+  if (only('VARCHAR')) return TEXT;
+  if (only('BOOLEAN')) return BOOLEAN;
+  if (only('WHOLE')) return BIGINT;
+  if (only('WHOLE', 'EXACT')) return NUMBER;
+  return only('WHOLE', 'EXACT', 'DOUBLE') ? DOUBLE : NESTED;
+}

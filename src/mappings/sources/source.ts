@@ -1,0 +1,119 @@
+import { asDeclared, convert } from '#expressions/convert.ts';
+import { type ColumnType, TEXT, UNDECLARED, withNotation } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Source } from '#model/mapping-steps.ts';
+import { store } from '../engine/execute.ts';
+import { Formulas } from '../engine/formulas.ts';
+import {
+  fieldOf,
+  fieldValue,
+  findField,
+  listFields,
+  type RowField,
+  type Rows,
+  roomy,
+  rowsOf,
+  where,
+} from '../engine/rows.ts';
+import { Count } from '../engine/tallies.ts';
+import type { Work } from '../task/work.ts';
+import { readCall } from './call.ts';
+import { readDatabase } from './database.ts';
+import { readFiles } from './files.ts';
+
+/** Rows as their source has them, before any declared type. */
+export interface Raw extends Rows {
+  /** The source has already left out the rows of the other parts. */
+  readonly shared?: boolean;
+  /** Set where it is CSV. */
+  readonly delimiter?: string | undefined;
+  /** The fields of JSON that are null in every record, and so are text only for want of a type. */
+  readonly unset?: readonly string[];
+}
+
+/** A source's rows, with their declared names and types. With `count` it is one of the mapping's own, and no lookup's. */
+export async function readSource(given: Work, source: Source, count?: Count): Promise<Rows> {
+  const work = count
+    ? given
+    : { ...given, part: undefined, sample: undefined, account: given.ledger.lookupSource(given.step) };
+  const read = count ?? new Count();
+  work.account.inputs = [read];
+  const raw = await readRaw(work, source);
+  const { decimalSeparator, currency } = source;
+  const notation = { dateFormat: source.dateFormat, decimalSeparator, currency, delimiter: raw.delimiter };
+  const named = {
+    ...raw,
+    fields: declaredNames(raw, source).map((field) => ({
+      ...field,
+      type: withNotation(typeAsRead(field, source), notation),
+    })),
+  };
+  const formulas = new Formulas(
+    work,
+    await countedIn(work, sampled(work, raw.shared ? named : share(work, named)), read),
+  );
+  for (const { name, type, dateFormat = source.dateFormat } of source.fields) {
+    if (type)
+      formulas.set(name, asDeclared(fieldValue(formulas.field(name)), roomy(type), { ...notation, dateFormat }));
+  }
+  const rows = await formulas.finish();
+  return count ? rows : { ...rows, uncounted: [...rows.uncounted, work.account] };
+}
+
+/** A source may have rejected some rows already, such as those with a value that no type here can hold. */
+async function countedIn(work: Work, rows: Rows, read: Count): Promise<Rows> {
+  const { rejected } = work.account;
+  if (rejected === 0) return { ...rows, uncounted: [read] };
+  const stored = await store(work, rows);
+  read.rows = stored.count + rejected;
+  return stored;
+}
+
+function readRaw(work: Work, source: Source): Promise<Raw> | Raw {
+  switch (source.kind) {
+    case 'file':
+      return readFiles(work, source);
+    case 'database':
+      return readDatabase(work, source);
+    case 'call':
+      return readCall(work, source);
+    case 'empty':
+      return rowsOf(work.duck, `FROM range(${source.rows})`, [], work.origins.add({ name: 'rows', unit: 'row' }));
+  }
+}
+
+/** A database declares its own columns. */
+function typeAsRead({ type }: RowField, source: Source): ColumnType {
+  return type.kind === 'text' && source.kind !== 'database' ? UNDECLARED : type;
+}
+
+function declaredNames(rows: Rows, source: Source): RowField[] {
+  const declared = source.fields.map(({ name, column }) => {
+    if (findField(rows, column) || rows.open) return { ...fieldOf(rows, column), name };
+    throw new FaultError(
+      'Data.Invalid',
+      `There is no column "${column}".${listFields(rows.fields.map((field) => field.name))}`,
+    );
+  });
+  const own = source.kind === 'file' && source.fileNameAs !== undefined ? [fieldOf(rows, source.fileNameAs)] : [];
+  if (source.only) return [...declared, ...own];
+  const inPlace = rows.fields.flatMap((field) => {
+    const names = declared.filter(({ sql }) => sql === field.sql);
+    return names.length > 0 || findField({ fields: declared }, field.name) ? names : [field];
+  });
+  return [...inPlace, ...declared.filter((field) => !inPlace.includes(field))];
+}
+
+/** Each worker reads all the rows, and keeps those whose key falls to it. */
+function share({ duck, part }: Work, rows: Rows): Rows {
+  if (part?.key === undefined) return rows;
+  return where(
+    duck,
+    rows,
+    `hash(${convert(fieldValue(fieldOf(rows, part.key)), TEXT).sql}) % ${part.of} = ${part.index}`,
+  );
+}
+
+function sampled({ sample }: Work, rows: Rows): Rows {
+  return sample === undefined ? rows : { ...rows, sql: `FROM (${rows.sql}) LIMIT ${sample}` };
+}

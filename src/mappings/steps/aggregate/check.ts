@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { anyColumnNames, derivedFields } from '../../check/keys.ts';
+import { Shape } from '../../check/shape.ts';
+import { allOf, defineMappingStep } from '../../check/step-kind.ts';
+
+const aggregateSchema = z
+  .strictObject({
+    by: anyColumnNames.default([]).describe('The fields whose values make a group. Default: all rows are one group.'),
+    fields: derivedFields
+      .default({})
+      .describe("Formulas over each group. A field outside an aggregate is the last row's."),
+  })
+  .refine(({ by, fields }) => by.length + Object.keys(fields).length > 0, 'This needs "by", "fields" or both.');
+
+/** `aggregate`: one row for each group. */
+export const aggregate = defineMappingStep('aggregate', {
+  schema: z.strictObject({
+    aggregate: aggregateSchema.describe('Gives one row for each group, in the order of `by`.'),
+  }),
+  compile({ aggregate: { by, fields } }, { site, shape, mapping }) {
+    mapping.dependsOnOtherRows(site, 'it groups rows');
+    const keys = allOf(by.map((name, index) => mapping.field(name, site.at('aggregate', 'by', index), shape)));
+    const here = site.at('aggregate', 'fields');
+    const derived = allOf(
+      here
+        .entriesOf(fields)
+        .map(([name, field]) => mapping.derived(name, field, here.at(name), shape, { groupedBy: by })),
+    );
+    if (!keys || !derived) return undefined;
+    return {
+      keys: { by, fields: derived.map(({ field }) => field) },
+      shape: new Shape(keys, false).with(...derived.map(({ known }) => known)),
+    };
+  },
+});

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { anyColumnNames } from '../../check/keys.ts';
+import { defineMappingStep } from '../../check/step-kind.ts';
+
+const everyField = z.union([z.literal(true), z.null()]).transform((): string[] => []);
+
+const by = anyColumnNames.default([]).describe('The fields that are compared. Default: all.');
+
+/** `distinct`: keeps the first of the rows that are alike. */
+export const distinct = defineMappingStep('distinct', {
+  schema: z.strictObject({
+    distinct: z
+      .union([everyField, anyColumnNames, z.strictObject({ by }).transform((keys) => keys.by)])
+      .describe('Keeps the first of the rows that are alike: in all fields (true), or in these.'),
+  }),
+  compile({ distinct: by }, { site, shape, mapping }) {
+    mapping.dependsOnOtherRows(site, 'it compares rows');
+    return mapping.hasFields(by, site.at('distinct'), shape) ? { keys: { by }, shape } : undefined;
+  },
+});

@@ -1,0 +1,13 @@
+import { counted, fieldOf } from '../../engine/rows.ts';
+import type { RunStep } from '../../task/work.ts';
+
+export const distinct: RunStep<'distinct'> = ({ by }, given, { duck }) => {
+  const rows = counted(duck, given);
+  const fields = by.length > 0 ? by.map((name) => fieldOf(rows, name)) : rows.fields;
+  const alike = fields.length > 0 ? `PARTITION BY ${fields.map(({ sql }) => sql).join(', ')}` : '';
+  return {
+    ...rows,
+    sql: `SELECT * FROM (${rows.sql}) QUALIFY row_number() OVER (${alike} ORDER BY ${rows.order}) = 1`,
+    sorted: false,
+  };
+};

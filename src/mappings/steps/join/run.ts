@@ -1,0 +1,62 @@
+import { addedName } from '#model/mapping-steps.ts';
+import { asCommon, commonType } from '../../engine/combine.ts';
+import { store } from '../../engine/execute.ts';
+import { Formulas } from '../../engine/formulas.ts';
+import { apart, comparable, sidesOf } from '../../engine/matching.ts';
+import { fieldOf, findField, orderedBy, type RowField, type Rows, withColumns, withFields } from '../../engine/rows.ts';
+import { Count } from '../../engine/tallies.ts';
+import type { RunStep } from '../../task/work.ts';
+import { rightWayRound } from './sides.ts';
+
+/** Our rows keep their order. After them come those of theirs that matched nothing. */
+export const join: RunStep<'join'> = async ({ with: link, on: written, type, prefix }, given, work, take) => {
+  const { duck } = work;
+  const other = take(link);
+  const on = written.map((pair) =>
+    rightWayRound(
+      pair,
+      (name) => findField(given, name),
+      (name) => findField(other, name),
+    ),
+  );
+  const formulas = new Formulas(work, given);
+  const matches = on.map((condition) => ({ ...condition, ours: formulas.stage(formulas.lower(condition.ours)) }));
+  // Stored, both sides are counted and checked even if one is empty, and DuckDB knows which is the smaller.
+  const ours = await store(work, await formulas.finish());
+  const stored = await store(work, other);
+  const theirs = apart(duck, stored);
+  await comparable(work, ours, theirs, matches);
+  const condition = matches.map((match) => {
+    const sides = sidesOf(match, theirs);
+    return `${sides.theirs} ${match.is} ${sides.ours}`;
+  });
+
+  const unmatched = (a: Rows, b: Rows): Promise<number> =>
+    duck.number(`SELECT count(*) FROM (${a.sql}) ANTI JOIN (${b.sql}) ON ${condition.join(' AND ')}`);
+  const oursLost = type === 'inner' || type === 'right' ? await unmatched(ours, theirs) : 0;
+  const theirsLost = type === 'inner' || type === 'left' ? await unmatched(theirs, ours) : 0;
+  work.account.filter('unmatched', () => oursLost);
+  const side = work.ledger.step(`${work.step}, its other side`);
+  side.inputs = [Count.of(stored.count)];
+  side.rows = stored.count - theirsLost;
+  side.filter('unmatched', () => theirsLost);
+
+  const origin = duck.name();
+  const columns: [string, string][] = [[origin, `coalesce(${ours.origin}, ${theirs.origin})`]];
+  const names = ours.fields.map(({ name }) => name);
+  const added = theirs.fields.flatMap((field): RowField[] => {
+    const name = addedName(field.name, names, on, prefix);
+    if (name !== undefined) return [{ ...field, name }];
+    if (type === 'inner' || type === 'left') return [];
+    // Their key is left out, so a row of theirs alone shows it in ours.
+    const key = matches.find((match) => match.is === '=' && fieldOf(theirs, match.theirs).sql === field.sql)?.ours.sql;
+    const own = ours.fields.find(({ sql }) => sql === key);
+    if (!own) return [{ ...field, name: prefix + field.name }];
+    const merged = { name: own.name, sql: duck.name(), type: commonType([own, field]) };
+    columns.push([merged.sql, `coalesce(${asCommon(own, merged.type)}, ${asCommon(field, merged.type)})`]);
+    return [merged];
+  });
+  const sql = `SELECT * FROM (${ours.sql}) ${type.toUpperCase()} JOIN (${theirs.sql}) ON ${condition.join(' AND ')}`;
+  const rows = withColumns({ ...ours, sql, origin, open: ours.open || theirs.open }, columns);
+  return orderedBy(withFields(rows, added), [`${ours.order} NULLS LAST`, theirs.order]);
+};

@@ -1,0 +1,137 @@
+import { Delivery } from '#connections/service/delivery.ts';
+import { convert, withOffset } from '#expressions/convert.ts';
+import { TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { StepKeys } from '#model/mapping-steps.ts';
+import { own } from '#model/names.ts';
+import { holdsSecret } from '#model/secret-fields.ts';
+import { outputType } from '#model/service.ts';
+import { lowerArguments, parseArguments } from '../../engine/arguments.ts';
+import type { TextRow } from '../../engine/duck.ts';
+import { store } from '../../engine/execute.ts';
+import { rowFailure } from '../../engine/failure.ts';
+import { Formulas } from '../../engine/formulas.ts';
+import { intake } from '../../engine/intake.ts';
+import { textOf } from '../../engine/json-text.ts';
+import { type Rows, roomy } from '../../engine/rows.ts';
+import type { Answer } from '../../task/commit/calls.ts';
+import type { Work } from '../../task/work.ts';
+
+type CallLookup = Extract<StepKeys['lookup'], { call: unknown }>;
+
+/**
+ * Calls an action, several times at once, and adds its outputs to the rows. One that changes nothing is asked once for
+ * each distinct input, and any other once for each row.
+ */
+export async function lookUpByCall(
+  { call, adds, concurrency, harmless, repeatable }: CallLookup,
+  given: Rows,
+  work: Work,
+): Promise<Rows> {
+  const { duck, ledger } = work;
+  const inputs = new Formulas(work, given);
+  const input = inputs.stage(lowerArguments(call.with, (formula) => withOffset(inputs.lower(formula)))).sql;
+  const rows = await store(work, await inputs.finish());
+  const service = await work.connections.service(call.connection);
+  const counts = ledger.lookup(work.step);
+  const asker = harmless ? input : `${rows.order}::VARCHAR`;
+  const calls = `SELECT ${asker}, min(${input}), min(${rows.origin})::VARCHAR, count(*)::VARCHAR FROM (${rows.sql}) GROUP BY 1 ORDER BY min(${rows.order})`;
+  const names = adds.map(({ name }) => name);
+  const callOnce =
+    harmless || repeatable
+      ? undefined
+      : await work.calls?.site(`${call.connection}.${call.action}`, names, madeInputs, isSecret(work, call));
+  let asked = 0;
+
+  /** As in a lookup of a table, a key that is NULL matches nothing. */
+  function isBlank(values: JsonObject): boolean {
+    const keys = Object.keys(call.with).filter((name) => 'formula' in (call.with[name] ?? {}));
+    return keys.length > 0 && keys.every((name) => values[name] === null);
+  }
+
+  async function* madeInputs(): AsyncIterable<string> {
+    for await (const batch of duck.stream(calls))
+      for (const [, json] of batch) if (!isBlank(parseArguments(json))) yield json ?? '';
+  }
+
+  async function ask([id = null, json, origin, count]: TextRow, others: AbortSignal): Promise<TextRow> {
+    const values = parseArguments(json);
+    if (isBlank(values) || (work.isPreview && !harmless)) return [id];
+    // A call that is cut short leaves it unknown whether it was made.
+    const signal = callOnce ? work.signal : others;
+    const delivery = callOnce && new Delivery();
+    let refused = false;
+    async function make(): Promise<Answer> {
+      try {
+        const { output } = await service.call(call.action, values, {
+          signal,
+          delivery,
+          runId: work.connections.stageOf,
+        });
+        return Object.fromEntries(
+          adds.map((field) => [field.name, textOf(output[field.output], field.type.kind === 'json')]),
+        );
+      } catch (error) {
+        if (!(error instanceof FaultError) || signal.aborted) throw error;
+        if (error.fault.code === 'Http.404') return null;
+        refused = error.fault.code === 'Soap.Fault';
+        throw await rowFailure(work.origins, work.step, origin, `${error.fault.code}: ${error.fault.reason}`);
+      } finally {
+        ledger.doing = `${work.step}, call ${++asked}`;
+      }
+    }
+    const didNothing = (): boolean => refused || !delivery?.mayHaveActed;
+    const describe = async (text: string): Promise<string> =>
+      (await rowFailure(work.origins, work.step, origin, text)).message;
+    const answer = await (callOnce?.({ position: Number(id), input: json ?? '', make, didNothing, describe }) ??
+      make());
+    if (answer !== undefined) counts[answer ? 'hits' : 'misses'] += Number(count);
+    return [id, ...names.map((name) => answer?.[name] ?? null)];
+  }
+
+  async function* answers(): AsyncIterable<TextRow[]> {
+    for await (const batch of duck.stream(calls)) yield await mapAtOnce(batch, concurrency, work.signal, ask);
+  }
+
+  const key = duck.name();
+  const outputs = adds.map((field) => ({ ...field, sql: duck.name() }));
+  const answered = await intake(duck, [key, ...outputs.map(({ sql }) => sql)], answers());
+  const joined = {
+    ...rows,
+    sql: `SELECT * FROM (${rows.sql}) LEFT JOIN (${answered}) ON ${asker} = ${key}`,
+    sorted: false,
+    scratch: outputs.map(({ sql }) => sql),
+  };
+  const typed = new Formulas(work, joined);
+  for (const { name, sql, type } of outputs) typed.set(name, convert({ sql, type: TEXT, label: name }, roomy(type)));
+  return typed.finish();
+}
+
+function isSecret({ platform }: Work, { connection, action }: CallLookup['call']): boolean {
+  const spec = own(platform.manifest.connections, connection);
+  const called = spec?.type === 'service' ? own(spec.actions, action) : undefined;
+  return called !== undefined && holdsSecret(outputType(called));
+}
+
+/** The first failure stops the others, and is raised once they have ended. */
+async function mapAtOnce<Item, Result>(
+  items: readonly Item[],
+  concurrency: number,
+  outer: AbortSignal,
+  map: (item: Item, signal: AbortSignal) => Promise<Result>,
+): Promise<Result[]> {
+  const stop = new AbortController();
+  const results: Result[] = [];
+  const waiting = items.entries();
+  async function worker(): Promise<void> {
+    const signal = AbortSignal.any([outer, stop.signal]);
+    for (const [index, item] of waiting) {
+      signal.throwIfAborted();
+      results[index] = await map(item, signal);
+    }
+  }
+  await Promise.all(Array.from({ length: concurrency }, () => worker().catch((error: unknown) => stop.abort(error))));
+  stop.signal.throwIfAborted();
+  return results;
+}

@@ -1,0 +1,40 @@
+import { convert } from '#expressions/convert.ts';
+import { around, literal, quoteText, type Value } from '#expressions/value.ts';
+import { isTemporal, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { MaskRule } from '#model/mapping-steps.ts';
+import { failing } from '../../engine/compute.ts';
+import { Formulas } from '../../engine/formulas.ts';
+import { fieldValue } from '../../engine/rows.ts';
+import type { RunStep } from '../../task/work.ts';
+import { maskingKey } from './key.ts';
+import { maskers } from './rules.ts';
+
+export const mask: RunStep<'mask'> = async ({ rules }, rows, work) => {
+  const masked = maskers(await maskingKey(work));
+  const formulas = new Formulas(work, rows);
+  for (const [name, rule] of Object.entries(rules)) {
+    const field = formulas.field(name);
+    if (rule === 'null') {
+      formulas.set(name, literal(null, field.type));
+      continue;
+    }
+    if (rule !== 'hash' && isTemporal(field.type) !== (rule === 'date') && field.type.kind !== 'text') {
+      throw new FaultError(
+        'Input.Invalid',
+        `The rule "${rule}" cannot mask ${name}, which is of the type ${field.type.kind}.`,
+      );
+    }
+    const text = convert(fieldValue(field), TEXT);
+    const result = formulas.stage(around([text], TEXT, `${work.duck.define(masked[rule])}(${text.sql})`));
+    formulas.set(name, convert(known(result, text, name, rule), rule === 'hash' ? TEXT : field.type));
+  }
+  return formulas.finish();
+};
+
+/** A value that the rule cannot read must not go on unmasked, nor be shown in the fault. */
+function known(result: Value, original: Value, name: string, rule: MaskRule): Value {
+  const unread = `${result.sql} IS NULL AND ${original.sql} IS NOT NULL`;
+  const reason = quoteText(`${name} is no ${rule} that can be masked. Declare its type under "fields"`);
+  return failing(unread, reason, result);
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { BIGINT, NESTED, UNKNOWN } from '#model/column-types.ts';
+import { chooseForm } from '../../check/forms.ts';
+import { columnName, formula } from '../../check/keys.ts';
+import { defineMappingStep } from '../../check/step-kind.ts';
+
+const normalizeSchema = z.strictObject({
+  fields: z
+    .record(columnName, z.array(columnName).min(1))
+    .optional()
+    .describe('Each new field with the fields that repeat it: { sales: [q1, q2] }.'),
+  each: formula.optional().describe('A list, such as one in a JSON reply, that gives a row for each item.'),
+  as: columnName.optional().describe('The field that gets the item. Default: item.'),
+  index: columnName.optional().describe('A field that gets the number of the repeat, from 1.'),
+});
+
+/** `normalize`: turns repeating fields, or a list's items, into rows. */
+export const normalize = defineMappingStep('normalize', {
+  schema: z.strictObject({ normalize: normalizeSchema.describe('Makes several rows of each row.') }),
+  compile({ normalize }, place) {
+    const { shape, mapping } = place;
+    const site = place.site.at('normalize');
+    if (!chooseForm(normalize, { fields: ['index'], each: ['as', 'index'] }, site)) return undefined;
+    const { fields = {}, each, as = 'item', index } = normalize;
+    const numbering = index === undefined ? [] : [{ name: index, type: BIGINT }];
+    if (each !== undefined) {
+      const list = mapping.formula(each, site.at('each'), shape, { as: NESTED });
+      return (
+        list && { keys: { each: list.formula, as, index }, shape: shape.with({ name: as, type: NESTED }, ...numbering) }
+      );
+    }
+    const repeats = Object.entries(fields);
+    if (new Set(repeats.map(([, names]) => names.length)).size !== 1) {
+      return site
+        .at('fields')
+        .report('invalid-value', { detail: 'Name at least one field, and give each as many repeats as the others.' });
+    }
+    if (repeats.map(([name, names]) => mapping.hasFields(names, site.at('fields', name), shape)).includes(false))
+      return undefined;
+    const added = repeats.map(([name]) => ({ name, type: UNKNOWN }));
+    return { keys: { fields, index }, shape: shape.without(Object.values(fields).flat()).with(...added, ...numbering) };
+  },
+});

@@ -1,0 +1,51 @@
+import { BIGINT, type ColumnType, NESTED } from '#model/column-types.ts';
+import { asCommon, commonType } from '../../engine/combine.ts';
+import { Formulas } from '../../engine/formulas.ts';
+import {
+  counted,
+  fieldOf,
+  filtered,
+  orderedBy,
+  type Rows,
+  withColumns,
+  withFields,
+  withoutFields,
+} from '../../engine/rows.ts';
+import type { RunStep, Work } from '../../task/work.ts';
+
+interface Repeat {
+  readonly name: string;
+  readonly type: ColumnType;
+  /** SQL for the list of its values. */
+  readonly list: string;
+}
+
+export const normalize: RunStep<'normalize'> = async (keys, given, work) => {
+  if ('each' in keys) {
+    const formulas = new Formulas(work, given);
+    const { sql } = formulas.stage(formulas.lower(keys.each, NESTED));
+    // A service that has one item often sends it with no list around it.
+    const items = `CASE json_type(${sql}) WHEN 'ARRAY' THEN ${sql}::JSON[] WHEN 'NULL' THEN NULL ELSE list_filter([${sql}], lambda item: item IS NOT NULL) END`;
+    const list = work.duck.name();
+    const rows = filtered(work, withColumns(await formulas.finish(), [[list, items]]), `len(${list}) > 0`, 'empty');
+    return spread(work, rows, [{ name: keys.as, type: NESTED, list }], keys.index);
+  }
+  const repeats = Object.entries(keys.fields).map(([name, names]): Repeat => {
+    const fields = names.map((each) => fieldOf(given, each));
+    const type = commonType(fields);
+    return { name, type, list: `[${fields.map((field) => asCommon(field, type)).join(', ')}]` };
+  });
+  return spread(work, withoutFields(given, Object.values(keys.fields).flat()), repeats, keys.index);
+};
+
+/** The lists are equally long, and give a row for each place in them. */
+function spread({ duck }: Work, given: Rows, repeats: readonly Repeat[], index: string | undefined): Rows {
+  const place = duck.name();
+  const fields = repeats.map((repeat) => ({ ...repeat, sql: duck.name() }));
+  const rows = withColumns(counted(duck, given), [
+    ...fields.map(({ sql, list }) => [sql, `unnest(${list})`] as const),
+    [place, `generate_subscripts(${repeats[0]?.list}, 1)`],
+  ]);
+  const numbering = index === undefined ? [] : [{ name: index, sql: place, type: BIGINT }];
+  return { ...orderedBy(withFields(rows, [...fields, ...numbering]), [given.order, place]), sorted: given.sorted };
+}

@@ -1,0 +1,13 @@
+import { matchName } from '#model/names.ts';
+import { fieldOf } from '../../engine/rows.ts';
+import type { RunStep } from '../../task/work.ts';
+
+/** A field keeps its place, and takes that of any other that had its new name. */
+export const rename: RunStep<'rename'> = ({ names }, rows) => {
+  const renamed = Object.entries(names).map(([name, old]) => ({ old, field: { ...fieldOf(rows, old), name } }));
+  const fields = rows.fields.flatMap((field) => {
+    const own = renamed.filter(({ old }) => matchName(old, [field.name]));
+    return own.length > 0 || matchName(field.name, Object.keys(names)) ? own.map((each) => each.field) : [field];
+  });
+  return { ...rows, fields };
+};

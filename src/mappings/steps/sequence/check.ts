@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import { BIGINT } from '#model/column-types.ts';
+import { columnName } from '../../check/keys.ts';
+import { defineMappingStep } from '../../check/step-kind.ts';
+
+const sequenceSchema = z.strictObject({
+  field: columnName.describe('The field that gets the number.'),
+  start: z.int().default(1).describe('The least number that it gives.'),
+  counter: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("The name of a counter of its own. Default: the mapping's one counter."),
+  shared: z
+    .boolean()
+    .optional()
+    .describe('Every mapping that names this `counter` and shares it draws from the same one.'),
+});
+
+/** `sequence`: numbers the rows, going on from the run before. */
+export const sequence = defineMappingStep('sequence', {
+  schema: z.strictObject({
+    sequence: z
+      .union([columnName.transform((field) => ({ field, start: 1 })), sequenceSchema])
+      .describe('Numbers the rows. No number is ever given twice.'),
+  }),
+  compile: ({ sequence }, { shape }) => ({ keys: sequence, shape: shape.with({ name: sequence.field, type: BIGINT }) }),
+});

@@ -1,0 +1,137 @@
+import type { Session } from '#connections/database/session.ts';
+import { quoteTable } from '#connections/database/tables.ts';
+import { quoteText } from '#expressions/value.ts';
+import { BIGINT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import { formatOf } from '#model/files.ts';
+import type { FileTarget, StepKeys, TableTarget } from '#model/mapping-steps.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import { store } from '../../engine/execute.ts';
+import { evaluateSetting } from '../../engine/formulas.ts';
+import { findField, withColumns, withFields } from '../../engine/rows.ts';
+import { readSource } from '../../sources/source.ts';
+import { pathOf } from '../../targets/parts.ts';
+import { sequenceKey } from '../../task/kept-keys.ts';
+import type { RunStep, Work } from '../../task/work.ts';
+import { type SequenceTarget, targetsOf } from '../sequence-targets.ts';
+
+interface Counter {
+  readonly format: 1;
+  /** The last number that was given out. */
+  readonly last: string;
+}
+
+/** The numbers that a counter is about to give. A new counter knows nothing of those that were given before it. */
+interface Range {
+  readonly first: bigint;
+  readonly count: bigint;
+  readonly isNew: boolean;
+}
+
+/** The greatest number of a target that is in the way. `unknown`: it holds keys that do not show their numbers. */
+type Taken = bigint | 'unknown' | undefined;
+
+export const sequence: RunStep<'sequence'> = async (keys, given, work) => {
+  const rows = await store(work, given);
+  const count = BigInt(rows.count);
+  const draw = (): Promise<bigint> => reserve(work, keys, count);
+  const first = await (work.calls?.numbered(work.step, count, draw) ?? draw());
+  const sql = work.duck.name();
+  return withFields(withColumns(rows, [[sql, `${first}::BIGINT + ${rows.order}`]]), [
+    { name: keys.field, sql, type: BIGINT },
+  ]);
+};
+
+/** The first of `count` numbers. They are spent before they are used, so a task that fails leaves a gap and no repeat. */
+async function reserve(work: Work, keys: StepKeys['sequence'], count: bigint): Promise<bigint> {
+  const { platform, mapping, isPreview, signal } = work;
+  const key = sequenceKey(mapping.name, keys);
+  const targets = count === 0n ? [] : targetsOf(mapping.steps, keys);
+  for (;;) {
+    signal.throwIfAborted();
+    const item = await platform.table.get<Counter>(key);
+    let first = greater(BigInt(keys.start), item && BigInt(item.value.last) + 1n);
+    for (const each of targets) {
+      const { target } = each;
+      const range = { first, count, isNew: !item };
+      const taken = await (target.kind === 'table'
+        ? takenInTable(work, target, each, range)
+        : takenInFile(work, target, each, range));
+      if (taken !== 'unknown') first = greater(first, taken === undefined ? taken : taken + 1n);
+      // Another part of this task may have begun the counter, and written those keys.
+      else if (!(await platform.table.get(key))) throw cannotStart(work, key.sort, each.column);
+    }
+    if (count === 0n || isPreview) return first;
+    const spent: Counter = { format: 1, last: String(first + count - 1n) };
+    if (await platform.table.put(key, spent, { ifVersion: item?.version ?? 0 })) return first;
+  }
+}
+
+async function takenInTable(
+  work: Work,
+  target: TableTarget,
+  { column: field, relation }: SequenceTarget,
+  { first, count, isNew }: Range,
+): Promise<Taken> {
+  if (target.mode === 'replace' || target.mode === 'delete') return undefined;
+  const session = await work.connections.database(target.connection);
+  const table = await session.describe(await evaluateSetting(work, target.table));
+  const column = table && findNamed(field, table.columns);
+  if (!table || !column) return undefined;
+  const isKey = matchName(column.name, [...table.keys, ...(target.keys ?? [])]) !== undefined;
+  const [name, from] = [session.quote(column.name), `FROM ${quoteTable(session, table)}`];
+  const greatest = (where = ''): Promise<bigint | undefined> =>
+    greatestOf(session, `SELECT MAX(${name}) ${from} ${where}`);
+
+  if (relation === 'computed')
+    return isNew && isKey && (await greatestOf(session, `SELECT COUNT(*) ${from}`)) ? 'unknown' : undefined;
+  if (column.type === 'text') return isNew ? greatestOf(session, `SELECT ${name} ${from}`) : undefined;
+  if (!['integer', 'decimal', 'double'].includes(column.type)) return undefined;
+  if (isNew) return greatest();
+  // A counter can also fall behind, as when a mapping gets an earlier name back. A key's index makes this check cheap.
+  const isBehind = isKey && (await greatest(`WHERE ${name} BETWEEN ${first} AND ${first + count - 1n}`)) !== undefined;
+  return isBehind ? greatest() : undefined;
+}
+
+async function takenInFile(
+  work: Work,
+  target: FileTarget,
+  { column, relation }: SequenceTarget,
+  { isNew }: Range,
+): Promise<Taken> {
+  if (!isNew || target.ifExists !== 'append' || relation === 'computed') return undefined;
+  const { connection, format, delimiter, encoding, header } = target;
+  const path = await pathOf(work, target);
+  if (!(await (await work.connections.files(connection)).stat(path))?.size) return undefined;
+  if (header === false || formatOf(path, target) === 'fixed') return 'unknown';
+  const layout = { format, delimiter, encoding, fields: [], only: false };
+  const rows = await readSource(work, { kind: 'file', connection, path: quoteText(path), ...layout });
+  const field = findField(rows, column);
+  const [[text] = []] = await work.duck.query(
+    `SELECT max(TRY_CAST(${field?.sql ?? 'NULL'} AS BIGINT)) FROM (${rows.sql})`,
+  );
+  return text ? BigInt(text) : undefined;
+}
+
+/** Of the values of a query with one column, those that are no numbers left out. */
+async function greatestOf(session: Session, sql: string): Promise<bigint | undefined> {
+  let greatest: bigint | undefined;
+  for await (const batch of (await session.read({ sql })).batches) {
+    for (const [text] of batch) {
+      const whole = /^\s*(-?\d+)(?:\.\d*)?\s*$/.exec(text ?? '')?.[1];
+      if (whole) greatest = greater(BigInt(whole), greatest);
+    }
+  }
+  return greatest;
+}
+
+function greater(one: bigint, other: bigint | undefined): bigint {
+  return other !== undefined && other > one ? other : one;
+}
+
+function cannotStart({ mapping }: Work, counter: string, column: string): FaultError {
+  return new FaultError(
+    'Data.Invalid',
+    `The counter is new, but the target already has rows, and their "${column}" does not show which numbers are taken. Set the last number that was used: stepgate state ${mapping.name} --set "${counter}=NUMBER"`,
+  );
+}

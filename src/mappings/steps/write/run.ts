@@ -1,0 +1,13 @@
+import { writeFile } from '../../targets/file.ts';
+import { removeLaterParts } from '../../targets/parts.ts';
+import { writeTable } from '../../targets/table.ts';
+import type { RunStep } from '../../task/work.ts';
+
+export const write: RunStep<'write'> = async ({ target }, rows, work) => {
+  if (work.sample !== undefined) return rows;
+  const { account } = work;
+  account.rows = await (target.kind === 'file' ? writeFile(work, target, rows) : writeTable(work, target, rows));
+  if (target.kind === 'file') await removeLaterParts(work, target);
+  work.ledger.written += account.rows;
+  return rows;
+};

@@ -1,0 +1,88 @@
+import { attempted, complaint, quoteName, quoteText, type Value } from '#expressions/value.ts';
+import { quoteOf } from '#formats/csv/dialect.ts';
+import {
+  type CsvStyle,
+  cellWriter,
+  formulaEscaper,
+  formulaPattern,
+  SIGNED_NUMBER,
+  UNWRITABLE,
+  unwritablePattern,
+} from '#formats/csv/write.ts';
+import { isTextual, TEXT } from '#model/column-types.ts';
+import type { Duck } from '../engine/duck.ts';
+import { type FileWriter, formatted, writeLines } from './writer.ts';
+
+/** Gives the bytes that `csvLines` would. DuckDB sets the usual quotes itself, and any other cell comes to it finished. */
+export const writeCsv: FileWriter = async (work, target, formulas, columns, file) => {
+  const { delimiter = ',', header = true, newline } = target;
+  const style = { ...target, delimiter };
+  const quote = style.escape ? '' : quoteOf(style);
+  const writeCell = quote ? (text: string): string => text : cellWriter(style, columns.length);
+  const escaper = new CountingEscaper(work.duck, style);
+  const withEscapes = style.escape && work.duck.define(writeCell);
+
+  // Alone on its line, nothing would not count as a row; so there it is `""`.
+  const filled = (sql: string): string =>
+    columns.length === 1 && quoteOf(style) ? `coalesce(${sql}, '')` : `nullif(${sql}, '')`;
+  const writable = (text: Value): Value => {
+    if (quote || withEscapes) return text;
+    const pattern = quoteText(unwritablePattern(style, columns.length));
+    const fits = (sql: string): string => `CASE WHEN NOT regexp_matches(${sql}, ${pattern}) THEN ${sql} END`;
+    return formulas.stage(attempted([text], TEXT, fits, (sql) => complaint(text, sql, UNWRITABLE)));
+  };
+  const cells = columns.map(({ name, value }) => {
+    const text = writable({ ...formatted(value, target), label: name });
+    const alias = quoteName(header ? writeCell(escaper.name(name)) : name);
+    const asItIs = quote && columns.length > 1 && text.sql === `(${value.sql}::VARCHAR)`;
+    const cell = asItIs ? value.sql : filled(text.sql);
+    const inert = isTextual(value.type) ? escaper.cell(text.sql, cell) : cell;
+    return `${withEscapes ? `${withEscapes}(${inert})` : inert} AS ${alias}`;
+  });
+  const lines = { delimiter, quote, newline, header: header && cells.length > 0 };
+  const count = await writeLines(work, formulas, cells.length > 0 ? cells : ['NULL'], file, lines);
+  work.account.escapedFormulas += escaper.count;
+  return count;
+};
+
+/** Puts an apostrophe before what a spreadsheet would run, and counts how often. */
+class CountingEscaper {
+  private names = 0;
+  private cells = 0;
+  private readonly escape: (text: string) => string;
+  private readonly sqlFunction: string;
+
+  constructor(
+    duck: Duck,
+    private readonly style: CsvStyle,
+  ) {
+    this.escape = formulaEscaper(style);
+    let lastQuery = '';
+    // A statement begins again if DuckDB refuses a source halfway. So each text comes after the number of its query.
+    const escapeCell = (numbered: string): string => {
+      const query = numbered.slice(0, numbered.indexOf(' ') + 1);
+      [this.cells, lastQuery] = [query === lastQuery ? this.cells + 1 : 1, query];
+      return this.escape(numbered.slice(query.length));
+    };
+    this.sqlFunction = duck.define(escapeCell, { volatile: true });
+  }
+
+  get count(): number {
+    return this.names + this.cells;
+  }
+
+  name(text: string): string {
+    const escaped = this.escape(text);
+    if (escaped !== text) this.names++;
+    return escaped;
+  }
+
+  /** SQL for the text with its apostrophe, or else for `otherwise`. The first character tells for nearly every text. */
+  cell(text: string, otherwise: string): string {
+    if (this.style.formulas === 'keep') return otherwise;
+    const [formula, signed] = [formulaPattern(this.style), SIGNED_NUMBER].map(quoteText);
+    const isFormula = `CASE WHEN ${text} < 'A' AND ${text} NOT BETWEEN '0' AND ':'
+      THEN regexp_matches(${text}, ${formula}) AND NOT regexp_full_match(${text}, ${signed}) END`;
+    return `CASE WHEN ${isFormula} THEN ${this.sqlFunction}(current_query_id() || ' ' || ${text}) ELSE ${otherwise} END`;
+  }
+}

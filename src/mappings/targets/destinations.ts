@@ -1,0 +1,222 @@
+import { randomInt } from 'node:crypto';
+import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Session, Table } from '#connections/database/session.ts';
+import { nameParts, quoteTable } from '#connections/database/tables.ts';
+import { FaultError } from '#model/fault.ts';
+import type { FileTarget, Source, StepPlan, TableTarget } from '#model/mapping-steps.ts';
+import { own } from '#model/names.ts';
+import { evaluateSetting } from '../engine/formulas.ts';
+import type { Work } from '../task/work.ts';
+
+/** A table as one connection reaches it. */
+interface Place {
+  readonly connection: string;
+  /** As that connection's session takes it. */
+  readonly name: string;
+  readonly table: Table;
+}
+
+/** A table that the task writes, with one step or with several. */
+interface Written extends Place {
+  /** The first of those steps. */
+  readonly step: string;
+  /** Those that have `mode: replace`. */
+  readonly replacing: readonly { readonly step: string; readonly target: TableTarget }[];
+  emptied: boolean;
+  hasRows: boolean;
+}
+
+/** What a load must know of its table's constraints. */
+interface Constraints {
+  /** The deferred ones that no later step can satisfy, and that are checked with the load. */
+  readonly deferred: readonly string[];
+  readonly selfReferring: boolean;
+}
+
+/** One step's writing to a table. */
+export interface TableWrite extends Place {
+  /** Call it before the first row is loaded. */
+  prepare(): Promise<void>;
+  constraints(): Promise<Constraints>;
+  /** The database has taken some rows. */
+  loaded(): void;
+  finish(): Promise<void>;
+}
+
+/** The tables and files that a task writes, however its steps spell them, so that no step undoes another's work. */
+export class Destinations {
+  private readonly tables: Written[] = [];
+  private readonly files = new Map<string, FileTarget>();
+
+  claimFile({ platform }: Work, target: FileTarget, path: string): void {
+    const spec = own(platform.manifest.connections, target.connection);
+    const location =
+      spec?.type === 'sftp'
+        ? [spec.host, spec.port, spec.user, posix.join(spec.root, path)]
+        : [spec?.type === 'files' ? (spec.bucket ?? '') : null, (spec?.type === 'files' ? spec.prefix : '') + path];
+    // Many file systems ignore letter case.
+    const key = JSON.stringify(location).toLowerCase();
+    const earlier = this.files.get(key);
+    this.files.set(key, earlier ?? { ...target, path });
+    if (!earlier) return;
+    const isSameSpelling = earlier.connection === target.connection && earlier.path === path;
+    if (target.ifExists === 'append' && (isSameSpelling || earlier.ifExists === 'append')) return;
+    const spelling = isSameSpelling ? '' : `, as "${earlier.path}" on ${earlier.connection}`;
+    throw new FaultError(
+      'File.Exists',
+      `An earlier step writes "${path}" too${spelling}. Bring the rows together with "union", or set "ifExists: append".`,
+    );
+  }
+
+  /** Two sessions that write one table would wait for each other, so the later step takes the earlier one's. */
+  async sessionFor(work: Work, target: TableTarget, name: string): Promise<Pick<Place, 'connection' | 'name'>> {
+    const { connection, before, after } = target;
+    const isAlone = this.tables.every((written) => written.connection === connection);
+    const table = isAlone ? undefined : await (await work.connections.database(connection)).describe(name);
+    const earlier = table && (await this.find(work, { connection, name, table }));
+    if (!earlier || earlier.connection === connection) return { connection, name };
+    if (before.length + after.length === 0) return earlier;
+    if (earlier.replacing.length === 0) return { connection, name };
+    throw new FaultError(
+      'Input.Invalid',
+      `${earlier.step} writes the table "${name}" too, through "${earlier.connection}". Use that connection for both.`,
+    );
+  }
+
+  /** A table that any step replaces is emptied once, before the task's first row goes into it. */
+  async open(work: Work, target: TableTarget, place: Place): Promise<TableWrite> {
+    const written = (await this.find(work, place)) ?? (await this.begin(work, target, place));
+    const { replacing } = written;
+    const empty = (): Promise<void> => this.empty(work, written);
+    let constraints: Promise<Constraints> | undefined;
+    return {
+      ...place,
+      prepare: empty,
+      constraints: () => {
+        constraints ??= constraintsOf(work, target, place);
+        return constraints;
+      },
+      loaded: () => {
+        written.hasRows = true;
+      },
+      async finish() {
+        if (target.mode === 'replace' && target.allowEmpty) await empty();
+        if (replacing.at(-1)?.step !== work.step || written.hasRows) return;
+        if (replacing.every((each) => each.target.allowEmpty)) return;
+        throw new FaultError(
+          'Data.Invalid',
+          `There are no rows, so "replace" would empty the table "${place.name}". If that can be right, set "allowEmpty: true".`,
+        );
+      },
+    };
+  }
+
+  private async find(work: Work, place: Place): Promise<Written | undefined> {
+    for (const written of this.tables) if (await isSameTable(work, written, place)) return written;
+    return undefined;
+  }
+
+  private async begin(work: Work, first: TableTarget, place: Place): Promise<Written> {
+    const replacing = first.mode === 'replace' ? [{ step: work.step, target: first }] : [];
+    let reader: StepPlan | undefined;
+    for (const step of laterSteps(work)) {
+      // After a replace, a lookup sees the rows so far. Rows that a read takes from them would be there twice.
+      const source = step.kind === 'read' || (step.kind === 'lookup' && replacing.length === 0) ? step.keys : {};
+      if ('source' in source && (await mayRead(work, source.source as Source, place))) reader ??= step;
+      const target = tableTargetOf(step);
+      if (target?.mode !== 'replace') continue;
+      const name = await evaluateSetting(work, target.table);
+      if (nameParts(name).name.toLowerCase() !== place.table.name.toLowerCase()) continue;
+      const table = await (await work.connections.database(target.connection)).describe(name);
+      if (!table || !(await isSameTable(work, place, { connection: target.connection, name, table }))) continue;
+      if (reader || (replacing.length === 0 && target.before.length > 0)) {
+        const between = reader ? `${reader.label} reads it` : 'its "before" runs';
+        throw new FaultError(
+          'Input.Invalid',
+          `${step.label} replaces the table "${place.name}" that this step writes, and ${between} in between, so it is not clear which rows are to stay. Make two mappings of this one.`,
+        );
+      }
+      replacing.push({ step: step.label, target });
+    }
+    const written = { ...place, step: work.step, replacing, emptied: false, hasRows: false };
+    this.tables.push(written);
+    return written;
+  }
+
+  /** A view, a partition or ON DELETE CASCADE can lead from one table to another that has just been replaced. */
+  private async empty({ connections }: Work, written: Written): Promise<void> {
+    if (written.replacing.length === 0 || written.emptied) return;
+    const { connection } = written;
+    const transaction = await connections.transaction(connection);
+    const session = await connections.database(connection);
+    const filled = this.tables.filter((each) => each.connection === connection && each.emptied && each.hasRows);
+    const counts: number[] = [];
+    for (const { table } of filled) counts.push(await countRows(session, table));
+    await transaction.execute(session.emptying(written.table));
+    written.emptied = true;
+    for (const [index, { table, step }] of filled.entries()) {
+      if ((await countRows(session, table)) >= (counts[index] ?? 0)) continue;
+      throw new FaultError(
+        'Data.Invalid',
+        `Emptying the table "${written.name}" would delete rows that ${step} has written to "${table.name}". Write "${written.name}" first.`,
+      );
+    }
+  }
+}
+
+function laterSteps({ mapping: { steps }, step }: Work): StepPlan[] {
+  return steps.slice(steps.findIndex(({ label }) => label === step) + 1);
+}
+
+function tableTargetOf(step: StepPlan): TableTarget | undefined {
+  return step.kind === 'write' && step.keys.target.kind === 'table' ? step.keys.target : undefined;
+}
+
+async function mayRead(work: Work, source: Source, { connection, table }: Place): Promise<boolean> {
+  if (source.kind !== 'database' || source.connection !== connection) return false;
+  const { query } = source;
+  const names =
+    'sql' in query ? query.sql.split(/[^\p{L}\p{N}_$#]+/u) : [nameParts(await evaluateSetting(work, query.table)).name];
+  return names.some((name) => name.toLowerCase() === table.name.toLowerCase());
+}
+
+/** One database has many addresses. Two sessions are on the same one if a lock that one takes stops the other. */
+async function isSameTable({ platform, connections }: Work, a: Place, b: Place): Promise<boolean> {
+  if (a.table.schema !== b.table.schema || a.table.name !== b.table.name) return false;
+  if (a.connection === b.connection) return true;
+  const [first, second] = [a, b].map(({ connection }) => own(platform.manifest.connections, connection));
+  if (first?.type !== 'database' || second?.type !== 'database' || first.embedded || second.embedded) return false;
+  if (first.address.dialect !== second.address.dialect) return false;
+  if (isDeepStrictEqual([first.address, first.wallet], [second.address, second.wallet])) return true;
+  const lock = randomInt(2 ** 47);
+  await connections.transaction(a.connection);
+  await (await connections.database(a.connection)).tryLock(lock);
+  return !(await (await connections.database(b.connection)).tryLock(lock));
+}
+
+async function countRows(session: Session, table: Table): Promise<number> {
+  let count = 0;
+  const { batches } = await session.read({ sql: `SELECT count(*) AS n FROM ${quoteTable(session, table)}` });
+  for await (const [row] of batches) count = Number(row?.[0] ?? count);
+  return count;
+}
+
+async function constraintsOf(work: Work, target: TableTarget, { connection, table }: Place): Promise<Constraints> {
+  await work.connections.transaction(connection);
+  const all = await (await work.connections.database(connection)).constraints(table);
+  const later = laterSteps(work)
+    .flatMap((step) => tableTargetOf(step) ?? [])
+    .filter((each) => each.connection === connection);
+  const names: string[] = [];
+  for (const each of later) names.push(nameParts(await evaluateSetting(work, each.table)).name.toLowerCase());
+  const runsSql = target.after.length > 0 || later.some(({ before, after }) => before.length + after.length > 0);
+  // A strategy makes several loads, and a row of one may rest on a row of the next.
+  if (target.strategy !== undefined) names.push(table.name.toLowerCase());
+  const isSettled = (other: string | null): boolean =>
+    !runsSql && (other === null ? names.length === 0 : !names.includes(other.toLowerCase()));
+  return {
+    deferred: all.filter((each) => each.deferred && isSettled(each.table)).map(({ name }) => name),
+    selfReferring: all.some((each) => each.selfReferring),
+  };
+}

@@ -1,0 +1,58 @@
+import { delimiterOf, type Format, requireFormat } from '#model/files.ts';
+import type { FileTarget } from '#model/mapping-steps.ts';
+import { Formulas } from '../engine/formulas.ts';
+import type { Rows } from '../engine/rows.ts';
+import type { Work } from '../task/work.ts';
+import { afterAnother, continuation, continuing } from './append.ts';
+import { writeCsv } from './csv.ts';
+import { encoded } from './encoding.ts';
+import { writeFixed } from './fixed.ts';
+import { writeJson } from './json.ts';
+import type { Output } from './outputs.ts';
+import { writeParquet } from './parquet.ts';
+import { pathOf } from './parts.ts';
+import { select } from './selection.ts';
+import type { FileWriter } from './writer.ts';
+import { writeXlsx } from './xlsx.ts';
+
+const WRITERS: Readonly<Record<Format, FileWriter>> = {
+  csv: writeCsv,
+  json: writeJson,
+  jsonl: writeJson,
+  parquet: writeParquet,
+  xlsx: writeXlsx,
+  fixed: writeFixed,
+};
+
+/** Makes the file on this disk, to be published at the task's end, and gives the number of its rows. */
+export async function writeFile(work: Work, target: FileTarget, rows: Rows): Promise<number> {
+  const { output, count } = await makeFile(work, target, rows);
+  work.destinations.claimFile(work, target, output.path);
+  work.account.target = { connection: target.connection, path: output.path };
+  work.outputs.add(output);
+  return count;
+}
+
+export async function makeFile(work: Work, given: FileTarget, rows: Rows): Promise<{ output: Output; count: number }> {
+  const { connection, ifExists } = given;
+  const path = await pathOf(work, given);
+  const format = requireFormat(path, given, 'write');
+  const formulas = new Formulas(work, rows);
+  const selected = select(given, rows, formulas);
+  const names = selected.map(({ name }) => name);
+  const appended =
+    ifExists === 'append'
+      ? await continuation(work, given, path, names, work.outputs.pending(connection, path))
+      : undefined;
+  const own = { ...given, format, delimiter: given.delimiter ?? delimiterOf(path) };
+  const [target, columns] = appended ? continuing(own, selected, appended) : [own, selected];
+  const { encoding } = target;
+  const file = work.duck.file();
+  const count = await WRITERS[format](work, target, formulas, columns, file);
+  const isText = format !== 'parquet' && format !== 'xlsx';
+  const disk = isText ? await encoded(work, file, { path, encoding, opening: appended?.opening }) : file;
+  const hasHeader = format !== 'jsonl' && (given.header ?? format === 'csv');
+  const begins = ifExists === 'append' && !appended;
+  const ifBegun = begins ? (): Promise<string> => afterAnother(work, target, path, names, file) : undefined;
+  return { output: { connection, path, ifExists, disk, ifBegun, hasHeader }, count };
+}

@@ -1,0 +1,44 @@
+import type { Column } from '#connections/database/session.ts';
+import { convert } from '#expressions/convert.ts';
+import { attempted, choose, complaint, computed, quoteText, type Value } from '#expressions/value.ts';
+import { BOOLEAN, isNumeric, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import { failing } from '../engine/compute.ts';
+import { isUnsized, typeOfColumn } from '../task/columns.ts';
+
+/** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
+export function fit(value: Value, column: Column): Value {
+  const type = typeOfColumn(column);
+  if (isUnsized(column) && isNumeric(value.type)) return value;
+  if (column.type === 'binary' && isNumeric(value.type))
+    throw new FaultError(
+      'Data.Invalid',
+      `The column "${column.name}" is binary, and takes hexadecimal digits as text.`,
+    );
+  const typed = convert(value, type);
+  if (isUnsized(column) && value.type.kind === 'text') return withAllDigits(value, typed);
+  const { length } = column;
+  if (column.type !== 'text' || length === undefined) return typed;
+  const fits = (sql: string): string => `CASE WHEN length(rtrim(${sql}, ' ')) <= ${length} THEN ${sql} END`;
+  return attempted([typed], TEXT, fits, (sql) =>
+    complaint(typed, sql, `is longer than the column's ${length} characters`),
+  );
+}
+
+/** Text with more digits than a `number` holds goes to the database as it is. */
+function withAllDigits(text: Value, number: Value): Value {
+  const isLong = computed(
+    [text],
+    BOOLEAN,
+    (sql) => String.raw`regexp_full_match(${sql}, '-?(\d{21,}(\.\d+)?|\d+\.\d{19,})')`,
+  );
+  return choose([[isLong, convert(text, TEXT)]], convert(number, TEXT));
+}
+
+/** Fails the row whose value is NULL, so that it is rejected and does not fail the whole load. */
+export function present({ sql }: Value, { name }: Column): Value {
+  return failing(`${sql} IS NULL`, quoteText(`${name} is empty, and its column takes no NULL`), {
+    sql: 'NULL',
+    type: TEXT,
+  });
+}

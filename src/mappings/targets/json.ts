@@ -1,0 +1,27 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import fs from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { isTemporal } from '#model/column-types.ts';
+import { jsonObject, jsonText } from '../engine/json-text.ts';
+import { type FileWriter, formatted, writeLines } from './writer.ts';
+
+export const writeJson: FileWriter = async (work, target, formulas, columns, file) => {
+  const members = columns.map(
+    ({ name, value }) =>
+      [name, jsonText(target.dateFormat && isTemporal(value.type) ? formatted(value, target) : value)] as const,
+  );
+  const { sql } = jsonObject(members);
+  if (target.format === 'jsonl') return writeLines(work, formulas, [sql], file, { newline: target.newline });
+
+  const lines = work.duck.file();
+  const count = await writeLines(work, formulas, [`${sql} || ','`], lines, { newline: '\n' });
+  const { size } = await fs.stat(lines);
+  async function* list(): AsyncIterable<Buffer | string> {
+    yield '[\n';
+    // Up to the last record's comma and line end.
+    if (size > 0) yield* createReadStream(lines, { end: size - 3 });
+    yield size > 0 ? '\n]\n' : ']\n';
+  }
+  await pipeline(list(), createWriteStream(file));
+  return count;
+};

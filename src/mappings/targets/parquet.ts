@@ -1,0 +1,34 @@
+import { onClock } from '#expressions/convert.ts';
+import { instantOf, needsOffset } from '#expressions/instants.ts';
+import { bind, quoteName, quoteText, type Value } from '#expressions/value.ts';
+import { isZoned, keepsInstant } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import { execute, store } from '../engine/execute.ts';
+import { type Rows, selectInOrder } from '../engine/rows.ts';
+import type { Work } from '../task/work.ts';
+import type { FileWriter } from './writer.ts';
+
+export const writeParquet: FileWriter = async (work, _target, formulas, columns, file) => {
+  if (columns.length === 0)
+    throw new FaultError(
+      'Data.Invalid',
+      'The source has no rows, so nothing says which columns to write. Name them under "fields".',
+    );
+  const given = await formulas.finish();
+  const rows = columns.some(({ value }) => mayBeZoned(value)) ? await store(work, given) : given;
+  const selected: string[] = [];
+  for (const { name, value } of columns) selected.push(`${await storedAs(work, rows, value)} AS ${quoteName(name)}`);
+  return execute(work, rows, `COPY (${selectInOrder(rows, selected)}) TO ${quoteText(file)} (FORMAT parquet)`);
+};
+
+function mayBeZoned({ type }: Value): boolean {
+  return keepsInstant(type) && !isZoned(type);
+}
+
+/** Times are stored in UTC if their source has a zone, or if local time would lose the instant of one of them. */
+async function storedAs({ duck }: Work, rows: Rows, value: Value): Promise<string> {
+  const inUtc = mayBeZoned(value)
+    ? (await duck.number(`SELECT count_if(${needsOffset(value.sql)}) FROM (${rows.sql})`)) > 0
+    : isZoned(value.type);
+  return inUtc ? bind([value.sql], instantOf) : onClock(value).sql;
+}

@@ -1,0 +1,110 @@
+import type { Column, Table } from '#connections/database/session.ts';
+import { convert, withOffset } from '#expressions/convert.ts';
+import { INTEGER, TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { TableTarget } from '#model/mapping-steps.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import { evaluateSetting, Formulas } from '../engine/formulas.ts';
+import type { Rows } from '../engine/rows.ts';
+import { runStatements } from '../engine/statements.ts';
+import { columnOfField } from '../task/columns.ts';
+import type { Work } from '../task/work.ts';
+import { fit, present } from './fit.ts';
+import { load } from './load.ts';
+import { type Selected, select } from './selection.ts';
+import { DELETE, knownStrategy, loadByStrategy, REJECT } from './strategy.ts';
+
+/** Loads the rows within the task's transaction, and gives the number that the database changed. */
+export async function writeTable(work: Work, target: TableTarget, given: Rows): Promise<number> {
+  const formulas = new Formulas(work, given);
+  const selected = select(target, given, formulas);
+  const { connection, name } = await work.destinations.sessionFor(
+    work,
+    target,
+    await evaluateSetting(work, target.table),
+  );
+  work.account.target = { connection };
+  await runStatements(work, target.connection, target.before);
+  const table = await findTable(work, { ...target, connection }, name, selected);
+  const into = await work.destinations.open(work, target, { connection, name, table });
+  const written = selected
+    .filter((field) => target.mode !== 'delete' || matchName(field.name, target.keys ?? table.keys) !== undefined)
+    .map((field) => ({ ...field, column: columnFor(field.name, table) }));
+  const keys = keysOf(
+    target,
+    table,
+    written.map(({ column }) => column.name),
+    given,
+  );
+
+  const strategy =
+    target.strategy === undefined
+      ? undefined
+      : formulas.stage(knownStrategy(formulas.stage(formulas.lower(target.strategy, INTEGER))));
+  const isKey = (column: Column): boolean => keys.includes(column.name);
+  const columns = written
+    .filter(({ column }) => isKey(column) || !column.generated || target.fields)
+    .map(({ column, value }) => {
+      // A row that is deleted or turned away needs nothing but its key.
+      const needed = strategy && `${strategy.sql} < ${isKey(column) ? REJECT : DELETE}`;
+      const kept = needed ? formulas.stage({ ...value, sql: `CASE WHEN ${needed} THEN ${value.sql} END` }) : value;
+      const fitted = formulas.stage(fit(kept, column));
+      if (column.nullable === false && work.mapping.rejects && !strategy) formulas.stage(present(fitted, column));
+      return { name: column.name, sql: convert(column.zoned ? withOffset(fitted) : fitted, TEXT).sql, key: fitted.sql };
+    });
+  const rows = await formulas.finish();
+  const loading = { into, columns, keys };
+  const count = await (strategy
+    ? loadByStrategy(work, rows, loading, strategy.sql, target.mode)
+    : load(work, rows, loading, target.mode === 'replace' ? 'insert' : target.mode));
+  await into.finish();
+  await runStatements(work, target.connection, target.after);
+  return count;
+}
+
+async function findTable(
+  { connections }: Work,
+  { connection, create, keys = [] }: TableTarget,
+  name: string,
+  selected: readonly Selected[],
+): Promise<Table> {
+  const session = await connections.database(connection);
+  let table = await session.describe(name);
+  if (!table && create) {
+    const columns = selected.map((field) => columnOfField({ name: field.name, type: field.value.type }));
+    await (await connections.outsideTransaction(connection)).createTable(
+      name,
+      columns,
+      keys.map((key) => findNamed(key, columns)?.name ?? key),
+    );
+    table = await session.describe(name);
+  }
+  if (table) return table;
+  throw new FaultError(
+    'Database.Failed',
+    `"${connection}" has no table "${name}". To have it made, set "create: true".`,
+  );
+}
+
+function columnFor(field: string, table: Table): Column {
+  const column = findNamed(field, table.columns);
+  if (column) return column;
+  const names = table.columns.map(({ name }) => name);
+  throw new FaultError(
+    'Database.Failed',
+    `The table "${table.name}" has no column "${field}"; it has ${names.join(', ')}. Say what is written with "fields" or "exclude".`,
+  );
+}
+
+function keysOf({ mode, strategy, keys }: TableTarget, table: Table, written: readonly string[], rows: Rows): string[] {
+  if ((mode === 'insert' || mode === 'replace') && strategy === undefined) return [];
+  const names = (keys ?? table.keys).map((key) => columnFor(key, table).name);
+  if (names.length === 0)
+    throw new FaultError(
+      'Database.Failed',
+      `The table "${table.name}" has no primary key. Set "keys" to the columns that identify a row.`,
+    );
+  const missing = names.find((key) => !written.includes(key));
+  if (missing === undefined || rows.open) return names.filter((key) => written.includes(key));
+  throw new FaultError('Database.Failed', `The key "${missing}" is not among the fields that are written.`);
+}

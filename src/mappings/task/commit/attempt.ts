@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import type { WorkPayload } from '#model/plan.ts';
+import type { Choice, Journal } from '#platform/journal.ts';
+import { digest } from '#runs/claim.ts';
+import { once } from '#runs/journal/once.ts';
+import type { TaskPlatform } from '../work.ts';
+
+const QUESTION = 'question';
+
+/** One attempt at a step that runs a task. Its entry in the journal shows other runs that it is alive. */
+export class Attempt {
+  /** The user's answer to the question that the attempt before this one ended with. */
+  private answer: { readonly question: string | undefined; readonly choice: Choice } | undefined;
+  private asking: Promise<never> | undefined;
+  private holding: Promise<void> | undefined;
+
+  constructor(
+    readonly journal: Journal,
+    /** A digest of the caller's parameters, made while their secrets are sealed. */
+    readonly given: string,
+  ) {
+    this.answer = journal.choice && { question: journal.read(QUESTION), choice: journal.choice };
+  }
+
+  /** Takes the lease of its entry. */
+  hold(): Promise<void> {
+    this.holding ??= this.journal.write(QUESTION, undefined);
+    return this.holding;
+  }
+
+  /** The user's choice, if it was made for this very question. Otherwise it ends the attempt with `Outcome.Unknown`. */
+  async decide(question: string, doubt: string): Promise<Choice> {
+    const { answer } = this;
+    if (answer?.question === question) {
+      this.answer = undefined;
+      await this.hold();
+      return answer.choice;
+    }
+    this.asking ??= this.ask(question, doubt);
+    return this.asking;
+  }
+
+  private async ask(question: string, doubt: string): Promise<never> {
+    await this.hold();
+    await this.journal.write(QUESTION, question, doubt);
+    await this.journal.decide(doubt);
+    throw new Error('A choice has outlived the note that consumes it.');
+  }
+}
+
+/** Runs `work` unless this visit to the step has a result already. A task is recorded even where its run is not. */
+export function attempted<Result>(
+  platform: TaskPlatform,
+  given: WorkPayload,
+  signal: AbortSignal,
+  work: (attempt: Attempt) => Promise<Result>,
+): Promise<Result> {
+  const { effect } = given;
+  const hasScope = effect?.journal ?? effect?.lap ?? effect?.pass;
+  const payload = hasScope ? given : { ...given, effect: { journal: { id: randomUUID(), execution: given.runId } } };
+  return once(platform, payload, signal, (journal) => work(new Attempt(journal, digest(given.with))));
+}

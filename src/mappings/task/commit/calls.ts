@@ -1,0 +1,197 @@
+import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { FaultError } from '#model/fault.ts';
+import { byteSize } from '#model/json.ts';
+import { digest } from '#runs/claim.ts';
+import { keptUntil } from '#runs/record.ts';
+import { Sealer } from '#runs/sealing.ts';
+import type { Numbers, Progress, Unit, UnitRecord } from './progress.ts';
+
+/** The outputs of a call that its step takes, by name. Null: it found nothing. */
+export type Answer = Readonly<Record<string, string | null>> | null;
+
+/** One row's call. */
+export interface RowCall {
+  readonly position: number;
+  /** Its arguments, as JSON. */
+  readonly input: string;
+  /** Names the row for the user. */
+  readonly describe: (text: string) => Promise<string>;
+  readonly make: () => Promise<Answer>;
+  /** Whether this failure of `make` shows that nothing was changed. */
+  readonly didNothing: (error: unknown) => boolean;
+}
+
+/** Makes a row's call, unless an earlier attempt has. Undefined if the user has chosen to skip it. */
+export type CallOnce = (call: RowCall) => Promise<Answer | undefined>;
+
+/** What is known of a call. Of several events with one id, each adds to those before it. */
+interface Call {
+  readonly id: string;
+  readonly site: string;
+  readonly position: number;
+  readonly input: string;
+  readonly state: 'begun' | 'refused' | 'made' | 'skipped';
+  /** Absent for one that was too large to keep. */
+  readonly answer?: Answer;
+}
+
+type Event = Pick<Call, 'id' | 'state'> & Partial<Call>;
+
+const ITEM_BYTES = 300 * 1024;
+
+/** Records each call that changes something before and after it is made, so that a task that begins again repeats none. */
+export class CallLog {
+  private readonly sites = new Map<string, number>();
+  private readonly numbers: Record<string, Numbers[string]> = {};
+  private readonly queue: Event[] = [];
+  private writes: Promise<void> = Promise.resolve();
+  private readonly prefix = randomUUID().slice(0, 8);
+  private count = 0;
+  private announced: string | undefined;
+
+  private constructor(
+    private readonly unit: Unit,
+    private readonly earlier: readonly Call[],
+    private items: number,
+    /** The task's `SYSDATE`. */
+    readonly now: number,
+  ) {}
+
+  static async open(unit: Unit, now: number): Promise<CallLog> {
+    const { standing, items } = await readCalls(unit.progress, unit.record);
+    const { visit } = unit.progress.request.attempt.journal;
+    const then = unit.record.calls?.visit === visit ? unit.record.calls.now : now;
+    return new CallLog(unit, standing, items, then);
+  }
+
+  get isUsed(): boolean {
+    return this.unit.record.calls !== undefined;
+  }
+
+  /** The first of a sequence's numbers. Those that earlier calls were given are given again. */
+  async numbered(step: string, count: bigint, reserve: () => Promise<bigint>): Promise<bigint> {
+    const [earlier, size] = this.unit.record.calls?.numbers[step] ?? [];
+    const first = earlier !== undefined && size === String(count) ? BigInt(earlier) : await reserve();
+    this.numbers[step] = [String(first), String(count)];
+    return first;
+  }
+
+  /** For the calls of one step to `callee`. `inputs` gives the arguments of all its rows, and `outputs` names its answers. */
+  async site(
+    callee: string,
+    outputs: readonly string[],
+    inputs: () => AsyncIterable<string>,
+    isSecret = false,
+  ): Promise<CallOnce> {
+    const ordinal = (this.sites.get(callee) ?? 0) + 1;
+    this.sites.set(callee, ordinal);
+    const site = `${callee} ${ordinal}`;
+    const find = await this.matcher(
+      callee,
+      this.earlier.filter((call) => call.site === site),
+      inputs,
+    );
+    const { attempt, platform } = this.unit.progress.request;
+    const sealer = new Sealer(platform.secrets);
+
+    return async (row) => {
+      const input = digestOf(row.input);
+      const earlier = find(input, row.position);
+      if (earlier?.state === 'skipped') return undefined;
+      if (earlier) {
+        const { id, state, answer } = earlier;
+        if (answer === null || (answer && outputs.every((name) => name in answer))) return sealer.open(answer);
+        const what = state === 'made' ? 'was made, but its answer was not kept' : 'may or may not have been made';
+        const choice = await attempt.decide(id, await row.describe(`The call of ${callee} ${what}.`));
+        await this.record({ id, state: choice === 'skip' ? 'skipped' : 'refused' });
+        if (choice === 'skip') return undefined;
+      }
+      const id = `${this.prefix}${this.count++}`;
+      await this.record({ id, site, position: row.position, input, state: 'begun' });
+      // An end goes out with the next call's beginning, which fails if the write does.
+      const end = (event: Omit<Event, 'id'>): void => void this.record({ id, ...event }).catch(() => {});
+      try {
+        const answer = await row.make();
+        const kept = isSecret ? await sealer.seal(answer, { type: 'any', secret: true }) : answer;
+        end({ state: 'made', ...(byteSize(kept) < ITEM_BYTES && { answer: kept }) });
+        return answer;
+      } catch (error) {
+        if (row.didNothing(error)) end({ state: 'refused' });
+        throw error;
+      }
+    };
+  }
+
+  /** Resolves when all that is known so far would survive a crash. */
+  flush(): Promise<void> {
+    return this.writes;
+  }
+
+  /** Rows are matched by their arguments. Where those have changed, the user says whether they are the same rows. */
+  private async matcher(
+    callee: string,
+    earlier: readonly Call[],
+    inputs: () => AsyncIterable<string>,
+  ): Promise<(input: string, position: number) => Call | undefined> {
+    if (earlier.length === 0) return () => undefined;
+    // Its note would clear a question that another row had asked before it.
+    await this.unit.progress.open();
+    const byInput = new Map<string, Call[]>();
+    for (const call of earlier.toReversed()) byInput.get(call.input)?.push(call) ?? byInput.set(call.input, [call]);
+    const left = new Map([...byInput].map(([input, calls]) => [input, [...calls]]));
+    let fresh = 0;
+    for await (const input of inputs()) if (!left.get(digestOf(input))?.pop()) fresh++;
+    const orphans = new Map([...left.values()].flat().map((call) => [call.position, call]));
+    const matched = (input: string): Call | undefined => byInput.get(input)?.pop();
+    if (orphans.size === 0 || fresh === 0) return matched;
+
+    const doubt = `An earlier attempt called ${callee} ${orphans.size} times with arguments that no row has now. Skip the rows that are in those places now, or repeat the calls with their new arguments.`;
+    const isSame = (await this.unit.progress.request.attempt.decide(`${callee} ${orphans.size}`, doubt)) === 'skip';
+    if (isSame) return (input, position) => matched(input) ?? orphans.get(position);
+    await Promise.all([...orphans.values()].map(({ id }) => this.record({ id, state: 'refused' })));
+    return matched;
+  }
+
+  /** Events that come in one turn of the event loop share a write. After a write has failed, all do. */
+  private record(event: Event): Promise<void> {
+    if (this.queue.push(event) === 1) this.writes = this.writes.then(() => nextTurn()).then(() => this.write());
+    return this.writes;
+  }
+
+  private async write(): Promise<void> {
+    const { unit } = this;
+    const { platform, attempt } = unit.progress.request;
+    const events = this.queue.splice(0);
+    const numbers = JSON.stringify(this.numbers);
+    if (this.announced !== numbers)
+      await unit.update({ calls: { visit: attempt.journal.visit, now: this.now, numbers: { ...this.numbers } } });
+    this.announced = numbers;
+    while (events.length > 0) {
+      let bytes = 0;
+      const over = events.findIndex((event, index) => {
+        bytes += byteSize(event);
+        return bytes > ITEM_BYTES && index > 0;
+      });
+      const key = unit.progress.key(`calls ${unit.record.name} #${String(this.items++).padStart(10, '0')}`);
+      const item = events.splice(0, over < 0 ? events.length : over);
+      if (!(await platform.table.put(key, item, { ifVersion: 0, expiresAt: keptUntil() })))
+        throw new FaultError('State.Conflict', 'Another run has taken over the calls that this one had begun.');
+    }
+  }
+}
+
+/** The calls of a unit that were or may have been made, and the number of the log's next item. */
+export async function readCalls(progress: Progress, unit: UnitRecord): Promise<{ standing: Call[]; items: number }> {
+  const { partition, sort } = progress.key(`calls ${unit.name} #`);
+  const items = unit.calls ? await progress.request.platform.table.query<Event[]>(partition, sort) : [];
+  const calls = new Map<string, Call>();
+  for (const event of items.flatMap(({ value }) => value))
+    calls.set(event.id, { ...calls.get(event.id), ...event } as Call);
+  const standing = [...calls.values()].filter(({ state }) => state !== 'refused');
+  return { standing, items: Number(items.at(-1)?.sort.slice(sort.length) ?? -1) + 1 };
+}
+
+function digestOf(input: string): string {
+  return digest(input).slice(0, 22);
+}

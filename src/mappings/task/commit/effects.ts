@@ -1,0 +1,62 @@
+import type { DatabaseSource, StepKeys } from '#model/mapping-steps.ts';
+import { keepsState, type MappingPlan } from '#model/plan.ts';
+import { STAGE } from '#model/resources.ts';
+import type { Rerun } from './progress.ts';
+
+type Target = StepKeys['write']['target'];
+
+function targetsOf({ steps }: MappingPlan): Target[] {
+  return steps.flatMap((step) => (step.kind === 'write' ? [step.keys.target] : []));
+}
+
+function sourcesOn({ steps }: MappingPlan, connection: string): DatabaseSource[] {
+  const sources = steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
+  return sources.filter(
+    (source): source is DatabaseSource => source.kind === 'database' && source.connection === connection,
+  );
+}
+
+/** Whether it may read rows by a statement that changes them, such as a DELETE that returns its rows. */
+export function queryWrites(mapping: MappingPlan, connection: string): boolean {
+  return sourcesOn(mapping, connection).some(
+    ({ query }) => 'sql' in query && /\b(insert|update|delete|merge)\s/i.test(query.sql),
+  );
+}
+
+/** Whether its writes to this connection, made twice, come to the same as once. So do those of a replication. */
+export function isRepeatable(mapping: MappingPlan, connection: string): boolean {
+  const isNumbered = mapping.steps.some(({ kind }) => kind === 'sequence');
+  const changesSource =
+    queryWrites(mapping, connection) ||
+    sourcesOn(mapping, connection).some(({ before, after }) => before?.length || after?.length);
+  const isAlike = (target: Target): boolean =>
+    target.kind === 'file'
+      ? target.ifExists === 'replace'
+      : target.before.length + target.after.length === 0 &&
+        (target.mode === 'replace' || (target.mode !== 'insert' && target.strategy === undefined && !isNumbered));
+  const own = targetsOf(mapping).filter((target) => target.connection === connection);
+  return !changesSource && (own.length > 0 || mapping.steps.length === 0) && own.every(isAlike);
+}
+
+/** Whether a row that it is given again, with other values, only takes the place of the first. */
+export function takesUpdates(mapping: MappingPlan): boolean {
+  return targetsOf(mapping).every(
+    (target) => target.kind === 'table' && target.mode !== 'replace' && isRepeatable(mapping, target.connection),
+  );
+}
+
+/** `only`: its rows go to the stage, and to no target that would get them twice from another run. */
+export function staging(mapping: MappingPlan): 'only' | 'too' | undefined {
+  const targets = targetsOf(mapping);
+  const others = targets.filter(({ connection }) => connection !== STAGE);
+  if (others.length === targets.length) return undefined;
+  return others.every(({ kind, connection }) => kind === 'table' && isRepeatable(mapping, connection)) ? 'only' : 'too';
+}
+
+/** What another run on the same source would do, once this one has committed. */
+export function rerunOf(mapping: MappingPlan, madeCalls: boolean): Rerun {
+  const targets = targetsOf(mapping).filter(({ connection }) => connection !== STAGE);
+  if (keepsState({ mapping }))
+    return targets.some((target) => target.kind === 'file' && target.ifExists !== 'append') ? 'overwrites' : 'harmless';
+  return madeCalls || !targets.every(({ connection }) => isRepeatable(mapping, connection)) ? 'doubles' : 'harmless';
+}

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FaultError } from '#model/fault.ts';
+import type { TaskResult } from '#model/payloads.ts';
+import type { Part } from '#model/plan.ts';
+import type { Item, Key } from '#platform/table.ts';
+import { type Entry, isAlive } from '#runs/journal/entry.ts';
+import { keptUntil, readRun } from '#runs/record.ts';
+import type { Request } from '../open-work.ts';
+import type { Commit } from './commit.ts';
+
+/** An item under the task's name for each time that it has begun to have effects, until all of it is done. */
+export interface Unfinished {
+  readonly format: 1;
+  readonly id: string;
+  readonly runId: string;
+  /** A digest of the caller's parameters. */
+  readonly given: string;
+  /** Of a partitioned task. */
+  readonly parts?: readonly Part[] | undefined;
+}
+
+/** What commits by itself: a whole task, one of its parts, or a session of its workflow. */
+export interface UnitRecord {
+  readonly format: 1;
+  readonly name: string;
+  /** The journal entry of the attempt that worked on it last. */
+  readonly holder?: Key | undefined;
+  /** Present once it has made calls that change something. A repeat by the same visit computes the same arguments. */
+  readonly calls?: { readonly visit: string; readonly now: number; readonly numbers: Numbers } | undefined;
+  readonly commit?: Commit | undefined;
+  readonly done?: { readonly result: TaskResult; readonly rerun: Rerun } | undefined;
+}
+
+/** By step: the first number that its sequence gave, and how many. */
+export type Numbers = Readonly<Record<string, readonly [first: string, count: string]>>;
+
+/** What running a unit again would do: no harm, add its rows again, or replace its files with only the later rows. */
+export type Rerun = 'harmless' | 'doubles' | 'overwrites';
+
+const UNIT = 'unit ';
+const LOOK_AGAIN_MS = 100;
+
+export function unfinishedKey(task: string, id = ''): Key {
+  return { partition: `unfinished#${task}`, sort: id };
+}
+
+/** How far one go at a task has come. Attempts share it, and so does a later run that takes it over. */
+export class Progress {
+  private opening: Promise<void> | undefined;
+
+  constructor(
+    readonly request: Request,
+    readonly id: string,
+    /** Makes it known to later attempts and runs, before its first record is written. */
+    private readonly announce: () => Promise<void>,
+  ) {}
+
+  key(sort: string): Key {
+    return { partition: `progress#${this.id}`, sort };
+  }
+
+  open(): Promise<void> {
+    this.opening ??= this.request.attempt.hold().then(this.announce);
+    return this.opening;
+  }
+
+  async units(): Promise<UnitRecord[]> {
+    const items = await this.request.platform.table.query<UnitRecord>(this.key('').partition, UNIT);
+    return items.map(({ value }) => value);
+  }
+
+  /** Waits until no other attempt is working on it. */
+  async unit(name: string): Promise<Unit> {
+    const key = this.key(UNIT + name);
+    for (;;) {
+      const item = await this.request.platform.table.get<UnitRecord>(key);
+      if (!item || item.value.done || !(await this.isHeld(item.value)))
+        return new Unit(this, key, item ?? { value: { format: 1, name }, version: 0 });
+      await sleep(LOOK_AGAIN_MS, undefined, { signal: this.request.signal });
+    }
+  }
+
+  /** By another attempt that is alive. */
+  async isHeld({ holder }: UnitRecord): Promise<boolean> {
+    const { platform, attempt } = this.request;
+    if (!holder || holder.partition === attempt.journal.key?.partition) return false;
+    const entry = await platform.table.get<Entry>(holder);
+    return entry !== undefined && isAlive(platform, entry.value);
+  }
+
+  /** No later run has anything to finish or to ask about. */
+  close(): Promise<void> {
+    return this.request.platform.table.delete(unfinishedKey(this.request.plan.name, this.id));
+  }
+}
+
+export class Unit {
+  constructor(
+    readonly progress: Progress,
+    private readonly key: Key,
+    private item: Item<UnitRecord>,
+  ) {}
+
+  get record(): UnitRecord {
+    return this.item.value;
+  }
+
+  /** Fails if another attempt has written since this one read, so call it before each thing that cannot be undone. */
+  async update(changes: Partial<UnitRecord>): Promise<void> {
+    const { platform, attempt, part, runId } = this.progress.request;
+    const isFirst = this.record.holder === undefined;
+    await this.progress.open();
+    const { version } = this.item;
+    const value = { ...this.record, ...changes, holder: attempt.journal.key };
+    const expiresAt = value.commit ? undefined : keptUntil();
+    if (!(await platform.table.put(this.key, value, { ifVersion: version, expiresAt })))
+      throw new FaultError('State.Conflict', 'Another run has taken over what this one had begun.');
+    this.item = { value, version: version + 1 };
+    // A later run knows only of the parts that had a record when their run ended, so no other may begin after that.
+    const status = isFirst && part ? (await readRun(platform.table, runId))?.status : undefined;
+    if (status === 'FAILED' || status === 'STOPPED') throw new FaultError('Run.Stopped', 'The run had ended.');
+  }
+}

@@ -1,0 +1,111 @@
+import { databaseOpener } from '#connections/database/open.ts';
+import type { Session } from '#connections/database/session.ts';
+import { fileOpener, type OpenFiles } from '#connections/files/open.ts';
+import type { Service } from '#connections/service/open.ts';
+import { FaultError } from '#model/fault.ts';
+import { own } from '#model/names.ts';
+import type { FileStore } from '#platform/storage.ts';
+import { RedoLog } from './commit/redo.ts';
+import type { TaskPlatform } from './work.ts';
+
+/** What outlives one task: it keeps logins and pools from one invocation to the next. */
+export interface Openers {
+  readonly files: OpenFiles;
+  readonly database: ReturnType<typeof databaseOpener>;
+}
+
+export function openersOf(platform: TaskPlatform): Openers {
+  return { files: fileOpener(platform), database: databaseOpener(platform) };
+}
+
+interface Transaction {
+  readonly connection: string;
+  readonly session: Session;
+  /** The first needs none: if it is lost, nothing has been committed. */
+  readonly log?: RedoLog | undefined;
+}
+
+/** The connections that one task has open, with its one transaction for each database. */
+export class Connections {
+  private readonly sessions = new Map<string, Session>();
+  private readonly beside = new Map<string, Session>();
+  private readonly transactions = new Map<string, Transaction>();
+  private readonly services = new Map<string, Service>();
+
+  constructor(
+    private readonly platform: TaskPlatform,
+    private readonly open: Openers,
+    /** The run whose `Stage` the task sees. */
+    readonly stageOf: string,
+    private readonly signal: AbortSignal,
+    /** A path on this disk for a redo log's rows. Without it, no such log is kept. */
+    private readonly newFile?: () => string,
+  ) {}
+
+  /** The open transactions, in the order in which they commit. */
+  get written(): Transaction[] {
+    return [...this.transactions.values()];
+  }
+
+  get inTransaction(): boolean {
+    return this.transactions.size > 0;
+  }
+
+  files(name: string): Promise<FileStore> {
+    return this.open.files(name, this.stageOf);
+  }
+
+  async service(name: string): Promise<Service> {
+    const spec = own(this.platform.manifest.connections, name);
+    if (spec?.type !== 'service') throw new FaultError('Input.Invalid', `There is no service connection "${name}".`);
+    const service =
+      this.services.get(name) ?? (await import('#connections/service/open.ts')).openService(spec, this.platform);
+    this.services.set(name, service);
+    return service;
+  }
+
+  /** The task's own session, which sees what the task has written so far. */
+  database(name: string): Promise<Session> {
+    return this.session(this.sessions, name);
+  }
+
+  async transaction(name: string): Promise<Session> {
+    const open = this.transactions.get(name);
+    if (open) return open.session;
+    const plain = await this.database(name);
+    await plain.begin();
+    const log = this.inTransaction && this.newFile ? new RedoLog(this.newFile) : undefined;
+    const session = log?.recording(plain) ?? plain;
+    this.transactions.set(name, { connection: name, session, log });
+    return session;
+  }
+
+  /** A session for what may commit by itself, and would take the task's rows along: a procedure, or a new table. */
+  async outsideTransaction(name: string): Promise<Session> {
+    const session = await this.database(name);
+    return this.transactions.has(name) && !session.exclusive ? this.session(this.beside, name) : session;
+  }
+
+  async commit(name: string): Promise<void> {
+    await (await this.database(name)).commit();
+    this.transactions.delete(name);
+  }
+
+  async rollback(): Promise<void> {
+    await Promise.all(this.written.map(({ session }) => session.rollback()));
+    this.transactions.clear();
+  }
+
+  /** Rolls back what is not committed. */
+  async close(): Promise<void> {
+    await Promise.allSettled(
+      [...this.sessions.values(), ...this.beside.values(), ...this.services.values()].map((each) => each.close()),
+    );
+  }
+
+  private async session(known: Map<string, Session>, name: string): Promise<Session> {
+    const session = known.get(name) ?? (await this.open.database(name, this.signal));
+    known.set(name, session);
+    return session;
+  }
+}

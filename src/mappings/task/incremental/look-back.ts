@@ -1,0 +1,104 @@
+import { FaultError } from '#model/fault.ts';
+import type { Incremental } from '#model/mapping-steps.ts';
+import type { LookBack } from '#runs/task-variables.ts';
+import type { Work } from '../work.ts';
+
+/**
+ * What an incremental column holds. Its values are compared as ordinals: a whole number itself, and a time in
+ * microseconds since 1970, on its own clock or for an `instant` in UTC.
+ */
+export type Scale = 'number' | 'date' | 'clock' | 'instant';
+
+const SECOND = 1_000_000n;
+export const HOUR = 3600n * SECOND;
+const DAY = 24n * HOUR;
+const DEFAULT_SECONDS = 3600;
+
+/** How far back a whole number is read while no earlier run can say which numbers were given out an hour ago. */
+export const FIRST_NUMBERS = 100_000n;
+/** A look-back period is covered by about so many watermarks. */
+const HISTORY = 20;
+
+export function formatOrdinal(ordinal: bigint, scale: Scale): string {
+  if (scale === 'number') return String(ordinal);
+  const micros = modulo(ordinal, SECOND);
+  const iso = new Date(Number((ordinal - micros) / 1000n)).toISOString();
+  if (scale === 'date') return iso.slice(0, 10);
+  const fraction = `.${String(micros).padStart(6, '0')}`.replace(/\.?0*$/, '');
+  return `${iso.slice(0, 19)}${fraction}${scale === 'instant' ? 'Z' : ''}`;
+}
+
+/** The ordinal of a watermark as it is kept, as a database gives it, or as a user has set it. */
+export async function parseOrdinal({ duck }: Work, text: string, scale: Scale): Promise<bigint> {
+  const hasOffset = /[T ].*(Z|[+-]\d\d(:?\d\d)?)$/.test(text);
+  const type = {
+    number: 'HUGEINT',
+    date: 'DATE',
+    clock: hasOffset ? 'TIMESTAMPTZ' : 'TIMESTAMP',
+    instant: 'TIMESTAMPTZ',
+  }[scale];
+  const value = `TRY_CAST('${text.replace(/[^\w :.+-]/g, '?')}' AS ${type})`;
+  const sql = scale === 'number' ? value : `epoch_us(${value}${scale === 'instant' ? '' : '::TIMESTAMP'})`;
+  const [[ordinal] = []] = await duck.query(`SELECT ${sql}`);
+  if (ordinal) return BigInt(ordinal);
+  throw new FaultError(
+    'Data.Invalid',
+    `The watermark "${text}" is no ${scale === 'number' ? 'whole number' : 'time'}.`,
+  );
+}
+
+/** The ordinal of the present. A value beyond it is a mistake in the data, which must not hide the rows before it. */
+export async function presentOf(work: Work, scale: Scale): Promise<bigint> {
+  return parseOrdinal(
+    work,
+    new Date(work.platform.now?.() ?? Date.now()).toISOString(),
+    scale === 'date' ? 'clock' : scale,
+  );
+}
+
+/** The time above which rows are read again, once `latest` has been seen. */
+export async function timeBefore(
+  work: Work,
+  latest: bigint,
+  scale: Scale,
+  { lookBack }: Pick<Incremental, 'lookBack'>,
+): Promise<bigint> {
+  if (lookBack && 'numbers' in lookBack && lookBack.numbers > 0)
+    throw new FaultError('Input.Invalid', `The incremental column is a time, so give "lookBack" a unit, such as 30m.`);
+  const from = latest - BigInt(lookBack ? ('seconds' in lookBack ? lookBack.seconds : 0) : DEFAULT_SECONDS) * SECOND;
+  if (scale === 'date') return from - modulo(from, DAY) - DAY;
+  if (scale === 'instant') return from - 1n;
+  // Around a change of the clocks, an hour on the clock may have taken no time, or may come again.
+  const [early, late] = [from - 2n * HOUR, latest + 2n * HOUR];
+  const instants = [];
+  for (const each of [early, late]) instants.push(await parseOrdinal(work, formatOrdinal(each, 'clock'), 'instant'));
+  const [first = 0n, last = 0n] = instants;
+  return from - 1n - (last - first === late - early ? 0n : HOUR);
+}
+
+/**
+ * The same for a whole number. Every number up to an earlier run's watermark had been given out by the time of that
+ * run, so its row is committed one look-back period later, however many numbers have been given out since.
+ */
+export function numberBefore(
+  greatest: bigint,
+  earlier: LookBack | undefined,
+  { lookBack }: Pick<Incremental, 'lookBack'>,
+  read: { readonly began: number; readonly ended: number },
+): { from: bigint; history?: LookBack['history'] } {
+  if (lookBack && 'numbers' in lookBack) return { from: greatest - BigInt(lookBack.numbers) - 1n };
+  const period = (lookBack?.seconds ?? DEFAULT_SECONDS) * 1000;
+  const known = earlier?.history ?? [];
+  const settled = known.findLast(([at]) => at <= read.began - period);
+  const history = known.filter(([at]) => at > read.began - period);
+  if (known.at(-1)?.[1] !== String(greatest)) {
+    if (read.ended - (history.at(-2)?.[0] ?? 0) < period / HISTORY) history.pop();
+    history.push([read.ended, String(greatest)]);
+  }
+  const from = settled ? BigInt(settled[1]) - 1n : earlier?.from ? BigInt(earlier.from) : greatest - FIRST_NUMBERS;
+  return { from, history };
+}
+
+function modulo(value: bigint, by: bigint): bigint {
+  return ((value % by) + by) % by;
+}

@@ -1,0 +1,72 @@
+import { ReadOnlyViolation } from '#connections/database/faults.ts';
+import type { Column, Session } from '#connections/database/session.ts';
+import { quoteTable } from '#connections/database/tables.ts';
+import type { DatabaseSource, Source } from '#model/mapping-steps.ts';
+import { findNamed } from '#model/names.ts';
+import { evaluateSetting } from '../../engine/formulas.ts';
+import { statementOf } from '../../engine/statements.ts';
+import type { Work } from '../work.ts';
+import { formatOrdinal, HOUR, parseOrdinal } from './look-back.ts';
+
+/** Queries that would mean something else within another, or that SQL Server refuses there. */
+const STANDS_ALONE = /\b(insert|update|delete|merge|order\s+by)\b|;\s*\S|^(?!\s*(select|with)\b)/i;
+
+/** Has the database leave out the rows below `bound`, where it can. The source may still give more than that. */
+export async function narrowed(work: Work, source: Source, field: string, bound: string): Promise<Source> {
+  if (source.kind !== 'database') return source;
+  const session = await work.connections.database(source.connection);
+  const found = await relationOf(work, session, source);
+  const declared = findNamed(field, source.fields);
+  const column = source.byPosition
+    ? declared && found?.columns[source.fields.indexOf(declared)]
+    : findNamed(declared?.column ?? field, found?.columns ?? []);
+  const condition = column && (await atLeast(work, session, column, bound));
+  if (!found || !condition) return source;
+  const given = 'sql' in source.query ? source.query.params : {};
+  const params = { ...given, stepgate_from: { literal: condition.from } };
+  return { ...source, query: { sql: `SELECT * FROM ${found.from} WHERE ${condition.sql}`, params } };
+}
+
+/** A condition, with its one parameter `stepgate_from`, for the rows from `bound` on and for those without a value. */
+export async function atLeast(
+  work: Work,
+  session: Session,
+  { name, type, zoned }: Column,
+  bound: string,
+): Promise<{ sql: string; from: string } | undefined> {
+  const isNumber = /^-?\d+$/.test(bound);
+  if (!(isNumber ? ['integer', 'decimal'] : ['date', 'datetime']).includes(type)) return undefined;
+  const column = session.quote(name);
+  const sql = `${column} >= ${isNumber ? bound : ':stepgate_from'} OR ${column} IS NULL`;
+  if (isNumber) return { sql, from: bound };
+  const scale = type === 'date' ? 'date' : zoned ? 'instant' : 'clock';
+  // A time without an offset may be either pass of a repeated hour. Oracle's DATE takes no fraction.
+  const ordinal = (await parseOrdinal(work, bound, scale)) - (zoned && !bound.endsWith('Z') ? HOUR : 0n);
+  return { sql, from: formatOrdinal(ordinal, scale).replace(/\.\d+/, '') };
+}
+
+async function relationOf(
+  work: Work,
+  session: Session,
+  { connection, query, before = [] }: DatabaseSource,
+): Promise<{ from: string; columns: readonly Column[] } | undefined> {
+  if ('table' in query) {
+    const table = await session.describe(await evaluateSetting(work, query.table));
+    return table && { from: quoteTable(session, table), columns: table.columns };
+  }
+  const spec = work.platform.manifest.connections[connection];
+  const isSqlServer = spec?.type === 'database' && spec.address.dialect === 'mssql';
+  // `before` may make what the query reads.
+  if (before.length > 0 || STANDS_ALONE.test(query.sql) || (isSqlServer && /^\s*with\b/i.test(query.sql)))
+    return undefined;
+  const from = `(${query.sql.replace(/;\s*$/, '')}\n) stepgate_rows`;
+  const probe = await statementOf(work, connection, `SELECT * FROM ${from} WHERE 1 = 0`, query.params);
+  try {
+    const { columns, batches } = await (session.inTransaction ? session.read(probe) : session.readOnly(probe));
+    for await (const _ of batches);
+    return { from, columns };
+  } catch (error) {
+    if (error instanceof ReadOnlyViolation) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,85 @@
+import type { StepReport } from '#model/step-report.ts';
+import { Count } from '../engine/tallies.ts';
+import { Account } from './account.ts';
+import { describeRows } from './report.ts';
+
+/** The task's report is one item of the table. */
+const MOST_WARNINGS = 50;
+
+/** For how many rows a lookup found something, and nothing. */
+interface Outcomes {
+  hits: number;
+  misses: number;
+}
+
+/** What a task has counted and noticed so far. */
+export class Ledger {
+  readonly sources: Count[] = [];
+  /** What the task is doing now, for the progress line. */
+  doing = 'starting';
+  written = 0;
+  /** The databases and files that its commit has reached. */
+  published: readonly NonNullable<Account['target']>[] = [];
+  private readonly accounts: Account[] = [];
+  /** Those that are shown only if they have rejects. */
+  private readonly aside = new Set<Account>();
+  private readonly lookups = new Map<string, Outcomes>();
+  private readonly noticed: string[] = [];
+
+  get read(): number {
+    return this.sources.reduce((sum, { rows }) => sum + rows, 0);
+  }
+
+  get steps(): StepReport[] {
+    return this.accounts.filter((each) => each.rejected > 0 || !this.aside.has(each)).map((each) => each.report());
+  }
+
+  step(step: string): Account {
+    const account = new Account(step);
+    this.accounts.push(account);
+    return account;
+  }
+
+  /** The account of the rows that a lookup looks in. */
+  lookupSource(step: string): Account {
+    const account = this.step(`${step}, its source`);
+    this.aside.add(account);
+    return account;
+  }
+
+  /** The task has failed, and only what is `published` has its rows. */
+  rollBack(): void {
+    for (const account of this.accounts) {
+      const { target } = account;
+      const stands = this.published.some(
+        ({ connection, path }) => connection === target?.connection && path === target.path,
+      );
+      account.rolledBack = target !== undefined && !stands;
+    }
+  }
+
+  source(): Count {
+    const count = new Count();
+    this.sources.push(count);
+    return count;
+  }
+
+  lookup(name: string): Outcomes {
+    const counts = this.lookups.get(name) ?? { hits: 0, misses: 0 };
+    this.lookups.set(name, counts);
+    return counts;
+  }
+
+  warn(warning: string): void {
+    if (this.noticed.length < MOST_WARNINGS) this.noticed.push(warning);
+  }
+
+  /** A lookup that never finds anything nearly always compares the wrong fields, or values that are spelt differently. */
+  get warnings(): string[] {
+    const blind = [...this.lookups].filter(([, { hits, misses }]) => hits === 0 && misses > 0);
+    return [
+      ...this.noticed,
+      ...blind.map(([name, { misses }]) => `${name} found nothing for any of its ${describeRows(misses)}.`),
+    ];
+  }
+}

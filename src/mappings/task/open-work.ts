@@ -1,0 +1,115 @@
+import os from 'node:os';
+import type { JsonObject } from '#model/json.ts';
+import { keepsState, type MappingPlan, type Part, type TaskPlan } from '#model/plan.ts';
+import { SourceFiles } from '#platform/files/unchanged.ts';
+import { readRun } from '#runs/record.ts';
+import type { Redactor } from '#runs/redactor.ts';
+import { readVariables, withStaged } from '#runs/task-variables.ts';
+import { Duck } from '../engine/duck.ts';
+import { Origins } from '../engine/origins.ts';
+import { Exposure } from '../steps/mask/exposure.ts';
+import { Destinations } from '../targets/destinations.ts';
+import { Outputs } from '../targets/outputs.ts';
+import { Account } from './account.ts';
+import type { Attempt } from './commit/attempt.ts';
+import type { CallLog } from './commit/calls.ts';
+import { Connections, type Openers } from './connections.ts';
+import { constantsOf } from './constants.ts';
+import type { Ledger } from './ledger.ts';
+import { resolveParameters } from './parameters.ts';
+import { Rejected } from './rejected.ts';
+import type { Turn } from './turn.ts';
+import { Variables } from './variables.ts';
+import type { TaskPlatform, Work } from './work.ts';
+
+export interface Request {
+  readonly platform: TaskPlatform;
+  readonly openers: Openers;
+  readonly plan: TaskPlan;
+  readonly runId: string;
+  /** The caller's parameters. */
+  readonly given: JsonObject;
+  readonly signal: AbortSignal;
+  readonly part?: Part | undefined;
+  readonly sample?: number;
+  /** Present if the task keeps state. */
+  readonly turn?: Turn;
+  readonly attempt: Attempt;
+  /** Knows the secrets that are among the `given` values. */
+  readonly redactor?: Redactor;
+}
+
+/** A preview is no attempt at a step. */
+export type WorkRequest = Omit<Request, 'attempt'> & {
+  readonly calls?: CallLog;
+  /** The variables that its own run has staged count for it. */
+  readonly seesStaged?: boolean;
+};
+
+/** Opens what a task needs, and closes it however `use` ends. What has not been published by then is rolled back. */
+export async function withWork<Result>(
+  request: WorkRequest,
+  ledger: Ledger,
+  use: (work: Work) => Promise<Result>,
+): Promise<Result> {
+  const { platform, openers, plan, runId, given, signal, part, sample, calls } = request;
+  const mapping: MappingPlan = plan.mapping ?? {
+    name: plan.name,
+    parameters: {},
+    kept: [],
+    steps: [],
+    lookups: {},
+    procedures: {},
+  };
+  // A task that needs a run of its own sees the stage of its process, as any other does.
+  const run = await readRun(platform.table, runId);
+  const stageOf = (run?.kind === 'task' && run.parent?.runId) || runId;
+  const connections: Connections = new Connections(platform, openers, stageOf, signal, () => duck.file());
+  const item = keepsState(plan) ? await readVariables(platform.table, plan.name) : undefined;
+  const kept = item && request.seesStaged ? withStaged(item.value) : item?.value;
+  const variables = new Variables(platform.table, plan.name, item, kept);
+  const parameters = await resolveParameters(plan, given, variables.saved, connections, ledger);
+  const duck = await Duck.open({
+    timezone: platform.manifest.timezone,
+    signal,
+    memoryMegabytes: memoryFor(process.env),
+  });
+  try {
+    return await use({
+      platform,
+      runId,
+      signal,
+      mapping,
+      parameters,
+      sample,
+      duck,
+      connections,
+      ledger,
+      variables,
+      step: plan.name,
+      account: new Account(plan.name),
+      constants: await constantsOf(duck, plan, parameters, runId, calls?.now ?? platform.now?.() ?? Date.now()),
+      part: part && { ...part, key: plan.partition?.key },
+      origins: new Origins(),
+      sourceFiles: new SourceFiles(),
+      outputs: new Outputs(),
+      calls,
+      destinations: new Destinations(),
+      rejected: new Rejected(),
+      exposure: new Exposure(mapping),
+      lookups: new Map(),
+    });
+  } finally {
+    await connections.close();
+    await duck.close();
+  }
+}
+
+/** Half of what a Lambda has, which leaves room for Node and for DuckDB's own overhead. Elsewhere tasks share the machine. */
+function memoryFor({
+  STEPGATE_TASK_MEMORY_MB: chosen,
+  AWS_LAMBDA_FUNCTION_MEMORY_SIZE: lambda,
+}: NodeJS.ProcessEnv): number {
+  const machine = Math.min(os.totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20;
+  return Math.floor(Number(chosen) || Number(lambda) / 2 || machine / 4);
+}

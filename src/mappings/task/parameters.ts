@@ -1,0 +1,64 @@
+import { FaultError } from '#model/fault.ts';
+import { type Fields, objectOf } from '#model/fields.ts';
+import { requireInput } from '#model/input.ts';
+import type { JsonObject } from '#model/json.ts';
+import { matchName, own } from '#model/names.ts';
+import { readParameterFile } from '#model/parameter-file.ts';
+import type { TaskPlan } from '#model/plan.ts';
+import { redactFields } from '#model/secret-fields.ts';
+import type { Connections } from './connections.ts';
+import type { Ledger } from './ledger.ts';
+import type { WorkRequest } from './open-work.ts';
+import { readSmallText } from './small-text.ts';
+
+/** Each parameter's value, strongest first: the caller's, the task's, the file's, the one kept, the default. */
+export async function resolveParameters(
+  plan: TaskPlan,
+  given: JsonObject,
+  kept: JsonObject,
+  connections: Connections,
+  ledger: Ledger,
+): Promise<JsonObject> {
+  const fields = plan.mapping?.parameters ?? {};
+  const names = Object.keys(fields);
+  const called = Object.entries(given)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => [matchName(name, names) ?? name, value]);
+  const variables = Object.entries(kept).filter(([name]) => plan.mapping?.kept.includes(name));
+  const values: JsonObject = {
+    ...Object.fromEntries(variables),
+    ...(await fileValues(plan, fields, connections, ledger)),
+    ...plan.values,
+    ...Object.fromEntries(called),
+  };
+  // A value that is given as empty is NULL, and not the default.
+  const strict = Object.entries(fields).map(([name, field]) => [
+    name,
+    own(values, name) === null ? { ...field, default: undefined } : field,
+  ]);
+  return requireInput(plan.name, Object.fromEntries(strict), values, { unknown: 'refuse' });
+}
+
+/** The values as the task's report and log have them. */
+export function shownParameters({ plan, redactor }: WorkRequest, values: JsonObject): JsonObject {
+  const shown = redactFields(values, objectOf(plan.mapping?.parameters ?? {}));
+  return Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, redactor?.hide(value) ?? value]));
+}
+
+async function fileValues(
+  { parameterFile }: TaskPlan,
+  fields: Fields,
+  connections: Connections,
+  ledger: Ledger,
+): Promise<JsonObject> {
+  if (!parameterFile) return {};
+  const { connection, path, section, encoding } = parameterFile;
+  const invalid = (cause: string): FaultError =>
+    new FaultError('Data.Invalid', `The parameter file "${path}": ${cause}`);
+  const text = await readSmallText(await connections.files(connection), path, 'A parameter file', encoding);
+  const { values, misfit, warning, otherSections } = readParameterFile(text, fields, section);
+  if (otherSections) throw invalid(`There is no section [${section}].`);
+  if (misfit) throw invalid(misfit);
+  if (warning) ledger.warn(`The parameter file "${path}": ${warning}`);
+  return values;
+}

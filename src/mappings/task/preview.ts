@@ -1,0 +1,87 @@
+import { convert } from '#expressions/convert.ts';
+import { TEXT, typeName } from '#model/column-types.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Link, Source, StepPlan } from '#model/mapping-steps.ts';
+import type { TaskPlan } from '#model/plan.ts';
+import type { TextRow } from '../engine/duck.ts';
+import { store } from '../engine/execute.ts';
+import { inStep } from '../engine/failure.ts';
+import { fieldValue } from '../engine/rows.ts';
+import { openersOf } from './connections.ts';
+import { Ledger } from './ledger.ts';
+import { withWork } from './open-work.ts';
+import { runSteps } from './run-steps.ts';
+import { faultOf } from './task-fault.ts';
+import type { TaskPlatform, Work } from './work.ts';
+
+export interface Preview {
+  readonly fields: readonly { readonly name: string; readonly type: string }[];
+  readonly rows: readonly TextRow[];
+  /** How many rows the step gave. */
+  readonly count: number;
+  readonly rejected: number;
+  /** A source had at least as many rows as were asked of it, so totals and counts may be those of a part. */
+  readonly sampled: boolean;
+  /** What a run would have done on the way to these rows, so that its own may differ. Each is a sentence. */
+  readonly skipped: readonly string[];
+}
+
+export interface PreviewRequest {
+  readonly plan: TaskPlan;
+  readonly after: Link;
+  readonly given: JsonObject;
+  /** How many rows are shown, and how many each source gives at most. */
+  readonly limit: number;
+  readonly sample: number;
+}
+
+/** The first rows after a step. It changes nothing: a source that would is a fault, and all else that would is skipped. */
+export function preview(
+  platform: TaskPlatform,
+  { plan, after, given, limit, sample }: PreviewRequest,
+): Promise<Preview> {
+  const request = {
+    platform,
+    openers: openersOf(platform),
+    plan,
+    runId: 'preview',
+    given,
+    sample,
+    signal: new AbortController().signal,
+  };
+  return withWork(request, new Ledger(), async (opened) => {
+    const work = { ...opened, isPreview: true };
+    const made = await runSteps(work, after);
+    const { fields, sql, count } = await inStep(work.mapping.steps[after.step]?.label ?? '', () => store(work, made));
+    const texts = fields.map((field) => convert(fieldValue(field), TEXT).sql);
+    const rows = await work.duck.query(`SELECT ${[...texts, 'NULL'].join(', ')} FROM (${sql}) LIMIT ${limit}`);
+    return {
+      fields: fields.map(({ name, type }) => ({ name, type: typeName(type) })),
+      rows: rows.map((row) => row.slice(0, -1)),
+      count,
+      rejected: work.rejected.count,
+      sampled: work.ledger.sources.some((source) => source.rows >= sample),
+      skipped: skippedIn(work),
+    };
+  }).catch((error: unknown) => Promise.reject(faultOf(error, request)));
+}
+
+function skippedIn({ mapping, ledger }: Work): string[] {
+  const reached = new Set(ledger.steps.map(({ step }) => step));
+  return [
+    ...Object.entries(mapping.lookups).flatMap(([name, { source }]) => skippedSql(`:LKP.${name}`, source)),
+    ...Object.keys(mapping.procedures).map((name) => `:SP.${name} is not called, and gives NULL.`),
+    ...mapping.steps.filter(({ label }) => reached.has(label)).flatMap(skippedBy),
+  ];
+}
+
+function skippedBy(step: StepPlan): string[] {
+  const calls = step.kind === 'procedure' || (step.kind === 'lookup' && 'call' in step.keys && !step.keys.harmless);
+  if (calls) return [`${step.label}: it may change something, so it was not called. Its fields are NULL.`];
+  return 'source' in step.keys ? skippedSql(step.label, step.keys.source) : [];
+}
+
+function skippedSql(label: string, source: Source): string[] {
+  const keys = (['before', 'after'] as const).filter((key) => source.kind === 'database' && source[key]?.length);
+  return keys.map((key) => `${label}: the SQL under "${key}" was not run.`);
+}

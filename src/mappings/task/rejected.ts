@@ -1,0 +1,132 @@
+import { randomBytes } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { posix } from 'node:path';
+import { formatOf } from '#model/files.ts';
+import type { FileTarget } from '#model/mapping-steps.ts';
+import type { Rejects } from '#model/plan.ts';
+import { describeEscapes } from '#model/step-report.ts';
+import { isFault } from '#platform/files/paths.ts';
+import type { FileStore } from '#platform/storage.ts';
+import { store } from '../engine/execute.ts';
+import { rowFailure, StepFailure } from '../engine/failure.ts';
+import type { Rows } from '../engine/rows.ts';
+import { makeFile } from '../targets/file.ts';
+import { laterParts, pathOf } from '../targets/parts.ts';
+import { Account } from './account.ts';
+import { type Batch, listRejects } from './reject-list.ts';
+import { describeRows } from './report.ts';
+import type { Work } from './work.ts';
+
+/** The rows that a task has set aside. */
+export class Rejected {
+  private readonly batches: Batch[] = [];
+
+  get count(): number {
+    return countOf(this.batches);
+  }
+
+  async add(work: Work, given: Rows, why: string, wanted: boolean): Promise<void> {
+    const rows = await store(work, { ...given, scratch: [why] });
+    if (rows.count === 0) return;
+    this.batches.push({ step: work.step, rows, why, wanted });
+    work.account.rejected += rows.count;
+  }
+
+  /** How many more rows may be rejected. A share is of all that is read, so it sets no limit while a source is unread. */
+  allowance({ mapping: { rejects, steps }, ledger }: Work): number {
+    if (!rejects) return 0;
+    const isAllRead = ledger.sources.filter(({ known }) => known).length === steps.filter(isRead).length;
+    if ('percent' in rejects.max && !isAllRead) return Infinity;
+    const most = 'rows' in rejects.max ? rejects.max.rows : (ledger.read * rejects.max.percent) / 100;
+    return Math.floor(most) - countOf(this.unwanted);
+  }
+
+  /** Saves them before anything is committed, and fails the task if there are too many. */
+  async settle(work: Work): Promise<void> {
+    await this.save(work);
+    await this.refuseTooMany(work);
+  }
+
+  /**
+   * Writes them to a file of their own, which no other run touches, and then to `path`, which holds the latest run's.
+   * That needs no lock, and loses nothing wherever it is cut short.
+   */
+  async save(work: Work): Promise<void> {
+    const { rejects } = work.mapping;
+    const rejected = `${describeRows(this.count)} rejected`;
+    if (!rejects) {
+      if (this.count > 0) work.ledger.warn(`${rejected}, and not kept since the mapping has no "rejects".`);
+      return;
+    }
+    const target = targetOf(rejects);
+    const path = await pathOf(work, target);
+    work.destinations.claimFile(work, target, path);
+    const files = await work.connections.files(target.connection);
+    // An earlier run's rejects must not pass for this one's.
+    for (const outdated of await laterParts(work, target)) {
+      await archive(files, outdated);
+      work.outputs.remove(target.connection, outdated);
+    }
+    if (!(await archive(files, path)) && this.count === 0) return;
+
+    const account = new Account('rejects');
+    const strict = { ...work, step: account.step, account, mapping: { ...work.mapping, rejects: undefined } };
+    const { output } = await makeFile(strict, target, await listRejects(work, this.batches, formatOf(path)));
+    if (this.count > 0) {
+      const own = archivePath(path, `${work.runId}-${randomBytes(4).toString('hex')}`);
+      await files.write(own, createReadStream(output.disk), 'fail');
+      const escapes = account.escapedFormulas > 0 ? ` In it, ${describeEscapes(account.escapedFormulas)}.` : '';
+      work.ledger.warn(`${rejected}: see "${own}".${escapes}`);
+    }
+    await files.write(path, createReadStream(output.disk), 'replace');
+  }
+
+  async refuseTooMany(work: Work): Promise<void> {
+    const { duck, ledger, origins, mapping, exposure } = work;
+    const [first] = this.unwanted;
+    if (!first || !mapping.rejects || this.allowance(work) >= 0) return;
+    const [[origin, reason] = []] = await duck.query(
+      `SELECT ${first.rows.origin}, ${first.why} FROM (${first.rows.sql}) LIMIT 1`,
+    );
+    const example = await rowFailure(origins, first.step, origin, exposure.reason(first.step, reason ?? ''));
+    const { max } = mapping.rejects;
+    const limit = 'rows' in max ? max.rows : `${max.percent}%`;
+    throw new StepFailure(
+      first.step,
+      `${countOf(this.unwanted)} of ${describeRows(ledger.read)} were rejected, and "rejects" allows a max of ${limit}. The first: ${example.message}`,
+    );
+  }
+
+  private get unwanted(): Batch[] {
+    return this.batches.filter(({ wanted }) => !wanted);
+  }
+}
+
+function isRead({ kind }: { readonly kind: string }): boolean {
+  return kind === 'read';
+}
+
+function countOf(batches: readonly Batch[]): number {
+  return batches.reduce((sum, { rows }) => sum + rows.count, 0);
+}
+
+function targetOf({ connection, path }: Rejects): FileTarget {
+  return { kind: 'file', connection, path, ifExists: 'replace', newline: '\n', exclude: [] };
+}
+
+/** `bad/rows.csv` has its runs in `bad/rows.runs/`, where no wildcard for the latest meets them. */
+function archivePath(path: string, prefix: string): string {
+  const { dir, name, base } = posix.parse(path);
+  return posix.join(dir, `${name}.runs`, `${prefix}-${base}`);
+}
+
+/** Copies a file that has no archive, as one of 0.2 has not, into one. Gives whether the file is there. */
+async function archive(files: FileStore, path: string): Promise<boolean> {
+  if (!(await files.stat(path))) return false;
+  const copy = archivePath(path, 'earlier');
+  for await (const { name } of files.list(posix.dirname(copy))) if (name.endsWith(posix.basename(path))) return true;
+  await files.write(copy, await files.read(path), 'fail').catch((error: unknown) => {
+    if (!isFault(error, 'File.Exists')) throw error;
+  });
+  return true;
+}

@@ -1,0 +1,251 @@
+import { createReadStream } from 'node:fs';
+import fs from 'node:fs/promises';
+import picomatch from 'picomatch';
+import type { Column, Session, Table } from '#connections/database/session.ts';
+import { quoteTable } from '#connections/database/tables.ts';
+import { convert } from '#expressions/convert.ts';
+import { TEXT } from '#model/column-types.ts';
+import { FaultError } from '#model/fault.ts';
+import type { JsonObject } from '#model/json.ts';
+import { findNamed, matchName } from '#model/names.ts';
+import type { ReplicatedTables, ReplicationPlan } from '#model/plan.ts';
+import { inStep } from '../engine/failure.ts';
+import { intake, spool } from '../engine/intake.ts';
+import { Count } from '../engine/tallies.ts';
+import { typeOfColumn } from './columns.ts';
+import {
+  FIRST_NUMBERS,
+  formatOrdinal,
+  numberBefore,
+  parseOrdinal,
+  presentOf,
+  type Scale,
+  timeBefore,
+} from './incremental/look-back.ts';
+import { atLeast } from './incremental/narrow.ts';
+import type { Work } from './work.ts';
+
+interface Copy extends Omit<ReplicatedTables, 'keys'> {
+  readonly from: Table;
+  readonly to: Table;
+  readonly keys: readonly string[];
+}
+
+/** Copies tables in one transaction. Values go as the source's own text, so no type of ours stands between the two. */
+export async function replicate(work: Work, plan: ReplicationPlan): Promise<void> {
+  const source = await work.connections.database(plan.source);
+  const copies: Copy[] = [];
+  // All tables are made before the transaction begins, since some databases commit at that.
+  for (const [name, tables] of await matchingTables(source, plan))
+    copies.push(await inStep(name, () => prepare(work, plan, name, tables)));
+  const target = await work.connections.transaction(plan.target);
+  // Emptied from the last to the first, tables that refer to earlier ones let go of them in time.
+  for (const copy of copies.toReversed()) {
+    const { to, incremental, deletions } = copy;
+    if (incremental === false) await inStep(to.name, () => target.execute(`DELETE FROM ${quoteTable(target, to)}`));
+    else if (deletions) await inStep(to.name, () => deleteMissing(work, source, target, plan, copy));
+  }
+  for (const copy of copies) await inStep(copy.from.name, () => copyRows(work, source, target, plan, copy));
+}
+
+/** The first entry that matches a table says how it is copied. */
+async function matchingTables(source: Session, plan: ReplicationPlan): Promise<Map<string, ReplicatedTables>> {
+  const isCopy = (name: string): boolean =>
+    plan.source === plan.target && name.toLowerCase().startsWith(plan.prefix.toLowerCase());
+  const all = (await source.tables()).sort();
+  const found = new Map<string, ReplicatedTables>();
+  for (const tables of plan.tables) {
+    const matches = picomatch(tables.match, { nocase: true });
+    const names = /[*?]/.test(tables.match)
+      ? all.filter((name) => matches(name) && !isCopy(name))
+      : [matchName(tables.match, all) ?? tables.match];
+    if (names.length === 0)
+      throw new FaultError('Database.Failed', `No table of "${plan.source}" matches "${tables.match}".`);
+    for (const name of names) if (!found.has(name)) found.set(name, tables);
+  }
+  return found;
+}
+
+async function prepare(
+  { connections }: Work,
+  plan: ReplicationPlan,
+  name: string,
+  tables: ReplicatedTables,
+): Promise<Copy> {
+  const from = await (await connections.database(plan.source)).describe(name);
+  if (!from) throw new FaultError('Database.Failed', `"${plan.source}" has no table "${name}".`);
+  const keys = (tables.keys ?? from.keys).map((key) => columnOf(from, key));
+  if (tables.incremental !== false && keys.length === 0) {
+    throw new FaultError('Database.Failed', `The table has no primary key. Give it "keys", or "incremental: false".`);
+  }
+  const target = await connections.database(plan.target);
+  const copyName = plan.prefix + from.name;
+  if (!(await target.describe(copyName)))
+    await target.createTable(
+      copyName,
+      from.columns.map((column) => ({ ...column, generated: false })),
+      keys,
+    );
+  return { ...tables, from, keys, to: (await target.describe(copyName)) as Table };
+}
+
+/** Deletes the rows of the copy whose keys the source does not have. Keys are compared as values of the source's types. */
+async function deleteMissing(
+  work: Work,
+  source: Session,
+  target: Session,
+  plan: ReplicationPlan,
+  copy: Copy,
+): Promise<void> {
+  const { duck, ledger } = work;
+  const { from, to, keys } = copy;
+  const texts = keys.map(() => duck.name());
+  async function keysIn(session: Session, table: Table): Promise<string> {
+    const names = keys.map((key) => session.quote(columnOf(table, key)));
+    const { batches } = await session.read({ sql: `SELECT 1, ${names.join(', ')} FROM ${quoteTable(session, table)}` });
+    const values = keys.map((key, index) => {
+      const type = typeOfColumn(findNamed(key, from.columns) as Column);
+      return `${convert({ sql: `rtrim(${texts[index]})`, type: TEXT, label: key }, type).sql} AS key${index}`;
+    });
+    return `SELECT *, ${values.join(', ')} FROM (${await intake(duck, ['one', ...texts], batches)})`;
+  }
+  const same = keys.map((_, index) => `copied.key${index} IS NOT DISTINCT FROM live.key${index}`).join(' AND ');
+  const missing = `(${await keysIn(target, to)}) copied ANTI JOIN (${await keysIn(source, from)}) live ON ${same}`;
+  const file = duck.file();
+  const { rows } = await spool(file, keys.length, duck.stream(`SELECT DISTINCT ${texts.join(', ')} FROM ${missing}`));
+  if (rows === 0) return;
+  const load = { table: plan.prefix + from.name, columns: keys, mode: 'delete', keys } as const;
+  const { changed } = await target.load(load, createReadStream(file));
+  const account = ledger.step(`${from.name}, deleted`);
+  account.inputs = [Count.of(rows)];
+  account.rows = changed;
+  account.remainder = 'unapplied';
+  account.target = { connection: plan.target };
+  ledger.written += changed;
+}
+
+async function copyRows(
+  work: Work,
+  source: Session,
+  target: Session,
+  plan: ReplicationPlan,
+  copy: Copy,
+): Promise<void> {
+  const { duck, ledger } = work;
+  const { from, to, keys, incremental } = copy;
+  ledger.doing = from.name;
+  const columns = from.columns.filter(
+    ({ name }) => !to.columns.find((column) => column.name === columnOf(to, name))?.generated,
+  );
+  const select = `SELECT ${columns.map(({ name }) => source.quote(name)).join(', ')} FROM ${quoteTable(source, from)}`;
+  const column = typeof incremental === 'string' ? findNamed(columnOf(from, incremental), from.columns) : undefined;
+  const began = work.platform.now?.() ?? Date.now();
+  const changed = column && (await changedSince(work, source, target, copy, column));
+  const { batches } = await source.read(
+    changed ? { sql: `${select} WHERE ${changed.sql}`, params: changed.params } : { sql: select },
+  );
+  const file = duck.file();
+  const { rows } = await spool(file, columns.length, batches);
+  ledger.source().rows = rows;
+  const load = {
+    table: plan.prefix + from.name,
+    columns: columns.map(({ name }) => name),
+    ...(incremental === false ? { mode: 'insert' as const } : { mode: 'upsert' as const, keys }),
+  };
+  const count = rows === 0 ? 0 : (await target.load(load, createReadStream(file))).changed;
+  const account = ledger.step(from.name);
+  account.inputs = [Count.of(rows)];
+  account.rows = count;
+  account.remainder = 'unapplied';
+  account.target = { connection: plan.target };
+  ledger.written += count;
+  await fs.rm(file);
+  if (column) await keepPosition(work, target, copy, column, began);
+}
+
+/**
+ * The copy itself says how far it has come, so the mark can never be ahead of the data. Rows within the look-back are
+ * read again, since more may have been committed meanwhile; so are those that have no value to compare.
+ */
+async function changedSince(
+  work: Work,
+  source: Session,
+  target: Session,
+  copy: Copy,
+  column: Column,
+): Promise<{ sql: string; params: JsonObject } | undefined> {
+  const mark = await greatestIn(target, copy, column);
+  if (mark === null) return undefined;
+  const name = source.quote(column.name);
+  const bound = await boundOf(work, target, copy, column, mark);
+  const condition = bound === undefined ? undefined : await atLeast(work, source, column, bound);
+  return condition
+    ? { sql: condition.sql, params: condition.sql.includes(':stepgate_from') ? { stepgate_from: condition.from } : {} }
+    : { sql: `${name} >= :mark OR ${name} IS NULL`, params: { mark } };
+}
+
+/** Undefined for a column that is neither a time nor a number, such as a row version. */
+async function boundOf(
+  work: Work,
+  target: Session,
+  copy: Copy,
+  column: Column,
+  mark: string,
+): Promise<string | undefined> {
+  const scale = scaleOf(column);
+  if (scale === undefined) return undefined;
+  const greatest = await parseOrdinal(work, mark, scale);
+  if (scale === 'number') {
+    const { mark: set, window } = work.variables.position(positionName(copy, column));
+    const kept = window?.from ?? set;
+    const from =
+      copy.lookBack && 'numbers' in copy.lookBack
+        ? greatest - BigInt(copy.lookBack.numbers)
+        : kept
+          ? await parseOrdinal(work, kept, scale)
+          : greatest - FIRST_NUMBERS;
+    return String(from < greatest ? from : greatest);
+  }
+  const present = await presentOf(work, scale);
+  const now = formatOrdinal(present, scale).replace(/\.\d+/, '');
+  const past = greatest > present ? await greatestIn(target, copy, column, now) : null;
+  const latest = past === null ? greatest : await parseOrdinal(work, past, scale);
+  return formatOrdinal(await timeBefore(work, latest, scale, copy), scale);
+}
+
+/** Keeps which whole numbers had been given out by now, which the copy cannot say. */
+async function keepPosition(work: Work, target: Session, copy: Copy, column: Column, began: number): Promise<void> {
+  const mark = scaleOf(column) === 'number' ? await greatestIn(target, copy, column) : null;
+  if (mark === null) return;
+  const name = positionName(copy, column);
+  const greatest = await parseOrdinal(work, mark, 'number');
+  const ended = work.platform.now?.() ?? Date.now();
+  const { from, history } = numberBefore(greatest, work.variables.position(name).window, copy, { began, ended });
+  work.variables.advance(name, { mark: String(greatest), from: String(from), history });
+}
+
+function positionName({ from }: Copy, { name }: Column): string {
+  return `${from.name}.${name}`.toLowerCase();
+}
+
+function scaleOf({ type, zoned, scale }: Column): Scale | undefined {
+  if (type === 'integer' || (type === 'decimal' && !scale)) return 'number';
+  return type === 'date' ? 'date' : type === 'datetime' ? (zoned ? 'instant' : 'clock') : undefined;
+}
+
+async function greatestIn(target: Session, { to }: Copy, column: Column, atMost?: string): Promise<string | null> {
+  const name = target.quote(columnOf(to, column.name));
+  const sql = `SELECT MAX(${name}) FROM ${quoteTable(target, to)}`;
+  const { batches } = await target.read(
+    atMost ? { sql: `${sql} WHERE ${name} <= :most`, params: { most: atMost } } : { sql },
+  );
+  let greatest: string | null = null;
+  for await (const batch of batches) greatest = batch[0]?.[0] ?? greatest;
+  return greatest;
+}
+
+function columnOf(table: Table, wanted: string): string {
+  const name = findNamed(wanted, table.columns)?.name;
+  if (name !== undefined) return name;
+  throw new FaultError('Database.Failed', `The table "${table.name}" has no column "${wanted}".`);
+}

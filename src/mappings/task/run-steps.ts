@@ -1,0 +1,131 @@
+import { type Link, linksOf, type StepKind, type StepPlan } from '#model/mapping-steps.ts';
+import { execute, store, withinMemory } from '../engine/execute.ts';
+import { inStep } from '../engine/failure.ts';
+import { filtered, type Rows, rowsOf, where } from '../engine/rows.ts';
+import type { Count } from '../engine/tallies.ts';
+import { RUN_STEP } from '../steps/runners.ts';
+import type { Account } from './account.ts';
+import { loadLookups } from './unconnected.ts';
+import type { Work } from './work.ts';
+
+/** What a step has made, and the counts of all its rows and of each of its groups. */
+interface Output {
+  readonly rows: Rows;
+  readonly count: Count;
+  readonly groups: ReadonlyMap<string, Count>;
+}
+
+/** Runs a mapping's steps in order. With `wanted`, it runs only those that lead there, and gives those rows. */
+export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
+  try {
+    return await runEach(work, wanted);
+  } catch (error) {
+    // The rejects often tell why the task failed. Its own fault matters more than one in writing them.
+    if (!work.isPreview && work.rejected.count > 0) await work.rejected.save(work).catch(() => {});
+    throw work.exposure.failure(error);
+  }
+}
+
+async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
+  const { duck, ledger, mapping } = work;
+  const needed = wanted ? leadingTo(wanted, mapping.steps) : new Set(mapping.steps.keys());
+  const links = [
+    ...mapping.steps.flatMap((step, index) => (needed.has(index) ? linksOf(step) : [])),
+    ...(wanted ? [wanted] : []),
+  ];
+  const outputs = new Map<number, Output>();
+  const nothing = rowsOf(duck, 'SELECT 1 WHERE false', [], () => 'NULL::BIGINT');
+
+  const countsOf = ({ step, group }: Link): Count[] => {
+    const output = outputs.get(step);
+    const count = group === undefined ? output?.count : output?.groups.get(group);
+    return count ? [count] : [];
+  };
+  const take = (link: Link): Rows => {
+    const { groups, ...rows } = outputs.get(link.step)?.rows ?? nothing;
+    if (link.group === undefined) return rows;
+    return { ...where(duck, rows, groups?.[link.group] ?? 'false'), uncounted: countsOf(link) };
+  };
+
+  await loadLookups(work);
+  for (const [index, step] of mapping.steps.entries()) {
+    if (!needed.has(index)) continue;
+    const account = ledger.step(step.label);
+    account.inputs = inputsOf(step).flatMap(countsOf);
+    account.remainder = remainderOf(step);
+    const here = { ...work, step: step.label, account };
+    const takers = links.filter((link) => link.step === index);
+    ledger.doing = step.label;
+    await inStep(step.label, async () => {
+      const given = step.from ? take(step.from) : nothing;
+      // A write runs its query, so whoever takes the rows after it would run that a second time.
+      const input = step.kind === 'write' && takers.length > 0 ? await store(here, given) : given;
+      const made = await runStep(step, input, here, take);
+      if (step.kind === 'write')
+        return void outputs.set(index, { rows: made, count: account.inputs[0] ?? account, groups: new Map() });
+
+      const taken = Object.keys(made.groups ?? {}).filter((name) => takers.some(({ group }) => group === name));
+      const isRouted = step.kind === 'route' && takers.every(({ group }) => group !== undefined);
+      const passed = isRouted ? inGroups(here, made, taken) : made;
+      const rows = { ...passed, scratch: [], uncounted: [...passed.uncounted, account] };
+      const groups = new Map(taken.map((name) => [name, ledger.step(`${step.label}.${name}`)]));
+      if (takers.length === 0) await execute(here, rows, `SELECT count(*) FROM (${rows.sql})`);
+      const kept =
+        takers.length > 1 ? await store(here, rows) : await withinMemory(here, takers.length > 0 ? rows : nothing);
+      outputs.set(index, { rows: kept, count: account, groups });
+    });
+    const awaited = [...mapping.steps.slice(index + 1).flatMap(linksOf), ...(wanted ? [wanted] : [])];
+    const live = [...awaited.flatMap((link) => outputs.get(link.step)?.rows ?? []), ...work.lookups.values()];
+    await duck.dropUnused(live.map(({ sql }) => sql));
+  }
+  await work.sourceFiles.requireUnchanged();
+  return wanted ? take(wanted) : nothing;
+}
+
+function runStep<Kind extends StepKind>(
+  step: StepPlan<Kind>,
+  rows: Rows,
+  work: Work,
+  take: (link: Link) => Rows,
+): Promise<Rows> | Rows {
+  return RUN_STEP[step.kind](step.keys, rows, work, take);
+}
+
+/** The rows of a route that are in any of these groups. */
+function inGroups(work: Work, rows: Rows, names: readonly string[]): Rows {
+  const groups = rows.groups ?? {};
+  if (names.length === Object.keys(groups).length) return rows;
+  return filtered(work, rows, ['false', ...names.map((name) => groups[name])].join(' OR '), 'unrouted');
+}
+
+/** The steps whose rows go into a step's account. The other side of a join has an account of its own. */
+function inputsOf(step: StepPlan): readonly Link[] {
+  if (step.kind === 'union') return step.keys.ownListed ? step.keys.with : linksOf(step);
+  return step.from ? [step.from] : [];
+}
+
+function remainderOf(step: StepPlan): Account['remainder'] {
+  switch (step.kind) {
+    case 'distinct':
+      return 'duplicate';
+    case 'aggregate':
+      return 'merged';
+    case 'rank':
+      return step.keys.top === undefined ? undefined : 'condition';
+    case 'lookup':
+      return 'source' in step.keys && step.keys.onMultiple === 'all' ? 'added' : undefined;
+    case 'join':
+    case 'normalize':
+    case 'java':
+    case 'script':
+      return 'added';
+    default:
+      return undefined;
+  }
+}
+
+function leadingTo(wanted: Link, steps: readonly StepPlan[]): Set<number> {
+  const needed = new Set([wanted.step]);
+  for (const index of needed) for (const link of steps[index] ? linksOf(steps[index]) : []) needed.add(link.step);
+  return needed;
+}

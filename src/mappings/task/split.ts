@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import type { DatabaseSource } from '#model/mapping-steps.ts';
+import { MOST_PARTS, type Part } from '#model/plan.ts';
+import { textStream } from '#platform/files/streams.ts';
+import { evaluateSetting } from '../engine/formulas.ts';
+import { wholeKey } from '../sources/database.ts';
+import { matchingPaths } from '../sources/files.ts';
+import { progressOf, start } from './commit/earlier-runs.ts';
+import { Ledger } from './ledger.ts';
+import { type Request, withWork } from './open-work.ts';
+import { faultOf } from './task-fault.ts';
+import type { Work } from './work.ts';
+
+/** The parts of a partitioned task. */
+export async function split(request: Request): Promise<readonly Part[]> {
+  try {
+    const { progress, parts: earlier } = await start(request);
+    const parts = earlier ?? (await splitAnew(request, progress.id));
+    await progressOf(request, progress.id, parts).open();
+    return parts;
+  } catch (error) {
+    throw faultOf(error, request);
+  }
+}
+
+function splitAnew(request: Request, progress: string): Promise<Part[]> {
+  const { key, concurrency = 1 } = request.plan.partition ?? {};
+  const parts = (of: number, shared: Partial<Part>): Part[] =>
+    Array.from({ length: of }, (_, index) => ({ index, of, progress, ...shared }));
+  return withWork(request, new Ledger(), async (work) => {
+    const [source] = work.mapping.steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
+    if (key !== undefined || source?.kind !== 'file') {
+      return parts(
+        concurrency,
+        key !== undefined && source?.kind === 'database' ? await rangeOf(work, source, key) : {},
+      );
+    }
+    // Listed once, so that a file which comes or goes meanwhile cannot shift the others from part to part.
+    const paths = await matchingPaths(work, source);
+    const listing = `.parts/${randomUUID()}.json`;
+    await work.platform.storage.stage(progress).write(listing, textStream([JSON.stringify(paths)]), 'fail');
+    return parts(Math.min(paths.length, MOST_PARTS), { listing });
+  });
+}
+
+/** With a whole-number key, each part asks the database for its own rows alone. */
+async function rangeOf(work: Work, source: DatabaseSource, key: string): Promise<Pick<Part, 'range'>> {
+  if (!('table' in source.query)) return {};
+  const session = await work.connections.database(source.connection);
+  const keyed = await wholeKey(session, await evaluateSetting(work, source.query.table), source, key);
+  if (!keyed) return {};
+  const { batches } = await session.read({
+    sql: `SELECT MIN(${keyed.column}) AS least_key, MAX(${keyed.column}) AS greatest_key FROM ${keyed.table}`,
+  });
+  let range: Part['range'] = ['0', '0'];
+  for await (const [[least, greatest] = []] of batches) if (least && greatest) range = [least, greatest];
+  return { range };
+}

@@ -1,0 +1,71 @@
+import type { Scope } from '#expressions/scope.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Link, StepKeys, StepKind } from '#model/mapping-steps.ts';
+import type { MappingPlan, Part } from '#model/plan.ts';
+import type { SourceFiles } from '#platform/files/unchanged.ts';
+import type { Platform } from '#platform/platform.ts';
+import type { RunHooks } from '#runs/run.ts';
+import type { Duck } from '../engine/duck.ts';
+import type { Stored } from '../engine/execute.ts';
+import type { Origins } from '../engine/origins.ts';
+import type { Rows } from '../engine/rows.ts';
+import type { Exposure } from '../steps/mask/exposure.ts';
+import type { Destinations } from '../targets/destinations.ts';
+import type { Outputs } from '../targets/outputs.ts';
+import type { Account } from './account.ts';
+import type { CallLog } from './commit/calls.ts';
+import type { Connections } from './connections.ts';
+import type { Ledger } from './ledger.ts';
+import type { Rejected } from './rejected.ts';
+import type { Variables } from './variables.ts';
+
+export type TaskPlatform = Pick<
+  Platform,
+  'manifest' | 'plans' | 'storage' | 'table' | 'secrets' | 'endpoints' | 'log' | 'onClose' | 'now' | 'workers'
+> &
+  Pick<RunHooks, 'waiting'>;
+
+/** What is the same for all rows: the parameters, the time of the start, and the `$PM…` names. */
+export type Constants = Pick<Scope, 'parameters' | 'parameter' | 'startedAt' | 'builtIns'>;
+
+/** All that a step can reach while its task runs. */
+export interface Work {
+  readonly platform: TaskPlatform;
+  readonly runId: string;
+  readonly signal: AbortSignal;
+  readonly mapping: MappingPlan;
+  /** The label of the step at work. */
+  readonly step: string;
+  readonly account: Account;
+  readonly parameters: JsonObject;
+  readonly constants: Constants;
+  /** In a partitioned task: this worker's share, and the field that the rows are dealt out by. */
+  readonly part?: (Part & { readonly key?: string | undefined }) | undefined;
+  /** Nothing outside the task may change. */
+  readonly isPreview?: boolean;
+  /** In a preview: how many rows each `read` gives at most. A lookup's source has no such limit. */
+  readonly sample?: number | undefined;
+
+  readonly duck: Duck;
+  readonly origins: Origins;
+  readonly connections: Connections;
+  readonly sourceFiles: SourceFiles;
+  readonly outputs: Outputs;
+  /** Absent in a preview, which makes no call that changes anything. */
+  readonly calls?: CallLog | undefined;
+  readonly ledger: Ledger;
+  readonly destinations: Destinations;
+  readonly rejected: Rejected;
+  readonly exposure: Exposure;
+  readonly variables: Variables;
+  /** The rows of the unconnected lookups. */
+  readonly lookups: Map<string, Stored>;
+}
+
+/** Gives the rows that a step passes on. `take` gives those of another step. */
+export type RunStep<Kind extends StepKind> = (
+  keys: StepKeys[Kind],
+  rows: Rows,
+  work: Work,
+  take: (link: Link) => Rows,
+) => Promise<Rows> | Rows;

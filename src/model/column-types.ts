@@ -1,0 +1,145 @@
+import type { Notation } from './files.ts';
+
+export interface DecimalType {
+  readonly kind: 'decimal';
+  readonly precision: number;
+  readonly scale: number;
+  /** Nobody chose the scale, as with a quotient, so the value is written without trailing zeros. */
+  readonly loose?: true;
+}
+
+export interface DatetimeType {
+  readonly kind: 'datetime';
+  /** Whether its values come with an offset. Those that may do so keep their instant, as the keys of instants.ts. */
+  readonly offset?: 'always' | 'optional';
+}
+
+/** The type of a mapping's field. `unknown` is for `check` alone: when a task runs, every field has a type. */
+export type ColumnType =
+  | { readonly kind: 'text' | 'integer' | 'bigint' | 'double' | 'boolean' | 'date' | 'json' | 'unknown' }
+  | DatetimeType
+  | { readonly kind: 'text'; readonly undeclared: true }
+  | { readonly kind: 'text' | 'json'; readonly notation: Notation }
+  | DecimalType;
+
+export const MAX_PRECISION = 38;
+
+export const TEXT: ColumnType = { kind: 'text' };
+/** Text only for want of a declaration, so it may spell numbers or dates. */
+export const UNDECLARED: ColumnType = { kind: 'text', undeclared: true };
+export const INTEGER: ColumnType = { kind: 'integer' };
+export const BIGINT: ColumnType = { kind: 'bigint' };
+export const DOUBLE: ColumnType = { kind: 'double' };
+export const BOOLEAN: ColumnType = { kind: 'boolean' };
+export const DATE: ColumnType = { kind: 'date' };
+/** A wall-clock time, with no zone. */
+export const DATETIME: ColumnType = { kind: 'datetime' };
+/** An instant, from a column that has a time zone. */
+export const ZONED: ColumnType = { kind: 'datetime', offset: 'always' };
+/** Either of the two, from value to value, as in text. */
+export const ANY_DATETIME: ColumnType = { kind: 'datetime', offset: 'optional' };
+export const NESTED: ColumnType = { kind: 'json' };
+export const UNKNOWN: ColumnType = { kind: 'unknown' };
+/** An exact number of no declared size: 20 digits before the point, so any bigint fits, and 18 after it. */
+export const NUMBER: DecimalType = { kind: 'decimal', precision: MAX_PRECISION, scale: 18, loose: true };
+
+export function decimal(precision: number, scale: number, loose = false): DecimalType {
+  return { kind: 'decimal', precision: Math.min(precision, MAX_PRECISION), scale, ...(loose && { loose }) };
+}
+
+const NAMED = new Map<string, ColumnType>([
+  ...[TEXT, INTEGER, BIGINT, DOUBLE, BOOLEAN, DATE, DATETIME, NESTED].map((type) => [type.kind, type] as const),
+  ['number', NUMBER],
+  ['decimal', NUMBER],
+]);
+
+export const TYPE_SPELLINGS: readonly string[] = [...NAMED.keys(), 'decimal(12,2)'];
+
+/** The type that a user means by `integer` or `decimal(12,2)`. */
+export function parseType(written: string): ColumnType | undefined {
+  const name = written.trim().toLowerCase();
+  const sized = /^decimal\s*\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)$/.exec(name);
+  if (!sized) return NAMED.get(name);
+  const [precision, scale] = [Number(sized[1]), Number(sized[2] ?? 0)];
+  return precision >= 1 && precision <= MAX_PRECISION && scale <= precision ? decimal(precision, scale) : undefined;
+}
+
+/** A type as users write it. */
+export function typeName(type: ColumnType): string {
+  if (type.kind !== 'decimal') return type.kind;
+  return type.loose ? 'number' : `decimal(${type.precision},${type.scale})`;
+}
+
+const SQL_TYPES = {
+  text: 'VARCHAR',
+  integer: 'INTEGER',
+  bigint: 'BIGINT',
+  double: 'DOUBLE',
+  boolean: 'BOOLEAN',
+  date: 'DATE',
+  datetime: 'TIMESTAMP',
+  json: 'JSON',
+  unknown: 'VARCHAR',
+} as const;
+
+/** DuckDB's name for a type. */
+export function sqlType(type: ColumnType): string {
+  if (keepsInstant(type)) return 'VARCHAR';
+  return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : SQL_TYPES[type.kind];
+}
+
+export function isWhole({ kind }: ColumnType): boolean {
+  return kind === 'integer' || kind === 'bigint';
+}
+
+export function isNumeric(type: ColumnType): boolean {
+  return isWhole(type) || type.kind === 'decimal' || type.kind === 'double';
+}
+
+export function isTemporal({ kind }: ColumnType): boolean {
+  return kind === 'date' || kind === 'datetime';
+}
+
+export function keepsInstant(type: ColumnType): boolean {
+  return type.kind === 'datetime' && type.offset !== undefined;
+}
+
+export function isZoned(type: ColumnType): boolean {
+  return type.kind === 'datetime' && type.offset === 'always';
+}
+
+/** The type that holds the dates and times of them all. */
+export function widestTime(types: readonly ColumnType[]): ColumnType {
+  if (types.every(({ kind }) => kind === 'date')) return DATE;
+  if (types.some(isZoned)) return ZONED;
+  return types.some(keepsInstant) ? ANY_DATETIME : DATETIME;
+}
+
+/** Whether a value of this type is text that may turn out to spell a number or a date. */
+export function isTextual({ kind }: ColumnType): boolean {
+  return kind === 'text' || kind === 'json';
+}
+
+/** How the source of a text writes numbers and dates, for as long as the text is as the source had it. */
+export function notationOf(type: ColumnType): Notation {
+  return 'notation' in type ? type.notation : {};
+}
+
+export function withNotation(type: ColumnType, notation: Notation): ColumnType {
+  return type.kind === 'text' || type.kind === 'json' ? { ...type, kind: type.kind, notation } : type;
+}
+
+/** The narrowest decimal that holds every value of an exact type. */
+export function asDecimal(type: ColumnType): DecimalType {
+  if (type.kind === 'decimal') return type;
+  return decimal(type.kind === 'bigint' ? 19 : 10, 0);
+}
+
+/** The type that holds the numbers of both. */
+export function widerNumber(a: ColumnType, b: ColumnType): ColumnType {
+  if (a.kind === 'double' || b.kind === 'double') return DOUBLE;
+  if (isWhole(a) && isWhole(b)) return a.kind === 'bigint' ? a : b;
+  const [x, y] = [asDecimal(a), asDecimal(b)];
+  const scale = Math.max(x.scale, y.scale);
+  return decimal(Math.max(x.precision - x.scale, y.precision - y.scale) + scale, scale, x.loose ?? y.loose);
+}

@@ -1,0 +1,150 @@
+import type { ColumnType } from './column-types.ts';
+import type { Fields } from './fields.ts';
+import type { JsonObject } from './json.ts';
+import type { SecretRef } from './manifest.ts';
+import type { Comparison, Formula, Incremental, LookupSource, StepPlan } from './mapping-steps.ts';
+import type { TaskPayload } from './payloads.ts';
+import { type FunctionId, functionName } from './resources.ts';
+
+/** What `run-task` does for one task. */
+export interface TaskPlan extends TaskWork {
+  readonly name: string;
+  /** The function that runs it, or whose job does. */
+  readonly function: FunctionId;
+  /** It runs as a job, which has a JDK and no 15-minute limit. */
+  readonly job: boolean;
+  readonly partition?: Partition;
+}
+
+/** A task runs a mapping, replicates tables, or runs the sessions of a PowerCenter workflow. */
+export interface TaskWork {
+  readonly workflow?: WorkflowPlan;
+  readonly mapping?: MappingPlan;
+  readonly replication?: ReplicationPlan;
+  /** The parameters' values that the task itself gives. They come after the caller's. */
+  readonly values: JsonObject;
+  /** A parameter file that is read at the start of each run. Its values come after the task's. */
+  readonly parameterFile?: {
+    readonly connection: string;
+    readonly path: string;
+    readonly section?: string;
+    readonly encoding?: string;
+  };
+}
+
+export interface WorkflowPlan {
+  /** Its own variables, and its sessions' parameters. */
+  readonly parameters: Fields;
+  /** What its variables begin as. */
+  readonly variables: JsonObject;
+  readonly sessions: readonly SessionPlan[];
+}
+
+export interface SessionPlan extends Pick<TaskWork, 'values'> {
+  readonly name: string;
+  readonly mapping: MappingPlan;
+  /** Each parameter with the workflow's variable that it gets before the session, and each variable with the parameter that it gets after it. */
+  readonly takes: Readonly<Record<string, string>>;
+  readonly gives: Readonly<Record<string, string>>;
+}
+
+export interface Partition {
+  /** The field whose value says which part a row is in. Absent where whole files are dealt out. */
+  readonly key?: string;
+  readonly concurrency: number;
+}
+
+export interface MappingPlan {
+  readonly name: string;
+  /** With the mapping variables. */
+  readonly parameters: Fields;
+  /** The parameters that are mapping variables: the value that a run leaves is the next one's default. */
+  readonly kept: readonly string[];
+  readonly steps: readonly StepPlan[];
+  readonly lookups: Readonly<Record<string, UnconnectedLookup>>;
+  readonly procedures: Readonly<Record<string, UnconnectedProcedure>>;
+  readonly rejects?: Rejects;
+  readonly maskKey?: SecretRef;
+}
+
+/** What `:LKP.name(…)` calls, with one argument for each condition. */
+export interface UnconnectedLookup extends LookupSource {
+  readonly on: readonly { readonly theirs: string; readonly is: Comparison }[];
+  readonly returns: string;
+}
+
+/** What `:SP.name(…)` calls. */
+export interface UnconnectedProcedure {
+  readonly connection: string;
+  readonly procedure: string;
+  readonly args: readonly string[];
+  readonly returns: ColumnType;
+  readonly repeatable?: boolean;
+}
+
+export interface Rejects {
+  readonly connection: string;
+  readonly path: Formula;
+  readonly max: { readonly rows: number } | { readonly percent: number };
+}
+
+export interface ReplicationPlan {
+  readonly source: string;
+  readonly target: string;
+  /** What stands before a table's name at the target. */
+  readonly prefix: string;
+  readonly tables: readonly ReplicatedTables[];
+}
+
+export interface ReplicatedTables {
+  /** A name, or a wildcard. */
+  readonly match: string;
+  /** Absent for the source's primary key. */
+  readonly keys?: readonly string[];
+  /** The column that grows when a row changes. True: every row is upserted. False: the target's rows are replaced. */
+  readonly incremental: string | boolean;
+  readonly lookBack?: Incremental['lookBack'];
+  /** An incremental copy loses the rows whose keys the source no longer has. */
+  readonly deletions?: boolean;
+}
+
+/** One worker's share of a partitioned task. It is all that the workers have in common, so they agree on the split. */
+export interface Part {
+  /** From 0. */
+  readonly index: number;
+  readonly of: number;
+  /** What the parts record their commits under. It also names the stage of `listing`. Absent in the parts of 0.2.0. */
+  readonly progress?: string;
+  /** The file that lists the files to deal out. */
+  readonly listing?: string;
+  /** The least and the greatest value of a whole-number key in a database. */
+  readonly range?: readonly [string, string];
+}
+
+/** What a task's own machine sends to `run-task`, and to the job. */
+export interface WorkPayload extends TaskPayload {
+  /** `split` gives the `Part`s. `collect` gives a job's result, or null if the job is to run again. Absent: run. */
+  readonly phase?: 'split' | 'collect';
+  readonly part?: Part;
+}
+
+/** The variable in which a job gets its `WorkPayload`: JSON, URL-encoded so that CodeBuild sees no `$` to expand. */
+export const JOB_VARIABLE = 'STEPGATE_JOB';
+
+export function jobName(prefix: string, id: FunctionId): string {
+  return `${functionName(prefix, id)}-job`;
+}
+
+/** A task's parts and their results must each fit one state. With more files than this, a part takes several. */
+export const MOST_PARTS = 500;
+
+/** Whether a run of it goes on from what the last one saved. */
+export function keepsState({ mapping, replication, workflow }: Partial<TaskWork>): boolean {
+  const mappings = mapping ? [mapping] : (workflow?.sessions ?? []).map((session) => session.mapping);
+  return (
+    replication?.tables.some(({ incremental }) => typeof incremental === 'string') === true ||
+    mappings.some(
+      ({ kept, steps }) => kept.length > 0 || steps.some((step) => step.kind === 'read' && step.keys.incremental),
+    )
+  );
+}

@@ -1,0 +1,133 @@
+import { memberType } from './field-values.ts';
+import { ANY, type Field, type Fields } from './fields.ts';
+import { isObject, type Json } from './json.ts';
+import { isSecretName } from './secrets.ts';
+
+// A secret travels through a run sealed, and only where its type says so. Only leaves carry the mark: text, and values
+// of unknown shape.
+
+/** What is shown in a secret's place. */
+export const REDACTED = '[secret]';
+
+/** A sealed secret, which may stand inside other text. */
+export const SEALED = /\[secret:([\w-]{60,})\]/g;
+
+const STRENGTHS = [undefined, 'within', 'inferred', true] as const;
+
+const itemOf = (field: Field): Field => (field.type === 'list' ? (field.of ?? ANY) : field);
+
+export function leavesOf(field: Field): Field[] {
+  const parts = field.of ? [field.of] : field.fields && Object.values(field.fields);
+  return parts ? parts.flatMap(leavesOf) : [field];
+}
+
+export function holdsSecret({ secret, of, fields = {} }: Field): boolean {
+  return Boolean(secret) || (of !== undefined && holdsSecret(of)) || Object.values(fields).some(holdsSecret);
+}
+
+/** A state machine checks numbers, dates and choices itself, so they cannot be sealed. */
+export function canBeSecret(field: Field): boolean {
+  if (field.enum || field.secret === false) return false;
+  return field.type === 'list' ? canBeSecret(itemOf(field)) : ['text', 'object', 'any'].includes(field.type);
+}
+
+export function strongestSecrecy(fields: readonly Field[]): Field['secret'] {
+  const leaves = fields.flatMap(leavesOf);
+  return STRENGTHS.findLast((strength) => leaves.some(({ secret }) => secret === strength));
+}
+
+/** Whether some part of it is sealed for certain, and not only if it turns out to hold a credential. */
+export function isSurelySecret(field: Field): boolean {
+  return leavesOf(field).some(({ secret }) => secret === true || secret === 'inferred');
+}
+
+/** `to`, marked wherever a value of type `from` would put a secret. */
+export function withSecrets(to: Field, from: Field): Field {
+  if (!holdsSecret(from) || !canBeSecret(to)) return to;
+  if (to.type === 'list') return { ...to, of: withSecrets(itemOf(to), itemOf(from)) };
+  if (to.fields) return mapMembers(to, (member, name) => withSecrets(member, memberType(itemOf(from), name) ?? ANY));
+  const secret = to.type !== 'text' && isFoundByName(from) ? 'within' : strongestSecrecy([from]);
+  return { ...to, secret: strongestSecrecy([to, { ...ANY, secret }]) };
+}
+
+/** Whether each of its secrets is under a name that gives it away. */
+function isFoundByName(field: Field): boolean {
+  const { secret, fields = {} } = itemOf(field);
+  if (secret) return secret === 'within';
+  const { of } = field;
+  if (of?.of) return isFoundByName(of);
+  return Object.entries(fields).every(([name, member]) => isSecretName(name) || isFoundByName(member));
+}
+
+/** Whether a secret in `from` would land where `to` cannot hold it sealed. */
+export function revealsSecret(from: Field, to: Field): boolean {
+  if (!holdsSecret(from)) return false;
+  if (!canBeSecret(to)) return true;
+  if (to.type === 'list') return revealsSecret(itemOf(from), itemOf(to));
+  const members = Object.entries(to.fields ?? {});
+  return members.some(([name, member]) => revealsSecret(memberType(itemOf(from), name) ?? ANY, member));
+}
+
+/** A declared field with the `secret` of each object and list moved to its leaves. */
+export function spreadSecrecy(field: Field): Field {
+  const { secret, ...bare } = field;
+  if (field.type === 'list' && (field.of || secret !== undefined)) {
+    return { ...bare, of: spreadSecrecy(inheriting(itemOf(field), secret)) };
+  }
+  return field.fields ? mapMembers(bare, (member) => spreadSecrecy(inheriting(member, secret))) : field;
+}
+
+function inheriting(field: Field, secret: Field['secret']): Field {
+  return secret === undefined || field.secret !== undefined || !canBeSecret(field) ? field : { ...field, secret };
+}
+
+/** Fields by which values enter a run. Those that are named like a credential are secret without being declared so. */
+export function withSecretsByName(fields: Fields): Fields {
+  const mark = (field: Field, name: string): Field => {
+    if (isSecretName(name)) return withSecrets(field, { ...ANY, secret: 'inferred' });
+    if (field.of) return { ...field, of: mark(field.of, name) };
+    return field.fields ? mapMembers(field, mark) : field;
+  };
+  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, mark(spreadSecrecy(field), name)]));
+}
+
+export function mapMembers(field: Field, change: (member: Field, name: string) => Field): Field {
+  const members = Object.entries(field.fields ?? {}).map(([name, member]) => [name, change(member, name)]);
+  return { ...field, fields: Object.fromEntries(members) };
+}
+
+/** `value` with each text and number changed, given how secret its place in `field` is. */
+export function mapValues<Value extends Json>(
+  value: Value,
+  field: Field,
+  change: (value: string | number, secret: Field['secret']) => Json,
+): Value {
+  const walk = (part: Json, type: Field): Json => {
+    if (type.of && !Array.isArray(part)) return walk(part, type.of);
+    if (Array.isArray(part)) return part.map((item) => walk(item, itemOf(type)));
+    if (!isObject(part)) return part === null || typeof part === 'boolean' ? part : change(part, type.secret);
+    const members = Object.entries(part).map(([name, member]) => [name, walk(member, memberType(type, name) ?? ANY)]);
+    return Object.fromEntries(members);
+  };
+  return walk(value, field) as Value;
+}
+
+/** Empty text and 0 stay, so that a sealed value is true exactly if the secret is. A number must be declared secret. */
+export function isSecretValue(value: string | number, secret: Field['secret']): boolean {
+  return Boolean(value) && (secret === true || (secret === 'inferred' && typeof value === 'string'));
+}
+
+/** A value in clear, as it may be shown. */
+export function redactFields<Value extends Json>(value: Value, field: Field): Value {
+  return mapValues(value, field, (each, secret) => (isSecretValue(each, secret) ? REDACTED : each));
+}
+
+/** Text, such as JSON, as it is shown to people. */
+export function redactSealed(text: string): string {
+  return text.replace(SEALED, REDACTED);
+}
+
+export function holdsSealed(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes('[secret:') && value.search(SEALED) >= 0;
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsSealed);
+}

@@ -1,0 +1,103 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ID, named } from '#test/support/engine.ts';
+import { machinesContract } from '../machines.contract.ts';
+import { executionId } from '../machines.ts';
+import { awsMachines } from './machines.ts';
+
+const ARN = 'arn:aws:states:eu-west-1:123456789012';
+const PREFIX = `${ARN}:stateMachine:`;
+
+/** The AWS side, against a server on loopback that answers each action with one of `actions`. */
+async function served(actions) {
+  const server = createServer(async (request, response) => {
+    try {
+      const action = actions[request.headers['x-amz-target'].split('.')[1]];
+      response.end(JSON.stringify((await action(await json(request), request)) ?? {}));
+    } catch ({ name, message }) {
+      response.writeHead(400).end(JSON.stringify({ __type: name, message }));
+    }
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return awsMachines(PREFIX, { endpoint: `http://127.0.0.1:${server.address().port}`, disableHostPrefix: true });
+}
+
+const or = (value, refusal) => value || Promise.reject(named(refusal));
+const started = ({ stateMachineArn, name, input }) => [
+  { machine: stateMachineArn.slice(PREFIX.length), name },
+  JSON.parse(input),
+];
+const described = ({ status, input, output, failure, startedAt, endedAt, redrives }) => ({
+  status,
+  input: JSON.stringify(input),
+  output: JSON.stringify(output),
+  ...failure,
+  startDate: startedAt / 1000,
+  stopDate: endedAt && endedAt / 1000,
+  redriveCount: redrives,
+});
+
+machinesContract((engine) =>
+  served({
+    StartExecution: async (request) =>
+      void (await or(await engine.start(...started(request)), 'ExecutionAlreadyExists')),
+    StartSyncExecution: async (request) => described(await engine.startSync(...started(request))),
+    RedriveExecution: ({ executionArn }) => engine.redrive(executionId(executionArn)),
+    StopExecution: ({ executionArn, ...failure }) => engine.stop(executionId(executionArn), failure),
+    SendTaskSuccess: async ({ taskToken, output }) =>
+      void (await or(await engine.sendTaskSuccess(taskToken, JSON.parse(output)), 'TaskTimedOut')),
+    SendTaskFailure: async ({ taskToken, ...failure }) =>
+      void (await or(await engine.sendTaskFailure(taskToken, failure), 'TaskTimedOut')),
+    DescribeExecution: async ({ executionArn }) =>
+      described(await or(engine.describe(executionId(executionArn)), 'ExecutionDoesNotExist')),
+    GetExecutionHistory: () => or(undefined, 'ExecutionDoesNotExist'),
+  }),
+);
+
+test('follows the latest Map Run down to the round that failed, also by timing out', async () => {
+  const round = `${ARN}:execution:m/Outer:1`;
+  const mapRuns = {
+    [`${ARN}:execution:m:run`]: [
+      { mapRunArn: 'old', startDate: 1 },
+      { mapRunArn: 'outer', startDate: 2 },
+    ],
+    [round]: [{ mapRunArn: 'inner', startDate: 3 }],
+  };
+  const rounds = { 'outer FAILED': [{ executionArn: round }], 'inner TIMED_OUT': [{ executionArn: 'slow' }] };
+  const machines = await served({
+    ListMapRuns: ({ executionArn }) => ({ mapRuns: mapRuns[executionArn] }),
+    ListExecutions: ({ mapRunArn, statusFilter }) => ({ executions: rounds[`${mapRunArn} ${statusFilter}`] ?? [] }),
+    DescribeExecution: ({ executionArn }) =>
+      executionArn === round ? { status: 'FAILED', error: ROUND_FAILED } : { status: 'TIMED_OUT' },
+  });
+  expect(await machines.roundFailure(ID)).toEqual({ error: 'States.Timeout' });
+});
+
+test('an Express run is asked for again if it was throttled, and not if its answer was lost', async () => {
+  const StartSyncExecution = vi
+    .fn((_, { socket }) => void socket.destroy())
+    .mockRejectedValueOnce(named('ThrottlingException'));
+  const machines = await served({ StartSyncExecution });
+  await expect(machines.startSync(ID, {})).rejects.toThrow('socket hang up');
+  expect(StartSyncExecution).toHaveBeenCalledTimes(2);
+});
+
+test('reads every page of a history', async () => {
+  const event = (id) => ({ id, timestamp: id, type: 'PassStateEntered', stateEnteredEventDetails: { name: `S${id}` } });
+  const machines = await served({
+    GetExecutionHistory: ({ nextToken }) =>
+      nextToken ? { events: [event(2)] } : { events: [event(1)], nextToken: 'more' },
+  });
+  expect(await machines.history(ID)).toMatchObject([{ name: 'S1', startedAt: 1000 }, { name: 'S2' }]);
+});
+
+test("links to a Standard execution's page, and to an Express machine's", async () => {
+  const machines = await served({});
+  const home = 'https://eu-west-1.console.aws.amazon.com/states/home?region=eu-west-1#';
+  expect(machines.consoleUrl(ID)).toBe(`${home}/v2/executions/details/${ARN}:execution:m:run`);
+  expect(machines.consoleUrl({ ...ID, machine: 'm--express' })).toBe(`${home}/statemachines/view/${PREFIX}m--express`);
+});

@@ -1,0 +1,170 @@
+// A lock that works wherever a file can be made only if it is not there, as on any SFTP server. It is a hidden file
+// beside the one that it guards, which holds its owner's note and grows by a line now and then. Nobody's clock is
+// compared with another's: a lock is taken from its owner when it has been seen to stand still.
+// Where files cannot be deleted, it is renamed. Where they cannot be renamed either, it is marked as void for good.
+
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FaultError } from '#model/fault.ts';
+import type { Disk } from './disk.ts';
+import { ifRefused, isFault, partName } from './paths.ts';
+import { readWhole } from './read-whole.ts';
+
+const STALE_MS = 15_000;
+const RENEW_MS = 3000;
+const LONGEST_PAUSE_MS = 250;
+const MOST_BYTES = 1024 * 1024;
+const VOID = 'void\n';
+
+export interface Claim {
+  /** One line, like no other claim's, that tells `undo` what its owner may have left. */
+  readonly note: string;
+  /** Puts right what an owner left half done. It may itself be cut short, and be called again. */
+  readonly undo: (note: string) => Promise<void>;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/**
+ * Runs `work` while no other process holds the lock of `file`. Before each step that others would see, `work` awaits
+ * `confirm`, which fails if the lock may have been taken away. It is given none on a disk that can have no lock.
+ */
+export async function withLock<Result>(
+  disk: Disk,
+  file: string,
+  claim: Claim,
+  work: (confirm?: () => Promise<void>) => Promise<Result>,
+): Promise<Result> {
+  const lock = new FileLock(disk, file, claim);
+  if (!(await lock.acquire())) return work();
+  const timer = setInterval(() => lock.confirm().catch(() => {}), RENEW_MS / 3).unref();
+  let undone = true;
+  try {
+    return await work(() => lock.confirm());
+  } catch (error) {
+    undone = await claim.undo(claim.note).then(
+      () => true,
+      () => false,
+    );
+    throw error;
+  } finally {
+    clearInterval(timer);
+    // A lock that stays tells the next owner what to undo.
+    if (undone) await lock.release().catch(() => {});
+  }
+}
+
+class FileLock {
+  private readonly path: string;
+  private renewed = 0;
+  private renewing: Promise<void> | undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly file: string,
+    private readonly claim: Claim,
+  ) {
+    // Some disks take names in any letter case for one.
+    const digest = createHash('sha256').update(posix.basename(file).toLowerCase()).digest('hex');
+    this.path = posix.join(posix.dirname(file), partName(`lock-${digest.slice(0, 24)}`));
+  }
+
+  async acquire(): Promise<boolean> {
+    let [seen, since]: [string | undefined, number] = [undefined, 0];
+    for (let attempt = 0; !(await this.create()); attempt++) {
+      const content = await this.content();
+      if (content?.endsWith(VOID)) return false;
+      if (content === undefined) await this.requireWritable();
+      if (content !== seen) [seen, since] = [content, Date.now()];
+      else if (content !== undefined && Date.now() - since > STALE_MS) await this.takeAway(content);
+      await sleep(Math.random() * Math.min(2 ** attempt * 10, LONGEST_PAUSE_MS));
+    }
+    return true;
+  }
+
+  async confirm(): Promise<void> {
+    while (Date.now() - this.renewed > RENEW_MS || this.renewing) {
+      this.renewing ??= this.renew().finally(() => {
+        this.renewing = undefined;
+      });
+      await this.renewing;
+      // On a slow line, a renewal takes longer than the time between two.
+      if (Date.now() - this.renewed < STALE_MS / 2) return;
+    }
+  }
+
+  async release(): Promise<void> {
+    await this.renewing?.catch(() => {});
+    if (Date.now() - this.renewed > STALE_MS / 2) await this.confirm();
+    await this.free().catch(async (error: unknown) => {
+      if (isFault(error, 'Network.Failed') && (await this.isOwn())) await this.free();
+    });
+  }
+
+  private free(): Promise<void> {
+    const { disk, path } = this;
+    const beside = (id?: string): string => posix.join(posix.dirname(path), partName(id));
+    return disk
+      .remove(path)
+      .catch(ifRefused(() => disk.renameOver(path, beside('spent'), beside())))
+      .catch(ifRefused(() => disk.append(path, Buffer.from(VOID))));
+  }
+
+  private async create(): Promise<boolean> {
+    const { note, signal } = this.claim;
+    signal?.throwIfAborted();
+    let made = false;
+    async function* line(): AsyncIterable<Buffer> {
+      made = true;
+      yield Buffer.from(`${note}\n`);
+    }
+    this.renewed = Date.now();
+    try {
+      await this.disk.create(this.path, line());
+      return true;
+    } catch (error) {
+      if (!made && isFault(error, 'File.Failed')) return false;
+      if (made && Date.now() - this.renewed < STALE_MS / 2) await this.free().catch(() => {});
+      throw error;
+    }
+  }
+
+  /** SFTP does not say why a file was not made: the lock may just have been released, or the folder may be shut. */
+  private async requireWritable(): Promise<void> {
+    const probe = posix.join(posix.dirname(this.path), partName());
+    await this.disk.create(probe, []);
+    await this.disk.remove(probe).catch(ifRefused());
+  }
+
+  /** Under a lock of its own, or the slower of two who saw it stand still would remove the quicker one's new lock. */
+  private takeAway(stale: string): Promise<void> {
+    const claim = { note: partName(), undo: async (): Promise<void> => {}, signal: this.claim.signal };
+    return withLock(this.disk, this.path, claim, async (confirm) => {
+      if ((await this.content()) !== stale) return;
+      await this.claim.undo(stale.trim());
+      await confirm?.();
+      await this.free();
+    });
+  }
+
+  private async renew(): Promise<void> {
+    const began = Date.now();
+    if (!(await this.isOwn())) {
+      const reason = `The append to "${posix.basename(this.file)}" stood still for so long that another took its turn. Nothing was added.`;
+      throw new FaultError('Platform.Busy', reason);
+    }
+    await this.disk.append(this.path, Buffer.from('\n'));
+    this.renewed = began;
+  }
+
+  private async isOwn(): Promise<boolean> {
+    return (await this.content())?.trim() === this.claim.note;
+  }
+
+  private content(): Promise<string | undefined> {
+    return readWhole(this.disk, this.path, { limit: MOST_BYTES }).then(
+      (bytes) => String(bytes),
+      (error: unknown) => (isFault(error, 'File.NotFound') ? undefined : Promise.reject(error)),
+    );
+  }
+}

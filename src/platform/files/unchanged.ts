@@ -1,0 +1,49 @@
+// A file on a disk shows while it is being uploaded, and an upload may pause. So whoever has read one looks again.
+
+import { Readable } from 'node:stream';
+import { FaultError } from '#model/fault.ts';
+import type { FileEntry, FileStore } from '../storage.ts';
+
+/** Differs when the file has been written to or replaced. */
+export function versionOf({ size, modified, tag }: FileEntry): string {
+  return [size, modified, tag].join();
+}
+
+/** A file that has gone has not changed: what was read of it stands. `since` ends the sentence "It has changed…". */
+export async function requireVersion(store: FileStore, path: string, version: string, since: string): Promise<void> {
+  const now = await store.stat(path);
+  if (!now || versionOf(now) === version) return;
+  const reason = `"${now.path}" has changed ${since}. Was it still being uploaded?`;
+  throw new FaultError('File.Changed', reason, { path: now.path });
+}
+
+/** The files that one step reads. */
+export class SourceFiles {
+  private readonly files: { readonly store: FileStore; readonly entry: FileEntry }[] = [];
+
+  /** Call it before the file is read. */
+  async add(store: FileStore, path: string): Promise<void> {
+    const entry = await store.stat(path);
+    // A store that tags its files shows them only when they are whole, and a read gives one version.
+    if (entry && !entry.tag) this.files.push({ store, entry });
+  }
+
+  async requireUnchanged(): Promise<void> {
+    for (const { store, entry } of this.files)
+      await requireVersion(store, entry.path, versionOf(entry), 'while it was being read');
+  }
+}
+
+/** A file's bytes, which end in a fault if the file has changed meanwhile. */
+export async function readUnchanged(store: FileStore, path: string): Promise<Readable> {
+  const files = new SourceFiles();
+  await files.add(store, path);
+  const content = await store.read(path);
+  async function* checked(): AsyncIterable<Buffer> {
+    yield* content;
+    await files.requireUnchanged();
+  }
+  // An error that comes before the reading starts would end the process. The reader still gets it.
+  content.on('error', () => {});
+  return Readable.from(checked(), { objectMode: false }).once('close', () => content.destroy());
+}

@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { type Fault, FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
+import { isObject } from '#model/json.ts';
+import type { Key } from './table.ts';
+
+/** What a user tells a step whose outcome is unknown. */
+export type Choice = 'repeat' | 'skip';
+
+/**
+ * What one visit to a step leaves for its own repeat, be that after a crash, by `retry` or by `resume`. Only one
+ * attempt writes to it at a time. Notes outlive an attempt that fails, and give way to the step's result.
+ */
+export interface Journal {
+  /** The same for every attempt at this visit, and different for every other visit of any run. Letters, digits, - and _. */
+  readonly visit: string;
+  /** False where nothing can repeat the step, as in an Express run that a request started. Notes are then dropped. */
+  readonly durable: boolean;
+  /** Its entry, by which other runs can see whether the attempt is alive. */
+  readonly key?: Key;
+  /** What the user has chosen, until the next write. */
+  readonly choice?: Choice | undefined;
+  read<Note>(name: string): Note | undefined;
+  /**
+   * Resolves once the note would survive a crash; `undefined` removes it. It throws if another attempt has taken over,
+   * so write before each thing that cannot be undone. `doubt` says, as a sentence, what nobody could find out if the
+   * attempt ended before the next write. `resume` shows it, and asks for a choice.
+   */
+  write<Note>(name: string, note: Note | undefined, doubt?: string): Promise<void>;
+  /** The step has turned out only to read, so its result is not kept, and a repeat reads again. */
+  changedNothing(): void;
+  /** For a repeat that cannot tell how far it got. Gives the user's choice, or else throws `Outcome.Unknown`. */
+  decide(doubt: string): Promise<Choice>;
+}
+
+/** Something to do of which no trace can be looked for afterwards. */
+export interface Risk {
+  /** The name of its note. */
+  readonly name: string;
+  readonly doubt: string;
+  /** Whether this failure shows that it was not done. */
+  readonly didNothing: (error: unknown) => boolean;
+}
+
+/**
+ * Does `act` unless an earlier attempt began it, in which case the user chooses. Gives undefined if that is to skip it.
+ * The doubt lasts until the step's result or its next note is written.
+ */
+export async function atMostOnce<Result>(
+  journal: Journal,
+  { name, doubt, didNothing }: Risk,
+  act: () => Promise<Result>,
+): Promise<Result | undefined> {
+  if (journal.read(name) !== undefined && (await journal.decide(doubt)) === 'skip') return undefined;
+  await journal.write(name, 'begun', doubt);
+  try {
+    return await act();
+  } catch (error) {
+    if (didNothing(error)) await journal.write(name, undefined);
+    throw error;
+  }
+}
+
+export function unrecorded(visit: string = randomUUID()): Journal {
+  return {
+    visit,
+    durable: false,
+    read: () => undefined,
+    write: async () => {},
+    changedNothing: () => {},
+    decide: (doubt) => Promise.reject(new FaultError('Outcome.Unknown', doubt, UNKNOWN_OUTCOME)),
+  };
+}
+
+/** Whether the step that raised it may have had its effect all the same. */
+export function leavesDoubt({ detail }: Fault): boolean {
+  return isObject(detail) && detail.outcome === UNKNOWN_OUTCOME.outcome;
+}
+
+/** The fault keeps its code, so that a `catch` for a timeout still sees one. */
+export function withDoubt(fault: Fault, doubt: string): FaultError {
+  const detail = { ...(isObject(fault.detail) && fault.detail), ...UNKNOWN_OUTCOME };
+  return FaultError.of({ ...fault, reason: `${fault.reason} ${doubt}`, detail });
+}

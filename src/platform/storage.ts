@@ -1,0 +1,69 @@
+import type { Readable } from 'node:stream';
+import type { FilesSpec, IfExists } from '#model/files.ts';
+
+export interface FileEntry {
+  readonly name: string;
+  /** From the root, with no leading slash. */
+  readonly path: string;
+  readonly size: number;
+  /** ISO, in UTC. */
+  readonly modified: string;
+  /** Where the store has one, a mark that tells apart two files of one size that were written in one second. */
+  readonly tag?: string;
+}
+
+export interface Appending {
+  /** It must begin the file, as a header must. If the file holds anything when its turn comes, that is `File.Exists`. */
+  readonly begins?: boolean;
+  /** Once this is aborted, nothing is added, however long the append has waited for its turn. */
+  readonly signal?: AbortSignal | undefined;
+  readonly witness?: Witness | undefined;
+}
+
+/** Is told what a write is about to do, and awaited, so that a crash leaves a trace. Paths are from the root. */
+export interface Witness {
+  /** A hidden file is about to be made, to take the file's place when it is whole. */
+  staging?(part: string): Promise<void>;
+  /**
+   * The bytes are about to be added at `start`. If the file is new, `part` is the one that is renamed to it.
+   * `locked` says that no other append can be under way.
+   */
+  appending(at: {
+    readonly start: number;
+    readonly part?: string | undefined;
+    readonly locked: boolean;
+  }): Promise<void>;
+}
+
+/**
+ * The files under one root: a folder, a prefix in a bucket, or a folder on an SFTP server. Paths are from that root,
+ * with or without a leading slash. Whatever goes wrong is a fault, such as `File.NotFound` or `File.BadPath`.
+ */
+export interface FileStore {
+  /** Nothing if there is no such file. */
+  stat(path: string): Promise<FileEntry | undefined>;
+  /** The bytes from `start` on. The caller reads the stream to its end or destroys it. */
+  read(path: string, start?: number): Promise<Readable>;
+  /** The file, or what is appended, appears only when it is whole. If `content` fails, nothing is left and its error is raised. */
+  write(path: string, content: Readable, ifExists: IfExists, appending?: Appending): Promise<void>;
+  /** The files directly in `dir`, or at any depth under it, in no fixed order. A missing folder holds none. */
+  list(dir: string, options?: { readonly deep?: boolean }): AsyncIterable<FileEntry>;
+  move(from: string, to: string, ifExists: IfExists, appending?: Appending): Promise<void>;
+  delete(path: string): Promise<void>;
+  /** Reaches the root and reads from it. */
+  check(): Promise<void>;
+  /** Only a store with real folders has it. */
+  hasFolder?(dir: string): Promise<boolean>;
+  /** Only a folder has it: the file's absolute path, for a reader that needs no copy. */
+  onDisk?(path: string): Promise<string>;
+  /** Only a folder has it: like `write`, from a file of this machine that nobody needs any more, and so with no copy. */
+  adopt?(path: string, file: string, ifExists: IfExists): Promise<void>;
+}
+
+export interface Storage {
+  /** The name of the stack's own bucket, as a Distributed Map is to be told it. */
+  readonly bucket: string;
+  files(connection: FilesSpec): FileStore;
+  stage(runId: string): FileStore;
+  emptyStage(runId: string): Promise<void>;
+}

@@ -1,0 +1,28 @@
+import { awsBase, lazySecrets, variable } from '#platform/aws/environment.ts';
+import { awsMachines } from '#platform/aws/machines.ts';
+import { awsTable } from '#platform/aws/table.ts';
+import type { RunPlatform } from './run.ts';
+
+/** The platform of a function that starts and ends runs. */
+export function awsRuns(): RunPlatform & ReturnType<typeof awsBase> {
+  const base = awsBase();
+  return {
+    ...base,
+    secrets: lazySecrets(base.manifest),
+    table: awsTable(variable('STEPGATE_TABLE')),
+    machines: awsMachines(variable('STEPGATE_MACHINE_ARN_PREFIX')),
+    storage: {
+      // Few runs use a stage, and loading the S3 client would slow every cold start.
+      async emptyStage(runId) {
+        const { awsStorage } = await import('#platform/aws/storage.ts');
+        await awsStorage(variable('STEPGATE_BUCKET')).emptyStage(runId);
+      },
+    },
+    onRunEnded({ runId, name, status, fault, mode, startedBy }) {
+      const fields = { runId, name, status, code: fault?.code ?? null, step: fault?.step ?? null };
+      // The alarm counts errors. A caller who has just been told of its own mistake is no reason to wake anyone.
+      const isRefusal = mode === 'EXPRESS' && startedBy === 'request' && (fault?.status ?? 500) < 500;
+      base.log[status === 'FAILED' && !isRefusal ? 'error' : 'info']('Run ended', fields);
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import type { Platform } from '#platform/platform.ts';
+import { claimedRunId, claimKey } from './claim.ts';
+import { answerParent, stopChildren } from './end.ts';
+import { CHILD, changeRun, readRun, runKey } from './record.ts';
+import { resumeRun } from './resume.ts';
+import { isResumable, type Parent, type Run, type RunPlatform, RunRefusal, type StartRequest } from './run.ts';
+import { settleRun } from './settle.ts';
+import { startRun } from './start.ts';
+
+export interface ChildRequest extends StartRequest {
+  readonly parent: Parent;
+  /** Names one visit to the parent's step. */
+  readonly key: string;
+  /** The step is being retried, which starts a child that has failed anew. */
+  readonly retried: boolean;
+}
+
+/**
+ * Starts a run that its parent waits for. When the parent's step is repeated it meets the child of its earlier attempt:
+ * it takes the result of one that succeeded, waits on for one that is going, and resumes one that failed.
+ */
+export async function joinChild(platform: RunPlatform, request: ChildRequest): Promise<Run> {
+  const { table } = platform;
+  const { parent } = request;
+  if (parent.token === undefined) return meetChild(platform, request);
+  const before = await readRun(table, parent.runId);
+  // `onFailure` steps start children in the name of a run that has ended already, and those are left to finish.
+  if (before?.status === 'FAILED') return meetChild(platform, request);
+
+  const child = await meetChild(platform, request);
+  if (child.status !== 'RUNNING') return child;
+  const marker = runKey(parent.runId, CHILD + child.runId);
+  await table.put(marker, null, { unsynced: true });
+  // Either may have ended too early to see the marker.
+  const [parentNow, childNow] = await Promise.all([readRun(table, parent.runId), readRun(table, child.runId)]);
+  if (childNow?.status !== 'RUNNING') await table.delete(marker);
+  else if (parentNow && parentNow.status !== 'RUNNING') await stopChildren(platform, parentNow);
+  return child;
+}
+
+async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<Run> {
+  const { table } = platform;
+  const { parent } = request;
+  const runId = await claimedRunId(table, request);
+  const earlier = runId === undefined ? undefined : await readRun(table, runId);
+  if (!earlier || earlier.lost || (earlier.mode === 'EXPRESS' && earlier.status === 'RUNNING')) {
+    return startRun(platform, { ...request, abandoned: true });
+  }
+
+  const settled = await settleRun(platform, earlier);
+  const adopt = (run: Run): Run => (run.status === 'RUNNING' ? { ...run, parent } : run);
+  const child = (await changeRun(table, settled.runId, adopt)) ?? settled;
+  // Its start may have been cut short.
+  if (child.status === 'RUNNING' || child.lost) return startRun(platform, request);
+  if (child.status === 'SUCCESS') {
+    await answerParent(platform, { ...child, parent });
+    return child;
+  }
+  const retried = request.retried || child.journal?.pass !== request.journal?.pass;
+  const successor = successorOf(child, request, retried);
+  if (isResumable(child) && !retried && (await claimedRunId(table, successor)) === undefined) {
+    try {
+      return await resumeRun(platform, child, parent);
+    } catch (error) {
+      if (!(error instanceof RunRefusal)) throw error;
+      if ((await readRun(table, child.runId))?.resumes !== child.resumes) return meetChild(platform, request);
+    }
+  }
+  return meetChild(platform, successor);
+}
+
+/** The next run takes over the journal, and so finishes what is missing, unless a `retry` follows a child that gave up. */
+function successorOf(child: Run, request: ChildRequest, retried: boolean): ChildRequest {
+  const { runnable, journal } = request;
+  const key = `after ${child.runId}`;
+  const anew = retried && runnable.kind !== 'task' && runnable.givesUp;
+  return { ...request, key, journal: journal && { ...journal, lap: anew ? key : (child.journal?.lap ?? journal.lap) } };
+}
+
+/** Starts a run that its parent does not wait for, and gives its id. */
+export async function leaveChild(
+  platform: RunPlatform & Pick<Platform, 'events'>,
+  request: ChildRequest,
+): Promise<string> {
+  const { runnable, input, user = null, parent } = request;
+  if (runnable.mode === 'STANDARD') return (await startRun(platform, request)).runId;
+  const { runId } = await claimKey(platform.table, request);
+  await platform.events.send({ kind: 'child', id: runId, of: runnable.kind, name: runnable.name, input, user, parent });
+  return runId;
+}

@@ -1,0 +1,88 @@
+import { FaultError } from '#model/fault.ts';
+import { objectOf } from '#model/fields.ts';
+import { fitInput } from '#model/input.ts';
+import type { Manifest } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import type { MachineInput } from '#model/payloads.ts';
+import type { Key } from '#platform/table.ts';
+import { sealedState } from './kept-state.ts';
+import { admit, enqueue, Lease, nextTicketId, type Queue } from './queue.ts';
+import { changeRun, runKey } from './record.ts';
+import { executionOf, processOf, type Run, type RunPlatform } from './run.ts';
+import { resealed } from './sealing.ts';
+
+// A Standard run of a process with `concurrency` waits as a record and a ticket. Its execution begins at its turn, so the
+// wait costs nothing, does not count against its `timeout`, and ends with the state that the run before it saved.
+
+/** How long an Express run waits. Its caller has less patience than a trigger, and with its 25 s both are below `STARTER_MS`. */
+const EXPRESS_WAIT_MS = { awaited: 4000, unattended: 20_000 };
+
+/** Runs may be left in the queue of a process that has lost its `concurrency`, and then all go. */
+export function queueOf({ processes }: Manifest, name: string): Queue {
+  return { of: 'process', name, slots: own(processes, name)?.concurrency ?? Infinity };
+}
+
+/** The run with a place at the end of its queue, if its process has one. */
+export async function withTicket({ manifest, table }: RunPlatform, run: Run): Promise<Run> {
+  if (processOf(manifest, run)?.concurrency === undefined) return run;
+  return { ...run, ticket: await nextTicketId(table, queueOf(manifest, run.name)), queued: true };
+}
+
+/** Where a queued run's input waits for its execution. */
+export function inputKey(runId: string): Key {
+  return runKey(runId, 'input');
+}
+
+/** Lets a queued run out of its queue if its turn has come. Gives it only to the one caller that did so. */
+export async function takeTurn(platform: RunPlatform, { runId, name, ticket = '' }: Run): Promise<Run | undefined> {
+  const { manifest, table } = platform;
+  const queue = queueOf(manifest, name);
+  await enqueue(table, queue, ticket, runId);
+  if (!(await admit(table, queue)).some(({ id }) => id === ticket)) return void platform.waiting?.add(queue, runId);
+  let begun: Run | undefined;
+  await changeRun(table, runId, (stored) => {
+    const { queued, ...rest } = stored;
+    begun = queued && stored.ticket === ticket ? rest : undefined;
+    return begun ?? stored;
+  });
+  return begun;
+}
+
+/** Starts the execution of a run whose turn has come. It can be repeated. False if the run has no input waiting. */
+export async function startAtTurn(platform: RunPlatform, run: Run): Promise<boolean> {
+  const input = await platform.table.get<MachineInput>(inputKey(run.runId));
+  if (input) await platform.machines.start(executionOf(run), await updated(platform, input.value));
+  return input !== undefined;
+}
+
+/** An Express run lives no longer than its starter, so that waits for its turn and holds it. */
+export async function inExpressTurn<Result>(
+  platform: RunPlatform,
+  { runId, name, startedBy }: Run,
+  input: MachineInput,
+  work: (input: MachineInput) => Promise<Result>,
+): Promise<Result> {
+  const { manifest, table } = platform;
+  const queue = queueOf(manifest, name);
+  const lease = new Lease(table, queue, { id: await nextTicketId(table, queue), runId });
+  try {
+    const isAwaited = startedBy === 'request' || startedBy === 'parent';
+    if (await lease.acquire(EXPRESS_WAIT_MS[isAwaited ? 'awaited' : 'unattended'])) {
+      return await work(await updated(platform, input));
+    }
+    throw new FaultError('Platform.Busy', `Other runs of ${name} are going, so this one was not started. Try again.`);
+  } finally {
+    await lease.release();
+  }
+}
+
+/** With the state that the run before it saved, and the inputs that its process has gained while it waited. */
+async function updated(platform: RunPlatform, queued: MachineInput): Promise<MachineInput> {
+  const { name } = queued.run;
+  const { input = {}, state } = own(platform.manifest.processes, name) ?? {};
+  return {
+    ...queued,
+    input: await resealed(platform.secrets, { ...fitInput(input, {}).value, ...queued.input }, objectOf(input)),
+    ...(state && { state: await sealedState(platform, name, state) }),
+  };
+}

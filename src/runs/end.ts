@@ -1,0 +1,134 @@
+import { type Failure, toFailure, toFault } from '#model/fault.ts';
+import type { MachineInput } from '#model/payloads.ts';
+import type { Execution, ExecutionStatus } from '#platform/machines.ts';
+import { inputKey } from './concurrency.ts';
+import { startOnFailure } from './on-failure.ts';
+import { CHILD, changeRun, readRun, runKey, writeRun } from './record.ts';
+import { executionOf, isResumable, processOf, type Run, type RunPlatform, type RunStatus, reopened } from './run.ts';
+import { faultOfExecution, isSuspension, stopping } from './run-fault.ts';
+import { resealed } from './sealing.ts';
+import { saveStagedVariables } from './task-variables.ts';
+
+const STATUS: Record<ExecutionStatus, RunStatus> = {
+  RUNNING: 'RUNNING',
+  SUCCEEDED: 'SUCCESS',
+  FAILED: 'FAILED',
+  TIMED_OUT: 'FAILED',
+  ABORTED: 'STOPPED',
+};
+
+/**
+ * Brings a record up to date with its Standard execution. News may come late, twice or out of order: the count of
+ * redrives says which attempt it is about, and each attempt ends once.
+ */
+export async function followExecution(platform: RunPlatform, execution: Execution): Promise<Run | undefined> {
+  const { status, redrives } = execution;
+  const isNews = (run: Run): boolean =>
+    run.machine === execution.machine &&
+    (redrives > run.resumes ||
+      (redrives === run.resumes && (run.lost === true || (run.status === 'RUNNING' && status !== 'RUNNING'))));
+
+  let written: Run | undefined;
+  const run = await changeRun(platform.table, execution.name, async (stored) => {
+    written = isNews(stored) ? await asOf(platform, stored, execution) : undefined;
+    return written ?? stored;
+  });
+  if (written && status !== 'RUNNING') platform.onRunEnded?.(written);
+  if (run?.machine === execution.machine && run.resumes === redrives && status !== 'RUNNING') {
+    await afterEnd(platform, run, execution.input as MachineInput);
+  }
+  return run;
+}
+
+/** Ends an Express run, of which no event tells. `keyed`: without its record, a repeat would run it again. */
+export async function endUnwatched(
+  platform: RunPlatform,
+  started: Run,
+  execution: Execution,
+  input: MachineInput,
+  keyed: boolean,
+): Promise<Run> {
+  const run = await asOf(platform, started, execution);
+  await writeRun(platform.table, run, { unsynced: !keyed });
+  platform.onRunEnded?.(run);
+  await afterEnd(platform, run, input);
+  return run;
+}
+
+/** The run as its execution now stands. */
+async function asOf({ machines }: RunPlatform, earlier: Run, execution: Execution): Promise<Run> {
+  const run = reopened(earlier, execution.redrives);
+  const status = STATUS[execution.status];
+  if (status === 'RUNNING') return run;
+  const endTime = new Date(execution.endedAt ?? Date.now()).toISOString();
+  if (status === 'SUCCESS') return Object.assign(run, { status, endTime, output: execution.output });
+  const fault = await faultOfExecution(machines, execution);
+  return { ...run, status, endTime, fault, ...(status === 'STOPPED' && isSuspension(fault) && { suspended: true }) };
+}
+
+/** What follows from a recorded end. Each part can be repeated, and is tried even if another fails. */
+export async function afterEnd(platform: RunPlatform, run: Run, input?: MachineInput): Promise<void> {
+  const results = await Promise.allSettled([
+    answerParent(platform, run),
+    stopChildren(platform, run),
+    run.status === 'SUCCESS' &&
+      processOf(platform.manifest, run)?.stages &&
+      saveStagedVariables(platform.table, run.runId),
+    run.ticket !== undefined && platform.table.delete(inputKey(run.runId), { unsynced: true }),
+    startOnFailure(platform, run, input).then((started) => (started ? undefined : releaseStage(platform, run))),
+  ]);
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
+
+export async function answerParent({ machines, table, secrets }: RunPlatform, run: Run): Promise<void> {
+  const { parent, fault, output = null } = run;
+  if (parent?.token === undefined) return;
+  await table.delete(runKey(parent.runId, CHILD + run.runId), { unsynced: true });
+  if (fault) await machines.sendTaskFailure(parent.token, toFailure({ ...fault, step: parent.step }));
+  else await machines.sendTaskSuccess(parent.token, await resealed(secrets, output, parent.seal));
+}
+
+/** Nobody waits for them any more. Those of a parent that can be resumed will go on with it. */
+export async function stopChildren(platform: RunPlatform, run: Run): Promise<void> {
+  const { machines, manifest, table } = platform;
+  // A run that is cut short may be older than the manifest, and so is asked in any case.
+  if (run.mode === 'EXPRESS' || (run.status === 'SUCCESS' && processOf(manifest, run)?.awaitsRuns === false)) return;
+  const failure = stopping(`Its parent, run ${run.runId}, ended first.`, isResumable(run));
+  for (const { sort } of await table.query(runKey(run.runId).partition, CHILD)) {
+    const child = await readRun(table, sort.slice(CHILD.length));
+    if (child?.status !== 'RUNNING' || child.mode === 'EXPRESS') continue;
+    if (child.queued && (await stopQueued(platform, child, failure))) continue;
+    await machines.stop(executionOf(child), failure).catch((error: Error) => {
+      // It is only now being started, and its starter looks at the parent afterwards.
+      if (error.name !== 'ExecutionDoesNotExist') throw error;
+    });
+  }
+}
+
+/** Ends a run that waits for its turn, and so has no execution to stop. Gives nothing if its turn has come meanwhile. */
+export async function stopQueued(platform: RunPlatform, { runId }: Run, failure: Failure): Promise<Run | undefined> {
+  const fault = toFault(failure);
+  let stopped: Run | undefined;
+  await changeRun(platform.table, runId, (stored) => {
+    // The resume that it waited for has not happened, and its parent's may ask for it again.
+    const suspended = stored.resumes > 0 && isSuspension(fault);
+    const ended: Run = {
+      ...reopened(stored, stored.resumes - Number(suspended)),
+      status: 'STOPPED',
+      endTime: new Date().toISOString(),
+      fault,
+      ...(suspended && { suspended }),
+    };
+    stopped = stored.queued ? ended : undefined;
+    return stopped ?? stored;
+  });
+  if (!stopped) return undefined;
+  platform.onRunEnded?.(stopped);
+  await afterEnd(platform, stopped);
+  return stopped;
+}
+
+/** Empties the stage, unless a resume may need it. */
+export async function releaseStage({ manifest, storage }: RunPlatform, run: Run): Promise<void> {
+  if (!isResumable(run) && processOf(manifest, run)?.stages !== false) await storage.emptyStage(run.runId);
+}

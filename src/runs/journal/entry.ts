@@ -1,0 +1,70 @@
+import type { Json } from '#model/json.ts';
+import type { Choice } from '#platform/journal.ts';
+import type { Platform } from '#platform/platform.ts';
+import type { Key, Table } from '#platform/table.ts';
+import { keptUntil } from '../record.ts';
+
+export type JournalPlatform = Pick<Platform, 'table' | 'log' | 'workers'>;
+
+/** What is stored of one visit to a step that is not safe to repeat. */
+export interface Entry {
+  readonly format: 1;
+  readonly key: Key;
+  /** See `Journal.visit`. */
+  readonly visit: string;
+  readonly runId: string;
+  /** The step as a user is told it, with its iteration of each loop and the steps of its parents: `Order[3]/Pay`. */
+  readonly step: string;
+  /** Who wrote it last, with a digest of what that one was asked to do, and of the same without times and UUIDs. */
+  readonly by: {
+    readonly execution: string;
+    readonly pass: string;
+    readonly request: string;
+    readonly outline: string;
+  };
+  /** The attempt that is working on it. */
+  readonly lease?: Lease | undefined;
+  /** When the last attempt ended, unless that died. */
+  readonly endedAt?: number | undefined;
+  readonly notes: Readonly<Record<string, Json>>;
+  /** Why nobody can tell whether the step has had its effect, should the attempt end here. */
+  readonly doubt?: string | undefined;
+  readonly choice?: Choice | undefined;
+  readonly done?: { readonly result: Json } | undefined;
+}
+
+export interface Lease {
+  readonly id: string;
+  readonly worker?: string | undefined;
+  /** It is renewed for as long as the attempt goes on. */
+  readonly until: number;
+}
+
+/** Each entry has a partition of its own, since one loop can write a million. */
+export function entryKey(journal: string, id: string): Key {
+  return { partition: `${PREFIX}${journal}/${id}`, sort: 'entry' };
+}
+
+const PREFIX = 'effect#';
+const IN_DOUBT = 'IN_DOUBT';
+
+/** False if the entry is no longer at `ifVersion`. */
+export function writeEntry(table: Table, entry: Entry, ifVersion: number): Promise<boolean> {
+  const listed = entry.doubt === undefined ? undefined : { name: '', status: IN_DOUBT };
+  return table.put(entry.key, entry, { ifVersion, listed, expiresAt: keptUntil() });
+}
+
+/** More than can be under way at once in one run. */
+const MOST_DOUBTS = 2000;
+
+/** The entries in doubt of a journal and of those of its subprocesses. On AWS the latest may be missing. */
+export async function listDoubts(table: Table, journal: string): Promise<Entry[]> {
+  const [from, before] = [`${PREFIX}${journal}/`, `${PREFIX}${journal}0`];
+  const entries = await table.list<Entry>({ statuses: [IN_DOUBT], from, before, limit: MOST_DOUBTS });
+  return entries.filter(({ doubt }) => doubt !== undefined);
+}
+
+export function isAlive({ workers }: Pick<Platform, 'workers'>, { lease }: Entry): boolean {
+  if (!lease || lease.until < Date.now()) return false;
+  return lease.worker === undefined || (workers?.lives(lease.worker) ?? true);
+}

@@ -1,0 +1,170 @@
+import { z } from 'zod';
+import { FaultError, messageOf } from '#model/fault.ts';
+import type { Json } from '#model/json.ts';
+import type { Effect, InheritedScope, JournalScope, StepPayload } from '#model/payloads.ts';
+import { type Journal, leavesDoubt, unrecorded, withDoubt } from '#platform/journal.ts';
+import type { Item, Key } from '#platform/table.ts';
+import { digest } from '../claim.ts';
+import { keptUntil } from '../record.ts';
+import { type Entry, entryKey, isAlive, type JournalPlatform } from './entry.ts';
+import { StoredJournal } from './stored.ts';
+
+export const effectSchema: z.ZodType<Effect> = z.object({
+  journal: z
+    .object({
+      id: z.string(),
+      execution: z.string(),
+      lap: z.string().optional(),
+      pass: z.string().optional(),
+      via: z.string().optional(),
+      compensates: z.boolean().optional(),
+    })
+    .nullish(),
+  at: z.array(z.int()).optional(),
+  lap: z.array(z.int()).optional(),
+  pass: z.array(z.int()).optional(),
+  staged: z.boolean().optional(),
+});
+
+/**
+ * Does the work of one visit to a step, unless an earlier attempt has finished it: then it gives that one's result.
+ * It waits for an attempt that is still alive, and hands `work` the notes of one that is not.
+ */
+export async function once<Result>(
+  platform: JournalPlatform,
+  payload: StepPayload,
+  signal: AbortSignal,
+  work: (journal: Journal) => Promise<Result>,
+): Promise<Result> {
+  const scope = scopeOf(payload);
+  if (!scope) return work(unrecorded(newEntry({ id: payload.runId, execution: payload.runId }, payload).visit));
+  const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
+  for (;;) {
+    const found = await whenIdle(platform, fresh.key, signal);
+    const { entry, question } = found ? carriedOn(found.value, fresh, scope) : { entry: fresh };
+    if (entry.done && question === undefined) return entry.done.result as Result;
+    const journal = new StoredJournal(platform, entry, found?.version ?? 0);
+    // The work stands, or its fault does, whether or not the end can be recorded.
+    const report = (error: unknown): void =>
+      platform.log.error(`The end of "${entry.step}" was not recorded: ${messageOf(error)}`, { runId: entry.runId });
+    try {
+      if (question !== undefined) await journal.decide(question);
+      const result = question === undefined ? await work(journal) : ((entry.done?.result ?? null) as Result);
+      await journal.succeed((result ?? null) as Json, fresh.by).catch(report);
+      return result;
+    } catch (error) {
+      await journal.release().catch(report);
+      if (journal.lostRace) continue;
+      const cause: unknown = signal.aborted && !(error instanceof FaultError) ? signal.reason : error;
+      const isSilent = cause instanceof FaultError && !leavesDoubt(cause.fault);
+      throw isSilent && journal.doubt !== undefined ? withDoubt(cause.fault, journal.doubt) : error;
+    }
+  }
+}
+
+/** A run that nobody starts twice has no journal, and records only the steps that it may repeat by itself. */
+function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
+  if (effect?.journal) return effect.journal;
+  return effect?.lap || effect?.pass ? { id: runId, execution: runId } : undefined;
+}
+
+/** The journal of the subprocess that a step waits for at its visit `key`. Null if the step has none itself. */
+export function childScope(payload: StepPayload, key: string): InheritedScope | null {
+  const scope = scopeOf(payload);
+  if (!scope) return null;
+  const via = `${labelOf(scope, payload)}/`;
+  return { id: `${scope.id}/${placeOf(payload)}`, lap: key, pass: passOf(scope, payload), via };
+}
+
+function labelOf({ via = '' }: JournalScope, { step, effect }: StepPayload): string {
+  return via + step + (effect?.at ?? []).map((index) => `[${index + 1}]`).join('');
+}
+
+/** Tells a step and its iteration from all others in the journal. */
+function placeOf({ runId, step, effect }: StepPayload): string {
+  return digest([step, [...(effect?.at ?? [])], effect?.staged ? runId : null]).slice(0, 22);
+}
+
+/** Differs when a group around the step, or around its parent's, has begun again. */
+function passOf(scope: JournalScope, { effect }: StepPayload): string {
+  return `${scope.pass ?? ''}/${effect?.pass ?? ''}/${effect?.lap ?? ''}`;
+}
+
+const VOLATILE = /\d{4}-\d\d-\d\d[T ][\d:.]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi;
+
+export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
+  const { runId, effect, timeoutSeconds: _time, seal: _seal, ...request } = payload;
+  const visit = digest([scope.id, placeOf(payload), scope.lap ?? '', [...(effect?.lap ?? [])]]);
+  return {
+    format: 1,
+    key: entryKey(scope.id, visit),
+    visit,
+    runId,
+    step: labelOf(scope, payload),
+    by: {
+      execution: scope.execution,
+      pass: passOf(scope, payload),
+      request: digest(request),
+      outline: digest(JSON.stringify(request).replace(VOLATILE, '')),
+    },
+    notes: {},
+  };
+}
+
+/** Which entry the latest lap that sent one request from one place has used. */
+interface LatestLap {
+  readonly visit: string;
+  readonly key: Key;
+}
+
+/** A new lap does a step anew. But where it sends what an earlier lap left unfinished, it is a repeat of that. */
+async function redirected(
+  { table }: JournalPlatform,
+  scope: JournalScope,
+  payload: StepPayload,
+  fresh: Entry,
+): Promise<Entry> {
+  if (scope.lap === undefined && !payload.effect?.lap) return fresh;
+  const pointer = entryKey(scope.id, digest([placeOf(payload), fresh.by.outline]));
+  const latest = (await table.get<LatestLap>(pointer))?.value;
+  if (latest?.visit === fresh.visit) return { ...fresh, key: latest.key };
+  const earlier = latest && (await table.get<Entry>(latest.key))?.value;
+  const key = earlier && !earlier.done ? earlier.key : fresh.key;
+  await table.put<LatestLap>(pointer, { visit: fresh.visit, key }, { expiresAt: keptUntil() });
+  return { ...fresh, key };
+}
+
+const LOOK_AGAIN_MS = 500;
+
+async function whenIdle(platform: JournalPlatform, key: Key, signal: AbortSignal): Promise<Item<Entry> | undefined> {
+  for (;;) {
+    const found = await platform.table.get<Entry>(key);
+    if (!found || !isAlive(platform, found.value)) return found;
+    if (signal.reason instanceof FaultError) throw withDoubt(signal.reason.fault, 'An earlier attempt is still going.');
+    signal.throwIfAborted();
+    await platform.table.watch<Entry>(key, ({ lease }) => !lease, LOOK_AGAIN_MS);
+  }
+}
+
+/**
+ * The entry as this attempt goes on with it, and what the user must be asked first. Within one pass of one execution,
+ * a step's input differs only by a time or a random value. A new pass or execution has read its data again, so the
+ * same place may hold another item.
+ */
+function carriedOn(stored: Entry, fresh: Entry, scope: JournalScope): { entry: Entry; question?: string } {
+  const { runId, by } = fresh;
+  const isNewPass = stored.by.pass !== by.pass;
+  const isNewExecution = stored.by.execution !== by.execution;
+  const isOtherInput = stored.by.request !== by.request && (isNewPass || isNewExecution);
+  const isBegun = stored.done !== undefined || Object.keys(stored.notes).length > 0;
+  const mayBeUndone = stored.done !== undefined && isNewExecution && scope.compensates;
+  if (!isOtherInput && !mayBeUndone) return { entry: { ...stored, runId, by } };
+  const isOtherItem = stored.done !== undefined && isNewPass && stored.by.outline !== by.outline;
+  if (!isBegun || stored.choice === 'repeat' || isOtherItem) {
+    return { entry: { ...fresh, visit: digest([stored.visit, by.pass, by.execution]) } };
+  }
+  const question = isOtherInput
+    ? `An earlier attempt ${stored.done ? 'did' : 'began'} it with other input.`
+    : 'An earlier attempt did it, and a catch may have undone it since.';
+  return { entry: { ...stored, runId }, question };
+}

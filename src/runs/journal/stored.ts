@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
+import type { Json } from '#model/json.ts';
+import { own } from '#model/names.ts';
+import { withBackoff } from '#platform/backoff.ts';
+import type { Choice, Journal } from '#platform/journal.ts';
+import type { Key } from '#platform/table.ts';
+import { type Entry, type JournalPlatform, writeEntry } from './entry.ts';
+
+const LEASE_MS = 30_000;
+const ENDING = { attempts: 3, firstMs: 50, isRepeatable: (error: Error): boolean => !(error instanceof FaultError) };
+
+/** An attempt's hold on an entry. The first write takes the lease, so a step that writes no note takes none. */
+export class StoredJournal implements Journal {
+  readonly durable = true;
+  /** Another attempt was first to write, so this one has done nothing. */
+  lostRace = false;
+  private readonly id = randomUUID();
+  private writes: Promise<unknown> = Promise.resolve();
+  private renewal?: NodeJS.Timeout;
+  private hasWritten = false;
+  private ended = false;
+  private onlyRead = false;
+
+  constructor(
+    private readonly platform: JournalPlatform,
+    private entry: Entry,
+    private version: number,
+  ) {}
+
+  get visit(): string {
+    return this.entry.visit;
+  }
+
+  get key(): Key {
+    return this.entry.key;
+  }
+
+  get choice(): Choice | undefined {
+    return this.entry.choice;
+  }
+
+  get doubt(): string | undefined {
+    return this.entry.doubt;
+  }
+
+  read<Note>(name: string): Note | undefined {
+    return own(this.entry.notes, name) as Note | undefined;
+  }
+
+  write<Note>(name: string, note: Note | undefined, doubt?: string): Promise<void> {
+    return this.hold(({ notes: { [name]: _, ...others } }) => ({
+      notes: note === undefined ? others : { ...others, [name]: note as Json },
+      doubt,
+      choice: undefined,
+    }));
+  }
+
+  changedNothing(): void {
+    this.onlyRead = true;
+  }
+
+  async decide(doubt: string): Promise<Choice> {
+    const { choice, step } = this.entry;
+    if (choice) return choice;
+    await this.hold(() => ({ doubt }));
+    const reason = `The outcome of the step "${step}" is unknown. ${doubt}`;
+    throw new FaultError('Outcome.Unknown', reason, UNKNOWN_OUTCOME);
+  }
+
+  succeed(result: Json, by: Entry['by']): Promise<void> {
+    if (this.onlyRead) return this.release();
+    return this.end({ done: { result }, by, notes: {}, doubt: undefined, choice: undefined });
+  }
+
+  async release(): Promise<void> {
+    await this.writes;
+    if (this.hasWritten && !this.lostRace) await this.end({});
+    this.ended = true;
+  }
+
+  private async end(changes: Partial<Entry>): Promise<void> {
+    this.ended = true;
+    try {
+      // Without this write, a repeat would have to wait for the lease, and perhaps ask the user.
+      await withBackoff(() => this.store(() => ({ ...changes, lease: undefined, endedAt: Date.now() })), ENDING);
+    } finally {
+      clearInterval(this.renewal);
+    }
+  }
+
+  private async hold(change: (entry: Entry) => Partial<Entry>): Promise<void> {
+    if (this.ended) throw new FaultError('Platform.Failed', 'The attempt has ended already.');
+    this.hasWritten = true;
+    const lease = { id: this.id, worker: this.platform.workers?.own(), until: Date.now() + LEASE_MS };
+    await this.store((entry) => ({ ...change(entry), lease, endedAt: undefined }));
+    // A renewal that fails shows at the next note.
+    this.renewal ??= setInterval(() => this.hold(() => ({})).catch(() => {}), LEASE_MS / 3).unref();
+  }
+
+  private store(change: (entry: Entry) => Partial<Entry>): Promise<void> {
+    const stored = this.writes.then(() => this.put({ ...this.entry, ...change(this.entry) }));
+    this.writes = stored.catch(() => {});
+    return stored;
+  }
+
+  private async put(entry: Entry): Promise<void> {
+    const { table } = this.platform;
+    while (!(await writeEntry(table, entry, this.version))) {
+      // A write of its own may have failed after it took effect.
+      const found = await table.get<Entry>(entry.key);
+      if (found?.value.lease?.id !== this.id) {
+        this.lostRace = this.renewal === undefined;
+        throw new FaultError('Platform.Failed', 'Another attempt at this step has taken it over.');
+      }
+      this.version = found.version;
+    }
+    this.version++;
+    this.entry = entry;
+  }
+}

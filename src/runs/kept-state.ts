@@ -1,0 +1,87 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FaultError } from '#model/fault.ts';
+import { type Fields, initialValue, objectOf } from '#model/fields.ts';
+import { fitValue } from '#model/input.ts';
+import type { JsonObject } from '#model/json.ts';
+import { matchName } from '#model/names.ts';
+import type { MachineInput } from '#model/payloads.ts';
+import type { Platform } from '#platform/platform.ts';
+import { type Key, keptKey, type Table } from '#platform/table.ts';
+import { resealed } from './sealing.ts';
+
+type State = NonNullable<MachineInput['state']>;
+
+interface Saved {
+  readonly values: JsonObject;
+  /** The latest runs that saved it, newest first, so that each can tell its own save from a conflict. */
+  readonly savers: readonly string[];
+}
+
+const SAVERS = 20;
+
+export function stateKey(process: string): Key {
+  return keptKey(process, 'state');
+}
+
+/** The state in the fields that the process has now: a field that it has gained since has its default. */
+export async function loadState(table: Table, process: string, fields: Fields): Promise<State> {
+  const { value, version = 0 } = (await table.get<Saved>(stateKey(process))) ?? {};
+  const saved = value?.values ?? {};
+  const values = Object.entries(fields).map(([name, field]) => {
+    const kept = saved[matchName(name, Object.keys(saved)) ?? ''];
+    if (kept === undefined || kept === null) return [name, kept === null ? null : initialValue(field)];
+    // A value that no longer fits its type is the process's to judge: the default could repeat a year's work.
+    const fitted = fitValue(field, kept, name);
+    return [name, fitted.misfits.length === 0 ? fitted.value : kept];
+  });
+  return { version, values: Object.fromEntries(values) };
+}
+
+/** The state as a run may hold it. A field may have become secret since it was saved, or ceased to be. */
+export async function sealedState(
+  { table, secrets }: Pick<Platform, 'table' | 'secrets'>,
+  process: string,
+  fields: Fields,
+): Promise<State> {
+  const { version, values } = await loadState(table, process, fields);
+  return { version, values: await resealed(secrets, values, objectOf(fields)) };
+}
+
+/** Saves what a run made of the state that it loaded, or raises `State.Conflict`. */
+export async function saveState(table: Table, process: string, runId: string, state: State): Promise<void> {
+  const key = stateKey(process);
+  for (;;) {
+    const { value, version = 0 } = (await table.get<Saved>(key)) ?? {};
+    const savers = value?.savers ?? [];
+    if (savers.includes(runId)) return;
+    if (version !== state.version) {
+      throw new FaultError('State.Conflict', `The state of ${process} was set or reset while this run was going.`);
+    }
+    // A run that changes nothing leaves an earlier one that failed able to resume.
+    if (isDeepStrictEqual(value?.values, state.values)) return;
+    const saved: Saved = { values: state.values, savers: [runId, ...savers].slice(0, SAVERS) };
+    if (await table.put(key, saved, { ifVersion: version })) return;
+  }
+}
+
+/** Whether the state has been changed since a run loaded it at `version`, and not by that run. */
+export async function isStale(table: Table, process: string, runId: string, version: number): Promise<boolean> {
+  const item = await table.get<Saved>(stateKey(process));
+  return item !== undefined && item.version !== version && !item.value.savers.includes(runId);
+}
+
+/** Changes some fields for the next run. One that is going cannot save over them. */
+export async function setState(table: Table, process: string, values: JsonObject): Promise<void> {
+  const key = stateKey(process);
+  for (;;) {
+    const { value, version = 0 } = (await table.get<Saved>(key)) ?? {};
+    const others = Object.entries(value?.values ?? {}).filter(([name]) => !matchName(name, Object.keys(values)));
+    const saved: Saved = { values: { ...Object.fromEntries(others), ...values }, savers: value?.savers ?? [] };
+    if (await table.put(key, saved, { ifVersion: version })) return;
+  }
+}
+
+/** A write and not a delete, so that a run that is going cannot save over it. */
+export async function resetState(table: Table, process: string): Promise<void> {
+  await table.put<Saved>(stateKey(process), { values: {}, savers: [] });
+}

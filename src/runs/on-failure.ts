@@ -1,0 +1,63 @@
+import { FaultError } from '#model/fault.ts';
+import { objectOf } from '#model/fields.ts';
+import { fitInput } from '#model/input.ts';
+import { byteSize } from '#model/json.ts';
+import { STATE_BYTES } from '#model/limits.ts';
+import type { MachineInput } from '#model/payloads.ts';
+import type { ExecutionId } from '#platform/machines.ts';
+import { sealedState } from './kept-state.ts';
+import { processOf, type Run, type RunPlatform } from './run.ts';
+import { resealed } from './sealing.ts';
+
+const NAME = /^(\w+)-onFailure-(\d+)$/;
+
+/** The execution of the `onFailure` steps for the run's latest attempt, if that calls for them. */
+export function onFailureOf({ manifest }: Pick<RunPlatform, 'manifest'>, run: Run): ExecutionId | undefined {
+  const machine = run.status === 'FAILED' ? processOf(manifest, run)?.onFailure : undefined;
+  return machine === undefined ? undefined : { machine, name: `${run.runId}-onFailure-${run.resumes}` };
+}
+
+/** The attempt whose `onFailure` steps an execution runs. Undefined for any other execution. */
+export function attemptBehind({ name }: ExecutionId): Pick<Run, 'runId' | 'resumes'> | undefined {
+  const [, runId, resumes] = NAME.exec(name) ?? [];
+  return runId === undefined ? undefined : { runId, resumes: Number(resumes) };
+}
+
+/** Starts them once for each failure, and says whether there are any. `input` is absent if the run never began. */
+export async function startOnFailure(platform: RunPlatform, run: Run, input?: MachineInput): Promise<boolean> {
+  const execution = onFailureOf(platform, run);
+  if (!execution) return false;
+  const { fault } = run;
+  const journal = { id: execution.name, execution: execution.name };
+  const current = input && (await withCurrentSecrets(platform, run, input));
+  // An alert matters more than the input that it might quote.
+  const given =
+    current && byteSize({ ...current, fault, journal }) <= STATE_BYTES ? current : await blankInput(platform, run);
+  const withFault: MachineInput = { ...given, fault, journal };
+  await platform.machines.start(execution, withFault);
+  return true;
+}
+
+/** The `onFailure` steps are those of the latest deploy, whose secret fields may not be the failed run's. */
+async function withCurrentSecrets(
+  { manifest, secrets }: RunPlatform,
+  run: Run,
+  given: MachineInput,
+): Promise<MachineInput | undefined> {
+  try {
+    return { ...given, input: await resealed(secrets, given.input, objectOf(processOf(manifest, run)?.input ?? {})) };
+  } catch (error) {
+    // A lost key may be the very failure that is to be told of.
+    if (error instanceof FaultError) return undefined;
+    throw error;
+  }
+}
+
+async function blankInput(platform: RunPlatform, run: Run): Promise<MachineInput> {
+  const { input = {}, state } = processOf(platform.manifest, run) ?? {};
+  return {
+    run: { id: run.runId, name: run.name, user: run.user, url: null, messagesUrl: null, method: null },
+    input: fitInput(input, {}).value,
+    ...(state && { state: await sealedState(platform, run.name, state) }),
+  };
+}

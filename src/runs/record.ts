@@ -1,0 +1,94 @@
+import { ANSWER_SECONDS } from '#model/limits.ts';
+import { firstIdAt, isRunId } from '#model/run-id.ts';
+import { DAY_MS } from '#model/time.ts';
+import type { Key, PutOptions, Table } from '#platform/table.ts';
+import { RUN_STATUSES, type Run, type RunStatus } from './run.ts';
+
+/** As long as Step Functions keeps a history. */
+const KEEP_DAYS = 90;
+
+/** A starter has died if it has neither begun its Standard execution nor recorded its Express one by then. */
+export const STARTER_MS = 2 * ANSWER_SECONDS * 1000;
+
+/** The record, or with `part` another item that belongs to the run. */
+export function runKey(runId: string, part = 'run'): Key {
+  return { partition: `run#${runId}`, sort: part };
+}
+
+export function keptUntil(): Date {
+  return new Date(Date.now() + KEEP_DAYS * DAY_MS);
+}
+
+/** Undefined for any text that is not the id of a run. */
+export async function readRun(table: Table, runId: string): Promise<Run | undefined> {
+  const item = isRunId(runId) ? await table.get<Run>(runKey(runId)) : undefined;
+  return item?.value;
+}
+
+/** False if the record is no longer at `ifVersion`. */
+export function writeRun(
+  table: Table,
+  run: Run,
+  { ifVersion, unsynced = true }: Pick<PutOptions, 'ifVersion' | 'unsynced'> = {},
+): Promise<boolean> {
+  const { runId, name, status } = run;
+  const expiresAt = status === 'RUNNING' ? undefined : keptUntil();
+  return table.put(runKey(runId), run, { ifVersion, unsynced, expiresAt, listed: { name, status } });
+}
+
+/**
+ * Changes a record whatever others do to it meanwhile, and gives it as it then is. `change` may be called again, and
+ * gives the record itself to leave it alone.
+ */
+export async function changeRun(
+  table: Table,
+  runId: string,
+  change: (run: Run) => Run | Promise<Run>,
+): Promise<Run | undefined> {
+  for (;;) {
+    const item = await table.get<Run>(runKey(runId));
+    if (!item) return undefined;
+    const changed = await change(item.value);
+    if (changed === item.value || (await writeRun(table, changed, { ifVersion: item.version }))) return changed;
+  }
+}
+
+/** An item under a parent's partition for each child that it is waiting for. */
+export const CHILD = 'child#';
+
+const STARTED = 'started#';
+
+export async function noteChild(table: Table, parentId: string, childId: string): Promise<void> {
+  await table.put(runKey(parentId, STARTED + childId), null, { expiresAt: keptUntil(), unsynced: true });
+}
+
+/** The ids of the runs that a run's steps have started, oldest first. */
+export async function childIds(table: Table, runId: string): Promise<string[]> {
+  return (await table.query(runKey(runId).partition, STARTED)).map(({ sort }) => sort.slice(STARTED.length));
+}
+
+export interface RunFilter {
+  readonly name?: string;
+  readonly status?: RunStatus;
+  /** Started at this time or later. */
+  readonly since?: Date;
+  /** Started before this time. */
+  readonly until?: Date;
+  /** Older than this run: the last of a page gives the next page. */
+  readonly before?: string;
+  readonly limit: number;
+}
+
+/** Newest first, at a cost that follows `limit` and not the number of runs. */
+export async function listRuns(table: Table, filter: RunFilter): Promise<Run[]> {
+  const { name, status, since, until, before = '~', limit } = filter;
+  const [end = before] = until ? [before, firstIdAt(until.getTime())].sort() : [];
+  const runs = await table.list<Run>({
+    name,
+    statuses: status ? [status] : RUN_STATUSES,
+    from: runKey(firstIdAt(since?.getTime() ?? 0)).partition,
+    before: runKey(end).partition,
+    limit,
+  });
+  return runs.filter((run) => !status || run.status === status);
+}

@@ -1,0 +1,129 @@
+import { FaultError } from '#model/fault.ts';
+import { ANY, type Field } from '#model/fields.ts';
+import { isObject, type Json } from '#model/json.ts';
+import { holdsSealed, isSecretValue, mapValues, REDACTED } from '#model/secret-fields.ts';
+import { isSecretName } from '#model/secrets.ts';
+
+/** From this length, a credential is in no data by chance, even inside a word. */
+const UNMISTAKABLE_LENGTH = 16;
+/** From this length, it is no word of real data either. A shorter one, such as `admin`, needs a label to be an echo. */
+const DISTINCT_LENGTH = 8;
+/** Messages quote this much of a value that does not fit. */
+const QUOTED_LENGTH = 40;
+
+/** Knows the secrets that one call has used, and removes them from whatever comes back. */
+export class Redactor {
+  private readonly all = new Set<string>();
+  /** Each encoding of each credential, with the length of the credential itself. */
+  private readonly credentials = new Map<string, number>();
+  private readonly labels = new Set(['bearer', 'basic']);
+
+  /** A setting, such as a user or an account, which a reply may have good reason to name. Only faults lose it. */
+  addSetting(secret: string): void {
+    for (const form of encodingsOf(secret)) this.all.add(form);
+    if (secret.length > QUOTED_LENGTH) this.all.add(secret.slice(0, QUOTED_LENGTH));
+  }
+
+  /** A password, key or token. `label` is the header or parameter that it is sent as. */
+  addCredential(secret: string, label?: string): void {
+    if (label) this.labels.add(label.toLowerCase());
+    for (const each of new Set([secret, secret.replace(/^\s*(bearer|basic|token) +/i, '')])) {
+      this.addSetting(each);
+      for (const form of encodingsOf(each)) this.credentials.set(form, each.trim().length);
+    }
+  }
+
+  /** For what comes of an error. Shorten text only after this, or half a secret stays. */
+  hide<Value extends Json>(value: Value): Value {
+    if (this.all.size === 0) return value;
+    const pattern = new RegExp(longestFirst(this.all).map(escaped).join('|'), 'g');
+    const inText = (text: string): string => text.replace(pattern, REDACTED);
+    const changed = mapValues(value, ANY, (each) => {
+      return typeof each === 'string' ? inText(each) : this.all.has(String(each)) ? REDACTED : each;
+    });
+    return mapEntries(changed, (key, member) => [inText(key), member]);
+  }
+
+  /** For data. What `sealed` marks as secret is left whole, since it is about to be sealed. */
+  hideCredentials<Value extends Json>(value: Value, sealed: Field = ANY): Value {
+    if (this.credentials.size === 0) return value;
+    // Few replies echo anything, and this is much quicker than a walk.
+    const json = JSON.stringify(value);
+    if (![...this.credentials.keys()].some((form) => json.includes(JSON.stringify(form).slice(1, -1)))) return value;
+    const label = [...this.labels, 'key', 'token', 'password', 'secret'].map(escaped).join('|');
+    const patterns = longestFirst(this.credentials.keys()).map((form) => {
+      const length = Number(this.credentials.get(form));
+      if (length >= UNMISTAKABLE_LENGTH) return escaped(form);
+      const before = length >= DISTINCT_LENGTH ? '(?<![\\p{L}\\p{N}](?<!%[\\dA-F]{2}))' : labelled(label);
+      return `${before}${escaped(form)}(?![\\p{L}\\p{N}])`;
+    });
+    const pattern = new RegExp(patterns.join('|'), 'gu');
+    const inText = (text: string): string => text.replace(pattern, REDACTED);
+    const isEcho = (each: Json): boolean => typeof each !== 'object' && this.credentials.has(String(each));
+    const kept = new Set<Json>();
+    const changed = mapValues(value, sealed, (each, secret) => {
+      if (isSecretValue(each, secret)) kept.add(each);
+      if (isSecretValue(each, secret) || holdsSealed(each)) return each;
+      if (typeof each === 'string') return inText(each);
+      return String(each).length >= DISTINCT_LENGTH && isEcho(each) ? REDACTED : each;
+    });
+    return mapEntries(changed, (key, member) => {
+      const isLabel = isSecretName(key) || this.labels.has(key.toLowerCase());
+      return [kept.has(key) ? key : inText(key), isLabel && isEcho(member) && !kept.has(member) ? REDACTED : member];
+    });
+  }
+
+  /** The error as it may leave the call. */
+  error(error: unknown): unknown {
+    if (this.all.size === 0 || !(error instanceof Error)) return error;
+    if (!(error instanceof FaultError)) {
+      for (const key of ['message', 'stack'] as const)
+        Reflect.defineProperty(error, key, { value: this.hide(error[key] ?? '') });
+      return error;
+    }
+    const { fault } = error;
+    const hidden = { ...fault, reason: this.hide(fault.reason), detail: this.hide(fault.detail) };
+    return Object.assign(error, { fault: hidden, message: hidden.reason, stack: '' });
+  }
+}
+
+/** As it may come back from a URL, a form, a header, JSON or markup. */
+function encodingsOf(secret: string): string[] {
+  const bare = Buffer.from(secret.trim()).toString();
+  const json = JSON.stringify(bare).slice(1, -1);
+  const markup = bare.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const form = new URLSearchParams({ '': bare }).toString().slice(1);
+  const quoted = markup.replaceAll('"', '&quot;');
+  const url = encodeURIComponent(bare);
+  // A query and XML, as they are sent from here, escape the apostrophe too. A header is sent as bytes.
+  const sent = [url.replaceAll("'", '%27'), quoted.replaceAll("'", '&#39;'), Buffer.from(bare).toString('latin1')];
+  const inUrl = [url.replaceAll('%2F', '/'), url.replace(/%(2F|3A|40|2C|3B|3D)/g, decodeURIComponent), encodeURI(bare)];
+  const base64 =
+    bare.length >= DISTINCT_LENGTH
+      ? [Buffer.from(bare).toString('base64')].flatMap((each) => [each, encodeURIComponent(each)])
+      : [];
+  return bare ? [bare, url, form, json, json.replaceAll('/', '\\/'), markup, quoted, ...sent, ...inUrl, ...base64] : [];
+}
+
+/** A pattern for the place after `Bearer `, `key=`, `"token": "` or `<password>`, in any letter case. */
+function labelled(labels: string): string {
+  const anyCase = labels.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+  return `(?<=(?:${anyCase})[\\\\"' :=>]{1,6})`;
+}
+
+function longestFirst(texts: Iterable<string>): string[] {
+  return [...texts].sort((a, b) => b.length - a.length);
+}
+
+function escaped(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
+function mapEntries<Value extends Json>(whole: Value, change: (key: string, member: Json) => [string, Json]): Value {
+  const walk = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(walk);
+    if (!isObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => change(key, walk(member))));
+  };
+  return walk(whole) as Value;
+}

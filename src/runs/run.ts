@@ -1,0 +1,156 @@
+import type { Mode } from '#model/asl.ts';
+import type { Fault } from '#model/fault.ts';
+import type { Field } from '#model/fields.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Manifest, Process, Task } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
+import type { InheritedScope } from '#model/payloads.ts';
+import type { ExecutionId } from '#platform/machines.ts';
+import type { Platform } from '#platform/platform.ts';
+import type { Waiting } from './queue.ts';
+
+/** What only a host that outlives a call can do. */
+export interface RunHooks {
+  /** Told of each end of a run, for the operator's eyes. */
+  readonly onRunEnded?: (run: Run) => void;
+  /** Refuses a new run if there is no space to record it in. AWS always has space. */
+  readonly requireRoom?: () => void;
+  /** Told of each run that has to wait for its turn. Absent where something looks after every queue, as on AWS. */
+  readonly waiting?: Waiting | undefined;
+}
+
+/** What starting and ending a run can touch. */
+export type RunPlatform = Pick<Platform, 'manifest' | 'table' | 'machines' | 'secrets' | 'log' | 'url' | 'workers'> &
+  RunHooks & {
+    readonly storage: Pick<Platform['storage'], 'emptyStage'>;
+  };
+
+export const RUN_STATUSES = ['RUNNING', 'SUCCESS', 'FAILED', 'STOPPED'] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+export type StartedBy = 'request' | 'command' | 'console' | 'schedule' | 'topic' | 'file' | 'parent';
+
+/** The record of a run. Its input and steps are with its execution: an item could not hold them too. */
+export interface Run {
+  readonly runId: string;
+  /** The process or task that it is a run of. */
+  readonly name: string;
+  readonly kind: Process['kind'] | Task['kind'];
+  readonly machine: string;
+  readonly mode: Mode;
+  readonly user: string | null;
+  readonly startedBy: StartedBy;
+  readonly parent?: Parent;
+  /** For a subprocess that shares its journal with the other runs of one visit to its parent's step. */
+  readonly journal?: InheritedScope;
+  readonly status: RunStatus;
+  /** ISO, in UTC. */
+  readonly startTime: string;
+  readonly endTime?: string;
+  readonly output?: Json;
+  readonly fault?: Fault;
+  /** How often it has been resumed. An event that counts fewer is about an earlier attempt. */
+  readonly resumes: number;
+  /** Its place in the queue of a process with `concurrency`. */
+  readonly ticket?: string | undefined;
+  /** It waits for its turn to begin, or to be resumed. */
+  readonly queued?: true;
+  /** A `reply` step has answered its caller. */
+  readonly replied?: true;
+  /** It was stopped because its parent failed, and goes on when that is resumed. */
+  readonly suspended?: true;
+  /** The later run that has staged the same rows of a task again. This one cannot be resumed. */
+  readonly supersededBy?: string;
+  /** Its starter died, and left no execution to ask. A repeat of its key starts it again. */
+  readonly lost?: true;
+  /** Present once its `onFailure` steps have ended, with what failed them in turn. */
+  readonly onFailure?: { readonly fault: Fault | null };
+}
+
+export interface Parent {
+  readonly runId: string;
+  readonly step: string;
+  /** Answered when the run ends. Whoever holds it can answer for the run, so it is never shown. */
+  readonly token?: string;
+  /** Where its machine expects secrets in the output. */
+  readonly seal?: Field;
+}
+
+export interface StartRequest {
+  readonly runnable: Process | Task;
+  /** Already fitted to the runnable's fields. */
+  readonly input: JsonObject;
+  readonly startedBy: StartedBy;
+  readonly user?: string | null;
+  /** The HTTP method. */
+  readonly method?: string | null;
+  /** Where the caller reached the API. Default: the platform's. */
+  readonly url?: string;
+  /** Requests with one key, for one runnable and user, start one run between them. */
+  readonly key?: string;
+  /** Whoever used the key before is known to have given up, so there is no need to wait for it. */
+  readonly abandoned?: boolean;
+  readonly overlap?: 'skip' | 'allow';
+  readonly parent?: Parent;
+  /** Default: one of its own, if it can be repeated. Null for an Express run that nobody starts twice, despite its key. */
+  readonly journal?: InheritedScope | null;
+  /** For a run whose id has been given out already. */
+  readonly runId?: string;
+}
+
+type RefusalCode =
+  /** The disk of the local data folder is full. */
+  | 'NoRoom'
+  /** The idempotency key was used with another input. */
+  | 'KeyReused'
+  /** The Express run of this idempotency key has not ended yet. */
+  | 'StillAnswering'
+  /** A schedule's time has come while a run of its process is going. */
+  | 'Overlap'
+  /** The run's status or mode does not allow it. */
+  | 'Conflict';
+
+/** Why something cannot be done to a run. The message is for the one who asked. */
+export class RunRefusal extends Error {
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The run as it is while it goes on, with nothing left of an earlier end. */
+export function reopened(run: Run, resumes: number): Run {
+  const { runId, name, kind, machine, mode, user, startedBy, parent, journal, startTime, replied, ticket } = run;
+  return {
+    runId,
+    name,
+    kind,
+    machine,
+    mode,
+    user,
+    startedBy,
+    parent,
+    journal,
+    startTime,
+    replied,
+    ticket,
+    status: 'RUNNING',
+    resumes,
+  };
+}
+
+export function executionOf({ machine, runId }: Run): ExecutionId {
+  return { machine, name: runId };
+}
+
+/** Undefined for a task, and for a process that has been removed since. */
+export function processOf(manifest: Manifest, run: Run): Process | undefined {
+  return run.kind === 'task' ? undefined : own(manifest.processes, run.name);
+}
+
+/** As far as the record can tell. Step Functions has the last word. */
+export function isResumable({ mode, status, suspended, supersededBy }: Run): boolean {
+  return mode === 'STANDARD' && supersededBy === undefined && (status === 'FAILED' || suspended === true);
+}

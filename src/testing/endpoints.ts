@@ -1,0 +1,93 @@
+import { type Answer, CALLEE } from '#compiler/test/model.ts';
+import { isOnThisMachine } from '#compiler/test/places.ts';
+import { actionInput } from '#connections/service/input.ts';
+import type { Service, ServiceEndpoints } from '#connections/service/open.ts';
+import { outputOf } from '#connections/service/response.ts';
+import { accepts } from '#connections/service/status.ts';
+import { FaultError } from '#model/fault.ts';
+import { isObject, type JsonObject } from '#model/json.ts';
+import type { Manifest } from '#model/manifest.ts';
+import type { ServiceAction, ServiceSpec } from '#model/service.ts';
+import type { Endpoints } from '#platform/platform.ts';
+import { evaluatePortable } from '#xquery/evaluate/evaluate.ts';
+import type { Script } from './script.ts';
+
+const REMEDY = {
+  service: 'Mock its actions',
+  sftp: 'Mock the task or the step that uses it, or give it a standIn',
+  database: 'Mock the task that uses it, or make it embedded in this environment',
+};
+
+/** The wall around a test. Every connection is dialled through it, and only those on this machine are let through. */
+export function walledEndpoints(local: Endpoints, script: Script, manifest: Manifest): ServiceEndpoints {
+  return {
+    async resolve(spec) {
+      if (spec.type === 'files' || isOnThisMachine(spec)) return local.resolve(spec);
+      throw script.refuse(
+        spec.name,
+        `The run opens ${spec.name}, and a test reaches no real server. ${REMEDY[spec.type]}.`,
+      );
+    },
+    service: (spec, real) => mockedService(spec, real, script, manifest),
+  };
+}
+
+/** Steps and mappings both call a service through this, so the same mocks answer both. */
+function mockedService(spec: ServiceSpec, real: Service, script: Script, manifest: Manifest): Service {
+  function take(name: string, given: JsonObject): Call {
+    const action = spec.actions[name] as ServiceAction;
+    const callee = CALLEE.action(spec.name, name);
+    const input = inputOf(callee, action, given);
+    const answer = script.take(callee, input);
+    if (!answer && !spec.standIn) throw script.unmocked(callee, input);
+    return { action, input, answer };
+  }
+
+  return {
+    ...real,
+    async call(name, given, options) {
+      const { action, input, answer } = take(name, given);
+      if (!answer) return real.call(name, given, options);
+      const status = Number(/^Http\.(\d+)$/.exec(answer.fault?.code ?? '')?.[1]);
+      if (!accepts([...(action.accept ?? []), ...(options?.accept ?? [])], status)) {
+        const result = (await script.give(answer)) as JsonObject;
+        return {
+          status: 200,
+          output: Object.fromEntries(Object.keys(action.output).map((key) => [key, result[key] ?? null])),
+        };
+      }
+      await script.give({ ...answer, fault: undefined });
+      const body = isObject(answer.fault?.detail) ? (answer.fault.detail.body ?? null) : null;
+      const known = Object.fromEntries(Object.entries(input).map(([key, value]) => [`input.${key}`, value]));
+      const variables = { ...known, response: { status, headers: {}, body, text: null } };
+      return {
+        status,
+        output: await outputOf(action, status, ({ value }) =>
+          evaluatePortable(value, variables, { manifest, now: script.clock.now() }),
+        ),
+      };
+    },
+    async *items(name, given, options) {
+      const { answer } = take(name, given);
+      yield* answer
+        ? [((await script.give(answer)) as JsonObject).items ?? []].flat()
+        : real.items(name, given, options);
+    },
+  };
+}
+
+/** Input that does not fit fails in the words of the real service, so that a recorded fault is met again. */
+function inputOf(callee: string, action: ServiceAction, given: JsonObject): JsonObject {
+  try {
+    return actionInput(action.input, given);
+  } catch (error) {
+    if (!(error instanceof FaultError)) throw error;
+    throw FaultError.of({ ...error.fault, reason: `${callee}: ${error.fault.reason}` });
+  }
+}
+
+interface Call {
+  readonly action: ServiceAction;
+  readonly input: JsonObject;
+  readonly answer: Answer | undefined;
+}

@@ -1,0 +1,110 @@
+import { Readable } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Test } from '#compiler/test/model.ts';
+import type { Site } from '#loader/site.ts';
+import { FaultError } from '#model/fault.ts';
+import { requireInput } from '#model/input.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Build } from '#model/manifest.ts';
+import { readRun } from '#runs/record.ts';
+import { startRun } from '#runs/start.ts';
+import type { Coverage } from './coverage.ts';
+import { failureAt, failureFrom, type TestFailure } from './failure.ts';
+import { writeKept } from './kept.ts';
+import { Sandbox } from './sandbox.ts';
+import { type Ending, verify } from './verify.ts';
+
+export interface TestResult {
+  readonly name: string;
+  readonly run: string;
+  readonly file: string;
+  readonly line: number;
+  readonly status: 'passed' | 'failed';
+  /** Real time. */
+  readonly seconds: number;
+  readonly failures: readonly TestFailure[];
+}
+
+/** A result, and what the run did. */
+export interface Trial {
+  readonly result: TestResult;
+  readonly ending?: Ending | undefined;
+  readonly calls: ReadonlyMap<string, JsonObject[]>;
+  readonly emails: readonly JsonObject[];
+  /** It made a call that the mocks could not answer. */
+  readonly refused: boolean;
+}
+
+export interface TrialOptions {
+  readonly coverage?: Coverage;
+  /** Real time, after which it is given up. */
+  readonly seconds?: number;
+}
+
+export const TEST_SECONDS = 120;
+
+export async function runTest(
+  build: Build,
+  test: Test,
+  { coverage, seconds = TEST_SECONDS }: TrialOptions = {},
+): Promise<Trial> {
+  const began = performance.now();
+  const sandbox = await Sandbox.open(build, test, coverage);
+  const { script } = sandbox;
+  const limit = new AbortController();
+  let ending: Ending | undefined;
+
+  async function attempt(): Promise<TestFailure[]> {
+    const unready = await arrange(test, sandbox);
+    if (unready.length > 0) return unready;
+    ending = await act(test, sandbox);
+    // Whatever else differs follows from the call that was refused.
+    return script.refusals.size > 0 ? [...script.refusals.values()] : verify(test, ending, sandbox, build);
+  }
+  const tooLong = failureAt(test.site.at('run'), `It was still going after ${seconds} s. Allow more with --timeout.`);
+  const failures = await Promise.race([attempt(), delay(seconds * 1000, [tooLong], limit)]).finally(() => {
+    limit.abort();
+    return sandbox.close();
+  });
+  const result: TestResult = {
+    name: test.name,
+    run: test.runnable.name,
+    file: test.site.file.name,
+    line: test.site.at('name').line,
+    status: failures.length > 0 ? 'failed' : 'passed',
+    seconds: Math.round(performance.now() - began) / 1000,
+    failures,
+  };
+  return { result, ending, calls: script.calls, emails: sandbox.interceptor.emails, refused: script.refusals.size > 0 };
+}
+
+async function arrange({ runnable, state, files, sql }: Test, sandbox: Sandbox): Promise<TestFailure[]> {
+  const failures: TestFailure[] = [];
+  const set = (site: Site, work: () => Promise<unknown>): Promise<unknown> =>
+    work().catch((error: Error) => failures.push(failureFrom(site, error)));
+
+  if (state) await writeKept(sandbox.host.platform.table, runnable, state);
+  for (const { connection, path, content, site } of files) {
+    await set(site, async () => {
+      const store = sandbox.files(connection);
+      await (content ? store.write(path, Readable.from([content]), 'replace') : store.delete(path));
+    });
+  }
+  for (const each of sql) await set(each.site, () => sandbox.database(each.connection, 'execute', { sql: each.sql }));
+  return failures;
+}
+
+/** Runs it to its end, with all that it sets off. */
+async function act({ runnable, input: given, user, method }: Test, { host, clock, runId }: Sandbox): Promise<Ending> {
+  try {
+    const input = requireInput(runnable.name, runnable.input, given);
+    const request = { runnable, input, user, method, runId, url: 'http://localhost', startedBy: 'command' } as const;
+    await clock.hold(() => startRun(host.platform, request));
+  } catch (error) {
+    if (error instanceof FaultError) return { fault: error.fault };
+    throw error;
+  }
+  await host.idle();
+  const run = await readRun(host.platform.table, runId);
+  return { run, fault: run?.fault };
+}

@@ -1,0 +1,91 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import type { Test } from '#compiler/test/model.ts';
+import { VirtualClock } from '#engine/clock.ts';
+import { localFolder } from '#host/connections/folder.ts';
+import { localEndpoints } from '#host/local/endpoints.ts';
+import { Host } from '#host/local/host.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Build } from '#model/manifest.ts';
+import { STAGE } from '#model/resources.ts';
+import { newRunId } from '#model/run-id.ts';
+import type { FileStore } from '#platform/storage.ts';
+import type { Run } from '#runs/run.ts';
+import type { Coverage } from './coverage.ts';
+import { walledEndpoints } from './endpoints.ts';
+import { Interceptor } from './intercept.ts';
+import { Script } from './script.ts';
+
+/** The world of one test: a scratch data folder, virtual time, its mocks, and no way out. */
+export class Sandbox {
+  readonly runId = newRunId();
+  readonly clock: VirtualClock;
+  readonly script: Script;
+  readonly interceptor: Interceptor;
+  readonly host: Host;
+  /** Every run that has ended, with those that the test's own run set off. */
+  readonly ended: Run[] = [];
+  private readonly closers: (() => Promise<void> | void)[] = [];
+
+  static async open(build: Build, test: Test, coverage?: Coverage): Promise<Sandbox> {
+    return new Sandbox(build, test, await mkdtemp(path.join(tmpdir(), 'stepgate-')), coverage);
+  }
+
+  private constructor(
+    build: Build,
+    test: Test,
+    private readonly data: string,
+    coverage?: Coverage,
+  ) {
+    const clock = new VirtualClock(test.now);
+    this.clock = clock;
+    this.script = new Script(test, clock);
+    this.interceptor = new Interceptor(this.script, () => this.host.platform);
+    const local = localEndpoints({ data, onClose: (close) => this.closers.push(close) });
+    this.host = new Host({
+      build,
+      project: data,
+      data,
+      onRunEnded: (run) => this.ended.push(run),
+      onLog: () => {},
+      replace: {
+        clock,
+        store: 'memory',
+        invoke: (id, event, real) => this.interceptor.invoke(id, event, real),
+        onVisit: (machine, state, exit) => coverage?.visit(machine, state, exit),
+        platform: {
+          endpoints: walledEndpoints(local, this.script, build.manifest),
+          // So that a test gives the same result on a machine that has none of the secrets.
+          secrets: { read: async ({ secret }) => `made up for a test: ${secret}` },
+          now: () => clock.now(),
+        },
+      },
+    });
+  }
+
+  files(connection: string): FileStore {
+    const { platform } = this.host;
+    const folder = connection === STAGE ? platform.storage.stage(this.runId) : localFolder(platform, connection);
+    if (folder) return folder;
+    throw new FaultError('File.Failed', `${connection} has no standIn here.`);
+  }
+
+  /** An action of the test's own, which no mock answers and no count includes. */
+  async database(connection: string, action: 'query' | 'execute', input: JsonObject): Promise<Json> {
+    return (await this.host.invoke('database', {
+      runId: this.runId,
+      step: 'test',
+      connection,
+      action,
+      with: input,
+    })) as Json;
+  }
+
+  async close(): Promise<void> {
+    await this.host.close();
+    await Promise.allSettled(this.closers.map(async (close) => close()));
+    await rm(this.data, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

@@ -1,0 +1,63 @@
+import type { Answer, Test } from '#compiler/test/model.ts';
+import type { VirtualClock } from '#engine/clock.ts';
+import type { Site } from '#loader/site.ts';
+import { FaultError } from '#model/fault.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import { failureAt, type TestFailure } from './failure.ts';
+import { matches } from './match.ts';
+
+/** A test's mocks while it runs: which answer is next, what was called, and what was called that must not be. */
+export class Script {
+  /** By callee: the arguments of each call, attempts included. */
+  readonly calls = new Map<string, JsonObject[]>();
+  /** They fail the test, whether or not the run catches the fault. */
+  readonly refusals = new Map<string, TestFailure>();
+  private readonly used = new Set<Answer>();
+
+  constructor(
+    private readonly test: Test,
+    readonly clock: VirtualClock,
+  ) {}
+
+  /** Notes a call, and gives its answer if the callee is mocked. */
+  take(callee: string, input: JsonObject): Answer | undefined {
+    const calls = this.calls.get(callee) ?? [];
+    this.calls.set(callee, calls);
+    calls.push(input);
+    const mock = this.test.mocks.get(callee);
+    if (!mock) return undefined;
+    const fitting = mock.answers.filter(({ when }) => !when || matches(when, input));
+    const answer = fitting.find((each) => !this.used.has(each)) ?? fitting.findLast(({ when }) => when ?? mock.always);
+    if (!answer) {
+      const message = `The mock of ${callee} has no answer for call ${calls.length}, with ${JSON.stringify(input)}.`;
+      throw this.refuse(callee, message, mock.site);
+    }
+    this.used.add(answer);
+    return answer;
+  }
+
+  /** The next message for a `receive`. Without one, the step waits until its time is up. */
+  takeMessage(callee: string): Answer | undefined {
+    const answer = this.test.mocks.get(callee)?.answers.find((each) => !this.used.has(each));
+    if (answer) this.used.add(answer);
+    return answer;
+  }
+
+  /** Takes the answer's time, and then gives its result or raises its fault. */
+  async give({ afterSeconds, result, fault }: Answer): Promise<Json> {
+    if (afterSeconds) await this.clock.sleep(afterSeconds * 1000);
+    if (fault) throw FaultError.of(fault);
+    return result;
+  }
+
+  /** Fails the test, once for each `subject`, and gives the fault to raise in the run. */
+  refuse(subject: string, message: string, site: Site = this.test.site.at('mocks')): FaultError {
+    if (!this.refusals.has(subject)) this.refusals.set(subject, failureAt(site, message));
+    return new FaultError('Platform.Failed', message);
+  }
+
+  unmocked(callee: string, input: JsonObject): FaultError {
+    const advice = 'A test reaches no real service: add it to "mocks".';
+    return this.refuse(callee, `${callee} has no mock, and is called with ${JSON.stringify(input)}. ${advice}`);
+  }
+}

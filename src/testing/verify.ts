@@ -1,0 +1,119 @@
+import picomatch from 'picomatch';
+import type { Expectations, Expected, Test } from '#compiler/test/model.ts';
+import { type Place, reportRun } from '#host/runs/report.ts';
+import type { Site } from '#loader/site.ts';
+import type { Fault } from '#model/fault.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Build } from '#model/manifest.ts';
+import { awaitAnswer } from '#runs/answer.ts';
+import type { Run } from '#runs/run.ts';
+import { Sealer } from '#runs/sealing.ts';
+import { failureAt, failureFrom, failureOf, type TestFailure } from './failure.ts';
+import { readKept } from './kept.ts';
+import { type Difference, differences, differencesInAnyOrder } from './match.ts';
+import type { Sandbox } from './sandbox.ts';
+import { verifyFile } from './verify-file.ts';
+
+/** How the test's own run ended. One whose input was refused has only a fault. */
+export interface Ending {
+  readonly run?: Run | undefined;
+  readonly fault?: Fault | undefined;
+}
+
+/** Everything that is not as the test expects. */
+export async function verify(
+  test: Test,
+  { run, fault }: Ending,
+  sandbox: Sandbox,
+  build: Build,
+): Promise<TestFailure[]> {
+  const { expect, site } = test;
+  const { table, secrets } = sandbox.host.platform;
+  const sealer = new Sealer(secrets);
+  const report = run && reportRun(build, run);
+  const ends = verifyFault('The run', expect.fault, report?.fault ?? fault, site.at('run'));
+  // A run that failed unexpectedly has left everything half done.
+  if (fault && !expect.fault) return ends;
+
+  const reply = run?.replied ? (await awaitAnswer(table, run, 0)).reply : undefined;
+  const failures = [
+    ...ends,
+    ...verifyFault('Its onFailure', expect.onFailureFault, report?.onFailureFault, site.at('run')),
+    ...strayFailures(sandbox, build, site.at('run')),
+    ...compare('output', expect.output, await sealer.open(run?.output ?? null)),
+    ...compare('reply', expect.reply, await sealer.open(reply ? { ...reply } : null)),
+    ...compare('state', expect.state, await sealer.open(await readKept(table, test.runnable))),
+    ...expect.calls.flatMap((each) =>
+      compareAll(`calls of ${each.callee}`, each, sandbox.script.calls.get(each.callee)),
+    ),
+    ...compareAll('emails', expect.emails, sandbox.interceptor.emails),
+  ];
+  for (const each of expect.files) failures.push(...(await explained(each.site, verifyFile(each, sandbox))));
+  for (const each of expect.rows) failures.push(...(await explained(each.site, verifyRows(each, sandbox))));
+  return failures;
+}
+
+function verifyFault(
+  subject: string,
+  expected: Expected<JsonObject> | undefined,
+  fault: (Fault & Place) | undefined,
+  site: Site,
+): TestFailure[] {
+  if (!expected) return fault ? [failureAt(site, `${subject} failed with ${faultText(fault)}`)] : [];
+  if (!fault)
+    return [failureAt(expected.site, `${subject} should fail with ${expected.value.code ?? 'a fault'}, and did not.`)];
+  const { code = fault.code, ...rest } = expected.value;
+  if (typeof code === 'string' && !fitsCode(code, fault.code)) {
+    return [failureAt(expected.site, `${subject} should fail with ${code}, and failed with ${faultText(fault)}`)];
+  }
+  return compare('fault', { ...expected, value: typeof code === 'string' ? rest : expected.value }, { ...fault });
+}
+
+/** `Http.5xx` means here what it means to `catch`. */
+function fitsCode(glob: string, code: string): boolean {
+  return glob === code || (glob !== '' && picomatch.isMatch(code, glob.replace(/^(Http\.\d)xx$/, '$1*')));
+}
+
+/** Nobody waits for a subscriber or for a run in the background, so nothing else would tell of its failure. */
+function strayFailures({ ended, interceptor }: Sandbox, build: Build, site: Site): TestFailure[] {
+  return ended
+    .filter(({ runId, startedBy }) => startedBy === 'topic' || interceptor.background.has(runId))
+    .map((run) => reportRun(build, run))
+    .flatMap(({ name, fault }) =>
+      fault ? failureAt(site, `It set off ${name}, which failed with ${faultText(fault)}`) : [],
+    );
+}
+
+function faultText({ code, reason, step, file, line }: Fault & Place): string {
+  return `${code}${step ? ` in step "${step}"` : ''}${file ? ` (${file}:${line})` : ''}:\n${reason}`;
+}
+
+async function verifyRows(expected: Expectations['rows'][number], sandbox: Sandbox): Promise<TestFailure[]> {
+  const { connection, source } = expected;
+  const rows = (await sandbox.database(connection, 'query', source)) as Json[];
+  const isOrdered = 'sql' in source && /\border\s+by\b/i.test(source.sql);
+  const what = 'table' in source ? `rows of ${source.table}` : 'rows';
+  return compareAll(what, expected, rows, isOrdered ? differences : differencesInAnyOrder);
+}
+
+function compare(what: string, expected: Expected | undefined, actual: Json): TestFailure[] {
+  return expected ? differences(expected.value, actual).map((each) => failureOf(each, what, expected.site)) : [];
+}
+
+/** For what may be expected as a count, or item by item. */
+function compareAll(
+  what: string,
+  expected: Expected<number | Json[]> | undefined,
+  actual: Json[] = [],
+  differ: (expected: Json[], actual: Json[]) => Difference[] = differencesInAnyOrder,
+): TestFailure[] {
+  if (!expected) return [];
+  const { value, site } = expected;
+  if (typeof value === 'number') return compare(`The number of ${what}`, expected, actual.length);
+  return differ(value, actual).map((each) => failureOf(each, what, site));
+}
+
+/** A query or a path that is wrong fails its expectation. */
+function explained(site: Site, failures: Promise<TestFailure[]>): Promise<TestFailure[]> {
+  return failures.catch((error: Error) => [failureFrom(site, error)]);
+}

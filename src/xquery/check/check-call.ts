@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
+import { nearest } from '#loader/problems/hint.ts';
+import { textOf } from '#model/field-values.ts';
+import { ANY, type Field, INTEGER, listOf } from '#model/fields.ts';
+import { lookupNamed } from '#model/formula.ts';
+import { matchName, own } from '#model/names.ts';
+import { SIGNATURES } from '../syntax/functions.ts';
+import { type Call, EMPTY, type Syntax } from '../syntax/syntax.ts';
+import type { Mistakes } from './mistakes.ts';
+import type { FormulaScope } from './scope.ts';
+import { either, isMoment, isNumeric, itemOf, NUMBER, typeOfValue } from './types.ts';
+
+const READS_OUTSIDE =
+  /^(doc|json-doc|collection|unparsed-text|util:getCatalogResource|(file|http):|environment-variable)/;
+export const OPERATOR = /^([^a-z]+|div|idiv|mod|and|or|to|eq|ne|lt|le|gt|ge)$/i;
+
+export function checkCall({ name, args }: Call, scope: FormulaScope, mistakes: Mistakes): void {
+  const signature = own(SIGNATURES, name);
+  if (signature && OPERATOR.test(name) && args.length === 2) return;
+  const span = mistakes.locate(name);
+  if (!signature) mistakes.report('unknown-function', { name, advice: adviceFor(name) }, span);
+  else if (args.length < signature.least || args.length > signature.most) {
+    mistakes.report('wrong-arguments', { name, ...signature, given: args.length }, span);
+  } else if (name === 'lookup') checkLookup(args, scope, mistakes);
+  else if (name.endsWith('lookupValue')) checkColumns(args, scope, mistakes);
+  else if (name === 'sort' && args[1] && !isDeepStrictEqual(args[1], EMPTY)) mistakes.collation('sort');
+}
+
+function adviceFor(name: string): string {
+  if (READS_OUTSIDE.test(name)) return ' Nothing in a formula can read a file or a URL: use a call step.';
+  const names = Object.keys(SIGNATURES).filter((each) => !OPERATOR.test(each));
+  const unprefixed = (each: string): string => each.replace(/.*:/, '').toLowerCase();
+  const near = names.find((each) => unprefixed(each) === unprefixed(name)) ?? nearest(name, names);
+  return near ? ` Did you mean "${near}"?` : '';
+}
+
+const constantOf = (syntax: Syntax | undefined): string | undefined =>
+  syntax?.kind === 'literal' ? textOf(syntax.value) : undefined;
+
+function checkLookup(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: Mistakes): void {
+  const [name, key] = args.map(constantOf);
+  if (name === undefined) return;
+  const values = own(lookups, name);
+  const span = mistakes.locate(name);
+  if (!values) mistakes.report('unknown-name', { what: 'lookup', name, known: Object.keys(lookups) }, span);
+  else if (key !== undefined && args.length < 3 && !Object.hasOwn(values, key)) {
+    mistakes.warn('missing-lookup-key', { lookup: name, key, known: Object.keys(values) }, mistakes.locate(key));
+  }
+}
+
+function checkColumns(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: Mistakes): void {
+  const [path, source, , target] = args.map(constantOf);
+  if (path === undefined) return;
+  const name = lookupNamed(path);
+  const table = own(lookups, name);
+  if (!table)
+    mistakes.report('unknown-name', { what: 'lookup', name, known: Object.keys(lookups) }, mistakes.locate(name));
+  const known = Object.keys(table ?? {}).filter((key) => Array.isArray(table?.[key]));
+  for (const column of table ? [source, target] : []) {
+    if (column === undefined || matchName(column, known)) continue;
+    mistakes.report('unknown-name', { what: `${name} column`, name: column, known }, mistakes.locate(column));
+  }
+}
+
+/** The type of a call's value, given those of its arguments. */
+export function resultOf({ name, args }: Call, types: readonly Field[], { lookups }: FormulaScope): Field {
+  const [first = ANY, second = ANY] = types;
+  switch (name) {
+    case '+':
+    case '-':
+    case '*':
+    case 'div':
+    case 'mod':
+      if (isMoment(first) && args[1]?.kind === 'call' && /Duration$/.test(args[1].name)) return { type: first.type };
+      if (!isNumeric(first) || !isNumeric(second)) return ANY;
+      return name !== 'div' && first.type === 'integer' && second.type === 'integer' ? INTEGER : NUMBER;
+    case 'tail':
+    case 'list:tail':
+    case 'reverse':
+    case 'subsequence':
+    case 'remove':
+    case 'sort':
+    case 'filter':
+      return listOf(itemOf(first));
+    case 'list:append':
+    case 'list:list':
+      return listOf(either(types.map(itemOf)));
+    case 'lookup': {
+      const [table = '', key] = args.map(constantOf);
+      const values = own(lookups, table) ?? {};
+      const value = key === undefined ? undefined : own(values, key);
+      return value === undefined ? ANY : typeOfValue(value);
+    }
+    default:
+      return own(SIGNATURES, name)?.result ?? ANY;
+  }
+}

@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import { parseFormula } from '../syntax/parse.ts';
+import type { Syntax } from '../syntax/syntax.ts';
+import { type ParseScript, SyntaxMistake } from '../syntax/xqueryx.ts';
+import { reportSyntax } from './syntax-hints.ts';
+import type { Source } from './written.ts';
+
+const PLAIN_FIELD = /^\s*\$([A-Za-z_][\w.-]*)\s*$/;
+
+/** Longer than any that a person writes, and short enough to parse at once. */
+const MAX_LENGTH = 100_000;
+
+/** It takes long to load, and many projects have no formula but plain fields. */
+const load = createRequire(import.meta.url);
+export const parseScript: ParseScript = (...args) =>
+  (load('fontoxpath') as { parseScript: ParseScript }).parseScript(...args);
+
+/** The syntax of a formula; or nothing, after reporting why it has none. `parsed` remembers it. */
+export function parseSource(source: Source, parsed: Map<string, Syntax>): Syntax | undefined {
+  const { text, site } = source;
+  const name = PLAIN_FIELD.exec(text)?.[1];
+  if (name) return { kind: 'variable', name };
+  if (text.length > MAX_LENGTH) {
+    return site.report('formula-unsupported', { what: `more than ${MAX_LENGTH.toLocaleString('en')} characters` });
+  }
+  try {
+    const syntax = parsed.get(text) ?? parseFormula(text, parseScript);
+    parsed.set(text, syntax);
+    return syntax;
+  } catch (error) {
+    if (!(error instanceof SyntaxMistake)) throw error;
+    if (error.kind === 'syntax') return reportSyntax(source, error);
+    return site.report('formula-unsupported', { what: error.message });
+  }
+}

@@ -1,0 +1,43 @@
+import type { Field, Fields } from '#model/fields.ts';
+import type { Query } from '#model/formula.ts';
+import type { JsonObject } from '#model/json.ts';
+import type { Checked } from './check.ts';
+import type { Target } from './target.ts';
+import { bare, itemOf } from './types.ts';
+
+/** All that a function needs to evaluate a formula, but for the values of its fields. */
+export function queryOf({ text, type, fields }: Checked, { as, label }: Target): Query {
+  const types = Object.fromEntries([...fields].map(([name, field]) => [name, bare(field)]));
+  return { formula: text, types, as: resultType(type, as), label };
+}
+
+/** The function converts to this, so it holds whatever the formula was thought to give. */
+function resultType(inferred: Field, as: Field): Field {
+  if (as.type === 'any' && as.secret === false) return as;
+  if (as.type === 'any') return { ...bare(inferred), ...(as.enum && { enum: as.enum }) };
+  const vague = (as.type === 'list' && itemOf(as).type === 'any') || (as.type === 'object' && !as.fields);
+  return vague && itemOf(as).secret !== false && inferred.type === as.type ? bare(inferred) : withoutDescriptions(as);
+}
+
+function withoutDescriptions({ description: _, of, fields, ...rest }: Field): Field {
+  const members = Object.entries(fields ?? {}).map(([name, field]) => [name, withoutDescriptions(field)]);
+  return {
+    ...rest,
+    ...(of && { of: withoutDescriptions(of) }),
+    ...(fields && { fields: Object.fromEntries(members) }),
+  };
+}
+
+/** A type as a machine sends it to the function, which writes no XML by it. */
+export function fieldAsJson({ enum: choices, of, fields, xml: _, ...rest }: Field): JsonObject {
+  return {
+    ...rest,
+    ...(choices && { enum: [...choices] }),
+    ...(of && { of: fieldAsJson(of) }),
+    ...(fields && { fields: fieldsAsJson(fields) }),
+  };
+}
+
+export function fieldsAsJson(fields: Fields): JsonObject {
+  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, fieldAsJson(field)]));
+}

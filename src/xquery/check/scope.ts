@@ -1,0 +1,26 @@
+import type { Field } from '#model/fields.ts';
+import type { Manifest } from '#model/manifest.ts';
+import type { Syntax } from '../syntax/syntax.ts';
+import type { Expression } from './expression.ts';
+
+/** What all the formulas of a project share. */
+export interface ProjectScope extends Pick<Manifest, 'lookups' | 'timezone' | 'org'> {
+  /** The formulas that have been parsed, by their text. Processes repeat them, and parsing is most of their cost. */
+  readonly syntaxes: Map<string, Syntax>;
+}
+
+/** What a formula can refer to. */
+export interface FormulaScope extends ProjectScope {
+  /** By name without the `$`: `input.UserID`, `temp.row`, `run.id`, `fault`, `response`. */
+  readonly fields: ReadonlyMap<string, Field>;
+}
+
+/** The scope of a formula in a process, at one step. */
+export interface MachineScope extends FormulaScope {
+  /** The current value of one of `fields`, named as it is there. */
+  read(name: string): Expression;
+  /** Has one of `fields` sealed as `type` says from the run's start. False if it is no input of the run. */
+  declareSecret(name: string, type: Field): boolean;
+  /** Has the `evaluate` function called before the step, with these keys beside those of `StepPayload`. */
+  evaluate(payload: Readonly<Record<string, Expression>>, type: Field): Expression;
+}

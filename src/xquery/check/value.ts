@@ -1,0 +1,130 @@
+import type { Site } from '#loader/site.ts';
+import { ANY, BOOLEAN, type Field, listOf, TEXT } from '#model/fields.ts';
+import type { Query } from '#model/formula.ts';
+import { isObject, type Json } from '#model/json.ts';
+import { holdsSecret, isSurelySecret, revealsSecret, strongestSecrecy, withSecrets } from '#model/secret-fields.ts';
+import { asText, asTruth, joinTexts } from '../jsonata/coerce.ts';
+import { withLibrary } from '../jsonata/library.ts';
+import { listFrom } from '../jsonata/lists.ts';
+import { constant, derive, type Term, termOf } from '../jsonata/term.ts';
+import { translate } from '../jsonata/translate.ts';
+import { call } from '../syntax/syntax.ts';
+import { type Builder, Reader } from './build.ts';
+import { type Checked, checkFormula } from './check.ts';
+import { convert } from './convert.ts';
+import { around, type Expression, literal, record } from './expression.ts';
+import { fieldAsJson, fieldsAsJson, queryOf } from './query.ts';
+import type { MachineScope } from './scope.ts';
+import { type Target, targetOf, type ValueOptions } from './target.ts';
+import { alwaysFormula } from './written.ts';
+
+export interface MachineOptions extends ValueOptions {
+  /** How the fields that are filled into text are escaped. */
+  readonly escape?: 'html';
+}
+
+/** A literal, text with fields, a formula, or maps and lists of them. After a problem, which it reports, that part is null. */
+export function compileValue(written: Json, site: Site, scope: MachineScope, options: MachineOptions = {}): Expression {
+  const builder: Builder<Expression> = {
+    literal,
+    formula(formula, target) {
+      const value = mustSeal([formula], target, scope)
+        ? evaluated(formula, target, scope)
+        : compute(formula, target, scope);
+      return builder.convert(withLibrary(value), target);
+    },
+    text(parts, target) {
+      const formulas = parts.filter((part) => typeof part !== 'string');
+      const sealed = mustSeal(formulas, target, scope) ? { ...ANY, secret: true } : undefined;
+      const filled = (part: Checked): Term => {
+        const own = { ...target, as: sealed ?? ANY };
+        // Sealed text can stand in other text, but cannot be escaped there, as JSON or as HTML.
+        if (sealed || (holdsSecret(part.type) && (options.escape || part.type.type !== 'text'))) {
+          return evaluated(part, own, scope, options.escape ?? 'text');
+        }
+        const text = asText(compute(part, own, scope, 'text'));
+        return options.escape ? derive([text], `$_html(${text.code})`, TEXT, { sure: true }) : text;
+      };
+      const text = joinTexts(parts.map((part) => (typeof part === 'string' ? constant(part) : filled(part))));
+      return holding(withLibrary(text), [sealed ?? ANY, ...formulas.map(({ type }) => type)]);
+    },
+    map: (members) => withLibrary(record(members)),
+    list: (items) =>
+      holding(
+        withLibrary(listFrom(items.map(termOf))),
+        items.map(({ type }) => listOf(type)),
+      ),
+    convert: (value, target) => convertFor(value, target, scope),
+  };
+  return new Reader(scope, builder).read(written, targetOf(site, options));
+}
+
+/** A formula, with or without its `=`, as true or false. */
+export function compileCondition(written: Json, site: Site, scope: MachineScope): Expression {
+  if (typeof written === 'boolean') return literal(written);
+  if (written === null || Array.isArray(written) || isObject(written)) {
+    site.report('formula-syntax', { detail: 'A condition is a formula, such as $input.Amount > 100.' });
+    return literal(null, ANY);
+  }
+  const formula = checkFormula(alwaysFormula(String(written), site), scope);
+  if (!formula) return literal(null, ANY);
+  return withLibrary(asTruth(compute(formula, targetOf(site, { as: BOOLEAN }), scope, 'truth')));
+}
+
+/** `value` as its target holds it. A secret stays sealed, unless the target cannot hold it so. */
+export function convertFor(value: Expression, target: Target, scope: MachineScope): Expression {
+  const { as, site, label } = target;
+  if (value.constant || !revealsSecret(value.type, as)) return holding(convert(value, as, site, label), [value.type]);
+  const own = { ...scope, fields: new Map([['value', value.type]]), read: () => value };
+  return compileValue('= $value', site, own, { as, label });
+}
+
+/** The same value, whose type says that it may hold the secrets of `sources`. */
+function holding<Value extends Expression>(value: Value, sources: readonly Field[]): Value {
+  const type = sources.reduce(withSecrets, value.type);
+  return type === value.type ? value : { ...value, type };
+}
+
+/**
+ * Whether formulas make a new secret for a field that is declared secret, as of a UUID. What they take from a field in
+ * clear is in the history already, so that is a problem, unless the run can be given it sealed.
+ */
+function mustSeal(formulas: readonly Checked[], { as, site, label }: Target, scope: MachineScope): boolean {
+  if (strongestSecrecy([as]) !== true || formulas.some(({ type }) => isSurelySecret(type))) return false;
+  if (formulas.some(({ opensSecret, fields }) => opensSecret && [...fields.values()].some(isSurelySecret))) return true;
+  const sources = formulas.flatMap(({ fields }) => [...fields.keys()]).filter((name) => !name.startsWith('run.'));
+  const [source] = sources;
+  if (source === undefined) return true;
+  const isCopy = sources.length === 1 && formulas.some(({ text }) => text.toLowerCase() === `$${source.toLowerCase()}`);
+  if (!isCopy || !scope.declareSecret(source, as)) site.report('secret-in-clear', { label, source: `$${source}` });
+  return false;
+}
+
+const READS_CLOCK = /^(current-|date:now|implicit-timezone|adjust-)/;
+
+/** In the machine where it can be, and else by the `evaluate` function. */
+function compute(formula: Checked, target: Target, scope: MachineScope, taken?: 'text' | 'truth'): Term {
+  const opens = formula.opensSecret || (!taken && revealsSecret(formula.type, target.as));
+  const term = opens
+    ? undefined
+    : translate(taken === 'truth' ? call('boolean', formula.syntax) : formula.syntax, scope);
+  return term ? holding(term, [formula.type]) : evaluated(formula, target, scope, taken);
+}
+
+function evaluated(formula: Checked, target: Target, scope: MachineScope, taken?: Query['taken']): Term {
+  const query = queryOf(formula, target);
+  const isText = taken === 'text' || taken === 'html';
+  const type = [formula.type, target.as].reduce(withSecrets, isText ? TEXT : query.as);
+  const fields = record(Object.fromEntries([...formula.fields.keys()].map((name) => [name, scope.read(name)])));
+  const timed = [...formula.calls].some((name) => READS_CLOCK.test(name));
+  const payload = {
+    formula: literal(query.formula),
+    fields,
+    types: literal(fieldsAsJson(query.types)),
+    as: literal(fieldAsJson(type)),
+    label: literal(query.label),
+    ...(taken && { taken: literal(taken) }),
+    ...(timed && { now: around([], '$now()', TEXT, { volatile: true }) }),
+  };
+  return { ...scope.evaluate(payload, type), sure: taken !== undefined };
+}

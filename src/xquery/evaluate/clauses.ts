@@ -1,0 +1,30 @@
+import type { Syntax, Verbatim } from '../syntax/syntax.ts';
+import { spelling } from './shapes.ts';
+import * as x from './xqueryx.ts';
+
+/** Binds `names` to the members of the array in `tuple`, from the member at `first` on. */
+function unpack(tuple: string, names: readonly string[], first: number): Verbatim[] {
+  const member = (index: number): Verbatim => x.native('array:get', x.variable(tuple), x.literal(first + index));
+  return names.map((name, index) => x.binding('let', name, member(index)));
+}
+
+/** `for $name at $at in items`. fontoxpath's own `at` can be read late, and is then the last position for every item. */
+export function numbered(name: string, at: string, items: Verbatim): Verbatim[] {
+  return [x.binding('for', 'pair·', x.prelude('number', items)), ...unpack('pair·', [name, at], 1)];
+}
+
+export interface SortKey {
+  readonly value: Verbatim;
+  readonly modifier?: Syntax | undefined;
+}
+
+/**
+ * The clauses `before`, which bind `names`, followed by `order by`. fontoxpath sorts by one key only, and not as `<`
+ * compares here. So each round becomes an array of its keys and its variables, and the library puts those in order.
+ */
+export function ordered(before: readonly Verbatim[], names: readonly string[], keys: readonly SortKey[]): Verbatim[] {
+  const values = x.tuple(...keys.map(({ value }) => x.array(x.library('#values', value))));
+  const rounds = x.flwor(before, x.tuple(values, ...names.map(x.variable)));
+  const modifiers = x.sequence(...keys.map(({ modifier }) => x.literal(modifier ? spelling(modifier) : '')));
+  return [x.binding('for', 'sorted·', x.prelude('ordered', rounds, modifiers)), ...unpack('sorted·', names, 2)];
+}

@@ -1,0 +1,83 @@
+import { own } from '#model/names.ts';
+import { SIGNATURES } from '../syntax/functions.ts';
+import { isPosition, type Syntax, splitName, type Verbatim } from '../syntax/syntax.ts';
+
+/**
+ * How an expression holds its value. A sequence cannot tell a list of one from its item, so a field, a member or an item
+ * is held whole, in its box, until a sequence is needed.
+ * - `value`: whole, and as a sequence it is typed values.
+ * - `element`: whole, and as a sequence it is elements, as a path gives them.
+ * - `list`: a sequence that is a list, however many items it has.
+ * - `sequence`: any other.
+ */
+export type Shape = 'value' | 'element' | 'list' | 'sequence';
+
+/** The variables in reach, with the fields among them. */
+export type Variables = ReadonlyMap<string, Shape>;
+
+/** Where in a formula an expression stands. */
+export interface Place {
+  readonly variables: Variables;
+  /** Whether `.` has a value. */
+  readonly focused: boolean;
+  /** Gathers the variables that are read. */
+  readonly read: Set<string>;
+}
+
+/** Rewrites a part whose value is the value of the whole expression, such as a branch of an `if`. */
+export type Tail = (part: Syntax, place: Place) => Verbatim;
+
+export const isWhole = (shape: Shape): boolean => shape === 'value' || shape === 'element';
+
+const GIVES_BOX = /^(lookup|(dvm:)?lookupValue|util:(member|parseJSON|simplifyXml)|sff:createAttachmentFromBase64)$/;
+
+export function shapeOf(syntax: Syntax, variables: Variables): Shape {
+  switch (syntax.kind) {
+    case 'variable': {
+      const { root = '', members = [] } = splitName(syntax.name, variables.keys()) ?? {};
+      return members.length > 0 ? 'value' : (variables.get(root) ?? 'sequence');
+    }
+    case 'context':
+    case 'child':
+      return 'element';
+    case 'path':
+      return syntax.step.kind === 'child' && !hasAxis(syntax.of) ? 'element' : 'sequence';
+    case 'filter':
+      if (isPosition(syntax.test) || syntax.test.kind === 'variable') return 'element';
+      return shapeOf(syntax.of, variables) === 'list' ? 'list' : 'sequence';
+    case 'call':
+      if (GIVES_BOX.test(syntax.name)) return 'value';
+      return own(SIGNATURES, syntax.name)?.result.type === 'list' ? 'list' : 'sequence';
+    case 'sequence':
+      return syntax.items.length > 0 ? 'list' : 'sequence';
+    case 'flwor':
+      return syntax.clauses.some(({ kind }) => kind === 'for') ? 'list' : 'sequence';
+    default:
+      return 'sequence';
+  }
+}
+
+/** Whether a path may come upon a node twice, or out of order, so that XQuery must sort what follows. */
+export function hasAxis(syntax: Syntax): boolean {
+  if (syntax.kind === 'path') return syntax.step.kind === 'verbatim' || hasAxis(syntax.of);
+  return syntax.kind === 'filter' && hasAxis(syntax.of);
+}
+
+/** Whether it is the same for every item of a filter, as far as that is easy to tell. */
+export function isFixed(syntax: Syntax): boolean {
+  if (syntax.kind === 'path') return syntax.step.kind === 'child' && isFixed(syntax.of);
+  if (syntax.kind === 'filter') return isFixed(syntax.of);
+  if (syntax.kind === 'call') return /^[-+]$/.test(syntax.name) && syntax.args.every(isFixed);
+  return syntax.kind === 'literal' || syntax.kind === 'variable';
+}
+
+/** The tags and texts of an element of XQueryX, in order. */
+export function spelling(syntax: Syntax | string): string {
+  if (typeof syntax === 'string') return syntax;
+  return syntax.kind === 'verbatim' ? [syntax.tag, ...syntax.children.map(spelling)].join(' ') : '?';
+}
+
+/** Whether it is the step that `//` stands for. */
+export function isAnyDepth(syntax: Syntax): boolean {
+  return spelling(syntax) === 'pathExpr stepExpr xpathAxis descendant-or-self anyKindTest';
+}
