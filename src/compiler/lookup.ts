@@ -20,7 +20,7 @@ export function compileLookup({ name, keys, site }: Readable, project: Project):
   const { values, columns, rows } = variant.keys;
   if (!values && !columns) return site.at('values').reportKey('missing-key', { key: 'values' });
   if (values && (columns || rows.length > 0)) {
-    return site.at('values').reportKey('invalid-value', { detail: 'A lookup has "values", or "columns" and "rows".' });
+    return site.at('values').reportKey('invalid-lookup', { detail: 'A lookup has "values", or "columns" and "rows".' });
   }
   const what = project.deployed && inherited(name, variant);
   if (what)
@@ -43,11 +43,11 @@ function inherited(name: string, { keys, overrides }: Variant<z.output<typeof lo
 /** A table is kept as a list of cells for each column. */
 function byColumn(columns: readonly string[], rows: readonly Json[][], site: Site): JsonObject | undefined {
   const twice = columns.findIndex((column, index) => columns.indexOf(column) !== index);
-  if (twice >= 0) return site.at('columns', twice).report('invalid-value', { detail: 'Two columns have this name.' });
+  if (twice >= 0) return site.at('columns', twice).report('invalid-lookup', { detail: 'Two columns have this name.' });
   const uneven = rows.findIndex((row) => row.length !== columns.length);
   if (uneven >= 0) {
     const detail = `A row has one value for each of the ${columns.length} columns.`;
-    return site.at('rows', uneven).report('invalid-value', { detail });
+    return site.at('rows', uneven).report('invalid-lookup', { detail });
   }
   return Object.fromEntries(columns.map((column, index) => [column, rows.map((row) => row[index] ?? null)]));
 }

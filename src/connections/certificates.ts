@@ -7,5 +7,7 @@ export function certificatesIn(path: string, site: Site, { host }: ConnectionCat
   const bytes = host.read(site.resolve(path));
   if (!bytes) return site.report('missing-file', { path });
   const found = lenientText(bytes).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
-  return found?.join('\n') ?? site.report('invalid-value', { detail: `"${path}" holds no certificate in PEM form.` });
+  return (
+    found?.join('\n') ?? site.report('invalid-certificate', { detail: `"${path}" holds no certificate in PEM form.` })
+  );
 }

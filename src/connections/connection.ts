@@ -21,7 +21,7 @@ const connectionHead = z.object({
 
 export function compileConnection({ name, keys, site }: Readable, catalog: ConnectionCatalog): Connection | undefined {
   if (name.toLowerCase() === STAGE.toLowerCase()) {
-    return site.at('name').report('invalid-value', { detail: `"${STAGE}" is built in. Choose another name.` });
+    return site.at('name').report('name-clash', { detail: `"${STAGE}" is built in. Choose another name.` });
   }
   const { project } = catalog;
   const variant = inEnvironment(keys, site, project, (written, at) => {

@@ -29,7 +29,7 @@ function readField(written: Field, name: string, site: Site): Field {
   checkSecrecy(written, site);
   const fit = (to: Field, given: Json, at: Site): Json => {
     const { value, misfits } = fitValue(to, given, name, { unknown: 'refuse' });
-    if (misfits.length > 0) at.report('invalid-value', { detail: describeMisfits(misfits) });
+    if (misfits.length > 0) at.report('value-mismatch', { detail: describeMisfits(misfits) });
     return value;
   };
   const { default: fallback, enum: choices, ...plain } = written;
@@ -45,7 +45,7 @@ function readField(written: Field, name: string, site: Site): Field {
   if (typeof fallback === 'string' && /^=\s|\{\$/.test(fallback)) {
     site
       .at('default')
-      .report('invalid-value', { detail: 'A default is a fixed value. Compute one in an assign step.' });
+      .report('formula-not-allowed', { detail: 'A default is a fixed value. Compute one in an assign step.' });
     return field;
   }
   return fallback === undefined || fallback === null

@@ -34,7 +34,7 @@ test('empty text and lists may be answered as null', async () => {
 
 test.each([
   ['{ request: got }', 'unknown-name'],
-  ['{ names: { got: none } }', 'invalid-value'],
+  ['{ names: { got: none } }', 'name-clash'],
 ])('check refuses %s', (http, code) => {
   expect(onlyProblem(echo(http)).code).toBe(code);
 });

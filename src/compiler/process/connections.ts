@@ -16,8 +16,8 @@ export function findConnection(
 ): Connection | undefined {
   const connection = name === STAGE ? stageConnection : catalog.connections.find(name, site);
   if (!connection || (types?.includes(connection.spec.type) ?? true)) return connection;
-  const detail = `"${name}" is a ${connection.spec.type} connection, and this takes ${types?.join(' or ')}.`;
-  return site.report('invalid-value', { detail });
+  const wanted = `this takes ${types?.join(' or ')}`;
+  return site.report('wrong-connection', { connection: name, type: connection.spec.type, wanted });
 }
 
 /** The function of a kind that can reach these connections. From then on it is allowed to. */

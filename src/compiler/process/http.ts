@@ -23,7 +23,7 @@ export function readHttp(shape: HttpShape, { input, output }: Header, site: Site
     check(name, 'input or output', Object.keys({ ...input, ...output }), site.at('names', name));
     const beside = [input, output].flatMap((fields) => (Object.hasOwn(fields, name) ? Object.keys(fields) : []));
     const other = beside.find((each) => each !== name && [each, shape.names?.[each]].includes(outer));
-    if (other) site.at('names', name).report('invalid-value', { detail: `"${outer}" is the name of ${other} too.` });
+    if (other) site.at('names', name).report('name-clash', { detail: `"${outer}" is the name of ${other} too.` });
   }
   return shape;
 }

@@ -40,7 +40,7 @@ export function invoke(context: Context, { id, payload, gives = ANY, token, ...i
   else if (allowed > LAMBDA_SECONDS) {
     step.site
       .at('timeout')
-      .report('invalid-value', { detail: 'This step is one call of a Lambda, which ends after 15m.' });
+      .report('timeout-too-long', { detail: 'This step is one call of a Lambda, which ends after 15m.' });
   }
   catalog.use(id);
   machine.functions.add(id);

@@ -28,8 +28,8 @@ describe('one mistake gives one problem', () => {
       'input: { region: { type: text, required: true } }\ntriggers: [{ file: { connection: Inbox } }]\nsteps: []\n---\n{ kind: connection, name: Inbox, type: files }',
     ],
     ['invalid-value', '10', 'with its unit', 'steps: [{ wait: 10 }]'],
-    ['invalid-value', 'many', 'should be', 'input: { a: { type: integer, default: many } }\nsteps: []'],
-    ['invalid-value', '20m', 'ends after 15m', 'steps: [{ call: Api.get, timeout: 20m }]'],
+    ['value-mismatch', 'many', 'should be', 'input: { a: { type: integer, default: many } }\nsteps: []'],
+    ['timeout-too-long', '20m', 'ends after 15m', 'steps: [{ call: Api.get, timeout: 20m }]'],
     ['unknown-name', 'Apii', 'Did you mean "Api"?', 'steps: [{ call: Apii.get }]'],
     [
       'unknown-name',
@@ -121,7 +121,7 @@ describe('one mistake gives one problem', () => {
     ],
     ['invalid-value', 'States.ALL', '"*" for all', 'steps: [{ call: Api.get, catch: [{ fault: States.ALL }] }]'],
     [
-      'invalid-value',
+      'receive-conflict',
       'Go',
       'the same "access" and "input"',
       'steps: [{ receive: Go, access: anonymous }, { receive: Go, access: anonymous, input: { a: text } }]',

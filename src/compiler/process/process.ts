@@ -44,7 +44,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
   };
   if (keys.state && (keys.concurrency ?? 1) > 1) {
     const detail = 'A process with "state" takes one run at a time, since each goes on from what the last one saved.';
-    site.at('concurrency').report('invalid-value', { detail });
+    site.at('concurrency').report('state-concurrency', { detail });
   }
   checkAccess(keys.access, site.at('access'), catalog.project);
   const draft = lowerMachine(header, keys.steps, site.at('steps'), catalog);

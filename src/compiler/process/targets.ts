@@ -54,12 +54,12 @@ export function findTarget(name: string, site: Site, context: Context, written: 
       members.push({ position });
       type = type.of ?? ANY;
     } else if (positions[index] !== undefined && position !== 1) {
-      return report('invalid-value', {
+      return report('invalid-target', {
         detail: `Only a declared list has an item ${position}, and "${name}" leads into none.`,
       });
     }
     if (!['object', 'any'].includes(type.type) || !/^[^[\]]+$/.test(member)) {
-      return report('invalid-value', {
+      return report('invalid-target', {
         detail: `Only an object has members to assign, and "${name}" leads into none.`,
       });
     }

@@ -62,7 +62,7 @@ export function readTrigger(
     if (/"(= |[^"]*\{\$)/.test(JSON.stringify(written.with))) {
       site
         .at('with')
-        .report('invalid-value', { detail: "A schedule's input is fixed. Compute values in the process." });
+        .report('formula-not-allowed', { detail: "A schedule's input is fixed. Compute values in the process." });
     } else {
       checkInput(input, written.with, site.at('with'));
     }
@@ -77,7 +77,7 @@ export function readTrigger(
   const here = site.at('file', 'connection');
   const spec = catalog.connections.find(name, here)?.spec;
   if (spec && spec.type !== 'files' && spec.type !== 'sftp') {
-    here.report('invalid-value', { detail: `"${name}" is a ${spec.type} connection, which has no files.` });
+    here.report('holds-no-files', { connection: name, type: spec.type });
   }
   checkInput(input, matchName('path', Object.keys(input)) ? { path: 'file' } : {}, site.at('file'));
   catalog.use(functionId('watch-files', spec?.private ?? false), { connection: name, writes: false });
@@ -87,5 +87,5 @@ export function readTrigger(
 function checkInput(input: Fields, given: JsonObject, site: Site): void {
   const { misfits } = fitInput(input, given, { unknown: 'refuse' });
   if (misfits.length === 0) return;
-  site.report('invalid-value', { detail: `This does not fit the input of the process. ${describeMisfits(misfits)}` });
+  site.report('value-mismatch', { detail: `This does not fit the input of the process. ${describeMisfits(misfits)}` });
 }

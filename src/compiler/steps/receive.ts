@@ -32,7 +32,7 @@ export const receive = defineStep({
     const other = machine.messages.get(keys.receive);
     if (other && !isDeepStrictEqual([other.access, other.input], [keys.access, input])) {
       const detail = `The receive at ${other.site} has the same URL, so it needs the same "access" and "input".`;
-      site.at('receive').report('invalid-value', { detail });
+      site.at('receive').report('receive-conflict', { detail });
     } else if (other && other.frame !== frame) {
       site.at('receive').report('duplicate-name', { what: 'receive', name: keys.receive, other: `${other.site}` });
     }

@@ -84,7 +84,7 @@ function fixedTask(written: string, site: Site, { catalog }: Context): Task[] {
   const [, name = written, type] = /^(.*?)\s*\[(\w+)\]$/.exec(written) ?? [];
   const task = catalog.tasks.find(name, site)?.task;
   if (task && type !== undefined && type.toUpperCase() !== task.type) {
-    site.report('invalid-value', { detail: `The task "${name}" is of type ${task.type}, not ${type}.` });
+    site.report('wrong-task-type', { detail: `The task "${name}" is of type ${task.type}, not ${type}.` });
   }
   return task ? [task] : [];
 }

@@ -55,7 +55,7 @@ export const drs = defineTaskType({
     const to = draft.connection(target.connection, site.at('target', 'connection'), 'database', true);
     if (!from || !to) return undefined;
     if (source.connection === target.connection && target.prefix === '') {
-      return site.at('target').report('invalid-value', {
+      return site.at('target').report('copy-onto-itself', {
         detail: 'The tables would be copied onto themselves. Name another connection, or a prefix.',
       });
     }

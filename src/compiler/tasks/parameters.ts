@@ -29,7 +29,7 @@ export function taskValues(written: JsonObject, parameters: Fields, site: Site):
     if (!field) return site.at(key).reportKey('unknown-name', { what: 'parameter', name: key, known }) ?? [];
     const { value, misfits } = fitValue(field, given, name);
     const [misfit] = misfits;
-    if (misfit) site.at(key).report('invalid-value', { detail: `${misfit.field} ${misfit.message}.` });
+    if (misfit) site.at(key).report('value-mismatch', { detail: `${misfit.field} ${misfit.message}.` });
     return [[name, value]];
   });
   return Object.fromEntries(entries);

@@ -27,7 +27,7 @@ export function fitGiven(value: Json, field: Field, what: string, site: Site): J
   if (!checkNames(value, field, what, site)) return null;
   const fitted = fitValue(field, value ?? (field.fields ? {} : null), '');
   const misfits = fitted.misfits.map((each) => ({ ...each, field: each.field.replace(/^\./, '') || 'This' }));
-  if (misfits.length > 0) site.report('invalid-value', { detail: describeMisfits(misfits) });
+  if (misfits.length > 0) site.report('value-mismatch', { detail: describeMisfits(misfits) });
   return fitted.value;
 }
 

@@ -39,7 +39,7 @@ describe('an action', () => {
     ['soap: { version: 2 }', 'invalid-value', /1\.[12]/],
     ['request: { headers: { Host: other } }', 'invalid-value', /set by the connection/],
     ['request: { multipart: { f: { connection: Flies, path: a } } }', 'unknown-name', /"Files"/],
-    ['input: { day: { type: date, testWith: 16/04/2020 } }', 'invalid-value', /day should be a real date/],
+    ['input: { day: { type: date, testWith: 16/04/2020 } }', 'value-mismatch', /day should be a real date/],
     ['output: { n: { type: intger, value: = $response.body } }', 'invalid-value', /"integer"/],
     ['paginate: { param: cursor }', 'invalid-paging', /what goes into cursor/],
   ])('%j is one problem', (action, code, message) => {
@@ -57,7 +57,7 @@ describe('a connection', () => {
     [{ auth: { type: 'bearer', token: 'abc' } }, {}, 'invalid-value', /secret: some/],
     [{ headers: { Authorization: 'Bearer abc' } }, {}, 'written-secret', /Authorization/],
     [{ parameters: { key: 'abc' } }, KEY, 'written-secret', /"key"/],
-    [{}, KEY, 'invalid-value', /parameter key is required/],
+    [{}, KEY, 'value-mismatch', /parameter key is required/],
     [{ parameters: { tenent: 'a' } }, { tenant: 'text' }, 'unknown-name', /"tenant"/],
     [{ standIn: './none.ts' }, {}, 'missing-file', /none\.ts/],
   ])('with %j is one problem', (keys, parameters, code, message) => {

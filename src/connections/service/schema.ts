@@ -87,7 +87,7 @@ function parametersOf(keys: Keys, connector: Connector, site: Site): ServiceSpec
       if (field.secret && given !== undefined) site.at(key).report('written-secret', { name });
       const fitted = fitValue(field, given, name);
       for (const { field: path, message } of fitted.misfits) {
-        site.at(key).report('invalid-value', { detail: `The parameter ${path} ${message}.` });
+        site.at(key).report('value-mismatch', { detail: `The parameter ${path} ${message}.` });
       }
       return [name, fitted.value];
     }),

@@ -1,4 +1,4 @@
-import { error } from './problem.ts';
+import { detailedError, error } from './problem.ts';
 
 export const CONNECTION_PROBLEMS = {
   'not-deployable': error(
@@ -6,6 +6,7 @@ export const CONNECTION_PROBLEMS = {
     (facts: { connection: string; environment: string; because: string }) =>
       `The connection "${facts.connection}" ${facts.because}, which cannot work on AWS. Give it its real address under "environments: { ${facts.environment}: … }".`,
   ),
+  'invalid-certificate': detailedError('A certificate file holds no certificate in PEM format.'),
   'no-network': error(
     'A private connection is built for an environment that has no `network`.',
     (facts: { connection: string; environment: string }) =>

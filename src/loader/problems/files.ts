@@ -1,4 +1,4 @@
-import { error } from './problem.ts';
+import { detailedError, error } from './problem.ts';
 
 export const FILES_PROBLEMS = {
   'computed-connection': error(
@@ -20,10 +20,7 @@ export const FILES_PROBLEMS = {
     (facts: { connection: string; host: string; port: number }) =>
       `The connection "${facts.connection}" needs a "hostKey", or another server could pose as this one. Ask the server's owner for it, or compare theirs with what "ssh-keyscan -p ${facts.port} ${facts.host}" prints.`,
   ),
-  'unsupported-format': error(
-    "A file's name promises a format in which rows cannot be read or written there.",
-    (facts: { detail: string }) => facts.detail,
-  ),
+  'unsupported-format': detailedError("A file's name promises a format in which rows cannot be read or written there."),
   'no-login': error(
     'An SFTP connection has neither `password` nor `privateKey`.',
     (facts: { connection: string }) =>

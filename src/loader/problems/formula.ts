@@ -1,8 +1,8 @@
 import { hint } from './hint.ts';
-import { error, warning } from './problem.ts';
+import { detailedError, error, warning } from './problem.ts';
 
 export const FORMULA_PROBLEMS = {
-  'formula-syntax': error('A formula is not valid XQuery.', (facts: { detail: string }) => facts.detail),
+  'formula-syntax': detailedError('A formula is not valid XQuery.'),
   'formula-unsupported': error(
     'A formula uses a part of XQuery that Stepgate does not have.',
     (facts: { what: string }) => `Formulas do not have ${facts.what}.`,
@@ -36,7 +36,7 @@ export const FORMULA_PROBLEMS = {
     (facts: { name: string; least: number; most: number; given: number }) =>
       `${facts.name} takes ${argumentCount(facts.least, facts.most)}, not ${facts.given}.`,
   ),
-  'wrong-type': error('A value cannot be of the type that its field has.', (facts: { detail: string }) => facts.detail),
+  'wrong-type': detailedError('A value cannot be of the type that its field has.'),
 };
 
 function argumentCount(least: number, most: number): string {

@@ -1,8 +1,8 @@
 import { hint } from './hint.ts';
-import { error, warning } from './problem.ts';
+import { detailedError, error, warning } from './problem.ts';
 
 export const LOAD_PROBLEMS = {
-  'yaml-syntax': error('The file is not valid YAML.', (facts: { detail: string }) => facts.detail),
+  'yaml-syntax': detailedError('The file is not valid YAML.'),
   'not-utf8': error('The file is not UTF-8 text.', () => 'This file is not UTF-8. Save it as UTF-8.'),
   'file-too-large': error(
     'A YAML file is past the size limit.',
@@ -41,7 +41,18 @@ export const LOAD_PROBLEMS = {
       `There is no key "${facts.key}" here.${hint(facts.key, facts.known)}`,
   ),
   'missing-key': error('A required key is missing.', (facts: { key: string }) => `The key "${facts.key}" is missing.`),
-  'invalid-value': error('A value is not of the form that its key takes.', (facts: { detail: string }) => facts.detail),
+  'invalid-value': detailedError('A value is not of the form that its key takes.'),
+  'missing-one-of': detailedError('A map has none of the keys that say what it is.'),
+  'value-mismatch': detailedError(
+    'A default, a sample or another fixed value does not fit the type of its field or parameter.',
+  ),
+  'formula-not-allowed': detailedError(
+    "A formula is written where only a fixed value can be, such as a `default` or a schedule's `with`.",
+  ),
+  'name-clash': detailedError('A name is already taken by a field, a column or the built-in connection `Stage`.'),
+  'invalid-lookup': detailedError(
+    'A lookup mixes `values` with `columns`, repeats a column, or has a row of the wrong length.',
+  ),
   'unknown-name': error(
     'A name refers to nothing in the project.',
     (facts: { what: string; name: string; known: Iterable<string> }) =>

@@ -1,5 +1,5 @@
 import { INSTALL_JDK } from '#model/jdk.ts';
-import { error, warning } from './problem.ts';
+import { detailedError, error, warning } from './problem.ts';
 
 export const MAPPING_PROBLEMS = {
   'no-rows': error(
@@ -7,7 +7,7 @@ export const MAPPING_PROBLEMS = {
     (facts: { because: string }) => `This step has no rows to take: ${facts.because}`,
   ),
   'wrong-connection': error(
-    'A mapping uses a connection of a type that cannot do what is asked.',
+    'A step uses a connection of a type that cannot do what is asked.',
     (facts: { connection: string; type: string; wanted: string }) =>
       `"${facts.connection}" is a ${facts.type} connection, and ${facts.wanted}.`,
   ),
@@ -15,6 +15,13 @@ export const MAPPING_PROBLEMS = {
     'A key does not go with the other keys of its step.',
     (facts: { key: string; because: string }) => `"${facts.key}" does not belong here: ${facts.because}.`,
   ),
+  'read-only-parameter': detailedError('A formula sets a parameter. Only the variables under `state` can be set.'),
+  'invalid-watermark': detailedError('The column of `incremental` is neither a time nor a number.'),
+  'invalid-sql-parameter': detailedError("A mapping's SQL uses a parameter in a way that cannot be bound."),
+  'missing-widths': detailedError('A fixed-width file has no `fields`, or a field has no `width`.'),
+  'cannot-append': detailedError('A target appends to a file whose format does not allow it.'),
+  'uneven-repeats': detailedError('The fields of a `normalize` do not all have the same number of repeats.'),
+  'copy-onto-itself': detailedError('A replication task has the same tables as its source and its target.'),
   'unused-rows': warning(
     'No step takes the rows that a step gives.',
     (facts: { step: string }) =>
@@ -47,7 +54,7 @@ export const MAPPING_PROBLEMS = {
     (facts: { task: string }) =>
       `The mail of ${facts.task} is not sent. Send it from the process that runs this task, or import the workflow.`,
   ),
-  'snippet-error': error('A Java snippet or a script does not compile.', (facts: { detail: string }) => facts.detail),
+  'snippet-error': detailedError('A Java snippet or a script does not compile.'),
   'no-jdk': warning(
     'A mapping has a `java` step, and this machine has no JDK.',
     () => `This step cannot be checked or run here, since there is no JDK. ${INSTALL_JDK}`,

@@ -45,6 +45,11 @@ export function error<Facts>(means: string, message: (facts: Facts) => string): 
   return { severity: 'error', means, message };
 }
 
+/** An error whose message is written where it is found. */
+export function detailedError(means: string): ProblemKind<{ detail: string }> {
+  return error(means, ({ detail }) => detail);
+}
+
 export function warning<Facts>(means: string, message: (facts: Facts) => string): ProblemKind<Facts> {
   return { severity: 'warning', means, message };
 }

@@ -1,5 +1,5 @@
 import { hint } from './hint.ts';
-import { error, warning } from './problem.ts';
+import { detailedError, error, warning } from './problem.ts';
 
 export const PROCESS_PROBLEMS = {
   'secret-in-clear': error(
@@ -34,6 +34,15 @@ export const PROCESS_PROBLEMS = {
     (facts: { name: string; group: string; known: Iterable<string> }) =>
       `There is no field "${facts.name}".${hint(facts.name, facts.known)} A new one is declared under "${facts.group}:".`,
   ),
+  'invalid-target': detailedError(
+    'A step assigns a member of something that is not an object, or an item of something that is not a list.',
+  ),
+  'timeout-too-long': detailedError("A step's `timeout` is longer than the 15 minutes that a Lambda function can run."),
+  'state-concurrency': detailedError('A process with `state` has a `concurrency` above 1.'),
+  'receive-conflict': detailedError(
+    'Two `receive` steps share a name, and so a URL, but differ in `access` or `input`.',
+  ),
+  'wrong-task-type': detailedError('A `runTask` names a type, as in `Load [MCT]`, that the task does not have.'),
   'read-only': error(
     'A step assigns something other than a `temp.`, `output.` or `state.` field.',
     (facts: { name: string }) => `"${facts.name}" cannot be assigned. Name a temp., output. or state. field.`,

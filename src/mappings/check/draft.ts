@@ -75,7 +75,7 @@ export class Draft {
     const fixed = checked?.assigns.find(({ variable }) => matchName(variable, this.variables) === undefined);
     if (!fixed) return checked;
     const detail = `$$${fixed.variable} is a parameter, which a mapping cannot set. Declare it under "state".`;
-    return site.report('invalid-value', { detail });
+    return site.report('read-only-parameter', { detail });
   }
 
   derived(

@@ -83,7 +83,7 @@ function kindOf(written: JsonObject, site: Site): StepKind | undefined {
   const key = Object.keys(written).find((each) => !Object.hasOwn(stepHead.shape, each));
   if (key !== undefined)
     return site.at(key).reportKey('unknown-name', { what: 'kind of mapping step', name: key, known: KINDS });
-  return site.report('invalid-value', { detail: `A step needs one of the keys ${KINDS.join(', ')}.` });
+  return site.report('missing-one-of', { detail: `A step needs one of the keys ${KINDS.join(', ')}.` });
 }
 
 function inputOf(

@@ -13,7 +13,7 @@ export function chooseForm<Form extends string>(
   const names = Object.keys(forms) as Form[];
   const form = names.find((name) => given.includes(name));
   if (form === undefined)
-    return site.reportKey('invalid-value', { detail: `This needs one of the keys ${names.join(', ')}.` });
+    return site.reportKey('missing-one-of', { detail: `This needs one of the keys ${names.join(', ')}.` });
   const stray = given.filter((key) => key !== form && !forms[form].includes(key));
   for (const key of stray) site.at(key).reportKey('key-conflict', { key, because: `it does not go with "${form}"` });
   if (forms[form].includes('connection') && !given.includes('connection'))

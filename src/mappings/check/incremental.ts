@@ -80,7 +80,7 @@ export function compileRead(
 function fits({ column, keys = [] }: Incremental, shape: Shape, site: Site, mapping: Draft): boolean {
   const type = mapping.hasFields(keys, site, shape) ? mapping.field(column, site, shape)?.type : undefined;
   if (!type || type.kind === 'unknown' || isTemporal(type) || isNumeric(type)) return type !== undefined;
-  site.report('invalid-value', {
+  site.report('invalid-watermark', {
     detail: `This needs a time or a whole number, and "${column}" is ${typeName(type)}.`,
   });
   return false;

@@ -73,13 +73,13 @@ describe('one mistake in a mapping gives one message', () => {
     [[CLOSED, table('mode: upsert, keys: [id]')], 'unknown-name', 'id', 'no written field'],
     [
       [READ, 'derive: { a: "SETMAXVARIABLE($$Since, a)" }', WRITE],
-      'invalid-value',
+      'read-only-parameter',
       '"SETMAXVARIABLE($$Since, a)"',
       'Declare it under "state"',
     ],
     [
       [`read: { connection: Db, sql: "select 1 where a > '$$Since'" }`, WRITE],
-      'invalid-value',
+      'invalid-sql-parameter',
       '$$Since',
       'Write :Since',
     ],
@@ -101,7 +101,7 @@ describe('one mistake in a task gives one message', () => {
   test.each([
     ['type: MTC\nmapping: m', 'invalid-value', 'Did you mean "MCT"?'],
     ['type: MCT\nmapping: m\nparameters: { Dais: 1 }', 'unknown-name', 'Did you mean "Days"?'],
-    ['type: MCT\nmapping: m\nparameters: { Days: ten }', 'invalid-value', 'Days should be a whole number'],
+    ['type: MCT\nmapping: m\nparameters: { Days: ten }', 'value-mismatch', 'Days should be a whole number'],
     ['type: MCT\nmapping: m\nparameterFile: none.prm', 'missing-file', 'none.prm'],
     ['type: MCT\nmapping: m\nparameterFile: p.prm\nsection: Sale', 'parameter-file', 'Did you mean "Sales"?'],
     ['type: MCT\nmapping: m\nparameterFile: p.prm\nsection: Sales', 'parameter-file', 'On line 2'],

@@ -123,7 +123,7 @@ function checkParameters(written: z.output<typeof settingsSchema>, site: Site): 
         here.at('secret').reportKey('misplaced', { what: '"secret"', because });
       }
       const [misfit] = field.default === undefined ? [] : fitValue(field, field.default, 'The default').misfits;
-      if (misfit) here.at('default').report('invalid-value', { detail: `${misfit.field} ${misfit.message}.` });
+      if (misfit) here.at('default').report('value-mismatch', { detail: `${misfit.field} ${misfit.message}.` });
     }
   }
 }

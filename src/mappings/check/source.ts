@@ -63,7 +63,7 @@ function fileSource(
   const wildcard = isWildcard(written.path ?? '') || undefined;
   const fixed = formatOf(written.path ?? '', { format }) === 'fixed';
   if (fixed && (fields.length === 0 || fields.some(({ width }) => width === undefined))) {
-    return site.at('fields').report('invalid-value', { detail: NEEDS_WIDTHS });
+    return site.at('fields').report('missing-widths', { detail: NEEDS_WIDTHS });
   }
   const path = setting(written.path ?? '', site.at('path'), mapping);
   if (path === undefined) return undefined;

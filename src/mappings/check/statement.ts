@@ -18,7 +18,7 @@ export function isSound(
   const parameters = Object.keys(mapping.parameters);
   const code = maskSql(sql, spec.address.dialect);
   const refuse = (detail: string, { index, 0: { length } }: RegExpExecArray): false => {
-    site.report('invalid-value', { detail }, { start: index, end: index + length });
+    site.report('invalid-sql-parameter', { detail }, { start: index, end: index + length });
     return false;
   };
   const unknown = [...code.matchAll(NAME_PARAMETER)].find(([, name = '']) => !matchName(name, parameters));

@@ -51,7 +51,7 @@ function targetFields(
   const twice = names.findIndex((name, index) => matchName(name, names.slice(0, index)) !== undefined);
   if (twice >= 0) {
     const here = site.at(Array.isArray(written) ? twice : String(names[twice]));
-    return here.report('invalid-value', { detail: `"${names[twice]}" is written twice.` });
+    return here.report('name-clash', { detail: `"${names[twice]}" is written twice.` });
   }
   if (Array.isArray(written)) {
     return mapping.hasFields(written, site, shape)
@@ -74,10 +74,10 @@ function fileTarget(written: WrittenTarget, selection: Selection, site: Site, ma
   if (!checkFormat(written, 'write', site)) return undefined;
   const kind = formatOf(written.path ?? '', { format });
   if (kind === 'fixed' && !selection.fields?.every(({ width }) => width !== undefined)) {
-    return site.at('fields').report('invalid-value', { detail: NEEDS_WIDTHS });
+    return site.at('fields').report('missing-widths', { detail: NEEDS_WIDTHS });
   }
   if (ifExists === 'append' && ['json', 'parquet', 'xlsx'].includes(kind)) {
-    return site.at('ifExists').report('invalid-value', {
+    return site.at('ifExists').report('cannot-append', {
       detail: `Rows cannot be added to a ${kind} file. Write csv or jsonl, or a new file.`,
     });
   }

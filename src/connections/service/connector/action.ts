@@ -93,7 +93,7 @@ function compileInput(written: WrittenAction['input'], site: Site): Pick<Service
     if (testWith !== undefined) samples[name] = testWith;
     for (const [key, value] of Object.entries({ testWith, default: field.default })) {
       const [misfit] = value === undefined ? [] : fitValue(field, value, name).misfits;
-      if (misfit) site.at(name, key).report('invalid-value', { detail: `${misfit.field} ${misfit.message}.` });
+      if (misfit) site.at(name, key).report('value-mismatch', { detail: `${misfit.field} ${misfit.message}.` });
     }
   }
   return { input, testWith: samples };

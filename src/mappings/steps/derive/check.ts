@@ -26,7 +26,7 @@ export const derive = defineMappingStep('derive', {
     if (taken !== undefined)
       return keptSite
         .at(taken)
-        .reportKey('invalid-value', { detail: `A variable cannot have the name of a field, "${taken}".` });
+        .reportKey('name-clash', { detail: `A variable cannot have the name of a field, "${taken}".` });
     if (inside ?? beside) mapping.dependsOnOtherRows(keptSite, 'variables go from row to row');
 
     let shape = given.with(...Object.keys(kept).map((name) => ({ name, type: UNKNOWN })));

@@ -33,7 +33,7 @@ export const normalize = defineMappingStep('normalize', {
     if (new Set(repeats.map(([, names]) => names.length)).size !== 1) {
       return site
         .at('fields')
-        .report('invalid-value', { detail: 'Name at least one field, and give each as many repeats as the others.' });
+        .report('uneven-repeats', { detail: 'Name at least one field, and give each as many repeats as the others.' });
     }
     if (repeats.map(([name, names]) => mapping.hasFields(names, site.at('fields', name), shape)).includes(false))
       return undefined;
