@@ -1,4 +1,4 @@
-import { findTask } from '#mappings/task/task-name.ts';
+import { findTask } from '#mappings/task/names.ts';
 import { FaultError, toFault } from '#model/fault.ts';
 import { byteSize } from '#model/json.ts';
 import { INPUT_BYTES } from '#model/limits.ts';

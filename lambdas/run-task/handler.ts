@@ -1,9 +1,9 @@
-import { type Attempt, attempted } from '#mappings/task/commit/attempt.ts';
+import { attempted, type TaskAttempt } from '#mappings/task/commit/attempt.ts';
 import { openersOf } from '#mappings/task/connections.ts';
+import { runPlan } from '#mappings/task/run-plan.ts';
 import { split } from '#mappings/task/split.ts';
-import { inTurn, WAIT_MS } from '#mappings/task/turn.ts';
+import { WAIT_MS, withTaskLock } from '#mappings/task/state/lock.ts';
 import type { TaskPlatform } from '#mappings/task/work.ts';
-import { runPlan } from '#mappings/task/workflow.ts';
 import { FaultError } from '#model/fault.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import type { TaskPlan, WorkPayload } from '#model/plan.ts';
@@ -19,7 +19,7 @@ const RESERVE_MS = 25_000;
 export function createHandler(platform: TaskPlatform): Handler {
   const openers = openersOf(platform);
   const run = untilClosed(platform);
-  const work = withSealing<WorkPayload, StepAttempt & { attempt: Attempt }>(platform, async (payload, step) => {
+  const work = withSealing<WorkPayload, StepAttempt & { attempt: TaskAttempt }>(platform, async (payload, step) => {
     const { runId, with: given, part, phase } = payload;
     const { attempt, redactor } = step;
     const plan = planOf(platform, payload);
@@ -27,7 +27,7 @@ export function createHandler(platform: TaskPlatform): Handler {
     const patience = Math.min((step.deadline - Date.now()) / 10, WAIT_MS);
     return run<unknown>(limit.signal, (signal) => {
       const request = { platform, openers, plan, runId, given, part, signal, attempt, redactor };
-      return phase === 'split' ? split(request) : inTurn(request, patience, runPlan);
+      return phase === 'split' ? split(request) : withTaskLock(request, patience, runPlan);
     }).finally(limit.release);
   });
   return stepHandler(platform, workPayload, (payload, step) =>

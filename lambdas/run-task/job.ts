@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { attempted } from '#mappings/task/commit/attempt.ts';
 import { openersOf } from '#mappings/task/connections.ts';
-import { inTurn } from '#mappings/task/turn.ts';
+import { runPlan } from '#mappings/task/run-plan.ts';
+import { withTaskLock } from '#mappings/task/state/lock.ts';
 import type { TaskPlatform } from '#mappings/task/work.ts';
-import { runPlan } from '#mappings/task/workflow.ts';
 import { FaultError } from '#model/fault.ts';
 import { ANY } from '#model/fields.ts';
 import type { JsonObject } from '#model/json.ts';
@@ -11,7 +11,7 @@ import type { TaskResult } from '#model/payloads.ts';
 import { JOB_VARIABLE } from '#model/plan.ts';
 import { Sealer } from '#runs/sealing.ts';
 import { HostClosed, untilClosed } from './closing.ts';
-import { leaveOutcome, type Outcome } from './job-outcome.ts';
+import { type JobOutcome, leaveOutcome } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
 
 const startBuild = z.object({
@@ -39,12 +39,16 @@ export async function runEncodedJob(platform: TaskPlatform, encoded: string, sig
   const run = (limited: AbortSignal): Promise<TaskResult> =>
     attempted(platform, payload, limited, (attempt) =>
       sealer.unsealed(given, ANY, (clear) =>
-        inTurn({ ...request, attempt, given: clear, redactor: sealer.redactor, signal: limited }, Infinity, runPlan),
+        withTaskLock(
+          { ...request, attempt, given: clear, redactor: sealer.redactor, signal: limited },
+          Infinity,
+          runPlan,
+        ),
       ),
     );
   const outcome = await untilClosed(platform)(signal, run).then(
-    (result): Outcome => ({ format: 1, result }),
-    (error: unknown): Outcome => {
+    (result): JobOutcome => ({ format: 1, result }),
+    (error: unknown): JobOutcome => {
       // What a closing host cuts short has no outcome: the next one runs it again.
       if (!(error instanceof FaultError) || error instanceof HostClosed) throw error;
       return { format: 1, fault: { ...error.fault, step } };

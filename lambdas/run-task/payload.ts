@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findTask } from '#mappings/task/task-name.ts';
+import { findTask } from '#mappings/task/names.ts';
 import type { TaskPlatform } from '#mappings/task/work.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';

@@ -136,7 +136,7 @@ export function jobName(prefix: string, id: FunctionId): string {
 }
 
 /** A task's parts and their results must each fit one state. With more files than this, a part takes several. */
-export const MOST_PARTS = 500;
+export const MAX_PARTS = 500;
 
 /** Whether a run of it goes on from what the last one saved. */
 export function keepsState({ mapping, replication, workflow }: Partial<TaskWork>): boolean {

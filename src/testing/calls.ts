@@ -1,5 +1,5 @@
 import { CALLEE } from '#compiler/test/model.ts';
-import { findTask } from '#mappings/task/task-name.ts';
+import { findTask } from '#mappings/task/names.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Manifest, Process, Task } from '#model/manifest.ts';

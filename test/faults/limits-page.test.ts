@@ -48,7 +48,7 @@ const STATED = [
   ['An Excel file that is written', 'src/mappings/targets/xlsx.ts', 'MOST_ROWS'],
   ['An Excel file that is written', 'src/mappings/targets/xlsx.ts', 'MOST_COLUMNS'],
   ['An Excel file that is written', 'src/mappings/targets/xlsx.ts', 'MOST_CHARACTERS'],
-  ['A parameter file', 'src/mappings/task/small-text.ts', 'MOST_MEGABYTES'],
+  ['A parameter file', 'src/mappings/sources/small-text.ts', 'MOST_MEGABYTES'],
   ['A reply', 'src/connections/service/http.ts', 'BODY_MEGABYTES'],
   ['Redirects', 'src/connections/service/redirect.ts', 'MAX_REDIRECTS'],
   ['An e-mail', 'lambdas/send-email/compose.ts', 'MAX_RECIPIENTS'],

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readCsv } from '#formats/csv/read.ts';
 import { csvLines } from '#formats/csv/write.ts';
-import { describeReport } from '#mappings/task/report.ts';
+import { describeReport } from '#mappings/task/report/report.ts';
 import { seeds } from '../checks/random.ts';
 import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
 

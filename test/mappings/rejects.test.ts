@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { describeReport } from '#mappings/task/report.ts';
+import { describeReport } from '#mappings/task/report/report.ts';
 import { mappingOf, READ, readAs, taskProject, WRITE } from '../support/mapping.ts';
 
 const TYPED = readAs('fields: { n: integer }');

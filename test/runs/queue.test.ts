@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openHost } from '#host/local/host.ts';
 import { scheduleEvent } from '#lambdas/start-run/events.ts';
-import { inTurn } from '#mappings/task/turn.ts';
+import { withTaskLock } from '#mappings/task/state/lock.ts';
 import { newRunId } from '#model/run-id.ts';
 import { LocalTable } from '#platform/local/table.ts';
 import { SWEEP } from '#runs/advance.ts';
@@ -244,7 +244,7 @@ describe('the turn of a task', () => {
       manifest: { processes: {}, tasks: { A: { keepsState: true }, B: { keepsState: true } } },
     };
     const take = (name, runId, work = async () => 'done', patience = 0) =>
-      inTurn({ platform, plan: { name }, runId, signal: new AbortController().signal }, patience, work);
+      withTaskLock({ platform, plan: { name }, runId, signal: new AbortController().signal }, patience, work);
     const keep = (name, runId) => take(name, runId, async ({ turn }) => turn.keepForRun(runId));
     return { table, take, keep };
   }

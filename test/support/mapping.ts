@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { readReports } from '#mappings/task/report.ts';
+import { readReports } from '#mappings/task/report/report.ts';
 import { writeFiles } from './cli.ts';
 import { hostProject } from './host.ts';
 

@@ -4,7 +4,7 @@ import { buildProject } from '#host/project.ts';
 import { typedInput } from '#host/runs/typed-input.ts';
 import { hint } from '#loader/problems/hint.ts';
 import { type Preview, preview } from '#mappings/task/preview.ts';
-import { describeRows } from '#mappings/task/report.ts';
+import { describeRows } from '#mappings/task/report/report.ts';
 import { CommandError } from '#model/command.ts';
 import { FaultError } from '#model/fault.ts';
 import { requireInput } from '#model/input.ts';

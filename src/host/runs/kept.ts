@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { sequenceKey, sessionName } from '#mappings/task/kept-keys.ts';
+import { sequenceKey, sessionName } from '#mappings/task/names.ts';
 import { CommandError } from '#model/command.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { Process, Task } from '#model/manifest.ts';

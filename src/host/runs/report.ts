@@ -1,5 +1,5 @@
 import { isDiverted } from '#compiler/asl/diversions.ts';
-import { readReports, type TaskReport } from '#mappings/task/report.ts';
+import { readReports, type TaskReport } from '#mappings/task/report/report.ts';
 import { type Fault, toFault } from '#model/fault.ts';
 import { isObject, type Json } from '#model/json.ts';
 import type { Build } from '#model/manifest.ts';

@@ -1,5 +1,5 @@
 import { hint } from '#loader/problems/hint.ts';
-import { sessionName } from '#mappings/task/kept-keys.ts';
+import { sessionName } from '#mappings/task/names.ts';
 import { CommandError } from '#model/command.ts';
 import { type Field, INTEGER } from '#model/fields.ts';
 import { describeMisfits, fitValue } from '#model/input.ts';

@@ -1,4 +1,4 @@
-import { describeReport } from '#mappings/task/report.ts';
+import { describeReport } from '#mappings/task/report/report.ts';
 import type { Fault } from '#model/fault.ts';
 import { ROUND_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';

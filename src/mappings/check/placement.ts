@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
-import { MOST_PARTS, type Partition } from '#model/plan.ts';
+import { MAX_PARTS, type Partition } from '#model/plan.ts';
 import type { CompiledMapping } from './mapping.ts';
 
 const partitionSchema = z.strictObject({
   by: z.string().min(1).describe('`file`, or the field of the source whose value says which part a row is in.'),
-  concurrency: z.int().min(1).max(MOST_PARTS).default(10).describe('How many parts run at once.'),
+  concurrency: z.int().min(1).max(MAX_PARTS).default(10).describe('How many parts run at once.'),
 });
 
 /** Where a task runs. */

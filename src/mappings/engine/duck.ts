@@ -4,9 +4,9 @@ import path from 'node:path';
 import { type DuckDBConnection, DuckDBInstance, DuckDBScalarFunction, VARCHAR } from '@duckdb/node-api';
 import { quoteText } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
-import { makeTaskFolder } from '../task/temp-folder.ts';
 import { defineParseFunctions } from './parse-functions.ts';
 import { Tallies } from './tallies.ts';
+import { makeTaskFolder } from './temp-folder.ts';
 
 /** Values cross between DuckDB and everything else as text, so that no digit and no microsecond is lost. */
 export type TextRow = readonly (string | null)[];

@@ -7,22 +7,22 @@ import { FaultError } from '#model/fault.ts';
 import type { DatabaseSource } from '#model/mapping-steps.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import type { Part } from '#model/plan.ts';
+import { DigitCounter, isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { evaluateSetting, Formulas } from '../engine/formulas.ts';
 import { intake } from '../engine/intake.ts';
 import { roomy, rowsOf } from '../engine/rows.ts';
 import { runStatements, statementOf } from '../engine/statements.ts';
-import { Digits, isUnsized, typeOfColumn } from '../task/columns.ts';
 import type { Work } from '../task/work.ts';
-import type { Raw } from './source.ts';
+import type { RawRows } from './source.ts';
 
 /** A source's rows as text, in a file that DuckDB reads. */
 interface Spooled {
   readonly sql: string;
-  readonly columns: readonly (Column & { readonly sql: string; readonly digits: Digits })[];
+  readonly columns: readonly (Column & { readonly sql: string; readonly digits: DigitCounter })[];
 }
 
-export async function readDatabase(work: Work, source: DatabaseSource): Promise<Raw> {
+export async function readDatabase(work: Work, source: DatabaseSource): Promise<RawRows> {
   const session = await work.connections.database(source.connection);
   await runStatements(work, source.connection, source.before ?? []);
   const { query, name, shared } = await queryOf(work, session, source);
@@ -75,7 +75,7 @@ async function readSafely(work: Work, connection: string, query: Source): Promis
 }
 
 async function spoolRows({ duck, ledger, step, sample = Infinity }: Work, rows: Rows): Promise<Spooled> {
-  const columns = rows.columns.map((column) => ({ ...column, sql: duck.name(), digits: new Digits() }));
+  const columns = rows.columns.map((column) => ({ ...column, sql: duck.name(), digits: new DigitCounter() }));
   async function* numbered(): AsyncIterable<TextRow[]> {
     let count = 0;
     for await (const batch of rows.batches) {

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { invalidData } from '#formats/decode.ts';
 import type { FileStore } from '#platform/storage.ts';
-import { readSmallText } from '../task/small-text.ts';
+import { readSmallText } from './small-text.ts';
 
 /** The files that a list names: from the connection's root if they begin with a slash or a drive, else from the list's folder. */
 export async function listedPaths(store: FileStore, list: string, encoding?: string): Promise<string[]> {

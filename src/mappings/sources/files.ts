@@ -19,7 +19,7 @@ import { readJsonFile } from './json.ts';
 import { readAll } from './many-files.ts';
 import { readParquet } from './parquet.ts';
 import type { FileReader } from './reader.ts';
-import type { Raw } from './source.ts';
+import type { RawRows } from './source.ts';
 import { readXlsx } from './xlsx.ts';
 
 const READERS: Readonly<Record<Format, FileReader>> = {
@@ -31,10 +31,10 @@ const READERS: Readonly<Record<Format, FileReader>> = {
   fixed: readFixed,
 };
 
-export async function readFiles(work: Work, source: FileSource): Promise<Raw> {
+export async function readFiles(work: Work, source: FileSource): Promise<RawRows> {
   const store = await work.connections.files(source.connection);
   const paths = await sharedPaths(work, source);
-  const read = async (path: string): Promise<Raw> => {
+  const read = async (path: string): Promise<RawRows> => {
     await work.sourceFiles.add(store, path);
     const disk = await fetchFile(work, store, path);
     const format = readableFormat(path, await buffer(createReadStream(disk, { end: SIGNATURE_BYTES })), source);

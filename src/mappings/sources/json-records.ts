@@ -6,7 +6,7 @@ import { matchName } from '#model/names.ts';
 import { type Duck, quotePath } from '../engine/duck.ts';
 import { rowsOf } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
-import type { Raw } from './source.ts';
+import type { RawRows } from './source.ts';
 
 const MOST_KEYS = 2000;
 
@@ -29,7 +29,7 @@ export async function readRecords(
   name: string,
   format: 'auto' | 'newline_delimited',
   { fields: declared, only }: Declarations,
-): Promise<Raw> {
+): Promise<RawRows> {
   const table = duck.name();
   const objects = `read_json_objects(${quotePath(file)}, format = '${format}', compression = 'uncompressed', hive_partitioning = false)`;
   const record = `CASE WHEN json_type(json) = 'OBJECT' THEN json ELSE json_object('item', json) END`;

@@ -9,7 +9,7 @@ import { quotePath } from '../engine/duck.ts';
 import { jsonText } from '../engine/json-text.ts';
 import { fieldValue, type RowField, rowsOf } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
-import type { Raw } from './source.ts';
+import type { RawRows } from './source.ts';
 
 /** A field of any of the files. Its type is known only after the last, so its values are kept in both spellings. */
 interface Column {
@@ -28,8 +28,8 @@ export async function readAll(
   work: Work,
   source: FileSource,
   paths: readonly string[],
-  read: (path: string) => Promise<Raw>,
-): Promise<Raw> {
+  read: (path: string) => Promise<RawRows>,
+): Promise<RawRows> {
   const { duck } = work;
   const isJson = (path: string): boolean => formatOf(path, source).startsWith('json');
   const allJson = paths.every(isJson);

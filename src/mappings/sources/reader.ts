@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import type { FileSource } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
-import type { Raw } from './source.ts';
+import type { RawRows } from './source.ts';
 
 /** A file by its path on its connection, and where it is on this disk. */
 export interface LocalFile {
@@ -11,7 +11,7 @@ export interface LocalFile {
   readonly disk: string;
 }
 
-export type FileReader = (work: Work, source: FileSource, file: LocalFile) => Promise<Raw>;
+export type FileReader = (work: Work, source: FileSource, file: LocalFile) => Promise<RawRows>;
 
 /** Room for a last row, and for the empty ones that a spreadsheet leaves below it. */
 const END_BYTES = 64 * 1024;

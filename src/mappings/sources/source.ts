@@ -22,7 +22,7 @@ import { readDatabase } from './database.ts';
 import { readFiles } from './files.ts';
 
 /** Rows as their source has them, before any declared type. */
-export interface Raw extends Rows {
+export interface RawRows extends Rows {
   /** The source has already left out the rows of the other parts. */
   readonly shared?: boolean;
   /** Set where it is CSV. */
@@ -69,7 +69,7 @@ async function countedIn(work: Work, rows: Rows, read: Count): Promise<Rows> {
   return stored;
 }
 
-function readRaw(work: Work, source: Source): Promise<Raw> | Raw {
+function readRaw(work: Work, source: Source): Promise<RawRows> | RawRows {
   switch (source.kind) {
     case 'file':
       return readFiles(work, source);

@@ -13,7 +13,7 @@ import { changedMeanwhile } from '#platform/files/paths.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { Work } from '../task/work.ts';
 import { encoded } from './encoding.ts';
-import type { Output } from './outputs.ts';
+import type { OutputFile } from './outputs.ts';
 import type { Selected } from './selection.ts';
 
 const HEADER_BYTES = 2 ** 20;
@@ -24,7 +24,7 @@ export async function continuation(
   target: FileTarget,
   path: string,
   names: readonly string[],
-  earlier: readonly Output[],
+  earlier: readonly OutputFile[],
 ): Promise<Continuation | undefined> {
   const format = formatOf(path, target);
   if (format === 'json' || format === 'parquet' || format === 'xlsx')
@@ -73,7 +73,7 @@ export async function afterAnother(
 }
 
 /** The file that is there, unless an earlier step replaces it, and then what earlier steps have made for it. */
-async function piecesBefore(store: FileStore, path: string, earlier: readonly Output[]): Promise<Piece[]> {
+async function piecesBefore(store: FileStore, path: string, earlier: readonly OutputFile[]): Promise<Piece[]> {
   const stored = earlier.every(({ ifExists }) => ifExists === 'append') ? await store.stat(path) : undefined;
   const pieces: Piece[] = [{ size: stored?.size ?? 0, read: (start) => store.read(path, start) }];
   for (const { disk } of earlier)

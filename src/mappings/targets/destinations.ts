@@ -10,7 +10,7 @@ import { evaluateSetting } from '../engine/formulas.ts';
 import type { Work } from '../task/work.ts';
 
 /** A table as one connection reaches it. */
-interface Place {
+interface TableLocation {
   readonly connection: string;
   /** As that connection's session takes it. */
   readonly name: string;
@@ -18,7 +18,7 @@ interface Place {
 }
 
 /** A table that the task writes, with one step or with several. */
-interface Written extends Place {
+interface Written extends TableLocation {
   /** The first of those steps. */
   readonly step: string;
   /** Those that have `mode: replace`. */
@@ -35,7 +35,7 @@ interface Constraints {
 }
 
 /** One step's writing to a table. */
-export interface TableWrite extends Place {
+export interface TableWrite extends TableLocation {
   /** Call it before the first row is loaded. */
   prepare(): Promise<void>;
   constraints(): Promise<Constraints>;
@@ -70,7 +70,7 @@ export class Destinations {
   }
 
   /** Two sessions that write one table would wait for each other, so the later step takes the earlier one's. */
-  async sessionFor(work: Work, target: TableTarget, name: string): Promise<Pick<Place, 'connection' | 'name'>> {
+  async sessionFor(work: Work, target: TableTarget, name: string): Promise<Pick<TableLocation, 'connection' | 'name'>> {
     const { connection, before, after } = target;
     const isAlone = this.tables.every((written) => written.connection === connection);
     const table = isAlone ? undefined : await (await work.connections.database(connection)).describe(name);
@@ -85,7 +85,7 @@ export class Destinations {
   }
 
   /** A table that any step replaces is emptied once, before the task's first row goes into it. */
-  async open(work: Work, target: TableTarget, place: Place): Promise<TableWrite> {
+  async open(work: Work, target: TableTarget, place: TableLocation): Promise<TableWrite> {
     const written = (await this.find(work, place)) ?? (await this.begin(work, target, place));
     const { replacing } = written;
     const empty = (): Promise<void> => this.empty(work, written);
@@ -112,12 +112,12 @@ export class Destinations {
     };
   }
 
-  private async find(work: Work, place: Place): Promise<Written | undefined> {
+  private async find(work: Work, place: TableLocation): Promise<Written | undefined> {
     for (const written of this.tables) if (await isSameTable(work, written, place)) return written;
     return undefined;
   }
 
-  private async begin(work: Work, first: TableTarget, place: Place): Promise<Written> {
+  private async begin(work: Work, first: TableTarget, place: TableLocation): Promise<Written> {
     const replacing = first.mode === 'replace' ? [{ step: work.step, target: first }] : [];
     let reader: StepPlan | undefined;
     for (const step of laterSteps(work)) {
@@ -173,7 +173,7 @@ function tableTargetOf(step: StepPlan): TableTarget | undefined {
   return step.kind === 'write' && step.keys.target.kind === 'table' ? step.keys.target : undefined;
 }
 
-async function mayRead(work: Work, source: Source, { connection, table }: Place): Promise<boolean> {
+async function mayRead(work: Work, source: Source, { connection, table }: TableLocation): Promise<boolean> {
   if (source.kind !== 'database' || source.connection !== connection) return false;
   const { query } = source;
   const names =
@@ -182,7 +182,7 @@ async function mayRead(work: Work, source: Source, { connection, table }: Place)
 }
 
 /** One database has many addresses. Two sessions are on the same one if a lock that one takes stops the other. */
-async function isSameTable({ platform, connections }: Work, a: Place, b: Place): Promise<boolean> {
+async function isSameTable({ platform, connections }: Work, a: TableLocation, b: TableLocation): Promise<boolean> {
   if (a.table.schema !== b.table.schema || a.table.name !== b.table.name) return false;
   if (a.connection === b.connection) return true;
   const [first, second] = [a, b].map(({ connection }) => own(platform.manifest.connections, connection));
@@ -202,7 +202,11 @@ async function countRows(session: Session, table: Table): Promise<number> {
   return count;
 }
 
-async function constraintsOf(work: Work, target: TableTarget, { connection, table }: Place): Promise<Constraints> {
+async function constraintsOf(
+  work: Work,
+  target: TableTarget,
+  { connection, table }: TableLocation,
+): Promise<Constraints> {
   await work.connections.transaction(connection);
   const all = await (await work.connections.database(connection)).constraints(table);
   const later = laterSteps(work)

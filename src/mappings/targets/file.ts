@@ -8,7 +8,7 @@ import { writeCsv } from './csv.ts';
 import { encoded } from './encoding.ts';
 import { writeFixed } from './fixed.ts';
 import { writeJson } from './json.ts';
-import type { Output } from './outputs.ts';
+import type { OutputFile } from './outputs.ts';
 import { writeParquet } from './parquet.ts';
 import { pathOf } from './parts.ts';
 import { select } from './selection.ts';
@@ -33,7 +33,11 @@ export async function writeFile(work: Work, target: FileTarget, rows: Rows): Pro
   return count;
 }
 
-export async function makeFile(work: Work, given: FileTarget, rows: Rows): Promise<{ output: Output; count: number }> {
+export async function makeFile(
+  work: Work,
+  given: FileTarget,
+  rows: Rows,
+): Promise<{ output: OutputFile; count: number }> {
   const { connection, ifExists } = given;
   const path = await pathOf(work, given);
   const format = requireFormat(path, given, 'write');

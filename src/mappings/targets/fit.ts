@@ -4,7 +4,7 @@ import { attempted, choose, complaint, computed, quoteText, type Value } from '#
 import { BOOLEAN, isNumeric, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { failing } from '../engine/compute.ts';
-import { isUnsized, typeOfColumn } from '../task/columns.ts';
+import { isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 
 /** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
 export function fit(value: Value, column: Column): Value {

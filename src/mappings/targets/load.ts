@@ -18,14 +18,14 @@ const BEYOND_MAX = 1000;
 
 export type LoadMode = Load['mode'];
 
-export interface Loading {
+export interface LoadTarget {
   readonly into: TableWrite;
   /** `sql` is the text that the database gets, and `key` the value by which rows are told apart. */
   readonly columns: readonly { readonly name: string; readonly sql: string; readonly key: string }[];
   readonly keys: readonly string[];
 }
 
-export function keyColumns({ columns, keys }: Loading): string[] {
+export function keyColumns({ columns, keys }: LoadTarget): string[] {
   return columns.filter(({ name }) => keys.includes(name)).map(({ key }) => key);
 }
 
@@ -33,7 +33,7 @@ export function keyColumns({ columns, keys }: Loading): string[] {
  * One bulk load, which gives the number of rows that the database changed. Only if that is refused are the bad rows
  * looked for and set aside, and the others loaded again.
  */
-export async function load(work: Work, given: Rows, loading: Loading, mode: LoadMode): Promise<number> {
+export async function load(work: Work, given: Rows, loading: LoadTarget, mode: LoadMode): Promise<number> {
   let rows = given;
   // Deferred constraints come last, and only if they fail: until then they must not part rows that belong together.
   for (let searches = 0; ; searches++) {
@@ -51,7 +51,7 @@ export async function load(work: Work, given: Rows, loading: Loading, mode: Load
 }
 
 /** Of several rows with one key the last counts, as if each had been applied in turn. */
-async function loadAll(work: Work, given: Rows, loading: Loading, mode: LoadMode): Promise<number> {
+async function loadAll(work: Work, given: Rows, loading: LoadTarget, mode: LoadMode): Promise<number> {
   const { duck, account } = work;
   const { into, columns } = loading;
   const all = new Count();
@@ -82,7 +82,7 @@ async function loadAll(work: Work, given: Rows, loading: Loading, mode: LoadMode
 async function withoutRefused(
   work: Work,
   given: Rows,
-  loading: Loading,
+  loading: LoadTarget,
   mode: LoadMode,
   check: readonly string[],
 ): Promise<Rows> {
@@ -120,7 +120,7 @@ async function withoutRefused(
 }
 
 /** A query for the rows as `findRefused` takes them. */
-function candidates(rows: Rows, loading: Loading, mode: LoadMode): string {
+function candidates(rows: Rows, loading: LoadTarget, mode: LoadMode): string {
   const keys = keysFor(loading, mode);
   const over = `OVER (${partitionBy(rows, keys)} ORDER BY ${rows.order} DESC)`;
   const [next, later] = keys.length > 0 ? [`lag(${rows.order}) ${over}`, `row_number() ${over} - 1`] : ['NULL', '0'];
@@ -130,7 +130,7 @@ function candidates(rows: Rows, loading: Loading, mode: LoadMode): string {
   return `SELECT ${texts.join(', ')} FROM (SELECT *, ${next} AS next, ${later} AS later FROM (${rows.sql})) ORDER BY later, ${rows.order}`;
 }
 
-function loadOf({ into, columns, keys }: Loading, mode: LoadMode, check: readonly string[]): Load {
+function loadOf({ into, columns, keys }: LoadTarget, mode: LoadMode, check: readonly string[]): Load {
   const names = (columns.length > 0 ? columns : into.table.columns).map(({ name }) => name);
   return { table: into.name, columns: names, mode, keys: keys.length > 0 ? keys : undefined, recover: { check } };
 }
@@ -139,7 +139,7 @@ function failureOf({ origins, step }: Work, fault: Fault, origin?: string | null
   return rowFailure(origins, step, origin, reasonOf(fault), { cause: fault.code });
 }
 
-function keysFor(loading: Loading, mode: LoadMode): string[] {
+function keysFor(loading: LoadTarget, mode: LoadMode): string[] {
   return mode === 'insert' ? [] : keyColumns(loading);
 }
 

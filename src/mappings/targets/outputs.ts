@@ -2,7 +2,7 @@ import { FaultError } from '#model/fault.ts';
 import type { IfExists } from '#model/files.ts';
 import { filePath } from '#platform/files/paths.ts';
 
-export interface Output {
+export interface OutputFile {
   readonly connection: string;
   readonly path: string;
   readonly ifExists: IfExists;
@@ -15,16 +15,16 @@ export interface Output {
 }
 
 /** The files that a task has made. None is seen on its connection until the task commits. */
-export class Outputs {
-  readonly files: Output[] = [];
-  readonly outdated: Pick<Output, 'connection' | 'path'>[] = [];
+export class OutputFiles {
+  readonly files: OutputFile[] = [];
+  readonly outdated: Pick<OutputFile, 'connection' | 'path'>[] = [];
 
   /** The files that wait to go to this path, in order. */
-  pending(connection: string, path: string): Output[] {
+  pending(connection: string, path: string): OutputFile[] {
     return this.files.filter((output) => output.connection === connection && filePath(output.path) === filePath(path));
   }
 
-  add(output: Output): void {
+  add(output: OutputFile): void {
     if (this.pending(output.connection, output.path).length > 0 && output.ifExists !== 'append') {
       throw new FaultError(
         'File.Exists',

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { FileTarget } from '#model/mapping-steps.ts';
-import { MOST_PARTS } from '#model/plan.ts';
+import { MAX_PARTS } from '#model/plan.ts';
 import { filePath, folderPath } from '#platform/files/paths.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
 import type { Work } from '../task/work.ts';
@@ -20,7 +20,7 @@ export async function laterParts(work: Work, target: FileTarget): Promise<string
   const { part, connections } = work;
   if (!part || part.index < part.of - 1 || target.ifExists !== 'replace') return [];
   const path = filePath(await evaluateSetting(work, target.path));
-  const later = new Set(Array.from({ length: MOST_PARTS - part.of }, (_, more) => partPath(path, part.of + more)));
+  const later = new Set(Array.from({ length: MAX_PARTS - part.of }, (_, more) => partPath(path, part.of + more)));
   const found: string[] = [];
   for await (const entry of (await connections.files(target.connection)).list(folderPath(posix.dirname(path)))) {
     if (later.has(entry.path)) found.push(entry.path);

@@ -13,7 +13,7 @@ interface Candidate {
   readonly cells: readonly Cell[];
 }
 
-export interface Search {
+export interface RefusalSearch {
   readonly session: Session;
   readonly load: Load;
   /** It may end once it has found this many. */
@@ -31,7 +31,7 @@ export interface Search {
  * then its cells. They are in the order of that number: a row is tried only if all later ones of its key are refused.
  */
 export function findRefused(
-  { session, load, most, selfReferring, onProgress }: Search,
+  { session, load, most, selfReferring, onProgress }: RefusalSearch,
   batches: AsyncIterable<readonly TextRow[]>,
 ): Promise<Map<string, Fault>> {
   const refused = new Map<string, Fault>();

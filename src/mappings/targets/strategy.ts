@@ -5,7 +5,7 @@ import { failing, setAside } from '../engine/compute.ts';
 import { store } from '../engine/execute.ts';
 import { type Rows, where, withColumns } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
-import { keyColumns, type Loading, type LoadMode, load } from './load.ts';
+import { keyColumns, type LoadMode, type LoadTarget, load } from './load.ts';
 
 export const DELETE = 2;
 export const REJECT = 3;
@@ -17,7 +17,7 @@ export const REJECT = 3;
 export async function loadByStrategy(
   work: Work,
   given: Rows,
-  loading: Loading,
+  loading: LoadTarget,
   strategy: string,
   mode: WriteMode,
 ): Promise<number> {

@@ -5,7 +5,7 @@ import type { Service } from '#connections/service/open.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
 import type { FileStore } from '#platform/storage.ts';
-import { RedoLog } from './commit/redo.ts';
+import { RedoLog } from './commit/redo-log.ts';
 import type { TaskPlatform } from './work.ts';
 
 /** What outlives one task: it keeps logins and pools from one invocation to the next. */
@@ -26,7 +26,7 @@ interface Transaction {
 }
 
 /** The connections that one task has open, with its one transaction for each database. */
-export class Connections {
+export class TaskConnections {
   private readonly sessions = new Map<string, Session>();
   private readonly beside = new Map<string, Session>();
   private readonly transactions = new Map<string, Transaction>();

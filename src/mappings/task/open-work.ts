@@ -9,20 +9,20 @@ import { Duck } from '../engine/duck.ts';
 import { Origins } from '../engine/origins.ts';
 import { Exposure } from '../steps/mask/exposure.ts';
 import { Destinations } from '../targets/destinations.ts';
-import { Outputs } from '../targets/outputs.ts';
-import { Account } from './account.ts';
-import type { Attempt } from './commit/attempt.ts';
-import type { CallLog } from './commit/calls.ts';
-import { Connections, type Openers } from './connections.ts';
-import { constantsOf } from './constants.ts';
-import type { Ledger } from './ledger.ts';
-import { resolveParameters } from './parameters.ts';
-import { Rejected } from './rejected.ts';
-import type { Turn } from './turn.ts';
-import { Variables } from './variables.ts';
+import { OutputFiles } from '../targets/outputs.ts';
+import type { TaskAttempt } from './commit/attempt.ts';
+import type { CallLog } from './commit/call-log.ts';
+import { type Openers, TaskConnections } from './connections.ts';
+import { constantsOf } from './parameters/constants.ts';
+import { resolveParameters } from './parameters/resolve.ts';
+import { RejectedRows } from './rejects/rejected-rows.ts';
+import { Account } from './report/account.ts';
+import type { Ledger } from './report/ledger.ts';
+import type { TaskLock } from './state/lock.ts';
+import { TaskVariables } from './state/variables.ts';
 import type { TaskPlatform, Work } from './work.ts';
 
-export interface Request {
+export interface TaskRequest {
   readonly platform: TaskPlatform;
   readonly openers: Openers;
   readonly plan: TaskPlan;
@@ -33,14 +33,14 @@ export interface Request {
   readonly part?: Part | undefined;
   readonly sample?: number;
   /** Present if the task keeps state. */
-  readonly turn?: Turn;
-  readonly attempt: Attempt;
+  readonly turn?: TaskLock;
+  readonly attempt: TaskAttempt;
   /** Knows the secrets that are among the `given` values. */
   readonly redactor?: Redactor;
 }
 
 /** A preview is no attempt at a step. */
-export type WorkRequest = Omit<Request, 'attempt'> & {
+export type WorkRequest = Omit<TaskRequest, 'attempt'> & {
   readonly calls?: CallLog;
   /** The variables that its own run has staged count for it. */
   readonly seesStaged?: boolean;
@@ -64,10 +64,10 @@ export async function withWork<Result>(
   // A task that needs a run of its own sees the stage of its process, as any other does.
   const run = await readRun(platform.table, runId);
   const stageOf = (run?.kind === 'task' && run.parent?.runId) || runId;
-  const connections: Connections = new Connections(platform, openers, stageOf, signal, () => duck.file());
+  const connections: TaskConnections = new TaskConnections(platform, openers, stageOf, signal, () => duck.file());
   const item = keepsState(plan) ? await readVariables(platform.table, plan.name) : undefined;
   const kept = item && request.seesStaged ? withStaged(item.value) : item?.value;
-  const variables = new Variables(platform.table, plan.name, item, kept);
+  const variables = new TaskVariables(platform.table, plan.name, item, kept);
   const parameters = await resolveParameters(plan, given, variables.saved, connections, ledger);
   const duck = await Duck.open({
     timezone: platform.manifest.timezone,
@@ -92,10 +92,10 @@ export async function withWork<Result>(
       part: part && { ...part, key: plan.partition?.key },
       origins: new Origins(),
       sourceFiles: new SourceFiles(),
-      outputs: new Outputs(),
+      outputs: new OutputFiles(),
       calls,
       destinations: new Destinations(),
-      rejected: new Rejected(),
+      rejected: new RejectedRows(),
       exposure: new Exposure(mapping),
       lookups: new Map(),
     });

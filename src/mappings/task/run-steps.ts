@@ -4,7 +4,7 @@ import { inStep } from '../engine/failure.ts';
 import { filtered, type Rows, rowsOf, where } from '../engine/rows.ts';
 import type { Count } from '../engine/tallies.ts';
 import { RUN_STEP } from '../steps/runners.ts';
-import type { Account } from './account.ts';
+import type { Account } from './report/account.ts';
 import { loadLookups } from './unconnected.ts';
 import type { Work } from './work.ts';
 

@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { DatabaseSource } from '#model/mapping-steps.ts';
-import { MOST_PARTS, type Part } from '#model/plan.ts';
+import { MAX_PARTS, type Part } from '#model/plan.ts';
 import { textStream } from '#platform/files/streams.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
 import { wholeKey } from '../sources/database.ts';
 import { matchingPaths } from '../sources/files.ts';
 import { progressOf, start } from './commit/earlier-runs.ts';
-import { Ledger } from './ledger.ts';
-import { type Request, withWork } from './open-work.ts';
+import { type TaskRequest, withWork } from './open-work.ts';
+import { Ledger } from './report/ledger.ts';
 import { faultOf } from './task-fault.ts';
 import type { Work } from './work.ts';
 
 /** The parts of a partitioned task. */
-export async function split(request: Request): Promise<readonly Part[]> {
+export async function split(request: TaskRequest): Promise<readonly Part[]> {
   try {
     const { progress, parts: earlier } = await start(request);
     const parts = earlier ?? (await splitAnew(request, progress.id));
@@ -23,7 +23,7 @@ export async function split(request: Request): Promise<readonly Part[]> {
   }
 }
 
-function splitAnew(request: Request, progress: string): Promise<Part[]> {
+function splitAnew(request: TaskRequest, progress: string): Promise<Part[]> {
   const { key, concurrency = 1 } = request.plan.partition ?? {};
   const parts = (of: number, shared: Partial<Part>): Part[] =>
     Array.from({ length: of }, (_, index) => ({ index, of, progress, ...shared }));
@@ -39,7 +39,7 @@ function splitAnew(request: Request, progress: string): Promise<Part[]> {
     const paths = await matchingPaths(work, source);
     const listing = `.parts/${randomUUID()}.json`;
     await work.platform.storage.stage(progress).write(listing, textStream([JSON.stringify(paths)]), 'fail');
-    return parts(Math.min(paths.length, MOST_PARTS), { listing });
+    return parts(Math.min(paths.length, MAX_PARTS), { listing });
   });
 }
 

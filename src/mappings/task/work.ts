@@ -11,13 +11,13 @@ import type { Origins } from '../engine/origins.ts';
 import type { Rows } from '../engine/rows.ts';
 import type { Exposure } from '../steps/mask/exposure.ts';
 import type { Destinations } from '../targets/destinations.ts';
-import type { Outputs } from '../targets/outputs.ts';
-import type { Account } from './account.ts';
-import type { CallLog } from './commit/calls.ts';
-import type { Connections } from './connections.ts';
-import type { Ledger } from './ledger.ts';
-import type { Rejected } from './rejected.ts';
-import type { Variables } from './variables.ts';
+import type { OutputFiles } from '../targets/outputs.ts';
+import type { CallLog } from './commit/call-log.ts';
+import type { TaskConnections } from './connections.ts';
+import type { RejectedRows } from './rejects/rejected-rows.ts';
+import type { Account } from './report/account.ts';
+import type { Ledger } from './report/ledger.ts';
+import type { TaskVariables } from './state/variables.ts';
 
 export type TaskPlatform = Pick<
   Platform,
@@ -48,16 +48,16 @@ export interface Work {
 
   readonly duck: Duck;
   readonly origins: Origins;
-  readonly connections: Connections;
+  readonly connections: TaskConnections;
   readonly sourceFiles: SourceFiles;
-  readonly outputs: Outputs;
+  readonly outputs: OutputFiles;
   /** Absent in a preview, which makes no call that changes anything. */
   readonly calls?: CallLog | undefined;
   readonly ledger: Ledger;
   readonly destinations: Destinations;
-  readonly rejected: Rejected;
+  readonly rejected: RejectedRows;
   readonly exposure: Exposure;
-  readonly variables: Variables;
+  readonly variables: TaskVariables;
   /** The rows of the unconnected lookups. */
   readonly lookups: Map<string, Stored>;
 }

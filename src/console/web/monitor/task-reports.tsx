@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { TaskReport } from '#mappings/task/report.ts';
+import type { TaskReport } from '#mappings/task/report/report.ts';
 import { describeBalance } from '#model/step-report.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge, Notice } from '../ui/feedback.tsx';

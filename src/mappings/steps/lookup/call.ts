@@ -15,7 +15,7 @@ import { Formulas } from '../../engine/formulas.ts';
 import { intake } from '../../engine/intake.ts';
 import { textOf } from '../../engine/json-text.ts';
 import { type Rows, roomy } from '../../engine/rows.ts';
-import type { Answer } from '../../task/commit/calls.ts';
+import type { CallOutputs } from '../../task/commit/call-log.ts';
 import type { Work } from '../../task/work.ts';
 
 type CallLookup = Extract<StepKeys['lookup'], { call: unknown }>;
@@ -62,7 +62,7 @@ export async function lookUpByCall(
     const signal = callOnce ? work.signal : others;
     const delivery = callOnce && new Delivery();
     let refused = false;
-    async function make(): Promise<Answer> {
+    async function make(): Promise<CallOutputs> {
       try {
         const { output } = await service.call(call.action, values, {
           signal,

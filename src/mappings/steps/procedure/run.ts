@@ -3,14 +3,14 @@ import { TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { leavesDoubt } from '#platform/journal.ts';
 import { lowerArguments, parseArguments } from '../../engine/arguments.ts';
+import { typeOfColumn } from '../../engine/database-columns.ts';
 import type { TextRow } from '../../engine/duck.ts';
 import { store } from '../../engine/execute.ts';
 import { rowFailure } from '../../engine/failure.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import { intake } from '../../engine/intake.ts';
 import { type RowField, type Rows, withFields } from '../../engine/rows.ts';
-import { typeOfColumn } from '../../task/columns.ts';
-import type { Answer } from '../../task/commit/calls.ts';
+import type { CallOutputs } from '../../task/commit/call-log.ts';
 import type { RunStep, Work } from '../../task/work.ts';
 
 export const procedure: RunStep<'procedure'> = async (keys, given, work) => {
@@ -56,7 +56,7 @@ export async function callProcedure(
 
   async function callFor([position = null, origin, values]: TextRow): Promise<TextRow> {
     let refused = false;
-    async function make(): Promise<Answer> {
+    async function make(): Promise<CallOutputs> {
       const result = await session.procedure(name, parseArguments(values)).catch(async (error: unknown) => {
         if (!(error instanceof FaultError)) throw error;
         refused = !leavesDoubt(error.fault) && !work.signal.aborted;

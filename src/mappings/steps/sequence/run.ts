@@ -11,7 +11,7 @@ import { evaluateSetting } from '../../engine/formulas.ts';
 import { findField, withColumns, withFields } from '../../engine/rows.ts';
 import { readSource } from '../../sources/source.ts';
 import { pathOf } from '../../targets/parts.ts';
-import { sequenceKey } from '../../task/kept-keys.ts';
+import { sequenceKey } from '../../task/names.ts';
 import type { RunStep, Work } from '../../task/work.ts';
 import { type SequenceTarget, targetsOf } from '../sequence-targets.ts';
 

@@ -7,11 +7,11 @@ import { STAGE } from '#model/resources.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { Secrets } from '#platform/secrets.ts';
 import type { FileStore } from '#platform/storage.ts';
-import type { Connections } from '../connections.ts';
-import { redo } from './redo.ts';
+import type { TaskConnections } from '../connections.ts';
+import { redo } from './redo-log.ts';
 
 /** One of the things that a commit does for good, as it is stored. */
-export type Action = DatabaseAction | FileAction | Removal;
+export type CommitAction = DatabaseAction | FileAction | Removal;
 
 export interface DatabaseAction {
   readonly kind: 'database';
@@ -46,13 +46,13 @@ export interface Evidence {
   readonly size?: number | undefined;
 }
 
-export interface Reach {
-  readonly connections: Connections;
+export interface CommitResources {
+  readonly connections: TaskConnections;
   /** Holds the redo logs. */
   readonly logs: FileStore;
 }
 
-export function describeAction({ kind, connection, ...rest }: Action): string {
+export function describeAction({ kind, connection, ...rest }: CommitAction): string {
   if (!('path' in rest)) return `the commit to "${connection}"`;
   const verb =
     kind === 'removal'
@@ -64,7 +64,11 @@ export function describeAction({ kind, connection, ...rest }: Action): string {
 }
 
 /** Gets an action ready in another process than the one that prepared it, and perhaps days later. */
-export async function restore(action: Action, { connections, logs }: Reach, secrets: Secrets): Promise<void> {
+export async function restore(
+  action: CommitAction,
+  { connections, logs }: CommitResources,
+  secrets: Secrets,
+): Promise<void> {
   if (action.kind === 'file' && action.header !== undefined)
     await fitHeader(await connections.files(action.connection), action, Buffer.from(action.header, 'base64'));
   if (action.kind !== 'database') return;
@@ -73,7 +77,7 @@ export async function restore(action: Action, { connections, logs }: Reach, secr
   await redo(await connections.transaction(action.connection), logs, action.log, secrets);
 }
 
-export async function evidenceFor(action: Action, { connections }: Reach): Promise<Evidence> {
+export async function evidenceFor(action: CommitAction, { connections }: CommitResources): Promise<Evidence> {
   if (action.kind === 'database')
     return { transaction: await transactionId(await connections.database(action.connection)) };
   if (action.kind === 'removal' || action.connection === STAGE) return sizeBefore(action, connections);
@@ -83,12 +87,12 @@ export async function evidenceFor(action: Action, { connections }: Reach): Promi
   return sizeBefore(action, connections);
 }
 
-async function sizeBefore(action: FileAction | Removal, connections: Connections): Promise<Evidence> {
+async function sizeBefore(action: FileAction | Removal, connections: TaskConnections): Promise<Evidence> {
   if (action.kind === 'removal' || action.ifExists !== 'append') return {};
   return { size: (await (await connections.files(action.connection)).stat(action.path))?.size ?? 0 };
 }
 
-export async function perform(action: Action, { connections }: Reach, begins = false): Promise<void> {
+export async function perform(action: CommitAction, { connections }: CommitResources, begins = false): Promise<void> {
   if (action.kind === 'database') return connections.commit(action.connection);
   const store = await connections.files(action.connection);
   const done =
@@ -104,9 +108,9 @@ export async function perform(action: Action, { connections }: Reach, begins = f
 
 /** Whether an action that was begun took effect. Undefined if nobody can tell. */
 export async function tookEffect(
-  action: Action,
+  action: CommitAction,
   { transaction, size = 0 }: Evidence,
-  { connections }: Reach,
+  { connections }: CommitResources,
 ): Promise<boolean | undefined> {
   if (action.kind === 'removal') return false;
   if (action.kind === 'database') {

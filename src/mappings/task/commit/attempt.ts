@@ -8,7 +8,7 @@ import type { TaskPlatform } from '../work.ts';
 const QUESTION = 'question';
 
 /** One attempt at a step that runs a task. Its entry in the journal shows other runs that it is alive. */
-export class Attempt {
+export class TaskAttempt {
   /** The user's answer to the question that the attempt before this one ended with. */
   private answer: { readonly question: string | undefined; readonly choice: Choice } | undefined;
   private asking: Promise<never> | undefined;
@@ -53,10 +53,10 @@ export function attempted<Result>(
   platform: TaskPlatform,
   given: WorkPayload,
   signal: AbortSignal,
-  work: (attempt: Attempt) => Promise<Result>,
+  work: (attempt: TaskAttempt) => Promise<Result>,
 ): Promise<Result> {
   const { effect } = given;
   const hasScope = effect?.journal ?? effect?.lap ?? effect?.pass;
   const payload = hasScope ? given : { ...given, effect: { journal: { id: randomUUID(), execution: given.runId } } };
-  return once(platform, payload, signal, (journal) => work(new Attempt(journal, digest(given.with))));
+  return once(platform, payload, signal, (journal) => work(new TaskAttempt(journal, digest(given.with))));
 }

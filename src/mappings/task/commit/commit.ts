@@ -9,32 +9,32 @@ import { alreadyThere, filePath, isFault, partName } from '#platform/files/paths
 import type { FileStore } from '#platform/storage.ts';
 import type { Key } from '#platform/table.ts';
 import { saveVariables, type VariablesChange } from '#runs/task-variables.ts';
-import type { Output } from '../../targets/outputs.ts';
-import { Connections } from '../connections.ts';
-import type { Request } from '../open-work.ts';
+import type { OutputFile } from '../../targets/outputs.ts';
+import { TaskConnections } from '../connections.ts';
+import type { TaskRequest } from '../open-work.ts';
+import { noteUndelivered } from '../state/staged.ts';
 import type { Work } from '../work.ts';
 import {
-  type Action,
+  type CommitAction,
+  type CommitResources,
   describeAction,
   type Evidence,
   evidenceFor,
   type FileAction,
   firstBytes,
   perform,
-  type Reach,
   restore,
   tookEffect,
 } from './actions.ts';
-import { isRepeatable, queryWrites } from './effects.ts';
-import type { Rerun, Unit } from './progress.ts';
-import { noteUndelivered } from './staged.ts';
+import { isRepeatable, queryWrites } from './idempotence.ts';
+import type { CommitUnit, Rerun } from './progress.ts';
 
 /**
  * The record of a task's commit. Files are uploaded under hidden names and redo logs are saved, and then the actions
  * follow one by one: databases, files, and last the variables. Until the first action has taken effect the commit can
  * be abandoned. From then on, whoever finds the record finishes it.
  */
-export interface Commit {
+export interface CommitRecord {
   /** It has the form of a run's id, and names the stage that holds the redo logs. */
   readonly id: string;
   readonly runId: string;
@@ -72,8 +72,8 @@ const AFTERMATH_MS = 10_000;
 /** Publishes all that the task has made. `lastCheck` can still call it off. */
 export async function commit(
   work: Work,
-  unit: Unit,
-  outcome: Pick<Commit, 'variables' | 'result' | 'steps' | 'rerun'>,
+  unit: CommitUnit,
+  outcome: Pick<CommitRecord, 'variables' | 'result' | 'steps' | 'rerun'>,
   lastCheck: () => Promise<void>,
 ): Promise<void> {
   const { platform, runId, connections, outputs, signal } = work;
@@ -96,7 +96,7 @@ export async function commit(
   const record = { id, runId, stageOf: connections.stageOf, actions: actions.length, done: 0, ...outcome };
   const running = new RunningCommit(unit, record, actions);
   const databases = connections.written.length;
-  const outputOf = (index: number): Output | undefined => files[index - databases];
+  const outputOf = (index: number): OutputFile | undefined => files[index - databases];
   try {
     await running.save({});
     await running.saveActions();
@@ -125,33 +125,33 @@ export async function commit(
 }
 
 /** Finishes or abandons the commit that an attempt has left, if it has left one. */
-export async function recoverCommit(unit: Unit): Promise<void> {
+export async function recoverCommit(unit: CommitUnit): Promise<void> {
   const { commit: record } = unit.record;
   if (!record) return;
   const { platform, signal } = unit.progress.request;
   await unit.update({});
   const { partition, sort } = actionsKey(unit, record.id);
-  const actions = (await platform.table.query<Action[]>(partition, sort)).flatMap(({ value }) => value);
+  const actions = (await platform.table.query<CommitAction[]>(partition, sort)).flatMap(({ value }) => value);
   const running = new RunningCommit(unit, record, actions);
   await running.withReach(signal, (reach) => running.recover(reach));
 }
 
 class RunningCommit {
   constructor(
-    private readonly unit: Unit,
-    private record: Commit,
-    private readonly actions: readonly Action[],
+    private readonly unit: CommitUnit,
+    private record: CommitRecord,
+    private readonly actions: readonly CommitAction[],
   ) {}
 
-  private get request(): Request {
+  private get request(): TaskRequest {
     return this.unit.progress.request;
   }
 
-  get made(): readonly Action[] {
+  get made(): readonly CommitAction[] {
     return this.actions.slice(0, this.record.done);
   }
 
-  async save(changes: Partial<Commit>): Promise<void> {
+  async save(changes: Partial<CommitRecord>): Promise<void> {
     const record = { ...this.record, ...changes };
     await this.unit.update({ commit: record });
     this.record = record;
@@ -165,8 +165,8 @@ class RunningCommit {
       );
   }
 
-  async begin(index: number, reach: Reach): Promise<void> {
-    await this.save({ done: index, begun: await evidenceFor(this.actions[index] as Action, reach) });
+  async begin(index: number, reach: CommitResources): Promise<void> {
+    await this.save({ done: index, begun: await evidenceFor(this.actions[index] as CommitAction, reach) });
   }
 
   async end(): Promise<void> {
@@ -181,17 +181,17 @@ class RunningCommit {
     await this.cleanUp();
   }
 
-  async withReach(signal: AbortSignal, use: (reach: Reach) => Promise<void>): Promise<void> {
+  async withReach(signal: AbortSignal, use: (reach: CommitResources) => Promise<void>): Promise<void> {
     const { platform, openers } = this.request;
-    const connections = new Connections(platform, openers, this.record.stageOf, signal);
+    const connections = new TaskConnections(platform, openers, this.record.stageOf, signal);
     await use({ connections, logs: platform.storage.stage(this.record.id) }).finally(() => connections.close());
   }
 
-  async recover(reach: Reach): Promise<void> {
+  async recover(reach: CommitResources): Promise<void> {
     await this.settle(reach);
     if (this.record.done === 0 && this.record.actions > 0) return this.abandon(reach);
     for (let index = this.record.done; index < this.record.actions; index++) {
-      const action = this.actions[index] as Action;
+      const action = this.actions[index] as CommitAction;
       try {
         await restore(action, reach, this.request.platform.secrets);
         await this.begin(index, reach);
@@ -211,7 +211,7 @@ class RunningCommit {
   }
 
   /** Goes on if the action that failed took effect all the same. Otherwise it throws. */
-  async afterFailure(error: unknown, reach: Reach): Promise<void> {
+  async afterFailure(error: unknown, reach: CommitResources): Promise<void> {
     const { done, begun } = this.record;
     try {
       await this.settle(reach, error);
@@ -226,7 +226,7 @@ class RunningCommit {
   }
 
   /** Finds out whether the action that was begun took effect, or has the user say. `error` is what it failed with. */
-  private async settle(reach: Reach, error?: unknown): Promise<void> {
+  private async settle(reach: CommitResources, error?: unknown): Promise<void> {
     const { id, runId, done, begun } = this.record;
     const action = this.actions[done];
     if (!begun || !action) return;
@@ -239,12 +239,12 @@ class RunningCommit {
     await this.save({ done: took ? done + 1 : done, begun: undefined });
   }
 
-  private async skip(index: number, reach: Reach): Promise<void> {
+  private async skip(index: number, reach: CommitResources): Promise<void> {
     await this.save({ done: index + 1, begun: undefined });
     await removeHidden(this.actions.slice(index, index + 1), reach);
   }
 
-  private async abandon(reach: Reach): Promise<void> {
+  private async abandon(reach: CommitResources): Promise<void> {
     // Written first, so that a holder who was only taken for dead cannot go on.
     await this.save({});
     await removeHidden(this.actions, reach);
@@ -269,7 +269,7 @@ class RunningCommit {
 
   private partlyDone(error: unknown): PartlyDone {
     const { done, begun } = this.record;
-    const list = (actions: readonly Action[]): string =>
+    const list = (actions: readonly CommitAction[]): string =>
       actions.slice(0, 10).map(describeAction).join(', ') + (actions.length > 10 ? ', …' : '');
     const made = done > 0 ? ` Done by then: ${list(this.made)}.` : '';
     const open = begun ? ` Perhaps done: ${list(this.actions.slice(done, done + 1))}.` : '';
@@ -277,12 +277,12 @@ class RunningCommit {
   }
 }
 
-function actionsKey({ progress }: Unit, id: string, page?: number): Key {
+function actionsKey({ progress }: CommitUnit, id: string, page?: number): Key {
   return progress.key(`actions ${id} ${page === undefined ? '' : String(page).padStart(6, '0')}`);
 }
 
-async function actionsOf({ connections, outputs, mapping }: Work, id: string): Promise<Action[]> {
-  const actions: Action[] = connections.written.map(({ connection, log }, index) => ({
+async function actionsOf({ connections, outputs, mapping }: Work, id: string): Promise<CommitAction[]> {
+  const actions: CommitAction[] = connections.written.map(({ connection, log }, index) => ({
     kind: 'database',
     connection,
     log: log?.isWhole && !queryWrites(mapping, connection) ? String(index) : undefined,
@@ -301,7 +301,7 @@ async function actionsOf({ connections, outputs, mapping }: Work, id: string): P
   return [...actions, ...outputs.outdated.map((file) => ({ kind: 'removal' as const, ...file }))];
 }
 
-async function headerOf(output: Output, connections: Connections): Promise<string | undefined> {
+async function headerOf(output: OutputFile, connections: TaskConnections): Promise<string | undefined> {
   if (!output.hasHeader) return undefined;
   const start = output.ifBegun
     ? Buffer.concat(await createReadStream(output.disk, { end: HEADER_BYTES }).toArray())
@@ -311,7 +311,12 @@ async function headerOf(output: Output, connections: Connections): Promise<strin
   return end > 0 && end < 2048 ? start.toString('base64', 0, start[end] === 0 && end % 2 ? end + 1 : end) : undefined;
 }
 
-async function prepare(action: Action, output: Output | undefined, reach: Reach, request: Request): Promise<void> {
+async function prepare(
+  action: CommitAction,
+  output: OutputFile | undefined,
+  reach: CommitResources,
+  request: TaskRequest,
+): Promise<void> {
   const { connections, logs } = reach;
   if (action.kind === 'database' && action.log !== undefined)
     await connections.written[Number(action.log)]?.log?.save(logs, action.log, request);
@@ -329,7 +334,7 @@ async function prepare(action: Action, output: Output | undefined, reach: Reach,
 }
 
 /** PostgreSQL checks deferred constraints at the commit, by when another database would have committed. */
-async function checkConstraints(connections: Connections): Promise<void> {
+async function checkConstraints(connections: TaskConnections): Promise<void> {
   for (const { connection } of connections.written.slice(1)) {
     const session = await connections.database(connection);
     if (session.remembersTransactions) await session.execute('SET CONSTRAINTS ALL IMMEDIATE');
@@ -348,7 +353,7 @@ function upload(
   );
 }
 
-async function removeHidden(actions: readonly Action[], { connections }: Reach): Promise<void> {
+async function removeHidden(actions: readonly CommitAction[], { connections }: CommitResources): Promise<void> {
   const files = actions.filter((action): action is FileAction => action.kind === 'file');
   await Promise.allSettled(
     files.map(async ({ connection, hidden }) => (await connections.files(connection)).delete(hidden)),
@@ -356,7 +361,7 @@ async function removeHidden(actions: readonly Action[], { connections }: Reach):
 }
 
 /** The database has answered that it does not commit. */
-function isRefusal({ kind }: Action, error: unknown): boolean {
+function isRefusal({ kind }: CommitAction, error: unknown): boolean {
   return (
     kind === 'database' &&
     error instanceof FaultError &&
@@ -365,6 +370,6 @@ function isRefusal({ kind }: Action, error: unknown): boolean {
 }
 
 /** No repeat can make up for it. */
-function isLost(action: Action, error: unknown): boolean {
+function isLost(action: CommitAction, error: unknown): boolean {
   return isFault(error, 'File.NotFound') || (action.kind === 'database' && action.log === undefined);
 }

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { keepsState } from '#model/plan.ts';
 import { newRunId } from '#model/run-id.ts';
 import { readRun } from '#runs/record.ts';
-import type { Request } from '../open-work.ts';
-import { readCalls } from './calls.ts';
+import type { TaskRequest } from '../open-work.ts';
+import { readCalls } from './call-log.ts';
 import { recoverCommit } from './commit.ts';
-import { Progress, type Unfinished, type UnitRecord, unfinishedKey } from './progress.ts';
+import { TaskProgress, type Unfinished, type UnitRecord, unfinishedKey } from './progress.ts';
 
 export interface Start {
-  readonly progress: Progress;
+  readonly progress: TaskProgress;
   /** The parts into which the run that is taken over had split the task. */
   readonly parts?: Unfinished['parts'];
 }
@@ -20,9 +20,9 @@ const NOTE = 'progress';
  * Finishes the commits that dead or failed runs of the task have left halfway. Then it gives the progress to go on
  * with: this visit's own, that of an earlier run whose effects must not be repeated, or a new one.
  */
-export async function start(request: Request): Promise<Start> {
+export async function start(request: TaskRequest): Promise<Start> {
   const { platform, plan, attempt, part } = request;
-  if (part?.progress !== undefined) return { progress: new Progress(request, part.progress, async () => {}) };
+  if (part?.progress !== undefined) return { progress: new TaskProgress(request, part.progress, async () => {}) };
   // A part that 0.2.0 split off knows nothing of the others.
   if (part) return { progress: progressOf(request, attempt.journal.visit) };
 
@@ -35,7 +35,7 @@ export async function start(request: Request): Promise<Start> {
 
   for (const { value: earlier } of await platform.table.query<Unfinished>(partition)) {
     if (goesOn && earlier.id === own.id) continue;
-    const progress = new Progress(request, earlier.id, async () => {});
+    const progress = new TaskProgress(request, earlier.id, async () => {});
     const units = await settle(request, progress, earlier);
     if (!units) continue;
     const verdict = await judge(progress, earlier, units, { isSame: earlier.given === given, isTaken: !!taken });
@@ -47,10 +47,10 @@ export async function start(request: Request): Promise<Start> {
   return taken ?? { progress: progressOf(request, newRunId()) };
 }
 
-export function progressOf(request: Request, id: string, parts?: Unfinished['parts']): Progress {
+export function progressOf(request: TaskRequest, id: string, parts?: Unfinished['parts']): TaskProgress {
   const { platform, plan, runId, attempt, part } = request;
   const { given } = attempt;
-  return new Progress(request, id, async () => {
+  return new TaskProgress(request, id, async () => {
     await attempt.journal.write(NOTE, id);
     const unfinished: Unfinished = { format: 1, id, runId, given, parts };
     if (!part) await platform.table.put(unfinishedKey(plan.name, id), unfinished);
@@ -58,25 +58,29 @@ export function progressOf(request: Request, id: string, parts?: Unfinished['par
 }
 
 /** After a failure that has left nothing behind, so that no later attempt or run takes it for begun. */
-export async function forgetIfEmpty(progress: Progress): Promise<void> {
+export async function forgetIfEmpty(progress: TaskProgress): Promise<void> {
   const { journal } = progress.request.attempt;
   if (journal.read(NOTE) !== progress.id || (await hasEffects(progress))) return;
   await progress.close();
   await journal.write(NOTE, undefined);
 }
 
-async function hasEffects(progress: Progress): Promise<boolean> {
+async function hasEffects(progress: TaskProgress): Promise<boolean> {
   const units = await progress.units();
   return units.some(({ commit, done }) => commit ?? done) || hasOpenCalls(progress, units);
 }
 
-async function hasOpenCalls(progress: Progress, units: readonly UnitRecord[]): Promise<boolean> {
+async function hasOpenCalls(progress: TaskProgress, units: readonly UnitRecord[]): Promise<boolean> {
   for (const unit of units) if (!unit.done && (await readCalls(progress, unit)).standing.length > 0) return true;
   return false;
 }
 
 /** Its units, with no commit left halfway. Undefined if its run is still at work, or has finished it. */
-async function settle(request: Request, progress: Progress, earlier: Unfinished): Promise<UnitRecord[] | undefined> {
+async function settle(
+  request: TaskRequest,
+  progress: TaskProgress,
+  earlier: Unfinished,
+): Promise<UnitRecord[] | undefined> {
   const { table } = request.platform;
   // Tasks that keep state take turns, so such a holder is dead, and only its lease has yet to lapse.
   if (!keepsState(request.plan) && (await readRun(table, earlier.runId))?.status === 'RUNNING') {
@@ -99,7 +103,7 @@ async function settle(request: Request, progress: Progress, earlier: Unfinished)
 }
 
 async function judge(
-  progress: Progress,
+  progress: TaskProgress,
   earlier: Unfinished,
   units: readonly UnitRecord[],
   { isSame, isTaken }: { readonly isSame: boolean; readonly isTaken: boolean },

@@ -5,8 +5,8 @@ import type { Part } from '#model/plan.ts';
 import type { Item, Key } from '#platform/table.ts';
 import { type Entry, isAlive } from '#runs/journal/entry.ts';
 import { keptUntil, readRun } from '#runs/record.ts';
-import type { Request } from '../open-work.ts';
-import type { Commit } from './commit.ts';
+import type { TaskRequest } from '../open-work.ts';
+import type { CommitRecord } from './commit.ts';
 
 /** An item under the task's name for each time that it has begun to have effects, until all of it is done. */
 export interface Unfinished {
@@ -26,13 +26,13 @@ export interface UnitRecord {
   /** The journal entry of the attempt that worked on it last. */
   readonly holder?: Key | undefined;
   /** Present once it has made calls that change something. A repeat by the same visit computes the same arguments. */
-  readonly calls?: { readonly visit: string; readonly now: number; readonly numbers: Numbers } | undefined;
-  readonly commit?: Commit | undefined;
+  readonly calls?: { readonly visit: string; readonly now: number; readonly numbers: SequenceRanges } | undefined;
+  readonly commit?: CommitRecord | undefined;
   readonly done?: { readonly result: TaskResult; readonly rerun: Rerun } | undefined;
 }
 
 /** By step: the first number that its sequence gave, and how many. */
-export type Numbers = Readonly<Record<string, readonly [first: string, count: string]>>;
+export type SequenceRanges = Readonly<Record<string, readonly [first: string, count: string]>>;
 
 /** What running a unit again would do: no harm, add its rows again, or replace its files with only the later rows. */
 export type Rerun = 'harmless' | 'doubles' | 'overwrites';
@@ -45,11 +45,11 @@ export function unfinishedKey(task: string, id = ''): Key {
 }
 
 /** How far one go at a task has come. Attempts share it, and so does a later run that takes it over. */
-export class Progress {
+export class TaskProgress {
   private opening: Promise<void> | undefined;
 
   constructor(
-    readonly request: Request,
+    readonly request: TaskRequest,
     readonly id: string,
     /** Makes it known to later attempts and runs, before its first record is written. */
     private readonly announce: () => Promise<void>,
@@ -70,12 +70,12 @@ export class Progress {
   }
 
   /** Waits until no other attempt is working on it. */
-  async unit(name: string): Promise<Unit> {
+  async unit(name: string): Promise<CommitUnit> {
     const key = this.key(UNIT + name);
     for (;;) {
       const item = await this.request.platform.table.get<UnitRecord>(key);
       if (!item || item.value.done || !(await this.isHeld(item.value)))
-        return new Unit(this, key, item ?? { value: { format: 1, name }, version: 0 });
+        return new CommitUnit(this, key, item ?? { value: { format: 1, name }, version: 0 });
       await sleep(LOOK_AGAIN_MS, undefined, { signal: this.request.signal });
     }
   }
@@ -94,9 +94,9 @@ export class Progress {
   }
 }
 
-export class Unit {
+export class CommitUnit {
   constructor(
-    readonly progress: Progress,
+    readonly progress: TaskProgress,
     private readonly key: Key,
     private item: Item<UnitRecord>,
   ) {}

@@ -7,7 +7,7 @@ import type { Work } from '../work.ts';
  * What an incremental column holds. Its values are compared as ordinals: a whole number itself, and a time in
  * microseconds since 1970, on its own clock or for an `instant` in UTC.
  */
-export type Scale = 'number' | 'date' | 'clock' | 'instant';
+export type WatermarkScale = 'number' | 'date' | 'clock' | 'instant';
 
 const SECOND = 1_000_000n;
 export const HOUR = 3600n * SECOND;
@@ -19,7 +19,7 @@ export const FIRST_NUMBERS = 100_000n;
 /** A look-back period is covered by about so many watermarks. */
 const HISTORY = 20;
 
-export function formatOrdinal(ordinal: bigint, scale: Scale): string {
+export function formatOrdinal(ordinal: bigint, scale: WatermarkScale): string {
   if (scale === 'number') return String(ordinal);
   const micros = modulo(ordinal, SECOND);
   const iso = new Date(Number((ordinal - micros) / 1000n)).toISOString();
@@ -29,7 +29,7 @@ export function formatOrdinal(ordinal: bigint, scale: Scale): string {
 }
 
 /** The ordinal of a watermark as it is kept, as a database gives it, or as a user has set it. */
-export async function parseOrdinal({ duck }: Work, text: string, scale: Scale): Promise<bigint> {
+export async function parseOrdinal({ duck }: Work, text: string, scale: WatermarkScale): Promise<bigint> {
   const hasOffset = /[T ].*(Z|[+-]\d\d(:?\d\d)?)$/.test(text);
   const type = {
     number: 'HUGEINT',
@@ -48,7 +48,7 @@ export async function parseOrdinal({ duck }: Work, text: string, scale: Scale): 
 }
 
 /** The ordinal of the present. A value beyond it is a mistake in the data, which must not hide the rows before it. */
-export async function presentOf(work: Work, scale: Scale): Promise<bigint> {
+export async function presentOf(work: Work, scale: WatermarkScale): Promise<bigint> {
   return parseOrdinal(
     work,
     new Date(work.platform.now?.() ?? Date.now()).toISOString(),
@@ -60,7 +60,7 @@ export async function presentOf(work: Work, scale: Scale): Promise<bigint> {
 export async function timeBefore(
   work: Work,
   latest: bigint,
-  scale: Scale,
+  scale: WatermarkScale,
   { lookBack }: Pick<Incremental, 'lookBack'>,
 ): Promise<bigint> {
   if (lookBack && 'numbers' in lookBack && lookBack.numbers > 0)

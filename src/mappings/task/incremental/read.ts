@@ -8,9 +8,9 @@ import { digest } from '#runs/claim.ts';
 import { type Stored, store } from '../../engine/execute.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
 import { fieldOf, fieldValue, findField, type RowField, type Rows, where } from '../../engine/rows.ts';
-import { takesUpdates } from '../commit/effects.ts';
+import { takesUpdates } from '../commit/idempotence.ts';
 import type { Work } from '../work.ts';
-import { formatOrdinal, numberBefore, parseOrdinal, presentOf, type Scale, timeBefore } from './look-back.ts';
+import { formatOrdinal, numberBefore, parseOrdinal, presentOf, timeBefore, type WatermarkScale } from './look-back.ts';
 import { narrowed } from './narrow.ts';
 import { readSeen, writeSeen } from './seen.ts';
 
@@ -110,7 +110,7 @@ function withParameter(work: Work, name: string, bound: string): Work {
   };
 }
 
-function ordinalOf(field: RowField): { scale: Scale; ordinal: string } {
+function ordinalOf(field: RowField): { scale: WatermarkScale; ordinal: string } {
   const { name, sql, type } = field;
   if (isWhole(type) || (type.kind === 'decimal' && (type.scale === 0 || type.loose)))
     return { scale: 'number', ordinal: `${sql}::HUGEINT` };

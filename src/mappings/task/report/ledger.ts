@@ -1,5 +1,5 @@
 import type { StepReport } from '#model/step-report.ts';
-import { Count } from '../engine/tallies.ts';
+import { Count } from '../../engine/tallies.ts';
 import { Account } from './account.ts';
 import { describeRows } from './report.ts';
 

@@ -7,19 +7,19 @@ import type { Rejects } from '#model/plan.ts';
 import { describeEscapes } from '#model/step-report.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { FileStore } from '#platform/storage.ts';
-import { store } from '../engine/execute.ts';
-import { rowFailure, StepFailure } from '../engine/failure.ts';
-import type { Rows } from '../engine/rows.ts';
-import { makeFile } from '../targets/file.ts';
-import { laterParts, pathOf } from '../targets/parts.ts';
-import { Account } from './account.ts';
-import { type Batch, listRejects } from './reject-list.ts';
-import { describeRows } from './report.ts';
-import type { Work } from './work.ts';
+import { store } from '../../engine/execute.ts';
+import { rowFailure, StepFailure } from '../../engine/failure.ts';
+import type { Rows } from '../../engine/rows.ts';
+import { makeFile } from '../../targets/file.ts';
+import { laterParts, pathOf } from '../../targets/parts.ts';
+import { Account } from '../report/account.ts';
+import { describeRows } from '../report/report.ts';
+import type { Work } from '../work.ts';
+import { listRejects, type RejectBatch } from './list.ts';
 
 /** The rows that a task has set aside. */
-export class Rejected {
-  private readonly batches: Batch[] = [];
+export class RejectedRows {
+  private readonly batches: RejectBatch[] = [];
 
   get count(): number {
     return countOf(this.batches);
@@ -97,7 +97,7 @@ export class Rejected {
     );
   }
 
-  private get unwanted(): Batch[] {
+  private get unwanted(): RejectBatch[] {
     return this.batches.filter(({ wanted }) => !wanted);
   }
 }
@@ -106,7 +106,7 @@ function isRead({ kind }: { readonly kind: string }): boolean {
   return kind === 'read';
 }
 
-function countOf(batches: readonly Batch[]): number {
+function countOf(batches: readonly RejectBatch[]): number {
   return batches.reduce((sum, { rows }) => sum + rows.count, 0);
 }
 

@@ -38,7 +38,7 @@ export function isUnsized({ type, precision, scale = 0 }: Column): boolean {
 }
 
 /** Finds the type that holds the values of an unsized decimal, digit for digit. */
-export class Digits {
+export class DigitCounter {
   private whole = 1;
   private places = 0;
 

@@ -5,24 +5,24 @@ import { keepsState } from '#model/plan.ts';
 import { readRun } from '#runs/record.ts';
 import { inStep } from '../engine/failure.ts';
 import { refuseUnfinished } from '../steps/todo/run.ts';
-import { CallLog } from './commit/calls.ts';
-import { type Commit, commit, recoverCommit } from './commit/commit.ts';
-import { rerunOf, staging } from './commit/effects.ts';
-import type { Progress, Unit } from './commit/progress.ts';
-import { settleStages } from './commit/staged.ts';
-import { Ledger } from './ledger.ts';
-import { type Request, withWork } from './open-work.ts';
-import { shownParameters } from './parameters.ts';
-import { replicate } from './replicate.ts';
-import { describeReport, saveReport, type TaskReport } from './report.ts';
+import { CallLog } from './commit/call-log.ts';
+import { type CommitRecord, commit, recoverCommit } from './commit/commit.ts';
+import { rerunOf, staging } from './commit/idempotence.ts';
+import type { CommitUnit, TaskProgress } from './commit/progress.ts';
+import { type TaskRequest, withWork } from './open-work.ts';
+import { shownParameters } from './parameters/resolve.ts';
+import { replicate } from './replication/replicate.ts';
+import { Ledger } from './report/ledger.ts';
+import { describeReport, saveReport, type TaskReport } from './report/report.ts';
 import { runSteps } from './run-steps.ts';
+import { settleStages } from './state/staged.ts';
 import { faultOf } from './task-fault.ts';
 import type { Work } from './work.ts';
 
 const PROGRESS_MS = 5000;
 
 /** Runs a task, or one part or session of it, to its end, unless an earlier attempt has got that far. */
-export async function runTask(request: Request, progress: Progress): Promise<TaskResult> {
+export async function runTask(request: TaskRequest, progress: TaskProgress): Promise<TaskResult> {
   const { plan, part, runId } = request;
   try {
     const unit = await progress.unit(part ? `part ${part.index + 1}` : plan.name);
@@ -40,7 +40,7 @@ export async function runTask(request: Request, progress: Progress): Promise<Tas
 }
 
 /** What a task that was under way when 0.2.0 ended has noted: its result, or that it had begun to commit. */
-async function resultOf020({ plan, runId, attempt }: Request): Promise<TaskResult | undefined> {
+async function resultOf020({ plan, runId, attempt }: TaskRequest): Promise<TaskResult | undefined> {
   const note = attempt.journal.read<TaskResult | 'publishing'>(plan.name);
   if (note !== 'publishing') return note;
   const doubt = `The task ${plan.name} may or may not have committed its rows and published its files.`;
@@ -50,7 +50,7 @@ async function resultOf020({ plan, runId, attempt }: Request): Promise<TaskResul
   return undefined;
 }
 
-async function runUnit(request: Request, unit: Unit): Promise<TaskResult> {
+async function runUnit(request: TaskRequest, unit: CommitUnit): Promise<TaskResult> {
   const { platform, plan, runId } = request;
   const ledger = new Ledger();
   const started = new Date();
@@ -92,7 +92,7 @@ async function runUnit(request: Request, unit: Unit): Promise<TaskResult> {
   }
 }
 
-async function transform(work: Work, request: Request): Promise<void> {
+async function transform(work: Work, request: TaskRequest): Promise<void> {
   const { replication } = request.plan;
   await (replication ? replicate(work, replication) : runSteps(work));
   await inStep('rejects', () => work.rejected.settle(work));
@@ -102,7 +102,12 @@ function describeProgress({ ledger, duck: { percent } }: Work): string {
   return percent > 0 && percent < 100 ? `${ledger.doing}, ${Math.floor(percent)}%` : ledger.doing;
 }
 
-async function publish(work: Work, request: Request, unit: Unit, stager: string | undefined): Promise<TaskResult> {
+async function publish(
+  work: Work,
+  request: TaskRequest,
+  unit: CommitUnit,
+  stager: string | undefined,
+): Promise<TaskResult> {
   const { platform, runId, signal, mapping, variables, ledger, calls } = work;
   ledger.doing = 'publishing';
   const values = { ...work.parameters, ...variables.changed };
@@ -133,7 +138,7 @@ async function publish(work: Work, request: Request, unit: Unit, stager: string 
 }
 
 /** Rows in the stage are lost unless its run succeeds, so the variables wait for that where they can. */
-async function savingOf(work: Work, stager: string | undefined): Promise<Commit['variables']> {
+async function savingOf(work: Work, stager: string | undefined): Promise<CommitRecord['variables']> {
   const { platform, mapping, variables, ledger, connections } = work;
   const { task, change } = variables;
   if (!change) return undefined;
@@ -144,7 +149,7 @@ async function savingOf(work: Work, stager: string | undefined): Promise<Commit[
   return { task, change, undelivered: ledger.written > 0 ? stageOf : undefined };
 }
 
-function reportFinished(request: Request, { result, steps }: Commit): Promise<void> {
+function reportFinished(request: TaskRequest, { result, steps }: CommitRecord): Promise<void> {
   const status = result.TaskStatus === 'Warning' ? 'Warning' : 'Success';
   return report(request, {
     startedAt: new Date().toISOString(),
@@ -158,7 +163,7 @@ function reportFinished(request: Request, { result, steps }: Commit): Promise<vo
 
 /** The task's outcome stands, whether or not its report can be kept. */
 async function report(
-  { platform: { table, log }, runId, plan, part }: Request,
+  { platform: { table, log }, runId, plan, part }: TaskRequest,
   outcome: Omit<TaskReport, 'format' | 'task' | 'part'>,
 ): Promise<void> {
   const content: TaskReport = {

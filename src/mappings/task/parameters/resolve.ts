@@ -6,17 +6,17 @@ import { matchName, own } from '#model/names.ts';
 import { readParameterFile } from '#model/parameter-file.ts';
 import type { TaskPlan } from '#model/plan.ts';
 import { redactFields } from '#model/secret-fields.ts';
-import type { Connections } from './connections.ts';
-import type { Ledger } from './ledger.ts';
-import type { WorkRequest } from './open-work.ts';
-import { readSmallText } from './small-text.ts';
+import { readSmallText } from '../../sources/small-text.ts';
+import type { TaskConnections } from '../connections.ts';
+import type { WorkRequest } from '../open-work.ts';
+import type { Ledger } from '../report/ledger.ts';
 
 /** Each parameter's value, strongest first: the caller's, the task's, the file's, the one kept, the default. */
 export async function resolveParameters(
   plan: TaskPlan,
   given: JsonObject,
   kept: JsonObject,
-  connections: Connections,
+  connections: TaskConnections,
   ledger: Ledger,
 ): Promise<JsonObject> {
   const fields = plan.mapping?.parameters ?? {};
@@ -48,7 +48,7 @@ export function shownParameters({ plan, redactor }: WorkRequest, values: JsonObj
 async function fileValues(
   { parameterFile }: TaskPlan,
   fields: Fields,
-  connections: Connections,
+  connections: TaskConnections,
   ledger: Ledger,
 ): Promise<JsonObject> {
   if (!parameterFile) return {};

@@ -7,13 +7,13 @@ import { own } from '#model/names.ts';
 import { parseJson } from '#model/parse-json.ts';
 import type { Item, Table } from '#platform/table.ts';
 import { type KeptVariables, type LookBack, type VariablesChange, variablesKey } from '#runs/task-variables.ts';
-import { store } from '../engine/execute.ts';
-import { jsonText } from '../engine/json-text.ts';
-import type { Rows } from '../engine/rows.ts';
-import type { Work } from './work.ts';
+import { store } from '../../engine/execute.ts';
+import { jsonText } from '../../engine/json-text.ts';
+import type { Rows } from '../../engine/rows.ts';
+import type { Work } from '../work.ts';
 
 /** Where an incremental read stands. */
-export interface Position {
+export interface WatermarkPosition {
   readonly mark: string | undefined;
   readonly window: LookBack | undefined;
   /** A place for the digests of its rows that holds nothing which is still needed. */
@@ -21,7 +21,7 @@ export interface Position {
 }
 
 /** What a task keeps between runs: what the last successful run left, and what this run's rows make of it. */
-export class Variables {
+export class TaskVariables {
   /** By name: the value so far, as a literal and as JSON. */
   private readonly current = new Map<string, { readonly value: Value; readonly json: string }>();
   private readonly windows = new Map<string, LookBack>();
@@ -59,7 +59,7 @@ export class Variables {
     return name;
   }
 
-  position(name: string): Position {
+  position(name: string): WatermarkPosition {
     const value = own(this.saved, name) ?? undefined;
     const mark = value === undefined ? undefined : String(value);
     const window = own(this.kept?.windows ?? {}, name);

@@ -3,11 +3,11 @@ import { FaultError } from '#model/fault.ts';
 import type { Table } from '#platform/table.ts';
 import { admit, Lease, type Queue, type Ticket, taskQueue } from '#runs/queue.ts';
 import { CHILD, readRun, runKey } from '#runs/record.ts';
-import type { Request } from './open-work.ts';
-import type { TaskPlatform } from './work.ts';
+import type { TaskRequest } from '../open-work.ts';
+import type { TaskPlatform } from '../work.ts';
 
 /** A task's sole right to what it keeps between runs. */
-export interface Turn {
+export interface TaskLock {
   /** Keeps the turn after the task, until that run has ended. The run's own steps may still run the task. */
   keepForRun(runId: string): void;
 }
@@ -23,10 +23,10 @@ const WAITS_MS = 90_000;
  * Does `work` when no other attempt of the task is at work. After `patience` milliseconds it fails with `Task.Busy`,
  * which the machines retry, so that the wait takes little of a Lambda's time.
  */
-export async function inTurn<Result>(
-  request: Request,
+export async function withTaskLock<Result>(
+  request: TaskRequest,
   patience: number,
-  work: (request: Request) => Promise<Result>,
+  work: (request: TaskRequest) => Promise<Result>,
 ): Promise<Result> {
   const { platform, plan, runId, signal } = request;
   const { table } = platform;
@@ -61,7 +61,7 @@ export async function inTurn<Result>(
 }
 
 async function wait(
-  { platform, plan, runId }: Request,
+  { platform, plan, runId }: TaskRequest,
   queue: Queue,
   patience: number,
   acquire: (ms: number) => Promise<boolean>,

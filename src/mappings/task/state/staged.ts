@@ -3,7 +3,7 @@ import type { Key, Table } from '#platform/table.ts';
 import { changeRun, keptUntil, readRun, runKey } from '#runs/record.ts';
 import { isResumable, type Run } from '#runs/run.ts';
 import { dropStagedVariables, type KeptVariables, saveStagedVariables, variablesKey } from '#runs/task-variables.ts';
-import type { Request } from '../open-work.ts';
+import type { TaskRequest } from '../open-work.ts';
 
 /** A run's record follows its end by a moment. */
 const END_MS = 15_000;
@@ -26,7 +26,7 @@ export async function settleStages({
   plan,
   runId,
   attempt,
-}: Request): Promise<string | undefined> {
+}: TaskRequest): Promise<string | undefined> {
   const family = await withAncestors(table, runId);
   for (const key of await table.query(undeliveredKey(plan.name).partition)) {
     const run = await readRun(table, key.sort);

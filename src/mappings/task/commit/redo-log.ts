@@ -8,7 +8,7 @@ import { textStream } from '#platform/files/streams.ts';
 import type { Secrets } from '#platform/secrets.ts';
 import type { FileStore } from '#platform/storage.ts';
 import { Sealer } from '#runs/sealing.ts';
-import type { Request } from '../open-work.ts';
+import type { TaskRequest } from '../open-work.ts';
 
 type Change =
   { readonly sql: string; readonly params?: JsonObject | undefined } | { readonly load: Load; readonly file: string };
@@ -47,7 +47,7 @@ export class RedoLog {
     return Object.assign(Object.create(session), recorded);
   }
 
-  async save(store: FileStore, folder: string, { platform, redactor, signal }: Request): Promise<void> {
+  async save(store: FileStore, folder: string, { platform, redactor, signal }: TaskRequest): Promise<void> {
     for (const [index, change] of this.changes.entries())
       if ('file' in change) await store.write(`${folder}/${index}`, createReadStream(change.file, { signal }), 'fail');
     const params = this.changes.map((change) => ('sql' in change && change.params) || null);

@@ -5,14 +5,14 @@ import { objectOf } from '#model/fields.ts';
 import type { Format } from '#model/files.ts';
 import { isSecretValue, mapValues } from '#model/secret-fields.ts';
 import { Redactor } from '#runs/redactor.ts';
-import type { Stored } from '../engine/execute.ts';
-import { intake } from '../engine/intake.ts';
-import { fieldValue, findField, type Rows, rowsOf } from '../engine/rows.ts';
-import { MOST_CHARACTERS } from '../targets/xlsx.ts';
-import type { Work } from './work.ts';
+import type { Stored } from '../../engine/execute.ts';
+import { intake } from '../../engine/intake.ts';
+import { fieldValue, findField, type Rows, rowsOf } from '../../engine/rows.ts';
+import { MOST_CHARACTERS } from '../../targets/xlsx.ts';
+import type { Work } from '../work.ts';
 
 /** Rows that one step has set aside. */
-export interface Batch {
+export interface RejectBatch {
   readonly step: string;
   readonly rows: Stored;
   /** The column that holds the reason. */
@@ -24,7 +24,7 @@ export interface Batch {
 const OWN_FIELDS = ['reject_source', 'reject_line', 'reject_step', 'reject_reason'];
 
 /** All the rejected rows as text, in the order of their sources, each with where it is from and why. */
-export async function listRejects(work: Work, batches: readonly Batch[], format: Format): Promise<Rows> {
+export async function listRejects(work: Work, batches: readonly RejectBatch[], format: Format): Promise<Rows> {
   const { duck, origins, exposure } = work;
   const rejectedFields = batches.flatMap(({ rows }) => rows.fields.map(({ name }) => name));
   const names = [...new Map([...OWN_FIELDS, ...rejectedFields].map((name) => [name.toLowerCase(), name])).values()];

@@ -1,7 +1,9 @@
 import { FaultError } from '#model/fault.ts';
 import type { Manifest, Task } from '#model/manifest.ts';
+import type { StepKeys } from '#model/mapping-steps.ts';
 import { matchName, own } from '#model/names.ts';
 import type { TaskPayload } from '#model/payloads.ts';
+import { type Key, keptKey } from '#platform/table.ts';
 
 /** The task that a step means by `name` or `name [TYPE]`, in any letter case. */
 export function findTask(
@@ -21,4 +23,14 @@ export function findTask(
     throw new FaultError('Task.Failed', `The task "${task.name}" is of the type ${task.type}, not ${type}.`);
   }
   return task;
+}
+
+export function sequenceKey(mapping: string, { counter, shared }: StepKeys['sequence']): Key {
+  if (counter === undefined) return keptKey(mapping, 'sequence');
+  return keptKey(shared ? counter : mapping, `sequence ${counter}`);
+}
+
+/** The name under which a session of a PowerCenter workflow runs, and keeps its variables. */
+export function sessionName(task: string, session: string): string {
+  return `${task}.${session}`;
 }

@@ -7,9 +7,9 @@ import { FaultError } from '#model/fault.ts';
 import { columnTypeOf } from '#model/field-columns.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { TaskPlan } from '#model/plan.ts';
-import type { Duck } from '../engine/duck.ts';
-import { textOf } from '../engine/json-text.ts';
-import type { Constants } from './work.ts';
+import type { Duck } from '../../engine/duck.ts';
+import { textOf } from '../../engine/json-text.ts';
+import type { Constants } from '../work.ts';
 
 /** What is the same for all rows, as DuckDB spells it. `now` is in milliseconds since 1970. */
 export async function constantsOf(

@@ -6,13 +6,13 @@ import { isFault } from '#platform/files/paths.ts';
 import { readRun } from '#runs/record.ts';
 import { refuseUnfinished } from '../steps/todo/run.ts';
 import { forgetIfEmpty, start } from './commit/earlier-runs.ts';
-import type { Progress } from './commit/progress.ts';
-import { sessionName } from './kept-keys.ts';
-import type { Request } from './open-work.ts';
-import { runTask } from './task.ts';
+import type { TaskProgress } from './commit/progress.ts';
+import { sessionName } from './names.ts';
+import type { TaskRequest } from './open-work.ts';
+import { runTask } from './run-task.ts';
 import { faultOf } from './task-fault.ts';
 
-export async function runPlan(request: Request): Promise<TaskResult> {
+export async function runPlan(request: TaskRequest): Promise<TaskResult> {
   const { platform, plan, part } = request;
   const failed = (error: unknown): Promise<never> => Promise.reject(faultOf(error, request));
   const steps = plan.workflow?.sessions.flatMap(({ mapping }) => mapping.steps) ?? [];
@@ -38,8 +38,8 @@ export async function runPlan(request: Request): Promise<TaskResult> {
 
 /** Each session is a task of its own, and commits by itself. The first that fails ends the workflow. */
 async function runWorkflow(
-  request: Request,
-  progress: Progress,
+  request: TaskRequest,
+  progress: TaskProgress,
   { sessions, variables: initial }: WorkflowPlan,
 ): Promise<TaskResult> {
   const { plan, runId } = request;

@@ -1,5 +1,5 @@
 import type { Filter, StepReport } from '#model/step-report.ts';
-import { Count } from '../engine/tallies.ts';
+import { Count } from '../../engine/tallies.ts';
 
 /** What became of the rows at one step. As a `Count`, it is the rows that the step gives. */
 export class Account extends Count {

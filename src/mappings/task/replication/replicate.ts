@@ -9,21 +9,21 @@ import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import type { ReplicatedTables, ReplicationPlan } from '#model/plan.ts';
-import { inStep } from '../engine/failure.ts';
-import { intake, spool } from '../engine/intake.ts';
-import { Count } from '../engine/tallies.ts';
-import { typeOfColumn } from './columns.ts';
+import { typeOfColumn } from '../../engine/database-columns.ts';
+import { inStep } from '../../engine/failure.ts';
+import { intake, spool } from '../../engine/intake.ts';
+import { Count } from '../../engine/tallies.ts';
 import {
   FIRST_NUMBERS,
   formatOrdinal,
   numberBefore,
   parseOrdinal,
   presentOf,
-  type Scale,
   timeBefore,
-} from './incremental/look-back.ts';
-import { atLeast } from './incremental/narrow.ts';
-import type { Work } from './work.ts';
+  type WatermarkScale,
+} from '../incremental/look-back.ts';
+import { atLeast } from '../incremental/narrow.ts';
+import type { Work } from '../work.ts';
 
 interface Copy extends Omit<ReplicatedTables, 'keys'> {
   readonly from: Table;
@@ -228,7 +228,7 @@ function positionName({ from }: Copy, { name }: Column): string {
   return `${from.name}.${name}`.toLowerCase();
 }
 
-function scaleOf({ type, zoned, scale }: Column): Scale | undefined {
+function scaleOf({ type, zoned, scale }: Column): WatermarkScale | undefined {
   if (type === 'integer' || (type === 'decimal' && !scale)) return 'number';
   return type === 'date' ? 'date' : type === 'datetime' ? (zoned ? 'instant' : 'clock') : undefined;
 }

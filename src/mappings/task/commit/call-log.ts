@@ -5,10 +5,10 @@ import { byteSize } from '#model/json.ts';
 import { digest } from '#runs/claim.ts';
 import { keptUntil } from '#runs/record.ts';
 import { Sealer } from '#runs/sealing.ts';
-import type { Numbers, Progress, Unit, UnitRecord } from './progress.ts';
+import type { CommitUnit, SequenceRanges, TaskProgress, UnitRecord } from './progress.ts';
 
 /** The outputs of a call that its step takes, by name. Null: it found nothing. */
-export type Answer = Readonly<Record<string, string | null>> | null;
+export type CallOutputs = Readonly<Record<string, string | null>> | null;
 
 /** One row's call. */
 export interface RowCall {
@@ -17,48 +17,48 @@ export interface RowCall {
   readonly input: string;
   /** Names the row for the user. */
   readonly describe: (text: string) => Promise<string>;
-  readonly make: () => Promise<Answer>;
+  readonly make: () => Promise<CallOutputs>;
   /** Whether this failure of `make` shows that nothing was changed. */
   readonly didNothing: (error: unknown) => boolean;
 }
 
 /** Makes a row's call, unless an earlier attempt has. Undefined if the user has chosen to skip it. */
-export type CallOnce = (call: RowCall) => Promise<Answer | undefined>;
+export type CallOnce = (call: RowCall) => Promise<CallOutputs | undefined>;
 
 /** What is known of a call. Of several events with one id, each adds to those before it. */
-interface Call {
+interface RecordedCall {
   readonly id: string;
   readonly site: string;
   readonly position: number;
   readonly input: string;
   readonly state: 'begun' | 'refused' | 'made' | 'skipped';
   /** Absent for one that was too large to keep. */
-  readonly answer?: Answer;
+  readonly answer?: CallOutputs;
 }
 
-type Event = Pick<Call, 'id' | 'state'> & Partial<Call>;
+type CallEvent = Pick<RecordedCall, 'id' | 'state'> & Partial<RecordedCall>;
 
 const ITEM_BYTES = 300 * 1024;
 
 /** Records each call that changes something before and after it is made, so that a task that begins again repeats none. */
 export class CallLog {
   private readonly sites = new Map<string, number>();
-  private readonly numbers: Record<string, Numbers[string]> = {};
-  private readonly queue: Event[] = [];
+  private readonly numbers: Record<string, SequenceRanges[string]> = {};
+  private readonly queue: CallEvent[] = [];
   private writes: Promise<void> = Promise.resolve();
   private readonly prefix = randomUUID().slice(0, 8);
   private count = 0;
   private announced: string | undefined;
 
   private constructor(
-    private readonly unit: Unit,
-    private readonly earlier: readonly Call[],
+    private readonly unit: CommitUnit,
+    private readonly earlier: readonly RecordedCall[],
     private items: number,
     /** The task's `SYSDATE`. */
     readonly now: number,
   ) {}
 
-  static async open(unit: Unit, now: number): Promise<CallLog> {
+  static async open(unit: CommitUnit, now: number): Promise<CallLog> {
     const { standing, items } = await readCalls(unit.progress, unit.record);
     const { visit } = unit.progress.request.attempt.journal;
     const then = unit.record.calls?.visit === visit ? unit.record.calls.now : now;
@@ -110,7 +110,7 @@ export class CallLog {
       const id = `${this.prefix}${this.count++}`;
       await this.record({ id, site, position: row.position, input, state: 'begun' });
       // An end goes out with the next call's beginning, which fails if the write does.
-      const end = (event: Omit<Event, 'id'>): void => void this.record({ id, ...event }).catch(() => {});
+      const end = (event: Omit<CallEvent, 'id'>): void => void this.record({ id, ...event }).catch(() => {});
       try {
         const answer = await row.make();
         const kept = isSecret ? await sealer.seal(answer, { type: 'any', secret: true }) : answer;
@@ -131,19 +131,19 @@ export class CallLog {
   /** Rows are matched by their arguments. Where those have changed, the user says whether they are the same rows. */
   private async matcher(
     callee: string,
-    earlier: readonly Call[],
+    earlier: readonly RecordedCall[],
     inputs: () => AsyncIterable<string>,
-  ): Promise<(input: string, position: number) => Call | undefined> {
+  ): Promise<(input: string, position: number) => RecordedCall | undefined> {
     if (earlier.length === 0) return () => undefined;
     // Its note would clear a question that another row had asked before it.
     await this.unit.progress.open();
-    const byInput = new Map<string, Call[]>();
+    const byInput = new Map<string, RecordedCall[]>();
     for (const call of earlier.toReversed()) byInput.get(call.input)?.push(call) ?? byInput.set(call.input, [call]);
     const left = new Map([...byInput].map(([input, calls]) => [input, [...calls]]));
     let fresh = 0;
     for await (const input of inputs()) if (!left.get(digestOf(input))?.pop()) fresh++;
     const orphans = new Map([...left.values()].flat().map((call) => [call.position, call]));
-    const matched = (input: string): Call | undefined => byInput.get(input)?.pop();
+    const matched = (input: string): RecordedCall | undefined => byInput.get(input)?.pop();
     if (orphans.size === 0 || fresh === 0) return matched;
 
     const doubt = `An earlier attempt called ${callee} ${orphans.size} times with arguments that no row has now. Skip the rows that are in those places now, or repeat the calls with their new arguments.`;
@@ -154,7 +154,7 @@ export class CallLog {
   }
 
   /** Events that come in one turn of the event loop share a write. After a write has failed, all do. */
-  private record(event: Event): Promise<void> {
+  private record(event: CallEvent): Promise<void> {
     if (this.queue.push(event) === 1) this.writes = this.writes.then(() => nextTurn()).then(() => this.write());
     return this.writes;
   }
@@ -182,12 +182,15 @@ export class CallLog {
 }
 
 /** The calls of a unit that were or may have been made, and the number of the log's next item. */
-export async function readCalls(progress: Progress, unit: UnitRecord): Promise<{ standing: Call[]; items: number }> {
+export async function readCalls(
+  progress: TaskProgress,
+  unit: UnitRecord,
+): Promise<{ standing: RecordedCall[]; items: number }> {
   const { partition, sort } = progress.key(`calls ${unit.name} #`);
-  const items = unit.calls ? await progress.request.platform.table.query<Event[]>(partition, sort) : [];
-  const calls = new Map<string, Call>();
+  const items = unit.calls ? await progress.request.platform.table.query<CallEvent[]>(partition, sort) : [];
+  const calls = new Map<string, RecordedCall>();
   for (const event of items.flatMap(({ value }) => value))
-    calls.set(event.id, { ...calls.get(event.id), ...event } as Call);
+    calls.set(event.id, { ...calls.get(event.id), ...event } as RecordedCall);
   const standing = [...calls.values()].filter(({ state }) => state !== 'refused');
   return { standing, items: Number(items.at(-1)?.sort.slice(sort.length) ?? -1) + 1 };
 }
