@@ -19,7 +19,13 @@ export const startMysql = () => start(MYSQLD, [MYSQLD, '--initialize-insecure'],
 async function start(program, [installer, ...installing], serving = []) {
   const { folder, run, serve, certificate } = serverFolder('mysql');
   const at = (name) => path.join(folder, name);
-  const common = ['--no-defaults', `--datadir=${at('data')}`, '--innodb-log-file-size=8M', '--skip-name-resolve'];
+  const common = [
+    '--no-defaults',
+    `--datadir=${at('data')}`,
+    `--tmpdir=${folder}`,
+    '--innodb-log-file-size=8M',
+    '--skip-name-resolve',
+  ];
   run(installer, ...common, ...installing);
   const grant = `CREATE USER tester@'127.0.0.1' IDENTIFIED BY '${PASSWORD}';\nGRANT ALL ON *.* TO tester@'127.0.0.1';`;
   fs.writeFileSync(at('init.sql'), `CREATE DATABASE shop CHARACTER SET utf8mb4;\n${grant}\n`);
