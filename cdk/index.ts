@@ -2,9 +2,9 @@ import type { Construct } from 'constructs';
 import { formatProblem } from '#loader/problems/problem.ts';
 import type { Build } from '#model/manifest.ts';
 import { Deployment } from './stacks/deployment.ts';
-import { compileForAws, type Target } from './target.ts';
+import { compileForAws, type DeployTarget } from './target.ts';
 
-export type StepgateProps = Target;
+export type StepgateProps = DeployTarget;
 
 /** The definitions have errors, which the message lists. */
 export class DefinitionErrors extends Error {}
@@ -16,7 +16,7 @@ export class Stepgate extends Deployment {
   }
 }
 
-function buildOf(target: Target): Build {
+function buildOf(target: DeployTarget): Build {
   const { build, problems } = compileForAws(target);
   if (!build) throw new DefinitionErrors(problems.map(formatProblem).join('\n\n'));
   return build;

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { type Compilation, compile } from '#compiler/compile.ts';
 import { hint } from '#loader/problems/hint.ts';
 
-export interface Target {
+export interface DeployTarget {
   /** The folder of definitions. */
   readonly dir: string;
   /** Default: the only environment that has an account. */
@@ -10,20 +10,20 @@ export interface Target {
 }
 
 /** The folder or the environment that was asked for is not there, or there is a choice. */
-export class UnclearTarget extends Error {}
+export class AmbiguousTarget extends Error {}
 
 /** The environment of a project that names no account. Its stack goes wherever the CDK's credentials lead. */
 const ANY_ACCOUNT = 'default';
 
 /** Compiles a project by the rules for AWS, whether its environment names an account or not. */
-export function compileForAws({ dir, environment }: Target): Compilation {
-  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) throw new UnclearTarget(`There is no folder ${dir}.`);
+export function compileForAws({ dir, environment }: DeployTarget): Compilation {
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) throw new AmbiguousTarget(`There is no folder ${dir}.`);
   const first = compile({ dir, environment: environment ?? ANY_ACCOUNT, deployed: true });
   const { environments, accounts, broken } = first.project;
   if (environment === undefined) {
-    if (accounts.length > 1) throw new UnclearTarget(`Say which environment: ${accounts.join(' or ')}.`);
+    if (accounts.length > 1) throw new AmbiguousTarget(`Say which environment: ${accounts.join(' or ')}.`);
     return accounts.length === 0 ? first : compile({ dir, environment: accounts[0] });
   }
   if (broken || environments.includes(environment)) return first;
-  throw new UnclearTarget(`The project has no environment "${environment}".${hint(environment, environments)}`);
+  throw new AmbiguousTarget(`The project has no environment "${environment}".${hint(environment, environments)}`);
 }

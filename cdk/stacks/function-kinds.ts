@@ -38,7 +38,7 @@ const STEP = { megabytes: 1024, seconds: LAMBDA_SECONDS, variables: ['STEPGATE_B
 const JOURNALED = { ...STEP, variables: ['STEPGATE_BUCKET', 'STEPGATE_TABLE'], abilities: ['journal'] } as const;
 const TRIGGER = { variables: [...RUN_VARIABLES, 'STEPGATE_URL'], abilities: RUNS, background: true } as const;
 
-export const KINDS: Readonly<Record<FunctionKind, FunctionSettings>> = {
+export const FUNCTION_SETTINGS: Readonly<Record<FunctionKind, FunctionSettings>> = {
   gateway: {
     megabytes: 1024,
     seconds: 29,

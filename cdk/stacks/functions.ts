@@ -17,7 +17,7 @@ import { type FunctionId, functionName, kindOf } from '#model/resources.ts';
 import type { Variable } from '#platform/aws/environment.ts';
 import { inScratchFolder, writeBundle } from './bundle.ts';
 import { duckDbAsset } from './duckdb.ts';
-import { functionsOf, isPrivate, KINDS } from './function-kinds.ts';
+import { FUNCTION_SETTINGS, functionsOf, isPrivate } from './function-kinds.ts';
 import { grantsOf } from './grants.ts';
 import { arn, namesIn } from './names.ts';
 import { Network } from './network.ts';
@@ -78,13 +78,13 @@ export class Functions extends Construct {
       STEPGATE_MACHINE_ARN_PREFIX: arn(this, 'states', 'stateMachine:'),
       STEPGATE_URL: this.props.url,
     };
-    return Object.fromEntries(KINDS[kindOf(id)].variables.map((name) => [name, values[name]]));
+    return Object.fromEntries(FUNCTION_SETTINGS[kindOf(id)].variables.map((name) => [name, values[name]]));
   }
 
   private create(id: FunctionId): Lambda {
     const { build, deadLetters } = this.props;
     const kind = kindOf(id);
-    const { megabytes, seconds, diskGigabytes, background } = KINDS[kind];
+    const { megabytes, seconds, diskGigabytes, background } = FUNCTION_SETTINGS[kind];
     const opensDatabases = build.manifest.uses[id]?.some(
       ({ connection }) => build.manifest.connections[connection]?.type === 'database',
     );

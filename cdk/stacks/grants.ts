@@ -6,7 +6,7 @@ import { type FunctionId, kindOf, STAGE, STAGES } from '#model/resources.ts';
 import { SEALING_KEY, secretsOfConnection, secretsOfUsers } from '#model/secrets.ts';
 import { secretId } from '#platform/secrets.ts';
 import { type Folder, folderGrants } from './folder-grants.ts';
-import { type Ability, KINDS } from './function-kinds.ts';
+import { type Ability, FUNCTION_SETTINGS } from './function-kinds.ts';
 import { arn, bucketArn, namesIn } from './names.ts';
 import { OwnMachines } from './own-machines.ts';
 import { allow, withinLimit } from './statements.ts';
@@ -28,7 +28,7 @@ export function grantsOf(scope: Construct, build: Build, id: FunctionId): Policy
   const abilities = abilityGrants(scope, build, id);
   return [
     ...allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [arn(scope, 'logs', `log-group:${functionLog}:*`)]),
-    ...KINDS[kindOf(id)].abilities.flatMap((ability) => abilities[ability]()),
+    ...FUNCTION_SETTINGS[kindOf(id)].abilities.flatMap((ability) => abilities[ability]()),
     ...folderGrants(folders, bucket),
     ...secretGrants(scope, build, secrets),
     // Even if this build has no secret field, kept state or a run that is going may hold one.

@@ -10,7 +10,7 @@ import { WAKE_UP } from '#model/payloads.ts';
 import { awsName, type FunctionId, functionId, kindOf } from '#model/resources.ts';
 import { plural } from '#model/words.ts';
 import { queuesOf, SWEEP } from '#runs/advance.ts';
-import { isPrivate, KINDS } from './function-kinds.ts';
+import { FUNCTION_SETTINGS, isPrivate } from './function-kinds.ts';
 import type { Functions } from './functions.ts';
 import { namesIn } from './names.ts';
 import type { Rules } from './rules.ts';
@@ -124,6 +124,6 @@ function sweeps(manifest: Manifest): Schedule[] {
  */
 function wakeUps({ all }: Functions): Schedule[] {
   return [...all.keys()]
-    .filter((id) => isPrivate(id) && !KINDS[kindOf(id)].background)
+    .filter((id) => isPrivate(id) && !FUNCTION_SETTINGS[kindOf(id)].background)
     .map((id) => ({ name: `${id}-awake`, expression: 'rate(1 day)', target: id, event: WAKE_UP }));
 }

@@ -5,10 +5,10 @@ import { openService, type Service } from '#connections/service/open.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
 import type { ServiceSpec } from '#model/service.ts';
-import { atMostOnce, type Risk } from '#platform/journal.ts';
+import { atMostOnce, type UnverifiableEffect } from '#platform/journal.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { type Sealing, withSealing } from '#runs/sealing.ts';
-import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '#runs/step-handler.ts';
+import { callPayload, type Handler, journaled, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 
 const restPayload = callPayload.extend({ firstPageOnly: z.boolean().optional() });
 type RestPayload = z.output<typeof restPayload>;
@@ -34,7 +34,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
 
   async function perform(
     payload: RestPayload,
-    { signal, deadline, journal, redactor }: Attempt & Sealing,
+    { signal, deadline, journal, redactor }: StepAttempt & Sealing,
   ): Promise<unknown> {
     const { connection, action, accept, runId, firstPageOnly, seal } = payload;
     const service = serviceOf(connection);
@@ -46,7 +46,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     if (!journal.durable || repeatable || paging) return (await service.call(action, payload.with, options)).output;
 
     const delivery = new Delivery();
-    const risk: Risk = {
+    const risk: UnverifiableEffect = {
       name: 'request',
       doubt: 'The service may or may not have acted on the request.',
       didNothing: (error) =>
@@ -56,5 +56,9 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
       ?.output;
   }
 
-  return stepHandler(platform, restPayload, journaled(platform, withSealing<RestPayload, Attempt>(platform, perform)));
+  return stepHandler(
+    platform,
+    restPayload,
+    journaled(platform, withSealing<RestPayload, StepAttempt>(platform, perform)),
+  );
 }

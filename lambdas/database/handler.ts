@@ -10,7 +10,7 @@ import type { Json } from '#model/json.ts';
 import type { CallPayload } from '#model/payloads.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { type Sealing, withSealing } from '#runs/sealing.ts';
-import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '#runs/step-handler.ts';
+import { callPayload, type Handler, journaled, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 
 /** The actions of `database` connections. */
 export function createHandler(platform: DatabasePlatform & JournalPlatform): Handler {
@@ -19,7 +19,7 @@ export function createHandler(platform: DatabasePlatform & JournalPlatform): Han
 
   async function perform(
     { connection, action, with: given }: CallPayload,
-    { signal, journal, seal }: Attempt & Sealing,
+    { signal, journal, seal }: StepAttempt & Sealing,
   ): Promise<Json> {
     if (action !== '$check' && !isAction(action)) throw new FaultError('Input.Invalid', 'There is no such action.');
     const input = isAction(action)
@@ -43,7 +43,7 @@ export function createHandler(platform: DatabasePlatform & JournalPlatform): Han
     callPayload,
     journaled(
       platform,
-      withSealing<CallPayload, Attempt>(platform, (payload, attempt) =>
+      withSealing<CallPayload, StepAttempt>(platform, (payload, attempt) =>
         perform(payload, attempt).catch(naming(payload.connection, payload.action)),
       ),
     ),

@@ -11,7 +11,7 @@ import { inTime } from '#platform/files/deadline.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { withSealing } from '#runs/sealing.ts';
-import { type Attempt, callPayload, type Handler, journaled, stepHandler } from '#runs/step-handler.ts';
+import { callPayload, type Handler, journaled, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { checkTriggerFile } from '#runs/trigger-file.ts';
 
 /** The actions of `files` and `sftp` connections, and of the stage. */
@@ -20,7 +20,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
 
   async function perform(
     { connection, action, runId, with: given }: CallPayload,
-    { signal, journal }: Attempt,
+    { signal, journal }: StepAttempt,
   ): Promise<Json> {
     const plainly = (name: string): Promise<FileStore> => openFiles(name, runId);
     if (action === '$check') return (await plainly(connection)).check().then(() => ({}));
@@ -37,7 +37,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     callPayload,
     journaled(
       platform,
-      withSealing<CallPayload, Attempt>(platform, (payload, attempt) =>
+      withSealing<CallPayload, StepAttempt>(platform, (payload, attempt) =>
         inTime(attempt.signal, () => perform(payload, attempt)).catch(naming(payload.connection, payload.action)),
       ),
     ),

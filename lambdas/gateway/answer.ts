@@ -6,7 +6,7 @@ import { Sealer, sealGiven } from '#runs/sealing.ts';
 import type { Call } from './admission.ts';
 import { callProcess } from './call.ts';
 import { faultForCaller } from './errors.ts';
-import { readInput } from './given.ts';
+import { readInput } from './input.ts';
 import { restProtocol } from './protocol.ts';
 import type { Request } from './request.ts';
 import { json, type Response, respond } from './response.ts';

@@ -9,7 +9,7 @@ import { executionId } from '#platform/machines.ts';
 import type { Platform } from '#platform/platform.ts';
 import { saveReply } from '#runs/answer.ts';
 import { joinChild, leaveChild } from '#runs/child.ts';
-import { digest } from '#runs/claim.ts';
+import { digest } from '#runs/idempotency.ts';
 import { childScope, once } from '#runs/journal/once.ts';
 import { saveState } from '#runs/kept-state.ts';
 import { awaitMessage } from '#runs/messages.ts';

@@ -8,7 +8,7 @@ import { FaultError } from '#model/fault.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import type { TaskPlan, WorkPayload } from '#model/plan.ts';
 import { withSealing } from '#runs/sealing.ts';
-import { type Handler, type Attempt as StepAttempt, stepHandler } from '#runs/step-handler.ts';
+import { type Handler, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { untilClosed } from './closing.ts';
 import { collect } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';

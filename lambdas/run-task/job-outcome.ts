@@ -2,7 +2,7 @@ import { type Fault, FaultError } from '#model/fault.ts';
 import type { TaskResult } from '#model/payloads.ts';
 import type { WorkPayload } from '#model/plan.ts';
 import type { Key, Table } from '#platform/table.ts';
-import { keptUntil, runKey } from '#runs/record.ts';
+import { recordExpiry, runKey } from '#runs/record.ts';
 
 export type JobOutcome = { readonly format: 1 } & ({ readonly result: TaskResult } | { readonly fault: Fault });
 
@@ -12,7 +12,7 @@ function keyOf({ runId, part }: WorkPayload): Key {
 
 /** A job can give its machine nothing but success or failure, so it leaves the rest in the table. */
 export async function leaveOutcome(table: Table, payload: WorkPayload, outcome: JobOutcome): Promise<void> {
-  await table.put(keyOf(payload), outcome, { expiresAt: keptUntil() });
+  await table.put(keyOf(payload), outcome, { expiresAt: recordExpiry() });
 }
 
 /** The job's result, or its fault. A fault is raised once: after that this gives null, and the job runs again. */

@@ -7,7 +7,7 @@ import { readWhole } from '#platform/files/read-whole.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { withSealing } from '#runs/sealing.ts';
-import { type Attempt, type Handler, journaled, stepHandler, stepPayload } from '#runs/step-handler.ts';
+import { type Handler, journaled, type StepAttempt, stepHandler, stepPayload } from '#runs/step-handler.ts';
 import { ATTACHMENT_BYTES, type Attachment, compose, messageTooLarge } from './compose.ts';
 
 const emailPayload: z.ZodType<EmailPayload> = stepPayload.extend({
@@ -28,7 +28,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform & Pick<P
     emailPayload,
     journaled(
       platform,
-      withSealing<EmailPayload, Attempt>(platform, async (email, { signal, journal }) => {
+      withSealing<EmailPayload, StepAttempt>(platform, async (email, { signal, journal }) => {
         const attachments = await attachmentsOf(email, openFiles, signal);
         const { message, envelope } = await compose(platform.manifest.mail?.from, email, attachments);
         signal.throwIfAborted();

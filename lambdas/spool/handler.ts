@@ -12,7 +12,14 @@ import { inTime } from '#platform/files/deadline.ts';
 import { textStream } from '#platform/files/streams.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { Sealer, withSealing } from '#runs/sealing.ts';
-import { type Attempt, type Handler, journaled, sealedFields, stepHandler, stepPayload } from '#runs/step-handler.ts';
+import {
+  type Handler,
+  journaled,
+  type StepAttempt,
+  sealedFields,
+  stepHandler,
+  stepPayload,
+} from '#runs/step-handler.ts';
 import { spoolLines } from './lines.ts';
 import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
 
@@ -26,7 +33,7 @@ const spoolPayload = stepPayload.extend({
 export function createHandler(platform: FilesPlatform & DatabasePlatform & JournalPlatform): Handler {
   const [openFiles, openDatabase] = [fileOpener(platform), databaseOpener(platform)];
 
-  async function read(payload: SpoolPayload, { signal, journal }: Attempt): Promise<Json> {
+  async function read(payload: SpoolPayload, { signal, journal }: StepAttempt): Promise<Json> {
     const { runId, source } = payload;
     const connection = String(source.connection);
     if ('path' in source || 'files' in source) {
@@ -74,7 +81,7 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Journ
     spoolPayload,
     journaled(
       platform,
-      withSealing<SpoolPayload, Attempt>(platform, (payload, attempt) =>
+      withSealing<SpoolPayload, StepAttempt>(platform, (payload, attempt) =>
         inTime(attempt.signal, () => read(payload, attempt)).catch(naming(String(payload.source.connection))),
       ),
     ),

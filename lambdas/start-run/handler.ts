@@ -1,6 +1,6 @@
 import { own } from '#model/names.ts';
 import { type BusEvent, EVENT_SOURCE } from '#platform/events.ts';
-import { digest } from '#runs/claim.ts';
+import { digest } from '#runs/idempotency.ts';
 import type { RunPlatform } from '#runs/run.ts';
 import { startTriggered } from '#runs/start.ts';
 import type { Handler } from '#runs/step-handler.ts';

@@ -4,7 +4,7 @@ import { isObject } from '#model/json.ts';
 import type { Key } from './table.ts';
 
 /** What a user tells a step whose outcome is unknown. */
-export type Choice = 'repeat' | 'skip';
+export type OutcomeChoice = 'repeat' | 'skip';
 
 /**
  * What one visit to a step leaves for its own repeat, be that after a crash, by `retry` or by `resume`. Only one
@@ -18,7 +18,7 @@ export interface Journal {
   /** Its entry, by which other runs can see whether the attempt is alive. */
   readonly key?: Key;
   /** What the user has chosen, until the next write. */
-  readonly choice?: Choice | undefined;
+  readonly choice?: OutcomeChoice | undefined;
   read<Note>(name: string): Note | undefined;
   /**
    * Resolves once the note would survive a crash; `undefined` removes it. It throws if another attempt has taken over,
@@ -29,11 +29,11 @@ export interface Journal {
   /** The step has turned out only to read, so its result is not kept, and a repeat reads again. */
   changedNothing(): void;
   /** For a repeat that cannot tell how far it got. Gives the user's choice, or else throws `Outcome.Unknown`. */
-  decide(doubt: string): Promise<Choice>;
+  decide(doubt: string): Promise<OutcomeChoice>;
 }
 
 /** Something to do of which no trace can be looked for afterwards. */
-export interface Risk {
+export interface UnverifiableEffect {
   /** The name of its note. */
   readonly name: string;
   readonly doubt: string;
@@ -47,7 +47,7 @@ export interface Risk {
  */
 export async function atMostOnce<Result>(
   journal: Journal,
-  { name, doubt, didNothing }: Risk,
+  { name, doubt, didNothing }: UnverifiableEffect,
   act: () => Promise<Result>,
 ): Promise<Result | undefined> {
   if (journal.read(name) !== undefined && (await journal.decide(doubt)) === 'skip') return undefined;
@@ -60,7 +60,7 @@ export async function atMostOnce<Result>(
   }
 }
 
-export function unrecorded(visit: string = randomUUID()): Journal {
+export function noopJournal(visit: string = randomUUID()): Journal {
   return {
     visit,
     durable: false,
@@ -72,12 +72,12 @@ export function unrecorded(visit: string = randomUUID()): Journal {
 }
 
 /** Whether the step that raised it may have had its effect all the same. */
-export function leavesDoubt({ detail }: Fault): boolean {
+export function hasUnknownOutcome({ detail }: Fault): boolean {
   return isObject(detail) && detail.outcome === UNKNOWN_OUTCOME.outcome;
 }
 
 /** The fault keeps its code, so that a `catch` for a timeout still sees one. */
-export function withDoubt(fault: Fault, doubt: string): FaultError {
+export function withUnknownOutcome(fault: Fault, doubt: string): FaultError {
   const detail = { ...(isObject(fault.detail) && fault.detail), ...UNKNOWN_OUTCOME };
   return FaultError.of({ ...fault, reason: `${fault.reason} ${doubt}`, detail });
 }

@@ -1,6 +1,6 @@
 import type { Platform } from '#platform/platform.ts';
-import { claimedRunId, claimKey } from './claim.ts';
 import { answerParent, stopChildren } from './end.ts';
+import { claimedRunId, claimKey } from './idempotency.ts';
 import { CHILD, changeRun, readRun, runKey } from './record.ts';
 import { resumeRun } from './resume.ts';
 import { isResumable, type Parent, type Run, type RunPlatform, RunRefusal, type StartRequest } from './run.ts';

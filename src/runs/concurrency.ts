@@ -6,7 +6,7 @@ import { own } from '#model/names.ts';
 import type { MachineInput } from '#model/payloads.ts';
 import type { Key } from '#platform/table.ts';
 import { sealedState } from './kept-state.ts';
-import { admit, enqueue, Lease, nextTicketId, type Queue } from './queue.ts';
+import { admit, enqueue, nextTicketId, type Queue, QueueLease } from './queue.ts';
 import { changeRun, runKey } from './record.ts';
 import { executionOf, processOf, type Run, type RunPlatform } from './run.ts';
 import { resealed } from './sealing.ts';
@@ -64,7 +64,7 @@ export async function inExpressTurn<Result>(
 ): Promise<Result> {
   const { manifest, table } = platform;
   const queue = queueOf(manifest, name);
-  const lease = new Lease(table, queue, { id: await nextTicketId(table, queue), runId });
+  const lease = new QueueLease(table, queue, { id: await nextTicketId(table, queue), runId });
   try {
     const isAwaited = startedBy === 'request' || startedBy === 'parent';
     if (await lease.acquire(EXPRESS_WAIT_MS[isAwaited ? 'awaited' : 'unattended'])) {

@@ -109,7 +109,7 @@ async function stands(table: Table, { of }: Queue, { id, runId, since }: Ticket)
 }
 
 /** A ticket for as long as this function is at work. It must be released. */
-export class Lease {
+export class QueueLease {
   private readonly loss = new AbortController();
   private readonly timer = setInterval(() => this.renew(), RENEW_MS).unref();
   private renewal = Promise.resolve();

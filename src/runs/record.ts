@@ -15,7 +15,7 @@ export function runKey(runId: string, part = 'run'): Key {
   return { partition: `run#${runId}`, sort: part };
 }
 
-export function keptUntil(): Date {
+export function recordExpiry(): Date {
   return new Date(Date.now() + KEEP_DAYS * DAY_MS);
 }
 
@@ -32,7 +32,7 @@ export function writeRun(
   { ifVersion, unsynced = true }: Pick<PutOptions, 'ifVersion' | 'unsynced'> = {},
 ): Promise<boolean> {
   const { runId, name, status } = run;
-  const expiresAt = status === 'RUNNING' ? undefined : keptUntil();
+  const expiresAt = status === 'RUNNING' ? undefined : recordExpiry();
   return table.put(runKey(runId), run, { ifVersion, unsynced, expiresAt, listed: { name, status } });
 }
 
@@ -59,7 +59,7 @@ export const CHILD = 'child#';
 const STARTED = 'started#';
 
 export async function noteChild(table: Table, parentId: string, childId: string): Promise<void> {
-  await table.put(runKey(parentId, STARTED + childId), null, { expiresAt: keptUntil(), unsynced: true });
+  await table.put(runKey(parentId, STARTED + childId), null, { expiresAt: recordExpiry(), unsynced: true });
 }
 
 /** The ids of the runs that a run's steps have started, oldest first. */

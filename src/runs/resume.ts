@@ -1,7 +1,7 @@
 import { RESUME_DAYS } from '#model/limits.ts';
 import type { MachineInput } from '#model/payloads.ts';
 import { takeTurn, withTicket } from './concurrency.ts';
-import { requireChoices } from './doubts.ts';
+import { requireChoices } from './journal/unknown-outcomes.ts';
 import { isStale } from './kept-state.ts';
 import { changeRun } from './record.ts';
 import {

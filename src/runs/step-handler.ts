@@ -7,7 +7,7 @@ import type { Field } from '#model/fields.ts';
 import { byteSize, isObject } from '#model/json.ts';
 import { RESULT_BYTES } from '#model/limits.ts';
 import { type StepPayload, WAKE_UP } from '#model/payloads.ts';
-import { type Journal, unrecorded } from '#platform/journal.ts';
+import { type Journal, noopJournal } from '#platform/journal.ts';
 import type { Log } from '#platform/log.ts';
 import type { JournalPlatform } from './journal/entry.ts';
 import { effectSchema, once } from './journal/once.ts';
@@ -33,7 +33,7 @@ export const callPayload = stepPayload.extend({
   accept: z.array(z.string()).optional(),
 });
 
-export interface Attempt {
+export interface StepAttempt {
   /** Aborted, with the fault `Timeout`, when the step's or the Lambda's time is up. */
   readonly signal: AbortSignal;
   /** When that will be, in milliseconds since 1970. */
@@ -42,7 +42,7 @@ export interface Attempt {
   readonly journal: Journal;
 }
 
-type Perform<Payload> = (payload: Payload, attempt: Attempt) => Promise<unknown>;
+type Perform<Payload> = (payload: Payload, attempt: StepAttempt) => Promise<unknown>;
 
 /** For a function whose steps may not be safe to repeat: see `once`. The journal stores what `run` gives. */
 export function journaled<Payload extends StepPayload>(
@@ -91,10 +91,10 @@ export function stepHandler<Payload extends StepPayload>(
       const reason = `The step did not end within ${Math.round(allowed / 1000)} s.`;
       const timer = setTimeout(() => timeout.abort(new FaultError('Timeout', reason)), allowed);
       const { signal } = timeout;
-      const attempt: Attempt = {
+      const attempt: StepAttempt = {
         signal,
         deadline: Date.now() + allowed,
-        journal: unrecorded(),
+        journal: noopJournal(),
       };
       try {
         return (await run(payload, attempt)) ?? null;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '#model/json.ts';
 import { type Item, type Key, keptKey, type Table } from '#platform/table.ts';
-import { keptUntil, readRun, runKey } from './record.ts';
+import { readRun, recordExpiry, runKey } from './record.ts';
 
 /** What an incremental read keeps beside its watermark, so that it can look back without taking a row twice. */
 export interface LookBack {
@@ -58,7 +58,7 @@ export async function saveVariables(
   stagedBy?: string,
 ): Promise<void> {
   if (stagedBy === undefined) return update(table, task, (kept) => withChange(withStaged(kept), change));
-  await table.put(runKey(stagedBy, STAGED + task), null, { expiresAt: keptUntil() });
+  await table.put(runKey(stagedBy, STAGED + task), null, { expiresAt: recordExpiry() });
   await update(table, task, (kept) => {
     const { values, windows } = withChange(withStaged(kept), change);
     return { ...kept, staged: { runId: stagedBy, before: kept.values, values, windows } };

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { compile } from '#compiler/compile.ts';
 import { CALLEE } from '#compiler/test/model.ts';
 import { buildProject, diskWith } from '#host/project.ts';
-import type { Target } from '#host/runs/target.ts';
+import type { RunTarget } from '#host/runs/target.ts';
 import { isError } from '#loader/problems/problem.ts';
 import { CommandError } from '#model/command.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
@@ -27,7 +27,7 @@ export interface TestDraft {
  * An ended run as a `kind: test`, tried against the local definitions before it is printed. It is replayed twice, and
  * what differs between the two, such as an id or the time of day, is not expected.
  */
-export async function asTest({ build, platform }: Target, run: Run, project: string): Promise<TestDraft> {
+export async function asTest({ build, platform }: RunTarget, run: Run, project: string): Promise<TestDraft> {
   if (run.status === 'RUNNING' || run.status === 'STOPPED') {
     throw new CommandError(
       `Run ${run.runId} is ${run.status}. A test is made from a run that has succeeded or failed.`,

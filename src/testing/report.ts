@@ -1,6 +1,5 @@
 import { escapeXml } from '#formats/xml/write.ts';
-import { columns } from '#host/columns.ts';
-import { printable } from '#host/printable.ts';
+import { columns, printable } from '#host/terminal.ts';
 import type { CoverageReport } from './coverage.ts';
 import { failureText } from './failure.ts';
 import type { TestResult } from './run-test.ts';

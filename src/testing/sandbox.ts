@@ -5,7 +5,7 @@ import type { Test } from '#compiler/test/model.ts';
 import { VirtualClock } from '#engine/clock.ts';
 import { localFolder } from '#host/connections/folder.ts';
 import { localEndpoints } from '#host/local/endpoints.ts';
-import { Host } from '#host/local/host.ts';
+import { LocalHost } from '#host/local/host.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Build } from '#model/manifest.ts';
@@ -24,7 +24,7 @@ export class Sandbox {
   readonly clock: VirtualClock;
   readonly script: Script;
   readonly interceptor: Interceptor;
-  readonly host: Host;
+  readonly host: LocalHost;
   /** Every run that has ended, with those that the test's own run set off. */
   readonly ended: Run[] = [];
   private readonly closers: (() => Promise<void> | void)[] = [];
@@ -44,7 +44,7 @@ export class Sandbox {
     this.script = new Script(test, clock);
     this.interceptor = new Interceptor(this.script, () => this.host.platform);
     const local = localEndpoints({ data, onClose: (close) => this.closers.push(close) });
-    this.host = new Host({
+    this.host = new LocalHost({
       build,
       project: data,
       data,

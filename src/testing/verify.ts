@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { Expectations, Expected, Test } from '#compiler/test/model.ts';
-import { type Place, reportRun } from '#host/runs/report.ts';
+import { reportRun, type StepLocation } from '#host/runs/report.ts';
 import type { Site } from '#loader/site.ts';
 import type { Fault } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
@@ -56,7 +56,7 @@ export async function verify(
 function verifyFault(
   subject: string,
   expected: Expected<JsonObject> | undefined,
-  fault: (Fault & Place) | undefined,
+  fault: (Fault & StepLocation) | undefined,
   site: Site,
 ): TestFailure[] {
   if (!expected) return fault ? [failureAt(site, `${subject} failed with ${faultText(fault)}`)] : [];
@@ -84,7 +84,7 @@ function strayFailures({ ended, interceptor }: Sandbox, build: Build, site: Site
     );
 }
 
-function faultText({ code, reason, step, file, line }: Fault & Place): string {
+function faultText({ code, reason, step, file, line }: Fault & StepLocation): string {
   return `${code}${step ? ` in step "${step}"` : ''}${file ? ` (${file}:${line})` : ''}:\n${reason}`;
 }
 

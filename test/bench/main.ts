@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { columns } from '#host/columns.ts';
+import { columns } from '#host/terminal.ts';
 
 /** Each default-exports an async generator of figures, and is given a scratch folder. */
 const BENCHMARKS = {

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { VirtualClock } from '#engine/clock.ts';
 import { openHost } from '#host/local/host.ts';
-import { choose, doubtsOf } from '#runs/doubts.ts';
+import { chooseOutcome, unknownOutcomesOf } from '#runs/journal/unknown-outcomes.ts';
 import { listRuns } from '#runs/record.ts';
 import { resumeRun } from '#runs/resume.ts';
 import { startRun } from '#runs/start.ts';
@@ -102,10 +102,10 @@ async function resumeUntilDone(host, { paid, sent }) {
     else if (!failed) return;
     else {
       expect(++resumes, failed.fault?.reason).toBeLessThan(MOST_RESUMES);
-      for (const { step, doubt } of await doubtsOf(host.platform, failed)) {
+      for (const { step, doubt } of await unknownOutcomesOf(host.platform, failed)) {
         // Files and mail can always be looked at.
         expect(doubt).toContain('service');
-        await choose(host.platform, failed, paid.includes(sent.get(step)) ? 'skip' : 'repeat', [step]);
+        await chooseOutcome(host.platform, failed, paid.includes(sent.get(step)) ? 'skip' : 'repeat', [step]);
       }
       await resumeRun(host.platform, failed);
     }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { choose, doubtsOf } from '#runs/doubts.ts';
+import { chooseOutcome, unknownOutcomesOf } from '#runs/journal/unknown-outcomes.ts';
 import { variablesKey } from '#runs/task-variables.ts';
 import { crashes, resumed } from '../support/crash.ts';
 import { PASSWORD } from '../support/database-server.ts';
@@ -141,7 +141,7 @@ describe.skipIf(postgresMissing || mariadbMissing)('a task that is failed or kil
     let run = first;
     for (let tries = 0; run.status !== 'SUCCESS'; tries++) {
       expect(tries, run.fault.reason).toBeLessThan(8);
-      const doubts = await doubtsOf(project.platform, run);
+      const doubts = await unknownOutcomesOf(project.platform, run);
       // Without a watermark, a task that had come to its very end is simply done twice by a second run.
       const isFinished = !(await project.platform.table.query('unfinished#m')).length;
       const mayRerun =
@@ -149,7 +149,7 @@ describe.skipIf(postgresMissing || mariadbMissing)('a task that is failed or kil
       if (tries === 0 && prefersRerun && mayRerun) run = await world.run();
       else {
         for (const doubt of doubts)
-          await choose(project.platform, run, await answer(world, doubt, batch, shape), [doubt.step]);
+          await chooseOutcome(project.platform, run, await answer(world, doubt, batch, shape), [doubt.step]);
         run = await resumed(project, run);
       }
     }

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { VirtualClock } from '#engine/clock.ts';
 import { openHost } from '#host/local/host.ts';
 import { mayWrite } from '#model/sql-effects.ts';
-import { choose, doubtsOf } from '#runs/doubts.ts';
+import { chooseOutcome, unknownOutcomesOf } from '#runs/journal/unknown-outcomes.ts';
 import { listRuns, runKey } from '#runs/record.ts';
 import { resumeRun } from '#runs/resume.ts';
 import { startRun } from '#runs/start.ts';
@@ -51,7 +51,7 @@ async function bank(yaml, answers = {}, replace = { clock: new VirtualClock(), s
     paid: () => service.requests.map(({ query }) => query.get('id')).filter((id) => id !== 'look'),
     ready: () => writeFiles(project.data, { 'files/Files/ready': 'yes' }),
     async resume(run, choice?, ...steps) {
-      if (choice) await choose(project.platform, run, choice, steps);
+      if (choice) await chooseOutcome(project.platform, run, choice, steps);
       await resumeRun(project.platform, run);
       await project.host.idle();
       return project.read(run);
@@ -130,7 +130,7 @@ test('a request that was refused, or never sent, is retried and resumed unasked'
   );
   const unsent = await run('T');
   expect(unsent.fault.code).toBe('Network.Failed');
-  expect(await doubtsOf(platform, unsent)).toEqual([]);
+  expect(await unknownOutcomesOf(platform, unsent)).toEqual([]);
 });
 
 test('a resumed branch waits for its call that is still under way, and takes its result', async () => {
@@ -206,7 +206,7 @@ describe('an Express run that is started again', () => {
     const first = await run('T');
     ready();
     const second = await resume(first);
-    expect(await doubtsOf(platform, second)).toMatchObject([{ step: 'C/Pay a' }]);
+    expect(await unknownOutcomesOf(platform, second)).toMatchObject([{ step: 'C/Pay a' }]);
     expect((await resume(second, 'repeat')).status).toBe('SUCCESS');
     expect(paid()).toEqual(['a', 'undo', 'a']);
   });

@@ -18,7 +18,7 @@ const STATED = [
   ['A formula in a mapping', 'src/expressions/parse.ts', 'MAX_LENGTH'],
   ['A formula in a mapping', 'src/expressions/parse.ts', 'MAX_DEPTH'],
   ['A body', `${MODEL}/limits.ts`, 'INPUT_BYTES', KB],
-  ['Nesting of input', 'lambdas/gateway/given.ts', 'MAX_DEPTH'],
+  ['Nesting of input', 'lambdas/gateway/input.ts', 'MAX_DEPTH'],
   ['An `Idempotency-Key`', 'lambdas/gateway/call.ts', 'MAX_KEY_LENGTH'],
   ['The wait', `${MODEL}/limits.ts`, 'ANSWER_SECONDS'],
   ["A step's result", `${MODEL}/limits.ts`, 'RESULT_BYTES', KB],

@@ -9,7 +9,7 @@ import { LocalTable } from '#platform/local/table.ts';
 import { SWEEP } from '#runs/advance.ts';
 import { resetState } from '#runs/kept-state.ts';
 import { postMessage } from '#runs/messages.ts';
-import { admit, Lease, taskQueue } from '#runs/queue.ts';
+import { admit, QueueLease, taskQueue } from '#runs/queue.ts';
 import { resumeRun } from '#runs/resume.ts';
 import { executionOf } from '#runs/run.ts';
 import { startRun } from '#runs/start.ts';
@@ -272,7 +272,7 @@ describe('the turn of a task', () => {
     vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'] });
     onTestFinished(() => vi.useRealTimers());
     const { table } = tasks();
-    const [sleeper, next] = [one, two].map((runId) => new Lease(table, taskQueue('A'), { id: runId, runId }));
+    const [sleeper, next] = [one, two].map((runId) => new QueueLease(table, taskQueue('A'), { id: runId, runId }));
     expect([await sleeper.acquire(0), await next.acquire(0)]).toEqual([true, false]);
     vi.setSystemTime(Date.now() + 16_000);
     expect(await next.acquire(0)).toBe(true);

@@ -7,7 +7,7 @@ import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
 import { DiskStore } from '#platform/files/disk-store.ts';
 import { FolderStore } from '#platform/local/folder-store.ts';
 import { LocalTable } from '#platform/local/table.ts';
-import { choose } from '#runs/doubts.ts';
+import { chooseOutcome } from '#runs/journal/unknown-outcomes.ts';
 import { resumeRun } from '#runs/resume.ts';
 
 const record = ({ partition, sort }) => `${partition.split('#')[0]} ${sort.replace(/[\w-]{20,}|[\d#]+/g, '').trim()}`;
@@ -86,7 +86,7 @@ export function crashes() {
 
 /** Resumes a run to its end, with `choice` for the steps whose outcome is unknown. */
 export async function resumed(project, run, choice?, steps = []) {
-  if (choice) await choose(project.platform, run, choice, steps);
+  if (choice) await chooseOutcome(project.platform, run, choice, steps);
   await resumeRun(project.platform, run);
   await project.host.idle();
   return project.read(run);

@@ -7,7 +7,7 @@ import type { Manifest } from '#model/manifest.ts';
 import { matchName } from '#model/names.ts';
 import { answerFields, ERROR_FIELDS } from '#model/replies.ts';
 import { bodyOf, decodeText } from '../body.ts';
-import { acceptInput } from '../given.ts';
+import { acceptInput } from '../input.ts';
 import type { Protocol } from '../protocol.ts';
 import type { Request } from '../request.ts';
 import { type Headers, HttpError, type Response, refusal, respond } from '../response.ts';

@@ -1,7 +1,7 @@
 import { GetIdentityVerificationAttributesCommand, SESClient } from '@aws-sdk/client-ses';
 import { GetAccountCommand, SESv2Client } from '@aws-sdk/client-sesv2';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
-import { unlessMissing } from '#host/account.ts';
+import { unlessMissing } from '#host/deployed/account.ts';
 import { mailboxes } from '#lambdas/send-email/addresses.ts';
 import type { Build, Environment, Manifest } from '#model/manifest.ts';
 import { secretsOf } from '#model/secrets.ts';

@@ -1,4 +1,4 @@
-import { columns } from '#host/columns.ts';
+import { columns } from '#host/terminal.ts';
 
 /** What one look at an account has shown. A warning keeps nothing from going on. */
 export interface Finding {

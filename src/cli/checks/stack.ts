@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { DescribeStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
-import { unlessMissing } from '#host/account.ts';
 import { invokeDeployed } from '#host/connections/deployed.ts';
 import { logIn } from '#host/connections/trial.ts';
+import { unlessMissing } from '#host/deployed/account.ts';
 import { deployedNames } from '#model/deployed-names.ts';
 import type { Build, Manifest } from '#model/manifest.ts';
 import { DAY_MS } from '#model/time.ts';

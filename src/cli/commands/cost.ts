@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
-import { columns } from '#host/columns.ts';
 import { buildProject } from '#host/project.ts';
+import { columns } from '#host/terminal.ts';
 import type { Command } from '../command.ts';
 import { estimate, PRICES } from '../cost/estimate.ts';
 import type { Assumptions } from '../cost/usage.ts';

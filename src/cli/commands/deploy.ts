@@ -1,5 +1,5 @@
 import { S3Client } from '@aws-sdk/client-s3';
-import { onStack } from '#host/runs/deployed.ts';
+import { onStack } from '#host/deployed/target.ts';
 import { CommandError } from '#model/command.ts';
 import { deployedNames } from '#model/deployed-names.ts';
 import { FaultError } from '#model/fault.ts';

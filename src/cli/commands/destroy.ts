@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { onStack } from '#host/runs/deployed.ts';
+import { onStack } from '#host/deployed/target.ts';
 import { CommandError } from '#model/command.ts';
 import { deployedNames } from '#model/deployed-names.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';

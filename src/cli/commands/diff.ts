@@ -1,4 +1,4 @@
-import { inAccount } from '#host/account.ts';
+import { inAccount } from '#host/deployed/account.ts';
 import type { Command } from '../command.ts';
 import { buildForAccount } from '../deploy/build.ts';
 import { diffStacks } from '../deploy/cdk.ts';

@@ -1,7 +1,7 @@
-import { columns, columnWidths } from '#host/columns.ts';
 import { openHost } from '#host/local/host.ts';
 import { buildProject } from '#host/project.ts';
 import { typedInput } from '#host/runs/typed-input.ts';
+import { columns, columnWidths } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';
 import { type Preview, preview } from '#mappings/task/preview.ts';
 import { describeRows } from '#mappings/task/report/report.ts';

@@ -1,7 +1,7 @@
 import { followRun } from '#host/runs/follow.ts';
 import { withRun } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
-import { choose } from '#runs/doubts.ts';
+import { chooseOutcome } from '#runs/journal/unknown-outcomes.ts';
 import { resumeRun } from '#runs/resume.ts';
 import { settleRun } from '#runs/settle.ts';
 import type { Command } from '../command.ts';
@@ -17,11 +17,14 @@ export default {
   run([runId = '', ...steps], options) {
     const [choice, other] = (['repeat', 'skip'] as const).filter((each) => options[each]);
     if (other)
-      throw new CommandError('Give either --repeat or --skip. To choose both, name the steps and resume twice.', 2);
+      throw new CommandError(
+        'Give either --repeat or --skip. To chooseOutcome both, name the steps and resume twice.',
+        2,
+      );
     if (!choice && steps.length > 0) throw new CommandError('Steps are named for --repeat or --skip.', 2);
     return withRun(options, runId, async (target, found) => {
       const run = await settleRun(target.platform, found);
-      if (choice) await choose(target.platform, run, choice, steps);
+      if (choice) await chooseOutcome(target.platform, run, choice, steps);
       return followRun(target, await resumeRun(target.platform, run));
     });
   },

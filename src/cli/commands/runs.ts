@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { reportDetails, reportRun } from '#host/runs/report.ts';
-import { findRunnable, type Target, withRun, withTarget } from '#host/runs/target.ts';
+import { findRunnable, type RunTarget, withRun, withTarget } from '#host/runs/target.ts';
 import { detailsText, listText } from '#host/runs/text.ts';
 import { CommandError, type Outcome } from '#model/command.ts';
 import { isDeployed } from '#model/manifest.ts';
@@ -37,7 +37,7 @@ export default {
   },
 } satisfies Command<RunFilter & { readonly asTest?: boolean }>;
 
-async function list({ build, platform }: Target, filter: RunFilter): Promise<Outcome> {
+async function list({ build, platform }: RunTarget, filter: RunFilter): Promise<Outcome> {
   const { table } = platform;
   // The runs of a process outlive its definition.
   const isKnown = filter.name === undefined || (await listRuns(table, { name: filter.name, limit: 1 })).length > 0;
@@ -47,7 +47,7 @@ async function list({ build, platform }: Target, filter: RunFilter): Promise<Out
   return { json: runs, text: runs.length > 0 ? listText(runs) + more : 'No runs.' };
 }
 
-async function show(target: Target, found: Run): Promise<Outcome> {
+async function show(target: RunTarget, found: Run): Promise<Outcome> {
   const { build, platform } = target;
   // Locally `serve` does this, and has the time to run what follows from it.
   const run = isDeployed(build.manifest) ? await settleRun(platform, found) : found;
@@ -55,7 +55,7 @@ async function show(target: Target, found: Run): Promise<Outcome> {
   return { json: details, text: detailsText(details) };
 }
 
-async function showAsTest(target: Target, run: Run, project: string): Promise<Outcome> {
+async function showAsTest(target: RunTarget, run: Run, project: string): Promise<Outcome> {
   const { asTest } = await import('#testing/as-test.ts');
   const draft = await asTest(target, run, project);
   if (!draft.passes)

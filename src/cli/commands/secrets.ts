@@ -1,5 +1,5 @@
-import { columns } from '#host/columns.ts';
 import { buildProject } from '#host/project.ts';
+import { columns } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';
 import { CommandError, type Outcome } from '#model/command.ts';
 import { isDeployed, type Manifest } from '#model/manifest.ts';
@@ -35,7 +35,7 @@ export default {
       name === undefined ? list(manifest, store) : set(name, manifest, store);
     if (!isDeployed(manifest)) return work(envFileStore(options.project, options.env));
     const [{ inAccount }, { secretsManagerStore }] = await Promise.all([
-      import('#host/account.ts'),
+      import('#host/deployed/account.ts'),
       import('../secrets/secrets-manager.ts'),
     ]);
     return inAccount(manifest.environment, () => work(secretsManagerStore(manifest)));

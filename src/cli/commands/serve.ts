@@ -1,6 +1,6 @@
 import type { RequestListener } from 'node:http';
 import { listen } from '#host/local/server/http.ts';
-import { RunLog } from '#host/local/server/run-log.ts';
+import { RunPrinter } from '#host/local/server/run-printer.ts';
 import { compileProject, describeProblems } from '#host/project.ts';
 import { CommandError } from '#model/command.ts';
 import type { Command } from '../command.ts';
@@ -16,7 +16,7 @@ export default {
   },
   async run(_args, options) {
     const compilation = compileProject(options);
-    const runLog = new RunLog((text) => process.stderr.write(text));
+    const runLog = new RunPrinter((text) => process.stderr.write(text));
     const served: Serving = compilation.project.deployed
       ? new (await import('../serve/observed.ts')).Observed(options, compilation)
       : await Served.open(options, compilation, (run) => runLog.add(run));

@@ -1,4 +1,4 @@
-import { onStack } from '#host/runs/deployed.ts';
+import { onStack } from '#host/deployed/target.ts';
 import { checkMail, checkSecrets } from '../checks/account.ts';
 import { checkApi } from '../checks/api.ts';
 import { type Finding, findingsText, hasFailed } from '../checks/finding.ts';

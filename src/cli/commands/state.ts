@@ -1,8 +1,8 @@
-import { columns } from '#host/columns.ts';
-import { forget, keptBy } from '#host/runs/kept.ts';
-import { setKept } from '#host/runs/set-kept.ts';
+import { readKeptState, resetKeptState } from '#host/kept-state/read.ts';
+import { setKeptState } from '#host/kept-state/set.ts';
 import { findRunnable, withTarget } from '#host/runs/target.ts';
 import { typedInput } from '#host/runs/typed-input.ts';
+import { columns } from '#host/terminal.ts';
 import { CommandError } from '#model/command.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Command } from '../command.ts';
@@ -25,17 +25,19 @@ export default {
       const { manifest } = target.build;
       if (name === undefined) {
         const owners = [...Object.values(manifest.processes), ...Object.values(manifest.tasks)];
-        const all = await Promise.all(owners.map(async (owner) => [owner.name, await keptBy(target, owner)] as const));
+        const all = await Promise.all(
+          owners.map(async (owner) => [owner.name, await readKeptState(target, owner)] as const),
+        );
         const keeping = all.filter(([, values]) => Object.keys(values).length > 0);
         const rows = keeping.flatMap(([owner, values]) => rowsOf(values).map((row) => [owner, ...row]));
         return { json: Object.fromEntries(keeping), text: columns(rows) || 'Nothing is kept.' };
       }
       const owner = findRunnable(manifest, name);
-      const before = await keptBy(target, owner);
+      const before = await readKeptState(target, owner);
       const text = columns(rowsOf(before)) || `${owner.name} keeps nothing.`;
       if (!set && !reset) return { json: before, text };
-      await (set ? setKept(target, owner, typedInput(set), sequences) : forget(target, owner, sequences));
-      const after = await keptBy(target, owner);
+      await (set ? setKeptState(target, owner, typedInput(set), sequences) : resetKeptState(target, owner, sequences));
+      const after = await readKeptState(target, owner);
       return { json: after, text: `Before:\n${text}\n\nNow:\n${columns(rowsOf(after)) || 'Nothing is kept.'}` };
     });
   },

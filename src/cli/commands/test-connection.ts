@@ -1,7 +1,7 @@
 import { invokeLocal } from '#host/connections/local.ts';
 import { type Invoke, type Result, type Trial, tryConnection } from '#host/connections/trial.ts';
-import { printable } from '#host/printable.ts';
 import { buildProject } from '#host/project.ts';
+import { printable } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';
 import { CommandError, type Options } from '#model/command.ts';
 import type { ConnectionSpec } from '#model/connection.ts';
@@ -56,7 +56,7 @@ async function withFunctions(
   const { manifest } = build;
   if (isDeployed(manifest)) {
     const [{ inAccount }, { invokeDeployed }] = await Promise.all([
-      import('#host/account.ts'),
+      import('#host/deployed/account.ts'),
       import('#host/connections/deployed.ts'),
     ]);
     return inAccount(manifest.environment, () => work(invokeDeployed(manifest)));

@@ -1,4 +1,4 @@
-import { KINDS } from '#cdk/stacks/function-kinds.ts';
+import { FUNCTION_SETTINGS } from '#cdk/stacks/function-kinds.ts';
 import { functionOf } from '#host/local/functions.ts';
 import { type Flow, type Mode, RESOURCES, type State } from '#model/asl.ts';
 import { isObject } from '#model/json.ts';
@@ -37,7 +37,7 @@ function times(count: number, usage: Usage): Usage {
 }
 
 export function functionCall(id: FunctionId, seconds: number): Usage {
-  return sum({ calls: 1, seconds, gigabyteSeconds: (seconds * KINDS[kindOf(id)].megabytes) / 1024 });
+  return sum({ calls: 1, seconds, gigabyteSeconds: (seconds * FUNCTION_SETTINGS[kindOf(id)].megabytes) / 1024 });
 }
 
 /** One execution along its longest way on which nothing is caught or retried. */

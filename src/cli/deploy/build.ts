@@ -1,4 +1,4 @@
-import { compileForAws, UnclearTarget } from '#cdk/target.ts';
+import { AmbiguousTarget, compileForAws } from '#cdk/target.ts';
 import { buildOf } from '#host/project.ts';
 import { formatProblem } from '#loader/problems/problem.ts';
 import { CommandError, type Options } from '#model/command.ts';
@@ -14,7 +14,7 @@ export function buildForAws({ project, env }: Where): Build {
     for (const warning of compilation.problems) console.error(`${formatProblem(warning)}\n`);
     return build;
   } catch (error) {
-    throw error instanceof UnclearTarget ? new CommandError(error.message, 2) : error;
+    throw error instanceof AmbiguousTarget ? new CommandError(error.message, 2) : error;
   }
 }
 

@@ -1,5 +1,5 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { unlessMissing } from '#host/account.ts';
+import { unlessMissing } from '#host/deployed/account.ts';
 import { CommandError } from '#model/command.ts';
 import { deployedNames } from '#model/deployed-names.ts';
 import type { Build, Manifest } from '#model/manifest.ts';

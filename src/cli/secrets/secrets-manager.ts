@@ -4,7 +4,7 @@ import {
   PutSecretValueCommand,
   SecretsManagerClient,
 } from '@aws-sdk/client-secrets-manager';
-import { unlessMissing } from '#host/account.ts';
+import { unlessMissing } from '#host/deployed/account.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { secretId } from '#platform/secrets.ts';
 import type { SecretStore } from './store.ts';

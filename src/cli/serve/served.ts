@@ -6,8 +6,8 @@ import type { Compilation } from '#compiler/compile.ts';
 import type { Runtime } from '#console/server/runtime.ts';
 import type { Changes } from '#console/server/workspace.ts';
 import { invokeLocal } from '#host/connections/local.ts';
-import { type Host, openHost } from '#host/local/host.ts';
-import { describeInvitations, invitations } from '#host/local/server/invitation.ts';
+import { type LocalHost, openHost } from '#host/local/host.ts';
+import { describeSampleUrls, sampleUrls } from '#host/local/server/sample-urls.ts';
 import { buildOf, compileProject, describeProblems, emptyProject } from '#host/project.ts';
 import type { GatewayEvent } from '#lambdas/gateway/request.ts';
 import { jsonError, type Response, refusal } from '#lambdas/gateway/response.ts';
@@ -31,7 +31,7 @@ export class Served implements Serving {
     private readonly options: Options,
     public compilation: Compilation,
     private built: Compilation,
-    private readonly host: Host,
+    private readonly host: LocalHost,
   ) {
     this.changes.setMaxListeners(0);
     for (const file of this.runFiles) watchFile(file, { interval: LOOK_MS }, () => this.changes.emit('change', 'runs'));
@@ -48,8 +48,8 @@ export class Served implements Serving {
     if (!this.compilation.build) return { processes: [], text: NOTHING_SERVED };
     this.isLive = true;
     await this.host.serve(url);
-    const processes = invitations(this.host.platform.manifest, url);
-    return { processes, text: describeInvitations(processes) };
+    const processes = sampleUrls(this.host.platform.manifest, url);
+    return { processes, text: describeSampleUrls(processes) };
   }
 
   async gateway(event: GatewayEvent): Promise<Response> {
@@ -90,11 +90,11 @@ export class Served implements Serving {
     if (isDeepStrictEqual([build, problems], [last.build, last.problems])) return;
     if (problems.length > 0) console.error(`\n${describeProblems(problems)}`);
     if (!build) return console.error(this.isLive ? 'The last good build is still being served.' : NOTHING_SERVED);
-    const known = new Set(invitations(host.platform.manifest, url).map((each) => each.url));
+    const known = new Set(sampleUrls(host.platform.manifest, url).map((each) => each.url));
     await host.reload(build);
     if (!this.isLive) await this.start(url);
-    const added = invitations(build.manifest, url).filter((each) => !known.has(each.url));
-    console.error(`Reloaded.${added.length > 0 ? ` ${describeInvitations(added)}` : ''}`);
+    const added = sampleUrls(build.manifest, url).filter((each) => !known.has(each.url));
+    console.error(`Reloaded.${added.length > 0 ? ` ${describeSampleUrls(added)}` : ''}`);
   }
 }
 

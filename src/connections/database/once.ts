@@ -1,7 +1,7 @@
 import type { DatabaseAction } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import { type Journal, leavesDoubt } from '#platform/journal.ts';
+import { hasUnknownOutcome, type Journal } from '#platform/journal.ts';
 import type { Session } from './session.ts';
 import { transactionId, wasCommitted } from './transactions.ts';
 
@@ -50,7 +50,7 @@ export async function commitOnce(
 
 /** A statement that ran out of time was told to stop, but may have been past that. */
 function wasRefused(error: unknown): boolean {
-  if (!(error instanceof FaultError) || leavesDoubt(error.fault)) return false;
+  if (!(error instanceof FaultError) || hasUnknownOutcome(error.fault)) return false;
   return /^(Database\.|Network\.|Auth\.|Input\.)/.test(error.fault.code);
 }
 

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { isFault, isPartName } from '#platform/files/paths.ts';
 import type { FileEntry, FileStore } from '#platform/storage.ts';
 import type { Key, Table } from '#platform/table.ts';
-import { digest } from '#runs/claim.ts';
+import { digest } from '#runs/idempotency.ts';
 
 /** A change that was about to be made to `path`, with what tells afterwards whether it has been. */
 export interface Change {

@@ -4,10 +4,10 @@ import type { Json } from '#model/json.ts';
 import { STAGE } from '#model/resources.ts';
 import { filePath } from '#platform/files/paths.ts';
 import { consuming } from '#platform/files/streams.ts';
-import { type Journal, leavesDoubt } from '#platform/journal.ts';
+import { hasUnknownOutcome, type Journal } from '#platform/journal.ts';
 import type { FileStore, Witness } from '#platform/storage.ts';
 import type { Table } from '#platform/table.ts';
-import { keptUntil } from '#runs/record.ts';
+import { recordExpiry } from '#runs/record.ts';
 import {
   type Change,
   type Finding,
@@ -54,7 +54,9 @@ export async function changeOnce(
 }
 
 function wasRefused(error: unknown): boolean {
-  return error instanceof FaultError && /^(File|Input|Data)\./.test(error.fault.code) && !leavesDoubt(error.fault);
+  return (
+    error instanceof FaultError && /^(File|Input|Data)\./.test(error.fault.code) && !hasUnknownOutcome(error.fault)
+  );
 }
 
 /** Whether the change has been made, or is to be taken as made. A `move` that got halfway is completed. */
@@ -93,7 +95,7 @@ function noting(store: FileStore, connection: string, table: Table, journal: Jou
       const placed = { ...change, ...meter.measured, start, part, locked };
       const length = Math.min(start, TAIL_BYTES);
       const tail = start > 0 && { tail: (await measure(store, change.path, start - length, length)).measured.whole };
-      await note({ ...placed, ...tail, ticket: await table.add(ticketKey(placed), 1, { expiresAt: keptUntil() }) });
+      await note({ ...placed, ...tail, ticket: await table.add(ticketKey(placed), 1, { expiresAt: recordExpiry() }) });
     };
   }
 

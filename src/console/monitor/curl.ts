@@ -1,4 +1,4 @@
-import { firstCaller } from '#host/local/server/invitation.ts';
+import { firstCaller } from '#host/local/server/sample-urls.ts';
 import { underCallersNames } from '#model/http-shape.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Manifest, Process } from '#model/manifest.ts';

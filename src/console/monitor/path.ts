@@ -1,9 +1,9 @@
-import type { StepReport } from '#host/runs/report.ts';
+import type { RunStepReport } from '#host/runs/report.ts';
 import type { Flow, State } from '#model/asl.ts';
 import type { Machine, StateSource } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 
-type StateVisit = Pick<StepReport, 'name' | 'status' | 'exit'>;
+type StateVisit = Pick<RunStepReport, 'name' | 'status' | 'exit'>;
 
 /** The steps of the YAML that one visit to a state stands for, by their ids. */
 export interface Passage {

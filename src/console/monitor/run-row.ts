@@ -1,4 +1,4 @@
-import type { Target } from '#host/runs/target.ts';
+import type { RunTarget } from '#host/runs/target.ts';
 import { executionOf, type Run } from '#runs/run.ts';
 
 /** Past this, a list has no room for a fault's reason. */
@@ -12,7 +12,7 @@ export interface RunRow
   readonly consoleUrl?: string;
 }
 
-export function rowOf({ platform }: Target, run: Run): RunRow {
+export function rowOf({ platform }: RunTarget, run: Run): RunRow {
   const { runId, name, kind, status, user, startedBy, startTime, endTime = null, resumes, fault } = run;
   return {
     runId,

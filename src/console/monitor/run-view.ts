@@ -5,7 +5,7 @@ import type { Fields } from '#model/fields.ts';
 import { isObject } from '#model/json.ts';
 import type { Machine } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
-import { type Doubt, doubtsOf } from '#runs/doubts.ts';
+import { type UnknownOutcome, unknownOutcomesOf } from '#runs/journal/unknown-outcomes.ts';
 import { childIds, readRun } from '#runs/record.ts';
 import { processOf, type Run } from '#runs/run.ts';
 import type { Graph } from '../graph/graph.ts';
@@ -35,7 +35,7 @@ export interface RunView extends Omit<RunDetails, 'steps' | 'onFailureSteps'> {
   readonly onFailurePlaces: readonly FaultPlace[];
   readonly messages: readonly Message[];
   /** The steps for which a resume needs a choice. */
-  readonly doubts: readonly Doubt[];
+  readonly doubts: readonly UnknownOutcome[];
   /** The latest. */
   readonly children: readonly RunRow[];
   readonly childCount: number;
@@ -54,7 +54,7 @@ export async function viewRun(runtime: Runtime, run: Run, project: string): Prom
   const [{ steps, onFailureSteps, log, ...details }, ids, doubts] = await Promise.all([
     reportDetails(build, platform, run),
     childIds(platform.table, run.runId),
-    doubtsOf(platform, run),
+    unknownOutcomesOf(platform, run),
   ]);
   const children = await Promise.all(ids.slice(-MOST_CHILDREN).map((id) => readRun(platform.table, id)));
 

@@ -1,9 +1,9 @@
-import type { StepReport } from '#host/runs/report.ts';
+import type { RunStepReport } from '#host/runs/report.ts';
 import type { Machine } from '#model/manifest.ts';
 import { passagesOf } from './path.ts';
 
 /** One time that a run did a step of the YAML. It may have taken several states, or have been fused into another's. */
-export interface Turn extends Pick<StepReport, 'status' | 'attempts' | 'startTime' | 'endTime'> {
+export interface Turn extends Pick<RunStepReport, 'status' | 'attempts' | 'startTime' | 'endTime'> {
   /** The step's id or, for a state that the machine no longer has, that state's name. */
   readonly step: string;
   /** Where its data is in the history: the visit that did its work, and the one that set its fields. */
@@ -20,7 +20,7 @@ interface OpenTurn {
 const MOST_AT_ONCE = 40;
 
 /** A history of states as the steps that the user wrote, in the order that they began. `first` numbers its visits. */
-export function turnsOf(machine: Machine | undefined, history: readonly StepReport[], first = 0): Turn[] {
+export function turnsOf(machine: Machine | undefined, history: readonly RunStepReport[], first = 0): Turn[] {
   const all: OpenTurn[] = [];
   const recent = new Map<string, OpenTurn[]>();
   const open = (step: string, time: string, index: number): OpenTurn => {
@@ -63,7 +63,7 @@ function turnFor(state: string, turns: readonly OpenTurn[]): OpenTurn | undefine
   return turns.findLast(({ states }) => !states.has(state)) ?? turns.at(-1);
 }
 
-function withVisit({ turn, states }: OpenTurn, visit: StepReport, index: number): Turn {
+function withVisit({ turn, states }: OpenTurn, visit: RunStepReport, index: number): Turn {
   const { status, attempts, startTime, endTime, type } = visit;
   if (states.size === 0) return { ...turn, status, attempts, startTime, endTime, visits: [index, index] };
   // A state inside the step's own branches or rounds ends before the step does.

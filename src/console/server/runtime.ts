@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Compilation } from '#compiler/compile.ts';
 import { localFolder } from '#host/connections/folder.ts';
 import type { Invoke } from '#host/connections/trial.ts';
-import type { Target } from '#host/runs/target.ts';
+import type { RunTarget } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Platform } from '#platform/platform.ts';
@@ -12,7 +12,7 @@ import { type Call, defineCall } from './call.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Where things run, on this machine or on a deployed stack, with the last build that had no errors. */
-export interface Runtime extends Target {
+export interface Runtime extends RunTarget {
   /** The files that the build was made of. */
   readonly compilation: Compilation;
   readonly invoke: Invoke;

@@ -3,7 +3,7 @@ import { CommandError } from '#model/command.ts';
 import { toFault } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { functionId, functionName } from '#model/resources.ts';
-import { unlessMissing } from '../account.ts';
+import { unlessMissing } from '../deployed/account.ts';
 import { FUNCTION_OF, type Invoke } from './trial.ts';
 
 /** Through the deployed functions, so that their network, role and secrets are what is tried. */

@@ -9,7 +9,7 @@ import { JOB_VARIABLE } from '#model/plan.ts';
 import type { FunctionKind } from '#model/resources.ts';
 import { mayWrite } from '#model/sql-effects.ts';
 import type { Platform } from '#platform/platform.ts';
-import { digest } from '#runs/claim.ts';
+import { digest } from '#runs/idempotency.ts';
 import { writeEntry } from '#runs/journal/entry.ts';
 import { newEntry } from '#runs/journal/once.ts';
 

@@ -54,12 +54,12 @@ export interface HostOptions {
   };
 }
 
-export async function openHost(options: HostOptions): Promise<Host> {
-  return new Host(options);
+export async function openHost(options: HostOptions): Promise<LocalHost> {
+  return new LocalHost(options);
 }
 
 /** AWS in one process: the build's machines and functions, and the services that they reach. */
-export class Host {
+export class LocalHost {
   readonly folders: Folders;
   private readonly foldersOf: (env: string) => Folders;
   private build: Build;

@@ -1,8 +1,8 @@
 import type { JsonObject } from '#model/json.ts';
 import type { Log } from '#platform/log.ts';
 import type { Table } from '#platform/table.ts';
-import { keptUntil, runKey } from '#runs/record.ts';
-import { printable } from '../printable.ts';
+import { recordExpiry, runKey } from '#runs/record.ts';
+import { printable } from '../terminal.ts';
 
 export interface LogLine {
   readonly time: string;
@@ -24,7 +24,7 @@ export function localLog(table: Table, print: (line: LogLine) => void): Log {
       if (typeof runId !== 'string') return;
       const key = runKey(runId, `${PART}${entry.time}#${String(count++).padStart(12, '0')}#${process.pid}`);
       // It has been printed, and a step must not fail for the sake of its log.
-      table.put(key, entry, { expiresAt: keptUntil(), unsynced: true }).catch(() => {});
+      table.put(key, entry, { expiresAt: recordExpiry(), unsynced: true }).catch(() => {});
     };
   return { info: line('info'), error: line('error') };
 }

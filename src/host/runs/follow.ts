@@ -6,7 +6,7 @@ import { Sealer } from '#runs/sealing.ts';
 import { settleRun } from '#runs/settle.ts';
 import { stopRun } from '#runs/stop.ts';
 import { reportRun } from './report.ts';
-import type { Target } from './target.ts';
+import type { RunTarget } from './target.ts';
 import { outcomeText } from './text.ts';
 
 /** A run that ends sooner than this needs no word of progress. */
@@ -16,7 +16,7 @@ const QUIET_MS = 2000;
 const SETTLE_MS = 60_000;
 
 /** Waits for a run to end, with what it set off, and says how it went. `opensOutput`: its JSON has secret outputs. */
-export async function followRun(target: Target, started: Run, opensOutput = false): Promise<Outcome> {
+export async function followRun(target: RunTarget, started: Run, opensOutput = false): Promise<Outcome> {
   const { platform, build } = target;
   const deployed = isDeployed(build.manifest);
   const key = runKey(started.runId);

@@ -11,7 +11,7 @@ import { executionOf, isResumable, processOf, type Run, type RunPlatform } from 
 import { type LogLine, readLog } from '../local/log.ts';
 
 /** Where a step is written now, which is not where it was if the file has changed since the run. */
-export interface Place {
+export interface StepLocation {
   readonly file?: string;
   readonly line?: number;
 }
@@ -27,13 +27,13 @@ export interface RunReport
   readonly parent: string | null;
   readonly resumable: boolean;
   readonly output: Json;
-  readonly fault: (Fault & Place) | null;
+  readonly fault: (Fault & StepLocation) | null;
   /** What failed its `onFailure` steps in turn. */
-  readonly onFailureFault?: Fault & Place;
+  readonly onFailureFault?: Fault & StepLocation;
 }
 
-export interface StepReport
-  extends Place,
+export interface RunStepReport
+  extends StepLocation,
     Pick<HistoryStep, 'name' | 'type' | 'status' | 'attempts' | 'exit' | 'assigned'> {
   readonly startTime: string;
   readonly endTime: string | null;
@@ -45,8 +45,8 @@ export interface StepReport
 export interface RunDetails extends RunReport {
   /** Null where no history is kept: on AWS, that of an Express run is in its log. */
   readonly input: Json;
-  readonly steps: readonly StepReport[];
-  readonly onFailureSteps: readonly StepReport[];
+  readonly steps: readonly RunStepReport[];
+  readonly onFailureSteps: readonly RunStepReport[];
   readonly tasks: readonly TaskReport[];
   readonly log: readonly LogLine[];
   readonly consoleUrl?: string;
@@ -100,7 +100,7 @@ export async function reportDetails(build: Build, platform: RunPlatform, run: Ru
   };
 }
 
-function reportStep(step: HistoryStep, place: Place): StepReport {
+function reportStep(step: HistoryStep, place: StepLocation): RunStepReport {
   const { name, type, attempts, exit, startedAt, endedAt, sent, received, assigned } = step;
   const { status, failure } = isDiverted(step) ? ({ status: 'SUCCEEDED', failure: undefined } as const) : step;
   return {
@@ -120,7 +120,7 @@ function reportStep(step: HistoryStep, place: Place): StepReport {
   };
 }
 
-function placeOf({ machines }: Build, machine = '', step = ''): Place {
+function placeOf({ machines }: Build, machine = '', step = ''): StepLocation {
   const source = own(own(machines, machine)?.sources ?? {}, step);
   return source ? { file: source.file, line: source.line } : {};
 }

@@ -5,11 +5,11 @@ import { type Build, isDeployed, type Manifest, type Process, type Task } from '
 import { getNamed } from '#model/names.ts';
 import { readRun } from '#runs/record.ts';
 import { type Run, type RunPlatform, RunRefusal } from '#runs/run.ts';
+import { currentBuild } from '../build-cache.ts';
 import { openHost } from '../local/host.ts';
-import { currentBuild } from './kept-build.ts';
 
 /** Where a command finds runs: the data folder, or the stack that `--env` names. */
-export interface Target {
+export interface RunTarget {
   readonly build: Build;
   readonly platform: RunPlatform;
   /** Resolves when what an ended run set off has ended too, as far as that can be known. */
@@ -24,14 +24,14 @@ export interface Target {
  */
 export async function withTarget<Result>(
   options: Options & { readonly lenient?: boolean },
-  work: (target: Target) => Promise<Result>,
+  work: (target: RunTarget) => Promise<Result>,
 ): Promise<Result> {
   const { project, data } = options;
   const build = await currentBuild(options);
   try {
-    if (isDeployed(build.manifest)) return await (await import('./deployed.ts')).onStack(build, work);
+    if (isDeployed(build.manifest)) return await (await import('../deployed/target.ts')).onStack(build, work);
     const host = await openHost({ build, project, data });
-    const target: Target = {
+    const target: RunTarget = {
       build,
       platform: host.platform,
       aftermath: () => host.idle(),
@@ -48,7 +48,7 @@ export async function withTarget<Result>(
 export async function withRun<Result>(
   options: Options & { readonly lenient?: boolean },
   written: string,
-  work: (target: Target, run: Run) => Promise<Result>,
+  work: (target: RunTarget, run: Run) => Promise<Result>,
 ): Promise<Result> {
   const runId = written.trim().toLowerCase();
   const found = await withTarget(options, async (target): Promise<{ result: Result } | { env: string }> => {
@@ -60,7 +60,7 @@ export async function withRun<Result>(
   throw new CommandError(`Run ${runId} belongs to the environment ${found.env}, not to ${options.env}.`, 2);
 }
 
-export async function findRun({ platform }: Target, runId: string): Promise<Run> {
+export async function findRun({ platform }: RunTarget, runId: string): Promise<Run> {
   const run = await readRun(platform.table, runId.trim().toLowerCase());
   if (run) return run;
   throw new CommandError(`There is no run ${runId}. "stepgate runs" lists them; mind --env and --data.`, 2);

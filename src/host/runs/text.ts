@@ -4,11 +4,9 @@ import { ROUND_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { LOCAL } from '#model/resources.ts';
 import { plural } from '#model/words.ts';
-import { columns } from '../columns.ts';
 import { formatLine } from '../local/log.ts';
-import { printable } from '../printable.ts';
-import type { Place, RunDetails, RunReport, StepReport } from './report.ts';
-import { took } from './took.ts';
+import { columns, formatDuration, printable } from '../terminal.ts';
+import type { RunDetails, RunReport, RunStepReport, StepLocation } from './report.ts';
 
 /** Of a long history, the text shows this many steps at each end. `--json` has them all. */
 const STEPS_AT_EACH_END = 50;
@@ -21,7 +19,7 @@ export function listText(runs: readonly RunReport[]): string {
     run.name,
     statusText(run),
     moment(run.startTime),
-    took(run),
+    formatDuration(run),
     run.user ?? run.startedBy,
     run.fault?.code ?? '',
   ]);
@@ -52,7 +50,7 @@ function statusText({ status, queued }: RunReport): string {
 }
 
 function headline(run: RunReport): string {
-  return `${run.name}: ${statusText(run)}${run.endTime ? ` after ${took(run)}` : ''} (run ${run.runId})`;
+  return `${run.name}: ${statusText(run)}${run.endTime ? ` after ${formatDuration(run)}` : ''} (run ${run.runId})`;
 }
 
 function ending({ runId, environment, output, fault, onFailureFault, resumable }: RunReport): string[] {
@@ -70,17 +68,17 @@ function resumeHint(args: string, fault: RunReport['fault']): string {
   return fault?.status === undefined ? hint : `${hint}\nIf that step is a throw, it only throws again.`;
 }
 
-function faultText(fault: Fault & Place): string {
+function faultText(fault: Fault & StepLocation): string {
   const heading = [placeText(fault), fault.code, fault.step && `in step "${fault.step}"`].filter(Boolean).join('  ');
   return `${heading}\n${indent([fault.reason, jsonText(fault.detail)].filter(Boolean).join('\n'))}`;
 }
 
-function stepsText(steps: readonly StepReport[]): string {
+function stepsText(steps: readonly RunStepReport[]): string {
   const rows = steps.map((step) => [
     step.startTime.slice(11, 23),
     step.name,
     STEP_STATUS[step.status],
-    took(step),
+    formatDuration(step),
     placeText(step),
     [step.attempts > 1 && `${step.attempts} attempts`, step.fault?.code.replace(ROUND_FAILED, 'a round failed')]
       .filter(Boolean)
@@ -91,7 +89,7 @@ function stepsText(steps: readonly StepReport[]): string {
   return columns(rows);
 }
 
-function placeText({ file, line }: Place): string {
+function placeText({ file, line }: StepLocation): string {
   return file === undefined ? '' : `${file}:${line}`;
 }
 

@@ -1,10 +1,10 @@
 import { SESClient, type SESClientConfig, SESServiceException, SendRawEmailCommand } from '@aws-sdk/client-ses';
 import { FaultError } from '#model/fault.ts';
-import { atMostOnce, type Risk, unrecorded } from '../journal.ts';
+import { atMostOnce, noopJournal, type UnverifiableEffect } from '../journal.ts';
 import type { Mail } from '../mail.ts';
 import { AT_MOST_ONCE, despiteThrottling } from './at-most-once.ts';
 
-const SENDING: Risk = {
+const SENDING: UnverifiableEffect = {
   name: 'sending',
   doubt: 'SES may or may not have accepted the e-mail.',
   didNothing: (error) => error instanceof FaultError && error.fault.code !== 'Network.Failed',
@@ -14,7 +14,7 @@ const SENDING: Risk = {
 export function awsMail(config: SESClientConfig = {}): Mail {
   const client = new SESClient({ ...config, ...AT_MOST_ONCE });
   return {
-    async send(message, { from, to }, journal = unrecorded()) {
+    async send(message, { from, to }, journal = noopJournal()) {
       const raw = { Source: from, Destinations: [...to], RawMessage: { Data: message } };
       const sent = await atMostOnce(journal, SENDING, () =>
         despiteThrottling(() => client.send(new SendRawEmailCommand(raw)), isThrottled).catch((error: unknown) => {

@@ -1,13 +1,13 @@
 import type { Json } from '#model/json.ts';
-import type { Choice } from '#platform/journal.ts';
+import type { OutcomeChoice } from '#platform/journal.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { Key, Table } from '#platform/table.ts';
-import { keptUntil } from '../record.ts';
+import { recordExpiry } from '../record.ts';
 
 export type JournalPlatform = Pick<Platform, 'table' | 'log' | 'workers'>;
 
 /** What is stored of one visit to a step that is not safe to repeat. */
-export interface Entry {
+export interface JournalEntry {
   readonly format: 1;
   readonly key: Key;
   /** See `Journal.visit`. */
@@ -29,7 +29,7 @@ export interface Entry {
   readonly notes: Readonly<Record<string, Json>>;
   /** Why nobody can tell whether the step has had its effect, should the attempt end here. */
   readonly doubt?: string | undefined;
-  readonly choice?: Choice | undefined;
+  readonly choice?: OutcomeChoice | undefined;
   readonly done?: { readonly result: Json } | undefined;
 }
 
@@ -49,22 +49,22 @@ const PREFIX = 'effect#';
 const IN_DOUBT = 'IN_DOUBT';
 
 /** False if the entry is no longer at `ifVersion`. */
-export function writeEntry(table: Table, entry: Entry, ifVersion: number): Promise<boolean> {
+export function writeEntry(table: Table, entry: JournalEntry, ifVersion: number): Promise<boolean> {
   const listed = entry.doubt === undefined ? undefined : { name: '', status: IN_DOUBT };
-  return table.put(entry.key, entry, { ifVersion, listed, expiresAt: keptUntil() });
+  return table.put(entry.key, entry, { ifVersion, listed, expiresAt: recordExpiry() });
 }
 
 /** More than can be under way at once in one run. */
 const MOST_DOUBTS = 2000;
 
 /** The entries in doubt of a journal and of those of its subprocesses. On AWS the latest may be missing. */
-export async function listDoubts(table: Table, journal: string): Promise<Entry[]> {
+export async function listDoubts(table: Table, journal: string): Promise<JournalEntry[]> {
   const [from, before] = [`${PREFIX}${journal}/`, `${PREFIX}${journal}0`];
-  const entries = await table.list<Entry>({ statuses: [IN_DOUBT], from, before, limit: MOST_DOUBTS });
+  const entries = await table.list<JournalEntry>({ statuses: [IN_DOUBT], from, before, limit: MOST_DOUBTS });
   return entries.filter(({ doubt }) => doubt !== undefined);
 }
 
-export function isAlive({ workers }: Pick<Platform, 'workers'>, { lease }: Entry): boolean {
+export function isAlive({ workers }: Pick<Platform, 'workers'>, { lease }: JournalEntry): boolean {
   if (!lease || lease.until < Date.now()) return false;
   return lease.worker === undefined || (workers?.lives(lease.worker) ?? true);
 }

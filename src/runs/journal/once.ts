@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { FaultError, messageOf } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
 import type { Effect, InheritedScope, JournalScope, StepPayload } from '#model/payloads.ts';
-import { type Journal, leavesDoubt, unrecorded, withDoubt } from '#platform/journal.ts';
+import { hasUnknownOutcome, type Journal, noopJournal, withUnknownOutcome } from '#platform/journal.ts';
 import type { Item, Key } from '#platform/table.ts';
-import { digest } from '../claim.ts';
-import { keptUntil } from '../record.ts';
-import { type Entry, entryKey, isAlive, type JournalPlatform } from './entry.ts';
+import { digest } from '../idempotency.ts';
+import { recordExpiry } from '../record.ts';
+import { entryKey, isAlive, type JournalEntry, type JournalPlatform } from './entry.ts';
 import { StoredJournal } from './stored.ts';
 
 export const effectSchema: z.ZodType<Effect> = z.object({
@@ -37,7 +37,7 @@ export async function once<Result>(
   work: (journal: Journal) => Promise<Result>,
 ): Promise<Result> {
   const scope = scopeOf(payload);
-  if (!scope) return work(unrecorded(newEntry({ id: payload.runId, execution: payload.runId }, payload).visit));
+  if (!scope) return work(noopJournal(newEntry({ id: payload.runId, execution: payload.runId }, payload).visit));
   const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
   for (;;) {
     const found = await whenIdle(platform, fresh.key, signal);
@@ -56,8 +56,8 @@ export async function once<Result>(
       await journal.release().catch(report);
       if (journal.lostRace) continue;
       const cause: unknown = signal.aborted && !(error instanceof FaultError) ? signal.reason : error;
-      const isSilent = cause instanceof FaultError && !leavesDoubt(cause.fault);
-      throw isSilent && journal.doubt !== undefined ? withDoubt(cause.fault, journal.doubt) : error;
+      const isSilent = cause instanceof FaultError && !hasUnknownOutcome(cause.fault);
+      throw isSilent && journal.doubt !== undefined ? withUnknownOutcome(cause.fault, journal.doubt) : error;
     }
   }
 }
@@ -92,7 +92,7 @@ function passOf(scope: JournalScope, { effect }: StepPayload): string {
 
 const VOLATILE = /\d{4}-\d\d-\d\d[T ][\d:.]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi;
 
-export function newEntry(scope: JournalScope, payload: StepPayload): Entry {
+export function newEntry(scope: JournalScope, payload: StepPayload): JournalEntry {
   const { runId, effect, timeoutSeconds: _time, seal: _seal, ...request } = payload;
   const visit = digest([scope.id, placeOf(payload), scope.lap ?? '', [...(effect?.lap ?? [])]]);
   return {
@@ -122,27 +122,32 @@ async function redirected(
   { table }: JournalPlatform,
   scope: JournalScope,
   payload: StepPayload,
-  fresh: Entry,
-): Promise<Entry> {
+  fresh: JournalEntry,
+): Promise<JournalEntry> {
   if (scope.lap === undefined && !payload.effect?.lap) return fresh;
   const pointer = entryKey(scope.id, digest([placeOf(payload), fresh.by.outline]));
   const latest = (await table.get<LatestLap>(pointer))?.value;
   if (latest?.visit === fresh.visit) return { ...fresh, key: latest.key };
-  const earlier = latest && (await table.get<Entry>(latest.key))?.value;
+  const earlier = latest && (await table.get<JournalEntry>(latest.key))?.value;
   const key = earlier && !earlier.done ? earlier.key : fresh.key;
-  await table.put<LatestLap>(pointer, { visit: fresh.visit, key }, { expiresAt: keptUntil() });
+  await table.put<LatestLap>(pointer, { visit: fresh.visit, key }, { expiresAt: recordExpiry() });
   return { ...fresh, key };
 }
 
 const LOOK_AGAIN_MS = 500;
 
-async function whenIdle(platform: JournalPlatform, key: Key, signal: AbortSignal): Promise<Item<Entry> | undefined> {
+async function whenIdle(
+  platform: JournalPlatform,
+  key: Key,
+  signal: AbortSignal,
+): Promise<Item<JournalEntry> | undefined> {
   for (;;) {
-    const found = await platform.table.get<Entry>(key);
+    const found = await platform.table.get<JournalEntry>(key);
     if (!found || !isAlive(platform, found.value)) return found;
-    if (signal.reason instanceof FaultError) throw withDoubt(signal.reason.fault, 'An earlier attempt is still going.');
+    if (signal.reason instanceof FaultError)
+      throw withUnknownOutcome(signal.reason.fault, 'An earlier attempt is still going.');
     signal.throwIfAborted();
-    await platform.table.watch<Entry>(key, ({ lease }) => !lease, LOOK_AGAIN_MS);
+    await platform.table.watch<JournalEntry>(key, ({ lease }) => !lease, LOOK_AGAIN_MS);
   }
 }
 
@@ -151,7 +156,11 @@ async function whenIdle(platform: JournalPlatform, key: Key, signal: AbortSignal
  * a step's input differs only by a time or a random value. A new pass or execution has read its data again, so the
  * same place may hold another item.
  */
-function carriedOn(stored: Entry, fresh: Entry, scope: JournalScope): { entry: Entry; question?: string } {
+function carriedOn(
+  stored: JournalEntry,
+  fresh: JournalEntry,
+  scope: JournalScope,
+): { entry: JournalEntry; question?: string } {
   const { runId, by } = fresh;
   const isNewPass = stored.by.pass !== by.pass;
   const isNewExecution = stored.by.execution !== by.execution;

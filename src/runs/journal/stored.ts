@@ -3,9 +3,9 @@ import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { withBackoff } from '#platform/backoff.ts';
-import type { Choice, Journal } from '#platform/journal.ts';
+import type { Journal, OutcomeChoice } from '#platform/journal.ts';
 import type { Key } from '#platform/table.ts';
-import { type Entry, type JournalPlatform, writeEntry } from './entry.ts';
+import { type JournalEntry, type JournalPlatform, writeEntry } from './entry.ts';
 
 const LEASE_MS = 30_000;
 const ENDING = { attempts: 3, firstMs: 50, isRepeatable: (error: Error): boolean => !(error instanceof FaultError) };
@@ -24,7 +24,7 @@ export class StoredJournal implements Journal {
 
   constructor(
     private readonly platform: JournalPlatform,
-    private entry: Entry,
+    private entry: JournalEntry,
     private version: number,
   ) {}
 
@@ -36,7 +36,7 @@ export class StoredJournal implements Journal {
     return this.entry.key;
   }
 
-  get choice(): Choice | undefined {
+  get choice(): OutcomeChoice | undefined {
     return this.entry.choice;
   }
 
@@ -60,7 +60,7 @@ export class StoredJournal implements Journal {
     this.onlyRead = true;
   }
 
-  async decide(doubt: string): Promise<Choice> {
+  async decide(doubt: string): Promise<OutcomeChoice> {
     const { choice, step } = this.entry;
     if (choice) return choice;
     await this.hold(() => ({ doubt }));
@@ -68,7 +68,7 @@ export class StoredJournal implements Journal {
     throw new FaultError('Outcome.Unknown', reason, UNKNOWN_OUTCOME);
   }
 
-  succeed(result: Json, by: Entry['by']): Promise<void> {
+  succeed(result: Json, by: JournalEntry['by']): Promise<void> {
     if (this.onlyRead) return this.release();
     return this.end({ done: { result }, by, notes: {}, doubt: undefined, choice: undefined });
   }
@@ -79,7 +79,7 @@ export class StoredJournal implements Journal {
     this.ended = true;
   }
 
-  private async end(changes: Partial<Entry>): Promise<void> {
+  private async end(changes: Partial<JournalEntry>): Promise<void> {
     this.ended = true;
     try {
       // Without this write, a repeat would have to wait for the lease, and perhaps ask the user.
@@ -89,7 +89,7 @@ export class StoredJournal implements Journal {
     }
   }
 
-  private async hold(change: (entry: Entry) => Partial<Entry>): Promise<void> {
+  private async hold(change: (entry: JournalEntry) => Partial<JournalEntry>): Promise<void> {
     if (this.ended) throw new FaultError('Platform.Failed', 'The attempt has ended already.');
     this.hasWritten = true;
     const lease = { id: this.id, worker: this.platform.workers?.own(), until: Date.now() + LEASE_MS };
@@ -98,17 +98,17 @@ export class StoredJournal implements Journal {
     this.renewal ??= setInterval(() => this.hold(() => ({})).catch(() => {}), LEASE_MS / 3).unref();
   }
 
-  private store(change: (entry: Entry) => Partial<Entry>): Promise<void> {
+  private store(change: (entry: JournalEntry) => Partial<JournalEntry>): Promise<void> {
     const stored = this.writes.then(() => this.put({ ...this.entry, ...change(this.entry) }));
     this.writes = stored.catch(() => {});
     return stored;
   }
 
-  private async put(entry: Entry): Promise<void> {
+  private async put(entry: JournalEntry): Promise<void> {
     const { table } = this.platform;
     while (!(await writeEntry(table, entry, this.version))) {
       // A write of its own may have failed after it took effect.
-      const found = await table.get<Entry>(entry.key);
+      const found = await table.get<JournalEntry>(entry.key);
       if (found?.value.lease?.id !== this.id) {
         this.lostRace = this.renewal === undefined;
         throw new FaultError('Platform.Failed', 'Another attempt at this step has taken it over.');

@@ -5,7 +5,7 @@ import { findRun } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
 import { fitInput, type Misfit } from '#model/input.ts';
 import { own } from '#model/names.ts';
-import { choose } from '#runs/doubts.ts';
+import { chooseOutcome } from '#runs/journal/unknown-outcomes.ts';
 import { postMessage } from '#runs/messages.ts';
 import { resumeRun } from '#runs/resume.ts';
 import { processOf } from '#runs/run.ts';
@@ -22,7 +22,7 @@ export const resume = defineRuntimeCall(
   async ({ runId, choices = {} }, runtime, { changes }): Promise<void> => {
     const { platform } = runtime;
     const run = await settleRun(platform, await findRun(runtime, runId));
-    for (const [step, choice] of Object.entries(choices)) await choose(platform, run, choice, [step]);
+    for (const [step, choice] of Object.entries(choices)) await chooseOutcome(platform, run, choice, [step]);
     await resumeRun(platform, run);
     changes.emit('change', 'runs');
   },

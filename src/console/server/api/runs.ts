@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { reportDetails, type StepReport } from '#host/runs/report.ts';
+import { type RunStepReport, reportDetails } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
 import { onFailureOf } from '#runs/on-failure.ts';
@@ -52,7 +52,7 @@ export const run = defineRuntimeCall(
 /** What the run sent, received and set at these places in its history, whose `onFailure` steps come last. */
 export const runVisits = defineRuntimeCall(
   ofRun.extend({ visits: z.array(z.int()).max(2) }),
-  async ({ runId, visits }, runtime): Promise<StepReport[]> => {
+  async ({ runId, visits }, runtime): Promise<RunStepReport[]> => {
     const { steps, onFailureSteps } = await reportDetails(
       runtime.build,
       runtime.platform,

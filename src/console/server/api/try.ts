@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { hasStandIn, logIn, type Result, tryConnection } from '#host/connections/trial.ts';
-import { sampleInput } from '#host/local/server/invitation.ts';
+import { sampleInput } from '#host/local/server/sample-urls.ts';
 import { type RunReport, reportRun } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';

@@ -1,7 +1,7 @@
 import { CircleStop, ExternalLink, FlaskConical, Pencil, StepForward } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Choice } from '#platform/journal.ts';
+import type { OutcomeChoice } from '#platform/journal.ts';
 import type { RunView } from '../../monitor/run-view.ts';
 import { call } from '../api.ts';
 import { definitionLink, useProject } from '../shell/project.ts';
@@ -66,13 +66,13 @@ interface ResumeProps {
   onClose(): void;
 }
 
-const CHOICES: readonly (readonly [Choice, string])[] = [
+const CHOICES: readonly (readonly [OutcomeChoice, string])[] = [
   ['skip', 'It was done: skip it'],
   ['repeat', 'It was not done: repeat it'],
 ];
 
 function Resume({ run: { runId, doubts }, title, onClose }: ResumeProps): ReactNode {
-  const [choices, setChoices] = useState<Record<string, Choice>>({});
+  const [choices, setChoices] = useState<Record<string, OutcomeChoice>>({});
   const fields = doubts.map(({ step, doubt, choice }, index) => (
     <fieldset key={index} className="doubt">
       <legend>The outcome of {step} is unknown</legend>

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDot, CircleStop, CircleX, type LucideIcon } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { type Span, took } from '#host/runs/took.ts';
+import { formatDuration, type TimeSpan } from '#host/terminal.ts';
 import type { RunStatus, StartedBy } from '#runs/run.ts';
 import { Badge, type Tone } from '../ui/feedback.tsx';
 
@@ -31,13 +31,13 @@ export function starter({ startedBy, user }: { readonly startedBy: StartedBy; re
 }
 
 /** How long it took or, counting, has taken so far. */
-export function Took({ startTime, endTime }: Span): ReactNode {
+export function Took({ startTime, endTime }: TimeSpan): ReactNode {
   const [now, setNow] = useState(() => new Date());
   useEffect(() => {
     const timer = endTime === null ? setInterval(() => setNow(new Date()), 1000) : undefined;
     return () => clearInterval(timer);
   }, [endTime]);
-  return took({ startTime, endTime: endTime ?? now.toISOString() });
+  return formatDuration({ startTime, endTime: endTime ?? now.toISOString() });
 }
 
 export function runLink(runId: string): string {

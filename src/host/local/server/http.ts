@@ -8,7 +8,7 @@ import { messageOf } from '#model/fault.ts';
 import { toEvent } from './event.ts';
 import { Intake } from './intake.ts';
 
-export interface Site {
+export interface HttpHandlers {
   gateway(event: GatewayEvent): Promise<Response>;
   /** Takes the root, and all that is under `/console`. */
   console(request: IncomingMessage, response: ServerResponse): Promise<void>;
@@ -25,7 +25,7 @@ const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const CONSOLE = /^\/(console(\/|$|\?)|$|\?)/;
 const GRACE_MS = 2000;
 
-export async function listen(port: number, site: Site): Promise<Listener> {
+export async function listen(port: number, site: HttpHandlers): Promise<Listener> {
   const intake = new Intake();
   const server = createServer(async (request, response) => {
     await intake.next();
@@ -51,7 +51,11 @@ export async function listen(port: number, site: Site): Promise<Listener> {
 }
 
 /** Gives nothing if the request has been answered already. */
-async function answer(request: IncomingMessage, response: ServerResponse, site: Site): Promise<Response | undefined> {
+async function answer(
+  request: IncomingMessage,
+  response: ServerResponse,
+  site: HttpHandlers,
+): Promise<Response | undefined> {
   if (!OWN_HOST.test(request.headers.host ?? '')) {
     return jsonError(refusal(403, 'This server answers only to the names 127.0.0.1 and localhost.'));
   }

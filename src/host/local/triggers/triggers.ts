@@ -4,7 +4,7 @@ import { SWEEP } from '#runs/advance.ts';
 import { listRuns, STARTER_MS } from '#runs/record.ts';
 import { settleRun } from '#runs/settle.ts';
 import type { LocalEvents } from '../events.ts';
-import type { Host } from '../host.ts';
+import type { LocalHost } from '../host.ts';
 import { watchFiles } from './files.ts';
 import { fireSchedules } from './schedules.ts';
 import { expireStages } from './stages.ts';
@@ -23,7 +23,7 @@ export class Triggers {
   private stopped = false;
 
   constructor(
-    private readonly host: Host,
+    private readonly host: LocalHost,
     table: LocalTable,
     events: LocalEvents,
     data: string,

@@ -1,7 +1,7 @@
 import { convert } from '#expressions/convert.ts';
 import { TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import { leavesDoubt } from '#platform/journal.ts';
+import { hasUnknownOutcome } from '#platform/journal.ts';
 import { lowerArguments, parseArguments } from '../../engine/arguments.ts';
 import { typeOfColumn } from '../../engine/database-columns.ts';
 import type { TextRow } from '../../engine/duck.ts';
@@ -59,7 +59,7 @@ export async function callProcedure(
     async function make(): Promise<CallOutputs> {
       const result = await session.procedure(name, parseArguments(values)).catch(async (error: unknown) => {
         if (!(error instanceof FaultError)) throw error;
-        refused = !leavesDoubt(error.fault) && !work.signal.aborted;
+        refused = !hasUnknownOutcome(error.fault) && !work.signal.aborted;
         throw await rowFailure(work.origins, work.step, origin, error.fault.reason);
       });
       return Object.fromEntries(names.map((each, index) => [each, result.values[index] ?? null]));

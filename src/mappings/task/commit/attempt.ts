@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { WorkPayload } from '#model/plan.ts';
-import type { Choice, Journal } from '#platform/journal.ts';
-import { digest } from '#runs/claim.ts';
+import type { Journal, OutcomeChoice } from '#platform/journal.ts';
+import { digest } from '#runs/idempotency.ts';
 import { once } from '#runs/journal/once.ts';
 import type { TaskPlatform } from '../work.ts';
 
@@ -10,7 +10,7 @@ const QUESTION = 'question';
 /** One attempt at a step that runs a task. Its entry in the journal shows other runs that it is alive. */
 export class TaskAttempt {
   /** The user's answer to the question that the attempt before this one ended with. */
-  private answer: { readonly question: string | undefined; readonly choice: Choice } | undefined;
+  private answer: { readonly question: string | undefined; readonly choice: OutcomeChoice } | undefined;
   private asking: Promise<never> | undefined;
   private holding: Promise<void> | undefined;
 
@@ -29,7 +29,7 @@ export class TaskAttempt {
   }
 
   /** The user's choice, if it was made for this very question. Otherwise it ends the attempt with `Outcome.Unknown`. */
-  async decide(question: string, doubt: string): Promise<Choice> {
+  async decide(question: string, doubt: string): Promise<OutcomeChoice> {
     const { answer } = this;
     if (answer?.question === question) {
       this.answer = undefined;

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FaultError } from '#model/fault.ts';
 import { byteSize } from '#model/json.ts';
-import { digest } from '#runs/claim.ts';
-import { keptUntil } from '#runs/record.ts';
+import { digest } from '#runs/idempotency.ts';
+import { recordExpiry } from '#runs/record.ts';
 import { Sealer } from '#runs/sealing.ts';
 import type { CommitUnit, SequenceRanges, TaskProgress, UnitRecord } from './progress.ts';
 
@@ -175,7 +175,7 @@ export class CallLog {
       });
       const key = unit.progress.key(`calls ${unit.record.name} #${String(this.items++).padStart(10, '0')}`);
       const item = events.splice(0, over < 0 ? events.length : over);
-      if (!(await platform.table.put(key, item, { ifVersion: 0, expiresAt: keptUntil() })))
+      if (!(await platform.table.put(key, item, { ifVersion: 0, expiresAt: recordExpiry() })))
         throw new FaultError('State.Conflict', 'Another run has taken over the calls that this one had begun.');
     }
   }

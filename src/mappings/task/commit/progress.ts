@@ -3,8 +3,8 @@ import { FaultError } from '#model/fault.ts';
 import type { TaskResult } from '#model/payloads.ts';
 import type { Part } from '#model/plan.ts';
 import type { Item, Key } from '#platform/table.ts';
-import { type Entry, isAlive } from '#runs/journal/entry.ts';
-import { keptUntil, readRun } from '#runs/record.ts';
+import { isAlive, type JournalEntry } from '#runs/journal/entry.ts';
+import { readRun, recordExpiry } from '#runs/record.ts';
 import type { TaskRequest } from '../open-work.ts';
 import type { CommitRecord } from './commit.ts';
 
@@ -84,7 +84,7 @@ export class TaskProgress {
   async isHeld({ holder }: UnitRecord): Promise<boolean> {
     const { platform, attempt } = this.request;
     if (!holder || holder.partition === attempt.journal.key?.partition) return false;
-    const entry = await platform.table.get<Entry>(holder);
+    const entry = await platform.table.get<JournalEntry>(holder);
     return entry !== undefined && isAlive(platform, entry.value);
   }
 
@@ -112,7 +112,7 @@ export class CommitUnit {
     await this.progress.open();
     const { version } = this.item;
     const value = { ...this.record, ...changes, holder: attempt.journal.key };
-    const expiresAt = value.commit ? undefined : keptUntil();
+    const expiresAt = value.commit ? undefined : recordExpiry();
     if (!(await platform.table.put(this.key, value, { ifVersion: version, expiresAt })))
       throw new FaultError('State.Conflict', 'Another run has taken over what this one had begun.');
     this.item = { value, version: version + 1 };

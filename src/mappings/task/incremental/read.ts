@@ -4,7 +4,7 @@ import { DATETIME, isWhole, isZoned, TEXT, typeName } from '#model/column-types.
 import { FaultError } from '#model/fault.ts';
 import type { Incremental, Source } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import { digest } from '#runs/claim.ts';
+import { digest } from '#runs/idempotency.ts';
 import { type Stored, store } from '../../engine/execute.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
 import { fieldOf, fieldValue, findField, type RowField, type Rows, where } from '../../engine/rows.ts';

@@ -3,7 +3,7 @@ import type { JsonObject } from '#model/json.ts';
 import { describeBalance, type StepReport } from '#model/step-report.ts';
 import { plural } from '#model/words.ts';
 import type { Table } from '#platform/table.ts';
-import { keptUntil, runKey } from '#runs/record.ts';
+import { recordExpiry, runKey } from '#runs/record.ts';
 
 /** What one task, or one part of it, did in a run. It is kept with the run, whether the task succeeded or not. */
 export interface TaskReport {
@@ -25,7 +25,7 @@ const PREFIX = 'task ';
 /** One task can begin several times in one millisecond, in parallel branches. */
 export async function saveReport(table: Table, runId: string, report: TaskReport): Promise<void> {
   const key = runKey(runId, `${PREFIX}${report.startedAt} ${report.task} ${report.part ?? ''} ${randomUUID()}`);
-  await table.put(key, report, { expiresAt: keptUntil() });
+  await table.put(key, report, { expiresAt: recordExpiry() });
 }
 
 /** In the order in which the tasks began. */

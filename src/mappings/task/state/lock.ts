@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { FaultError } from '#model/fault.ts';
 import type { Table } from '#platform/table.ts';
-import { admit, Lease, type Queue, type Ticket, taskQueue } from '#runs/queue.ts';
+import { admit, type Queue, QueueLease, type Ticket, taskQueue } from '#runs/queue.ts';
 import { CHILD, readRun, runKey } from '#runs/record.ts';
 import type { TaskRequest } from '../open-work.ts';
 import type { TaskPlatform } from '../work.ts';
@@ -35,7 +35,7 @@ export async function withTaskLock<Result>(
 
   async function takeTurnIn(queue: Queue, heldFor: readonly string[]): Promise<Result> {
     // The oldest run is served first, which gives a task its place again when it is retried.
-    const lease = new Lease(table, queue, { id: `${runId}#${randomUUID()}`, runId });
+    const lease = new QueueLease(table, queue, { id: `${runId}#${randomUUID()}`, runId });
     let owner: string | undefined;
     let heir: string | undefined;
     const isOurs = async (holders: readonly Ticket[]): Promise<boolean> => {

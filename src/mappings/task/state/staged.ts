@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import type { Key, Table } from '#platform/table.ts';
-import { changeRun, keptUntil, readRun, runKey } from '#runs/record.ts';
+import { changeRun, readRun, recordExpiry, runKey } from '#runs/record.ts';
 import { isResumable, type Run } from '#runs/run.ts';
 import { dropStagedVariables, type KeptVariables, saveStagedVariables, variablesKey } from '#runs/task-variables.ts';
 import type { TaskRequest } from '../open-work.ts';
@@ -14,7 +14,7 @@ function undeliveredKey(task: string, runId = ''): Key {
 }
 
 export async function noteUndelivered(table: Table, task: string, runId: string): Promise<void> {
-  await table.put(undeliveredKey(task, runId), null, { expiresAt: keptUntil() });
+  await table.put(undeliveredKey(task, runId), null, { expiresAt: recordExpiry() });
 }
 
 /**

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { mappingOf, taskProject, WRITE } from '#test/support/mapping.ts';
 import * as pc from '#test/support/powercenter.ts';
-import { forget, keptBy } from './kept.ts';
+import { readKeptState, resetKeptState } from './read.ts';
 
 test.each([
   ['id', 'sequence of m'],
@@ -12,9 +12,9 @@ test.each([
   const project = await taskProject(`${mapping}---\n{ kind: task, name: t, type: MCT, mapping: m }`);
   const task = project.build.manifest.tasks.t;
   await project.succeed('t');
-  await forget(project, task, false);
-  expect(await keptBy(project, task)).toEqual({ [label]: { last: '2' } });
-  await forget(project, task, true);
+  await resetKeptState(project, task, false);
+  expect(await readKeptState(project, task)).toEqual({ [label]: { last: '2' } });
+  await resetKeptState(project, task, true);
   await project.succeed('t');
   expect(project.lines()).toEqual(['id', '1', '2']);
 });
@@ -37,7 +37,7 @@ test("a PowerCenter workflow shows and forgets its sessions' variables", async (
   );
   const task = project.build.manifest.tasks.t;
   await project.succeed('t');
-  expect(await keptBy(project, task)).toEqual({ 'variables of s_Mark': { Last: 'x' } });
-  await forget(project, task, false);
-  expect(await keptBy(project, task)).toEqual({});
+  expect(await readKeptState(project, task)).toEqual({ 'variables of s_Mark': { Last: 'x' } });
+  await resetKeptState(project, task, false);
+  expect(await readKeptState(project, task)).toEqual({});
 });

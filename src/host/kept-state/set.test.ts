@@ -3,9 +3,9 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '#test/support/cli.ts';
 import { hostProject } from '#test/support/host.ts';
-import { keptBy } from './kept.ts';
-import { setKept } from './set-kept.ts';
-import { findRunnable } from './target.ts';
+import { findRunnable } from '../runs/target.ts';
+import { readKeptState } from './read.ts';
+import { setKeptState } from './set.ts';
 
 const YAML = `{ kind: connection, name: Files, type: files }
 ---
@@ -36,8 +36,8 @@ async function project() {
   const owner = (name) => findRunnable(target.build.manifest, name);
   return {
     run: target.run,
-    set: (name, values, rewind = false) => setKept(target, owner(name), values, rewind),
-    kept: (name) => keptBy(target, owner(name)),
+    set: (name, values, rewind = false) => setKeptState(target, owner(name), values, rewind),
+    kept: (name) => readKeptState(target, owner(name)),
     written: () => fs.readFileSync(path.join(target.data, 'files/Files/out.csv'), 'utf8'),
   };
 }

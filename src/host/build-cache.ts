@@ -5,7 +5,7 @@ import type { Compilation } from '#compiler/compile.ts';
 import { diskHost, type Host } from '#loader/host.ts';
 import type { Options } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
-import { replaceFile } from '../replace-file.ts';
+import { replaceFile } from './replace-file.ts';
 
 /** What the compiler asked of its host, with a digest of the answer. */
 type Question = readonly [method: keyof Host, path: string, answer: string];
@@ -29,7 +29,7 @@ export async function currentBuild(options: Options & { readonly lenient?: boole
   const kept = env === undefined ? readKept(file, compiler) : undefined;
   if (kept) return kept;
 
-  const { buildOf, compileProject, emptyProject } = await import('../project.ts');
+  const { buildOf, compileProject, emptyProject } = await import('./project.ts');
   const questions: Question[] = [];
   const compilation = compileProject(options, noting(questions));
   const isLocal =

@@ -1,24 +1,25 @@
-import { type Choice, leavesDoubt } from '#platform/journal.ts';
-import { type Entry, isAlive, listDoubts, writeEntry } from './journal/entry.ts';
-import { isResumable, type Run, type RunPlatform, RunRefusal } from './run.ts';
+import { hasUnknownOutcome, type OutcomeChoice } from '#platform/journal.ts';
+import { isResumable, type Run, type RunPlatform, RunRefusal } from '../run.ts';
+import { isAlive, type JournalEntry, listDoubts, writeEntry } from './entry.ts';
 
 /** A step that may or may not have had its effect. */
-export interface Doubt {
+export interface UnknownOutcome {
   readonly step: string;
   readonly doubt: string;
-  readonly choice?: Choice | undefined;
+  readonly choice?: OutcomeChoice | undefined;
 }
 
 /** The steps of a failed run, and of the subprocesses that it waits for, whose outcome is unknown. */
-export async function doubtsOf(platform: RunPlatform, run: Run): Promise<Doubt[]> {
+export async function unknownOutcomesOf(platform: RunPlatform, run: Run): Promise<UnknownOutcome[]> {
   return (await entriesInDoubt(platform, run)).map(({ step, doubt = '', choice }) => ({ step, doubt, choice }));
 }
 
-async function entriesInDoubt(platform: RunPlatform, run: Run): Promise<Entry[]> {
+async function entriesInDoubt(platform: RunPlatform, run: Run): Promise<JournalEntry[]> {
   if (!isResumable(run)) return [];
-  const failedForIt = run.fault !== undefined && leavesDoubt(run.fault);
+  const failedForIt = run.fault !== undefined && hasUnknownOutcome(run.fault);
   // Otherwise a step that ended before the run had its fault caught, and the run has gone past it.
-  const isAhead = ({ endedAt = Infinity }: Entry): boolean => failedForIt || endedAt >= Date.parse(run.endTime ?? '');
+  const isAhead = ({ endedAt = Infinity }: JournalEntry): boolean =>
+    failedForIt || endedAt >= Date.parse(run.endTime ?? '');
   const entries = await listDoubts(platform.table, run.journal?.id ?? run.runId);
   return entries
     .filter((entry) => isAhead(entry) && !isAlive(platform, entry))
@@ -29,29 +30,34 @@ async function entriesInDoubt(platform: RunPlatform, run: Run): Promise<Entry[]>
  * Records a choice for the steps of these names, or else for all that have none yet. A name without an iteration
  * stands for all of its iterations.
  */
-export async function choose(platform: RunPlatform, run: Run, choice: Choice, steps: readonly string[]): Promise<void> {
+export async function chooseOutcome(
+  platform: RunPlatform,
+  run: Run,
+  choice: OutcomeChoice,
+  steps: readonly string[],
+): Promise<void> {
   const entries = await entriesInDoubt(platform, run);
-  const named = (name: string): Entry[] => {
+  const named = (name: string): JournalEntry[] => {
     const found = entries.filter(({ step }) => step === name || step.replace(/\[\d+\]/g, '') === name);
     if (found.length > 0) return found;
     const others = entries.length > 0 ? ` There is ${entries.map(({ step }) => `"${step}"`).join(', ')}.` : '';
     throw new RunRefusal('Conflict', `Run ${run.runId} has no step "${name}" whose outcome is unknown.${others}`);
   };
   for (const { key } of steps.length > 0 ? steps.flatMap(named) : entries.filter((entry) => !entry.choice)) {
-    const item = await platform.table.get<Entry>(key);
+    const item = await platform.table.get<JournalEntry>(key);
     // If the step has moved on meanwhile, the choice was about something else.
     if (item?.value.doubt !== undefined) await writeEntry(platform.table, { ...item.value, choice }, item.version);
   }
 }
 
 export async function requireChoices(platform: RunPlatform, run: Run): Promise<void> {
-  const open = (await doubtsOf(platform, run)).filter(({ choice }) => !choice);
+  const open = (await unknownOutcomesOf(platform, run)).filter(({ choice }) => !choice);
   if (open.length === 0) return;
   const lines = [
     `Run ${run.runId} cannot be resumed yet: the outcome of ${open.length === 1 ? 'a step' : 'these steps'} is unknown.`,
     ...open.map(({ step, doubt }) => `  ${step}: ${doubt}`),
     'Find out what happened. Then resume with --skip if it was done, or with --repeat if it was not.',
-    ...(open.length > 1 ? ["To choose for some steps only, name them after the run's id."] : []),
+    ...(open.length > 1 ? ["To chooseOutcome for some steps only, name them after the run's id."] : []),
   ];
   throw new RunRefusal('Conflict', lines.join('\n'));
 }

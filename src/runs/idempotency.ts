@@ -3,7 +3,7 @@ import { FaultError } from '#model/fault.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { newRunId } from '#model/run-id.ts';
 import type { Key, Table } from '#platform/table.ts';
-import { keptUntil, STARTER_MS } from './record.ts';
+import { recordExpiry, STARTER_MS } from './record.ts';
 import { RunRefusal, type StartRequest } from './run.ts';
 
 /** Binds a key to one run id before anything starts, so that whoever repeats the key can finish the start. */
@@ -29,7 +29,7 @@ export async function claimKey(
   if (request.key === undefined) return { runId, repeated: false };
   const key = claimOf(request);
   const claim: Claim = { runId, input: digest(request.input), at: now, journal: runId };
-  if (await table.put(key, claim, { ifVersion: 0, expiresAt: keptUntil() })) return { runId, repeated: false };
+  if (await table.put(key, claim, { ifVersion: 0, expiresAt: recordExpiry() })) return { runId, repeated: false };
   const first = (await table.get<Claim>(key))?.value;
   if (!first) return claimKey(table, request, now);
   // Only a caller chooses its key. A step that is repeated may well compute a new time for its input.
@@ -47,7 +47,8 @@ export async function claimedRunId(table: Table, request: StartRequest): Promise
 export async function releaseKey(table: Table, request: StartRequest): Promise<void> {
   const key = claimOf(request);
   const held = request.key === undefined ? undefined : await table.get<Claim>(key);
-  if (held) await table.put<Claim>(key, { ...held.value, at: 0 }, { ifVersion: held.version, expiresAt: keptUntil() });
+  if (held)
+    await table.put<Claim>(key, { ...held.value, at: 0 }, { ifVersion: held.version, expiresAt: recordExpiry() });
 }
 
 /** Makes the key of a run that has failed stand for a new one, which whoever repeats the key first will start. */
@@ -56,7 +57,7 @@ export async function renewKey(table: Table, request: StartRequest, failedId: st
   const held = await table.get<Claim>(key);
   if (held?.value.runId !== failedId) return;
   const claim: Claim = { ...held.value, runId: newRunId(), at: 0, journal: held.value.journal ?? failedId };
-  await table.put(key, claim, { ifVersion: held.version, expiresAt: keptUntil() });
+  await table.put(key, claim, { ifVersion: held.version, expiresAt: recordExpiry() });
 }
 
 const MOST_DEATHS = 4;
@@ -79,7 +80,7 @@ export async function takeOverKey(table: Table, request: StartRequest): Promise<
     // A caller repeats as often as it likes. An event would come again at every start, for ever.
     if (deaths >= MOST_DEATHS && request.startedBy !== 'request') throw new KeepsDying();
     const claim: Claim = { ...held.value, at: Date.now(), deaths };
-    if (await table.put(key, claim, { ifVersion: held.version, expiresAt: keptUntil() })) return;
+    if (await table.put(key, claim, { ifVersion: held.version, expiresAt: recordExpiry() })) return;
   }
   throw new RunRefusal('StillAnswering', 'The first request with this Idempotency-Key is still being answered.');
 }

@@ -12,8 +12,8 @@ import { awsTable } from '#platform/aws/table.ts';
 import { onFailureOf } from '#runs/on-failure.ts';
 import { runKey } from '#runs/record.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
-import { inAccount } from '../account.ts';
-import type { Target } from './target.ts';
+import type { RunTarget } from '../runs/target.ts';
+import { inAccount } from './account.ts';
 
 /** `onFailure` steps that take longer go on without the command. */
 const ON_FAILURE_MS = 300_000;
@@ -21,7 +21,7 @@ const ON_FAILURE_MS = 300_000;
 const NOT_DEPLOYED = ['ResourceNotFoundException', 'StateMachineDoesNotExist'];
 
 /** Does `work` on the deployed stack, with the user's own credentials. */
-export function onStack<Result>(build: Build, work: (target: Target) => Promise<Result>): Promise<Result> {
+export function onStack<Result>(build: Build, work: (target: RunTarget) => Promise<Result>): Promise<Result> {
   const { manifest } = build;
   const { name, region } = manifest.environment;
   const { table, bucket } = deployedNames(manifest);

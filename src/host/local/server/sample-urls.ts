@@ -7,7 +7,7 @@ import { processUrls } from '#model/urls.ts';
 import { secretVariable } from '#platform/local/secrets.ts';
 
 /** A URL to try, with the input that it cannot do without. */
-export type Invitation = { readonly name: string; readonly url: string; readonly login: string | null };
+export type SampleUrl = { readonly name: string; readonly url: string; readonly login: string | null };
 
 const SAMPLES: Readonly<Record<TypeName, Json>> = {
   text: 'text',
@@ -21,7 +21,7 @@ const SAMPLES: Readonly<Record<TypeName, Json>> = {
   any: 'text',
 };
 
-export function invitations(manifest: Manifest, baseUrl: string): Invitation[] {
+export function sampleUrls(manifest: Manifest, baseUrl: string): SampleUrl[] {
   return Object.values(manifest.processes).flatMap((process) => {
     const urls = processUrls(manifest, process);
     if (!urls) return [];
@@ -34,7 +34,7 @@ export function invitations(manifest: Manifest, baseUrl: string): Invitation[] {
   });
 }
 
-export function describeInvitations(all: readonly Invitation[]): string {
+export function describeSampleUrls(all: readonly SampleUrl[]): string {
   if (all.length === 0) return 'No process has a URL yet. Give one `access: anonymous`, or the users who may call it.';
   return ['Try:', ...all.map(({ url, login }) => `  ${url}${login ? `\n      ${login}` : ''}`)].join('\n');
 }

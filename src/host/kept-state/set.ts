@@ -10,8 +10,8 @@ import type { MappingPlan } from '#model/plan.ts';
 import type { Key, Table } from '#platform/table.ts';
 import { setState } from '#runs/kept-state.ts';
 import { readVariables, setVariables } from '#runs/task-variables.ts';
-import { betweenRuns, plannedKeys } from './kept.ts';
-import type { Target } from './target.ts';
+import type { RunTarget } from '../runs/target.ts';
+import { betweenRuns, plannedKeys } from './read.ts';
 
 /** Something kept that a user can set, under the first of its names or any other. `check` gives the write. */
 interface Setting {
@@ -20,8 +20,8 @@ interface Setting {
 }
 
 /** Sets all the values, or none if any is wrong. With `rewind`, a sequence may go back. */
-export async function setKept(
-  target: Target,
+export async function setKeptState(
+  target: RunTarget,
   owner: Process | Task,
   given: JsonObject,
   rewind: boolean,
@@ -54,7 +54,7 @@ function fit(field: Field, given: Json, name: string): Json {
   return value;
 }
 
-function ofProcess({ platform }: Target, { name, state = {} }: Process): Setting[] {
+function ofProcess({ platform }: RunTarget, { name, state = {} }: Process): Setting[] {
   return Object.entries(state).map(([each, field]) => ({
     names: [each],
     async check(given) {
@@ -65,7 +65,7 @@ function ofProcess({ platform }: Target, { name, state = {} }: Process): Setting
   }));
 }
 
-async function ofTask({ build, platform: { table } }: Target, { name }: Task, rewind: boolean): Promise<Setting[]> {
+async function ofTask({ build, platform: { table } }: RunTarget, { name }: Task, rewind: boolean): Promise<Setting[]> {
   const plan = own(build.plans, name);
   if (!plan) return [];
   const sessions = (plan.workflow?.sessions ?? []).map(async (session) => {

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { RunLog } from './run-log.ts';
+import { RunPrinter } from './run-printer.ts';
 
 const run = { runId: 'r1', name: 'Hello', status: 'SUCCESS', startTime: '2027-01-31T10:00:00.000Z' };
 
 test('a flood of runs is counted, and its failures are still shown on one line each', () => {
   const written = [];
-  const log = new RunLog((text) => written.push(text));
+  const log = new RunPrinter((text) => written.push(text));
   for (let count = 0; count < 1000; count++) log.add(run);
   log.add({ ...run, status: 'FAILED', fault: { code: 'NoStock', reason: 'none\n\x1bleft' } });
   log.flush();

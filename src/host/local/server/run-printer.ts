@@ -1,12 +1,11 @@
 import type { Run } from '#runs/run.ts';
-import { printableLine } from '../../printable.ts';
-import { took } from '../../runs/took.ts';
+import { formatDuration, printableLine } from '../../terminal.ts';
 
 const FLUSH_MS = 250;
 const LINES_PER_FLUSH = 20;
 
 /** A line for each run that ends. Under load it counts the runs that nobody could read, and shows failures first. */
-export class RunLog {
+export class RunPrinter {
   private succeeded: Run[] = [];
   private failed: Run[] = [];
   private total = 0;
@@ -36,7 +35,7 @@ export class RunLog {
 
 function line({ runId, name, status, startTime, endTime = startTime, fault }: Run): string {
   const why = fault ? printableLine(`  ${fault.code}: ${fault.reason.slice(0, 300)}`) : '';
-  return `${clock(new Date(endTime))}  ${status.padEnd(7)}  ${name}  ${took({ startTime, endTime })}  ${runId}${why}`;
+  return `${clock(new Date(endTime))}  ${status.padEnd(7)}  ${name}  ${formatDuration({ startTime, endTime })}  ${runId}${why}`;
 }
 
 function clock(time: Date): string {

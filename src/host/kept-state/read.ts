@@ -7,12 +7,12 @@ import { own } from '#model/names.ts';
 import type { TaskPlan } from '#model/plan.ts';
 import { type Key, keptKey, type Table } from '#platform/table.ts';
 import { loadState, resetState, stateKey } from '#runs/kept-state.ts';
-import { Lease, taskQueue } from '#runs/queue.ts';
+import { QueueLease, taskQueue } from '#runs/queue.ts';
 import { readVariables, variablesKey } from '#runs/task-variables.ts';
-import type { Target } from './target.ts';
+import type { RunTarget } from '../runs/target.ts';
 
 /** What the next run will begin with: a process's state, or a task's variables and sequences. */
-export async function keptBy(target: Target, owner: Process | Task): Promise<JsonObject> {
+export async function readKeptState(target: RunTarget, owner: Process | Task): Promise<JsonObject> {
   const { table } = target.platform;
   if (owner.kind !== 'task') return (await loadState(table, owner.name, owner.state ?? {})).values;
   const kept: JsonObject = {};
@@ -23,7 +23,7 @@ export async function keptBy(target: Target, owner: Process | Task): Promise<Jso
   return kept;
 }
 
-export async function forget(target: Target, owner: Process | Task, sequencesToo: boolean): Promise<void> {
+export async function resetKeptState(target: RunTarget, owner: Process | Task, sequencesToo: boolean): Promise<void> {
   const { table } = target.platform;
   if (owner.kind !== 'task') return resetState(table, owner.name);
   await betweenRuns(table, owner, async () => {
@@ -38,7 +38,7 @@ const WAIT_MS = 20_000;
 
 /** Does `work` in the task's turn, so that no run saves over it. */
 export async function betweenRuns(table: Table, { name }: Task, work: () => Promise<void>): Promise<void> {
-  const lease = new Lease(table, taskQueue(name), { id: `0#${randomUUID()}`, runId: '' });
+  const lease = new QueueLease(table, taskQueue(name), { id: `0#${randomUUID()}`, runId: '' });
   try {
     if (!(await lease.acquire(WAIT_MS))) throw new CommandError(`A run of ${name} is going, so nothing was changed.`);
     await work();
@@ -52,7 +52,7 @@ function ownerOf({ partition }: Key): string {
 }
 
 /** By label: all that is stored under the task's name, and what its plan keeps under other names. */
-async function keysOf({ build, platform }: Target, { name }: Task): Promise<Map<string, Key>> {
+async function keysOf({ build, platform }: RunTarget, { name }: Task): Promise<Map<string, Key>> {
   const { partition } = variablesKey(name);
   // A process of the same name has its state beside them.
   const stored = (await platform.table.query(partition)).filter(({ sort }) => sort !== stateKey(name).sort);
