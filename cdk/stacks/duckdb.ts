@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct } from 'constructs';
-import { cacheFolder } from '#loader/cache-folder.ts';
+import { cacheFolder } from '#platform/local/cache-folder.ts';
 import { inScratchFolder, makeReadable } from './bundle.ts';
 
 const LIBRARY = '@duckdb/node-bindings-linux-arm64';

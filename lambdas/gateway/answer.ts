@@ -1,4 +1,3 @@
-import { openApi } from '#model/openapi.ts';
 import { processUrls } from '#model/urls.ts';
 import { postMessage } from '#runs/messages.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
@@ -7,6 +6,7 @@ import type { Call } from './admission.ts';
 import { callProcess } from './call.ts';
 import { faultForCaller } from './errors.ts';
 import { readInput } from './input.ts';
+import { openApi } from './openapi.ts';
 import { restProtocol } from './protocol.ts';
 import type { Request } from './request.ts';
 import { json, type Response, respond } from './response.ts';

@@ -1,5 +1,4 @@
 import type { Fields } from '#model/fields.ts';
-import { ownName } from '#model/http-shape.ts';
 import { fitInput } from '#model/input.ts';
 import { fitsIn, isObject, type JsonObject } from '#model/json.ts';
 import { INPUT_BYTES } from '#model/limits.ts';
@@ -8,6 +7,7 @@ import { matchName } from '#model/names.ts';
 import { nestsTooDeep } from '#model/nesting.ts';
 import { bodyOf } from './body.ts';
 import { type Pair, readFields } from './body-fields.ts';
+import { ownName } from './http-shape.ts';
 import type { Request } from './request.ts';
 import { badInput, refusal, tooLarge } from './response.ts';
 

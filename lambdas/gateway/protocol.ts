@@ -1,6 +1,6 @@
-import { answerBody } from '#model/http-shape.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Process } from '#model/manifest.ts';
+import { answerBody } from './http-shape.ts';
 import { readInput } from './input.ts';
 import type { Request } from './request.ts';
 import { type Headers, type HttpError, json, jsonError, type Response } from './response.ts';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { compileConnection } from '#connections/connection.ts';
 import { compileConnector } from '#connections/service/connector/connector.ts';
 import { diskHost, type Host } from '#loader/host.ts';
-import { type Definition, type Kind, loadDefinitions } from '#loader/load.ts';
+import { type Definition, type DefinitionKind, loadDefinitions } from '#loader/load.ts';
 import { isError, markingTests, type Problem } from '#loader/problems/problem.ts';
 import { localEnvironmentsOf, type Project, readProject } from '#loader/project.ts';
 import { Registry } from '#loader/registry.ts';
@@ -55,7 +55,7 @@ function compilePass(
   const found: Problem[] = [];
   const definitions = loadDefinitions(path.resolve(dir), host, found);
   const project = readProject(definitions, environment, deployed);
-  const ofKind = (...kinds: Kind[]): Definition[] => definitions.filter(({ kind }) => kinds.includes(kind));
+  const ofKind = (...kinds: DefinitionKind[]): Definition[] => definitions.filter(({ kind }) => kinds.includes(kind));
   const uses = new Map<FunctionId, Map<string, Use>>();
 
   const lookups = Object.fromEntries(

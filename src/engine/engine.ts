@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Failure } from '#model/fault.ts';
 import { fitsIn, type Json } from '#model/json.ts';
 import { STATE_BYTES } from '#model/limits.ts';
-import { DEEPEST_DATA, nestsTooDeep } from '#model/nesting.ts';
+import { MAX_DATA_DEPTH, nestsTooDeep } from '#model/nesting.ts';
 import type { Execution, ExecutionId, HistoryStep } from '#platform/machines.ts';
 import type { Platform } from '#platform/platform.ts';
 import { realClock } from './clock.ts';
@@ -188,7 +188,7 @@ export class Engine {
 /** Refuses what no state could hold. */
 function checked(value: Json): Json {
   if (nestsTooDeep(value))
-    throw new EngineRefusal('ValidationException', `The data nests more than ${DEEPEST_DATA} deep.`);
+    throw new EngineRefusal('ValidationException', `The data nests more than ${MAX_DATA_DEPTH} deep.`);
   if (fitsIn(value, STATE_BYTES)) return value;
   throw new EngineRefusal(
     'ValidationException',

@@ -1,12 +1,12 @@
 import type { Readable } from 'node:stream';
 import type { EventBridgeEvent } from 'aws-lambda';
-import type { Definition, Mode } from '#model/asl.ts';
+import type { MachineDefinition, Mode } from '#model/asl.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { HistoryStep, StatusChange } from '#platform/machines.ts';
 import type { Clock } from './clock.ts';
 
 export interface Machine {
-  readonly definition: Definition;
+  readonly definition: MachineDefinition;
   readonly mode: Mode;
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { lintMachine } from '#compiler/asl/lint.ts';
-import type { Definition } from '#model/asl.ts';
+import type { MachineDefinition } from '#model/asl.ts';
 import type { EngineOptions, Machine } from './options.ts';
 import { EngineRefusal } from './refusal.ts';
 
@@ -12,7 +12,7 @@ export interface Program extends Machine {
 /** Finds machines by name, and checks each definition once. */
 export class Programs {
   readonly #machines: Pick<EngineOptions, 'machine'>;
-  readonly #checked = new WeakMap<Definition, Program>();
+  readonly #checked = new WeakMap<MachineDefinition, Program>();
 
   constructor(machines: Pick<EngineOptions, 'machine'>) {
     this.#machines = machines;

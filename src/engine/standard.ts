@@ -1,4 +1,4 @@
-import type { Definition } from '#model/asl.ts';
+import type { MachineDefinition } from '#model/asl.ts';
 import type { Failure } from '#model/fault.ts';
 import { DAY_MS } from '#model/time.ts';
 import type { ExecutionId } from '#platform/machines.ts';
@@ -106,7 +106,7 @@ export class StandardExecutions {
 
   async takeOverOrphans(): Promise<void> {
     for (const dead of this.table.owners().filter((owner) => !this.owner.lives(owner))) {
-      const definitions = new Map<string, Definition>();
+      const definitions = new Map<string, MachineDefinition>();
       const { rows, events } = await this.#committer.request(() => {
         const owner = this.owner.claim();
         const rows = this.table.takeOver(dead, owner);
@@ -115,7 +115,7 @@ export class StandardExecutions {
         return { rows, events: this.#outbox.takeOver(dead, owner) };
       });
       for (const event of events) this.#background(this.#courier.deliver(event));
-      for (const row of rows) this.#drive(row, definitions.get(row.definition) as Definition, true);
+      for (const row of rows) this.#drive(row, definitions.get(row.definition) as MachineDefinition, true);
     }
   }
 
@@ -150,7 +150,7 @@ export class StandardExecutions {
     throw new EngineRefusal('ExecutionDoesNotExist', `"${id.machine}" has no Standard execution "${id.name}".`);
   }
 
-  #drive(row: Row, flow: Definition, resumed: boolean): void {
+  #drive(row: Row, flow: MachineDefinition, resumed: boolean): void {
     // The next engine takes it over.
     if (this.#closing) return;
     const storage = new Lease(row.key, this.#sql, this.#committer);
@@ -158,7 +158,7 @@ export class StandardExecutions {
     this.#background(this.#run(row, flow, storage, resumed));
   }
 
-  async #run(row: Row, flow: Definition, storage: Lease, resumed: boolean): Promise<void> {
+  async #run(row: Row, flow: MachineDefinition, storage: Lease, resumed: boolean): Promise<void> {
     const { machine, name, startedAt, redrives } = row;
     const visits = resumed ? storage.visits('') : [];
     const outcome = await interpret(

@@ -7,14 +7,14 @@ import type { Host } from './host.ts';
 import { parse } from './parse.ts';
 import { reportPasted } from './pasted.ts';
 import { markingTests, type Problem } from './problems/problem.ts';
-import { reportSyntax } from './quoting.ts';
 import { definitionName } from './schemas.ts';
 import { Site } from './site.ts';
 import { SourceFile } from './source-file.ts';
 import { reportStructure } from './structure.ts';
-import { mendTraps } from './traps.ts';
+import { reportYamlError } from './yaml-errors.ts';
+import { fixYamlPitfalls } from './yaml-pitfalls.ts';
 
-export const KINDS = [
+export const DEFINITION_KINDS = [
   'project',
   'process',
   'taskflow',
@@ -25,11 +25,11 @@ export const KINDS = [
   'task',
   'test',
 ] as const;
-export type Kind = (typeof KINDS)[number];
+export type DefinitionKind = (typeof DEFINITION_KINDS)[number];
 
 /** One YAML document, as written. */
 export interface Definition {
-  readonly kind: Kind;
+  readonly kind: DefinitionKind;
   readonly name: string;
   readonly description?: string;
   /** All but `kind`, `name` and `description`. Absent if the document is too broken to read. */
@@ -40,7 +40,7 @@ export interface Definition {
 const MAX_MEGABYTES = 8;
 const PARSING = { merge: true, prettyErrors: false, uniqueKeys: false, logLevel: 'error' } as const;
 
-const head = z.object({ kind: z.enum(KINDS), name: definitionName, description: z.string().optional() });
+const head = z.object({ kind: z.enum(DEFINITION_KINDS), name: definitionName, description: z.string().optional() });
 const testHead = head.extend({ name: z.string().min(1) });
 
 export function loadDefinitions(dir: string, host: Host, problems: Problem[]): Definition[] {
@@ -83,10 +83,10 @@ function read(document: Document, site: Site): Definition[] {
   const [error] = document.errors;
   if (reportPasted(document, site.file) || reportStructure(document, site.file)) return outline(document, site);
   if (error) {
-    reportSyntax(site.file, error);
+    reportYamlError(site.file, error);
     return outline(document, site);
   }
-  mendTraps(document, site.file);
+  fixYamlPitfalls(document, site.file);
   let written: unknown;
   try {
     written = document.toJS();

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Environment, Manifest } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import { LOCAL, prefixOf } from '#model/resources.ts';
-import { environmentSchema } from './environment.ts';
+import { environmentSchema } from './environment-schema.ts';
 import type { Definition } from './load.ts';
 import { parse } from './parse.ts';
 import { secretRef, timezone } from './schemas.ts';

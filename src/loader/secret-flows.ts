@@ -3,7 +3,7 @@ import { ANY, type Field, type Fields } from '#model/fields.ts';
 import { holdsSecret, mapMembers, withSecrets } from '#model/secret-fields.ts';
 
 /** A process or a task. */
-export interface Owner {
+export interface FieldOwner {
   readonly kind: 'process' | 'taskflow' | 'task';
   readonly name: string;
 }
@@ -24,14 +24,14 @@ export class SecretFlows {
   }
 
   /** The declared type of a field such as `temp.login`, with the secrets that it is given. */
-  typeOf(owner: Owner, name: string, declared: Field): Field {
+  typeOf(owner: FieldOwner, name: string, declared: Field): Field {
     return this.assigned.size === 0
       ? declared
       : (this.assigned.get(keyOf(owner, name)) ?? []).reduce(withSecrets, declared);
   }
 
   /** The same for all the fields of a group such as `output`. */
-  fieldsOf(owner: Owner, group: string, declared: Fields): Fields {
+  fieldsOf(owner: FieldOwner, group: string, declared: Fields): Fields {
     const typed = Object.entries(declared).map(([name, field]) => [
       name,
       this.typeOf(owner, `${group}.${name}`, field),
@@ -40,33 +40,33 @@ export class SecretFlows {
   }
 
   /** The input is sealed when a run starts, so its type counts as read. */
-  inputOf(owner: Owner, declared: Fields): Fields {
+  inputOf(owner: FieldOwner, declared: Fields): Fields {
     for (const name of Object.keys(declared)) this.noteRead(owner, `input.${name}`);
     return this.fieldsOf(owner, 'input', declared);
   }
 
-  noteRead(owner: Owner, name: string): void {
+  noteRead(owner: FieldOwner, name: string): void {
     this.read.add(keyOf(owner, name));
   }
 
-  noteAssigned(owner: Owner, name: string, declared: Field, value: Field): void {
+  noteAssigned(owner: FieldOwner, name: string, declared: Field, value: Field): void {
     if (holdsSecret(value)) this.add(owner, name, declared, undeclared(value));
   }
 
   /** The run's input is passed to a field that is declared secret, so it has to be sealed from the start. */
-  declareInput(owner: Owner, name: string, declared: Field, target: Field): void {
+  declareInput(owner: FieldOwner, name: string, declared: Field, target: Field): void {
     this.add(owner, name, declared, target);
   }
 
   /** `given` is the type of the `with` of a step that starts `owner`. */
-  noteArguments(owner: Owner & { readonly input: Fields }, given: Field): void {
+  noteArguments(owner: FieldOwner & { readonly input: Fields }, given: Field): void {
     for (const [written, value] of Object.entries(given.fields ?? {})) {
       const input = Object.entries(owner.input).find(([name]) => name.toLowerCase() === written.toLowerCase());
       if (input) this.noteAssigned(owner, `input.${input[0]}`, input[1], value);
     }
   }
 
-  private add(owner: Owner, name: string, declared: Field, value: Field): void {
+  private add(owner: FieldOwner, name: string, declared: Field, value: Field): void {
     const key = keyOf(owner, name);
     const known = this.typeOf(owner, name, declared);
     const earlier = this.assigned.get(key) ?? [];
@@ -77,7 +77,7 @@ export class SecretFlows {
   }
 }
 
-function keyOf({ kind, name }: Owner, field: string): string {
+function keyOf({ kind, name }: FieldOwner, field: string): string {
   return `${kind === 'task'} ${name} ${field.toLowerCase()}`;
 }
 

@@ -3,7 +3,7 @@ import { isObject } from '#model/json.ts';
 import { getNamed } from '#model/names.ts';
 
 /** A map with its keys under their own names. A synonym beside the key that it stands for stays, and so is refused. */
-export function respelt(written: unknown, synonyms: Readonly<Record<string, string>>): unknown {
+export function resolveSynonyms(written: unknown, synonyms: Readonly<Record<string, string>>): unknown {
   if (!isObject(written)) return written;
   const own = new Map(Object.entries(synonyms).filter(([, key]) => !Object.hasOwn(written, key)));
   return Object.fromEntries(Object.entries(written).map(([key, value]) => [own.get(key) ?? key, value]));

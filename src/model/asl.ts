@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from './json.ts';
 
 /** The part of the Amazon States Language that goes with JSONata. A string `{% … %}` is an expression. */
-export interface Definition extends Flow {
+export interface MachineDefinition extends Flow {
   QueryLanguage?: 'JSONata';
   Comment?: string;
   TimeoutSeconds?: number;

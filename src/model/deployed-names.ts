@@ -1,5 +1,5 @@
 import type { Manifest } from './manifest.ts';
-import { likeness } from './resources.ts';
+import { uniqueName } from './resources.ts';
 
 /** The names of what an environment has one of. They are fixed, so that commands need not look them up. */
 export interface DeployedNames {
@@ -21,8 +21,8 @@ const BUCKET_STEM = 35;
 
 export function deployedNames({ prefix, environment }: Pick<Manifest, 'prefix' | 'environment'>): DeployedNames {
   const plain = prefix.replace(/[^A-Za-z0-9-]/g, '-').replace(/^[^A-Za-z]/, 'x$&');
-  const stack = likeness(prefix, plain, STACK_STEM);
-  const stem = likeness(prefix, plain.toLowerCase(), BUCKET_STEM);
+  const stack = uniqueName(prefix, plain, STACK_STEM);
+  const stem = uniqueName(prefix, plain.toLowerCase(), BUCKET_STEM);
   return {
     stack,
     // No environment's name has a capital, so this is never another project's stack.

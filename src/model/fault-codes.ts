@@ -60,12 +60,12 @@ export const AWS_ERRORS: Partial<Record<FaultCode, readonly string[]>> = {
 };
 
 /** What a Distributed Map fails with, whatever the fault of its round was. */
-export const ROUND_FAILED = 'States.ExceedToleratedFailureThreshold';
+export const ITERATION_FAILED = 'States.ExceedToleratedFailureThreshold';
 
 const HTTP_CODES = Array.from({ length: 200 }, (_, index): FaultCode => `Http.${400 + index}`);
 
 export const FAULT_CODES: readonly FaultCode[] = [...(Object.keys(FAULTS) as FaultCode[]), ...HTTP_CODES];
 
-export function isPassing(code: string): boolean {
+export function isTransient(code: string): boolean {
   return /^Http\.(408|429|5\d\d)$/.test(code) || own<FaultKind>(FAULTS, code)?.passing === true;
 }

@@ -12,10 +12,10 @@ export type Portable =
   /** A field, or what is in it under these names. */
   | { readonly kind: 'path'; readonly field: string; readonly members: readonly string[] }
   | { readonly kind: 'convert'; readonly value: Portable; readonly to: Field; readonly label: string }
-  | ({ readonly kind: 'formula' } & Query);
+  | ({ readonly kind: 'formula' } & FormulaQuery);
 
 /** A formula that needs XQuery itself. */
-export interface Query {
+export interface FormulaQuery {
   readonly formula: string;
   /** The fields that it reads. */
   readonly types: Fields;
@@ -28,7 +28,7 @@ export interface Query {
 }
 
 /** To `evaluate`. */
-export interface EvaluatePayload extends StepPayload, Query {
+export interface EvaluatePayload extends StepPayload, FormulaQuery {
   /** The values of the fields in `types`. */
   readonly fields: JsonObject;
   /** The machine's time, for a formula that asks for it. */

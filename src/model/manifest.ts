@@ -1,4 +1,4 @@
-import type { Definition, Mode } from './asl.ts';
+import type { MachineDefinition, Mode } from './asl.ts';
 import type { ConnectionSpec } from './connection.ts';
 import type { Fields } from './fields.ts';
 import type { Json, JsonObject } from './json.ts';
@@ -18,7 +18,7 @@ export interface Build {
 
 export interface Machine {
   readonly mode: Mode;
-  readonly definition: Definition;
+  readonly definition: MachineDefinition;
   /** The functions that its Task states invoke. */
   readonly functions: readonly FunctionId[];
   /** By state name. Absent for a task's machine. */

@@ -1,5 +1,5 @@
 import type { Json } from './json.ts';
-import { DEEPEST_DATA, nestsTooDeep } from './nesting.ts';
+import { MAX_DATA_DEPTH, nestsTooDeep } from './nesting.ts';
 
 /** A double holds every number of up to 15 digits whose exponent has at most two. */
 const MAYBE_INEXACT = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
@@ -10,8 +10,8 @@ export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 /** `JSON.parse`, with its errors, except that a number that a double cannot hold becomes text, digit for digit. */
 export function parseJson(text: string): Json {
   const plain: Json = JSON.parse(text);
-  if (text.length > 2 * DEEPEST_DATA && nestsTooDeep(plain))
-    throw new SyntaxError(`It nests more than ${DEEPEST_DATA} deep`);
+  if (text.length > 2 * MAX_DATA_DEPTH && nestsTooDeep(plain))
+    throw new SyntaxError(`It nests more than ${MAX_DATA_DEPTH} deep`);
   if (!MAYBE_INEXACT.test(text)) return plain;
   let inText = false;
   const quoted = text.replace(QUOTE_ESCAPE_OR_NUMBER, (token) => {

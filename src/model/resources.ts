@@ -53,11 +53,11 @@ export function machineName(prefix: string, name: string, mode: Mode): string {
 /** `name` if AWS takes it as it is; else a likeness of it. */
 export function awsName(name: string, maxLength: number): string {
   // A machine that logs may not have even a dot in its name.
-  return likeness(name, name.replace(/[^\w-]/g, '_'), maxLength);
+  return uniqueName(name, name.replace(/[^\w-]/g, '_'), maxLength);
 }
 
 /** A name that had to be changed or cut ends in a hash of the original, so that different names stay different. */
-export function likeness(name: string, allowed: string, maxLength: number): string {
+export function uniqueName(name: string, allowed: string, maxLength: number): string {
   if (allowed === name && name.length <= maxLength) return name;
   return `${allowed.slice(0, maxLength - 9)}-${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
 }

@@ -1,5 +1,5 @@
 import { type Failure, type Fault, toFailure, toFault } from '#model/fault.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { isObject } from '#model/json.ts';
 import type { Execution, Machines } from '#platform/machines.ts';
 
@@ -18,7 +18,7 @@ async function withoutStep(machines: Machines, execution: Execution): Promise<Fa
   if (status === 'TIMED_OUT') return { code: 'Timeout', reason: 'The run took longer than its timeout.', detail: null };
   // A stop from the AWS console has whatever error its user typed, or none.
   if (status === 'ABORTED') return toFault(failure.error === 'Run.Stopped' ? failure : stopping());
-  if (failure.error === ROUND_FAILED) return toFault((await machines.roundFailure(execution)) ?? failure);
+  if (failure.error === ITERATION_FAILED) return toFault((await machines.roundFailure(execution)) ?? failure);
   return toFault(failure);
 }
 

@@ -2,7 +2,7 @@ import { isDiverted } from '#compiler/asl/diversions.ts';
 import { CALLEE } from '#compiler/test/model.ts';
 import { CommandError } from '#model/command.ts';
 import { type Fault, toFault } from '#model/fault.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';
 import type { Build } from '#model/manifest.ts';
 import type { MachineInput } from '#model/payloads.ts';
@@ -61,7 +61,7 @@ function exchangesOf(steps: readonly HistoryStep[], end: Fault | undefined, { ma
 
   for (const step of steps) {
     const { sent, received = null, failure, status, attempts } = step;
-    if (status === 'FAILED' && failure?.error === ROUND_FAILED) failLoop(end);
+    if (status === 'FAILED' && failure?.error === ITERATION_FAILED) failLoop(end);
     if (!isObject(sent)) continue;
     // What a step was cut short by is not in its record. To the step, no answer came in time.
     const cut = status === 'ABORTED' ? { code: 'Timeout', reason: 'It was cut short.', detail: null } : undefined;

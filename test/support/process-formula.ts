@@ -4,7 +4,7 @@ import { Evaluator } from '#engine/jsonata/evaluator.ts';
 import { formatProblem } from '#loader/problems/problem.ts';
 import { Site } from '#loader/site.ts';
 import { SourceFile } from '#loader/source-file.ts';
-import { mendTraps } from '#loader/traps.ts';
+import { fixYamlPitfalls } from '#loader/yaml-pitfalls.ts';
 import { ANY } from '#model/fields.ts';
 import { checkFormula } from '#xquery/check/check.ts';
 import { record, variable } from '#xquery/check/expression.ts';
@@ -23,7 +23,7 @@ export function written(yaml) {
   const problems = [];
   const file = new SourceFile('main.yaml', yaml, problems);
   const document = parseDocument(yaml, { lineCounter: file.lines });
-  mendTraps(document, file);
+  fixYamlPitfalls(document, file);
   return { value: document.toJS().value, site: new Site(file, document, ['value']), problems };
 }
 

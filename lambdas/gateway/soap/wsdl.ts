@@ -1,7 +1,7 @@
 import { escapeXml } from '#formats/xml/write.ts';
 import { ANY, type Field, type Fields } from '#model/fields.ts';
 import type { Manifest, Process } from '#model/manifest.ts';
-import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS } from '#model/replies.ts';
+import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS } from '../reply-fields.ts';
 import { COMMON_NAMESPACE, soapNames } from './names.ts';
 
 const XSD_TYPES = {

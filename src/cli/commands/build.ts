@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { buildProject } from '#host/project.ts';
+import { openApi } from '#lambdas/gateway/openapi.ts';
 import type { Build } from '#model/manifest.ts';
-import { openApi } from '#model/openapi.ts';
 import { plural } from '#model/words.ts';
 import type { Command } from '../command.ts';
 

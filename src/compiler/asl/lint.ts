@@ -1,4 +1,4 @@
-import type { Definition, Flow, Mode, Results, State } from '#model/asl.ts';
+import type { Flow, MachineDefinition, Mode, Results, State } from '#model/asl.ts';
 import { byteSize } from '#model/json.ts';
 import { lintShape } from './lint/shape.ts';
 import { lintState } from './lint/state.ts';
@@ -9,7 +9,7 @@ const VARIABLE = /^\p{ID_Start}\p{ID_Continue}{0,79}$/u;
 
 interface Surroundings {
   readonly mode: Mode;
-  readonly language: Definition['QueryLanguage'];
+  readonly language: MachineDefinition['QueryLanguage'];
   /** The variables that the flows around this one assign. */
   readonly outer: ReadonlySet<string>;
   /** Those of them that are beyond the edge of a Distributed Map. */
@@ -20,7 +20,7 @@ interface Surroundings {
 }
 
 /** What AWS would refuse in a machine, or what cannot work in it: one sentence for each mistake. */
-export function lintMachine(definition: Definition, mode: Mode): string[] {
+export function lintMachine(definition: MachineDefinition, mode: Mode): string[] {
   const misshapen = lintShape(definition);
   if (misshapen.length > 0) return misshapen;
   const mistakes = lintFlow(definition, {

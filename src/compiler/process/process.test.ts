@@ -22,7 +22,7 @@ describe('one mistake gives one problem', () => {
     ['invalid-value', 'anonymus', 'Did you mean "anonymous"?', 'access: anonymus\nsteps: []'],
     ['invalid-value', 'string', 'Did you mean "text"?', 'input: { a: string }\nsteps: []'],
     [
-      'invalid-value',
+      'value-mismatch',
       'file',
       'region is required',
       'input: { region: { type: text, required: true } }\ntriggers: [{ file: { connection: Inbox } }]\nsteps: []\n---\n{ kind: connection, name: Inbox, type: files }',

@@ -2,7 +2,7 @@ import { readFields } from '#loader/fields.ts';
 import { parse } from '#loader/parse.ts';
 import type { Readable } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
-import type { Definition, Mode } from '#model/asl.ts';
+import type { MachineDefinition, Mode } from '#model/asl.ts';
 import { byteSize } from '#model/json.ts';
 import { ANSWER_SECONDS } from '#model/limits.ts';
 import type { Machine, Process } from '#model/manifest.ts';
@@ -106,8 +106,13 @@ function readRoute(route: NonNullable<Process['route']>, { access, input }: Head
   return { ...route, path };
 }
 
-function toMachine({ flow, ends, machine, steps }: Lowered, mode: Mode, site: Site, top: Partial<Definition>): Machine {
-  const definition: Definition = JSON.parse(JSON.stringify({ QueryLanguage: 'JSONata', ...top, ...flow }));
+function toMachine(
+  { flow, ends, machine, steps }: Lowered,
+  mode: Mode,
+  site: Site,
+  top: Partial<MachineDefinition>,
+): Machine {
+  const definition: MachineDefinition = JSON.parse(JSON.stringify({ QueryLanguage: 'JSONata', ...top, ...flow }));
   const bytes = byteSize(definition);
   if (bytes > DEFINITION_BYTES) site.at('name').report('too-many-steps', { kilobytes: Math.ceil(bytes / 1024) });
   for (const loop of mode === 'STANDARD' && ends ? machine.longLoops : []) loop.site.reportKey('history-limit', loop);

@@ -1,11 +1,11 @@
 import type { Retrier } from '#model/asl.ts';
-import { FAULT_CODES, isPassing } from '#model/fault-codes.ts';
+import { FAULT_CODES, isTransient } from '#model/fault-codes.ts';
 import { errorNames } from '../asl/faults.ts';
 import type { CommonKeys } from '../steps/step.ts';
 
 type Retry = NonNullable<CommonKeys['retry']>;
 
-export const PASSING = FAULT_CODES.filter(isPassing);
+export const PASSING = FAULT_CODES.filter(isTransient);
 
 /** For what is safe to repeat and has no `retry` of its own. Of the 5xx, it takes those that servers really send. */
 const UNASKED: Retry = {

@@ -1,4 +1,4 @@
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { TEXT } from '#model/fields.ts';
 import { around } from '#xquery/check/expression.ts';
 import { OVERFLOW } from '../asl/diversions.ts';
@@ -39,9 +39,9 @@ function catchersFor(state: string, raises: readonly string[], context: Context)
   let left = raises;
   // A loop whose failure has been caught cannot be resumed, so it is caught only for a handler that may want it.
   const wanted = ({ globs }: Handler): boolean => left.some((code) => code === ANY_CODE || matches(globs, code));
-  if (left.includes(ROUND_FAILED) && context.handlers.some(wanted)) {
-    left = left.filter((code) => code !== ROUND_FAILED);
-    catchers.push({ errors: [ROUND_FAILED], edge: edgeTo(roundFault(left, context)) });
+  if (left.includes(ITERATION_FAILED) && context.handlers.some(wanted)) {
+    left = left.filter((code) => code !== ITERATION_FAILED);
+    catchers.push({ errors: [ITERATION_FAILED], edge: edgeTo(roundFault(left, context)) });
   }
   for (const handler of context.handlers) {
     const { globs } = handler;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { KINDS, type Kind } from '#loader/load.ts';
+import { DEFINITION_KINDS, type DefinitionKind } from '#loader/load.ts';
 import { shortField } from '#loader/schemas.ts';
 import { mappingSchema } from '#mappings/check/mapping.ts';
 import { TYPE_NAMES } from '#model/fields.ts';
@@ -13,7 +13,7 @@ const ref = (name: string): JsonSchema => ({ $ref: `#/definitions/${name}` });
 /** The schema of one YAML document, for editors. It accepts all that `check` does, and knows no names across files. */
 export function definitionSchema(): JsonSchema {
   const forms = [
-    ...KINDS.flatMap((kind) => {
+    ...DEFINITION_KINDS.flatMap((kind) => {
       const { keys, types } = KIND_PARTS[kind];
       const head = { kind: z.literal(kind), ...HEAD_KEYS };
       const typed = ({ name, keys: own }: Part): Part => ({
@@ -26,7 +26,7 @@ export function definitionSchema(): JsonSchema {
     ...stepForms('mappingStep', MAPPING_STEP),
   ];
   const converted = toJsonSchema(Object.fromEntries(forms.map(({ name, keys }) => [name, z.strictObject(keys)])));
-  const choices = KINDS.map((kind) => ({ const: kind, description: KIND_PARTS[kind].means }));
+  const choices = DEFINITION_KINDS.map((kind) => ({ const: kind, description: KIND_PARTS[kind].means }));
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'Stepgate definition',
@@ -34,7 +34,7 @@ export function definitionSchema(): JsonSchema {
     type: ['object', 'null'],
     required: ['kind', 'name'],
     properties: { kind: { oneOf: choices } },
-    allOf: KINDS.map((kind) => where('kind', kind, kindSchema(kind))),
+    allOf: DEFINITION_KINDS.map((kind) => where('kind', kind, kindSchema(kind))),
     definitions: {
       ...(converted.definitions as Record<string, JsonSchema>),
       ...Object.fromEntries(
@@ -83,7 +83,7 @@ function stepForms(prefix: string, { shared, kinds }: { shared: z.ZodRawShape; k
   return kinds.map(({ name, keys }) => ({ name: `${prefix}.${name}`, keys: { ...keys, ...shared } }));
 }
 
-function kindSchema(kind: Kind): JsonSchema {
+function kindSchema(kind: DefinitionKind): JsonSchema {
   const names = KIND_PARTS[kind].types?.map(({ name }) => name);
   if (!names) return ref(kind);
   const typed = names.map((name) => where('type', name, ref(`${kind}.${name}`)));

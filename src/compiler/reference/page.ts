@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import { KINDS, type Kind } from '#loader/load.ts';
+import { DEFINITION_KINDS, type DefinitionKind } from '#loader/load.ts';
 import { CATALOGUE } from '#loader/problems/catalogue.ts';
 import { longField } from '#loader/schemas.ts';
-import { FAULTS, isPassing } from '#model/fault-codes.ts';
+import { FAULTS, isTransient } from '#model/fault-codes.ts';
 import { TYPE_NAMES } from '#model/fields.ts';
 import { answerSchema } from '../test/schema.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
@@ -18,7 +18,7 @@ export function referencePage(): string {
     '## Definitions',
     'Each has a `kind`, and:',
     keyTable(HEAD_KEYS),
-    ...KINDS.flatMap(kindSection),
+    ...DEFINITION_KINDS.flatMap(kindSection),
     '### The long form of a field',
     `A field type is one of ${TYPE_NAMES.map((name) => `\`${name}\``).join(', ')}.`,
     keyTable(longField.shape),
@@ -31,7 +31,7 @@ export function referencePage(): string {
     table(
       ['code', 'passing', 'means'],
       [
-        ...Object.entries(FAULTS).map(([code, { means }]) => [`\`${code}\``, isPassing(code) ? 'yes' : '', means]),
+        ...Object.entries(FAULTS).map(([code, { means }]) => [`\`${code}\``, isTransient(code) ? 'yes' : '', means]),
         [
           '`Http.<status>`',
           '408, 429, 5xx',
@@ -50,9 +50,9 @@ export function referencePage(): string {
   ].join('\n\n')}\n`;
 }
 
-function kindSection(kind: Kind): string[] {
+function kindSection(kind: DefinitionKind): string[] {
   const { means, keys, types = [] } = KIND_PARTS[kind];
-  const twin = KINDS.find((other) => KIND_PARTS[other].keys === keys);
+  const twin = DEFINITION_KINDS.find((other) => KIND_PARTS[other].keys === keys);
   return [
     `### \`kind: ${kind}\``,
     means,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CONNECTION_TYPES } from '#connections/connection.ts';
 import { connectorSchema } from '#connections/service/connector/connector.ts';
 import { environmentsKey } from '#loader/environments.ts';
-import type { Kind } from '#loader/load.ts';
+import type { DefinitionKind } from '#loader/load.ts';
 import { projectSchema } from '#loader/project.ts';
 import { stepHead } from '#mappings/check/flow.ts';
 import { mappingSchema } from '#mappings/check/mapping.ts';
@@ -38,7 +38,7 @@ export const HEAD_KEYS = {
   description: z.string().optional().describe('What it is for.'),
 };
 
-export const KIND_PARTS: Readonly<Record<Kind, KindPart>> = {
+export const KIND_PARTS: Readonly<Record<DefinitionKind, KindPart>> = {
   project: { means: 'The settings of the whole project.', keys: projectSchema.shape },
   process: { means: 'Steps that answer with output fields.', keys: processSchema.shape },
   taskflow: { means: 'A process that answers with a RunId at once.', keys: processSchema.shape },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { secretRef, textOrSecret } from '#loader/schemas.ts';
-import { respelt } from '#loader/synonyms.ts';
+import { resolveSynonyms } from '#loader/synonyms.ts';
 import { isObject } from '#model/json.ts';
 import type { Auth, ClientCertificate } from '#model/service.ts';
 import { headerName } from './connector/schema.ts';
@@ -56,10 +56,11 @@ const oauth2 = z.strictObject({
 
 /** Also as OpenAPI spells a key's place: `name` and `in`. */
 function inOwnWords(written: unknown): unknown {
-  if (!isObject(written) || written.type !== 'apiKey') return respelt(written, { username: 'user', scopes: 'scope' });
+  if (!isObject(written) || written.type !== 'apiKey')
+    return resolveSynonyms(written, { username: 'user', scopes: 'scope' });
   const { in: place = 'header', ...keys } = written;
   const isPlaced = (place === 'header' || place === 'query') && 'name' in keys;
-  return isPlaced ? respelt(keys, { name: place, value: 'key' }) : respelt(written, { value: 'key' });
+  return isPlaced ? resolveSynonyms(keys, { name: place, value: 'key' }) : resolveSynonyms(written, { value: 'key' });
 }
 
 export const authSchema: z.ZodType<Auth> = z.preprocess(

@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { FaultError } from '#model/fault.ts';
-import { isPassing } from '#model/fault-codes.ts';
+import { isTransient } from '#model/fault-codes.ts';
 import { isObject } from '#model/json.ts';
 import type { OAuth2 } from '#model/service.ts';
 import { exchange, type HttpRequest } from './http.ts';
@@ -50,7 +50,7 @@ export class Tokens {
     const server = `The token server ${request.url.host}`;
     if (reply.status >= 300) {
       const { said, detail } = describeStatus(reply, secrecy);
-      if (isPassing(`Http.${reply.status}`)) {
+      if (isTransient(`Http.${reply.status}`)) {
         throw new FaultError(`Http.${reply.status}`, `${server} answered ${said}`, detail);
       }
       throw new FaultError('Auth.Failed', `${server} refused the login with ${said}`, detail);

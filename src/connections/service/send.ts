@@ -1,5 +1,5 @@
 import { FaultError } from '#model/fault.ts';
-import { isPassing } from '#model/fault-codes.ts';
+import { isTransient } from '#model/fault-codes.ts';
 import type { Field } from '#model/fields.ts';
 import type { ServiceAction, ServiceSpec } from '#model/service.ts';
 import type { Redactor } from '#runs/redactor.ts';
@@ -66,14 +66,14 @@ export async function send(
       const reply = await (inStep
         ? follow(request, line, signal)
         : withinTime(timeoutSeconds, signal, (limited) => follow(request, line, limited)));
-      if (accepts(accept, reply.status) || !isPassing(`Http.${reply.status}`)) return reply;
+      if (accepts(accept, reply.status) || !isTransient(`Http.${reply.status}`)) return reply;
       // A 429 says that nothing was done. No other status promises that.
       const asked = repeatable || reply.status === 429 ? retryAfter(reply) : undefined;
       const affordable = stepEnds === undefined ? LONGEST_WAIT_MS : stepEnds - Date.now();
       if (asked !== undefined) delay = attempt <= WAITS && asked < affordable ? asked : undefined;
       if (delay === undefined) return reply;
     } catch (error) {
-      if (delay === undefined || !(error instanceof FaultError && isPassing(error.fault.code))) throw error;
+      if (delay === undefined || !(error instanceof FaultError && isTransient(error.fault.code))) throw error;
     }
     await pause(delay, signal);
   }

@@ -1,5 +1,5 @@
 import { firstCaller } from '#host/local/server/sample-urls.ts';
-import { underCallersNames } from '#model/http-shape.ts';
+import { underCallersNames } from '#lambdas/gateway/http-shape.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Manifest, Process } from '#model/manifest.ts';
 

@@ -1,11 +1,11 @@
 import path from 'node:path';
 import type { Compilation } from '#compiler/compile.ts';
-import type { Definition, Kind } from '#loader/load.ts';
+import type { Definition, DefinitionKind } from '#loader/load.ts';
 import type { Problem } from '#loader/problems/problem.ts';
 import { usersOf } from './uses.ts';
 
 export interface Named {
-  readonly kind: Kind;
+  readonly kind: DefinitionKind;
   readonly name: string;
 }
 

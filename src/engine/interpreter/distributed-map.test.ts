@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { RESOURCES } from '#model/asl.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { executionId } from '#platform/machines.ts';
 import { call, distributed, ID, machine, named, pass, testEngine } from '#test/support/engine.ts';
 
@@ -76,7 +76,7 @@ test('tells the failure of a round within a round, to the execution and to the r
   });
   const functions = { f: refusing(2), who: (arn) => ids.push(executionId(arn)) };
   const { engine, run } = testEngine(machine({ M }), { functions });
-  expect((await run([0])).failure.error).toBe(ROUND_FAILED);
+  expect((await run([0])).failure.error).toBe(ITERATION_FAILED);
   expect([engine.roundFailure(ID).error, engine.roundFailure(ids[0]).error]).toEqual(['Bad', 'Bad']);
 });
 
@@ -97,6 +97,6 @@ test.each([
 test('Express rounds that have begun run to their end when another fails', async () => {
   const M = distributed({ A: call('a'), W: { Type: 'Wait', Seconds: 5 }, B: call('b') }, {}, 'EXPRESS');
   const { run, calls } = testEngine(machine({ M }), { functions: { a: refusing(2) } });
-  expect((await run([1, 2])).failure.error).toBe(ROUND_FAILED);
+  expect((await run([1, 2])).failure.error).toBe(ITERATION_FAILED);
   expect(calls).toContainEqual(['b', 1]);
 });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { MapState } from '#model/asl.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import type { Json } from '#model/json.ts';
 import { CANCELLED } from './cancellation.ts';
 import { StateFailure } from './failure.ts';
@@ -30,7 +30,7 @@ export async function runDistributedMap(state: MapState, step: Step): Promise<Js
   if (roundFailure) run.storage.saveRoundFailure(step.execution.id, roundFailure);
   await step.thread.cancellation.race(run.storage.committed());
   const written = state.ResultWriter && (await writeResults(state.ResultWriter, step, run));
-  if (failed) throw new StateFailure(ROUND_FAILED, 'The specified tolerated failure threshold was exceeded');
+  if (failed) throw new StateFailure(ITERATION_FAILED, 'The specified tolerated failure threshold was exceeded');
 
   attempt.result = written ?? gatherResults(step, run);
   step.save();
@@ -83,7 +83,7 @@ async function toleratedFailures(state: MapState, step: Step, items: Items): Pro
 }
 
 async function causeOf({ failure, index }: Round, run: MapRun): Promise<Round['failure']> {
-  if (failure?.error !== ROUND_FAILED) return failure;
+  if (failure?.error !== ITERATION_FAILED) return failure;
   await run.storage.committed();
   return run.storage.roundFailure(run.roundId(index)) ?? failure;
 }

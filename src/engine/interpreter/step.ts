@@ -2,7 +2,7 @@ import { expressionIn } from '#compiler/asl/lint/syntax.ts';
 import type { Results } from '#model/asl.ts';
 import { fitsIn, type Json, type JsonObject } from '#model/json.ts';
 import { STATE_BYTES } from '#model/limits.ts';
-import { DEEPEST_DATA, nestsTooDeep } from '#model/nesting.ts';
+import { MAX_DATA_DEPTH, nestsTooDeep } from '#model/nesting.ts';
 import { ACCOUNT, executionArn, machineArn } from '../arns.ts';
 import type { LookUp } from '../jsonata/evaluator.ts';
 import { EXECUTION_INPUT } from '../jsonata/paths.ts';
@@ -99,7 +99,7 @@ export class Step {
   }
 
   checkSize(value: Json, did: string): void {
-    if (nestsTooDeep(value)) throw this.failure(TOO_LARGE, `It ${did} nested more than ${DEEPEST_DATA} deep.`);
+    if (nestsTooDeep(value)) throw this.failure(TOO_LARGE, `It ${did} nested more than ${MAX_DATA_DEPTH} deep.`);
     if (!fitsIn(value, STATE_BYTES)) throw this.tooLarge(did);
   }
 

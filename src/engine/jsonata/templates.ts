@@ -1,6 +1,6 @@
 import { expressionIn, stringsIn } from '#compiler/asl/lint/syntax.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { DEEPEST_DATA } from '#model/nesting.ts';
+import { MAX_DATA_DEPTH } from '#model/nesting.ts';
 import type { Evaluator, Expression, LookUp } from './evaluator.ts';
 
 /** An expression gave no value that JSON can hold. The message is worded as AWS words it. */
@@ -67,7 +67,7 @@ function replace(template: Json, values: Json[]): Json {
 
 /** A copy without jsonata's marks, which would make a stored array collapse like a sequence when it is next read. */
 function toJson(value: unknown, hole: Hole, depth: number = 0): Json {
-  if (depth > DEEPEST_DATA) throw new EvaluationError(hole.source, hole.field, 'returned data that nests too deep.');
+  if (depth > MAX_DATA_DEPTH) throw new EvaluationError(hole.source, hole.field, 'returned data that nests too deep.');
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : String(value);
   if (Array.isArray(value)) return value.map((item) => toJson(item, hole, depth + 1));
   if (isFunction(value)) throw new EvaluationError(hole.source, hole.field, 'returned an unsupported result type.');

@@ -1,4 +1,4 @@
-import type { Definition } from '#model/asl.ts';
+import type { MachineDefinition } from '#model/asl.ts';
 import type { Execution, ExecutionId, ExecutionStatus } from '#platform/machines.ts';
 import type { Answer, Outcome } from '../interpreter/storage.ts';
 import type { Program } from '../programs.ts';
@@ -39,8 +39,8 @@ export class Executions {
     return this.#sql.get('SELECT * FROM executions WHERE name = ? AND machine = ?', name, machine);
   }
 
-  definition(hash: string): Definition {
-    return this.#sql.json('SELECT definition AS json FROM definitions WHERE hash = ?', hash) as Definition;
+  definition(hash: string): MachineDefinition {
+    return this.#sql.json('SELECT definition AS json FROM definitions WHERE hash = ?', hash) as MachineDefinition;
   }
 
   /** Undefined if the name has been used. */

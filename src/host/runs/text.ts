@@ -1,6 +1,6 @@
 import { describeReport } from '#mappings/task/report/report.ts';
 import type { Fault } from '#model/fault.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { LOCAL } from '#model/resources.ts';
 import { plural } from '#model/words.ts';
@@ -80,7 +80,7 @@ function stepsText(steps: readonly RunStepReport[]): string {
     STEP_STATUS[step.status],
     formatDuration(step),
     placeText(step),
-    [step.attempts > 1 && `${step.attempts} attempts`, step.fault?.code.replace(ROUND_FAILED, 'a round failed')]
+    [step.attempts > 1 && `${step.attempts} attempts`, step.fault?.code.replace(ITERATION_FAILED, 'a round failed')]
       .filter(Boolean)
       .join(', '),
   ]);

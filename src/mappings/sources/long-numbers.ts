@@ -1,5 +1,5 @@
 import { invalidData } from '#formats/decode.ts';
-import { DEEPEST_DATA } from '#model/nesting.ts';
+import { MAX_DATA_DEPTH } from '#model/nesting.ts';
 import { exactNumber } from '#model/parse-json.ts';
 
 /** A string, or as much of one as is there; a bracket; a long number; or a number that the next piece may make longer. */
@@ -16,9 +16,9 @@ export async function* withLongNumbersQuoted(
   let deepest: number | undefined;
   function nest(bracket: string): string {
     // A list around the records does not count.
-    deepest ??= DEEPEST_DATA + Number(bracket === '[');
+    deepest ??= MAX_DATA_DEPTH + Number(bracket === '[');
     depth += '[{'.includes(bracket) ? 1 : -1;
-    if (depth > deepest) throw invalidData(file, undefined, `It nests more than ${DEEPEST_DATA} deep.`);
+    if (depth > deepest) throw invalidData(file, undefined, `It nests more than ${MAX_DATA_DEPTH} deep.`);
     return bracket;
   }
   for await (const piece of json) {

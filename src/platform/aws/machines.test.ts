@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { ID, named } from '#test/support/engine.ts';
 import { machinesContract } from '../machines.contract.ts';
 import { executionId } from '../machines.ts';
@@ -72,7 +72,7 @@ test('follows the latest Map Run down to the round that failed, also by timing o
     ListMapRuns: ({ executionArn }) => ({ mapRuns: mapRuns[executionArn] }),
     ListExecutions: ({ mapRunArn, statusFilter }) => ({ executions: rounds[`${mapRunArn} ${statusFilter}`] ?? [] }),
     DescribeExecution: ({ executionArn }) =>
-      executionArn === round ? { status: 'FAILED', error: ROUND_FAILED } : { status: 'TIMED_OUT' },
+      executionArn === round ? { status: 'FAILED', error: ITERATION_FAILED } : { status: 'TIMED_OUT' },
   });
   expect(await machines.roundFailure(ID)).toEqual({ error: 'States.Timeout' });
 });

@@ -16,7 +16,7 @@ import {
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import type { Failure } from '#model/fault.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { EXPRESS_SUFFIX } from '#model/resources.ts';
 import type { Execution, ExecutionId, ExecutionStatus, Machines } from '../machines.ts';
 import { AT_MOST_ONCE, despiteThrottling } from './at-most-once.ts';
@@ -96,7 +96,7 @@ async function roundFailure(client: SFNClient, executionArn: string): Promise<Fa
     const round = executions?.at(-1)?.executionArn;
     if (!round) continue;
     const failure = failureOf(await client.send(new DescribeExecutionCommand({ executionArn: round })));
-    return failure.error === ROUND_FAILED ? ((await roundFailure(client, round)) ?? failure) : failure;
+    return failure.error === ITERATION_FAILED ? ((await roundFailure(client, round)) ?? failure) : failure;
   }
   return undefined;
 }

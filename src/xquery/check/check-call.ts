@@ -5,16 +5,16 @@ import { ANY, type Field, INTEGER, listOf } from '#model/fields.ts';
 import { lookupNamed } from '#model/formula.ts';
 import { matchName, own } from '#model/names.ts';
 import { SIGNATURES } from '../syntax/functions.ts';
-import { type Call, EMPTY, type Syntax } from '../syntax/syntax.ts';
-import type { Mistakes } from './mistakes.ts';
+import { type CallSyntax, EMPTY, type Syntax } from '../syntax/syntax.ts';
+import type { FormulaProblems } from './problems.ts';
 import type { FormulaScope } from './scope.ts';
-import { either, isMoment, isNumeric, itemOf, NUMBER, typeOfValue } from './types.ts';
+import { either, isDateType, isNumeric, itemOf, NUMBER, typeOfValue } from './types.ts';
 
 const READS_OUTSIDE =
   /^(doc|json-doc|collection|unparsed-text|util:getCatalogResource|(file|http):|environment-variable)/;
 export const OPERATOR = /^([^a-z]+|div|idiv|mod|and|or|to|eq|ne|lt|le|gt|ge)$/i;
 
-export function checkCall({ name, args }: Call, scope: FormulaScope, mistakes: Mistakes): void {
+export function checkCall({ name, args }: CallSyntax, scope: FormulaScope, mistakes: FormulaProblems): void {
   const signature = own(SIGNATURES, name);
   if (signature && OPERATOR.test(name) && args.length === 2) return;
   const span = mistakes.locate(name);
@@ -37,7 +37,7 @@ function adviceFor(name: string): string {
 const constantOf = (syntax: Syntax | undefined): string | undefined =>
   syntax?.kind === 'literal' ? textOf(syntax.value) : undefined;
 
-function checkLookup(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: Mistakes): void {
+function checkLookup(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: FormulaProblems): void {
   const [name, key] = args.map(constantOf);
   if (name === undefined) return;
   const values = own(lookups, name);
@@ -48,7 +48,7 @@ function checkLookup(args: readonly Syntax[], { lookups }: FormulaScope, mistake
   }
 }
 
-function checkColumns(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: Mistakes): void {
+function checkColumns(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: FormulaProblems): void {
   const [path, source, , target] = args.map(constantOf);
   if (path === undefined) return;
   const name = lookupNamed(path);
@@ -63,7 +63,7 @@ function checkColumns(args: readonly Syntax[], { lookups }: FormulaScope, mistak
 }
 
 /** The type of a call's value, given those of its arguments. */
-export function resultOf({ name, args }: Call, types: readonly Field[], { lookups }: FormulaScope): Field {
+export function resultOf({ name, args }: CallSyntax, types: readonly Field[], { lookups }: FormulaScope): Field {
   const [first = ANY, second = ANY] = types;
   switch (name) {
     case '+':
@@ -71,7 +71,7 @@ export function resultOf({ name, args }: Call, types: readonly Field[], { lookup
     case '*':
     case 'div':
     case 'mod':
-      if (isMoment(first) && args[1]?.kind === 'call' && /Duration$/.test(args[1].name)) return { type: first.type };
+      if (isDateType(first) && args[1]?.kind === 'call' && /Duration$/.test(args[1].name)) return { type: first.type };
       if (!isNumeric(first) || !isNumeric(second)) return ANY;
       return name !== 'div' && first.type === 'integer' && second.type === 'integer' ? INTEGER : NUMBER;
     case 'tail':

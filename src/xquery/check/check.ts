@@ -11,15 +11,15 @@ import {
   type Verbatim,
 } from '../syntax/syntax.ts';
 import { checkCall, resultOf } from './check-call.ts';
-import { Mistakes } from './mistakes.ts';
 import { parseSource } from './parse.ts';
+import { FormulaProblems } from './problems.ts';
 import type { FormulaScope } from './scope.ts';
 import { secrecyOf } from './secrecy.ts';
 import { either, itemOf, NOTHING, pickedFrom } from './types.ts';
 import type { Source } from './written.ts';
 
 /** A formula whose every name is known. */
-export interface Checked {
+export interface CheckedFormula {
   readonly text: string;
   readonly syntax: Syntax;
   readonly type: Field;
@@ -31,10 +31,10 @@ export interface Checked {
 }
 
 /** Nothing, after reporting what is wrong. */
-export function checkFormula(source: Source, scope: FormulaScope): Checked | undefined {
+export function checkFormula(source: Source, scope: FormulaScope): CheckedFormula | undefined {
   const syntax = parseSource(source, scope.syntaxes);
   if (!syntax) return undefined;
-  const checker = new Checker(scope, new Mistakes(source));
+  const checker = new Checker(scope, new FormulaProblems(source));
   const type = checker.typeOf(syntax, { locals: new Map() });
   const { fields, calls, opensSecret, mistakes } = checker;
   return mistakes.found ? undefined : { text: source.text.trim(), syntax, type, fields, calls, opensSecret };
@@ -51,7 +51,7 @@ const binding = (place: Place, names: readonly string[], type: Field): Place => 
   locals: new Map([...place.locals, ...names.map((name) => [name, type] as const)]),
 });
 
-/** Walks a formula in the order that it is written, which is how `Mistakes` finds the place of each name. */
+/** Walks a formula in the order that it is written, which is how `FormulaProblems` finds the place of each name. */
 class Checker {
   readonly fields = new Map<string, Field>();
   readonly calls = new Set<string>();
@@ -62,7 +62,7 @@ class Checker {
 
   constructor(
     private readonly scope: FormulaScope,
-    readonly mistakes: Mistakes,
+    readonly mistakes: FormulaProblems,
   ) {}
 
   typeOf(syntax: Syntax, place: Place): Field {

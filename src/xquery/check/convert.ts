@@ -7,7 +7,7 @@ import { derive, local, quote, type Term, termOf, using } from '../jsonata/term.
 import { choicesOf, wanted } from '../syntax/convert.ts';
 import { type Expression, literal } from './expression.ts';
 import { checkConvertible, fitConstant } from './target.ts';
-import { fits, isMoment, isNumeric, itemOf, mayBeList, NOTHING } from './types.ts';
+import { fits, isDateType, isNumeric, itemOf, mayBeList, NOTHING } from './types.ts';
 
 /**
  * `value` as a field of type `to` holds it, and so the same as `convertValue`. A value that does not fit is a problem at
@@ -58,7 +58,7 @@ function convertType(value: Term, to: Field, label: string): Term {
       : using([value], (name) => `${name} = null ? null : ${text(name).code}`);
     return derive([value], code, to, { sure: value.sure });
   }
-  if (isMoment(to) && isMoment(value.type)) {
+  if (isDateType(to) && isDateType(value.type)) {
     const changed = (name: string): string =>
       to.type === 'date' ? `$substring(${name}, 0, 10)` : `${name} & "T00:00:00"`;
     return derive(

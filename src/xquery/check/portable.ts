@@ -3,12 +3,12 @@ import { ANY, type Field, listOf, objectOf, TEXT } from '#model/fields.ts';
 import type { Portable } from '#model/formula.ts';
 import type { Json } from '#model/json.ts';
 import { type Reference, type Syntax, splitName } from '../syntax/syntax.ts';
-import { type Builder, Reader } from './build.ts';
-import type { Checked } from './check.ts';
+import type { CheckedFormula } from './check.ts';
 import { queryOf } from './query.ts';
 import type { FormulaScope } from './scope.ts';
-import { checkConvertible, type Target, targetOf, type ValueOptions } from './target.ts';
+import { checkConvertible, targetOf, type ValueOptions, type ValueTarget } from './target.ts';
 import { either, fits } from './types.ts';
+import { type ValueBuilder, ValueReader } from './value-reader.ts';
 
 export interface TypedPortable {
   readonly value: Portable;
@@ -22,10 +22,10 @@ export function compilePortable(
   scope: FormulaScope,
   options: ValueOptions = {},
 ): TypedPortable {
-  return new Reader(scope, BUILDER).read(written, targetOf(site, options));
+  return new ValueReader(scope, BUILDER).read(written, targetOf(site, options));
 }
 
-const BUILDER: Builder<TypedPortable> = {
+const BUILDER: ValueBuilder<TypedPortable> = {
   literal: (value, type) => ({ value: { kind: 'literal', value }, type }),
   formula,
   text(parts, target) {
@@ -46,7 +46,7 @@ const BUILDER: Builder<TypedPortable> = {
   convert,
 };
 
-function formula(checked: Checked, target: Target): TypedPortable {
+function formula(checked: CheckedFormula, target: ValueTarget): TypedPortable {
   const { syntax, fields, type } = checked;
   if (syntax.kind === 'literal') return convert({ value: { kind: 'literal', value: syntax.value }, type }, target);
   const path = plainPath(syntax, [...fields.keys()]);
@@ -62,7 +62,7 @@ function plainPath(syntax: Syntax, fields: readonly string[]): Reference | undef
   return before && { ...before, members: [...before.members, syntax.step.name] };
 }
 
-function convert(typed: TypedPortable, target: Target): TypedPortable {
+function convert(typed: TypedPortable, target: ValueTarget): TypedPortable {
   const { as, label } = target;
   if (fits(typed.type, as) || !checkConvertible(typed.type, target)) return typed;
   return { value: { kind: 'convert', value: typed.value, to: as, label }, type: as };

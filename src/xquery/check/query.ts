@@ -1,12 +1,12 @@
 import type { Field, Fields } from '#model/fields.ts';
-import type { Query } from '#model/formula.ts';
+import type { FormulaQuery } from '#model/formula.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Checked } from './check.ts';
-import type { Target } from './target.ts';
+import type { CheckedFormula } from './check.ts';
+import type { ValueTarget } from './target.ts';
 import { bare, itemOf } from './types.ts';
 
 /** All that a function needs to evaluate a formula, but for the values of its fields. */
-export function queryOf({ text, type, fields }: Checked, { as, label }: Target): Query {
+export function queryOf({ text, type, fields }: CheckedFormula, { as, label }: ValueTarget): FormulaQuery {
   const types = Object.fromEntries([...fields].map(([name, field]) => [name, bare(field)]));
   return { formula: text, types, as: resultType(type, as), label };
 }

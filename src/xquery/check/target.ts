@@ -13,18 +13,18 @@ export interface ValueOptions {
 }
 
 /** Where a value is written, and what it is for. */
-export interface Target {
+export interface ValueTarget {
   readonly site: Site;
   readonly as: Field;
   readonly label: string;
 }
 
-export function targetOf(site: Site, { as = ANY, label }: ValueOptions): Target {
+export function targetOf(site: Site, { as = ANY, label }: ValueOptions): ValueTarget {
   return { site, as, label: label ?? String(site.path.findLast((key) => typeof key === 'string') ?? 'The value') };
 }
 
 /** A constant as its target holds it; or nothing, after reporting that it does not fit. */
-export function fitConstant(value: Json, { site, as, label }: Target): Json | undefined {
+export function fitConstant(value: Json, { site, as, label }: ValueTarget): Json | undefined {
   try {
     return convertValue(value, as, label);
   } catch (error) {
@@ -34,7 +34,7 @@ export function fitConstant(value: Json, { site, as, label }: Target): Json | un
 }
 
 /** Reports a type of which no value can be converted. */
-export function checkConvertible(from: Field, { site, as, label }: Target): boolean {
+export function checkConvertible(from: Field, { site, as, label }: ValueTarget): boolean {
   const [given, to] = [itemOf(from).type, itemOf(as).type];
   if (given === 'any' || given === 'list' || to === 'any' || to === 'list' || given === to) return true;
   const family = (type: string): string => (type.startsWith('date') ? 'date' : type === 'integer' ? 'number' : type);

@@ -7,7 +7,7 @@ export const NOTHING: Field = { type: 'any' };
 export const NUMBER: Field = { type: 'number' };
 
 export const isNumeric = ({ type }: Field): boolean => type === 'integer' || type === 'number';
-export const isMoment = ({ type }: Field): boolean => type === 'date' || type === 'datetime';
+export const isDateType = ({ type }: Field): boolean => type === 'date' || type === 'datetime';
 
 /** Whether a value of this type may be a list. */
 export const mayBeList = (field: Field): boolean =>
@@ -34,7 +34,7 @@ export function fits(from: Field, to: Field): boolean {
     };
     return from.fields !== undefined && Object.keys(given).length === wanted.length && wanted.every(fitting);
   }
-  if (to.type === 'text') return from.type === 'text' || isMoment(from);
+  if (to.type === 'text') return from.type === 'text' || isDateType(from);
   return from.type === to.type || (from.type === 'integer' && to.type === 'number');
 }
 
@@ -59,8 +59,8 @@ export function bare(field: Field): Field {
 }
 
 /** Whether dates are in it at any depth. They are text in JSON, so only their type keeps them dates. */
-export function holdsMoments(field: Field): boolean {
-  return isMoment(field) || [field.of ?? [], Object.values(field.fields ?? {})].flat().some(holdsMoments);
+export function holdsDates(field: Field): boolean {
+  return isDateType(field) || [field.of ?? [], Object.values(field.fields ?? {})].flat().some(holdsDates);
 }
 
 export function typeOfValue(value: Json): Field {

@@ -1,6 +1,6 @@
 import type { Site } from '#loader/site.ts';
 import { ANY, BOOLEAN, type Field, listOf, TEXT } from '#model/fields.ts';
-import type { Query } from '#model/formula.ts';
+import type { FormulaQuery } from '#model/formula.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { holdsSecret, isSurelySecret, revealsSecret, strongestSecrecy, withSecrets } from '#model/secret-fields.ts';
 import { asText, asTruth, joinTexts } from '../jsonata/coerce.ts';
@@ -9,13 +9,13 @@ import { listFrom } from '../jsonata/lists.ts';
 import { constant, derive, type Term, termOf } from '../jsonata/term.ts';
 import { translate } from '../jsonata/translate.ts';
 import { call } from '../syntax/syntax.ts';
-import { type Builder, Reader } from './build.ts';
-import { type Checked, checkFormula } from './check.ts';
+import { type CheckedFormula, checkFormula } from './check.ts';
 import { convert } from './convert.ts';
 import { around, type Expression, literal, record } from './expression.ts';
 import { fieldAsJson, fieldsAsJson, queryOf } from './query.ts';
 import type { MachineScope } from './scope.ts';
-import { type Target, targetOf, type ValueOptions } from './target.ts';
+import { targetOf, type ValueOptions, type ValueTarget } from './target.ts';
+import { type ValueBuilder, ValueReader } from './value-reader.ts';
 import { alwaysFormula } from './written.ts';
 
 export interface MachineOptions extends ValueOptions {
@@ -25,7 +25,7 @@ export interface MachineOptions extends ValueOptions {
 
 /** A literal, text with fields, a formula, or maps and lists of them. After a problem, which it reports, that part is null. */
 export function compileValue(written: Json, site: Site, scope: MachineScope, options: MachineOptions = {}): Expression {
-  const builder: Builder<Expression> = {
+  const builder: ValueBuilder<Expression> = {
     literal,
     formula(formula, target) {
       const value = mustSeal([formula], target, scope)
@@ -36,7 +36,7 @@ export function compileValue(written: Json, site: Site, scope: MachineScope, opt
     text(parts, target) {
       const formulas = parts.filter((part) => typeof part !== 'string');
       const sealed = mustSeal(formulas, target, scope) ? { ...ANY, secret: true } : undefined;
-      const filled = (part: Checked): Term => {
+      const filled = (part: CheckedFormula): Term => {
         const own = { ...target, as: sealed ?? ANY };
         // Sealed text can stand in other text, but cannot be escaped there, as JSON or as HTML.
         if (sealed || (holdsSecret(part.type) && (options.escape || part.type.type !== 'text'))) {
@@ -56,7 +56,7 @@ export function compileValue(written: Json, site: Site, scope: MachineScope, opt
       ),
     convert: (value, target) => convertFor(value, target, scope),
   };
-  return new Reader(scope, builder).read(written, targetOf(site, options));
+  return new ValueReader(scope, builder).read(written, targetOf(site, options));
 }
 
 /** A formula, with or without its `=`, as true or false. */
@@ -72,7 +72,7 @@ export function compileCondition(written: Json, site: Site, scope: MachineScope)
 }
 
 /** `value` as its target holds it. A secret stays sealed, unless the target cannot hold it so. */
-export function convertFor(value: Expression, target: Target, scope: MachineScope): Expression {
+export function convertFor(value: Expression, target: ValueTarget, scope: MachineScope): Expression {
   const { as, site, label } = target;
   if (value.constant || !revealsSecret(value.type, as)) return holding(convert(value, as, site, label), [value.type]);
   const own = { ...scope, fields: new Map([['value', value.type]]), read: () => value };
@@ -89,7 +89,7 @@ function holding<Value extends Expression>(value: Value, sources: readonly Field
  * Whether formulas make a new secret for a field that is declared secret, as of a UUID. What they take from a field in
  * clear is in the history already, so that is a problem, unless the run can be given it sealed.
  */
-function mustSeal(formulas: readonly Checked[], { as, site, label }: Target, scope: MachineScope): boolean {
+function mustSeal(formulas: readonly CheckedFormula[], { as, site, label }: ValueTarget, scope: MachineScope): boolean {
   if (strongestSecrecy([as]) !== true || formulas.some(({ type }) => isSurelySecret(type))) return false;
   if (formulas.some(({ opensSecret, fields }) => opensSecret && [...fields.values()].some(isSurelySecret))) return true;
   const sources = formulas.flatMap(({ fields }) => [...fields.keys()]).filter((name) => !name.startsWith('run.'));
@@ -103,7 +103,7 @@ function mustSeal(formulas: readonly Checked[], { as, site, label }: Target, sco
 const READS_CLOCK = /^(current-|date:now|implicit-timezone|adjust-)/;
 
 /** In the machine where it can be, and else by the `evaluate` function. */
-function compute(formula: Checked, target: Target, scope: MachineScope, taken?: 'text' | 'truth'): Term {
+function compute(formula: CheckedFormula, target: ValueTarget, scope: MachineScope, taken?: 'text' | 'truth'): Term {
   const opens = formula.opensSecret || (!taken && revealsSecret(formula.type, target.as));
   const term = opens
     ? undefined
@@ -111,7 +111,12 @@ function compute(formula: Checked, target: Target, scope: MachineScope, taken?: 
   return term ? holding(term, [formula.type]) : evaluated(formula, target, scope, taken);
 }
 
-function evaluated(formula: Checked, target: Target, scope: MachineScope, taken?: Query['taken']): Term {
+function evaluated(
+  formula: CheckedFormula,
+  target: ValueTarget,
+  scope: MachineScope,
+  taken?: FormulaQuery['taken'],
+): Term {
   const query = queryOf(formula, target);
   const isText = taken === 'text' || taken === 'html';
   const type = [formula.type, target.as].reduce(withSecrets, isText ? TEXT : query.as);

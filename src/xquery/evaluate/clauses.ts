@@ -1,5 +1,5 @@
 import type { Syntax, Verbatim } from '../syntax/syntax.ts';
-import { spelling } from './shapes.ts';
+import { flatText } from './shapes.ts';
 import * as x from './xqueryx.ts';
 
 /** Binds `names` to the members of the array in `tuple`, from the member at `first` on. */
@@ -13,7 +13,7 @@ export function numbered(name: string, at: string, items: Verbatim): Verbatim[] 
   return [x.binding('for', 'pair·', x.prelude('number', items)), ...unpack('pair·', [name, at], 1)];
 }
 
-export interface SortKey {
+export interface OrderByKey {
   readonly value: Verbatim;
   readonly modifier?: Syntax | undefined;
 }
@@ -22,9 +22,13 @@ export interface SortKey {
  * The clauses `before`, which bind `names`, followed by `order by`. fontoxpath sorts by one key only, and not as `<`
  * compares here. So each round becomes an array of its keys and its variables, and the library puts those in order.
  */
-export function ordered(before: readonly Verbatim[], names: readonly string[], keys: readonly SortKey[]): Verbatim[] {
+export function ordered(
+  before: readonly Verbatim[],
+  names: readonly string[],
+  keys: readonly OrderByKey[],
+): Verbatim[] {
   const values = x.tuple(...keys.map(({ value }) => x.array(x.library('#values', value))));
   const rounds = x.flwor(before, x.tuple(values, ...names.map(x.variable)));
-  const modifiers = x.sequence(...keys.map(({ modifier }) => x.literal(modifier ? spelling(modifier) : '')));
+  const modifiers = x.sequence(...keys.map(({ modifier }) => x.literal(modifier ? flatText(modifier) : '')));
   return [x.binding('for', 'sorted·', x.prelude('ordered', rounds, modifiers)), ...unpack('sorted·', names, 2)];
 }

@@ -8,7 +8,7 @@ import { type Item, isMap, type Member, Temporal } from './items.ts';
 import { LIBRARY_NAMESPACE, PRELUDE_NAMESPACE } from './xqueryx.ts';
 
 /** What a call from XQuery reaches. */
-export interface Caller {
+export interface CallContext {
   readonly evaluation: Evaluation;
   readonly library: Library;
 }
@@ -79,7 +79,7 @@ function sendAll(items: readonly Item[]): unknown {
 
 const TAKES_UNSET = new Set(['text', 'truth', 'items', 'values', 'whole']);
 
-function answer({ evaluation, library }: Caller, name: string, given: readonly Item[][]): unknown {
+function answer({ evaluation, library }: CallContext, name: string, given: readonly Item[][]): unknown {
   try {
     const signature = own(SIGNATURES, name);
     const parameters = given.map((_, index) => (signature ? parameterAt(signature, index) : 'items'));
@@ -107,7 +107,11 @@ fontoxpath.registerXQueryModule(PRELUDE);
 fontoxpath.finalizeModuleRegistration();
 
 /** The items of a query whose result is frozen. A variable that is an array in JavaScript is one in XQuery. */
-export function execute(query: Element | string, variables: Readonly<Record<string, Member>>, caller: Caller): Item[] {
+export function execute(
+  query: Element | string,
+  variables: Readonly<Record<string, Member>>,
+  caller: CallContext,
+): Item[] {
   const sent = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, send(value)]));
   const { evaluateXPath } = fontoxpath;
   const items = evaluateXPath(query, null, null, sent, evaluateXPath.ALL_RESULTS_TYPE, {

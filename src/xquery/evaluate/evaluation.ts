@@ -4,7 +4,7 @@ import { textOf } from '#model/field-values.ts';
 import type { Json } from '#model/json.ts';
 import { TOO_LONG } from '#model/whole-numbers.ts';
 import { convertValue } from '../syntax/convert.ts';
-import type { Parameter } from '../syntax/functions.ts';
+import type { ParameterKind } from '../syntax/functions.ts';
 import { Boxes } from './boxes.ts';
 import type { Settings } from './evaluate.ts';
 import { failure, type Item, refuseLongText } from './items.ts';
@@ -38,7 +38,7 @@ export class Evaluation {
     return this.knownZone;
   }
 
-  argument(parameter: Parameter, items: readonly Item[]): unknown {
+  argument(parameter: ParameterKind, items: readonly Item[]): unknown {
     if (parameter === 'items') return items;
     if (parameter === 'whole') return this.json(items);
     if (parameter === 'values' || parameter === 'number' || parameter === 'truth') return this[parameter](items);

@@ -1,10 +1,10 @@
 import fontoxpath from 'fontoxpath';
 import type { Element } from 'slimdom';
-import type { Query } from '#model/formula.ts';
+import type { FormulaQuery } from '#model/formula.ts';
 import { parseFormula } from '../syntax/parse.ts';
 import { declaredIn, type Syntax, type Verbatim } from '../syntax/syntax.ts';
 import { Rewriter } from './rewrite.ts';
-import type { Shape } from './shapes.ts';
+import type { ValueShape } from './shapes.ts';
 import { freeze, toModule } from './xqueryx.ts';
 
 /** A formula as the modules that fontoxpath evaluates. */
@@ -19,12 +19,12 @@ export interface Program {
  */
 const programs = new Map<string, Program>();
 
-export function programOf({ formula, types, as, taken }: Query): Program {
+export function programOf({ formula, types, as, taken }: FormulaQuery): Program {
   const key = JSON.stringify([formula, Object.keys(types), as.type === 'list', taken]);
   const known = programs.get(key);
   if (known) return known;
   const { body, prolog } = split(parseFormula(formula, fontoxpath.parseScript));
-  const variables = new Map<string, Shape>(Object.keys(types).map((name) => [name, 'value']));
+  const variables = new Map<string, ValueShape>(Object.keys(types).map((name) => [name, 'value']));
   for (const name of prolog ? declaredIn(prolog) : []) variables.set(name, 'sequence');
   const rewriter = new Rewriter({ variables, focused: false, read: new Set() });
   const declarations = prolog && rewriter.verbatim(prolog);

@@ -1,12 +1,11 @@
 import { createContext, Script } from 'node:vm';
 import { FaultError } from '#model/fault.ts';
 import { textOf } from '#model/field-values.ts';
-import type { Query } from '#model/formula.ts';
+import type { FormulaQuery } from '#model/formula.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { convertValue } from '../syntax/convert.ts';
-import { givenName } from './attempt.ts';
-import { type Caller, execute } from './engine.ts';
+import { type CallContext, execute } from './engine.ts';
 import type { Settings } from './evaluate.ts';
 import { Evaluation } from './evaluation.ts';
 import { failure, type Item, type Member } from './items.ts';
@@ -14,6 +13,7 @@ import { LIBRARY } from './library/library.ts';
 import { loadPictures } from './library/pictures.ts';
 import { type Program, programOf } from './program.ts';
 import { toJson, type XmlAs } from './to-json.ts';
+import { givenName } from './try-catch.ts';
 
 export interface QueryOptions {
   readonly settings: Settings;
@@ -29,7 +29,7 @@ const MAX_MILLISECONDS = 10_000;
 
 /** The value of a formula over `values`, which has its fields by name. Whatever goes wrong is a fault. */
 export async function runQuery(
-  query: Query,
+  query: FormulaQuery,
   values: Readonly<Record<string, Json>>,
   options: QueryOptions,
 ): Promise<Json> {
@@ -46,7 +46,7 @@ export async function runQuery(
   }
 }
 
-function resultOf({ as, label, taken }: Query, items: readonly Item[], { boxes }: Evaluation, xml: XmlAs): Json {
+function resultOf({ as, label, taken }: FormulaQuery, items: readonly Item[], { boxes }: Evaluation, xml: XmlAs): Json {
   if (taken === 'text' || taken === 'html') {
     const text = textOf(toJson(items, boxes, undefined, 'text'));
     return taken === 'html' ? text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`) : text;
@@ -56,7 +56,7 @@ function resultOf({ as, label, taken }: Query, items: readonly Item[], { boxes }
 
 function run(
   program: Program,
-  { types, taken }: Query,
+  { types, taken }: FormulaQuery,
   values: Readonly<Record<string, Json>>,
   evaluation: Evaluation,
 ): Item[] {
@@ -80,7 +80,7 @@ function run(
       return [handler + 1, `err:${code}`, fault.reason];
     }
   };
-  const caller: Caller = { evaluation, library: Object.assign(Object.create(LIBRARY), { '#attempt': attempt }) };
+  const caller: CallContext = { evaluation, library: Object.assign(Object.create(LIBRARY), { '#attempt': attempt }) };
   const items = execute(program.main, fields, caller);
   return taken === 'truth' ? [evaluation.truth(items)] : items;
 }

@@ -1,7 +1,7 @@
 import { own } from '#model/names.ts';
 import { parameterAt, SIGNATURES } from '../syntax/functions.ts';
 import {
-  type Call,
+  type CallSyntax,
   type Clause,
   declaredIn,
   type Flwor,
@@ -12,10 +12,19 @@ import {
   type Verbatim,
   verbatim,
 } from '../syntax/syntax.ts';
-import { type Attempt, rewriteTry } from './attempt.ts';
 import { numbered, ordered } from './clauses.ts';
 import { LIBRARY } from './library/library.ts';
-import { hasAxis, isAnyDepth, isFixed, isWhole, type Place, type Shape, shapeOf, type Tail } from './shapes.ts';
+import {
+  hasAxis,
+  isAnyDepth,
+  isFixed,
+  isWhole,
+  type RewriteScope,
+  shapeOf,
+  type Tail,
+  type ValueShape,
+} from './shapes.ts';
+import { rewriteTry, type TryBlock } from './try-catch.ts';
 import * as x from './xqueryx.ts';
 
 type Binding = Extract<Clause, { name: string }>;
@@ -31,9 +40,9 @@ const TAKEN: Readonly<Record<string, string>> = {
  * values, and what fontoxpath lacks is called in the library.
  */
 export class Rewriter {
-  readonly attempts: Attempt[] = [];
+  readonly attempts: TryBlock[] = [];
 
-  constructor(private readonly place: Place) {}
+  constructor(private readonly place: RewriteScope) {}
 
   /** The expression as a sequence. */
   items(syntax: Syntax, place = this.place, typed = true): Verbatim {
@@ -53,7 +62,7 @@ export class Rewriter {
   }
 
   /** The expression in the shape that it has. */
-  private held(syntax: Syntax, place: Place, tail: Tail = (each, within) => this.items(each, within)): Verbatim {
+  private held(syntax: Syntax, place: RewriteScope, tail: Tail = (each, within) => this.items(each, within)): Verbatim {
     switch (syntax.kind) {
       case 'literal':
         return x.literal(syntax.value);
@@ -91,7 +100,7 @@ export class Rewriter {
   }
 
   /** `$list[$i]` and `$list[id = $wanted]` stand in loops, where fontoxpath would take long over each item each time. */
-  private filter(of: Syntax, test: Syntax, place: Place): Verbatim {
+  private filter(of: Syntax, test: Syntax, place: RewriteScope): Verbatim {
     const shape = shapeOf(of, place.variables);
     const quick = (syntax: Syntax): boolean => isWhole(shape) && isFixed(syntax) && isFixed(of);
     if (quick(test) && (isPosition(test) || test.kind === 'variable')) {
@@ -112,13 +121,13 @@ export class Rewriter {
     return x.filter(this.items(of, place), this.predicate(test, { ...place, focused: true }));
   }
 
-  private predicate(test: Syntax, place: Place): Verbatim {
+  private predicate(test: Syntax, place: RewriteScope): Verbatim {
     return isPosition(test) || isBoolean(test)
       ? this.held(test, place)
       : x.library('#predicate', this.items(test, place));
   }
 
-  private path(of: Syntax, step: Syntax, place: Place): Verbatim {
+  private path(of: Syntax, step: Syntax, place: RewriteScope): Verbatim {
     const attribute = step.kind === 'child' && step.name.startsWith('@');
     if (step.kind === 'child' && !hasAxis(of))
       return named(attribute ? this.items(of, place, false) : this.held(of, place), step.name);
@@ -129,7 +138,7 @@ export class Rewriter {
     return (sorted ? x.path : x.each)(this.items(of, place, false), this.items(step, { ...place, focused: true }));
   }
 
-  private call({ name, args }: Call, place: Place): Verbatim {
+  private call({ name, args }: CallSyntax, place: RewriteScope): Verbatim {
     const signature = own(SIGNATURES, name);
     if (!signature) return x.native(name, ...args.map((each) => this.items(each, place)));
     if (name === 'concat')
@@ -151,7 +160,7 @@ export class Rewriter {
     return /^(text|integer|number|boolean)$/.test(type) ? called : x.thaw(called);
   }
 
-  private flwor({ clauses, result }: Flwor, outer: Place, tail: Tail): Verbatim {
+  private flwor({ clauses, result }: Flwor, outer: RewriteScope, tail: Tail): Verbatim {
     const variables = new Map(outer.variables);
     const place = { ...outer, variables };
     const bound = new Set<string>();
@@ -174,7 +183,11 @@ export class Rewriter {
     return x.flwor(written, loop ? this.held(result, place) : tail(result, place));
   }
 
-  private binding({ kind, name, value, at }: Binding, place: Place, variables: Map<string, Shape>): Verbatim[] {
+  private binding(
+    { kind, name, value, at }: Binding,
+    place: RewriteScope,
+    variables: Map<string, ValueShape>,
+  ): Verbatim[] {
     const given = kind === 'for' ? this.items(value, place) : this.held(value, place);
     variables.set(name, kind === 'for' ? 'element' : shapeOf(value, variables));
     if (!at) return [x.binding(kind, name, given)];

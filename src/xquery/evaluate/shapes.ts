@@ -10,13 +10,13 @@ import { isPosition, type Syntax, splitName, type Verbatim } from '../syntax/syn
  * - `list`: a sequence that is a list, however many items it has.
  * - `sequence`: any other.
  */
-export type Shape = 'value' | 'element' | 'list' | 'sequence';
+export type ValueShape = 'value' | 'element' | 'list' | 'sequence';
 
 /** The variables in reach, with the fields among them. */
-export type Variables = ReadonlyMap<string, Shape>;
+export type Variables = ReadonlyMap<string, ValueShape>;
 
 /** Where in a formula an expression stands. */
-export interface Place {
+export interface RewriteScope {
   readonly variables: Variables;
   /** Whether `.` has a value. */
   readonly focused: boolean;
@@ -25,13 +25,13 @@ export interface Place {
 }
 
 /** Rewrites a part whose value is the value of the whole expression, such as a branch of an `if`. */
-export type Tail = (part: Syntax, place: Place) => Verbatim;
+export type Tail = (part: Syntax, place: RewriteScope) => Verbatim;
 
-export const isWhole = (shape: Shape): boolean => shape === 'value' || shape === 'element';
+export const isWhole = (shape: ValueShape): boolean => shape === 'value' || shape === 'element';
 
 const GIVES_BOX = /^(lookup|(dvm:)?lookupValue|util:(member|parseJSON|simplifyXml)|sff:createAttachmentFromBase64)$/;
 
-export function shapeOf(syntax: Syntax, variables: Variables): Shape {
+export function shapeOf(syntax: Syntax, variables: Variables): ValueShape {
   switch (syntax.kind) {
     case 'variable': {
       const { root = '', members = [] } = splitName(syntax.name, variables.keys()) ?? {};
@@ -72,12 +72,12 @@ export function isFixed(syntax: Syntax): boolean {
 }
 
 /** The tags and texts of an element of XQueryX, in order. */
-export function spelling(syntax: Syntax | string): string {
+export function flatText(syntax: Syntax | string): string {
   if (typeof syntax === 'string') return syntax;
-  return syntax.kind === 'verbatim' ? [syntax.tag, ...syntax.children.map(spelling)].join(' ') : '?';
+  return syntax.kind === 'verbatim' ? [syntax.tag, ...syntax.children.map(flatText)].join(' ') : '?';
 }
 
 /** Whether it is the step that `//` stands for. */
 export function isAnyDepth(syntax: Syntax): boolean {
-  return spelling(syntax) === 'pathExpr stepExpr xpathAxis descendant-or-self anyKindTest';
+  return flatText(syntax) === 'pathExpr stepExpr xpathAxis descendant-or-self anyKindTest';
 }

@@ -4,7 +4,7 @@ import { byteSize } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { convertTerm } from '../check/convert.ts';
 import type { FormulaScope } from '../check/scope.ts';
-import { either, holdsMoments, mayBeList, typeOfValue } from '../check/types.ts';
+import { either, holdsDates, mayBeList, typeOfValue } from '../check/types.ts';
 import { asItems, asNumber, asText, joinTexts } from './coerce.ts';
 import { concatenate, countOf, isEmpty, mapItems, tailOf } from './lists.ts';
 import { calculate } from './operators.ts';
@@ -50,7 +50,7 @@ function lookup(name: string, key: Term, otherwise: Term | undefined, { lookups 
     const value = own(values, String(key.constant.value));
     return value === undefined ? otherwise : otherwise?.fallible ? undefined : constant(value);
   }
-  if (byteSize(values) > MAX_LOOKUP_BYTES || otherwise?.fallible || holdsMoments(otherwise?.type ?? ANY))
+  if (byteSize(values) > MAX_LOOKUP_BYTES || otherwise?.fallible || holdsDates(otherwise?.type ?? ANY))
     return undefined;
   const types = [...Object.values(values).map(typeOfValue), ...(otherwise ? [otherwise.type] : [])];
   const code = using([constant(values), key], (table, wanted) => {

@@ -1,6 +1,6 @@
 import { textOf } from '#model/field-values.ts';
 import { BOOLEAN, listOf, TEXT } from '#model/fields.ts';
-import { isMoment, isNumeric, mayBeList, NUMBER } from '../check/types.ts';
+import { isDateType, isNumeric, mayBeList, NUMBER } from '../check/types.ts';
 import { wanted } from '../syntax/convert.ts';
 import { constant, derive, quote, type Term, using } from './term.ts';
 
@@ -46,7 +46,7 @@ export function asTruth(term: Term): Term {
 /** A number, null, or the text of a number that is too long to compute with. Nothing for a date, which XQuery computes with. */
 export function asNumber(term: Term): Term | undefined {
   const { type, code, sure } = term;
-  if (isMoment(type) || isMoment(type.of ?? type)) return undefined;
+  if (isDateType(type) || isDateType(type.of ?? type)) return undefined;
   if (type.type === 'integer' || (type.type === 'number' && sure)) return term;
   if (type.type === 'number') return derive([term], `$_double(${code})`, NUMBER);
   const values = mayBeList(type) ? `$_values(${code})` : code;

@@ -1,7 +1,7 @@
 import { memberOf, memberType } from '#model/field-values.ts';
 import { ANY, BOOLEAN, type Field, INTEGER, listOf } from '#model/fields.ts';
 import { matchName } from '#model/names.ts';
-import { either, holdsMoments, itemOf, mayBeList, pickedFrom } from '../check/types.ts';
+import { either, holdsDates, itemOf, mayBeList, pickedFrom } from '../check/types.ts';
 import { asItems } from './coerce.ts';
 import { constant, derive, isPath, local, quote, type Term, using } from './term.ts';
 
@@ -34,7 +34,7 @@ export function member(owner: Term, name: string): Term | undefined {
 /** `[position]`, counted from 1. */
 export function itemAt(sequence: Term, position: Term | 'last'): Term | undefined {
   const type = pickedFrom(sequence.type);
-  if (holdsMoments(sequence.type) && !holdsMoments(type)) return undefined;
+  if (holdsDates(sequence.type) && !holdsDates(type)) return undefined;
   if (position !== 'last' && position.constant?.value === 1 && !mayBeList(sequence.type)) return sequence;
   const items = asItems(sequence);
   return position === 'last'
@@ -74,7 +74,7 @@ export function isEmpty(sequence: Term): Term {
 export function commonType(types: readonly Field[]): Field | undefined {
   const common = either(types);
   const forgets = (type: Field): boolean =>
-    holdsMoments(type) && JSON.stringify(either([type])) !== JSON.stringify(common);
+    holdsDates(type) && JSON.stringify(either([type])) !== JSON.stringify(common);
   return types.some(forgets) ? undefined : common;
 }
 

@@ -1,7 +1,7 @@
 import { decimalOf } from '#model/field-values.ts';
 import { BOOLEAN, INTEGER } from '#model/fields.ts';
 import { SCALARS } from '#model/scalars.ts';
-import { holdsMoments, isNumeric, itemOf, mayBeList, NOTHING, NUMBER } from '../check/types.ts';
+import { holdsDates, isNumeric, itemOf, mayBeList, NOTHING, NUMBER } from '../check/types.ts';
 import { asNumber } from './coerce.ts';
 import { constant, derive, local, type Term, using } from './term.ts';
 
@@ -38,7 +38,7 @@ export function compare(operator: string, left: Term, right: Term): Term | undef
   if (left.type === NOTHING || right.type === NOTHING)
     return left.fallible || right.fallible ? undefined : constant(false);
   if (!mayBeList(left.type) && !mayBeList(right.type)) return compareOne(operator, left, right);
-  if (holdsMoments(left.type) || holdsMoments(right.type)) return undefined;
+  if (holdsDates(left.type) || holdsDates(right.type)) return undefined;
   if (operator === '=' && isWord(right)) return truth([left], `(${right.code} in $_values(${left.code}))`);
   const item = (side: Term, name: string): Term => {
     const type = itemOf(side.type).type === 'list' ? { type: 'any' as const } : itemOf(side.type);
@@ -65,7 +65,7 @@ function compareOne(operator: string, left: Term, right: Term): Term | undefined
   const isDay = ({ type, constant: known }: Term): boolean =>
     type.type === 'date' || (typeof known?.value === 'string' && SCALARS.date.read(known.value) === known.value);
   const plain = (a: string, b: string): string => `${a} ${operator} ${b}`;
-  if (holdsMoments(left.type) || holdsMoments(right.type)) {
+  if (holdsDates(left.type) || holdsDates(right.type)) {
     return isDay(left) && isDay(right) ? whenSet(left, right, plain) : undefined;
   }
   const numeric = isNumeric(left.type) && isNumeric(right.type);

@@ -2,7 +2,7 @@ import { own } from '#model/names.ts';
 import type { MachineScope } from '../check/scope.ts';
 import { NOTHING } from '../check/types.ts';
 import { parameterAt, SIGNATURES } from '../syntax/functions.ts';
-import { type Call, type Flwor, isPosition, type Syntax, splitName } from '../syntax/syntax.ts';
+import { type CallSyntax, type Flwor, isPosition, type Syntax, splitName } from '../syntax/syntax.ts';
 import { CALLS } from './calls.ts';
 import { asItems, asText, asTruth, joinTexts } from './coerce.ts';
 import { commonType, concatenate, itemAt, member } from './lists.ts';
@@ -116,7 +116,7 @@ class Translator {
     return derive([...values, body], `(${bindings.join('')}${body.code})`, body.type, { sure: body.sure });
   }
 
-  private call(syntax: Call, isTest: boolean): Term | undefined {
+  private call(syntax: CallSyntax, isTest: boolean): Term | undefined {
     const { name } = syntax;
     if (name === '||') return joinTexts(chained(syntax).map((part) => asText(this.term(part))));
     const signature = need(own(SIGNATURES, name));

@@ -8,10 +8,10 @@ import { matchName, own } from '#model/names.ts';
  * - `values`: a sequence, with the typed value in place of each element.
  * - `whole`: one value, where a list stays a list.
  */
-export type Parameter = 'text' | 'number' | 'truth' | 'date' | 'datetime' | 'time' | 'items' | 'values' | 'whole';
+export type ParameterKind = 'text' | 'number' | 'truth' | 'date' | 'datetime' | 'time' | 'items' | 'values' | 'whole';
 
-export interface Signature {
-  readonly parameters: readonly Parameter[];
+export interface FunctionSignature {
+  readonly parameters: readonly ParameterKind[];
   readonly least: number;
   /** Past `parameters`, the last of them repeats. */
   readonly most: number;
@@ -153,16 +153,16 @@ const WRITTEN: Readonly<Record<string, string>> = {
 };
 
 /** Every function and operator that a formula can call, and so nothing that reads a file or a URL. */
-export const SIGNATURES: Readonly<Record<string, Signature>> = Object.fromEntries(
+export const SIGNATURES: Readonly<Record<string, FunctionSignature>> = Object.fromEntries(
   Object.entries(WRITTEN).flatMap(([names, written]) => names.split(' ').map((name) => [name, readSignature(written)])),
 );
 
-function readSignature(written: string): Signature {
+function readSignature(written: string): FunctionSignature {
   const [before = '', after = ''] = written.split('> ');
   const parameters = before.split(' ').filter(Boolean);
   const item: Field = after === 'any' ? ANY : { type: after.replace('[]', '') as TypeName };
   return {
-    parameters: parameters.map((parameter) => parameter.replace(/[?*]/, '') as Parameter),
+    parameters: parameters.map((parameter) => parameter.replace(/[?*]/, '') as ParameterKind),
     least: parameters.filter((parameter) => !/[?*]/.test(parameter)).length,
     most: before.includes('*') ? Infinity : parameters.length,
     result: after.endsWith('[]') ? listOf(item) : item,
@@ -175,6 +175,6 @@ export function functionName(written: string): string {
   return own(SIGNATURES, name) ? name : (matchName(name, Object.keys(SIGNATURES)) ?? name);
 }
 
-export function parameterAt({ parameters }: Signature, index: number): Parameter {
+export function parameterAt({ parameters }: FunctionSignature, index: number): ParameterKind {
   return parameters[Math.min(index, parameters.length - 1)] ?? 'items';
 }

@@ -6,7 +6,7 @@ export type Syntax =
   | Literal
   | { readonly kind: 'variable'; readonly name: string }
   /** Operators are calls too, named as they are written. */
-  | Call
+  | CallSyntax
   | { readonly kind: 'if'; readonly test: Syntax; readonly yes: Syntax; readonly no: Syntax }
   | { readonly kind: 'sequence'; readonly items: readonly Syntax[] }
   /** `.` */
@@ -27,7 +27,7 @@ export interface Literal {
   readonly type: Field;
 }
 
-export interface Call {
+export interface CallSyntax {
   readonly kind: 'call';
   readonly name: string;
   readonly args: readonly Syntax[];
@@ -67,7 +67,7 @@ export const ERROR_VARIABLES = ['err:code', 'err:description'] as const;
 /** The elements of XQueryX whose content has a context of its own. */
 export const FOCUSING: ReadonlySet<string> = new Set(['predicates', 'simpleMapExpr']);
 
-export const call = (name: string, ...args: readonly Syntax[]): Call => ({ kind: 'call', name, args });
+export const call = (name: string, ...args: readonly Syntax[]): CallSyntax => ({ kind: 'call', name, args });
 
 export function verbatim(tag: string, ...children: readonly (Syntax | string)[]): Verbatim {
   return { kind: 'verbatim', tag, attributes: {}, children };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Definition, RESOURCES } from '#model/asl.ts';
+import { type MachineDefinition, RESOURCES } from '#model/asl.ts';
 import { expressionIn } from './syntax.ts';
 
 const LONGEST_SECONDS = 99_999_999;
@@ -128,7 +128,7 @@ const machine = z.strictObject({
 });
 
 /** The fields that are missing, unknown or of the wrong type. What model/asl.ts leaves out counts as unknown. */
-export function lintShape(definition: Definition): string[] {
+export function lintShape(definition: MachineDefinition): string[] {
   const issues = machine.safeParse(definition).error?.issues ?? [];
   return issues.map(({ path, message }) => `${path.join('/') || 'The definition'}: ${message}.`);
 }

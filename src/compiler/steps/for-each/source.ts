@@ -1,5 +1,5 @@
 import { RESOURCES } from '#model/asl.ts';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { INTEGER, listOf, TEXT } from '#model/fields.ts';
 import { around, type Expression, literal, record } from '#xquery/check/expression.ts';
 import { ITEM_INDEX } from '../../asl/inline-map.ts';
@@ -65,7 +65,7 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
       }),
     }),
     inner: [inner],
-    raises: [ROUND_FAILED],
+    raises: [ITERATION_FAILED],
     results: [set(collected, around([], '$states.result', collected.type))],
   });
   flow.place(done);

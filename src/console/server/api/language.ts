@@ -4,7 +4,7 @@ import { FUNCTION_GROUPS } from '#expressions/functions/table.ts';
 import { TYPE_SPELLINGS } from '#model/column-types.ts';
 import { FAULT_CODES } from '#model/fault-codes.ts';
 import { OPERATOR } from '#xquery/check/check-call.ts';
-import { SIGNATURES, type Signature } from '#xquery/syntax/functions.ts';
+import { type FunctionSignature, SIGNATURES } from '#xquery/syntax/functions.ts';
 import { defineCall } from '../call.ts';
 import type { Word } from '../vocabulary.ts';
 
@@ -33,6 +33,6 @@ export const language = defineCall(
   }),
 );
 
-function describe({ parameters, least, result }: Signature): string {
+function describe({ parameters, least, result }: FunctionSignature): string {
   return `${parameters.map((each, index) => (index < least ? each : `${each}?`)).join(', ')} → ${result.type}`;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { openApi } from '#lambdas/gateway/openapi.ts';
 import type { JsonObject } from '#model/json.ts';
-import { openApi } from '#model/openapi.ts';
 import { processUrls } from '#model/urls.ts';
 import { defineRuntimeCall } from '../runtime.ts';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { ROUND_FAILED } from '#model/fault-codes.ts';
+import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';
 import type { Turn } from '../../monitor/turns.ts';
 import { useCall } from '../api.ts';
@@ -31,7 +31,7 @@ export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
   const fields = variables.flatMap(([name, value]) => (FIELD.test(name) ? [[name.replace('_', '.'), value]] : []));
   return (
     <div className="stack step-data">
-      {fault?.code === ROUND_FAILED ? (
+      {fault?.code === ITERATION_FAILED ? (
         <Notice tone="error">A round failed.</Notice>
       ) : (
         fault && <FaultCard fault={fault} />

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { cacheFolder } from '#loader/cache-folder.ts';
 import { jdkTool } from '#model/jdk.ts';
+import { cacheFolder } from '#platform/local/cache-folder.ts';
 
 export interface JavaError {
   readonly line: number;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { respelt } from '#loader/synonyms.ts';
+import { resolveSynonyms } from '#loader/synonyms.ts';
 import { BIGINT } from '#model/column-types.ts';
 import { anyColumnNames, columnName, oneOrMore, sortKey } from '../../check/keys.ts';
 import { defineMappingStep } from '../../check/step-kind.ts';
@@ -15,7 +15,7 @@ const rankSchema = z.strictObject({
 export const rank = defineMappingStep('rank', {
   schema: z.strictObject({
     rank: z
-      .preprocess((written) => respelt(written, { groupBy: 'by', orderBy: 'order', sort: 'order' }), rankSchema)
+      .preprocess((written) => resolveSynonyms(written, { groupBy: 'by', orderBy: 'order', sort: 'order' }), rankSchema)
       .describe('Ranks the rows, and keeps the top ones.'),
   }),
   compile({ rank }, { site, shape, mapping }) {

@@ -1,12 +1,12 @@
-import { type Field, type Fields, required, TEXT } from './fields.ts';
+import { type Field, type Fields, required, TEXT } from '#model/fields.ts';
+import type { JsonObject } from '#model/json.ts';
+import { mustBeGiven, objectSchema, schemaOf } from '#model/json-schema.ts';
+import { ANSWER_SECONDS, INPUT_BYTES } from '#model/limits.ts';
+import type { Access, Manifest, Process } from '#model/manifest.ts';
+import { matchName, own } from '#model/names.ts';
+import { PATHS, processUrls } from '#model/urls.ts';
 import { underCallersNames } from './http-shape.ts';
-import type { JsonObject } from './json.ts';
-import { mustBeGiven, objectSchema, schemaOf } from './json-schema.ts';
-import { ANSWER_SECONDS, INPUT_BYTES } from './limits.ts';
-import type { Access, Manifest, Process } from './manifest.ts';
-import { matchName, own } from './names.ts';
-import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS, STATUS_FIELDS } from './replies.ts';
-import { PATHS, processUrls } from './urls.ts';
+import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS, STATUS_FIELDS } from './reply-fields.ts';
 
 type Operation = readonly [path: string, method: string, operation: JsonObject];
 

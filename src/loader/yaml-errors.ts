@@ -26,7 +26,7 @@ export function valueAround(file: SourceFile, start: number, inFlow: boolean): S
 }
 
 /** Reports a document's first syntax error (the others follow from it), as a lack of quotes where quotes would mend it. */
-export function reportSyntax(file: SourceFile, error: YAMLError): void {
+export function reportYamlError(file: SourceFile, error: YAMLError): void {
   const [start, end] = error.pos;
   const line = file.lineAround(start);
   const text = file.text.slice(line.start, line.end);

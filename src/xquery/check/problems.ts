@@ -9,7 +9,7 @@ import type { Source } from './written.ts';
 const NAME_CHARACTER = /[\p{L}\p{N}_.-]/u;
 
 /** Reports the wrong names of one formula, each at its place. For a wrong name, the rest is checked as if it were `any`. */
-export class Mistakes {
+export class FormulaProblems {
   found = false;
   private readonly reported = new Set<string>();
   private cursor = 0;

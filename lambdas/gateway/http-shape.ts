@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from './json.ts';
-import type { HttpShape } from './manifest.ts';
-import { own } from './names.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { HttpShape } from '#model/manifest.ts';
+import { own } from '#model/names.ts';
 
 /** Fields, or their values, under the names that REST callers know them by. */
 export function underCallersNames<T>(members: Readonly<Record<string, T>>, shape: HttpShape = {}): Record<string, T> {

@@ -1,7 +1,7 @@
 import { type Document, isNode, isScalar, isSeq, type Node, type Scalar, visit, type YAMLMap } from 'yaml';
-import { quotedForm, valueAround } from './quoting.ts';
 import { spanOf } from './site.ts';
 import type { SourceFile, Span } from './source-file.ts';
+import { quotedForm, valueAround } from './yaml-errors.ts';
 
 type Trap = 'yaml-tag' | 'cut-at-hash' | 'split-at-comma' | 'needs-quotes' | 'curly-quotes';
 
@@ -9,7 +9,7 @@ type Trap = 'yaml-tag' | 'cut-at-hash' | 'split-at-comma' | 'needs-quotes' | 'cu
  * YAML must never change a value unnoticed. This reports where it has, and mends the document to what was meant, so
  * that the rest of it is still checked and the one mistake gives no second message.
  */
-export function mendTraps(document: Document, file: SourceFile): void {
+export function fixYamlPitfalls(document: Document, file: SourceFile): void {
   const aliased = new Set<string>();
   visit(document, { Alias: (_, alias) => void aliased.add(alias.source) });
 

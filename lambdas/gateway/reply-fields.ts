@@ -1,5 +1,5 @@
-import { type Fields, listOf, objectOf, required, TEXT } from './fields.ts';
-import type { Process } from './manifest.ts';
+import { type Fields, listOf, objectOf, required, TEXT } from '#model/fields.ts';
+import type { Process } from '#model/manifest.ts';
 
 // The shapes of the gateway's answers, which the OpenAPI document and the WSDL both describe.
 

@@ -1,9 +1,9 @@
 import { ERROR_VARIABLES, type Try, type Verbatim } from '../syntax/syntax.ts';
-import type { Place, Tail } from './shapes.ts';
+import type { RewriteScope, Tail } from './shapes.ts';
 import * as x from './xqueryx.ts';
 
 /** What a `try` guards. fontoxpath cannot catch, so it is evaluated as a query of its own. */
-export interface Attempt {
+export interface TryBlock {
   readonly body: Verbatim;
   /** The error codes of each `catch`. */
   readonly codes: readonly (readonly string[])[];
@@ -20,7 +20,7 @@ const OUTCOME = 'outcome·';
  * Adds the attempt to `attempts`, and gives what calls it. `#attempt` answers with 0 and then the items, or with the number
  * of the `catch` that applies and then the error's code and description.
  */
-export function rewriteTry({ body, catches }: Try, place: Place, tail: Tail, attempts: Attempt[]): Verbatim {
+export function rewriteTry({ body, catches }: Try, place: RewriteScope, tail: Tail, attempts: TryBlock[]): Verbatim {
   const read = new Set<string>();
   const guarded = tail(body, { ...place, read });
   const outer = [...read].filter((name) => place.variables.has(name));

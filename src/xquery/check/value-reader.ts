@@ -4,9 +4,9 @@ import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
 import { exactNumber } from '#model/parse-json.ts';
 import { splitName } from '../syntax/syntax.ts';
-import { type Checked, checkFormula } from './check.ts';
+import { type CheckedFormula, checkFormula } from './check.ts';
 import type { FormulaScope } from './scope.ts';
-import { checkConvertible, fitConstant, type Target } from './target.ts';
+import { checkConvertible, fitConstant, type ValueTarget } from './target.ts';
 import { itemOf, typeOfValue } from './types.ts';
 import { formulaIn, templateParts } from './written.ts';
 
@@ -14,33 +14,33 @@ import { formulaIn, templateParts } from './written.ts';
 const OTHER_PLACEHOLDER = /(?:\$\{|\{\{ ?\$?|\{|(?<![{$])\$)(\w+(?:\.\w+)+)(?: ?\}\}?)?/g;
 
 /** How the parts of a written value become something that computes it. */
-export interface Builder<Value> {
+export interface ValueBuilder<Value> {
   literal(value: Json, type: Field): Value;
-  formula(formula: Checked, target: Target): Value;
-  text(parts: readonly (string | Checked)[], target: Target): Value;
+  formula(formula: CheckedFormula, target: ValueTarget): Value;
+  text(parts: readonly (string | CheckedFormula)[], target: ValueTarget): Value;
   map(members: Readonly<Record<string, Value>>): Value;
   list(items: readonly Value[]): Value;
-  convert(value: Value, target: Target): Value;
+  convert(value: Value, target: ValueTarget): Value;
 }
 
 /** Reads literals, text with fields, formulas, and maps and lists of them. After a problem, that part is null. */
-export class Reader<Value> {
+export class ValueReader<Value> {
   constructor(
     private readonly scope: FormulaScope,
-    private readonly builder: Builder<Value>,
+    private readonly builder: ValueBuilder<Value>,
   ) {}
 
-  read(written: Json, target: Target): Value {
+  read(written: Json, target: ValueTarget): Value {
     return this.attempt(written, target) ?? this.builder.literal(null, ANY);
   }
 
-  private attempt(written: Json, target: Target): Value | undefined {
+  private attempt(written: Json, target: ValueTarget): Value | undefined {
     if (typeof written === 'string') return this.text(written, target);
     if (Array.isArray(written)) return this.list(written, target);
     return isObject(written) ? this.map(written, target) : this.constant(written, target);
   }
 
-  private constant(value: Json, target: Target): Value | undefined {
+  private constant(value: Json, target: ValueTarget): Value | undefined {
     const fitted = fitConstant(value, target);
     if (fitted === undefined) return undefined;
     return this.builder.literal(fitted, target.as.type === 'any' ? typeOfValue(fitted) : target.as);
@@ -52,7 +52,7 @@ export class Reader<Value> {
     }
   }
 
-  private text(written: string, target: Target): Value | undefined {
+  private text(written: string, target: ValueTarget): Value | undefined {
     const { site, as } = target;
     const formula = formulaIn(written, site);
     const parts = formula ? [formula] : templateParts(written, site);
@@ -73,7 +73,7 @@ export class Reader<Value> {
     return checkConvertible(only.type, target) ? this.builder.formula(only, target) : undefined;
   }
 
-  private list(written: readonly Json[], target: Target): Value {
+  private list(written: readonly Json[], target: ValueTarget): Value {
     const { site, as, label } = target;
     const of = as.type === 'list' ? itemOf(as) : ANY;
     const list = this.builder.list(
@@ -82,7 +82,7 @@ export class Reader<Value> {
     return as.type === 'list' ? list : this.builder.convert(list, target);
   }
 
-  private map(written: JsonObject, target: Target): Value {
+  private map(written: JsonObject, target: ValueTarget): Value {
     const { site, as, label } = target;
     const { fields } = itemOf(as);
     const names = Object.keys(fields ?? {});
