@@ -4,6 +4,7 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
+import { supports } from '#model/connection.ts';
 import { watchesOf } from '#model/file-triggers.ts';
 import { RESUME_DAYS } from '#model/limits.ts';
 import type { Build } from '#model/manifest.ts';
@@ -43,7 +44,7 @@ export class DataStack extends Stack {
         { id: 'unfinished-uploads', abortIncompleteMultipartUploadAfter: Duration.days(3) },
       ],
     });
-    if (watchesOf(manifest).some(({ connection }) => connection.type === 'files' && !connection.bucket)) {
+    if (watchesOf(manifest).some(({ connection }) => supports(connection, 'bucket') && !connection.bucket)) {
       // The construct's own setting would bring a function of the CDK's along.
       const resource = this.bucket.node.defaultChild as CfnBucket;
       resource.notificationConfiguration = { eventBridgeConfiguration: { eventBridgeEnabled: true } };

@@ -12,6 +12,7 @@ import { type ILogGroup, LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { supports } from '#model/connection.ts';
 import type { Build } from '#model/manifest.ts';
 import { type FunctionId, functionName, kindOf } from '#model/resources.ts';
 import type { Variable } from '#platform/aws/environment.ts';
@@ -85,8 +86,8 @@ export class Functions extends Construct {
     const { build, deadLetters } = this.props;
     const kind = kindOf(id);
     const { megabytes, seconds, diskGigabytes, background } = FUNCTION_SETTINGS[kind];
-    const opensDatabases = build.manifest.uses[id]?.some(
-      ({ connection }) => build.manifest.connections[connection]?.type === 'database',
+    const opensDatabases = build.manifest.uses[id]?.some(({ connection }) =>
+      supports(build.manifest.connections[connection], 'sql'),
     );
     const network = isPrivate(id) ? this.network : undefined;
     const grants = [...grantsOf(this, build, id), ...(network?.functionGrants() ?? [])];

@@ -1,5 +1,6 @@
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { supports } from '#model/connection.ts';
 import { watchesOf } from '#model/file-triggers.ts';
 import type { Build } from '#model/manifest.ts';
 import { type FunctionId, kindOf, STAGE, STAGES } from '#model/resources.ts';
@@ -19,7 +20,7 @@ export function grantsOf(scope: Construct, build: Build, id: FunctionId): Policy
   const folders = uses.flatMap(({ connection, writes }): Folder[] => {
     if (connection === STAGE) return [{ bucket, prefix: STAGES, writes }];
     const spec = manifest.connections[connection];
-    return spec?.type === 'files' ? [{ bucket: spec.bucket ?? bucket, prefix: spec.prefix, writes }] : [];
+    return supports(spec, 'bucket') ? [{ bucket: spec.bucket ?? bucket, prefix: spec.prefix, writes }] : [];
   });
   const secrets = uses.flatMap(({ connection }) => {
     const spec = manifest.connections[connection];

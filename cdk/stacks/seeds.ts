@@ -1,10 +1,11 @@
+import { supports } from '#model/connection.ts';
 import type { Manifest } from '#model/manifest.ts';
 
 /** A seed is a folder on the machine that deploys, and its path is not to leave that machine. */
 export function withoutSeeds(manifest: Manifest): Manifest {
   const connections = Object.entries(manifest.connections).map(([name, spec]) => [
     name,
-    spec.type === 'files' ? { ...spec, seed: undefined } : spec,
+    supports(spec, 'bucket') ? { ...spec, seed: undefined } : spec,
   ]);
   return { ...manifest, connections: Object.fromEntries(connections) };
 }

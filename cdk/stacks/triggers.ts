@@ -4,7 +4,8 @@ import { CfnSchedule, CfnScheduleGroup } from 'aws-cdk-lib/aws-scheduler';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { type ScheduleEvent, scheduleEvent } from '#lambdas/start-run/events.ts';
-import { POLL_MINUTES, type PollEvent, watchesOf } from '#model/file-triggers.ts';
+import { supports } from '#model/connection.ts';
+import { type PollEvent, pollMinutes, watchesOf } from '#model/file-triggers.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { WAKE_UP } from '#model/payloads.ts';
 import { awsName, type FunctionId, functionId, kindOf } from '#model/resources.ts';
@@ -41,7 +42,7 @@ export class Triggers extends Shards {
     if (schedules.length > 0) this.addSchedules(scope, schedules, props);
 
     for (const { connection } of watchesOf(manifest)) {
-      if (connection.type !== 'files') continue;
+      if (!supports(connection, 'bucket')) continue;
       const { bucket = namesIn(this, manifest).bucket, prefix } = connection;
       const detail = { bucket: { name: [bucket] }, ...(prefix && { object: { key: [{ prefix }] } }) };
       const pattern = { source: ['aws.s3'], 'detail-type': ['Object Created'], detail };
@@ -102,7 +103,7 @@ function processSchedules({ processes }: Manifest): Schedule[] {
 
 function polls(manifest: Manifest): Schedule[] {
   return watchesOf(manifest).map(({ connection }) => {
-    const minutes = POLL_MINUTES[connection.type];
+    const minutes = pollMinutes(connection);
     return {
       name: `${connection.name}-poll`,
       expression: `rate(${plural(minutes, 'minute')})`,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { FilesPlatform } from '#connections/files/open.ts';
 import { Delivery } from '#connections/service/delivery.ts';
 import { openService, type Service } from '#connections/service/open.ts';
+import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
 import type { ServiceSpec } from '#model/service.ts';
@@ -22,7 +23,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
 
   function specOf(connection: string): ServiceSpec {
     const spec = own(platform.manifest.connections, connection);
-    if (spec?.type !== 'service') throw new FaultError('Input.Invalid', `There is no service "${connection}".`);
+    if (!supports(spec, 'http')) throw new FaultError('Input.Invalid', `There is no service "${connection}".`);
     return spec;
   }
 

@@ -14,7 +14,7 @@ import { withSealing } from '#runs/sealing.ts';
 import { callPayload, type Handler, journaled, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { checkTriggerFile } from '#runs/trigger-file.ts';
 
-/** The actions of `files` and `sftp` connections, and of the stage. */
+/** The actions of connections that hold files, and of the stage. */
 export function createHandler(platform: FilesPlatform & JournalPlatform): Handler {
   const openFiles = fileOpener(platform);
 

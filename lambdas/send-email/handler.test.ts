@@ -7,7 +7,8 @@ function mailer(files = {}) {
   const sent = [];
   const manifest = {
     mail: { from: 'Robot <robot@example.com>' },
-    connections: { Files: { name: 'Files', type: 'files', prefix: '' } },
+    processes: {},
+    connections: { Files: { name: 'Files', capabilities: ['files', 'bucket'], prefix: '' } },
   };
   const mail = { send: async (message, envelope) => `id-${sent.push({ raw: message.toString(), envelope })}` };
   const handler = createHandler({ ...stepPlatform(manifest, { files }), mail });

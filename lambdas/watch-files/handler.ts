@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type FilesPlatform, fileOpener } from '#connections/files/open.ts';
+import { supports } from '#model/connection.ts';
 import { type Watch, type WatchEvent, watchesOf } from '#model/file-triggers.ts';
 import { isFault } from '#platform/files/paths.ts';
 import { matcher, matching } from '#platform/files/wildcards.ts';
@@ -60,7 +61,7 @@ export function createHandler(platform: FilesPlatform & RunPlatform): (event: un
       if ('poll' in event) {
         if (event.poll === connection.name) await poll(watch);
       } else if (
-        connection.type === 'files' &&
+        supports(connection, 'bucket') &&
         (connection.bucket ?? platform.storage.bucket) === event.detail.bucket.name
       ) {
         for (const key of spellingsOf(event.detail.object.key)) {

@@ -90,8 +90,8 @@ function compilePass(
   checkAcross(processes, secrets);
   // So that `test-connection` can try, where it is deployed, a connection that only tasks or loops use.
   const used = new Set([...uses.values()].flatMap((each) => [...each.keys()]));
-  for (const [connection, { function: kind, spec }] of connections) {
-    if (used.has(connection)) catalog.use(functionId(kind, spec.private), { connection, writes: false });
+  for (const [connection, { spec }] of connections) {
+    if (used.has(connection)) catalog.use(functionId(spec.function, spec.private), { connection, writes: false });
   }
 
   const tests = markingTests(

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Site } from '#loader/site.ts';
-import type { ConnectionBase, ConnectionSpec } from '#model/connection.ts';
+import type { ConnectionSpec } from '#model/connection.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Use } from '#model/manifest.ts';
@@ -27,12 +27,22 @@ export interface Action {
 
 export interface Connection {
   readonly spec: ConnectionSpec;
-  readonly function: FunctionKind;
   readonly actions: Readonly<Record<string, Action>>;
 }
 
-/** One `type` of connection: its keys, its checks and its actions. */
+/** The part of a spec that every type is given. */
+export type ConnectionBase = Omit<ConnectionSpec, 'capabilities' | 'standIn'>;
+
+/**
+ * One `type` of connection: its keys, its checks and its actions. This is the compile-time side. Its folder also has
+ * a `store.ts` if it holds files on a server (files/open.ts), and a `stub.ts` if it can be served locally (stubs.ts).
+ */
 export interface ConnectionType<Keys extends z.ZodObject = z.ZodObject> {
+  /** What the console calls it. */
+  readonly title: string;
+  /** The keys with which the console starts a new one. */
+  readonly template: JsonObject;
+  readonly function: FunctionKind;
   /** A strict object of its own keys: all but `kind`, `name`, `description`, `type`, `private` and `environments`. */
   readonly schema: Keys;
   /** The keys that say where it leads. A deployed environment is told which of them it inherits. */

@@ -10,6 +10,7 @@ import { files } from './files/schema.ts';
 import { service } from './service/schema.ts';
 import { sftp } from './sftp/schema.ts';
 
+/** Each key is the name of the type's folder. */
 export const CONNECTION_TYPES = { service, files, sftp, database };
 
 type TypeName = keyof typeof CONNECTION_TYPES;
@@ -30,16 +31,16 @@ export function compileConnection({ name, keys, site }: Readable, catalog: Conne
     const type: ConnectionType = CONNECTION_TYPES[head.type];
     const { type: _type, private: _private, ...rest } = written;
     const own = parse(type.schema, rest, at);
-    return own && { type, own, isPrivate: head.private };
+    return own && { head, type, own };
   });
   if (!variant) return undefined;
 
-  const { type, own, isPrivate } = variant.keys;
+  const { head, type, own } = variant.keys;
   const environment = project.environment.name;
-  if (project.deployed && isPrivate && !project.environment.network) {
+  if (project.deployed && head.private && !project.environment.network) {
     variant.site.at('private').report('no-network', { connection: name, environment });
   }
-  const connection = type.compile(own, { name, private: isPrivate }, variant.site, catalog);
+  const connection = type.compile(own, { name, ...head, function: type.function }, variant.site, catalog);
   for (const key of project.deployed && connection ? type.addresses : []) {
     if (own[key] === undefined || variant.site.at(key).overridden) continue;
     site
@@ -47,9 +48,4 @@ export function compileConnection({ name, keys, site }: Readable, catalog: Conne
       .report('inherited-value', { what: `the ${key} of "${name}", ${JSON.stringify(own[key])}`, environment });
   }
   return connection;
-}
-
-/** Whether a host name means the machine that dials it. */
-export function isLoopback(host: string): boolean {
-  return /^((.+\.)?localhost\.?|127(\.\d+){1,3}|0\.0\.0\.0|\[?::1?\]?|host\.docker\.internal)$/i.test(host);
 }

@@ -1,11 +1,61 @@
 import type { DatabaseSpec } from './database.ts';
-import type { FilesSpec, SftpSpec } from './files.ts';
+import type { FunctionKind } from './resources.ts';
 import type { ServiceSpec } from './service.ts';
 
-export interface ConnectionBase {
+/** A compiled connection. Code outside its type's folder asks what it `supports`, and never for its `type`. */
+export interface ConnectionSpec {
   readonly name: string;
+  /** The name of its folder in src/connections. */
+  readonly type: string;
+  readonly capabilities: readonly Capability[];
+  /** The function that performs its actions. */
+  readonly function: FunctionKind;
   /** Its steps run inside the environment's network. */
   readonly private: boolean;
+  /** Present while a stub answers in place of the real server, which is never so when deployed. */
+  readonly standIn?: object | undefined;
 }
 
-export type ConnectionSpec = ServiceSpec | FilesSpec | SftpSpec | DatabaseSpec;
+export interface FileStoreSpec extends ConnectionSpec {
+  /** Identifies its root folder. Two connections that lead to the same folder have the same location. */
+  readonly location: string;
+  /** The absolute path of a folder whose files are copied in once. */
+  readonly seed?: string | undefined;
+}
+
+/** A prefix in an S3 bucket. Locally it is the folder of this name in the data folder. */
+export interface BucketFolder extends Pick<FileStoreSpec, 'name' | 'seed'> {
+  /** Absent for the stack's own bucket. */
+  readonly bucket?: string | undefined;
+  /** Empty, or ends in a slash. */
+  readonly prefix: string;
+}
+
+/** Each capability, with what the spec of a connection that has it holds. */
+interface Capabilities {
+  /** It has files: for file actions, loops, attachments, file triggers, and the sources and targets of mappings. */
+  readonly files: FileStoreSpec;
+  /** Its files are in S3. The stack grants its prefix and subscribes to the bucket's events. */
+  readonly bucket: FileStoreSpec & BucketFolder;
+  /** It has tables, and runs statements and procedures. */
+  readonly sql: DatabaseSpec;
+  /** Its actions are HTTP requests, which tests can mock and `test-connection` can try. */
+  readonly http: ServiceSpec;
+  /** The `stub.ts` of its type serves it on this machine. */
+  readonly stub: ConnectionSpec;
+}
+
+export type Capability = keyof Capabilities;
+
+/** The narrowed `capabilities` keeps TypeScript from taking a spec that fails the test for `never`. */
+export function supports<Wanted extends Capability>(
+  spec: ConnectionSpec | undefined,
+  capability: Wanted,
+): spec is Capabilities[Wanted] & { readonly capabilities: readonly Wanted[] } {
+  return spec?.capabilities.includes(capability) ?? false;
+}
+
+/** Whether, where nothing is deployed, using it reaches no real server. */
+export function isOnThisMachine(spec: ConnectionSpec): boolean {
+  return supports(spec, 'bucket') || supports(spec, 'stub');
+}

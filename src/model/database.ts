@@ -1,4 +1,4 @@
-import type { ConnectionBase } from './connection.ts';
+import type { ConnectionSpec } from './connection.ts';
 import { ANY, type Field, type Fields, listOf, required, TEXT } from './fields.ts';
 import type { SecretRef } from './manifest.ts';
 
@@ -23,8 +23,7 @@ export interface Address {
   readonly instance?: string | undefined;
 }
 
-export interface DatabaseSpec extends ConnectionBase {
-  readonly type: 'database';
+export interface DatabaseSpec extends ConnectionSpec {
   readonly address: Address;
   readonly user?: string | SecretRef | undefined;
   /** It is text only where the embedded database has made it up. */

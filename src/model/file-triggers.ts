@@ -1,4 +1,4 @@
-import type { FilesSpec, SftpSpec } from './files.ts';
+import { type FileStoreSpec, supports } from './connection.ts';
 import type { FileTrigger, Manifest, Process } from './manifest.ts';
 
 /** To `watch-files`, from a schedule: look through one connection. */
@@ -14,13 +14,15 @@ export interface ObjectCreatedEvent {
 export type WatchEvent = PollEvent | ObjectCreatedEvent;
 
 /** On S3 events do the work. Its poll finds what came before the deploy, or while a bucket's events were off. */
-export const POLL_MINUTES = { sftp: 1, files: 15 };
+export function pollMinutes(connection: FileStoreSpec): number {
+  return supports(connection, 'bucket') ? 15 : 1;
+}
 
 /** A file on a disk counts as whole once its size and time have stood still for this long, unless its trigger says more. */
 export const SETTLE_SECONDS = 5;
 
 export interface Watch {
-  readonly connection: FilesSpec | SftpSpec;
+  readonly connection: FileStoreSpec;
   readonly watchers: readonly { readonly process: Process; readonly triggers: readonly FileTrigger[] }[];
 }
 
@@ -33,8 +35,6 @@ export function watchesOf({ connections, processes }: Pick<Manifest, 'connection
       );
       return triggers.length > 0 ? [{ process, triggers }] : [];
     });
-    return watchers.length > 0 && (connection.type === 'files' || connection.type === 'sftp')
-      ? [{ connection, watchers }]
-      : [];
+    return watchers.length > 0 && supports(connection, 'files') ? [{ connection, watchers }] : [];
   });
 }

@@ -1,37 +1,4 @@
-import type { ConnectionBase } from './connection.ts';
 import { FaultError } from './fault.ts';
-import type { SecretRef } from './manifest.ts';
-
-export interface FilesSpec extends ConnectionBase {
-  readonly type: 'files';
-  /** Absent for the stack's own bucket. */
-  readonly bucket?: string;
-  /** Empty, or ends in a slash. */
-  readonly prefix: string;
-  /** The absolute path of a folder whose files are copied in once. */
-  readonly seed?: string;
-}
-
-export interface SftpSpec extends ConnectionBase {
-  readonly type: 'sftp';
-  readonly host: string;
-  readonly port: number;
-  readonly user: string | SecretRef;
-  readonly password?: SecretRef;
-  readonly privateKey?: SecretRef;
-  readonly passphrase?: SecretRef;
-  /** The keys that the server may show, each as `SHA256:…`, or `MD5:…` in hex. Absent if none was written. */
-  readonly hostKeys?: readonly string[];
-  /** The kinds of those keys, such as `ssh-rsa`, where they are known. */
-  readonly hostKeyTypes?: readonly string[];
-  /** Allows SHA-1 key exchange, CBC ciphers, MD5 and DSA host keys. */
-  readonly legacyAlgorithms?: boolean;
-  readonly root: string;
-  /** Set only where nothing is deployed. `seed` is an absolute path. */
-  readonly standIn?: { readonly seed?: string };
-  /** The login of a running stand-in, which is no secret and is never in a manifest. */
-  readonly standInPassword?: string;
-}
 
 export const IF_EXISTS = ['fail', 'replace', 'append'] as const;
 export type IfExists = (typeof IF_EXISTS)[number];

@@ -1,4 +1,5 @@
 import type { ConnectionSpec } from './connection.ts';
+import { supports } from './connection.ts';
 import { isObject } from './json.ts';
 import type { Manifest, SecretRef } from './manifest.ts';
 
@@ -20,7 +21,7 @@ export function isSecretRef(value: unknown): value is SecretRef {
 /** The names of the secrets that opening this connection may read. */
 export function secretsOfConnection(connection: ConnectionSpec): string[] {
   // A connector names no secret, though its sample values may look like one.
-  return namesIn(connection.type === 'service' ? { ...connection, actions: {} } : connection);
+  return namesIn(supports(connection, 'http') ? { ...connection, actions: {} } : connection);
 }
 
 /** The names of the secrets that hold the users' passwords and API keys. */

@@ -1,4 +1,4 @@
-import type { ConnectionBase } from './connection.ts';
+import type { ConnectionSpec } from './connection.ts';
 import { type Field, type Fields, objectOf } from './fields.ts';
 import type { Portable } from './formula.ts';
 import type { Json, JsonObject } from './json.ts';
@@ -7,8 +7,7 @@ import type { HttpProxy, SecretRef } from './manifest.ts';
 /** The host of a `baseUrl` that is still to be filled in. It is never dialled. */
 export const UNKNOWN_HOST = 'todo.invalid';
 
-export interface ServiceSpec extends ConnectionBase {
-  readonly type: 'service';
+export interface ServiceSpec extends ConnectionSpec {
   readonly baseUrl: string;
   /** Where else an action's `url` may lead. */
   readonly origins?: readonly string[];

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
-import type { FilesSpec, IfExists } from '#model/files.ts';
+import type { BucketFolder } from '#model/connection.ts';
+import type { IfExists } from '#model/files.ts';
 
 export interface FileEntry {
   readonly name: string;
@@ -63,7 +64,7 @@ export interface FileStore {
 export interface Storage {
   /** The name of the stack's own bucket, as a Distributed Map is to be told it. */
   readonly bucket: string;
-  files(connection: FilesSpec): FileStore;
+  files(folder: BucketFolder): FileStore;
   stage(runId: string): FileStore;
   emptyStage(runId: string): Promise<void>;
 }

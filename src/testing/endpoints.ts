@@ -1,9 +1,10 @@
 import { type Answer, CALLEE } from '#compiler/test/model.ts';
-import { isOnThisMachine } from '#compiler/test/places.ts';
 import { actionInput } from '#connections/service/input.ts';
 import type { Service, ServiceEndpoints } from '#connections/service/open.ts';
 import { outputOf } from '#connections/service/response.ts';
 import { accepts } from '#connections/service/status.ts';
+import type { ConnectionSpec } from '#model/connection.ts';
+import { isOnThisMachine, supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import { isObject, type JsonObject } from '#model/json.ts';
 import type { Manifest } from '#model/manifest.ts';
@@ -12,20 +13,20 @@ import type { Endpoints } from '#platform/platform.ts';
 import { evaluatePortable } from '#xquery/evaluate/evaluate.ts';
 import type { Script } from './script.ts';
 
-const REMEDY = {
-  service: 'Mock its actions',
-  sftp: 'Mock the task or the step that uses it, or give it a standIn',
-  database: 'Mock the task that uses it, or make it embedded in this environment',
-};
+function remedyFor(spec: ConnectionSpec): string {
+  if (supports(spec, 'http')) return 'Mock its actions';
+  if (supports(spec, 'sql')) return 'Mock the task that uses it, or make it embedded in this environment';
+  return 'Mock the task or the step that uses it, or give it a standIn';
+}
 
 /** The wall around a test. Every connection is dialled through it, and only those on this machine are let through. */
 export function walledEndpoints(local: Endpoints, script: Script, manifest: Manifest): ServiceEndpoints {
   return {
     async resolve(spec) {
-      if (spec.type === 'files' || isOnThisMachine(spec)) return local.resolve(spec);
+      if (isOnThisMachine(spec)) return local.resolve(spec);
       throw script.refuse(
         spec.name,
-        `The run opens ${spec.name}, and a test reaches no real server. ${REMEDY[spec.type]}.`,
+        `The run opens ${spec.name}, and a test reaches no real server. ${remedyFor(spec)}.`,
       );
     },
     service: (spec, real) => mockedService(spec, real, script, manifest),

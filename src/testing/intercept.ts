@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Answer, CALLEE } from '#compiler/test/model.ts';
-import { isOnThisMachine } from '#compiler/test/places.ts';
+import { isOnThisMachine } from '#model/connection.ts';
 import { FaultError, toFailure } from '#model/fault.ts';
 import { requireInput } from '#model/input.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';

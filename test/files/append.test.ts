@@ -5,8 +5,8 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import { build } from 'esbuild';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { sftpStore } from '#connections/sftp/store.ts';
-import { serveFolder } from '#connections/sftp/stub/server.ts';
+import { openStore } from '#connections/sftp/store.ts';
+import { serveFolder } from '#connections/sftp/stub-server.ts';
 import { FolderStore } from '#platform/local/folder-store.ts';
 import { eventually, scratchFolder } from '../support/cli.ts';
 import { flakyLine } from '../support/flaky-line.ts';
@@ -182,8 +182,8 @@ describe('on a server that can neither copy nor rename over a file', () => {
     const folder = scratchFolder({ log: 'old' });
     const server = await serveFolder(folder);
     onTestFinished(server.close);
-    const spec = { host: '127.0.0.1', user: 'ann', standInPassword: server.password, root: '/' };
-    const another = (port = server.port) => sftpStore({ ...spec, port }, { onClose: onTestFinished });
+    const spec = { host: '127.0.0.1', user: 'ann', stubPassword: server.password, root: '/' };
+    const another = (port = server.port) => openStore({ ...spec, port }, { onClose: onTestFinished });
     return { folder, another, port: server.port };
   }
   sftpContract(open);
@@ -210,7 +210,7 @@ describe.skipIf(sshdMissing)('on OpenSSH', () => {
     const folder = scratchFolder({ log: 'old' });
     const spec = { host: sshd.host, user: sshd.user, privateKey: { secret: 'key' }, root: folder };
     const platform = { secrets: { read: async () => sshd.privateKey }, onClose: onTestFinished };
-    return { folder, port: sshd.port, another: (port = sshd.port) => sftpStore({ ...spec, port }, platform) };
+    return { folder, port: sshd.port, another: (port = sshd.port) => openStore({ ...spec, port }, platform) };
   }
   sftpContract(open);
 
@@ -242,7 +242,7 @@ describe.skipIf(sshdMissing).each([
     const folder = scratchFolder({ log: 'old' });
     const spec = { host: sshd.host, user: sshd.user, privateKey: { secret: 'key' }, root: folder };
     const platform = { secrets: { read: async () => sshd.privateKey }, onClose: onTestFinished };
-    return { folder, another: (port = sshd.port) => sftpStore({ ...spec, port }, platform) };
+    return { folder, another: (port = sshd.port) => openStore({ ...spec, port }, platform) };
   }
 
   test('a long append is made whole or refused, and no lock holds up the next', async () => {

@@ -9,7 +9,7 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fileOpener } from '#connections/files/open.ts';
 import { refusalOf } from '#connections/sftp/host-key.ts';
 import { usableKey } from '#connections/sftp/private-key.ts';
-import { serveFolder } from '#connections/sftp/stub/server.ts';
+import { serveFolder } from '#connections/sftp/stub-server.ts';
 import { createHandler } from '#lambdas/files/handler.ts';
 import { eventually, scratchFolder } from '../support/cli.ts';
 import { filesPlatform, invoke } from '../support/files.ts';

@@ -5,8 +5,8 @@ import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import * as s3 from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { sftpStore } from '#connections/sftp/store.ts';
-import { resolveEndpoint } from '#host/local/endpoints/sftp.ts';
+import { openStore } from '#connections/sftp/store.ts';
+import { startStub } from '#connections/sftp/stub.ts';
 import { awsStorage } from '#platform/aws/storage.ts';
 import { textStream } from '#platform/files/streams.ts';
 import { localStorage } from '#platform/local/storage.ts';
@@ -95,8 +95,8 @@ describe('the SFTP stand-in', () => {
   diskContract(async () => {
     const data = scratchFolder();
     const written = { name: 'Partner', host: '127.0.0.1', user: 'stand-in', root: '/', standIn: {} };
-    const spec = await resolveEndpoint(written, { data, onClose: onTestFinished });
-    return onDisk(sftpStore(spec, { onClose: onTestFinished }), path.join(data, 'files/Partner'));
+    const spec = await startStub(written, { data, onClose: onTestFinished });
+    return onDisk(openStore(spec, { onClose: onTestFinished }), path.join(data, 'files/Partner'));
   });
 });
 
@@ -109,7 +109,7 @@ describe.skipIf(sshdMissing)('OpenSSH', () => {
 
   function open(root) {
     const spec = { host: sshd.host, port: sshd.port, user: sshd.user, privateKey: { secret: 'key' }, root };
-    return sftpStore(spec, { secrets: { read: async () => sshd.privateKey }, onClose: onTestFinished });
+    return openStore(spec, { secrets: { read: async () => sshd.privateKey }, onClose: onTestFinished });
   }
 
   diskContract(async () => {

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { parseAllDocuments } from 'yaml';
-import { resolveEndpoint } from '#host/local/endpoints/service.ts';
+import { startStub } from '#connections/service/stub.ts';
 import { buildProject } from '#host/project.ts';
 import { diskHost } from '#loader/host.ts';
 import { secretsOf } from '#model/secrets.ts';
@@ -53,7 +53,7 @@ export async function exampleProject(folder, onClose) {
       return { url: `${postgres.url.replace('127.0.0.1', 'warehouse.test')}?sslmode=no-verify`, user: postgres.user };
     },
     async service(spec) {
-      const { baseUrl } = await resolveEndpoint(spec, { onClose });
+      const { baseUrl } = await startStub(spec, { onClose });
       return { baseUrl: baseUrl.replace('127.0.0.1', 'service.test') };
     },
   };

@@ -1,5 +1,5 @@
 import { databaseOpener } from '#connections/database/open.ts';
-import { localEndpoints } from '#host/local/endpoints.ts';
+import { localEndpoints } from '#connections/stubs.ts';
 import { createHandler } from '#lambdas/database/handler.ts';
 import { FaultError } from '#model/fault.ts';
 import { buildText } from './compile.ts';

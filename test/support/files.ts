@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { localEndpoints } from '#host/local/endpoints.ts';
+import { localEndpoints } from '#connections/stubs.ts';
 import { localStorage } from '#platform/local/storage.ts';
 import { scratchFolder } from './cli.ts';
 import { buildText } from './compile.ts';

@@ -1,6 +1,6 @@
 import { parseAllDocuments } from 'yaml';
 import { compile } from '#compiler/compile.ts';
-import { isLoopback } from '#connections/connection.ts';
+import { isLoopback } from '#connections/endpoint-checks.ts';
 import { importFrom } from '#import/import.ts';
 import { createHandler } from '#lambdas/call-rest/handler.ts';
 import { UNKNOWN_HOST } from '#model/service.ts';

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { openService } from '#connections/service/open.ts';
-import { localEndpoints } from '#host/local/endpoints.ts';
+import { localEndpoints } from '#connections/stubs.ts';
 import { createHandler } from '#lambdas/call-rest/handler.ts';
 import { localSecrets, secretVariable } from '#platform/local/secrets.ts';
 import { localStorage } from '#platform/local/storage.ts';

@@ -1,6 +1,7 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import { onStack } from '#host/deployed/target.ts';
 import { CommandError } from '#model/command.ts';
+import { supports } from '#model/connection.ts';
 import { deployedNames } from '#model/deployed-names.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
@@ -57,7 +58,7 @@ async function copySeeds(manifest: Manifest): Promise<void> {
   const client = new S3Client({ region: manifest.environment.region, followRegionRedirects: true });
   const storage = awsStorage(deployedNames(manifest).bucket, client);
   for (const spec of Object.values(manifest.connections)) {
-    if (spec.type !== 'files' || !spec.seed) continue;
+    if (!supports(spec, 'bucket') || !spec.seed) continue;
     const marks = storage.files({ ...spec, bucket: undefined, prefix: 'seeded/' });
     await seedOnce(spec.name, spec.seed, storage.files(spec), marks).catch((error: unknown) => {
       if (!(error instanceof FaultError)) throw error;

@@ -5,6 +5,7 @@ import { printable } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';
 import { CommandError, type Options } from '#model/command.ts';
 import type { ConnectionSpec } from '#model/connection.ts';
+import { supports } from '#model/connection.ts';
 import { type Build, isDeployed, type Manifest } from '#model/manifest.ts';
 import { getNamed } from '#model/names.ts';
 import type { Command } from '../command.ts';
@@ -40,7 +41,7 @@ interface Wanted {
 function find(name: string, { connections }: Manifest): Wanted {
   const known = new Map<string, Wanted>(Object.values(connections).map((spec) => [spec.name, { spec }]));
   for (const spec of Object.values(connections)) {
-    const actions = spec.type === 'service' ? Object.keys(spec.actions) : [];
+    const actions = supports(spec, 'http') ? Object.keys(spec.actions) : [];
     for (const action of actions) known.set(`${spec.name}.${action}`, { spec, action });
   }
   const found = getNamed(name, known);

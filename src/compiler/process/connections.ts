@@ -1,22 +1,24 @@
 import type { Connection } from '#connections/connection-type.ts';
 import { stageConnection } from '#connections/files/schema.ts';
 import type { Site } from '#loader/site.ts';
-import type { ConnectionSpec } from '#model/connection.ts';
+import { supports } from '#model/connection.ts';
 import { FAULT_CODES } from '#model/fault-codes.ts';
 import type { Use } from '#model/manifest.ts';
 import { type FunctionId, type FunctionKind, functionId, STAGE } from '#model/resources.ts';
 import type { Context } from './context.ts';
 
-/** The connection that a step names at `site`, if it is sound and of one of `types`. */
+const WANTED = { files: 'one that holds files', sql: 'a database' };
+
+/** The connection that a step names at `site`, if it is sound and has that `capability`. */
 export function findConnection(
   name: string,
   site: Site,
   { catalog }: Context,
-  types?: readonly ConnectionSpec['type'][],
+  capability?: keyof typeof WANTED,
 ): Connection | undefined {
   const connection = name === STAGE ? stageConnection : catalog.connections.find(name, site);
-  if (!connection || (types?.includes(connection.spec.type) ?? true)) return connection;
-  const wanted = `this takes ${types?.join(' or ')}`;
+  if (!connection || !capability || supports(connection.spec, capability)) return connection;
+  const wanted = `this takes ${WANTED[capability]}`;
   return site.report('wrong-connection', { connection: name, type: connection.spec.type, wanted });
 }
 

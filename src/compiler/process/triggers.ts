@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { duration, timezone } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
+import { supports } from '#model/connection.ts';
 import type { Fields } from '#model/fields.ts';
 import { describeMisfits, fitInput } from '#model/input.ts';
 import type { JsonObject } from '#model/json.ts';
@@ -31,7 +32,7 @@ export const trigger = z.union([
   z.strictObject({
     file: z
       .strictObject({
-        connection: z.string().describe('A `files` or `sftp` connection.'),
+        connection: z.string().describe('A connection that holds files.'),
         match: z.string().min(1).default('*').describe("A glob over the path from the connection's root."),
         settle: duration
           .optional()
@@ -76,7 +77,7 @@ export function readTrigger(
   const { connection: name, match, settle, marker } = written.file;
   const here = site.at('file', 'connection');
   const spec = catalog.connections.find(name, here)?.spec;
-  if (spec && spec.type !== 'files' && spec.type !== 'sftp') {
+  if (spec && !supports(spec, 'files')) {
     here.report('holds-no-files', { connection: name, type: spec.type });
   }
   checkInput(input, matchName('path', Object.keys(input)) ? { path: 'file' } : {}, site.at('file'));

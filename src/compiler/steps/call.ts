@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { status } from '#loader/schemas.ts';
+import { supports } from '#model/connection.ts';
 import { ANY } from '#model/fields.ts';
 import { matchName } from '#model/names.ts';
 import { STAGE } from '#model/resources.ts';
@@ -52,7 +53,7 @@ export const call = defineStep({
       context,
     );
     if (!connection || !action) return storeResult(keys.into, undefined, context);
-    if (keys.accept && connection.spec.type !== 'service') {
+    if (keys.accept && !supports(connection.spec, 'http')) {
       site.at('accept').reportKey('misplaced', { what: '"accept"', because: 'only a service answers with a status' });
     }
 
@@ -67,12 +68,12 @@ export const call = defineStep({
     const target = keys.into === undefined ? undefined : findTarget(keys.into, site.at('into'), context, 'value');
     const gives = withSecrets(action.output, target?.type ?? ANY);
     const result = invoke(context, {
-      id: functionFor(connection.function, uses, context),
+      id: functionFor(connection.spec.function, uses, context),
       payload: { connection: literal(name), action: literal(actionName), with: input, ...accept, ...effect },
       gives,
       seconds: action.timeoutSeconds,
       repeatable: action.repeatable,
-      raises: RAISES[connection.function] ?? [],
+      raises: RAISES[connection.spec.function] ?? [],
     });
     storeResult(keys.into, result, context);
   },

@@ -20,7 +20,7 @@ const message = z
     attach: z
       .array(
         z.strictObject({
-          connection: z.string().describe('A `files` or `sftp` connection.'),
+          connection: z.string().describe('A connection that holds files.'),
           path: z.string().describe('The file.'),
         }),
       )
@@ -50,7 +50,7 @@ export const email = defineStep({
       }
     }
     const files = attach.map(({ connection, path }, index) => {
-      findConnection(connection, site.at('attach', index, 'connection'), context, ['files', 'sftp']);
+      findConnection(connection, site.at('attach', index, 'connection'), context, 'files');
       const where = context.value(path, site.at('attach', index, 'path'), { as: TEXT, label: 'path' });
       return record({ connection: literal(connection), path: where });
     });

@@ -1,5 +1,6 @@
 import { FILE_ACTIONS } from '#connections/files/action-schemas.ts';
 import type { Site } from '#loader/site.ts';
+import { supports } from '#model/connection.ts';
 import { ANY, type Field, type Fields, listOf, objectOf } from '#model/fields.ts';
 import type { Process, Task } from '#model/manifest.ts';
 import { getNamed } from '#model/names.ts';
@@ -53,9 +54,9 @@ export class Callees {
     }
     const stage = [STAGE, { actions: FILE_ACTIONS, spec: undefined }] as const;
     for (const [connection, { actions, spec }] of [stage, ...catalog.connections.all()]) {
-      if (spec?.type !== 'service') this.add({ name: CALLEE.rows(connection), output: listOf(ANY) });
+      if (!supports(spec, 'http')) this.add({ name: CALLEE.rows(connection), output: listOf(ANY) });
       for (const [action, { input, output }] of Object.entries(actions)) {
-        const item = spec?.type === 'service' ? spec.actions[action]?.paging?.item : undefined;
+        const item = supports(spec, 'http') ? spec.actions[action]?.paging?.item : undefined;
         const withItems = item ? objectOf({ items: listOf(item), ...output.fields }) : output;
         this.add({ name: CALLEE.action(connection, action), input, output: withItems });
       }

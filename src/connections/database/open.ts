@@ -1,3 +1,4 @@
+import { supports } from '#model/connection.ts';
 import type { DatabaseSpec, DialectName } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
@@ -33,7 +34,7 @@ export function databaseOpener(platform: DatabasePlatform): OpenDatabase {
 
   return async (name, signal) => {
     const spec = own(platform.manifest.connections, name);
-    if (spec?.type !== 'database') throw new FaultError('Input.Invalid', `There is no database connection "${name}".`);
+    if (!supports(spec, 'sql')) throw new FaultError('Input.Invalid', `There is no database connection "${name}".`);
     const dialect = await DIALECTS[spec.address.dialect]();
     const pool =
       pools.get(name) ?? new Pool(dialect, async () => loginOf(await platform.endpoints.resolve(spec), platform));

@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { secretRef, textOrSecret } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
-import type { ConnectionBase } from '#model/connection.ts';
 import type { DatabaseSpec } from '#model/database.ts';
 import { savedText } from '#model/text.ts';
 import type { ConnectionCatalog } from '../catalog.ts';
-import { certificatesIn } from '../certificates.ts';
-import { isLoopback } from '../connection.ts';
-import { defineConnectionType } from '../connection-type.ts';
+import { type ConnectionBase, defineConnectionType } from '../connection-type.ts';
+import { certificatesIn, isLoopback } from '../endpoint-checks.ts';
 import { databaseActions } from './action-schemas.ts';
 import { holdsPassword, parseDatabaseUrl } from './url.ts';
 
@@ -33,6 +31,9 @@ type Keys = z.output<typeof schema>;
 
 /** `database`: PostgreSQL, MySQL, MariaDB, Oracle or SQL Server, or the embedded PostgreSQL. */
 export const database = defineConnectionType({
+  title: 'A database',
+  template: { url: '', user: '', password: { secret: '' } },
+  function: 'database',
   schema,
   addresses: ['url'],
   compile(keys, base, site, catalog) {
@@ -40,7 +41,7 @@ export const database = defineConnectionType({
     const embeds =
       keys.embedded && (keys.url === undefined || (site.at('embedded').overridden && !site.at('url').overridden));
     const spec = embeds ? embedded(keys, base, site, catalog) : server(keys, base, site, catalog);
-    return spec && { spec, function: 'database', actions: databaseActions(spec) };
+    return spec && { spec, actions: databaseActions(spec) };
   },
 });
 
@@ -53,7 +54,7 @@ function embedded(keys: Keys, base: ConnectionBase, site: Site, catalog: Connect
   });
   if (setup.length < files.length) return undefined;
   const address = { dialect: 'postgres', host: '127.0.0.1', port: 0, tls: 'off' } as const;
-  return { ...base, type: 'database', address, schema: keys.schema, embedded: { setup } };
+  return { ...base, capabilities: ['sql', 'stub'], address, schema: keys.schema, embedded: { setup } };
 }
 
 function server(keys: Keys, base: ConnectionBase, site: Site, catalog: ConnectionCatalog): DatabaseSpec | undefined {
@@ -98,7 +99,7 @@ function server(keys: Keys, base: ConnectionBase, site: Site, catalog: Connectio
   const tls = (ca || wallet || exposed) && address.tls !== 'unverified' ? 'verified' : address.tls;
   return {
     ...base,
-    type: 'database',
+    capabilities: ['sql'],
     address: { ...address, tls },
     user,
     password,

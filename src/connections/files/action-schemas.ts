@@ -1,4 +1,5 @@
 import type { Site } from '#loader/site.ts';
+import { supports } from '#model/connection.ts';
 import { INTEGER, listOf, objectOf, TEXT } from '#model/fields.ts';
 import { ENTRY_FIELDS, FILE_INPUTS, type FileAction } from '#model/file-actions.ts';
 import { formatRefusal } from '#model/files.ts';
@@ -18,7 +19,7 @@ const READS = { writes: false, repeatable: true, timeoutSeconds: 120 };
 const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120 };
 const TRANSFERS = { output: stored, timeoutSeconds: LAMBDA_SECONDS };
 
-/** The actions of `files` and `sftp` connections, and of the stage. */
+/** The actions of every connection that holds files, and of the stage. */
 export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
   read: { ...READS, input: FILE_INPUTS.read, output: objectOf({ content: TEXT }) },
   write: { ...WRITES, input: FILE_INPUTS.write, output: stored, check: rowsTarget },
@@ -55,8 +56,13 @@ function copyTarget(written: JsonObject, site: Site, catalog: ConnectionCatalog)
     site.at(key).report('computed-connection', {});
     return [];
   }
-  const type = name === STAGE ? 'files' : catalog.connections.find(name, site.at(key))?.spec.type;
-  if (type === 'files' || type === 'sftp') return [{ connection: name, writes: true }];
-  if (type) site.at(key).report('holds-no-files', { connection: name, type });
-  return [];
+  return holdsFiles(name, site.at(key), catalog) ? [{ connection: name, writes: true }] : [];
+}
+
+/** Whether the connection that is named at `site` holds files. If not, that is reported. */
+export function holdsFiles(name: string, site: Site, { connections }: ConnectionCatalog): boolean {
+  if (name === STAGE) return true;
+  const spec = connections.find(name, site)?.spec;
+  if (spec && !supports(spec, 'files')) site.report('holds-no-files', { connection: name, type: spec.type });
+  return supports(spec, 'files');
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
+import type { BucketFolder, FileStoreSpec } from '#model/connection.ts';
 import { STAGE } from '#model/resources.ts';
 import type { ConnectionCatalog } from '../catalog.ts';
-import { type Connection, defineConnectionType } from '../connection-type.ts';
+import { type Connection, type ConnectionBase, defineConnectionType } from '../connection-type.ts';
 import { FILE_ACTIONS } from './action-schemas.ts';
 
 /** Connections live under this in the stack's own bucket, apart from the stage and all else that is there. */
@@ -12,6 +13,9 @@ export const seed = z.string().min(1).describe('A folder, from this YAML file, w
 
 /** `files`: a prefix in an S3 bucket, and locally a folder. */
 export const files = defineConnectionType({
+  title: 'Files (a folder here, S3 on AWS)',
+  template: {},
+  function: 'files',
   schema: z.strictObject({
     bucket: z
       .string()
@@ -30,20 +34,21 @@ export const files = defineConnectionType({
     const folders = (keys.prefix ?? (keys.bucket ? '' : base.name)).split('/').filter(Boolean);
     const prefix = (keys.bucket ? '' : OWN_PREFIX) + folders.map((folder) => `${folder}/`).join('');
     const seed = keys.seed && seedFolder(keys.seed, site.at('seed'), catalog);
-    return {
-      spec: { ...base, type: 'files', bucket: keys.bucket, prefix, seed },
-      function: 'files',
-      actions: FILE_ACTIONS,
-    };
+    return inBucket(base, { bucket: keys.bucket, prefix, seed });
   },
 });
 
 /** The built-in connection that is private to one run. Its prefix is the run's, so it has none of its own. */
-export const stageConnection: Connection = {
-  spec: { name: STAGE, private: false, type: 'files', prefix: '' },
-  function: 'files',
-  actions: FILE_ACTIONS,
-};
+export const stageConnection = inBucket(
+  { name: STAGE, type: 'files', function: 'files', private: false },
+  { prefix: '' },
+);
+
+function inBucket(base: ConnectionBase, folder: Omit<BucketFolder, 'name'>): Connection {
+  const location = base.name === STAGE ? STAGE : `s3:${folder.bucket ?? ''}:/${folder.prefix}`;
+  const spec: FileStoreSpec = { ...base, ...folder, capabilities: ['files', 'bucket'], location };
+  return { spec, actions: FILE_ACTIONS };
+}
 
 export function seedFolder(written: string, site: Site, { host }: ConnectionCatalog): string | undefined {
   const folder = site.resolve(written);

@@ -8,9 +8,8 @@ import { matchName } from '#model/names.ts';
 import { isSecretRef } from '#model/secrets.ts';
 import { type ServiceSpec, UNKNOWN_HOST } from '#model/service.ts';
 import type { ConnectionCatalog } from '../catalog.ts';
-import { certificatesIn } from '../certificates.ts';
-import { isLoopback } from '../connection.ts';
 import { defineConnectionType } from '../connection-type.ts';
+import { certificatesIn, isLoopback } from '../endpoint-checks.ts';
 import { authSchema, clientCertificateSchema, httpUrl } from './auth-schema.ts';
 import type { Connector } from './connector/connector.ts';
 import { headersOf } from './connector/schema.ts';
@@ -36,6 +35,9 @@ type Keys = z.output<typeof schema>;
 
 /** `type: service`: a connector's actions, at one address and with one login. */
 export const service = defineConnectionType({
+  title: 'A REST or SOAP service',
+  template: { connector: '', baseUrl: '' },
+  function: 'call-rest',
   schema,
   addresses: ['baseUrl'],
   compile(keys, base, site, catalog) {
@@ -53,7 +55,7 @@ export const service = defineConnectionType({
 
     const spec: ServiceSpec = {
       ...base,
-      type: 'service',
+      capabilities: ['http'],
       baseUrl: keys.baseUrl,
       origins: keys.origins,
       auth: keys.auth,
@@ -66,8 +68,8 @@ export const service = defineConnectionType({
       actions: connector.actions,
     };
     const standIn = catalog.project.deployed ? undefined : keys.standIn;
-    const dialled = standIn ? withStandIn(spec, standIn, site.at('standIn'), catalog) : spec;
-    return dialled && { spec: dialled, function: 'call-rest', actions: connector.calls };
+    const resolved = standIn ? withStub(spec, standIn, site.at('standIn'), catalog) : spec;
+    return resolved && { spec: resolved, actions: connector.calls };
   },
 });
 
@@ -113,13 +115,8 @@ function checkDeployable(
   }
 }
 
-/** A stand-in is never given a credential, so none has to be set. */
-function withStandIn(
-  spec: ServiceSpec,
-  path: string,
-  site: Site,
-  { host }: ConnectionCatalog,
-): ServiceSpec | undefined {
+/** A stub is never given a credential, so none has to be set. */
+function withStub(spec: ServiceSpec, path: string, site: Site, { host }: ConnectionCatalog): ServiceSpec | undefined {
   const file = site.resolve(path);
   const source = host.read(file);
   if (!source) return site.report('missing-file', { path });
@@ -127,6 +124,7 @@ function withStandIn(
     Object.fromEntries(Object.entries(values).map(([name, each]) => [name, isSecretRef(each) ? 'stand-in' : each]));
   return {
     ...spec,
+    capabilities: [...spec.capabilities, 'stub'],
     auth: undefined,
     origins: undefined,
     clientCertificate: undefined,

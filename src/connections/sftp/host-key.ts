@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { SftpSpec } from '#model/files.ts';
 import { fingerprintOf } from '#model/fingerprint.ts';
+import type { SftpSpec } from './spec.ts';
 
 /** Why the server that shows this key is not to be trusted; nothing if it is. */
 export function refusalOf(key: Buffer, { host, port, hostKeys }: SftpSpec): string | undefined {

@@ -6,10 +6,10 @@ import ssh2, {
   type SFTPWrapper,
 } from 'ssh2';
 import { FaultError } from '#model/fault.ts';
-import type { SftpSpec } from '#model/files.ts';
 import { reveal, type Secrets } from '#platform/secrets.ts';
 import { refusalOf } from './host-key.ts';
 import { usableKey } from './private-key.ts';
+import type { SftpSpec } from './spec.ts';
 
 export interface Login {
   readonly client: Client;
@@ -57,7 +57,7 @@ export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<Login> {
 
 async function credentialsOf(spec: SftpSpec, secrets: Secrets): Promise<ConnectConfig> {
   const username = await reveal(spec.user, secrets);
-  const password = spec.standInPassword ?? (spec.password && (await secrets.read(spec.password)));
+  const password = spec.stubPassword ?? (spec.password && (await secrets.read(spec.password)));
   const passphrase = spec.passphrase && (await secrets.read(spec.passphrase));
   const privateKey = spec.privateKey && usableKey(await secrets.read(spec.privateKey), passphrase);
   if (privateKey instanceof Error) {

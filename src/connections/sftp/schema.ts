@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { secretRef, textOrSecret } from '#loader/schemas.ts';
-import type { SftpSpec } from '#model/files.ts';
-import { isLoopback } from '../connection.ts';
 import { type Connection, defineConnectionType } from '../connection-type.ts';
+import { isLoopback } from '../endpoint-checks.ts';
 import { FILE_ACTIONS } from '../files/action-schemas.ts';
 import { seed, seedFolder } from '../files/schema.ts';
 import { hostKeys } from './host-key-schema.ts';
+import type { SftpSpec } from './spec.ts';
 
 const schema = z.strictObject({
   host: z
@@ -30,10 +30,13 @@ const schema = z.strictObject({
     .describe("Where nothing is deployed, serve the connection's local folder in place of the server."),
 });
 
-const connection = (spec: SftpSpec): Connection => ({ spec, function: 'files', actions: FILE_ACTIONS });
+const connection = (spec: SftpSpec): Connection => ({ spec, actions: FILE_ACTIONS });
 
 /** `sftp`: a folder on an SFTP server. */
 export const sftp = defineConnectionType({
+  title: 'An SFTP server',
+  template: { host: '', user: '', password: { secret: '' }, hostKey: '' },
+  function: 'files',
   schema,
   addresses: ['host'],
   compile({ host, user, hostKey, standIn, ...keys }, base, site, catalog) {
@@ -43,12 +46,14 @@ export const sftp = defineConnectionType({
       const seed = folder && seedFolder(folder, site.at('standIn', 'seed'), catalog);
       return connection({
         ...base,
-        type: 'sftp',
+        capabilities: ['files', 'stub'],
+        location: `stub:${base.name}`,
         host: '127.0.0.1',
         port: 0,
         user: 'stand-in',
         root: '/',
-        standIn: { seed },
+        standIn: {},
+        seed,
       });
     }
     const facts = { connection: base.name, environment: environment.name };
@@ -65,7 +70,8 @@ export const sftp = defineConnectionType({
     return connection({
       ...base,
       ...keys,
-      type: 'sftp',
+      capabilities: ['files'],
+      location: `sftp:${JSON.stringify(user)}@${host}:${keys.port}:${keys.root}`,
       host,
       user,
       hostKeys: hostKey?.map(({ fingerprint }) => fingerprint),

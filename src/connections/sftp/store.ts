@@ -1,12 +1,12 @@
-import type { SftpSpec } from '#model/files.ts';
 import { DiskStore } from '#platform/files/disk-store.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { FileStore } from '#platform/storage.ts';
 import { sftpDisk } from './disk.ts';
 import { logIn } from './login.ts';
 import { Session } from './session.ts';
+import type { SftpSpec } from './spec.ts';
 
-export function sftpStore(spec: SftpSpec, { secrets, onClose }: Pick<Platform, 'secrets' | 'onClose'>): FileStore {
+export function openStore(spec: SftpSpec, { secrets, onClose }: Pick<Platform, 'secrets' | 'onClose'>): FileStore {
   const session = new Session(() => logIn(spec, secrets));
   onClose(() => session.close());
   return new DiskStore(sftpDisk(session), spec.root.replace(/^~(?=\/|$)/, '.'));

@@ -4,7 +4,7 @@ import { toFault } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { functionId, functionName } from '#model/resources.ts';
 import { unlessMissing } from '../deployed/account.ts';
-import { FUNCTION_OF, type Invoke } from './trial.ts';
+import type { Invoke } from './trial.ts';
 
 /** Through the deployed functions, so that their network, role and secrets are what is tried. */
 export function invokeDeployed({ prefix, uses, environment }: Manifest): Invoke {
@@ -12,7 +12,7 @@ export function invokeDeployed({ prefix, uses, environment }: Manifest): Invoke 
   const client = new LambdaClient({ region: environment.region, maxAttempts: 1 });
   return async (spec, payload) => {
     const id = [spec.private, true]
-      .map((isPrivate) => functionId(FUNCTION_OF[spec.type], isPrivate))
+      .map((isPrivate) => functionId(spec.function, isPrivate))
       .find((each) => uses[each]?.some(({ connection }) => connection === spec.name));
     if (!id) return { status: 'skipped', reason: 'No call step uses it, so no deployed function can try it.' };
 

@@ -1,7 +1,7 @@
 import type { ConnectionSpec } from '#model/connection.ts';
+import { supports } from '#model/connection.ts';
 import type { Fault } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import type { FunctionKind } from '#model/resources.ts';
 import { redactFields } from '#model/secret-fields.ts';
 import { outputType, type ServiceAction, type ServiceSpec } from '#model/service.ts';
 
@@ -21,18 +21,11 @@ export type Trial = Result & {
 /** Hands a payload to the function that opens this connection, wherever that runs. */
 export type Invoke = (spec: ConnectionSpec, payload: JsonObject) => Promise<Result>;
 
-export const FUNCTION_OF: Readonly<Record<ConnectionSpec['type'], FunctionKind>> = {
-  service: 'call-rest',
-  files: 'files',
-  sftp: 'files',
-  database: 'database',
-};
-
 /** An embedded database may have to be created first. */
 const CHECK_SECONDS = 60;
 
 export function hasStandIn(spec: ConnectionSpec): boolean {
-  return 'standIn' in spec && spec.standIn !== undefined;
+  return spec.standIn !== undefined;
 }
 
 function stepOn({ name }: ConnectionSpec): JsonObject {
@@ -45,7 +38,7 @@ function stepOn({ name }: ConnectionSpec): JsonObject {
  */
 export async function logIn(spec: ConnectionSpec, invoke: Invoke): Promise<Result> {
   const check = await invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });
-  if (check.status !== 'failed' || spec.type !== 'service' || !isDoubtful(check.fault, spec)) return check;
+  if (check.status !== 'failed' || !supports(spec, 'http') || !isDoubtful(check.fault, spec)) return check;
   for (const [name, action] of Object.entries(spec.actions)) {
     const proves =
       !action.writes && !action.anonymous && !action.accept?.some((each) => /^(40[137]|429|4xx|5)/i.test(each));
@@ -86,7 +79,7 @@ export async function tryConnection(spec: ConnectionSpec, only: string | undefin
   }
 
   const actions: Trial['actions'][number][] = [];
-  const mayWork = spec.type === 'service' && (check.status !== 'failed' || (only && isDoubtful(check.fault, spec)));
+  const mayWork = supports(spec, 'http') && (check.status !== 'failed' || (only && isDoubtful(check.fault, spec)));
   for (const [name, action] of Object.entries(mayWork ? spec.actions : {})) {
     if (!only || name === only) actions.push({ name, ...(await tryAction(name, action)) });
   }

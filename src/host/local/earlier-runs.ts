@@ -2,6 +2,7 @@
 // A run keeps its machine, so for such a run the engine's own name for the visit takes the place of the `Effect`.
 
 import type { StoredCall } from '#engine/options.ts';
+import { supports } from '#model/connection.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import type { StepPayload } from '#model/payloads.ts';
@@ -45,7 +46,7 @@ function needsEffect({ manifest }: Platform, kind: FunctionKind, payload: JsonOb
   switch (kind) {
     case 'call-rest': {
       const spec = own(manifest.connections, String(payload.connection));
-      return spec?.type === 'service' && own(spec.actions, action)?.writes === true;
+      return supports(spec, 'http') && own(spec.actions, action)?.writes === true;
     }
     case 'database':
       return action !== 'query' || (isObject(payload.with) && mayWrite(String(payload.with.sql ?? 'select')));

@@ -9,7 +9,7 @@ export const FILES_PROBLEMS = {
   'holds-no-files': error(
     'A connection that holds no files stands where files are meant.',
     (facts: { connection: string; type: string }) =>
-      `"${facts.connection}" is a ${facts.type} connection. Name a files or sftp connection, or Stage.`,
+      `"${facts.connection}" is a ${facts.type} connection. Name one that holds files, or Stage.`,
   ),
   'missing-seed': error(
     'A `seed` names no folder.',

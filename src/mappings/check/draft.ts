@@ -4,7 +4,7 @@ import { stageConnection } from '#connections/files/schema.ts';
 import { type Callable, checkFormula } from '#expressions/check.ts';
 import type { Site } from '#loader/site.ts';
 import type { ColumnType } from '#model/column-types.ts';
-import type { ConnectionSpec } from '#model/connection.ts';
+import { supports } from '#model/connection.ts';
 import type { Use } from '#model/manifest.ts';
 import type { Derived, Formula, Link, StepPlan, TypedName } from '#model/mapping-steps.ts';
 import { DEFAULT_GROUP } from '#model/mapping-steps.ts';
@@ -41,10 +41,10 @@ export interface DerivedField {
 }
 
 const WANTED = {
-  files: { types: ['files', 'sftp'], words: 'a path needs a files or sftp connection' },
-  database: { types: ['database'], words: 'a table, a statement or a procedure needs a database connection' },
-  service: { types: ['service'], words: 'a call needs a service connection' },
-} satisfies Record<string, { types: ConnectionSpec['type'][]; words: string }>;
+  files: { capability: 'files', words: 'a path needs one that holds files' },
+  database: { capability: 'sql', words: 'a table, a statement or a procedure needs a database connection' },
+  service: { capability: 'http', words: 'a call needs a service connection' },
+} as const;
 
 /** A mapping while it is being compiled: what its steps can refer to, and what they have asked for so far. */
 export class Draft {
@@ -110,9 +110,10 @@ export class Draft {
   connection(name: string, site: Site, wanted: keyof typeof WANTED, writes: boolean): Connection | undefined {
     const connection = name === STAGE ? stageConnection : this.catalog.connections.find(name, site);
     if (!connection) return undefined;
-    const { types, words }: { types: readonly string[]; words: string } = WANTED[wanted];
+    const { capability, words } = WANTED[wanted];
     const { type } = connection.spec;
-    if (!types.includes(type)) return site.report('wrong-connection', { connection: name, type, wanted: words });
+    if (!supports(connection.spec, capability))
+      return site.report('wrong-connection', { connection: name, type, wanted: words });
     this.uses.push({ connection: name, writes });
     return connection;
   }

@@ -19,12 +19,7 @@ describe('one mistake in a mapping gives one message', () => {
       'Filez',
       'Did you mean "Files"?',
     ],
-    [
-      ['read: { connection: Db, path: a.csv }', WRITE],
-      'wrong-connection',
-      'Db',
-      'a path needs a files or sftp connection',
-    ],
+    [['read: { connection: Db, path: a.csv }', WRITE], 'wrong-connection', 'Db', 'a path needs one that holds files'],
     [
       ['read: { connection: Db, table: t, delimiter: ";" }', WRITE],
       'key-conflict',

@@ -1,6 +1,7 @@
 import { checkFormat, isWildcard } from '#formats/schema.ts';
 import type { Site } from '#loader/site.ts';
 import { TEXT, UNKNOWN } from '#model/column-types.ts';
+import { supports } from '#model/connection.ts';
 import { columnTypeOf } from '#model/field-columns.ts';
 import { formatOf } from '#model/files.ts';
 import type { Declarations, DeclaredField, Source } from '#model/mapping-steps.ts';
@@ -117,7 +118,7 @@ function callSource(
   const compiled = compileCall({ call: written.call ?? '', with: written.with }, site, mapping);
   if (!compiled) return undefined;
   const { spec } = compiled.connection;
-  const item = (spec.type === 'service' && spec.actions[compiled.call.action]?.paging?.item) || compiled.action.output;
+  const item = (supports(spec, 'http') && spec.actions[compiled.call.action]?.paging?.item) || compiled.action.output;
   const offered = Object.entries(declarations.only ? {} : (item.fields ?? {})).map(([name, field]) => ({
     name,
     column: name,

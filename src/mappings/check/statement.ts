@@ -1,6 +1,7 @@
 import { checkSql } from '#connections/database/check-sql.ts';
 import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
+import { supports } from '#model/connection.ts';
 import { matchName } from '#model/names.ts';
 import { maskSql, NAME_PARAMETER } from '#model/sql-text.ts';
 import type { Draft } from './draft.ts';
@@ -14,7 +15,7 @@ export function isSound(
   mapping: Draft,
 ): boolean {
   const spec = mapping.catalog.connections.get(connection)?.spec;
-  if (spec?.type !== 'database') return false;
+  if (!supports(spec, 'sql')) return false;
   const parameters = Object.keys(mapping.parameters);
   const code = maskSql(sql, spec.address.dialect);
   const refuse = (detail: string, { index, 0: { length } }: RegExpExecArray): false => {

@@ -1,6 +1,7 @@
 import { convert, withOffset } from '#expressions/convert.ts';
 import type { Value } from '#expressions/value.ts';
 import { ZONED } from '#model/column-types.ts';
+import { supports } from '#model/connection.ts';
 import type { DialectName } from '#model/database.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Arguments } from '#model/mapping-steps.ts';
@@ -51,6 +52,6 @@ export async function runStatements(work: Work, connection: string, statements: 
 
 function dialectOf({ platform }: Work, connection: string): DialectName {
   const spec = platform.manifest.connections[connection];
-  if (spec?.type !== 'database') throw new Error(`The plan names "${connection}", which is no database.`);
+  if (!supports(spec, 'sql')) throw new Error(`The plan names "${connection}", which is no database.`);
   return spec.address.dialect;
 }

@@ -2,6 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { withOffset } from '#expressions/convert.ts';
 import { TEXT } from '#model/column-types.ts';
+import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
 import type { CallSource } from '#model/mapping-steps.ts';
@@ -17,7 +18,7 @@ export async function readCall(work: Work, source: CallSource): Promise<Rows> {
   const { connection, action, with: args, fields } = source;
   const { duck, signal, sample = Infinity } = work;
   const spec = own(work.platform.manifest.connections, connection);
-  const { paging: paged, writes } = (spec?.type === 'service' && own(spec.actions, action)) || {};
+  const { paging: paged, writes } = (supports(spec, 'http') && own(spec.actions, action)) || {};
   if (writes && work.isPreview) {
     const reason = `It cannot be previewed, since ${connection}.${action} may change something. If it only reads, give the action "writes: false".`;
     throw new FaultError('Data.Invalid', reason);

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Session, Table } from '#connections/database/session.ts';
 import { nameParts, quoteTable } from '#connections/database/tables.ts';
+import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import type { FileTarget, Source, StepPlan, TableTarget } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
@@ -51,12 +52,9 @@ export class Destinations {
 
   claimFile({ platform }: Work, target: FileTarget, path: string): void {
     const spec = own(platform.manifest.connections, target.connection);
-    const location =
-      spec?.type === 'sftp'
-        ? [spec.host, spec.port, spec.user, posix.join(spec.root, path)]
-        : [spec?.type === 'files' ? (spec.bucket ?? '') : null, (spec?.type === 'files' ? spec.prefix : '') + path];
+    const root = supports(spec, 'files') ? spec.location : target.connection;
     // Many file systems ignore letter case.
-    const key = JSON.stringify(location).toLowerCase();
+    const key = posix.join(root, path).toLowerCase();
     const earlier = this.files.get(key);
     this.files.set(key, earlier ?? { ...target, path });
     if (!earlier) return;
@@ -186,7 +184,7 @@ async function isSameTable({ platform, connections }: Work, a: TableLocation, b:
   if (a.table.schema !== b.table.schema || a.table.name !== b.table.name) return false;
   if (a.connection === b.connection) return true;
   const [first, second] = [a, b].map(({ connection }) => own(platform.manifest.connections, connection));
-  if (first?.type !== 'database' || second?.type !== 'database' || first.embedded || second.embedded) return false;
+  if (!supports(first, 'sql') || !supports(second, 'sql') || first.embedded || second.embedded) return false;
   if (first.address.dialect !== second.address.dialect) return false;
   if (isDeepStrictEqual([first.address, first.wallet], [second.address, second.wallet])) return true;
   const lock = randomInt(2 ** 47);

@@ -2,6 +2,7 @@ import { databaseOpener } from '#connections/database/open.ts';
 import type { Session } from '#connections/database/session.ts';
 import { fileOpener, type OpenFiles } from '#connections/files/open.ts';
 import type { Service } from '#connections/service/open.ts';
+import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
 import type { FileStore } from '#platform/storage.ts';
@@ -57,7 +58,7 @@ export class TaskConnections {
 
   async service(name: string): Promise<Service> {
     const spec = own(this.platform.manifest.connections, name);
-    if (spec?.type !== 'service') throw new FaultError('Input.Invalid', `There is no service connection "${name}".`);
+    if (!supports(spec, 'http')) throw new FaultError('Input.Invalid', `There is no service connection "${name}".`);
     const service =
       this.services.get(name) ?? (await import('#connections/service/open.ts')).openService(spec, this.platform);
     this.services.set(name, service);

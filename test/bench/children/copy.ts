@@ -11,9 +11,9 @@ const closers = [];
 const handler = createHandler({
   manifest: {
     connections: {
-      Folder: { type: 'files', name: 'Folder' },
-      S3: { type: 'files', bucket: 'bench', prefix: '' },
-      Sftp: { ...sshd, type: 'sftp', privateKey: { secret: 'key' }, hostKeys: undefined },
+      Folder: { capabilities: ['files', 'bucket'], name: 'Folder' },
+      S3: { capabilities: ['files', 'bucket'], bucket: 'bench', prefix: '' },
+      Sftp: { ...sshd, type: 'sftp', capabilities: ['files'], privateKey: { secret: 'key' }, hostKeys: undefined },
     },
   },
   storage: { files: (spec) => (spec.bucket ? aws : local).files(spec) },

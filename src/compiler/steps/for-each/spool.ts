@@ -63,12 +63,7 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
   const { batch } = loop.keys;
   const site = loop.site.at('forEach');
   const isFiles = 'path' in from || 'files' in from;
-  const found = findConnection(
-    from.connection,
-    site.at('connection'),
-    context,
-    isFiles ? ['files', 'sftp'] : ['database'],
-  );
+  const found = findConnection(from.connection, site.at('connection'), context, isFiles ? 'files' : 'sql');
   const { connection: _connection, ...query } = from;
   if ('path' in from) checkFile(from, site);
   if (!isFiles) found?.actions.query?.check?.(query as JsonObject, site, context.catalog);

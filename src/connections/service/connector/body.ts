@@ -3,10 +3,10 @@ import { parse } from '#loader/parse.ts';
 import type { Site } from '#loader/site.ts';
 import { messageOf } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { STAGE } from '#model/resources.ts';
 import type { Part, Syntax, Template, TextBody } from '#model/service.ts';
 import { formulaIn } from '#xquery/check/written.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
+import { holdsFiles } from '../../files/action-schemas.ts';
 import type { Formulas } from './formulas.ts';
 import { partSchema } from './schema.ts';
 
@@ -51,9 +51,7 @@ export function compileParts(written: JsonObject, site: Site, formulas: Formulas
         here.reportKey('invalid-request', { detail: 'A part has "connection" and "path", or else "content".' }) ?? []
       );
     }
-    const type =
-      connection === STAGE ? 'files' : catalog.connections.find(connection, here.at('connection'))?.spec.type;
-    if (type === 'service' || type === 'database') here.at('connection').report('holds-no-files', { connection, type });
+    holdsFiles(connection, here.at('connection'), catalog);
     return { ...named, connection, value: formulas.value(path, here.at('path')) };
   });
 }

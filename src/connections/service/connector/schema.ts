@@ -23,7 +23,7 @@ const input = z.union([
 
 export const partSchema = z.strictObject({
   content: value.optional().describe('What the part holds.'),
-  connection: z.string().optional().describe('The files or sftp connection that holds the file to send.'),
+  connection: z.string().optional().describe('The connection that holds the file to send.'),
   path: z.string().optional().describe("The file's path, or a formula for one or several."),
   filename: z.string().optional().describe("The name that the service is told. Default: the file's own."),
   contentType: z.string().optional().describe("The part's media type. Default: by the file's extension."),

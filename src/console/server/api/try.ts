@@ -5,6 +5,7 @@ import { type RunReport, reportRun } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
 import type { ConnectionSpec } from '#model/connection.ts';
+import { supports } from '#model/connection.ts';
 import { type Fields, objectOf } from '#model/fields.ts';
 import { fitInput, fitValue, type Misfit } from '#model/input.ts';
 import type { JsonObject } from '#model/json.ts';
@@ -70,7 +71,7 @@ export const connectionActions = defineRuntimeCall(
   z.object({ name: z.string() }),
   ({ name }, runtime): ConnectionTrial => {
     const spec = connectionOf(runtime, name);
-    const actions = Object.entries(spec.type === 'service' ? spec.actions : {});
+    const actions = Object.entries(supports(spec, 'http') ? spec.actions : {});
     return {
       standIn: hasStandIn(spec),
       actions: actions.map(([name, { description, input, testWith, writes, request }]) => ({
@@ -94,15 +95,12 @@ export const testAction = defineRuntimeCall(
   z.object({ name: z.string(), action: z.string(), values: typedValues }),
   async ({ name, action, values }, runtime): Promise<{ misfits: readonly Misfit[]; result?: Result }> => {
     const spec = connectionOf(runtime, name);
-    const written = spec.type === 'service' ? own(spec.actions, action) : undefined;
-    if (spec.type !== 'service' || !written) throw new CommandError(`The action "${action}" ${NOT_BUILT}`);
+    const written = supports(spec, 'http') ? own(spec.actions, action) : undefined;
+    if (!supports(spec, 'http') || !written) throw new CommandError(`The action "${action}" ${NOT_BUILT}`);
     const { value: testWith, misfits } = fitInput(written.input, values, { typed: true });
     if (misfits.length > 0) return { misfits };
-    const trial = await tryConnection(
-      { ...spec, actions: { [action]: { ...written, testWith } } },
-      action,
-      runtime.invoke,
-    );
+    const withValues = { ...spec, actions: { [action]: { ...written, testWith } } };
+    const trial = await tryConnection(withValues, action, runtime.invoke);
     return { misfits, result: trial.actions[0] ?? trial };
   },
 );

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isOnThisMachine } from '#model/connection.ts';
 import { type PollEvent, type Watch, watchesOf } from '#model/file-triggers.ts';
 import type { Platform } from '#platform/platform.ts';
 
@@ -13,7 +14,7 @@ export function watchFiles(platform: Platform): () => Promise<void> {
   const handler = import('#lambdas/watch-files/handler.ts').then(({ createHandler }) => createHandler(platform));
 
   async function keepPolling({ connection }: Watch): Promise<void> {
-    const isServer = connection.type === 'sftp' && !connection.standIn;
+    const isServer = !isOnThisMachine(connection);
     let told: string | undefined;
     while (!stop.signal.aborted) {
       const event: PollEvent = { poll: connection.name };

@@ -1,6 +1,7 @@
 import { Delivery } from '#connections/service/delivery.ts';
 import { convert, withOffset } from '#expressions/convert.ts';
 import { TEXT } from '#model/column-types.ts';
+import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { StepKeys } from '#model/mapping-steps.ts';
@@ -110,7 +111,7 @@ export async function lookUpByCall(
 
 function isSecret({ platform }: Work, { connection, action }: CallLookup['call']): boolean {
   const spec = own(platform.manifest.connections, connection);
-  const called = spec?.type === 'service' ? own(spec.actions, action) : undefined;
+  const called = supports(spec, 'http') ? own(spec.actions, action) : undefined;
   return called !== undefined && holdsSecret(outputType(called));
 }
 

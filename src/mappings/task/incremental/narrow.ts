@@ -1,6 +1,7 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
 import type { Column, Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
+import { supports } from '#model/connection.ts';
 import type { DatabaseSource, Source } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
@@ -55,7 +56,7 @@ async function relationOf(
     return table && { from: quoteTable(session, table), columns: table.columns };
   }
   const spec = work.platform.manifest.connections[connection];
-  const isSqlServer = spec?.type === 'database' && spec.address.dialect === 'mssql';
+  const isSqlServer = supports(spec, 'sql') && spec.address.dialect === 'mssql';
   // `before` may make what the query reads.
   if (before.length > 0 || STANDS_ALONE.test(query.sql) || (isSqlServer && /^\s*with\b/i.test(query.sql)))
     return undefined;

@@ -11,3 +11,8 @@ export function certificatesIn(path: string, site: Site, { host }: ConnectionCat
     found?.join('\n') ?? site.report('invalid-certificate', { detail: `"${path}" holds no certificate in PEM form.` })
   );
 }
+
+/** Whether a host name means the machine that dials it. */
+export function isLoopback(host: string): boolean {
+  return /^((.+\.)?localhost\.?|127(\.\d+){1,3}|0\.0\.0\.0|\[?::1?\]?|host\.docker\.internal)$/i.test(host);
+}

@@ -7,16 +7,16 @@ import { FaultError, messageOf } from '#model/fault.ts';
 import type { ServiceSpec } from '#model/service.ts';
 import type { Platform } from '#platform/platform.ts';
 
-type StandIn = (request: Request) => Response | Promise<Response>;
+type Stub = (request: Request) => Response | Promise<Response>;
 
-/** Serves the connection's stand-in, if it has one, on a free loopback port. The baseUrl keeps its path. */
-export async function resolveEndpoint(spec: ServiceSpec, { onClose }: Pick<Platform, 'onClose'>): Promise<ServiceSpec> {
+/** Serves the connection's `standIn` on a free loopback port. The baseUrl keeps its path. */
+export async function startStub(spec: ServiceSpec, { onClose }: Pick<Platform, 'onClose'>): Promise<ServiceSpec> {
   if (!spec.standIn) return spec;
   const { file } = spec.standIn;
-  const [standIn, { getRequestListener }] = await Promise.all([load(file), import('@hono/node-server')]);
+  const [stub, { getRequestListener }] = await Promise.all([load(file), import('@hono/node-server')]);
   const answer = async (request: Request): Promise<Response> => {
     try {
-      const response = await standIn(request);
+      const response = await stub(request);
       if (response instanceof Response) return response;
       throw new Error('It should return a Response.');
     } catch (error) {
@@ -30,7 +30,7 @@ export async function resolveEndpoint(spec: ServiceSpec, { onClose }: Pick<Platf
   return { ...spec, baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}${pathname}${search}` };
 }
 
-async function load(file: string): Promise<StandIn> {
+async function load(file: string): Promise<Stub> {
   const { build } = await import('esbuild');
   const url = JSON.stringify(pathToFileURL(file));
   try {
@@ -45,7 +45,7 @@ async function load(file: string): Promise<StandIn> {
       banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(${url});` },
     });
     const code = Buffer.from(outputFiles[0]?.contents ?? []).toString('base64');
-    // The fragment makes it a new module each time, so a stand-in that keeps something starts empty.
+    // The fragment makes it a new module each time, so a stub that has state starts empty.
     const module = await import(`data:text/javascript;base64,${code}#${randomUUID()}`);
     if (typeof module.default === 'function') return module.default;
     throw new Error('Its default export should be a function from a Request to a Response.');

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import net, { type AddressInfo, type Socket } from 'node:net';
 import ssh2 from 'ssh2';
 import { fingerprintOf } from '#model/fingerprint.ts';
-import { answerRequests } from './requests.ts';
+import { answerRequests } from './stub-requests.ts';
 
 export interface FolderServer {
   readonly port: number;
