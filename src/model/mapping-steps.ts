@@ -1,7 +1,7 @@
 import type { ColumnType } from './column-types.ts';
 import type { FileFormat, FormulaHandling, IfExists } from './files.ts';
 import type { Json } from './json.ts';
-import { matchName } from './names.ts';
+import type { Filter } from './step-report.ts';
 
 /** In the transformation language. It becomes SQL when the task runs, since only then has every field a type. */
 export type Formula = string;
@@ -185,113 +185,79 @@ export interface SortKey {
   readonly nullsFirst?: boolean;
 }
 
-export const MASK_RULES = [
-  'key',
-  'email',
-  'phone',
-  'ssn',
-  'card',
-  'name',
-  'date',
-  'number',
-  'hash',
-  'redact',
-  'null',
-] as const;
-export type MaskRule = (typeof MASK_RULES)[number];
-
-/** A program that takes rows and makes rows, in a process of its own. */
-export interface Snippet {
-  readonly output: readonly TypedName[];
+/** The counter that a step draws numbers from, and the field that gets them. */
+export interface SequenceCounter {
+  readonly field: string;
+  /** The name of a counter of its own. Absent for the mapping's one counter. */
+  readonly counter?: string | undefined;
+  /** Every mapping that names the counter draws from the same one. */
+  readonly shared?: boolean | undefined;
 }
 
-/** What each kind of step is told. The compiler and `run-task` each have a table with these keys. */
-export interface StepKeys {
-  read: { readonly source: Source; readonly incremental?: Incremental };
-  derive: { readonly variables: readonly Derived[]; readonly fields: readonly Derived[] };
-  filter: { readonly condition: Formula };
-  route: { readonly groups: Readonly<Record<string, Formula>> };
-  lookup:
-    | (LookupSource & { readonly on: readonly Condition[]; readonly adds?: readonly string[]; readonly prefix: string })
-    | {
-        readonly call: ActionCall;
-        readonly adds: readonly (TypedName & { readonly output: string })[];
-        readonly concurrency: number;
-        /** The action changes nothing, so a preview may call it. */
-        readonly harmless: boolean;
-        /** Making a call twice comes to the same as once. */
-        readonly repeatable: boolean;
-      };
-  join: {
-    readonly with: Link;
-    readonly on: readonly Condition[];
-    readonly type: 'inner' | 'left' | 'right' | 'full';
-    readonly prefix: string;
-  };
-  aggregate: { readonly by: readonly string[]; readonly fields: readonly Derived[] };
-  sort: { readonly keys: readonly SortKey[] };
-  /** No `by`: all fields. */
-  distinct: { readonly by: readonly string[] };
-  /** `ownListed`: the step's own rows are among `with`, and so do not come first. */
-  union: { readonly with: readonly Link[]; readonly ownListed: boolean };
-  rank: {
-    readonly by: readonly string[];
-    readonly order: readonly SortKey[];
-    readonly top?: number;
-    readonly as: string;
-  };
-  normalize: { readonly index?: string } & (
-    | { readonly fields: Readonly<Record<string, readonly string[]>> }
-    | { readonly each: Formula; readonly as: string }
-  );
-  sequence: { readonly field: string; readonly start: number; readonly counter?: string; readonly shared?: boolean };
-  /** Each new name with the old one. */
-  rename: { readonly names: Readonly<Record<string, string>> };
-  todo: { readonly reason: string };
-  procedure: {
-    readonly connection: string;
-    readonly procedure: string;
-    readonly args: Arguments;
-    readonly repeatable?: boolean;
-  };
-  /** `classes` holds each class file in base64, by name. It is absent if the project was built without a JDK. */
-  java: Snippet & { readonly input: readonly TypedName[]; readonly classes?: Readonly<Record<string, string>> };
-  /** `code` is the user's module, bundled as CommonJS. */
-  script: Snippet & { readonly file: string; readonly code: string };
-  mask: { readonly rules: Readonly<Record<string, MaskRule>> };
-  write: { readonly target: FileTarget | TableTarget };
+/** In a lineage: every field, where a step cannot say which it reads or sets. */
+export const ALL_FIELDS = '*';
+
+/** Where the value of a field that a step sets comes from. */
+export type FieldLineage = { readonly name: string } & (
+  | { readonly formula: Formula }
+  /** The value of one of these fields of the step's input. */
+  | { readonly copies: readonly string[] }
+  /** Something that Stepgate cannot see into, such as a script, makes it from these. */
+  | { readonly dependsOn: readonly Formula[] | typeof ALL_FIELDS }
+);
+
+/**
+ * What a step declares about itself. The plan of each kind of step extends this with what its `run` needs, and
+ * everything else asks for these traits, never for a kind.
+ */
+export interface StepTraits {
+  /** The steps whose rows it takes besides those of `from`. */
+  readonly with?: readonly Link[];
+  /** The steps whose rows its report counts as input. Default: `from`. */
+  readonly inputs?: readonly Link[];
+  /** The groups that later steps take its rows by. */
+  readonly groups?: readonly string[];
+  /** Why it gives fewer or more rows than it takes, where it does not count those rows itself. */
+  readonly remainder?: Filter | 'added' | undefined;
+
+  /** What it reads. See `isRead`. */
+  readonly source?: Source;
+  readonly incremental?: Incremental;
+  /** What it writes its rows to, before it passes them on unchanged. */
+  readonly target?: FileTarget | TableTarget;
+  readonly sequence?: SequenceCounter;
+  /** It makes calls that may change something, which a preview skips. */
+  readonly sideEffects?: boolean;
+  /** What is still to be written. Its task fails before any step runs. */
+  readonly unfinished?: string;
+
+  /** The fields that it sets, in order. Default: each new field depends on all others. */
+  readonly lineage?: readonly FieldLineage[];
+  /** Formulas that it evaluates besides those of `lineage`, whose errors may quote a value. */
+  readonly conditions?: readonly Formula[];
+  /** The fields that it removes. */
+  readonly drops?: readonly string[];
+  /** The fields whose values it masks. */
+  readonly masks?: readonly string[];
+  /** What it puts before the name of an added field, if the rows have one of that name. */
+  readonly prefix?: string;
 }
 
-export type StepKind = keyof StepKeys;
-
-export type StepPlan<Kind extends StepKind = StepKind> = {
-  [Each in Kind]: {
-    readonly kind: Each;
-    /** Its `name`, or else its kind and number. */
-    readonly label: string;
-    /** Absent for a `read`. */
-    readonly from?: Link;
-    readonly keys: StepKeys[Each];
-  };
-}[Kind];
+export interface StepPlan extends StepTraits {
+  /** Its key in YAML, and its folder in src/mappings/steps. */
+  readonly kind: string;
+  /** Its `name`, or else its kind and number. */
+  readonly label: string;
+  /** Absent for a step that starts a flow of rows. */
+  readonly from?: Link | undefined;
+}
 
 /** All the steps whose rows a step takes. */
 export function linksOf(step: StepPlan): Link[] {
-  const others = step.kind === 'join' || step.kind === 'union' ? [step.keys.with].flat() : [];
-  return step.from ? [step.from, ...others] : others;
+  return [...(step.from ? [step.from] : []), ...(step.with ?? [])];
 }
 
-/**
- * The name under which a join or lookup adds one of the other side's fields. Where ours has that name too, it gets the
- * prefix; or it is left out, if the condition holds it equal to one of ours.
- */
-export function addedName(
-  theirs: string,
-  ours: readonly string[],
-  on: readonly Condition[],
-  prefix: string,
-): string | undefined {
-  if (matchName(theirs, ours) === undefined) return theirs;
-  const equated = on.filter(({ is }) => is === '=').map((condition) => condition.theirs);
-  return matchName(theirs, equated) === undefined ? prefix + theirs : undefined;
+/** Whether a step's rows are those of its source. A lookup has a source too, and only adds fields from it. */
+export function isRead(step: StepPlan): step is StepPlan & { readonly source: Source } {
+  return step.source !== undefined && step.from === undefined;
 }

@@ -143,8 +143,6 @@ export function keepsState({ mapping, replication, workflow }: Partial<TaskWork>
   const mappings = mapping ? [mapping] : (workflow?.sessions ?? []).map((session) => session.mapping);
   return (
     replication?.tables.some(({ incremental }) => typeof incremental === 'string') === true ||
-    mappings.some(
-      ({ kept, steps }) => kept.length > 0 || steps.some((step) => step.kind === 'read' && step.keys.incremental),
-    )
+    mappings.some(({ kept, steps }) => kept.length > 0 || steps.some((step) => step.incremental))
   );
 }

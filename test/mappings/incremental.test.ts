@@ -73,7 +73,7 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       const p = await project('id int primary key, at timestamp', reading('table: o, incremental: at, lookBack: 2d'));
       expect(await p.next(`${at(1, '2027-01-01')}; ${at(2, '2027-01-10')}`)).toEqual([1, 2]);
       expect(await p.next(at(3, '2027-01-08 01:00'))).toEqual([3]);
-      p.build.plans.m.mapping.steps[0].keys.incremental.lookBack.seconds *= 100;
+      p.build.plans.m.mapping.steps[0].incremental.lookBack.seconds *= 100;
       expect(await p.next(at(4, '2027-01-11'))).toEqual([4]);
       expect(await p.next()).toEqual([]);
     });

@@ -9,7 +9,7 @@ import { CommandError } from '#model/command.ts';
 import { FaultError } from '#model/fault.ts';
 import { requireInput } from '#model/input.ts';
 import { isDeployed } from '#model/manifest.ts';
-import { DEFAULT_GROUP, type Link, type StepPlan } from '#model/mapping-steps.ts';
+import type { Link, StepPlan } from '#model/mapping-steps.ts';
 import { getNamed, matchName } from '#model/names.ts';
 import type { Command } from '../command.ts';
 import { wholeNumber } from '../whole-number.ts';
@@ -58,7 +58,7 @@ export default {
 
 function findStep(steps: readonly StepPlan[], wanted = String(steps.length)): Link {
   const named = steps.flatMap((plan, step): [string, Link][] => {
-    const groups = plan.kind === 'route' ? [...Object.keys(plan.keys.groups), DEFAULT_GROUP] : [];
+    const groups = plan.groups ?? [];
     return [
       [String(step + 1), { step }],
       [plan.label, { step }],

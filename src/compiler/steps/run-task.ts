@@ -75,9 +75,7 @@ export const runTask = defineStep({
 /** One that only reads the stage has done its work for good, even if its process is started anew. */
 function writesToStage(plan: TaskPlan | undefined): boolean {
   const mappings = [plan?.mapping, ...(plan?.workflow?.sessions ?? []).map(({ mapping }) => mapping)];
-  return mappings.some((each) =>
-    each?.steps.some((step) => step.kind === 'write' && step.keys.target.connection === STAGE),
-  );
+  return mappings.some((each) => each?.steps.some((step) => step.target?.connection === STAGE));
 }
 
 function fixedTask(written: string, site: Site, { catalog }: Context): Task[] {

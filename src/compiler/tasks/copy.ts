@@ -18,7 +18,7 @@ export const copySchema = settingsSchema.extend({
   filter: formula.optional().describe('Copies only the rows for which this is true.'),
 });
 
-type Unlinked = { [Kind in StepPlan['kind']]: Omit<StepPlan<Kind>, 'from'> }[StepPlan['kind']];
+type Unlinked = Omit<StepPlan, 'from'>;
 
 /** The mapping that reads, filters, and goes on with the steps that `rest` makes. */
 export function compileCopy(
@@ -31,15 +31,15 @@ export function compileCopy(
   const mapping = buildMapping(name, written, site, catalog, (draft) => {
     const read = compileRead(written.source, site.at('source'), draft);
     if (!read) return undefined;
-    const { keys, shape } = read;
+    const { plan, shape } = read;
     const kept =
       written.filter === undefined
         ? null
         : filter.compile({ filter: written.filter }, { site, shape, name, mapping: draft });
     const last = rest(shape, draft);
     if (kept === undefined || !last) return undefined;
-    const steps: Unlinked[] = [{ kind: 'read', label: 'source', keys }];
-    if (kept) steps.push({ kind: 'filter', label: 'filter', keys: kept.keys });
+    const steps: Unlinked[] = [{ kind: 'read', label: 'source', ...plan }];
+    if (kept) steps.push({ kind: 'filter', label: 'filter', ...kept.plan });
     return [...steps, ...last].map((step, index) => ({ ...step, ...(index > 0 && { from: { step: index - 1 } }) }));
   });
   return mapping && { work: { mapping: mapping.plan, values: {} }, mapping, uses: [] };

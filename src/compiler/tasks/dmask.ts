@@ -16,8 +16,8 @@ export const dmask = defineTaskType({
       const target = compileTarget(written.target, site.at('target'), mapping, masked?.shape ?? shape);
       if (!masked || !target) return undefined;
       return [
-        { kind: 'mask', label: 'rules', keys: masked.keys },
-        { kind: 'write', label: 'target', keys: { target } },
+        { kind: 'mask', label: 'rules', ...masked.plan },
+        { kind: 'write', label: 'target', target },
       ];
     }),
 });

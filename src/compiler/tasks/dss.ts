@@ -32,6 +32,6 @@ export const dss = defineTaskType({
         shape,
         fieldMap && site.at('fieldMap'),
       );
-      return target && [{ kind: 'write', label: 'target', keys: { target } }];
+      return target && [{ kind: 'write', label: 'target', target }];
     }),
 });

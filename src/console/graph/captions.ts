@@ -1,5 +1,4 @@
 import { isObject, type JsonObject } from '#model/json.ts';
-import type { StepKind } from '#model/mapping-steps.ts';
 import { inShort, keysOf, pick } from './graph.ts';
 
 /** What a kind of step is called, and the one line that tells one such step from another. */
@@ -32,7 +31,7 @@ export const PROCESS_CAPTIONS: Readonly<Record<string, Caption>> = {
 
 const PLACE = ['connection', 'path', 'table', 'sql', 'call', 'procedure', 'name'];
 
-export const MAPPING_CAPTIONS: Readonly<Record<StepKind, Caption>> = {
+export const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
   read: ['Read', (step) => pick(step.read, ...PLACE)],
   write: ['Write', (step) => pick(step.write, ...PLACE)],
   derive: ['Derive', (step) => keysOf(step.derive)],

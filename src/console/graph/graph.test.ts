@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { STEP_KINDS } from '#compiler/steps/table.ts';
-import { MAPPING_STEPS } from '#mappings/steps/checks.ts';
+import { MAPPING_STEPS } from '#mappings/check/flow.ts';
 import { MAPPING_CAPTIONS, PROCESS_CAPTIONS } from './captions.ts';
 import { toMermaid } from './mermaid.ts';
 import { graphOf } from './of-definition.ts';

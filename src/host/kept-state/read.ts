@@ -68,10 +68,10 @@ export function plannedKeys({ name, mapping, workflow }: TaskPlan): [label: stri
     variablesKey(sessionName(name, session.name)),
   ]);
   for (const each of mapping ? [mapping] : sessions.map((session) => session.mapping)) {
-    for (const step of each.steps) {
-      if (step.kind !== 'sequence') continue;
-      const key = sequenceKey(each.name, step.keys);
-      keys.push([step.keys.shared ? `shared ${key.sort}` : `${key.sort} of ${each.name}`, key]);
+    for (const { sequence } of each.steps) {
+      if (!sequence) continue;
+      const key = sequenceKey(each.name, sequence);
+      keys.push([sequence.shared ? `shared ${key.sort}` : `${key.sort} of ${each.name}`, key]);
     }
   }
   return keys;

@@ -117,14 +117,13 @@ async function variablesOf(
 /** The names of those of its incremental reads that are known before it has run: a table's name may be computed. */
 function watermarksOf({ steps }: MappingPlan): string[] {
   const names: string[] = [];
-  for (const step of steps) {
-    if (step.kind !== 'read' || !step.keys.incremental) continue;
-    const { source } = step.keys;
+  for (const { source, incremental } of steps) {
+    if (!source || !incremental) continue;
     const table = source.kind === 'database' && 'table' in source.query ? source.query.table : undefined;
     const place =
       table === undefined ? ('connection' in source ? source.connection : '') : /^'([^']*)'$/.exec(table)?.[1];
     if (place === undefined) continue;
-    const wanted = `${place}.${step.keys.incremental.column}`.toLowerCase();
+    const wanted = `${place}.${incremental.column}`.toLowerCase();
     let name = wanted;
     for (let count = 2; names.includes(name); count++) name = `${wanted}.${count}`;
     names.push(name);

@@ -7,7 +7,6 @@ import type { ColumnType } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
 import type { Use } from '#model/manifest.ts';
 import type { Derived, Formula, Link, StepPlan, TypedName } from '#model/mapping-steps.ts';
-import { DEFAULT_GROUP } from '#model/mapping-steps.ts';
 import { getNamed, matchName } from '#model/names.ts';
 import { STAGE } from '#model/resources.ts';
 import type { Shape } from './shape.ts';
@@ -123,11 +122,8 @@ export class Draft {
     const outputs = new Map(
       this.steps.flatMap(({ name, plan, shape }, step): [string, Link & { shape: Shape }][] => {
         if (name === undefined) return [];
-        if (plan?.kind !== 'route') return [[name, { step, shape }]];
-        return [...Object.keys(plan.keys.groups), DEFAULT_GROUP].map((group) => [
-          `${name}.${group}`,
-          { step, group, shape },
-        ]);
+        if (!plan?.groups) return [[name, { step, shape }]];
+        return plan.groups.map((group) => [`${name}.${group}`, { step, group, shape }]);
       }),
     );
     const found = getNamed(written, outputs);

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { parse } from '#loader/parse.ts';
 import type { Site } from '#loader/site.ts';
 import type { JsonObject } from '#model/json.ts';
-import { type Link, linksOf, type StepKind, type StepPlan } from '#model/mapping-steps.ts';
-import { MAPPING_STEPS } from '../steps/checks.ts';
+import { ALL_FIELDS, type Link, linksOf, type StepPlan } from '#model/mapping-steps.ts';
+import * as table from '../steps/table.ts';
 import type { Draft, DraftStep } from './draft.ts';
 import { Shape } from './shape.ts';
 import { allOf, type MappingStep } from './step-kind.ts';
@@ -22,13 +22,9 @@ export const stepHead = z.object({
     .describe('The earlier step whose rows it takes, or Router.Group. Default: the step before.'),
 });
 
-/** What a router is called unless it has a name. */
-const ROUTER = 'Router';
+export const MAPPING_STEPS: Readonly<Record<string, MappingStep>> = { ...table };
 
-const KINDS = Object.keys(MAPPING_STEPS) as StepKind[];
-
-/** The steps that are worth running though nothing takes their rows. */
-const EFFECTS: readonly StepKind[] = ['write', 'procedure', 'lookup', 'java', 'script', 'derive', 'route', 'todo'];
+const KINDS = Object.keys(MAPPING_STEPS);
 
 /** A mapping's steps, each with the rows that it takes; or nothing if one has a mistake. */
 export function compileSteps(written: readonly JsonObject[], site: Site, mapping: Draft): StepPlan[] | undefined {
@@ -36,7 +32,7 @@ export function compileSteps(written: readonly JsonObject[], site: Site, mapping
   const plans = allOf(mapping.steps.map(({ plan }) => plan));
   const taken = new Set(plans?.flatMap(linksOf).map(({ step }) => step));
   for (const [index, { kind, label }] of (plans ?? []).entries()) {
-    const isUsed = taken.has(index) || EFFECTS.includes(kind) || plans?.[index + 1]?.kind === 'todo';
+    const isUsed = taken.has(index) || MAPPING_STEPS[kind]?.canEndFlow || plans?.[index + 1]?.unfinished;
     if (!isUsed) site.at(index, kind).reportKey('unused-rows', { step: label });
   }
   return plans;
@@ -44,14 +40,14 @@ export function compileSteps(written: readonly JsonObject[], site: Site, mapping
 
 function compileStep(written: JsonObject, site: Site, mapping: Draft): DraftStep {
   const head = parse(stepHead, written, site);
-  const name = head?.name ?? ('route' in written ? ROUTER : undefined);
-  const broken: DraftStep = { name, site, plan: undefined, shape: Shape.ANY };
   const kind = kindOf(written, site);
-  if (!head || !kind) return broken;
+  const step = kind === undefined ? undefined : MAPPING_STEPS[kind];
+  const name = head?.name ?? step?.defaultName;
+  const broken: DraftStep = { name, site, plan: undefined, shape: Shape.ANY };
+  if (!head || !kind || !step) return broken;
   const other = mapping.steps.find((step) => name !== undefined && step.name?.toLowerCase() === name.toLowerCase());
   if (other) site.at('name').report('duplicate-name', { what: 'step', name: other.name ?? '', other: `${other.site}` });
 
-  const step: MappingStep<StepKind> = MAPPING_STEPS[kind];
   const keys = parse(step.schema.extend(stepHead.shape), written, site);
   if (!keys) return broken;
   const takesRows = step.takesRows?.(keys) ?? true;
@@ -70,11 +66,14 @@ function compileStep(written: JsonObject, site: Site, mapping: Draft): DraftStep
   });
   if (!compiled || (takesRows && !input)) return broken;
   const label = name ?? `${kind} (step ${mapping.steps.length + 1})`;
-  return { name, site, plan: { kind, label, from, keys: compiled.keys } as StepPlan, shape: compiled.shape };
+  const { plan, shape } = compiled;
+  const added = input && !plan.lineage ? shape.without(input.shape.names).names : [];
+  const lineage = plan.lineage ?? added.map((field) => ({ name: field, dependsOn: ALL_FIELDS }) as const);
+  return { name, site, plan: { ...plan, kind, label, from, lineage }, shape };
 }
 
-function kindOf(written: JsonObject, site: Site): StepKind | undefined {
-  const [kind, second] = Object.keys(written).filter((key): key is StepKind => Object.hasOwn(MAPPING_STEPS, key));
+function kindOf(written: JsonObject, site: Site): string | undefined {
+  const [kind, second] = Object.keys(written).filter((key) => Object.hasOwn(MAPPING_STEPS, key));
   if (second)
     return site
       .at(second)
@@ -89,12 +88,12 @@ function kindOf(written: JsonObject, site: Site): StepKind | undefined {
 function inputOf(
   from: string | undefined,
   site: Site,
-  kind: StepKind,
+  kind: string,
   mapping: Draft,
 ): (Link & { shape: Shape }) | undefined {
   if (from !== undefined) return mapping.link(from, site.at('from'));
   const before = mapping.steps.at(-1);
-  if (before && before.plan?.kind !== 'route') return { step: mapping.steps.length - 1, shape: before.shape };
+  if (before && !before.plan?.groups) return { step: mapping.steps.length - 1, shape: before.shape };
   const because = before
     ? `after a router, name one of its groups, as in "from: ${before.name}.default".`
     : 'a mapping begins with a "read".';

@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { duration } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
 import { isNumeric, isTemporal, typeName } from '#model/column-types.ts';
-import type { Incremental } from '#model/mapping-steps.ts';
+import type { Incremental, Source, StepTraits } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import type { Draft } from './draft.ts';
 import { columnName, columnNames } from './keys.ts';
 import type { Shape } from './shape.ts';
 import { compileSource } from './source.ts';
 import { sourceSchema } from './source-schema.ts';
-import type { Compiled } from './step-kind.ts';
+import type { CompiledStep } from './step-kind.ts';
 
 export const lookBack = z
   .union([
@@ -52,16 +52,20 @@ export const readSchema = sourceSchema.extend({
   lookBack,
 });
 
+export interface ReadPlan extends StepTraits {
+  readonly source: Source;
+}
+
 export function compileRead(
   { incremental: given, lookBack: beside, ...written }: z.output<typeof readSchema>,
   site: Site,
   mapping: Draft,
-): Compiled<'read'> | undefined {
+): CompiledStep<ReadPlan> | undefined {
   const compiled = compileSource(written, site, mapping);
   if (!compiled) return undefined;
   const { source, shape } = compiled;
   if (!given) {
-    if (!beside) return { keys: { source }, shape };
+    if (!beside) return { plan: { source }, shape };
     return site.at('lookBack').reportKey('key-conflict', { key: 'lookBack', because: 'it needs "incremental"' });
   }
   const known = Object.keys(mapping.parameters);
@@ -73,7 +77,7 @@ export function compileRead(
   const incremental = { ...given, parameter, lookBack: given.lookBack ?? beside };
   mapping.dependsOnOtherRows(site.at('incremental'), 'it keeps a watermark');
   return fits(incremental, shape, site.at('incremental'), mapping)
-    ? { keys: { source, incremental }, shape }
+    ? { plan: { source, incremental }, shape }
     : undefined;
 }
 

@@ -92,3 +92,8 @@ export const conditions = z.union([
 export function fieldFormula(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
+
+export const repeatable = z
+  .boolean()
+  .optional()
+  .describe('Calling it twice does no harm, so its calls are not recorded, and a task that begins again repeats them.');

@@ -128,7 +128,7 @@ describe('a field whose name is a number keeps its written place', () => {
 
   test('in a target', () => {
     const write = 'write: { connection: Files, path: o.csv, fields: { name: a, 2025: b, 2024: c } }';
-    const { target } = buildText(FILES + mappingOf([READ, write])).plans.m.mapping.steps[1].keys;
+    const { target } = buildText(FILES + mappingOf([READ, write])).plans.m.mapping.steps[1];
     expect(target.fields.map(({ name }) => name)).toEqual(['name', '2025', '2024']);
   });
 });

@@ -1,26 +1,39 @@
+import { z } from 'zod';
+import { fieldsOf } from '#expressions/lower.ts';
 import type { Site } from '#loader/site.ts';
-import { addedName, type Condition } from '#model/mapping-steps.ts';
-import { rightWayRound } from '../steps/join/sides.ts';
+import { oneOf } from '#loader/synonyms.ts';
+import type { Condition, FieldLineage } from '#model/mapping-steps.ts';
+import { ON_MULTIPLE } from '#model/mapping-steps.ts';
+import { addedName, orientCondition } from '../steps/conditions.ts';
 import type { Draft } from './draft.ts';
-import { theirSide } from './keys.ts';
+import { fieldFormula, theirSide } from './keys.ts';
 import type { Shape } from './shape.ts';
 import { allOf } from './step-kind.ts';
 
-/** The `on` of a join or a lookup. `turns`: a pair of fields may be written either way round. */
+export const onMultiple = oneOf(ON_MULTIPLE, { error: 'fail', fault: 'fail', any: 'first' })
+  .optional()
+  .describe('What happens when several rows match. Default: fail.');
+
+export const matchingKeys = {
+  matchNulls: z.boolean().optional().describe('Let NULL match NULL, as in an Informatica lookup.'),
+  expectMisses: z.boolean().optional().describe('Finding nothing for any row is no cause for a warning.'),
+};
+
+/** The `on` of a join or a lookup. `reversible`: a pair of fields may be written in either order. */
 export function compileConditions(
   on: Readonly<Record<string, string>>,
   site: Site,
   mapping: Draft,
   ours: Shape,
   theirs: Shape,
-  { turns = false } = {},
+  { reversible = false } = {},
 ): Condition[] | undefined {
   const theyHave = (name: string): boolean => theirs.typeOf(name) !== undefined;
   return allOf(
     Object.entries(on).map(([key, written]) => {
       const given = { ...theirSide(key), ours: written };
       const side =
-        turns && !theyHave(given.theirs) ? rightWayRound(given, (name) => ours.typeOf(name), theyHave) : given;
+        reversible && !theyHave(given.theirs) ? orientCondition(given, (name) => ours.typeOf(name), theyHave) : given;
       if (!theyHave(side.theirs)) {
         return site
           .at(key)
@@ -33,10 +46,18 @@ export function compileConditions(
 }
 
 /** Our fields, and after them theirs. Where ours are open, a name of theirs may turn out to be taken. */
-export function combined(ours: Shape, theirs: Shape, on: readonly Condition[], prefix: string): Shape {
+export function joinedShape(ours: Shape, theirs: Shape, on: readonly Condition[], prefix: string): Shape {
   const added = theirs.fields.flatMap((field) => {
     const name = addedName(field.name, ours.names, on, prefix);
     return name === undefined ? [] : [{ ...field, name }];
   });
   return ours.with(...added).opened(theirs.open);
+}
+
+/** The two sides of a condition hold the same value. */
+export function conditionLineage(on: readonly Condition[]): FieldLineage[] {
+  return on.flatMap(({ theirs, ours }) => [
+    { name: theirs, dependsOn: [ours] },
+    ...fieldsOf(ours).map((name) => ({ name, dependsOn: [fieldFormula(theirs)] })),
+  ]);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
+import { isRead } from '#model/mapping-steps.ts';
 import { MAX_PARTS, type Partition } from '#model/plan.ts';
 import type { CompiledMapping } from './mapping.ts';
 
@@ -29,7 +30,7 @@ export function compilePartition(
   site: Site,
   { plan, dependence }: CompiledMapping,
 ): Partition | undefined {
-  const [source, ...others] = plan.steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
+  const [source, ...others] = plan.steps.filter(isRead).map((step) => step.source);
   const because =
     dependence ??
     (others.length > 0 ? 'it has more than one "read"' : undefined) ??

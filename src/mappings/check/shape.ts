@@ -1,6 +1,6 @@
 import { type ColumnType, UNKNOWN } from '#model/column-types.ts';
 import type { TypedName } from '#model/mapping-steps.ts';
-import { findNamed, matchName } from '#model/names.ts';
+import { findNamed } from '#model/names.ts';
 
 /** What `check` knows of the rows between two steps. */
 export class Shape {
@@ -30,8 +30,9 @@ export class Shape {
   }
 
   without(names: readonly string[]): Shape {
+    const dropped = new Set(names.map((name) => name.toLowerCase()));
     return new Shape(
-      this.fields.filter(({ name }) => matchName(name, names) === undefined),
+      this.fields.filter(({ name }) => !dropped.has(name.toLowerCase())),
       this.open,
     );
   }

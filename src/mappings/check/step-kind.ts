@@ -1,16 +1,17 @@
 import type { z } from 'zod';
 import type { Site } from '#loader/site.ts';
-import type { Link, StepKeys, StepKind } from '#model/mapping-steps.ts';
+import type { Link, StepTraits } from '#model/mapping-steps.ts';
 import type { Draft } from './draft.ts';
 import type { Shape } from './shape.ts';
 
-export interface Compiled<Kind extends StepKind> {
-  readonly keys: StepKeys[Kind];
+export interface CompiledStep<Plan extends StepTraits> {
+  /** Plain data, which the step's `run` gets. */
+  readonly plan: Plan;
   /** Of the rows that it gives. */
   readonly shape: Shape;
 }
 
-export interface StepPlace {
+export interface StepContext {
   /** The step itself: its own key is one of the keys here. */
   readonly site: Site;
   /** Of the rows that it takes. */
@@ -21,24 +22,27 @@ export interface StepPlace {
   readonly mapping: Draft;
 }
 
-/** One kind of a mapping's steps: its keys, its checks, and what `run-task` is told. */
-export interface MappingStep<Kind extends StepKind, Schema extends z.ZodObject = z.ZodObject> {
+/** One kind of mapping step, as the compiler sees it. */
+export interface MappingStep<Schema extends z.ZodObject = z.ZodObject, Plan extends StepTraits = StepTraits> {
   /** The step's keys besides `name` and `from`. One of them is named after its kind. */
   readonly schema: Schema;
+  /** What it is called unless it has a `name`. Default: its kind and number. */
+  readonly defaultName?: string;
+  /** It is worth running though no step takes its rows. */
+  readonly canEndFlow?: boolean;
   /** Whether it takes the rows of the step before it, or of `from`. Default: it does. */
   takesRows?(written: z.output<Schema>): boolean;
   /** Gives nothing if it has reported an error, or if what it needs is broken. */
-  compile(written: z.output<Schema>, place: StepPlace): Compiled<Kind> | undefined;
+  compile(written: z.output<Schema>, context: StepContext): CompiledStep<Plan> | undefined;
 }
 
-export function defineMappingStep<Kind extends StepKind, Schema extends z.ZodObject>(
-  _kind: Kind,
-  step: MappingStep<Kind, Schema>,
-): MappingStep<Kind, Schema> {
+export function defineMappingStep<Schema extends z.ZodObject, Plan extends StepTraits>(
+  step: MappingStep<Schema, Plan>,
+): MappingStep<Schema, Plan> {
   return step;
 }
 
-/** All of them, or nothing if one is missing. Each has been worked out by then, so each has reported its own mistake. */
+/** All of the items, or nothing if one is missing. It takes an array, so that every item has reported its own problem. */
 export function allOf<Item>(items: readonly (Item | undefined)[]): Item[] | undefined {
   return items.includes(undefined) ? undefined : (items as Item[]);
 }

@@ -2,10 +2,9 @@ import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
 import { TEXT, UNKNOWN } from '#model/column-types.ts';
 import type { UnconnectedLookup, UnconnectedProcedure } from '#model/plan.ts';
-import { matchingKeys, onMultiple } from '../steps/lookup/check.ts';
-import { repeatable } from '../steps/procedure/check.ts';
 import type { Draft } from './draft.ts';
-import { columnName, columnNames, columnType, theirSide } from './keys.ts';
+import { columnName, columnNames, columnType, repeatable, theirSide } from './keys.ts';
+import { matchingKeys, onMultiple } from './matching.ts';
 import { compileSource } from './source.ts';
 import { sourceSchema } from './source-schema.ts';
 

@@ -75,3 +75,11 @@ function formulaIn(written: string, { parameters }: Draft, row = Shape.NONE): st
 export function textFormula(text: string): Formula {
   return `'${text.replaceAll("'", "' || CHR(39) || '")}'`;
 }
+
+/** The formulas in arguments, at any depth. */
+export function formulasIn(args: Arguments | readonly Argument[]): Formula[] {
+  return Object.values<Argument>(args).flatMap((each) => {
+    if ('formula' in each) return [each.formula];
+    return 'literal' in each ? [] : formulasIn('map' in each ? each.map : each.list);
+  });
+}

@@ -1,5 +1,6 @@
 import { FaultError, messageOf } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
+import type { StepPlan } from '#model/mapping-steps.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { Origins, Place } from './origins.ts';
 
@@ -58,4 +59,14 @@ export async function inStep<Result>(step: string, work: () => Promise<Result>):
     // After its first line, DuckDB's message is about our query, which the user never saw.
     throw Object.assign(new StepFailure(step, messageOf(error).split('\n')[0] ?? ''), { cause: error });
   }
+}
+
+export function unfinishedFault(reason: string): FaultError {
+  return new FaultError('Todo', `This is still to be written. ${reason}`);
+}
+
+/** A mapping that is not finished does nothing at all, wherever its unfinished step stands. */
+export async function refuseUnfinished(steps: readonly StepPlan[]): Promise<void> {
+  for (const { label, unfinished } of steps)
+    if (unfinished) await inStep(label, () => Promise.reject(unfinishedFault(unfinished)));
 }

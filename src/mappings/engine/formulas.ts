@@ -5,7 +5,6 @@ import { type ColumnType, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Formula } from '#model/mapping-steps.ts';
 import { Mistake } from '#model/mistake.ts';
-import { planCall } from '../task/unconnected.ts';
 import type { Work } from '../task/work.ts';
 import { type Computed, compute } from './compute.ts';
 import {
@@ -55,7 +54,7 @@ export class Formulas {
       stage: (value) => this.stage(value),
       assign: (variable, how, column) =>
         this.change((each) => this.work.variables.gather(this.work, each, variable, how, column)),
-      call: (call) => planCall(this.work, this, call),
+      call: (call) => this.work.unconnected.plan(this.work, this, call),
     };
     return lowerOver(this.work, this.seen, formula, as, { groupedBy, rows });
   }

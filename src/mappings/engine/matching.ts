@@ -7,8 +7,8 @@ import type { Work } from '../task/work.ts';
 import { compute, failing } from './compute.ts';
 import type { Duck } from './duck.ts';
 import { type Stored, store } from './execute.ts';
+import { refuseAmbiguousOrder } from './ordering.ts';
 import { counted, fieldOf, fieldValue, numbered, orderedBy, type Rows, withColumns } from './rows.ts';
-import { refuseAmbiguousOrder } from './text-order.ts';
 
 /** A condition whose own side is a column by now. */
 export interface Match {

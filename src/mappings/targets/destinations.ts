@@ -6,6 +6,7 @@ import { nameParts, quoteTable } from '#connections/database/tables.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import type { FileTarget, Source, StepPlan, TableTarget } from '#model/mapping-steps.ts';
+import { isRead } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
 import type { Work } from '../task/work.ts';
@@ -120,8 +121,8 @@ export class Destinations {
     let reader: StepPlan | undefined;
     for (const step of laterSteps(work)) {
       // After a replace, a lookup sees the rows so far. Rows that a read takes from them would be there twice.
-      const source = step.kind === 'read' || (step.kind === 'lookup' && replacing.length === 0) ? step.keys : {};
-      if ('source' in source && (await mayRead(work, source.source as Source, place))) reader ??= step;
+      const source = isRead(step) || replacing.length === 0 ? step.source : undefined;
+      if (source && (await mayRead(work, source, place))) reader ??= step;
       const target = tableTargetOf(step);
       if (target?.mode !== 'replace') continue;
       const name = await evaluateSetting(work, target.table);
@@ -168,7 +169,7 @@ function laterSteps({ mapping: { steps }, step }: Work): StepPlan[] {
 }
 
 function tableTargetOf(step: StepPlan): TableTarget | undefined {
-  return step.kind === 'write' && step.keys.target.kind === 'table' ? step.keys.target : undefined;
+  return step.target?.kind === 'table' ? step.target : undefined;
 }
 
 async function mayRead(work: Work, source: Source, { connection, table }: TableLocation): Promise<boolean> {

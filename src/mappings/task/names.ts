@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import type { Manifest, Task } from '#model/manifest.ts';
-import type { StepKeys } from '#model/mapping-steps.ts';
+import type { SequenceCounter } from '#model/mapping-steps.ts';
 import { matchName, own } from '#model/names.ts';
 import type { TaskPayload } from '#model/payloads.ts';
 import { type Key, keptKey } from '#platform/table.ts';
@@ -25,7 +25,7 @@ export function findTask(
   return task;
 }
 
-export function sequenceKey(mapping: string, { counter, shared }: StepKeys['sequence']): Key {
+export function sequenceKey(mapping: string, { counter, shared }: SequenceCounter): Key {
   if (counter === undefined) return keptKey(mapping, 'sequence');
   return keptKey(shared ? counter : mapping, `sequence ${counter}`);
 }

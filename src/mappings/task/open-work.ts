@@ -6,8 +6,9 @@ import { readRun } from '#runs/record.ts';
 import type { Redactor } from '#runs/redactor.ts';
 import { readVariables, withStaged } from '#runs/task-variables.ts';
 import { Duck } from '../engine/duck.ts';
+import { MaskedFields } from '../engine/masked-fields.ts';
 import { Origins } from '../engine/origins.ts';
-import { Exposure } from '../steps/mask/exposure.ts';
+import { UnconnectedCalls } from '../engine/unconnected.ts';
 import { Destinations } from '../targets/destinations.ts';
 import { OutputFiles } from '../targets/outputs.ts';
 import type { TaskAttempt } from './commit/attempt.ts';
@@ -96,8 +97,8 @@ export async function withWork<Result>(
       calls,
       destinations: new Destinations(),
       rejected: new RejectedRows(),
-      exposure: new Exposure(mapping),
-      lookups: new Map(),
+      masked: new MaskedFields(mapping),
+      unconnected: new UnconnectedCalls(),
     });
   } finally {
     await connections.close();

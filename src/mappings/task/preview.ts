@@ -7,10 +7,10 @@ import type { TextRow } from '../engine/duck.ts';
 import { store } from '../engine/execute.ts';
 import { inStep } from '../engine/failure.ts';
 import { fieldValue } from '../engine/rows.ts';
+import { runSteps } from '../engine/run-steps.ts';
 import { openersOf } from './connections.ts';
 import { withWork } from './open-work.ts';
 import { Ledger } from './report/ledger.ts';
-import { runSteps } from './run-steps.ts';
 import { faultOf } from './task-fault.ts';
 import type { TaskPlatform, Work } from './work.ts';
 
@@ -76,9 +76,8 @@ function skippedIn({ mapping, ledger }: Work): string[] {
 }
 
 function skippedBy(step: StepPlan): string[] {
-  const calls = step.kind === 'procedure' || (step.kind === 'lookup' && 'call' in step.keys && !step.keys.harmless);
-  if (calls) return [`${step.label}: it may change something, so it was not called. Its fields are NULL.`];
-  return 'source' in step.keys ? skippedSql(step.label, step.keys.source) : [];
+  if (step.sideEffects) return [`${step.label}: it may change something, so it was not called. Its fields are NULL.`];
+  return step.source ? skippedSql(step.label, step.source) : [];
 }
 
 function skippedSql(label: string, source: Source): string[] {

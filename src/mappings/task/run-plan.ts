@@ -4,7 +4,7 @@ import type { TaskResult } from '#model/payloads.ts';
 import type { SessionPlan, WorkflowPlan } from '#model/plan.ts';
 import { isFault } from '#platform/files/paths.ts';
 import { readRun } from '#runs/record.ts';
-import { refuseUnfinished } from '../steps/todo/run.ts';
+import { refuseUnfinished } from '../engine/failure.ts';
 import { forgetIfEmpty, start } from './commit/earlier-runs.ts';
 import type { TaskProgress } from './commit/progress.ts';
 import { sessionName } from './names.ts';

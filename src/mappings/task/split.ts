@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { DatabaseSource } from '#model/mapping-steps.ts';
+import { isRead } from '#model/mapping-steps.ts';
 import { MAX_PARTS, type Part } from '#model/plan.ts';
 import { textStream } from '#platform/files/streams.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
@@ -28,7 +29,7 @@ function splitAnew(request: TaskRequest, progress: string): Promise<Part[]> {
   const parts = (of: number, shared: Partial<Part>): Part[] =>
     Array.from({ length: of }, (_, index) => ({ index, of, progress, ...shared }));
   return withWork(request, new Ledger(), async (work) => {
-    const [source] = work.mapping.steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
+    const [source] = work.mapping.steps.filter(isRead).map((step) => step.source);
     if (key !== undefined || source?.kind !== 'file') {
       return parts(
         concurrency,

@@ -1,15 +1,15 @@
 import type { Scope } from '#expressions/scope.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Link, StepKeys, StepKind } from '#model/mapping-steps.ts';
+import type { Link, StepTraits } from '#model/mapping-steps.ts';
 import type { MappingPlan, Part } from '#model/plan.ts';
 import type { SourceFiles } from '#platform/files/unchanged.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { RunHooks } from '#runs/run.ts';
 import type { Duck } from '../engine/duck.ts';
-import type { Stored } from '../engine/execute.ts';
+import type { MaskedFields } from '../engine/masked-fields.ts';
 import type { Origins } from '../engine/origins.ts';
 import type { Rows } from '../engine/rows.ts';
-import type { Exposure } from '../steps/mask/exposure.ts';
+import type { UnconnectedCalls } from '../engine/unconnected.ts';
 import type { Destinations } from '../targets/destinations.ts';
 import type { OutputFiles } from '../targets/outputs.ts';
 import type { CallLog } from './commit/call-log.ts';
@@ -56,15 +56,14 @@ export interface Work {
   readonly ledger: Ledger;
   readonly destinations: Destinations;
   readonly rejected: RejectedRows;
-  readonly exposure: Exposure;
+  readonly masked: MaskedFields;
   readonly variables: TaskVariables;
-  /** The rows of the unconnected lookups. */
-  readonly lookups: Map<string, Stored>;
+  readonly unconnected: UnconnectedCalls;
 }
 
 /** Gives the rows that a step passes on. `take` gives those of another step. */
-export type RunStep<Kind extends StepKind> = (
-  keys: StepKeys[Kind],
+export type RunStep<Plan extends StepTraits> = (
+  plan: Plan,
   rows: Rows,
   work: Work,
   take: (link: Link) => Rows,

@@ -3,7 +3,6 @@ import type { Preview } from '#mappings/task/preview.ts';
 import { CommandError } from '#model/command.ts';
 import type { Fields } from '#model/fields.ts';
 import { fitInput, type Misfit } from '#model/input.ts';
-import { DEFAULT_GROUP } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
 import type { MappingPlan, TaskPlan } from '#model/plan.ts';
 import { typedValues } from '../inputs.ts';
@@ -20,10 +19,7 @@ export interface PreviewChoices {
 
 export const previewChoices = defineRuntimeCall(z.object({ name: z.string() }), ({ name }, runtime): PreviewChoices => {
   const { input, mapping } = previewable(runtime, name);
-  const steps = mapping.steps.map((step) => ({
-    label: step.label,
-    groups: step.kind === 'route' ? [...Object.keys(step.keys.groups), DEFAULT_GROUP] : [],
-  }));
+  const steps = mapping.steps.map(({ label, groups = [] }) => ({ label, groups }));
   return { input, steps };
 });
 

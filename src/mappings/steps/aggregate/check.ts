@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { Derived, StepTraits } from '#model/mapping-steps.ts';
 import { anyColumnNames, derivedFields } from '../../check/keys.ts';
 import { Shape } from '../../check/shape.ts';
-import { allOf, defineMappingStep } from '../../check/step-kind.ts';
+import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const aggregateSchema = z
   .strictObject({
@@ -12,12 +13,17 @@ const aggregateSchema = z
   })
   .refine(({ by, fields }) => by.length + Object.keys(fields).length > 0, 'This needs "by", "fields" or both.');
 
+export interface AggregatePlan extends StepTraits {
+  readonly by: readonly string[];
+  readonly fields: readonly Derived[];
+}
+
 /** `aggregate`: one row for each group. */
-export const aggregate = defineMappingStep('aggregate', {
+export const aggregate = defineMappingStep({
   schema: z.strictObject({
     aggregate: aggregateSchema.describe('Gives one row for each group, in the order of `by`.'),
   }),
-  compile({ aggregate: { by, fields } }, { site, shape, mapping }) {
+  compile({ aggregate: { by, fields } }, { site, shape, mapping }): CompiledStep<AggregatePlan> | undefined {
     mapping.dependsOnOtherRows(site, 'it groups rows');
     const keys = allOf(by.map((name, index) => mapping.field(name, site.at('aggregate', 'by', index), shape)));
     const here = site.at('aggregate', 'fields');
@@ -27,8 +33,9 @@ export const aggregate = defineMappingStep('aggregate', {
         .map(([name, field]) => mapping.derived(name, field, here.at(name), shape, { groupedBy: by })),
     );
     if (!keys || !derived) return undefined;
+    const results = derived.map(({ field }) => field);
     return {
-      keys: { by, fields: derived.map(({ field }) => field) },
+      plan: { by, fields: results, lineage: results, remainder: 'merged' },
       shape: new Shape(keys, false).with(...derived.map(({ known }) => known)),
     };
   },

@@ -1,11 +1,12 @@
 import { failing } from '../../engine/compute.ts';
 import { Formulas } from '../../engine/formulas.ts';
+import { sortTerm } from '../../engine/ordering.ts';
 import { counted, orderedBy, roomy } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
-import { sortTerm } from '../sort/run.ts';
+import type { AggregatePlan } from './check.ts';
 
 /** As in Informatica, no rows give no group, even without `by`. */
-export const aggregate: RunStep<'aggregate'> = async ({ by, fields }, given, work) => {
+export const run: RunStep<AggregatePlan> = async ({ by, fields }, given, work) => {
   const { duck } = work;
   const formulas = new Formulas(work, given);
   const keys = by.map((name) => formulas.field(name));

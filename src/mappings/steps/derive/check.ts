@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
 import { UNKNOWN } from '#model/column-types.ts';
-import type { Derived } from '#model/mapping-steps.ts';
+import type { Derived, StepTraits } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { derivedFields } from '../../check/keys.ts';
-import { allOf, defineMappingStep } from '../../check/step-kind.ts';
+import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const variables = derivedFields.optional().describe('Values that are kept from row to row, and are not passed on.');
 
+export interface DerivePlan extends StepTraits {
+  readonly variables: readonly Derived[];
+  readonly fields: readonly Derived[];
+}
+
 /** `derive`: adds or replaces fields, in order. Its `variables` come first, and may stand inside it or beside it. */
-export const derive = defineMappingStep('derive', {
+export const derive = defineMappingStep({
   schema: z.strictObject({
     derive: z
       .object({ variables })
@@ -17,7 +22,11 @@ export const derive = defineMappingStep('derive', {
       .describe('Fields, each a formula that sees the ones before it.'),
     variables,
   }),
-  compile({ derive: { variables: inside, ...fields }, variables: beside }, { site, shape: given, mapping }) {
+  canEndFlow: true,
+  compile(
+    { derive: { variables: inside, ...fields }, variables: beside },
+    { site, shape: given, mapping },
+  ): CompiledStep<DerivePlan> | undefined {
     if (inside && beside)
       return site.at('variables').reportKey('key-conflict', { key: 'variables', because: '"derive" has its own' });
     const kept = inside ?? beside ?? {};
@@ -40,6 +49,7 @@ export const derive = defineMappingStep('derive', {
       );
     const [variables, derived] = [compile(kept, keptSite), compile(fields, site.at('derive'))];
     const hidden = Object.keys(kept).filter((name) => !Object.hasOwn(fields, name));
-    return variables && derived && { keys: { variables, fields: derived }, shape: shape.without(hidden) };
+    if (!variables || !derived) return undefined;
+    return { plan: { variables, fields: derived, lineage: [...variables, ...derived] }, shape: shape.without(hidden) };
   },
 });

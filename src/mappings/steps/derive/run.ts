@@ -4,8 +4,9 @@ import { Formulas } from '../../engine/formulas.ts';
 import { withVariables } from '../../engine/row-variables.ts';
 import { findField, roomy, withoutFields } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { DerivePlan } from './check.ts';
 
-export const derive: RunStep<'derive'> = async ({ variables, fields }, given, work) => {
+export const run: RunStep<DerivePlan> = async ({ variables, fields }, given, work) => {
   const taken = variables.find(({ name }) => findField(given, name));
   if (taken) throw new FaultError('Formula.Failed', `A variable cannot have the name of a field, "${taken.name}".`);
   const formulas = new Formulas(work, await withVariables(work, given, variables));

@@ -1,7 +1,8 @@
 import { counted, fieldOf } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { DistinctPlan } from './check.ts';
 
-export const distinct: RunStep<'distinct'> = ({ by }, given, { duck }) => {
+export const run: RunStep<DistinctPlan> = ({ by }, given, { duck }) => {
   const rows = counted(duck, given);
   const fields = by.length > 0 ? by.map((name) => fieldOf(rows, name)) : rows.fields;
   const alike = fields.length > 0 ? `PARTITION BY ${fields.map(({ sql }) => sql).join(', ')}` : '';

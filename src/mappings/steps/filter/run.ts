@@ -2,8 +2,9 @@ import { BOOLEAN } from '#model/column-types.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import { filtered } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { FilterPlan } from './check.ts';
 
-export const filter: RunStep<'filter'> = async ({ condition }, rows, work) => {
+export const run: RunStep<FilterPlan> = async ({ conditions: [condition] }, rows, work) => {
   const formulas = new Formulas(work, rows);
   const keep = formulas.stage(formulas.lower(condition, BOOLEAN));
   return filtered(work, await formulas.finish(), keep.sql, 'condition');

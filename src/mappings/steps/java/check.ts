@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { columnType } from '../../check/keys.ts';
-import { defineMappingStep } from '../../check/step-kind.ts';
+import type { StepTraits, TypedName } from '#model/mapping-steps.ts';
+import { columnType, fieldFormula } from '../../check/keys.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 import { compileSnippets } from './compile.ts';
 import { JAVA_NAME } from './source.ts';
 
@@ -18,13 +19,21 @@ const javaSchema = z.strictObject({
   onEndOfData: z.string().optional().describe('What is done after the last row.'),
 });
 
+export interface JavaPlan extends StepTraits {
+  readonly input: readonly TypedName[];
+  readonly output: readonly TypedName[];
+  /** Each class file in base64, by name. Absent if the project was built without a JDK. */
+  readonly classes?: Readonly<Record<string, string>>;
+}
+
 /** `java`: snippets as in Informatica's Java transformation. */
-export const java = defineMappingStep('java', {
+export const java = defineMappingStep({
   schema: z.strictObject({ java: javaSchema.describe('Runs Java snippets on each row.') }),
+  canEndFlow: true,
   compile(
     { java: { output: written, imports = '', helpers = '', onInputRow, onEndOfData = '' } },
     { site, shape, mapping },
-  ) {
+  ): CompiledStep<JavaPlan> | undefined {
     mapping.needsJdk = true;
     if (onEndOfData) mapping.dependsOnOtherRows(site.at('java', 'onEndOfData'), 'a snippet runs after the last row');
     const output = Object.entries(written).map(([name, type]) => ({ name, type }));
@@ -33,6 +42,10 @@ export const java = defineMappingStep('java', {
       : imports;
     const snippets = { imports: statements, helpers, onInputRow, onEndOfData };
     const compiled = compileSnippets(snippets, output, shape, site.at('java'), mapping.catalog.project);
-    return compiled && { keys: { ...compiled, output }, shape: shape.with(...output) };
+    if (!compiled) return undefined;
+    // A snippet can assign to its input fields too.
+    const dependsOn = compiled.input.map(({ name }) => fieldFormula(name));
+    const lineage = [...compiled.input, ...output].map(({ name }) => ({ name, dependsOn }));
+    return { plan: { ...compiled, output, lineage, remainder: 'added' }, shape: shape.with(...output) };
   },
 });

@@ -1,8 +1,9 @@
 import { hint } from '#loader/problems/hint.ts';
 import type { Project } from '#loader/project.ts';
 import type { Site } from '#loader/site.ts';
-import type { StepKeys, TypedName } from '#model/mapping-steps.ts';
+import type { TypedName } from '#model/mapping-steps.ts';
 import type { Shape } from '../../check/shape.ts';
+import type { JavaPlan } from './check.ts';
 import { type JavaError, javac } from './javac.ts';
 import { type JavaSource, javaSource, type Snippets } from './source.ts';
 
@@ -16,7 +17,7 @@ export function compileSnippets(
   shape: Shape,
   site: Site,
   project: Project,
-): Omit<StepKeys['java'], 'output'> | undefined {
+): Omit<JavaPlan, 'output'> | undefined {
   const input = new Map<string, TypedName>();
   const add = (name: string): void => {
     const type = shape.typeOf(name);

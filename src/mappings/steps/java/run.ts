@@ -8,8 +8,9 @@ import { store } from '../../engine/execute.ts';
 import { fieldOf, fieldValue, findField } from '../../engine/rows.ts';
 import { runSnippet } from '../../engine/snippet.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { JavaPlan } from './check.ts';
 
-export const java: RunStep<'java'> = async ({ classes, input, output }, given, work) => {
+export const run: RunStep<JavaPlan> = async ({ classes, input, output }, given, work) => {
   const noJdk = new FaultError('Platform.Failed', `A java step needs a JDK. ${INSTALL_JDK}`);
   if (!classes) throw noJdk;
   const folder = work.duck.file();

@@ -1,4 +1,3 @@
-import { addedName } from '#model/mapping-steps.ts';
 import { asCommon, commonType } from '../../engine/combine.ts';
 import { store } from '../../engine/execute.ts';
 import { Formulas } from '../../engine/formulas.ts';
@@ -6,14 +5,15 @@ import { apart, comparable, sidesOf } from '../../engine/matching.ts';
 import { fieldOf, findField, orderedBy, type RowField, type Rows, withColumns, withFields } from '../../engine/rows.ts';
 import { Count } from '../../engine/tallies.ts';
 import type { RunStep } from '../../task/work.ts';
-import { rightWayRound } from './sides.ts';
+import { addedName, orientCondition } from '../conditions.ts';
+import type { JoinPlan } from './check.ts';
 
 /** Our rows keep their order. After them come those of theirs that matched nothing. */
-export const join: RunStep<'join'> = async ({ with: link, on: written, type, prefix }, given, work, take) => {
+export const run: RunStep<JoinPlan> = async ({ with: [link], on: written, type, prefix }, given, work, take) => {
   const { duck } = work;
   const other = take(link);
   const on = written.map((pair) =>
-    rightWayRound(
+    orientCondition(
       pair,
       (name) => findField(given, name),
       (name) => findField(other, name),

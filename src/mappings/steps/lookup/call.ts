@@ -4,7 +4,7 @@ import { TEXT } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { StepKeys } from '#model/mapping-steps.ts';
+import type { ActionCall } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
 import { holdsSecret } from '#model/secret-fields.ts';
 import { outputType } from '#model/service.ts';
@@ -18,15 +18,14 @@ import { textOf } from '../../engine/json-text.ts';
 import { type Rows, roomy } from '../../engine/rows.ts';
 import type { CallOutputs } from '../../task/commit/call-log.ts';
 import type { Work } from '../../task/work.ts';
-
-type CallLookup = Extract<StepKeys['lookup'], { call: unknown }>;
+import type { CallLookupPlan } from './check.ts';
 
 /**
  * Calls an action, several times at once, and adds its outputs to the rows. One that changes nothing is asked once for
  * each distinct input, and any other once for each row.
  */
 export async function lookUpByCall(
-  { call, adds, concurrency, harmless, repeatable }: CallLookup,
+  { call, adds, concurrency, sideEffects, repeatable }: CallLookupPlan,
   given: Rows,
   work: Work,
 ): Promise<Rows> {
@@ -36,11 +35,11 @@ export async function lookUpByCall(
   const rows = await store(work, await inputs.finish());
   const service = await work.connections.service(call.connection);
   const counts = ledger.lookup(work.step);
-  const asker = harmless ? input : `${rows.order}::VARCHAR`;
+  const asker = sideEffects ? `${rows.order}::VARCHAR` : input;
   const calls = `SELECT ${asker}, min(${input}), min(${rows.origin})::VARCHAR, count(*)::VARCHAR FROM (${rows.sql}) GROUP BY 1 ORDER BY min(${rows.order})`;
   const names = adds.map(({ name }) => name);
   const callOnce =
-    harmless || repeatable
+    !sideEffects || repeatable
       ? undefined
       : await work.calls?.site(`${call.connection}.${call.action}`, names, madeInputs, isSecret(work, call));
   let asked = 0;
@@ -58,7 +57,7 @@ export async function lookUpByCall(
 
   async function ask([id = null, json, origin, count]: TextRow, others: AbortSignal): Promise<TextRow> {
     const values = parseArguments(json);
-    if (isBlank(values) || (work.isPreview && !harmless)) return [id];
+    if (isBlank(values) || (work.isPreview && sideEffects)) return [id];
     // A call that is cut short leaves it unknown whether it was made.
     const signal = callOnce ? work.signal : others;
     const delivery = callOnce && new Delivery();
@@ -109,7 +108,7 @@ export async function lookUpByCall(
   return typed.finish();
 }
 
-function isSecret({ platform }: Work, { connection, action }: CallLookup['call']): boolean {
+function isSecret({ platform }: Work, { connection, action }: ActionCall): boolean {
   const spec = own(platform.manifest.connections, connection);
   const called = supports(spec, 'http') ? own(spec.actions, action) : undefined;
   return called !== undefined && holdsSecret(outputType(called));

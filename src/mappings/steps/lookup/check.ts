@@ -1,25 +1,16 @@
 import { z } from 'zod';
-import { oneOf } from '#loader/synonyms.ts';
 import { UNKNOWN } from '#model/column-types.ts';
 import { columnTypeOf } from '#model/field-columns.ts';
-import { ON_MULTIPLE } from '#model/mapping-steps.ts';
+import type { ActionCall, Condition, LookupSource, StepTraits, TypedName } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { compileCall } from '../../check/call.ts';
 import { chooseForm } from '../../check/forms.ts';
 import { conditions } from '../../check/keys.ts';
-import { combined, compileConditions } from '../../check/matching.ts';
+import { compileConditions, conditionLineage, joinedShape, matchingKeys, onMultiple } from '../../check/matching.ts';
 import { compileSource } from '../../check/source.ts';
 import { sourceSchema } from '../../check/source-schema.ts';
-import { allOf, type Compiled, defineMappingStep, type StepPlace } from '../../check/step-kind.ts';
-
-export const onMultiple = oneOf(ON_MULTIPLE, { error: 'fail', fault: 'fail', any: 'first' })
-  .optional()
-  .describe('What happens when several rows match. Default: fail.');
-
-export const matchingKeys = {
-  matchNulls: z.boolean().optional().describe('Let NULL match NULL, as in an Informatica lookup.'),
-  expectMisses: z.boolean().optional().describe('Finding nothing for any row is no cause for a warning.'),
-};
+import { allOf, type CompiledStep, defineMappingStep, type StepContext } from '../../check/step-kind.ts';
+import { formulasIn } from '../../check/values.ts';
 
 const lookupSchema = sourceSchema.extend({
   on: conditions.optional().describe('Each field of theirs with the formula of ours that it must equal.'),
@@ -34,18 +25,41 @@ const lookupSchema = sourceSchema.extend({
 
 type Written = z.output<typeof lookupSchema>;
 
+export interface SourceLookupPlan extends Omit<StepTraits, 'source'>, LookupSource {
+  readonly on: readonly Condition[];
+  /** Absent for all of the source's fields. */
+  readonly adds?: readonly string[];
+  readonly prefix: string;
+}
+
+export interface CallLookupPlan extends StepTraits {
+  readonly call: ActionCall;
+  readonly adds: readonly (TypedName & { readonly output: string })[];
+  readonly concurrency: number;
+  readonly sideEffects: boolean;
+  /** Making a call twice has the same effect as making it once. */
+  readonly repeatable: boolean;
+}
+
+export type LookupPlan = SourceLookupPlan | CallLookupPlan;
+
 /** `lookup`: adds what an action answers for each row, or the fields of the matching row of another source. */
-export const lookup = defineMappingStep('lookup', {
+export const lookup = defineMappingStep({
   schema: z.strictObject({
     lookup: lookupSchema.describe('Adds fields from an action or another source; NULLs where nothing is found.'),
   }),
-  compile({ lookup }, place) {
-    const here = { ...place, site: place.site.at('lookup') };
+  canEndFlow: true,
+  compile({ lookup }, context) {
+    const here = { ...context, site: context.site.at('lookup') };
     return lookup.call !== undefined && !lookup.on ? byCall(lookup, lookup.call, here) : inSource(lookup, here);
   },
 });
 
-function byCall(written: Written, call: string, { site, shape, mapping }: StepPlace): Compiled<'lookup'> | undefined {
+function byCall(
+  written: Written,
+  call: string,
+  { site, shape, mapping }: StepContext,
+): CompiledStep<LookupPlan> | undefined {
   if (!chooseForm(written, { call: ['with', 'fields', 'concurrency'] }, site)) return undefined;
   const compiled = compileCall({ call, with: written.with }, site, mapping, shape);
   if (!compiled) return undefined;
@@ -64,17 +78,20 @@ function byCall(written: Written, call: string, { site, shape, mapping }: StepPl
         return { name, output, type: declared.type ?? columnTypeOf(field) };
       }),
   );
-  const keys = adds && {
+  if (!adds) return undefined;
+  const dependsOn = formulasIn(compiled.call.with);
+  const plan = {
     call: compiled.call,
     adds,
     concurrency: written.concurrency ?? 8,
-    harmless: !compiled.action.writes,
+    sideEffects: compiled.action.writes,
+    lineage: adds.map(({ name }) => ({ name, dependsOn })),
     repeatable: compiled.action.repeatable,
   };
-  return keys && { keys, shape: shape.with(...keys.adds) };
+  return { plan, shape: shape.with(...adds) };
 }
 
-function inSource(written: Written, { site, shape, name, mapping }: StepPlace): Compiled<'lookup'> | undefined {
+function inSource(written: Written, { site, shape, name, mapping }: StepContext): CompiledStep<LookupPlan> | undefined {
   const {
     on: pairs,
     onMultiple = 'fail',
@@ -90,7 +107,16 @@ function inSource(written: Written, { site, shape, name, mapping }: StepPlace): 
   const theirs = compileSource(rest, site, mapping);
   const on = theirs && compileConditions(pairs, site.at('on'), mapping, shape, theirs.shape);
   if (!theirs || !on) return undefined;
-  const keys = { source: theirs.source, on, onMultiple, matchNulls, expectMisses, prefix };
+  const plan: SourceLookupPlan = {
+    source: theirs.source,
+    on,
+    onMultiple,
+    matchNulls,
+    expectMisses,
+    prefix,
+    lineage: conditionLineage(on),
+    remainder: onMultiple === 'all' ? 'added' : undefined,
+  };
   // A key is among `fields` for its type. Taken along, it would wipe ours where nothing is found.
   const isKey = (field: string): boolean =>
     on.some(({ theirs, is }) => is === '=' && matchName(field, [theirs]) !== undefined);
@@ -99,10 +125,10 @@ function inSource(written: Written, { site, shape, name, mapping }: StepPlace): 
     .entriesOf(written.fields ?? {})
     .map(([field]) => field);
   const onlyTypes = adds.every((field) => isKey(field) && Object.keys(written.fields?.[field] ?? {}).length > 0);
-  if (onlyTypes) return { keys, shape: combined(shape, theirs.shape, on, prefix) };
+  if (onlyTypes) return { plan, shape: joinedShape(shape, theirs.shape, on, prefix) };
   const added = adds.map((field) => ({
     name: field,
     type: (isKey(field) ? shape : theirs.shape).typeOf(field) ?? UNKNOWN,
   }));
-  return { keys: { ...keys, adds }, shape: shape.with(...added) };
+  return { plan: { ...plan, adds }, shape: shape.with(...added) };
 }

@@ -1,4 +1,3 @@
-import { addedName, type StepKeys } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { store } from '../../engine/execute.ts';
 import { Formulas } from '../../engine/formulas.ts';
@@ -6,20 +5,20 @@ import { apart, lookUp } from '../../engine/matching.ts';
 import { fieldOf, findField, type RowField, type Rows, withFields } from '../../engine/rows.ts';
 import { readSource } from '../../sources/source.ts';
 import type { RunStep } from '../../task/work.ts';
+import { addedName } from '../conditions.ts';
 import { lookUpByCall } from './call.ts';
+import type { LookupPlan, SourceLookupPlan } from './check.ts';
 
-type SourceLookup = Extract<StepKeys['lookup'], { source: unknown }>;
-
-export const lookup: RunStep<'lookup'> = async (keys, given, work) => {
-  if ('call' in keys) return lookUpByCall(keys, given, work);
-  const whole = apart(work.duck, await store(work, await readSource(work, keys.source)));
+export const run: RunStep<LookupPlan> = async (plan, given, work) => {
+  if ('call' in plan) return lookUpByCall(plan, given, work);
+  const whole = apart(work.duck, await store(work, await readSource(work, plan.source)));
   const formulas = new Formulas(work, given);
-  const matches = keys.on.map((condition) => ({ ...condition, ours: formulas.stage(formulas.lower(condition.ours)) }));
-  const rows = await lookUp(work, await formulas.finish(), whole, matches, keys);
-  return { ...withFields(rows, addedFields(keys, given, whole)), open: given.open || whole.open };
+  const matches = plan.on.map((condition) => ({ ...condition, ours: formulas.stage(formulas.lower(condition.ours)) }));
+  const rows = await lookUp(work, await formulas.finish(), whole, matches, plan);
+  return { ...withFields(rows, addedFields(plan, given, whole)), open: given.open || whole.open };
 };
 
-function addedFields({ adds, on, prefix }: SourceLookup, ours: Rows, theirs: Rows): RowField[] {
+function addedFields({ adds, on, prefix }: SourceLookupPlan, ours: Rows, theirs: Rows): RowField[] {
   if (adds) {
     const keys = on.filter(({ is }) => is === '=').map((condition) => condition.theirs);
     return adds

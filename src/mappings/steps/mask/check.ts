@@ -2,16 +2,35 @@ import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
 import { oneOf } from '#loader/synonyms.ts';
 import { TEXT } from '#model/column-types.ts';
-import { MASK_RULES, type MaskRule } from '#model/mapping-steps.ts';
+import type { StepTraits } from '#model/mapping-steps.ts';
 import { columnName } from '../../check/keys.ts';
 import type { Shape } from '../../check/shape.ts';
-import { type Compiled, defineMappingStep } from '../../check/step-kind.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
+
+const MASK_RULES = [
+  'key',
+  'email',
+  'phone',
+  'ssn',
+  'card',
+  'name',
+  'date',
+  'number',
+  'hash',
+  'redact',
+  'null',
+] as const;
+export type MaskRule = (typeof MASK_RULES)[number];
 
 // `ssn: null` is how one would write that rule. YAML reads it as no value, whose text is the rule's name.
 export const maskRules = z.record(columnName, oneOf(MASK_RULES, { creditCard: 'card', nullify: 'null' }));
 
+export interface MaskPlan extends StepTraits {
+  readonly rules: Readonly<Record<string, MaskRule>>;
+}
+
 /** `mask`: replaces values by others that look like them. */
-export const mask = defineMappingStep('mask', {
+export const mask = defineMappingStep({
   schema: z.strictObject({ mask: maskRules.describe('Each field to mask, with its rule.') }),
   compile: ({ mask }, { site, shape }) => compileRules(mask, site.at('mask'), shape),
 });
@@ -20,11 +39,13 @@ export function compileRules(
   rules: Readonly<Record<string, MaskRule>>,
   site: Site,
   shape: Shape,
-): Compiled<'mask'> | undefined {
+): CompiledStep<MaskPlan> | undefined {
   const unknown = Object.keys(rules).filter((name) => !shape.typeOf(name));
   for (const name of unknown) site.at(name).reportKey('unknown-name', { what: 'field', name, known: shape.names });
   const hashed = Object.keys(rules)
     .filter((name) => rules[name] === 'hash')
     .map((name) => ({ name, type: TEXT }));
-  return unknown.length > 0 ? undefined : { keys: { rules }, shape: shape.with(...hashed) };
+  return unknown.length > 0
+    ? undefined
+    : { plan: { rules, masks: Object.keys(rules), lineage: [] }, shape: shape.with(...hashed) };
 }

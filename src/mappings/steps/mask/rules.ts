@@ -1,5 +1,5 @@
-import type { MaskRule } from '#model/mapping-steps.ts';
 import { DAY_MS } from '#model/time.ts';
+import type { MaskRule } from './check.ts';
 import { keyedBytes, scramble } from './scramble.ts';
 
 /** Gives null for a text that it cannot read. */

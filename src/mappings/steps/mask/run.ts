@@ -2,15 +2,15 @@ import { convert } from '#expressions/convert.ts';
 import { around, literal, quoteText, type Value } from '#expressions/value.ts';
 import { isTemporal, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import type { MaskRule } from '#model/mapping-steps.ts';
 import { failing } from '../../engine/compute.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import { fieldValue } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { MaskPlan, MaskRule } from './check.ts';
 import { maskingKey } from './key.ts';
 import { maskers } from './rules.ts';
 
-export const mask: RunStep<'mask'> = async ({ rules }, rows, work) => {
+export const run: RunStep<MaskPlan> = async ({ rules }, rows, work) => {
   const masked = maskers(await maskingKey(work));
   const formulas = new Formulas(work, rows);
   for (const [name, rule] of Object.entries(rules)) {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { BIGINT, NESTED, UNKNOWN } from '#model/column-types.ts';
+import type { Formula, StepTraits } from '#model/mapping-steps.ts';
 import { chooseForm } from '../../check/forms.ts';
 import { columnName, formula } from '../../check/keys.ts';
-import { defineMappingStep } from '../../check/step-kind.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const normalizeSchema = z.strictObject({
   fields: z
@@ -14,20 +15,27 @@ const normalizeSchema = z.strictObject({
   index: columnName.optional().describe('A field that gets the number of the repeat, from 1.'),
 });
 
+export type NormalizePlan = StepTraits & { readonly index?: string | undefined } & (
+    | { readonly fields: Readonly<Record<string, readonly string[]>> }
+    | { readonly each: Formula; readonly as: string }
+  );
+
 /** `normalize`: turns repeating fields, or a list's items, into rows. */
-export const normalize = defineMappingStep('normalize', {
+export const normalize = defineMappingStep({
   schema: z.strictObject({ normalize: normalizeSchema.describe('Makes several rows of each row.') }),
-  compile({ normalize }, place) {
-    const { shape, mapping } = place;
-    const site = place.site.at('normalize');
+  compile({ normalize }, context): CompiledStep<NormalizePlan> | undefined {
+    const { shape, mapping } = context;
+    const site = context.site.at('normalize');
     if (!chooseForm(normalize, { fields: ['index'], each: ['as', 'index'] }, site)) return undefined;
     const { fields = {}, each, as = 'item', index } = normalize;
     const numbering = index === undefined ? [] : [{ name: index, type: BIGINT }];
     if (each !== undefined) {
       const list = mapping.formula(each, site.at('each'), shape, { as: NESTED });
-      return (
-        list && { keys: { each: list.formula, as, index }, shape: shape.with({ name: as, type: NESTED }, ...numbering) }
-      );
+      if (!list) return undefined;
+      return {
+        plan: { each: list.formula, as, index, lineage: [{ name: as, formula: list.formula }], remainder: 'added' },
+        shape: shape.with({ name: as, type: NESTED }, ...numbering),
+      };
     }
     const repeats = Object.entries(fields);
     if (new Set(repeats.map(([, names]) => names.length)).size !== 1) {
@@ -38,6 +46,10 @@ export const normalize = defineMappingStep('normalize', {
     if (repeats.map(([name, names]) => mapping.hasFields(names, site.at('fields', name), shape)).includes(false))
       return undefined;
     const added = repeats.map(([name]) => ({ name, type: UNKNOWN }));
-    return { keys: { fields, index }, shape: shape.without(Object.values(fields).flat()).with(...added, ...numbering) };
+    const lineage = repeats.map(([name, copies]) => ({ name, copies }));
+    return {
+      plan: { fields, index, lineage, remainder: 'added' },
+      shape: shape.without(Object.values(fields).flat()).with(...added, ...numbering),
+    };
   },
 });

@@ -12,6 +12,7 @@ import {
   withoutFields,
 } from '../../engine/rows.ts';
 import type { RunStep, Work } from '../../task/work.ts';
+import type { NormalizePlan } from './check.ts';
 
 interface Repeat {
   readonly name: string;
@@ -20,22 +21,22 @@ interface Repeat {
   readonly list: string;
 }
 
-export const normalize: RunStep<'normalize'> = async (keys, given, work) => {
-  if ('each' in keys) {
+export const run: RunStep<NormalizePlan> = async (plan, given, work) => {
+  if ('each' in plan) {
     const formulas = new Formulas(work, given);
-    const { sql } = formulas.stage(formulas.lower(keys.each, NESTED));
+    const { sql } = formulas.stage(formulas.lower(plan.each, NESTED));
     // A service that has one item often sends it with no list around it.
     const items = `CASE json_type(${sql}) WHEN 'ARRAY' THEN ${sql}::JSON[] WHEN 'NULL' THEN NULL ELSE list_filter([${sql}], lambda item: item IS NOT NULL) END`;
     const list = work.duck.name();
     const rows = filtered(work, withColumns(await formulas.finish(), [[list, items]]), `len(${list}) > 0`, 'empty');
-    return spread(work, rows, [{ name: keys.as, type: NESTED, list }], keys.index);
+    return spread(work, rows, [{ name: plan.as, type: NESTED, list }], plan.index);
   }
-  const repeats = Object.entries(keys.fields).map(([name, names]): Repeat => {
+  const repeats = Object.entries(plan.fields).map(([name, names]): Repeat => {
     const fields = names.map((each) => fieldOf(given, each));
     const type = commonType(fields);
     return { name, type, list: `[${fields.map((field) => asCommon(field, type)).join(', ')}]` };
   });
-  return spread(work, withoutFields(given, Object.values(keys.fields).flat()), repeats, keys.index);
+  return spread(work, withoutFields(given, Object.values(plan.fields).flat()), repeats, plan.index);
 };
 
 /** The lists are equally long, and give a row for each place in them. */

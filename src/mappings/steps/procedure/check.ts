@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { value } from '#loader/schemas.ts';
 import { UNKNOWN } from '#model/column-types.ts';
-import { defineMappingStep } from '../../check/step-kind.ts';
-import { compileArguments } from '../../check/values.ts';
-
-export const repeatable = z
-  .boolean()
-  .optional()
-  .describe('Calling it twice does no harm, so its calls are not recorded, and a task that begins again repeats them.');
+import type { Arguments, StepTraits } from '#model/mapping-steps.ts';
+import { ALL_FIELDS } from '#model/mapping-steps.ts';
+import { repeatable } from '../../check/keys.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
+import { compileArguments, formulasIn } from '../../check/values.ts';
 
 const procedureSchema = z.strictObject({
   connection: z.string().describe('The database.'),
@@ -16,20 +14,30 @@ const procedureSchema = z.strictObject({
   repeatable,
 });
 
+export interface ProcedurePlan extends StepTraits {
+  readonly connection: string;
+  readonly procedure: string;
+  readonly args: Arguments;
+  readonly repeatable?: boolean | undefined;
+}
+
 /** `procedure`: calls a stored procedure for each row. Only the database knows its OUT arguments. */
-export const procedure = defineMappingStep('procedure', {
+export const procedure = defineMappingStep({
   schema: z.strictObject({
     procedure: procedureSchema.describe('Calls a procedure for each row, and adds Return_Value and the OUT arguments.'),
   }),
-  compile({ procedure: { connection, name, args: written, repeatable } }, { site, shape, mapping }) {
+  canEndFlow: true,
+  compile(
+    { procedure: { connection, name, args: written, repeatable } },
+    { site, shape, mapping },
+  ): CompiledStep<ProcedurePlan> | undefined {
     const reached = mapping.connection(connection, site.at('procedure', 'connection'), 'database', true);
     const args = compileArguments(written, site.at('procedure', 'args'), mapping, shape);
-    return (
-      reached &&
-      args && {
-        keys: { connection, procedure: name, args, repeatable },
-        shape: shape.with({ name: 'Return_Value', type: UNKNOWN }).opened(),
-      }
-    );
+    if (!reached || !args) return undefined;
+    const lineage = [{ name: ALL_FIELDS, dependsOn: formulasIn(args) }];
+    return {
+      plan: { connection, procedure: name, args, repeatable, lineage, sideEffects: true },
+      shape: shape.with({ name: 'Return_Value', type: UNKNOWN }).opened(),
+    };
   },
 });

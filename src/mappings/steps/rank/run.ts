@@ -1,10 +1,11 @@
 import { BIGINT } from '#model/column-types.ts';
+import { sortable, sortTerm, sortTerms } from '../../engine/ordering.ts';
 import { fieldOf, orderedBy, where, withColumns, withFields } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
-import { sortable, sortTerm, sortTerms } from '../sort/run.ts';
+import type { RankPlan } from './check.ts';
 
 /** Gives the groups in order, each from its first rank on. As in Informatica, a tie never lets more than `top` rows through. */
-export const rank: RunStep<'rank'> = async ({ by, order, top, as }, unchecked, work) => {
+export const run: RunStep<RankPlan> = async ({ by, order, top, as }, unchecked, work) => {
   const { duck } = work;
   const keys = by.map((name) => fieldOf(unchecked, name));
   const given = await sortable(work, unchecked, order, keys);

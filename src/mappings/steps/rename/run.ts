@@ -1,9 +1,10 @@
 import { matchName } from '#model/names.ts';
 import { fieldOf } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { RenamePlan } from './check.ts';
 
 /** A field keeps its place, and takes that of any other that had its new name. */
-export const rename: RunStep<'rename'> = ({ names }, rows) => {
+export const run: RunStep<RenamePlan> = ({ names }, rows) => {
   const renamed = Object.entries(names).map(([name, old]) => ({ old, field: { ...fieldOf(rows, old), name } }));
   const fields = rows.fields.flatMap((field) => {
     const own = renamed.filter(({ old }) => matchName(old, [field.name]));

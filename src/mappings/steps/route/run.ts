@@ -1,17 +1,12 @@
 import { BOOLEAN } from '#model/column-types.ts';
-import { DEFAULT_GROUP } from '#model/mapping-steps.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { RoutePlan } from './check.ts';
 
-export const route: RunStep<'route'> = async (keys, rows, work) => {
+export const run: RunStep<RoutePlan> = async ({ groups, conditions }, rows, work) => {
   const formulas = new Formulas(work, rows);
-  const groups = Object.entries(keys.groups).map(([name, condition]) => [
-    name,
-    formulas.stage(formulas.lower(condition, BOOLEAN)).sql,
-  ]);
-  const rest = formulas.stage({
-    sql: `(${['false', ...groups.map(([, column]) => column)].join(' OR ')}) IS NOT TRUE`,
-    type: BOOLEAN,
-  });
-  return { ...(await formulas.finish()), groups: { ...Object.fromEntries(groups), [DEFAULT_GROUP]: rest.sql } };
+  const matches = conditions.map((condition) => formulas.stage(formulas.lower(condition, BOOLEAN)).sql);
+  const rest = formulas.stage({ sql: `(${['false', ...matches].join(' OR ')}) IS NOT TRUE`, type: BOOLEAN }).sql;
+  const columns = groups.map((name, index) => [name, matches[index] ?? rest]);
+  return { ...(await formulas.finish()), groups: Object.fromEntries(columns) };
 };

@@ -3,19 +3,29 @@ import path from 'node:path';
 import type { BuildFailure } from 'esbuild';
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
+import type { StepTraits, TypedName } from '#model/mapping-steps.ts';
+import { ALL_FIELDS } from '#model/mapping-steps.ts';
 import { lenientText } from '#model/text.ts';
 import { typedFields } from '../../check/keys.ts';
-import { defineMappingStep } from '../../check/step-kind.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const scriptSchema = z.strictObject({
   file: z.string().min(1).describe('A TypeScript module that exports onInputRow, and perhaps onEndOfData.'),
   output: typedFields.default({}).describe('The fields that it adds, with their types.'),
 });
 
+export interface ScriptPlan extends StepTraits {
+  readonly file: string;
+  /** The user's module, bundled as CommonJS. */
+  readonly code: string;
+  readonly output: readonly TypedName[];
+}
+
 /** `script`: the user's TypeScript sees each row, and makes any number of rows. */
-export const script = defineMappingStep('script', {
+export const script = defineMappingStep({
   schema: z.strictObject({ script: scriptSchema.describe('Runs TypeScript on each row.') }),
-  compile({ script: { file, output: written } }, { site, shape, mapping }) {
+  canEndFlow: true,
+  compile({ script: { file, output: written } }, { site, shape, mapping }): CompiledStep<ScriptPlan> | undefined {
     const here = site.at('script', 'file');
     const bytes = mapping.catalog.host.read(here.resolve(file));
     if (!bytes) return here.report('missing-file', { path: file });
@@ -26,7 +36,8 @@ export const script = defineMappingStep('script', {
       .at('script', 'output')
       .entriesOf(written)
       .map(([name, type]) => ({ name, type }));
-    return { keys: { file, code, output }, shape: shape.with(...output) };
+    const lineage = output.map(({ name }) => ({ name, dependsOn: ALL_FIELDS }) as const);
+    return { plan: { file, code, output, lineage, remainder: 'added' }, shape: shape.with(...output) };
   },
 });
 

@@ -7,6 +7,7 @@ import { jsonObject, jsonText } from '../../engine/json-text.ts';
 import { fieldValue } from '../../engine/rows.ts';
 import { runSnippet } from '../../engine/snippet.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { ScriptPlan } from './check.ts';
 
 /** The program around the user's module. It is text, since it runs in another process and must survive any bundler. */
 const HARNESS = String.raw`
@@ -49,7 +50,7 @@ main()
   .then((ending) => fs.writeFileSync(outcome, JSON.stringify(ending)))
   .then(() => process.exit());`;
 
-export const script: RunStep<'script'> = async ({ code, output }, given, work) => {
+export const run: RunStep<ScriptPlan> = async ({ code, output }, given, work) => {
   const module = `${work.duck.file()}.cjs`;
   await fs.writeFile(module, code);
   const rows = await store(work, given);

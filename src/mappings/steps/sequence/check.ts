@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { BIGINT } from '#model/column-types.ts';
+import type { SequenceCounter, StepTraits } from '#model/mapping-steps.ts';
 import { columnName } from '../../check/keys.ts';
-import { defineMappingStep } from '../../check/step-kind.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const sequenceSchema = z.strictObject({
   field: columnName.describe('The field that gets the number.'),
@@ -17,12 +18,20 @@ const sequenceSchema = z.strictObject({
     .describe('Every mapping that names this `counter` and shares it draws from the same one.'),
 });
 
+export interface SequencePlan extends StepTraits {
+  readonly sequence: SequenceCounter;
+  readonly start: number;
+}
+
 /** `sequence`: numbers the rows, going on from the run before. */
-export const sequence = defineMappingStep('sequence', {
+export const sequence = defineMappingStep({
   schema: z.strictObject({
     sequence: z
       .union([columnName.transform((field) => ({ field, start: 1 })), sequenceSchema])
       .describe('Numbers the rows. No number is ever given twice.'),
   }),
-  compile: ({ sequence }, { shape }) => ({ keys: sequence, shape: shape.with({ name: sequence.field, type: BIGINT }) }),
+  compile: ({ sequence: { start, ...sequence } }, { shape }): CompiledStep<SequencePlan> => ({
+    plan: { sequence, start, lineage: [{ name: sequence.field, copies: [] }] },
+    shape: shape.with({ name: sequence.field, type: BIGINT }),
+  }),
 });

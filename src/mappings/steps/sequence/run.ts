@@ -4,7 +4,7 @@ import { quoteText } from '#expressions/value.ts';
 import { BIGINT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { formatOf } from '#model/files.ts';
-import type { FileTarget, StepKeys, TableTarget } from '#model/mapping-steps.ts';
+import type { FileTarget, TableTarget } from '#model/mapping-steps.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import { store } from '../../engine/execute.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
@@ -13,7 +13,8 @@ import { readSource } from '../../sources/source.ts';
 import { pathOf } from '../../targets/parts.ts';
 import { sequenceKey } from '../../task/names.ts';
 import type { RunStep, Work } from '../../task/work.ts';
-import { type SequenceTarget, targetsOf } from '../sequence-targets.ts';
+import type { SequencePlan } from './check.ts';
+import { type SequenceTarget, targetsOf } from './targets.ts';
 
 interface Counter {
   readonly format: 1;
@@ -31,26 +32,26 @@ interface Range {
 /** The greatest number of a target that is in the way. `unknown`: it holds keys that do not show their numbers. */
 type Taken = bigint | 'unknown' | undefined;
 
-export const sequence: RunStep<'sequence'> = async (keys, given, work) => {
+export const run: RunStep<SequencePlan> = async (plan, given, work) => {
   const rows = await store(work, given);
   const count = BigInt(rows.count);
-  const draw = (): Promise<bigint> => reserve(work, keys, count);
+  const draw = (): Promise<bigint> => reserve(work, plan, count);
   const first = await (work.calls?.numbered(work.step, count, draw) ?? draw());
   const sql = work.duck.name();
   return withFields(withColumns(rows, [[sql, `${first}::BIGINT + ${rows.order}`]]), [
-    { name: keys.field, sql, type: BIGINT },
+    { name: plan.sequence.field, sql, type: BIGINT },
   ]);
 };
 
 /** The first of `count` numbers. They are spent before they are used, so a task that fails leaves a gap and no repeat. */
-async function reserve(work: Work, keys: StepKeys['sequence'], count: bigint): Promise<bigint> {
+async function reserve(work: Work, { sequence, start }: SequencePlan, count: bigint): Promise<bigint> {
   const { platform, mapping, isPreview, signal } = work;
-  const key = sequenceKey(mapping.name, keys);
-  const targets = count === 0n ? [] : targetsOf(mapping.steps, keys);
+  const key = sequenceKey(mapping.name, sequence);
+  const targets = count === 0n ? [] : targetsOf(mapping.steps, sequence);
   for (;;) {
     signal.throwIfAborted();
     const item = await platform.table.get<Counter>(key);
-    let first = greater(BigInt(keys.start), item && BigInt(item.value.last) + 1n);
+    let first = greater(BigInt(start), item && BigInt(item.value.last) + 1n);
     for (const each of targets) {
       const { target } = each;
       const range = { first, count, isNew: !item };

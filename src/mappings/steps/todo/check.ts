@@ -1,16 +1,22 @@
 import { z } from 'zod';
+import type { StepTraits } from '#model/mapping-steps.ts';
 import { Shape } from '../../check/shape.ts';
-import { defineMappingStep } from '../../check/step-kind.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
+
+export interface TodoPlan extends StepTraits {
+  readonly unfinished: string;
+}
 
 /** `todo`: a step that is still to be written. Nothing is known of its rows, so the steps after it may name any field. */
-export const todo = defineMappingStep('todo', {
+export const todo = defineMappingStep({
   schema: z.strictObject({
     todo: z.string().min(1).describe('What is still to be written here. The task fails before it reads or writes.'),
     original: z.json().optional().describe('What stood here before an import. It is not read.'),
   }),
+  canEndFlow: true,
   takesRows: (written) => 'from' in written,
-  compile({ todo: reason }, { site }) {
+  compile({ todo: reason }, { site }): CompiledStep<TodoPlan> | undefined {
     site.reportKey('todo-step', { reason });
-    return { keys: { reason }, shape: Shape.ANY };
+    return { plan: { unfinished: reason }, shape: Shape.ANY };
   },
 });

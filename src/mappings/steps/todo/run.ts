@@ -1,13 +1,6 @@
-import { FaultError } from '#model/fault.ts';
-import type { StepKeys, StepPlan } from '#model/mapping-steps.ts';
-import { inStep } from '../../engine/failure.ts';
+import { unfinishedFault } from '../../engine/failure.ts';
+import type { RunStep } from '../../task/work.ts';
+import type { TodoPlan } from './check.ts';
 
-export function todo({ reason }: StepKeys['todo']): never {
-  throw new FaultError('Todo', `This is still to be written. ${reason}`);
-}
-
-/** A mapping that is not finished does nothing at all, wherever its `todo` stands. */
-export async function refuseUnfinished(steps: readonly StepPlan[]): Promise<void> {
-  const unfinished = steps.find((step) => step.kind === 'todo');
-  if (unfinished) await inStep(unfinished.label, async () => todo(unfinished.keys));
-}
+/** Only a preview gets this far. */
+export const run: RunStep<TodoPlan> = ({ unfinished }) => Promise.reject(unfinishedFault(unfinished));

@@ -1,22 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { UNKNOWN } from '#model/column-types.ts';
-import type { Link } from '#model/mapping-steps.ts';
+import type { Link, StepTraits } from '#model/mapping-steps.ts';
 import { oneOrMore } from '../../check/keys.ts';
 import { Shape } from '../../check/shape.ts';
-import { allOf, defineMappingStep } from '../../check/step-kind.ts';
+import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const stepNames = oneOrMore(z.string());
 
+export interface UnionPlan extends StepTraits {
+  /** All the steps whose rows it gives, in order. */
+  readonly inputs: readonly Link[];
+}
+
 /** `union`: the rows of several steps, one after another. Fields are matched by name. */
-export const union = defineMappingStep('union', {
+export const union = defineMappingStep({
   schema: z.strictObject({
     union: z
       .union([stepNames, z.strictObject({ with: stepNames })])
       .describe("Several earlier steps, whose rows it gives; or one, whose rows follow this step's own."),
   }),
   takesRows: (written) => 'from' in written || !Array.isArray(written.union) || written.union.length === 1,
-  compile({ union }, { site, shape, from, mapping }) {
+  compile({ union }, { site, shape, from, mapping }): CompiledStep<UnionPlan> | undefined {
     const [names, here] = Array.isArray(union) ? [union, site.at('union')] : [union.with, site.at('union', 'with')];
     const links = allOf(names.map((name, index) => mapping.link(name, here.at(index))));
     if (!links) return undefined;
@@ -33,8 +38,9 @@ export const union = defineMappingStep('union', {
         const agreed = shapes.every((each) => isDeepStrictEqual(each.typeOf(name) ?? type, type));
         return { name, type: agreed ? type : UNKNOWN };
       });
+    const others = links.map(({ shape: _shape, ...link }) => link);
     return {
-      keys: { with: links.map(({ shape: _shape, ...link }) => link), ownListed },
+      plan: { with: others, inputs: from && !ownListed ? [from, ...others] : others, lineage: [] },
       shape: Shape.NONE.with(...fields).opened(shapes.some(({ open }) => open)),
     };
   },

@@ -1,12 +1,11 @@
 import { asCommon, commonType } from '../../engine/combine.ts';
 import { counted, findField, numbered, orderedBy } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { UnionPlan } from './check.ts';
 
 /** A field that one of the steps lacks is NULL in its rows. */
-export const union: RunStep<'union'> = (keys, given, { duck }, take) => {
-  const parts = [...(keys.ownListed ? [] : [given]), ...keys.with.map(take)].map((rows) =>
-    numbered(duck, counted(duck, rows)),
-  );
+export const run: RunStep<UnionPlan> = ({ inputs }, given, { duck }, take) => {
+  const parts = inputs.map((link) => numbered(duck, counted(duck, take(link))));
   const names = new Map<string, string>();
   for (const { name } of parts.flatMap((rows) => rows.fields))
     if (!names.has(name.toLowerCase())) names.set(name.toLowerCase(), name);

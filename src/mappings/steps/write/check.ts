@@ -1,13 +1,19 @@
 import { z } from 'zod';
-import { defineMappingStep } from '../../check/step-kind.ts';
+import type { FileTarget, StepTraits, TableTarget } from '#model/mapping-steps.ts';
+import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 import { compileTarget } from '../../check/target.ts';
 import { targetSchema } from '../../check/target-schema.ts';
 
+export interface WritePlan extends StepTraits {
+  readonly target: FileTarget | TableTarget;
+}
+
 /** `write`: sends the rows to a file or table, and passes them on as they came. */
-export const write = defineMappingStep('write', {
+export const write = defineMappingStep({
   schema: z.strictObject({ write: targetSchema.describe('Writes the rows to a file or a table.') }),
-  compile({ write }, { site, shape, mapping }) {
+  canEndFlow: true,
+  compile({ write }, { site, shape, mapping }): CompiledStep<WritePlan> | undefined {
     const target = compileTarget(write, site.at('write'), mapping, shape);
-    return target && { keys: { target }, shape };
+    return target && { plan: { target }, shape };
   },
 });

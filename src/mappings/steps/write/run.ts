@@ -2,8 +2,9 @@ import { writeFile } from '../../targets/file.ts';
 import { removeLaterParts } from '../../targets/parts.ts';
 import { writeTable } from '../../targets/table.ts';
 import type { RunStep } from '../../task/work.ts';
+import type { WritePlan } from './check.ts';
 
-export const write: RunStep<'write'> = async ({ target }, rows, work) => {
+export const run: RunStep<WritePlan> = async ({ target }, rows, work) => {
   if (work.sample !== undefined) return rows;
   const { account } = work;
   account.rows = await (target.kind === 'file' ? writeFile(work, target, rows) : writeTable(work, target, rows));

@@ -1,16 +1,16 @@
-import type { DatabaseSource, StepKeys } from '#model/mapping-steps.ts';
+import { type DatabaseSource, type FileTarget, isRead, type TableTarget } from '#model/mapping-steps.ts';
 import { keepsState, type MappingPlan } from '#model/plan.ts';
 import { STAGE } from '#model/resources.ts';
 import type { Rerun } from './progress.ts';
 
-type Target = StepKeys['write']['target'];
+type Target = FileTarget | TableTarget;
 
 function targetsOf({ steps }: MappingPlan): Target[] {
-  return steps.flatMap((step) => (step.kind === 'write' ? [step.keys.target] : []));
+  return steps.flatMap((step) => step.target ?? []);
 }
 
 function sourcesOn({ steps }: MappingPlan, connection: string): DatabaseSource[] {
-  const sources = steps.flatMap((step) => (step.kind === 'read' ? [step.keys.source] : []));
+  const sources = steps.filter(isRead).map((step) => step.source);
   return sources.filter(
     (source): source is DatabaseSource => source.kind === 'database' && source.connection === connection,
   );
@@ -25,7 +25,7 @@ export function queryWrites(mapping: MappingPlan, connection: string): boolean {
 
 /** Whether its writes to this connection, made twice, come to the same as once. So do those of a replication. */
 export function isRepeatable(mapping: MappingPlan, connection: string): boolean {
-  const isNumbered = mapping.steps.some(({ kind }) => kind === 'sequence');
+  const isNumbered = mapping.steps.some(({ sequence }) => sequence);
   const changesSource =
     queryWrites(mapping, connection) ||
     sourcesOn(mapping, connection).some(({ before, after }) => before?.length || after?.length);

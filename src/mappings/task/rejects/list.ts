@@ -25,7 +25,7 @@ const OWN_FIELDS = ['reject_source', 'reject_line', 'reject_step', 'reject_reaso
 
 /** All the rejected rows as text, in the order of their sources, each with where it is from and why. */
 export async function listRejects(work: Work, batches: readonly RejectBatch[], format: Format): Promise<Rows> {
-  const { duck, origins, exposure } = work;
+  const { duck, origins, masked } = work;
   const rejectedFields = batches.flatMap(({ rows }) => rows.fields.map(({ name }) => name));
   const names = [...new Map([...OWN_FIELDS, ...rejectedFields].map((name) => [name.toLowerCase(), name])).values()];
   const fields = names.map((name) => ({ name, sql: duck.name(), type: TEXT }));
@@ -39,11 +39,11 @@ export async function listRejects(work: Work, batches: readonly RejectBatch[], f
   };
   const parts = batches.map(({ step, rows, why }, index) => {
     const values = names.slice(OWN_FIELDS.length).map((name) => {
-      const field = exposure.hides(step, name) ? undefined : findField(rows, name);
+      const field = masked.hides(step, name) ? undefined : findField(rows, name);
       return field ? shown(convert(fieldValue(field), TEXT).sql) : 'NULL';
     });
-    const tell = (text: string): string => exposure.reason(step, secrets?.hide(text) ?? text);
-    const reason = exposure.isMasking || secrets ? `${duck.define(tell)}(${why})` : why;
+    const tell = (text: string): string => masked.reason(step, secrets?.hide(text) ?? text);
+    const reason = masked.isMasking || secrets ? `${duck.define(tell)}(${why})` : why;
     const own = [rows.origin, index, rows.order, quoteText(step), shown(reason)];
     return `SELECT ${[...own, ...values].join(', ')} FROM (${rows.sql})`;
   });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import { formatOf } from '#model/files.ts';
-import type { FileTarget } from '#model/mapping-steps.ts';
+import { type FileTarget, isRead } from '#model/mapping-steps.ts';
 import type { Rejects } from '#model/plan.ts';
 import { describeEscapes } from '#model/step-report.ts';
 import { isFault } from '#platform/files/paths.ts';
@@ -82,13 +82,13 @@ export class RejectedRows {
   }
 
   async refuseTooMany(work: Work): Promise<void> {
-    const { duck, ledger, origins, mapping, exposure } = work;
+    const { duck, ledger, origins, mapping, masked } = work;
     const [first] = this.unwanted;
     if (!first || !mapping.rejects || this.allowance(work) >= 0) return;
     const [[origin, reason] = []] = await duck.query(
       `SELECT ${first.rows.origin}, ${first.why} FROM (${first.rows.sql}) LIMIT 1`,
     );
-    const example = await rowFailure(origins, first.step, origin, exposure.reason(first.step, reason ?? ''));
+    const example = await rowFailure(origins, first.step, origin, masked.reason(first.step, reason ?? ''));
     const { max } = mapping.rejects;
     const limit = 'rows' in max ? max.rows : `${max.percent}%`;
     throw new StepFailure(
@@ -100,10 +100,6 @@ export class RejectedRows {
   private get unwanted(): RejectBatch[] {
     return this.batches.filter(({ wanted }) => !wanted);
   }
-}
-
-function isRead({ kind }: { readonly kind: string }): boolean {
-  return kind === 'read';
 }
 
 function countOf(batches: readonly RejectBatch[]): number {

@@ -1,12 +1,9 @@
-import { type Link, linksOf, type StepKind, type StepPlan } from '#model/mapping-steps.ts';
-import { execute, store, withinMemory } from '../engine/execute.ts';
-import { inStep } from '../engine/failure.ts';
-import { filtered, type Rows, rowsOf, where } from '../engine/rows.ts';
-import type { Count } from '../engine/tallies.ts';
-import { RUN_STEP } from '../steps/runners.ts';
-import type { Account } from './report/account.ts';
-import { loadLookups } from './unconnected.ts';
-import type { Work } from './work.ts';
+import { type Link, linksOf, type StepPlan } from '#model/mapping-steps.ts';
+import type { RunStep, Work } from '../task/work.ts';
+import { execute, store, withinMemory } from './execute.ts';
+import { inStep } from './failure.ts';
+import { filtered, type Rows, rowsOf, where } from './rows.ts';
+import type { Count } from './tallies.ts';
 
 /** What a step has made, and the counts of all its rows and of each of its groups. */
 interface Output {
@@ -22,7 +19,7 @@ export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
   } catch (error) {
     // The rejects often tell why the task failed. Its own fault matters more than one in writing them.
     if (!work.isPreview && work.rejected.count > 0) await work.rejected.save(work).catch(() => {});
-    throw work.exposure.failure(error);
+    throw work.masked.failure(error);
   }
 }
 
@@ -47,25 +44,26 @@ async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
     return { ...where(duck, rows, groups?.[link.group] ?? 'false'), uncounted: countsOf(link) };
   };
 
-  await loadLookups(work);
+  await work.unconnected.load(work);
   for (const [index, step] of mapping.steps.entries()) {
     if (!needed.has(index)) continue;
     const account = ledger.step(step.label);
-    account.inputs = inputsOf(step).flatMap(countsOf);
-    account.remainder = remainderOf(step);
+    account.inputs = (step.inputs ?? (step.from ? [step.from] : [])).flatMap(countsOf);
+    account.remainder = step.remainder;
     const here = { ...work, step: step.label, account };
     const takers = links.filter((link) => link.step === index);
     ledger.doing = step.label;
     await inStep(step.label, async () => {
       const given = step.from ? take(step.from) : nothing;
       // A write runs its query, so whoever takes the rows after it would run that a second time.
-      const input = step.kind === 'write' && takers.length > 0 ? await store(here, given) : given;
-      const made = await runStep(step, input, here, take);
-      if (step.kind === 'write')
+      const input = step.target && takers.length > 0 ? await store(here, given) : given;
+      const { run }: { run: RunStep<StepPlan> } = await import(`../steps/${step.kind}/run.ts`);
+      const made = await run(step, input, here, take);
+      if (step.target)
         return void outputs.set(index, { rows: made, count: account.inputs[0] ?? account, groups: new Map() });
 
       const taken = Object.keys(made.groups ?? {}).filter((name) => takers.some(({ group }) => group === name));
-      const isRouted = step.kind === 'route' && takers.every(({ group }) => group !== undefined);
+      const isRouted = step.groups && takers.every(({ group }) => group !== undefined);
       const passed = isRouted ? inGroups(here, made, taken) : made;
       const rows = { ...passed, scratch: [], uncounted: [...passed.uncounted, account] };
       const groups = new Map(taken.map((name) => [name, ledger.step(`${step.label}.${name}`)]));
@@ -75,20 +73,14 @@ async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
       outputs.set(index, { rows: kept, count: account, groups });
     });
     const awaited = [...mapping.steps.slice(index + 1).flatMap(linksOf), ...(wanted ? [wanted] : [])];
-    const live = [...awaited.flatMap((link) => outputs.get(link.step)?.rows ?? []), ...work.lookups.values()];
+    const live = [
+      ...awaited.flatMap((link) => outputs.get(link.step)?.rows ?? []),
+      ...work.unconnected.lookups.values(),
+    ];
     await duck.dropUnused(live.map(({ sql }) => sql));
   }
   await work.sourceFiles.requireUnchanged();
   return wanted ? take(wanted) : nothing;
-}
-
-function runStep<Kind extends StepKind>(
-  step: StepPlan<Kind>,
-  rows: Rows,
-  work: Work,
-  take: (link: Link) => Rows,
-): Promise<Rows> | Rows {
-  return RUN_STEP[step.kind](step.keys, rows, work, take);
 }
 
 /** The rows of a route that are in any of these groups. */
@@ -96,32 +88,6 @@ function inGroups(work: Work, rows: Rows, names: readonly string[]): Rows {
   const groups = rows.groups ?? {};
   if (names.length === Object.keys(groups).length) return rows;
   return filtered(work, rows, ['false', ...names.map((name) => groups[name])].join(' OR '), 'unrouted');
-}
-
-/** The steps whose rows go into a step's account. The other side of a join has an account of its own. */
-function inputsOf(step: StepPlan): readonly Link[] {
-  if (step.kind === 'union') return step.keys.ownListed ? step.keys.with : linksOf(step);
-  return step.from ? [step.from] : [];
-}
-
-function remainderOf(step: StepPlan): Account['remainder'] {
-  switch (step.kind) {
-    case 'distinct':
-      return 'duplicate';
-    case 'aggregate':
-      return 'merged';
-    case 'rank':
-      return step.keys.top === undefined ? undefined : 'condition';
-    case 'lookup':
-      return 'source' in step.keys && step.keys.onMultiple === 'all' ? 'added' : undefined;
-    case 'join':
-    case 'normalize':
-    case 'java':
-    case 'script':
-      return 'added';
-    default:
-      return undefined;
-  }
 }
 
 function leadingTo(wanted: Link, steps: readonly StepPlan[]): Set<number> {

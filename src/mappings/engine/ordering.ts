@@ -1,0 +1,62 @@
+import { ambiguousOrder, isUndeclared, otherOrders } from '#expressions/text-order.ts';
+import type { Value } from '#expressions/value.ts';
+import { FaultError } from '#model/fault.ts';
+import type { SortKey } from '#model/mapping-steps.ts';
+import type { Work } from '../task/work.ts';
+import type { Duck } from './duck.ts';
+import { store } from './execute.ts';
+import { fieldOf, fieldValue, type RowField, type Rows } from './rows.ts';
+
+/**
+ * Fails if the texts of an undeclared field have another order as numbers or dates. `query` gives each text as
+ * `ordered`, beside the columns of the group within which it is ordered.
+ */
+export async function refuseAmbiguousOrder(
+  duck: Duck,
+  field: Value,
+  query: string,
+  group: readonly string[],
+): Promise<void> {
+  const partition = group.length > 0 ? `PARTITION BY ${group.join(', ')}` : '';
+  const earlier = `(${partition} ORDER BY ordered ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)`;
+  const behind = otherOrders('ordered').map((key) => `${key} <= max(${key}) OVER ${earlier}`);
+  const found = await duck.query(
+    `SELECT 1 FROM (SELECT DISTINCT * FROM (${query})) QUALIFY ${behind.join(' OR ')} LIMIT 1`,
+  );
+  if (found.length > 0) throw new FaultError('Data.Invalid', ambiguousOrder(field));
+}
+
+/** The same rows, once it is sure that these keys put each `group` of them in one order whatever they are taken for. */
+export async function sortable(
+  work: Work,
+  given: Rows,
+  keys: readonly SortKey[],
+  group: readonly RowField[] = [],
+): Promise<Rows> {
+  const fields = keys.map(({ field }) => fieldOf(given, field));
+  if (!fields.some(({ type }) => isUndeclared(type))) return given;
+  const rows = await store(work, given);
+  for (const [index, field] of fields.entries()) {
+    if (!isUndeclared(field.type)) continue;
+    const within = [...new Set([...group, ...fields.slice(0, index)].map(({ sql }) => sql))];
+    const text =
+      field.type.kind === 'json'
+        ? `CASE json_type(${field.sql}) WHEN 'VARCHAR' THEN ${field.sql} ->> '$' END`
+        : field.sql;
+    const query = `SELECT ${[...within, `${text} AS ordered`].join(', ')} FROM (${rows.sql})`;
+    await refuseAmbiguousOrder(work.duck, fieldValue(field), query, within);
+  }
+  return rows;
+}
+
+export function sortTerms(rows: Rows, keys: readonly SortKey[]): string[] {
+  return keys.map(({ field, descending, nullsFirst }) => sortTerm(fieldOf(rows, field), descending, nullsFirst));
+}
+
+/** Unless told, NULLs come last in either direction. A value of JSON that is a number sorts as one. */
+export function sortTerm({ sql, type }: RowField, descending: boolean, nullsFirst = false): string {
+  const values = type.kind === 'json' ? [`try_cast(${sql}::VARCHAR AS DOUBLE)`, `(${sql} ->> '$')`] : [sql];
+  return values
+    .map((value) => `${value} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`)
+    .join(', ');
+}
