@@ -152,6 +152,7 @@ describe("a task's machine", () => {
     const retried = new Set(JSON.stringify(machines()).match(/(?<="ErrorEquals":)\[[^\]]*\](?!,"Next")/g));
     expect([...retried]).toEqual([
       '["Lambda.TooManyRequestsException"]',
+      '["Task.Busy"]',
       '["CodeBuild.AccountLimitExceededException"]',
     ]);
   });
