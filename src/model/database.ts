@@ -2,14 +2,13 @@ import type { ConnectionSpec } from './connection.ts';
 import { ANY, type Field, type Fields, listOf, required, TEXT } from './fields.ts';
 import type { SecretRef } from './manifest.ts';
 
-export type DialectName = 'postgres' | 'mysql' | 'oracle' | 'mssql';
-
 /** `verified` checks the server's certificate and name; `preferred` encrypts, unchecked, if the server offers to. */
 export type Tls = 'off' | 'preferred' | 'unverified' | 'verified';
 
 /** What a URL says. */
 export interface Address {
-  readonly dialect: DialectName;
+  /** The name of a folder in src/connections/database/dialects. */
+  readonly dialect: string;
   readonly host: string;
   readonly port: number;
   /** For Oracle, the service. */

@@ -3,9 +3,10 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DIALECTS } from '#connections/database/dialects/table.ts';
+import { mayWrite } from '#connections/database/sql-text.ts';
 import { VirtualClock } from '#engine/clock.ts';
 import { openHost } from '#host/local/host.ts';
-import { mayWrite } from '#model/sql-effects.ts';
 import { chooseOutcome, unknownOutcomesOf } from '#runs/journal/unknown-outcomes.ts';
 import { listRuns, runKey } from '#runs/record.ts';
 import { resumeRun } from '#runs/resume.ts';
@@ -261,7 +262,8 @@ test.each([
   [true, 'select next_job()'],
   [true, 'select * into copy from t'],
   [true, 'exec take_job'],
-])('a query may write (%s): %s', (writes, sql) => expect(mayWrite(sql)).toBe(writes));
+  [true, "with a as (select '\\'), b as (delete from t where c = 'x' returning c) select * from b"],
+])('a query may write (%s): %s', (writes, sql) => expect(mayWrite(sql, DIALECTS.postgres)).toBe(writes));
 
 describe('after the death of the engine', () => {
   /** Starts T on a host whose calls to `hangs` never end, and gives a copy of its data from the moment of each such call. */

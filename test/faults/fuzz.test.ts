@@ -4,6 +4,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isPair, parseAllDocuments, stringify, visit } from 'yaml';
 import { lintMachine } from '#compiler/asl/lint.ts';
+import { DIALECTS } from '#connections/database/dialects/table.ts';
+import { splitSql } from '#connections/database/sql-text.ts';
 import { holdsPassword, parseDatabaseUrl } from '#connections/database/url.ts';
 import { readCsv } from '#formats/csv/read.ts';
 import { jsonParser } from '#formats/values/parse.ts';
@@ -11,7 +13,6 @@ import { formatProblem } from '#loader/problems/problem.ts';
 import { FaultError } from '#model/fault.ts';
 import { readParameterFile } from '#model/parameter-file.ts';
 import { parseJson } from '#model/parse-json.ts';
-import { splitSql } from '#model/sql-text.ts';
 import { compileText } from '../support/compile.ts';
 import { damaged, fuzz, soup } from '../support/fuzz.ts';
 import { PUBLIC, served } from '../support/gateway.ts';
@@ -185,7 +186,7 @@ test('SQL is split into statements or refused', () => {
     'end',
     '\nGO\n',
   ]);
-  return fuzz(1000, fc.tuple(sql, fc.constantFrom('postgres', 'mysql', 'mssql', 'oracle')), ([text, dialect]) =>
+  return fuzz(1000, fc.tuple(sql, fc.constantFrom(...Object.values(DIALECTS))), ([text, dialect]) =>
     faultOrNothing(() => expect(splitSql(text, dialect).length).toBeLessThanOrEqual(text.length)),
   );
 });

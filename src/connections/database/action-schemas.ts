@@ -3,9 +3,10 @@ import { DATABASE_INPUTS, type DatabaseAction, type DatabaseSpec } from '#model/
 import { type Field, INTEGER, listOf, objectOf } from '#model/fields.ts';
 import { isObject, type JsonObject } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
-import { mayWrite } from '#model/sql-effects.ts';
 import type { Action } from '../connection-type.ts';
 import { checkSql } from './check-sql.ts';
+import { dialectOf } from './dialects/table.ts';
+import { mayWrite } from './sql-text.ts';
 
 const ROW: Field = { type: 'object' };
 const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120, output: objectOf({ count: INTEGER }) };
@@ -23,7 +24,7 @@ export function databaseActions(spec: DatabaseSpec): Readonly<Record<DatabaseAct
       ...WRITES,
       writes: false,
       repeatable: true,
-      isEffect: (written) => mayWrite(String(written[keyOf('sql', written) ?? ''] ?? 'select')),
+      isEffect: (written) => mayWrite(String(written[keyOf('sql', written) ?? ''] ?? 'select'), dialectOf(spec)),
       input: DATABASE_INPUTS.query,
       output: listOf(ROW),
       check: checking(checkQuery),

@@ -1,7 +1,8 @@
 import type { Site } from '#loader/site.ts';
 import type { DatabaseSpec } from '#model/database.ts';
 import { matchName } from '#model/names.ts';
-import { BEFORE_TABLE, splitSql } from '#model/sql-text.ts';
+import { dialectOf } from './dialects/table.ts';
+import { BEFORE_TABLE, splitSql } from './sql-text.ts';
 
 /**
  * Checks that the `sql` at `site` is literal text, and that `given` has its parameters, if those are known yet.
@@ -18,7 +19,7 @@ export function checkSql(
     const isName = BEFORE_TABLE.test(sql.slice(0, computed.index).replace(/[\w.]+$/, ''));
     return site.report('computed-sql', { isName }, { start: computed.index, end: computed.index + computed[0].length });
   }
-  const parameters = splitSql(sql, spec.address.dialect).flatMap((statement) => statement.parameters);
+  const parameters = splitSql(sql, dialectOf(spec)).flatMap((statement) => statement.parameters);
   const missing = given && parameters.find(({ name }) => matchName(name, given) === undefined);
   if (missing) return site.report('missing-sql-parameter', { name: missing.name, known: given }, missing);
   return parameters.map(({ name }) => name);

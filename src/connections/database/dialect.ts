@@ -1,157 +1,49 @@
-import type { Readable } from 'node:stream';
-import type { Address, DialectName } from '#model/database.ts';
-import type { Json } from '#model/json.ts';
-import type { Cell, Column, Load, Loaded, Rows } from './session.ts';
-
-/** A connection's settings, with its secrets read. */
-export interface Login {
-  readonly address: Address;
-  readonly user: string;
-  readonly password: string;
-  readonly schema?: string | undefined;
-  readonly ca?: string | undefined;
-  readonly wallet?: string | undefined;
-  readonly walletPassword?: string | undefined;
-  readonly embedded?: boolean | undefined;
-  /** The project's. */
-  readonly timezone: string;
-}
-
-export interface Statement {
-  readonly text: string;
-  readonly values?: readonly (Json | Buffer)[];
-  /** The user wrote it, or it reads their table, so its values have not been fitted to their columns. */
-  readonly isUsers?: boolean;
-}
-
-/** A load whose names are the table's own. `target` is quoted. */
-export interface LoadPlan {
-  readonly target: string;
-  readonly columns: readonly Column[];
-  readonly keys: readonly Column[];
-  readonly mode: Load['mode'];
-  /** `keys` find at most one row of the table. */
-  readonly unique: boolean;
-  readonly rows?: number | undefined;
-}
-
-/** How a transaction goes on after a row is refused. The first three stand before a savepoint's name. */
-export interface Recovery {
-  readonly savepoint: string;
-  readonly rollbackTo: string;
-  readonly release?: string;
-  /** A query that gives a row if a rollback leaves the table's changes in place. */
-  irreversible?(schema: string, table: string): Statement;
-  /** Whether a driver's error is about the values of a row, and not about the statement or the server. */
-  isRefusal(error: Error): boolean;
-  /** Rows of a `Constraint`: name, deferred, self-referring, table. Flags are 1 or 0. */
-  constraints?(schema: string, table: string): Statement;
-}
-
-export interface Parameter extends Column {
-  readonly direction: 'in' | 'out' | 'inout';
-  /** It may be left out. */
-  readonly optional: boolean;
-}
-
-/** A procedure or function. `target` is quoted. */
-export interface Routine {
-  readonly target: string;
-  readonly isFunction: boolean;
-  readonly parameters: readonly Parameter[];
-  readonly returns?: Column | undefined;
-}
-
-/** Where a database has no read-only transactions, that one is an ordinary one. */
-export type TransactionCommand = 'BEGIN' | 'BEGIN READ ONLY' | 'COMMIT' | 'ROLLBACK';
+import type { Address } from '#model/database.ts';
 
 /**
- * A driver's connection. It fails with the driver's own errors. In its rows, a zoned datetime has its offset, or else
- * is on the project's clock.
+ * What is known of a database product without its client library: its URLs and its SQL syntax. The compiler loads
+ * this. The rest is the `Driver` that `driver.ts` in the same folder exports, which is loaded on first use.
  */
-export interface Link {
-  /** False once it is known to be broken. */
-  readonly alive: boolean;
-  /** Gives the session its settings, which also proves that the server is still there. */
-  prepare(): Promise<void>;
-  transact(command: TransactionCommand): Promise<void>;
-  /** Gives the number of rows changed. */
-  run(statement: Statement): Promise<number>;
-  read(statement: Statement): Promise<Rows>;
-  load(plan: LoadPlan, csv: Readable): Promise<Loaded>;
-  /** Gives the return value, and then each parameter that is not `in`. */
-  call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]>;
-  /** Asks the server to stop the statement that is running. */
-  cancel(): Promise<void>;
-  close(): Promise<void>;
-}
-
-/** What a driver's error means. `unsent`: the connection ended, and the statement is known not to have begun. */
-export interface Diagnosis {
-  readonly cause?: 'constraint' | 'busy' | 'login' | 'lost' | 'unsent' | 'readOnly' | undefined;
-  readonly message: string;
-  /** The database's own code. */
-  readonly code?: string | undefined;
-  /** The row of a load, counted from 1. */
-  readonly row?: number | undefined;
-}
-
-/** What a database's type says of a column. */
-export type Kind = Pick<Column, 'type'> & Partial<Column>;
-
-/**
- * Queries of the database's catalogue. They find names in any letter case, the best schema's first, and a schema that
- * is null is the connection's own. A column is described by: name, type, precision, scale, length.
- */
-export interface Catalogue {
-  /** Rows of: name. */
-  tables(schema: string | null): Statement;
-  /** Rows of: schema, table, nullable, generated, place in the primary key, and the column. Flags are 1 or 0. */
-  columns(schema: string | null, table: string): Statement;
-  /**
-   * Rows of: overload, schema, package, routine, is a function, direction (`in`, `out`, `inout`, `return`, or null if
-   * it has no parameters), optional, and the column. `path` is what stands before the routine's name.
-   */
-  routines(schema: string | null, path: readonly string[], name: string): Statement;
-  kindOf(column: Omit<Column, 'type'>): Kind;
-}
-
-/** All that differs from one database to another. */
 export interface Dialect {
-  readonly name: DialectName;
-  readonly catalogue: Catalogue;
-  readonly recovery: Recovery;
-  /** `Session.emptying`, where a plain DELETE does not wait for the rows that another transaction is adding. */
-  emptying?(target: string): string;
-  /** A query that tries to take a lock of this number, and gives 0 if another session has it. */
-  tryLock?(id: number): string;
-  connect(login: Login): Promise<Link>;
-  quote(identifier: string): string;
-  /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */
-  placeholder(position: number, value?: Json): string;
-  /** SQL for a parameter that is a time with its offset, where the server would not take that text for every column. */
-  instant?(time: string, place: (value: string) => string): string;
-  /** The type for a column of a new table. */
-  typeFor(column: Column, isKey: boolean): string;
-  /** How a table's column is selected, where the driver would not keep it exact. */
-  selected?(column: Column): string;
-  diagnose(error: Error): Diagnosis;
+  /** Matches the names that other tools give the product. */
+  readonly product: RegExp;
+  readonly url: UrlSyntax;
+  readonly sql: SqlSyntax;
 }
 
-export const CONNECT_MS = 15_000;
-export const BATCH_ROWS = 500;
-
-/** Node's TLS options for a login. */
-export function tlsOptions({ address, ca }: Login): { rejectUnauthorized: boolean; ca?: string } {
-  return { rejectUnauthorized: address.tls === 'verified', ...(ca && { ca }) };
+/** The `port` and `tls` are the defaults of the product's own clients. */
+export interface UrlSyntax extends Pick<Address, 'port' | 'tls'> {
+  /** Besides the dialect's name. */
+  readonly otherSchemes?: readonly string[];
+  /** Parses what follows the scheme, if that has a form other than host, port and database. */
+  readonly parseDescriptor?: (text: string) => Omit<Address, 'dialect'> | undefined;
+  /** It takes `host:port:SID`. */
+  readonly takesSid?: boolean;
+  /** It takes a wallet, and a host without port or database is an alias in that. */
+  readonly takesWallet?: boolean;
+  /** TLS has a listener of its own, which is seldom on the default port. */
+  readonly hasTlsPort?: boolean;
 }
 
-export function doubleQuoted(identifier: string): string {
-  return `"${identifier.replaceAll('"', '""')}"`;
+export interface SqlSyntax {
+  /** Strings and quoted names. The first that matches wins. */
+  readonly quoted: readonly RegExp[];
+  /** The start of a comment that ends with the line. Default: `--`. */
+  readonly lineComment?: RegExp;
+  readonly nestsComments?: boolean;
+  /** The start of a statement that contains semicolons. It runs to `blockEnd`, or to the end of the text. */
+  readonly blockStart: RegExp;
+  readonly blockEnd?: RegExp;
+  /** The start of a statement that commits the open transaction. Default: COMMIT. */
+  readonly commits?: RegExp;
+  /** What makes a query write, although a read-only transaction would allow it. */
+  readonly sideEffects: RegExp;
+  /** A query that begins with WITH cannot be a subquery. */
+  readonly withOnlyAtTop?: boolean;
+  /** A time with an offset is accepted for any column, and one without a zone drops the offset. */
+  readonly takesOffsets?: boolean;
 }
 
-export async function allRows(link: Pick<Link, 'read'>, statement: Statement): Promise<Cell[][]> {
-  const rows: Cell[][] = [];
-  for await (const batch of (await link.read(statement)).batches) rows.push(...batch);
-  return rows;
-}
+/** A doubled quote counts as two neighbouring strings, which masks the same characters. */
+export const STANDARD_QUOTES = [/'[^']*'/, /"[^"]*"/];
+export const BACKSLASH_STRING = /'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'/;

@@ -1,7 +1,7 @@
 import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
 import type { FaultCode } from '#model/fault-codes.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Diagnosis, Login } from './dialect.ts';
+import type { Diagnosis, Login } from './driver.ts';
 
 const CODES: Readonly<Record<NonNullable<Diagnosis['cause']>, FaultCode>> = {
   constraint: 'Database.Constraint',

@@ -1,23 +1,23 @@
 import { FaultError } from '#model/fault.ts';
-import type { Dialect, Link, Statement } from './dialect.ts';
+import type { Driver, DriverConnection, Statement } from './driver.ts';
 import { statementFault } from './faults.ts';
 import { discard, type Pool, within } from './pool.ts';
 import type { Cell, Rows } from './session.ts';
 
 const CANCEL_MS = 2000;
 
-/** A session's hold on a link: its transaction, its time limit, and what becomes of the link when something fails. */
+/** A session's hold on a connection: its transaction, its time limit, and what becomes of the connection when something fails. */
 export class Lease {
-  private link: Link | undefined;
+  private connection: DriverConnection | undefined;
   private transaction = false;
-  /** The link must serve no other session. */
-  spoilt = false;
-  /** Rows are still to be read from the link. */
+  /** The connection must serve no other session. */
+  tainted = false;
+  /** Rows are still to be read from the connection. */
   private reading = false;
 
   constructor(
     private readonly pool: Pool,
-    private readonly dialect: Dialect,
+    private readonly driver: Driver,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -26,15 +26,15 @@ export class Lease {
   }
 
   /** Runs `work`. `writes` says that outside a transaction it could change something for good. */
-  async use<Result>(work: (link: Link) => Promise<Result>, writes = false): Promise<Result> {
+  async use<Result>(work: (connection: DriverConnection) => Promise<Result>, writes = false): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
-      const link = await this.current();
+      const connection = await this.current();
       try {
-        return await this.inTime(work(link));
+        return await this.inTime(work(connection));
       } catch (error) {
         if (error instanceof FaultError) throw error;
-        const diagnosis = this.dialect.diagnose(error as Error);
-        const cause = diagnosis.cause ?? (link.alive ? undefined : 'lost');
+        const diagnosis = this.driver.diagnose(error as Error);
+        const cause = diagnosis.cause ?? (connection.alive ? undefined : 'lost');
         if (cause === 'lost' || cause === 'unsent') await this.drop();
         if (cause === 'unsent' && !this.transaction && !this.reading && attempt < 3) continue;
         throw statementFault({ ...diagnosis, cause }, writes && !this.transaction);
@@ -43,7 +43,7 @@ export class Lease {
   }
 
   async read(statement: Statement): Promise<Rows> {
-    const { columns, batches } = await this.use((link) => link.read(statement));
+    const { columns, batches } = await this.use((connection) => connection.read(statement));
     this.reading = true;
     return { columns, batches: this.guarded(batches[Symbol.asyncIterator]()) };
   }
@@ -63,14 +63,14 @@ export class Lease {
   }
 
   async begin(readOnly = false): Promise<void> {
-    await this.use((link) => link.transact(readOnly ? 'BEGIN READ ONLY' : 'BEGIN'));
+    await this.use((connection) => connection.transact(readOnly ? 'BEGIN READ ONLY' : 'BEGIN'));
     this.transaction = true;
   }
 
   async commit(): Promise<void> {
     await this.current();
     this.transaction = false;
-    await this.use((link) => link.transact('COMMIT'), true).catch(async (error: unknown) => {
+    await this.use((connection) => connection.transact('COMMIT'), true).catch(async (error: unknown) => {
       await this.drop();
       if (error !== this.signal.reason) throw error;
       throw statementFault({ cause: 'lost', message: 'time ran out during the commit' }, true);
@@ -78,38 +78,39 @@ export class Lease {
   }
 
   async rollback(): Promise<void> {
-    const { link, transaction, reading } = this;
+    const { connection, transaction, reading } = this;
     this.transaction = false;
-    if (link && (reading || (transaction && !(await within(CANCEL_MS, link.transact('ROLLBACK')))))) await this.drop();
+    if (connection && (reading || (transaction && !(await within(CANCEL_MS, connection.transact('ROLLBACK'))))))
+      await this.drop();
   }
 
   async release(): Promise<void> {
     await this.rollback();
-    const { link } = this;
-    this.link = undefined;
-    if (link) await (this.spoilt ? discard(link) : this.pool.give(link));
+    const { connection } = this;
+    this.connection = undefined;
+    if (connection) await (this.tainted ? discard(connection) : this.pool.give(connection));
   }
 
-  /** Between transactions and reads, a link that has broken is replaced. */
-  private async current(): Promise<Link> {
+  /** Between transactions and reads, a connection that has broken is replaced. */
+  private async current(): Promise<DriverConnection> {
     this.signal.throwIfAborted();
-    if (this.link?.alive) return this.link;
-    const needed = this.transaction || this.reading || this.spoilt;
+    if (this.connection?.alive) return this.connection;
+    const needed = this.transaction || this.reading || this.tainted;
     await this.drop();
     if (needed) throw statementFault({ cause: 'lost', message: 'nothing was committed' }, false);
     const taking = this.pool.take();
-    this.link = await this.inTime(taking).catch((error: unknown) => {
+    this.connection = await this.inTime(taking).catch((error: unknown) => {
       taking.then(discard, () => {});
       throw error;
     });
-    return this.link;
+    return this.connection;
   }
 
   private async drop(): Promise<void> {
-    const { link } = this;
-    this.link = undefined;
+    const { connection } = this;
+    this.connection = undefined;
     this.reading = false;
-    if (link) await discard(link);
+    if (connection) await discard(connection);
   }
 
   /** When time is up, the server is told to stop before the fault is raised. */
@@ -123,7 +124,7 @@ export class Lease {
       return await Promise.race([work, aborted]);
     } catch (error) {
       if (!this.signal.aborted) throw error;
-      if (this.link) await within(CANCEL_MS, this.link.cancel());
+      if (this.connection) await within(CANCEL_MS, this.connection.cancel());
       await this.drop();
       throw this.signal.reason;
     } finally {

@@ -1,4 +1,4 @@
-import type { Dialect, LoadPlan } from './dialect.ts';
+import type { Driver, LoadPlan } from './driver.ts';
 
 /** The pieces of a statement that brings the rows of `s` to the table `t`. */
 export interface Matching {
@@ -13,7 +13,7 @@ export interface Matching {
 }
 
 /** `owner` goes before each column that is set, where the database wants that. */
-export function matching({ columns, keys }: LoadPlan, quote: Dialect['quote'], owner = ''): Matching {
+export function matching({ columns, keys }: LoadPlan, quote: Driver['quote'], owner = ''): Matching {
   const names = columns.map(({ name }) => quote(name));
   const others = columns.filter((column) => !keys.includes(column));
   return {

@@ -3,13 +3,14 @@ import type { DatabaseSpec } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Clock } from './clock.ts';
-import { allRows, type Dialect, type Statement } from './dialect.ts';
+import { allRows, type Driver, type Statement } from './driver.ts';
 import { ReadOnlyViolation } from './faults.ts';
 import type { Lease } from './lease.ts';
 import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
 import { Savepoints } from './savepoints.ts';
 import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
-import { type BoundStatement, bindSql, isQuery } from './statements.ts';
+import { isReadOnly } from './sql-text.ts';
+import { type BoundStatement, bindSql } from './statements.ts';
 import { createTable, nameParts, noTable, planLoad, quoteTable, selectFrom, tableOf } from './tables.ts';
 import { objectMaker, putOnClock, toCell } from './values.ts';
 
@@ -26,13 +27,13 @@ export class OpenSession implements Session {
   constructor(
     spec: DatabaseSpec,
     private readonly lease: Lease,
-    private readonly dialect: Dialect,
+    readonly driver: Driver,
     private readonly clock: Clock,
   ) {
     this.exclusive = spec.embedded !== undefined;
-    this.remembersTransactions = dialect.name === 'postgres';
+    this.remembersTransactions = driver.transactionLog !== undefined;
     this.schema = spec.schema ?? null;
-    this.savepoints = new Savepoints(lease, dialect);
+    this.savepoints = new Savepoints(lease, driver);
   }
 
   get inTransaction(): boolean {
@@ -42,7 +43,7 @@ export class OpenSession implements Session {
   readonly commit = (): Promise<void> => this.lease.commit();
   readonly rollback = (): Promise<void> => this.lease.rollback();
   readonly close = (): Promise<void> => this.lease.release();
-  readonly quote = (identifier: string): string => this.dialect.quote(identifier);
+  readonly quote = (identifier: string): string => this.driver.quote(identifier);
 
   begin(): Promise<void> {
     this.changed = false;
@@ -59,7 +60,7 @@ export class OpenSession implements Session {
   }
 
   async readOnly(source: Source): Promise<Rows> {
-    if ('sql' in source && !isQuery(source.sql, this.dialect.name))
+    if ('sql' in source && !isReadOnly(source.sql, this.driver.dialect))
       throw new ReadOnlyViolation('it is more than a query');
     const { rollback } = this;
     await this.lease.begin(true);
@@ -84,9 +85,9 @@ export class OpenSession implements Session {
   }
 
   async execute(sql: string, params: JsonObject = {}): Promise<number> {
-    const statements = bindSql(sql, params, this.dialect, this.clock);
-    // SQL Server gets its batch whole. Elsewhere a statement alone stays outside a transaction, as VACUUM must.
-    const together = !this.lease.inTransaction && (statements.length > 1 || this.dialect.name === 'mssql');
+    const statements = bindSql(sql, params, this.driver, this.clock);
+    // A single statement stays outside a transaction, as VACUUM must.
+    const together = !this.lease.inTransaction && (statements.length > 1 || this.driver.sendsBatches === true);
     this.known.clear();
     let changed = 0;
     try {
@@ -103,18 +104,18 @@ export class OpenSession implements Session {
     try {
       this.changed = true;
       const table = await this.table(load.table);
-      const plan = planLoad(table, load, this.dialect);
+      const plan = planLoad(table, load, this.driver);
       if (load.recover && (await this.isReversible(table)))
         return await this.savepoints.load(plan, csv, load.recover.check);
-      return await this.lease.use((link) => link.load(plan, csv), true);
+      return await this.lease.use((connection) => connection.load(plan, csv), true);
     } finally {
       csv.destroy();
     }
   }
 
   emptying(table: Table): string {
-    const target = quoteTable(this.dialect, table);
-    return this.dialect.emptying?.(target) ?? `DELETE FROM ${target}`;
+    const target = quoteTable(this.driver, table);
+    return this.driver.emptying?.(target) ?? `DELETE FROM ${target}`;
   }
 
   dryRun<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -122,8 +123,8 @@ export class OpenSession implements Session {
   }
 
   async constraints({ schema, name }: Table): Promise<Constraint[]> {
-    const statement = this.dialect.recovery.constraints?.(schema, name);
-    const rows = statement ? await this.lease.use((link) => allRows(link, statement)) : [];
+    const statement = this.driver.recovery.constraints?.(schema, name);
+    const rows = statement ? await this.lease.use((connection) => allRows(connection, statement)) : [];
     const satisfied: Constraint[] = [];
     for (const [quoted, deferred, self, table = null] of rows) {
       const constraint = { name: quoted ?? '', deferred: deferred === '1', selfReferring: self === '1', table };
@@ -133,30 +134,29 @@ export class OpenSession implements Session {
   }
 
   async tryLock(id: number): Promise<boolean> {
-    const text = this.dialect.tryLock?.(id);
+    const text = this.driver.tryLock?.(id);
     // MySQL's lock outlives the transaction.
-    this.lease.spoilt ||= text !== undefined;
-    return text === undefined || (await this.lease.use((link) => allRows(link, { text })))[0]?.[0] !== '0';
+    this.lease.tainted ||= text !== undefined;
+    return text === undefined || (await this.lease.use((connection) => allRows(connection, { text })))[0]?.[0] !== '0';
   }
 
   async tables(): Promise<string[]> {
-    const rows = await this.lease.use((link) => allRows(link, this.dialect.catalogue.tables(this.schema)));
+    const rows = await this.lease.use((connection) => allRows(connection, this.driver.catalogue.tables(this.schema)));
     return rows.map(([name]) => name ?? '').sort();
   }
 
   async describe(table: string): Promise<Table | undefined> {
     const { path, name } = nameParts(table);
     if (path.length > 1) throw new FaultError('Input.Invalid', `Write "${table}" as table or as schema.table.`);
-    const { catalogue } = this.dialect;
+    const { catalogue } = this.driver;
     return tableOf(name, await this.lookUp(catalogue.columns(path[0] ?? this.schema, name)), catalogue);
   }
 
   async createTable(table: string, columns: readonly Column[], keys: readonly string[]): Promise<void> {
     const { path, name } = nameParts(table);
-    // Elsewhere the session's settings make the connection's schema the default.
-    const schema = path.length === 0 && this.schema && this.dialect.name === 'mssql' ? [this.schema] : path;
+    const schema = path.length === 0 && this.schema && this.driver.lacksSearchPath ? [this.schema] : path;
     const target = [...schema, name].map(this.quote).join('.');
-    await this.lease.use((link) => link.run(createTable(target, columns, keys, this.dialect)), true);
+    await this.lease.use((connection) => connection.run(createTable(target, columns, keys, this.driver)), true);
   }
 
   async describeProcedure(name: string, args: readonly string[]): Promise<Column[]> {
@@ -169,7 +169,7 @@ export class OpenSession implements Session {
     const given = new Map(
       meant.map((parameter, index) => [parameter, toCell(values[index] ?? null, parameter, this.clock)]),
     );
-    const row = await this.lease.use((link) => link.call(routine, given), true);
+    const row = await this.lease.use((connection) => connection.call(routine, given), true);
     const columns = resultColumns(routine);
     const object = objectMaker(columns, this.clock)(row);
     putOnClock(columns, [row], this.clock);
@@ -188,9 +188,9 @@ export class OpenSession implements Session {
       );
     }
     const count = await lease
-      .use((link) => link.run(statement), true)
+      .use((connection) => connection.run(statement), true)
       .finally(() => {
-        lease.spoilt ||= statement.lingers;
+        lease.tainted ||= statement.lingers;
       });
     if (commits) await this.begin();
     else this.changed ||= count > 0;
@@ -199,13 +199,13 @@ export class OpenSession implements Session {
 
   private async routine(written: string, args: readonly string[] | number): Promise<ReturnType<typeof chooseRoutine>> {
     const { path, name } = nameParts(written);
-    const rows = await this.lookUp(this.dialect.catalogue.routines(this.schema, path, name));
-    return chooseRoutine(written, routinesOf(rows, this.dialect), args);
+    const rows = await this.lookUp(this.driver.catalogue.routines(this.schema, path, name));
+    return chooseRoutine(written, routinesOf(rows, this.driver), args);
   }
 
   private async isReversible({ schema, name }: Table): Promise<boolean> {
-    const statement = this.dialect.recovery.irreversible?.(schema, name);
-    return !statement || (await this.lease.use((link) => allRows(link, statement))).length === 0;
+    const statement = this.driver.recovery.irreversible?.(schema, name);
+    return !statement || (await this.lease.use((connection) => allRows(connection, statement))).length === 0;
   }
 
   private async table(name: string): Promise<Table> {
@@ -217,7 +217,7 @@ export class OpenSession implements Session {
   /** What the catalogue has is asked once a session, since a mapping calls a procedure for every row. */
   private async lookUp(statement: Statement): Promise<Cell[][]> {
     const key = JSON.stringify(statement);
-    const rows = this.known.get(key) ?? (await this.lease.use((link) => allRows(link, statement)));
+    const rows = this.known.get(key) ?? (await this.lease.use((connection) => allRows(connection, statement)));
     if (rows.length > 0) this.known.set(key, rows);
     return rows;
   }
@@ -227,15 +227,15 @@ export class OpenSession implements Session {
     if ('table' in source) {
       const table = await this.table(source.table);
       return {
-        ...(await this.lease.read(selectFrom(table, params, this.dialect, this.clock))),
+        ...(await this.lease.read(selectFrom(table, params, this.driver, this.clock))),
         columns: table.columns,
       };
     }
-    const [statement, ...more] = bindSql(source.sql, params, this.dialect, this.clock);
+    const [statement, ...more] = bindSql(source.sql, params, this.driver, this.clock);
     if (!statement || more.length > 0) throw new FaultError('Input.Invalid', 'A query is exactly one statement.');
-    this.changed ||= !isQuery(source.sql, this.dialect.name);
+    this.changed ||= !isReadOnly(source.sql, this.driver.dialect);
     return this.lease.read(statement).finally(() => {
-      this.lease.spoilt ||= statement.lingers;
+      this.lease.tainted ||= statement.lingers;
     });
   }
 }

@@ -1,11 +1,11 @@
 import { supports } from '#model/connection.ts';
-import type { DatabaseSpec, DialectName } from '#model/database.ts';
+import type { DatabaseSpec } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
 import type { Platform } from '#platform/platform.ts';
 import { reveal } from '#platform/secrets.ts';
 import { Clock } from './clock.ts';
-import type { Dialect, Login } from './dialect.ts';
+import type { Driver, Login } from './driver.ts';
 import { Lease } from './lease.ts';
 import { OpenSession } from './open-session.ts';
 import { Pool } from './pool.ts';
@@ -15,14 +15,6 @@ export type DatabasePlatform = Pick<Platform, 'manifest' | 'secrets' | 'endpoint
 
 /** Logs in. When `signal` is aborted, the running statement is cancelled and fails with the signal's reason. */
 export type OpenDatabase = (connection: string, signal: AbortSignal) => Promise<Session>;
-
-/** Each brings its driver with it. */
-const DIALECTS: Readonly<Record<DialectName, () => Promise<Dialect>>> = {
-  postgres: async () => (await import('./dialects/postgres.ts')).postgres,
-  mysql: async () => (await import('./dialects/mysql.ts')).mysql,
-  oracle: async () => (await import('./dialects/oracle.ts')).oracle,
-  mssql: async () => (await import('./dialects/mssql.ts')).mssql,
-};
 
 /** Make one for a handler's life: it keeps connections from one invocation to the next. */
 export function databaseOpener(platform: DatabasePlatform): OpenDatabase {
@@ -35,13 +27,13 @@ export function databaseOpener(platform: DatabasePlatform): OpenDatabase {
   return async (name, signal) => {
     const spec = own(platform.manifest.connections, name);
     if (!supports(spec, 'sql')) throw new FaultError('Input.Invalid', `There is no database connection "${name}".`);
-    const dialect = await DIALECTS[spec.address.dialect]();
+    const { driver }: { driver: Driver } = await import(`./dialects/${spec.address.dialect}/driver.ts`);
     const pool =
-      pools.get(name) ?? new Pool(dialect, async () => loginOf(await platform.endpoints.resolve(spec), platform));
+      pools.get(name) ?? new Pool(driver, async () => loginOf(await platform.endpoints.resolve(spec), platform));
     pools.set(name, pool);
-    const lease = new Lease(pool, dialect, signal);
+    const lease = new Lease(pool, driver, signal);
     await lease.use(async () => {});
-    return new OpenSession(spec, lease, dialect, clock);
+    return new OpenSession(spec, lease, driver, clock);
   };
 }
 

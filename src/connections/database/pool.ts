@@ -1,46 +1,46 @@
 import { FaultError } from '#model/fault.ts';
-import type { Dialect, Link, Login } from './dialect.ts';
+import type { Driver, DriverConnection, Login } from './driver.ts';
 import { connectFault } from './faults.ts';
 
-const MOST_IDLE = 8;
+const MAX_IDLE = 8;
 /** A connection that a firewall forgot while its Lambda slept never answers at all. */
 const PING_MS = 3000;
 
 /** The connections to one database that are kept between invocations. */
 export class Pool {
-  private readonly idle: Link[] = [];
+  private readonly idle: DriverConnection[] = [];
   private closed = false;
 
   constructor(
-    private readonly dialect: Dialect,
+    private readonly driver: Driver,
     private readonly login: () => Promise<Login>,
   ) {}
 
-  /** A link that has just answered, so that no statement needs a second attempt. */
-  async take(): Promise<Link> {
-    for (let link = this.idle.pop(); link; link = this.idle.pop()) {
-      if (link.alive && (await within(PING_MS, link.prepare()))) return link;
-      await Promise.all([link, ...this.idle.splice(0)].map(discard));
+  /** A connection that has just answered, so that no statement needs a second attempt. */
+  async take(): Promise<DriverConnection> {
+    for (let connection = this.idle.pop(); connection; connection = this.idle.pop()) {
+      if (connection.alive && (await within(PING_MS, connection.prepare()))) return connection;
+      await Promise.all([connection, ...this.idle.splice(0)].map(discard));
     }
     const login = await this.login();
     for (let attempt = 1; ; attempt++) {
-      let link: Link | undefined;
+      let connection: DriverConnection | undefined;
       try {
-        link = await this.dialect.connect(login);
-        await link.prepare();
-        return link;
+        connection = await this.driver.connect(login);
+        await connection.prepare();
+        return connection;
       } catch (error) {
-        if (link) await discard(link);
+        if (connection) await discard(connection);
         if (error instanceof FaultError) throw error;
-        const diagnosis = this.dialect.diagnose(error as Error);
+        const diagnosis = this.driver.diagnose(error as Error);
         if (diagnosis.cause !== 'unsent' || attempt === 3) throw connectFault(error as Error, diagnosis, login);
       }
     }
   }
 
-  async give(link: Link): Promise<void> {
-    if (link.alive && !this.closed && this.idle.length < MOST_IDLE) this.idle.push(link);
-    else await discard(link);
+  async give(connection: DriverConnection): Promise<void> {
+    if (connection.alive && !this.closed && this.idle.length < MAX_IDLE) this.idle.push(connection);
+    else await discard(connection);
   }
 
   async close(): Promise<void> {
@@ -49,8 +49,8 @@ export class Pool {
   }
 }
 
-export async function discard(link: Link): Promise<void> {
-  await within(1000, link.close());
+export async function discard(connection: DriverConnection): Promise<void> {
+  await within(1000, connection.close());
 }
 
 /** Whether `work` succeeds in that time. */

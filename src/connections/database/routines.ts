@@ -1,11 +1,11 @@
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
-import type { Dialect, Parameter, Routine } from './dialect.ts';
+import type { Driver, Parameter, Routine } from './driver.ts';
 import type { Cell, Column } from './session.ts';
 import { columnOf } from './tables.ts';
 
 /** The overloads among the rows of `Catalogue.routines`. */
-export function routinesOf(rows: readonly Cell[][], dialect: Dialect): Routine[] {
+export function routinesOf(rows: readonly Cell[][], driver: Driver): Routine[] {
   const overloads = new Map<string, Cell[][]>();
   for (const row of rows) {
     const key = JSON.stringify(row.slice(0, 5));
@@ -15,13 +15,13 @@ export function routinesOf(rows: readonly Cell[][], dialect: Dialect): Routine[]
     const [, schema, parent, name, isFunction] = own[0] ?? [];
     const returned = own.find((row) => row[5] === 'return');
     return {
-      target: [schema, parent, name].flatMap((part) => (part ? [dialect.quote(part)] : [])).join('.'),
+      target: [schema, parent, name].flatMap((part) => (part ? [driver.quote(part)] : [])).join('.'),
       isFunction: isFunction === '1',
-      returns: returned && columnOf(returned.slice(7), dialect.catalogue),
+      returns: returned && columnOf(returned.slice(7), driver.catalogue),
       parameters: own
         .filter((row) => row[5] !== null && row !== returned)
         .map((row) => ({
-          ...columnOf(row.slice(7), dialect.catalogue),
+          ...columnOf(row.slice(7), driver.catalogue),
           direction: row[5] as Parameter['direction'],
           optional: row[6] === '1',
         })),

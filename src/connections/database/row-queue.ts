@@ -1,5 +1,5 @@
 import { FaultError } from '#model/fault.ts';
-import { BATCH_ROWS } from './dialect.ts';
+import { BATCH_ROWS } from './driver.ts';
 import type { Cell, Column, Rows } from './session.ts';
 
 interface Tap {

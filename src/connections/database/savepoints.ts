@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { FaultError } from '#model/fault.ts';
 import type { FaultCode } from '#model/fault-codes.ts';
-import type { Dialect, LoadPlan } from './dialect.ts';
+import type { Driver, LoadPlan } from './driver.ts';
 import type { Lease } from './lease.ts';
 import type { Constraint, Loaded } from './session.ts';
 
@@ -18,19 +18,19 @@ export class Savepoints {
 
   constructor(
     private readonly lease: Lease,
-    private readonly dialect: Dialect,
+    private readonly driver: Driver,
   ) {}
 
   /** Loads the rows and checks the deferred constraints that are named, or else raises a `Refusal`. */
   async load(plan: LoadPlan, csv: Readable, constraints: readonly string[]): Promise<Loaded> {
-    const { isRefusal } = this.dialect.recovery;
+    const { isRefusal } = this.driver.recovery;
     let refused = false;
     const name = await this.set();
     try {
-      const loaded = await this.lease.use(async (link) => {
+      const loaded = await this.lease.use(async (connection) => {
         try {
-          const result = await link.load(plan, csv);
-          for (const text of checksOf(constraints)) await link.run({ text });
+          const result = await connection.load(plan, csv);
+          for (const text of checksOf(constraints)) await connection.run({ text });
           return result;
         } catch (error) {
           refused = isRefusal(error as Error);
@@ -57,12 +57,12 @@ export class Savepoints {
   /** Whether the transaction so far satisfies a deferred constraint. */
   holds({ name }: Pick<Constraint, 'name'>): Promise<boolean> {
     return this.dryRun(() =>
-      this.lease.use(async (link) => {
+      this.lease.use(async (connection) => {
         try {
-          for (const text of checksOf([name])) await link.run({ text });
+          for (const text of checksOf([name])) await connection.run({ text });
           return true;
         } catch (error) {
-          if (this.dialect.recovery.isRefusal(error as Error)) return false;
+          if (this.driver.recovery.isRefusal(error as Error)) return false;
           throw error;
         }
       }),
@@ -72,23 +72,23 @@ export class Savepoints {
   /** Each depth has a name, since only some databases let two savepoints share one. */
   private async set(): Promise<string> {
     const name = `stepgate_${++this.depth}`;
-    await this.run(`${this.dialect.recovery.savepoint} ${name}`);
+    await this.run(`${this.driver.recovery.savepoint} ${name}`);
     return name;
   }
 
   private async release(name: string): Promise<void> {
-    const { release } = this.dialect.recovery;
+    const { release } = this.driver.recovery;
     this.depth--;
     if (release) await this.run(`${release} ${name}`);
   }
 
   private async undo(name: string): Promise<void> {
-    await this.run(`${this.dialect.recovery.rollbackTo} ${name}`);
+    await this.run(`${this.driver.recovery.rollbackTo} ${name}`);
     await this.release(name);
   }
 
   private async run(text: string): Promise<void> {
-    await this.lease.use((link) => link.run({ text }));
+    await this.lease.use((connection) => connection.run({ text }));
   }
 }
 

@@ -7,10 +7,18 @@ import type { ConnectionCatalog } from '../catalog.ts';
 import { type ConnectionBase, defineConnectionType } from '../connection-type.ts';
 import { certificatesIn, isLoopback } from '../endpoint-checks.ts';
 import { databaseActions } from './action-schemas.ts';
+import { DIALECTS, dialectOf } from './dialects/table.ts';
 import { holdsPassword, parseDatabaseUrl } from './url.ts';
 
 const schema = z.strictObject({
-  url: z.string().optional().describe('`postgres://`, `mysql://`, `oracle://` or `mssql://`, or its JDBC spelling.'),
+  url: z
+    .string()
+    .optional()
+    .describe(
+      `${Object.keys(DIALECTS)
+        .map((name) => `\`${name}://\``)
+        .join(', ')}, or a JDBC URL.`,
+    ),
   user: textOrSecret.optional().describe('The name to log in with.'),
   password: secretRef.optional().describe("The user's password."),
   schema: z.string().min(1).optional().describe('Where tables and procedures are looked for.'),
@@ -24,12 +32,9 @@ const schema = z.strictObject({
     .describe('SQL files that the embedded database runs once each, in order.'),
 });
 
-/** Oracle serves TLS on a listener of its own, which is seldom this one. */
-const ORACLE_PORT = 1521;
-
 type Keys = z.output<typeof schema>;
 
-/** `database`: PostgreSQL, MySQL, MariaDB, Oracle or SQL Server, or the embedded PostgreSQL. */
+/** `database`: a server of one of the dialects, or the embedded PostgreSQL. */
 export const database = defineConnectionType({
   title: 'A database',
   template: { url: '', user: '', password: { secret: '' } },
@@ -73,11 +78,12 @@ function server(keys: Keys, base: ConnectionBase, site: Site, catalog: Connectio
   for (const option of url.ignored) site.at('url').report('ignored-url-option', { option });
 
   const { address } = url;
+  const syntax = dialectOf(url).url;
   const { password, wallet, walletPassword, user = url.user, schema = url.schema } = keys;
   if (catalog.project.deployed && isLoopback(address.host)) {
     return refuseLocal(`points at ${address.host}`, base, site.at('url'), catalog);
   }
-  if (wallet && address.dialect !== 'oracle') return refuse('wallet', 'Only Oracle has a wallet.');
+  if (wallet && !syntax.takesWallet) return refuse('wallet', 'Only Oracle has a wallet.');
   if (keys.ca && wallet) return refuse('ca', 'A wallet has its own certificates, so it takes no "ca".');
   if (keys.ca && address.descriptor && address.tls === 'off') {
     return refuse('ca', 'The "url" asks for no TLS. Write (PROTOCOL=tcps) in it, with the port of that listener.');
@@ -93,7 +99,7 @@ function server(keys: Keys, base: ConnectionBase, site: Site, catalog: Connectio
   if (keys.ca && ca === undefined) return undefined;
   // On the open internet, anything but checked TLS hands the login and the rows to whoever answers.
   const exposed = !url.namesTls && !base.private && !isLoopback(address.host);
-  if (exposed && address.dialect === 'oracle' && address.port === ORACLE_PORT && !ca && !wallet) {
+  if (exposed && syntax.hasTlsPort && address.port === syntax.port && !ca && !wallet) {
     site.at('url').report('oracle-tls', { host: address.host });
   }
   const tls = (ca || wallet || exposed) && address.tls !== 'unverified' ? 'verified' : address.tls;

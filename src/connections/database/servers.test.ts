@@ -4,7 +4,7 @@ import { MYSQLD, mariadbMissing, startMariadb, startMysql } from '#test/support/
 import { postgresMissing, startPostgres } from '#test/support/postgres.ts';
 import { freePort } from '#test/support/programs.ts';
 import { databaseContract, MYSQL_SQL, POSTGRES_SQL } from './database.contract.ts';
-import { mysqlContract } from './mysql.contract.ts';
+import { mysqlContract } from './dialects/mysql/mysql.contract.ts';
 
 const POSTGRES = {
   sql: POSTGRES_SQL,

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { Json, JsonObject } from '#model/json.ts';
+import type { Driver } from './driver.ts';
 
 /**
  * Values cross as text: numbers digit for digit, `true` and `false`, `2027-02-01`, `2027-02-01T00:15:00.25`, binary
@@ -90,9 +91,10 @@ export interface Outcome {
 export interface Session {
   /** No other session is served while this one is in a transaction or a read, as with the embedded database. */
   readonly exclusive: boolean;
-  /** It is PostgreSQL, which can be asked afterwards whether a transaction was committed. */
+  /** The database can be asked afterwards whether a transaction was committed. */
   readonly remembersTransactions: boolean;
   readonly inTransaction: boolean;
+  readonly driver: Pick<Driver, 'dialect' | 'transactionLog'>;
   begin(): Promise<void>;
   commit(): Promise<void>;
   /** Never fails: a connection that cannot roll back is closed, which comes to the same. */

@@ -2,7 +2,7 @@ import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import type { Clock } from './clock.ts';
-import type { Catalogue, Dialect, LoadPlan, Statement } from './dialect.ts';
+import type { Catalogue, Driver, LoadPlan, Statement } from './driver.ts';
 import type { Cell, Column, Load, Table } from './session.ts';
 import { asDigit, toCell } from './values.ts';
 
@@ -58,25 +58,25 @@ export function findColumn(table: Table, written: string): Column {
   );
 }
 
-export function quoteTable({ quote }: Pick<Dialect, 'quote'>, { schema, name }: Table): string {
+export function quoteTable({ quote }: Pick<Driver, 'quote'>, { schema, name }: Table): string {
   return `${quote(schema)}.${quote(name)}`;
 }
 
 /** The rows that have the given values, in the order of the primary key. */
-export function selectFrom(table: Table, where: JsonObject, dialect: Dialect, clock: Clock): Statement {
+export function selectFrom(table: Table, where: JsonObject, driver: Driver, clock: Clock): Statement {
   const values: Cell[] = [];
   const tests = Object.entries(where).map(([name, value]) => {
     const column = findColumn(table, name);
     const cell = toCell(value, column, clock);
-    if (cell === null) return `${dialect.quote(column.name)} IS NULL`;
-    return `${dialect.quote(column.name)} = ${dialect.placeholder(values.push(asDigit(cell, column)))}`;
+    if (cell === null) return `${driver.quote(column.name)} IS NULL`;
+    return `${driver.quote(column.name)} = ${driver.placeholder(values.push(asDigit(cell, column)))}`;
   });
-  const list = table.columns.map((column) => dialect.selected?.(column) ?? dialect.quote(column.name));
+  const list = table.columns.map((column) => driver.selected?.(column) ?? driver.quote(column.name));
   const filter = tests.length > 0 ? ` WHERE ${tests.join(' AND ')}` : '';
   const order =
-    table.keys.length > 0 ? ` ORDER BY ${table.keys.map((key) => `t.${dialect.quote(key)}`).join(', ')}` : '';
+    table.keys.length > 0 ? ` ORDER BY ${table.keys.map((key) => `t.${driver.quote(key)}`).join(', ')}` : '';
   return {
-    text: `SELECT ${list.join(', ')} FROM ${quoteTable(dialect, table)} t${filter}${order}`,
+    text: `SELECT ${list.join(', ')} FROM ${quoteTable(driver, table)} t${filter}${order}`,
     values,
     isUsers: true,
   };
@@ -86,14 +86,14 @@ export function createTable(
   target: string,
   columns: readonly Column[],
   keys: readonly string[],
-  dialect: Dialect,
+  driver: Driver,
 ): Statement {
   const parts = columns.map((column) => {
-    const type = dialect.typeFor(column, matchName(column.name, keys) !== undefined);
-    return `${dialect.quote(column.name)} ${type}`;
+    const type = driver.typeFor(column, matchName(column.name, keys) !== undefined);
+    return `${driver.quote(column.name)} ${type}`;
   });
   const names = columns.map(({ name }) => name);
-  const key = keys.map((name) => dialect.quote(matchName(name, names) ?? name));
+  const key = keys.map((name) => driver.quote(matchName(name, names) ?? name));
   return {
     text: `CREATE TABLE ${target} (${[...parts, ...(key.length > 0 ? [`PRIMARY KEY (${key.join(', ')})`] : [])].join(', ')})`,
   };
@@ -106,7 +106,7 @@ export function keysOf(table: Table, written: readonly string[] | undefined): Co
   throw new FaultError('Input.Invalid', `The table ${table.name} has no primary key, so name its "keys".`);
 }
 
-export function planLoad(table: Table, load: Load, dialect: Dialect): LoadPlan {
+export function planLoad(table: Table, load: Load, driver: Driver): LoadPlan {
   const refuse = (reason: string): never => {
     throw new FaultError('Input.Invalid', reason);
   };
@@ -120,7 +120,7 @@ export function planLoad(table: Table, load: Load, dialect: Dialect): LoadPlan {
   if (absent) refuse(`The rows have no field for the key "${absent.name}".`);
   if (mode === 'update' && columns.length === keys.length) refuse('The rows have nothing to update but their keys.');
   const unique = table.keys.length > 0 && table.keys.every((key) => keys.some(({ name }) => name === key));
-  return { target: quoteTable(dialect, table), columns, keys, mode, unique, rows: load.rows };
+  return { target: quoteTable(driver, table), columns, keys, mode, unique, rows: load.rows };
 }
 
 export function noTable(name: string): FaultError {

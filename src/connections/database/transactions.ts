@@ -3,34 +3,35 @@ import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Session } from './session.ts';
 
-const ASK_AGAIN_MS = 100;
+const POLL_MS = 100;
 
 /**
  * The id of the session's open transaction. Undefined unless the database can be asked about it afterwards, and with
  * `ifChanged` also where it has changed nothing.
  */
 export async function transactionId(session: Session, { ifChanged = false } = {}): Promise<string | undefined> {
-  if (!session.remembersTransactions) return undefined;
-  // A standby gives out no ids.
-  const current = ifChanged ? 'txid_current_if_assigned()' : 'txid_current()';
-  const id = await ask(session, `SELECT CASE WHEN NOT pg_is_in_recovery() THEN ${current}::text END`);
+  const log = session.driver.transactionLog;
+  if (!log) return undefined;
+  const id = await queryValue(session, ifChanged ? log.assignedId : log.currentId);
   // The embedded database dies with its caller, and would give out again an id that had not reached its log.
-  if (id && session.exclusive) await ask(session, "SELECT pg_logical_emit_message(false, 'stepgate', '', true)::text");
+  if (id && session.exclusive) await queryValue(session, log.flush);
   return id;
 }
 
 /** Waits for the transaction to end. Undefined if the database has forgotten it, or is another one by now. */
 export async function wasCommitted(session: Session, id: string): Promise<boolean | undefined> {
+  const log = session.driver.transactionLog;
+  if (!log) return undefined;
   for (;;) {
-    const status = await ask(session, 'SELECT txid_status(CAST(:id AS bigint))', { id }).catch((error: unknown) =>
+    const status = await queryValue(session, log.status, { id }).catch((error: unknown) =>
       error instanceof FaultError && /in the future/.test(error.fault.reason) ? undefined : Promise.reject(error),
     );
     if (status !== 'in progress') return status === undefined ? undefined : status === 'committed';
-    await sleep(ASK_AGAIN_MS);
+    await sleep(POLL_MS);
   }
 }
 
-async function ask(session: Session, sql: string, params?: JsonObject): Promise<string | undefined> {
+async function queryValue(session: Session, sql: string, params?: JsonObject): Promise<string | undefined> {
   let value: string | undefined;
   for await (const [row] of (await session.read({ sql, params })).batches) value ??= row?.[0] ?? undefined;
   return value;

@@ -1,5 +1,6 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import type { Address, DialectName, Tls } from '#model/database.ts';
+import type { Address, Tls } from '#model/database.ts';
+import { DIALECTS } from './dialects/table.ts';
 
 export interface DatabaseUrl {
   readonly address: Address;
@@ -11,24 +12,6 @@ export interface DatabaseUrl {
   readonly ignored: readonly string[];
 }
 
-const SCHEMES = new Map<string, DialectName>([
-  ['postgres', 'postgres'],
-  ['postgresql', 'postgres'],
-  ['mysql', 'mysql'],
-  ['mariadb', 'mysql'],
-  ['oracle', 'oracle'],
-  ['mssql', 'mssql'],
-  ['sqlserver', 'mssql'],
-]);
-
-/** What each one's own clients assume. */
-const DEFAULTS: Readonly<Record<DialectName, Pick<Address, 'port' | 'tls'>>> = {
-  postgres: { port: 5432, tls: 'preferred' },
-  mysql: { port: 3306, tls: 'preferred' },
-  oracle: { port: 1521, tls: 'off' },
-  mssql: { port: 1433, tls: 'verified' },
-};
-
 /** The values of `sslmode`, `ssl`, `useSSL` and `encrypt`. To ask for TLS is to ask for a checked certificate. */
 const TLS_MODES: readonly (readonly [Tls, RegExp])[] = [
   ['off', /^(disabled?|false|no|0|optional)$/i],
@@ -37,23 +20,28 @@ const TLS_MODES: readonly (readonly [Tls, RegExp])[] = [
   ['verified', /^(|true|yes|1|required?|mandatory|strict|verify[-_](ca|full|identity))$/i],
 ];
 
-const EXAMPLES = 'postgres://host:5432/database, or the same with mysql://, oracle:// or mssql://, or a JDBC URL';
+const [FIRST_SCHEME, ...OTHER_SCHEMES] = Object.keys(DIALECTS).map((name) => `${name}://`);
+const EXAMPLES = `${FIRST_SCHEME}host:5432/database, or the same with ${OTHER_SCHEMES.slice(0, -1).join(', ')} or ${OTHER_SCHEMES.at(-1)}, or a JDBC URL`;
 const AUTHORITY = /^(?:([^@/]*)@)?(\[[\da-f:.]+\]|[\w.-]+)(?:\\([\w$]+))?(?::(\d{1,5}))?(?:([/:])([^/]*))?$/i;
 
 export function holdsPassword(url: string): boolean {
   return /\/\/[^/@;?:]*:[^;]*@|thin:[^@/]+\/.*@|[?&;(]\s*\w*(password|pwd)\s*=/i.test(url);
 }
 
-/** Reads a URL or its JDBC spelling, or says why it cannot. */
+/** Parses a URL or its JDBC form, or says why it cannot. */
 export function parseDatabaseUrl(url: string): DatabaseUrl | string {
   const [, scheme = '', rest = ''] = /^(?:jdbc:)?(\w+):(?:thin:@|\/\/)(.*)$/is.exec(url.trim()) ?? [];
-  const dialect = SCHEMES.get(scheme.toLowerCase());
-  if (!dialect) return `Write the URL as ${EXAMPLES}.`;
-  if (dialect === 'oracle' && rest.startsWith('(')) return { address: described(rest), namesTls: true, ignored: [] };
+  const found = Object.entries(DIALECTS).find(([name, { url }]) =>
+    [name, ...(url.otherSchemes ?? [])].includes(scheme.toLowerCase()),
+  );
+  if (!found) return `Write the URL as ${EXAMPLES}.`;
+  const [dialect, { url: syntax }] = found;
+  const described = syntax.parseDescriptor?.(rest);
+  if (described) return { address: { dialect, ...described }, namesTls: true, ignored: [] };
 
   const [, protocol, place = '', query = ''] = /^(?:(tcps?):)?(?:\/\/)?([^?;]*)[?;]?(.*)$/is.exec(rest) ?? [];
   const [, user, host, instance, port, separator, path] = AUTHORITY.exec(place) ?? [];
-  if (!host || Number(port) > 65_535 || (separator === ':' && dialect !== 'oracle')) {
+  if (!host || Number(port) > 65_535 || (separator === ':' && !syntax.takesSid)) {
     return `"${place}" is not one host with its port and database. Write the URL as ${EXAMPLES}.`;
   }
   const options = [...new URLSearchParams(query.replaceAll(';', '&'))];
@@ -66,7 +54,7 @@ export function parseDatabaseUrl(url: string): DatabaseUrl | string {
     (mode) => mode !== undefined,
   );
   const mode = asked ?? (protocol && String(protocol.toLowerCase() === 'tcps'));
-  const tls = mode === undefined ? DEFAULTS[dialect].tls : TLS_MODES.find(([, spelling]) => spelling.test(mode))?.[0];
+  const tls = mode === undefined ? syntax.tls : TLS_MODES.find(([, pattern]) => pattern.test(mode))?.[0];
   if (!tls) return `"${mode}" is not a TLS mode. Choose from require, no-verify, prefer and disable.`;
   const trusting =
     /^true$/i.test(take('trustservercertificate') ?? '') || /^false$/i.test(take('verifyservercertificate') ?? '');
@@ -78,32 +66,19 @@ export function parseDatabaseUrl(url: string): DatabaseUrl | string {
   const address: Address = {
     dialect,
     host: host.replace(/^\[|\]$/g, ''),
-    port: Number(port ?? DEFAULTS[dialect].port),
+    port: Number(port ?? syntax.port),
     database: take('databasename', 'database') ?? (decoded(path) || undefined),
     tls: trusting && tls === 'verified' ? 'unverified' : tls,
     instance: port ? undefined : (instance ?? take('instancename')),
   };
-  const named = dialect === 'oracle' && !port && !path;
-  if (named) take('tns_admin');
+  const isAlias = syntax.takesWallet && !port && !path;
+  if (isAlias) take('tns_admin');
   return {
-    address: { ...address, descriptor: named ? host : undefined, isSid: separator === ':' || undefined },
+    address: { ...address, descriptor: isAlias ? host : undefined, isSid: separator === ':' || undefined },
     namesTls: mode !== undefined || trusting,
     user: take('user', 'username') ?? decoded(user),
     schema: take('currentschema', 'schema'),
     ignored: options.map(([name]) => name),
-  };
-}
-
-function described(descriptor: string): Address {
-  const setting = (name: string): string | undefined =>
-    new RegExp(`\\(\\s*${name}\\s*=\\s*([^\\s)]+)`, 'i').exec(descriptor)?.[1];
-  const tls = setting('protocol')?.toLowerCase() === 'tcps' ? 'verified' : 'off';
-  return {
-    dialect: 'oracle',
-    host: setting('host') ?? '',
-    port: Number(setting('port') ?? DEFAULTS.oracle.port),
-    tls,
-    descriptor,
   };
 }
 

@@ -38,7 +38,7 @@ function toJson(cell: Cell, { type, zoned }: Column, clock: Clock): Json {
   return zoned ? clock.zoned(cell) : cell;
 }
 
-/** Makes objects of a link's rows. */
+/** Makes objects of a connection's rows. */
 export function objectMaker(columns: readonly Column[], clock: Clock): (row: readonly Cell[]) => JsonObject {
   const twice = columns.find(({ name }, index) => columns.findIndex((other) => other.name === name) < index);
   if (twice)
@@ -47,7 +47,7 @@ export function objectMaker(columns: readonly Column[], clock: Clock): (row: rea
     Object.fromEntries(columns.map((column, index) => [column.name, toJson(row[index] ?? null, column, clock)]));
 }
 
-/** Gives the instants among a link's rows the project's offset, in place. */
+/** Gives the instants among a connection's rows the project's offset, in place. */
 export function putOnClock(columns: readonly Column[], rows: Cell[][], clock: Clock): Cell[][] {
   for (const [index, { zoned }] of columns.entries()) {
     for (const row of zoned ? rows : []) row[index] &&= clock.zoned(row[index]);

@@ -1,6 +1,8 @@
 // The machines of 0.2.0 do not tell a step which visit it is at, and its engine kept the notes of a call by itself.
 // A run keeps its machine, so for such a run the engine's own name for the visit takes the place of the `Effect`.
 
+import { dialectOf } from '#connections/database/dialects/table.ts';
+import { mayWrite } from '#connections/database/sql-text.ts';
 import type { StoredCall } from '#engine/options.ts';
 import { supports } from '#model/connection.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
@@ -8,7 +10,6 @@ import { own } from '#model/names.ts';
 import type { StepPayload } from '#model/payloads.ts';
 import { JOB_VARIABLE } from '#model/plan.ts';
 import type { FunctionKind } from '#model/resources.ts';
-import { mayWrite } from '#model/sql-effects.ts';
 import type { Platform } from '#platform/platform.ts';
 import { digest } from '#runs/idempotency.ts';
 import { writeEntry } from '#runs/journal/entry.ts';
@@ -43,13 +44,17 @@ export async function jobWithEffect(platform: Platform, request: JsonObject, cal
 
 function needsEffect({ manifest }: Platform, kind: FunctionKind, payload: JsonObject): boolean {
   const action = String(payload.action);
+  const spec = own(manifest.connections, String(payload.connection));
   switch (kind) {
-    case 'call-rest': {
-      const spec = own(manifest.connections, String(payload.connection));
+    case 'call-rest':
       return supports(spec, 'http') && own(spec.actions, action)?.writes === true;
-    }
     case 'database':
-      return action !== 'query' || (isObject(payload.with) && mayWrite(String(payload.with.sql ?? 'select')));
+      return (
+        action !== 'query' ||
+        (supports(spec, 'sql') &&
+          isObject(payload.with) &&
+          mayWrite(String(payload.with.sql ?? 'select'), dialectOf(spec)))
+      );
     case 'files':
       return ['write', 'move', 'copy', 'delete'].includes(action);
     case 'run-task':

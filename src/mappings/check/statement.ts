@@ -1,9 +1,10 @@
 import { checkSql } from '#connections/database/check-sql.ts';
+import { dialectOf } from '#connections/database/dialects/table.ts';
+import { maskSql, NAME_PARAMETER } from '#connections/database/sql-text.ts';
 import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
 import { supports } from '#model/connection.ts';
 import { matchName } from '#model/names.ts';
-import { maskSql, NAME_PARAMETER } from '#model/sql-text.ts';
 import type { Draft } from './draft.ts';
 
 /** Whether SQL is literal text but for its `{$$Name}`s, and each of its `:name`s is one of `given` or a parameter of the mapping. */
@@ -17,7 +18,7 @@ export function isSound(
   const spec = mapping.catalog.connections.get(connection)?.spec;
   if (!supports(spec, 'sql')) return false;
   const parameters = Object.keys(mapping.parameters);
-  const code = maskSql(sql, spec.address.dialect);
+  const code = maskSql(sql, dialectOf(spec));
   const refuse = (detail: string, { index, 0: { length } }: RegExpExecArray): false => {
     site.report('invalid-sql-parameter', { detail }, { start: index, end: index + length });
     return false;

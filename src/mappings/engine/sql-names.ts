@@ -1,10 +1,9 @@
 import type { Session, Table } from '#connections/database/session.ts';
+import { BEFORE_TABLE, maskSql, NAME_PARAMETER } from '#connections/database/sql-text.ts';
 import { quoteTable } from '#connections/database/tables.ts';
-import type { DialectName } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { type JsonObject, plainText } from '#model/json.ts';
 import { findNamed, matchName } from '#model/names.ts';
-import { BEFORE_TABLE, maskSql, NAME_PARAMETER } from '#model/sql-text.ts';
 
 const PART = String.raw`(?:[\p{L}\p{N}_$#]|\{\$\$\w+\})+`;
 /** `orders`, `sales.{$$Table}` or `orders_{$$Region}.id`. What is quoted has been masked. */
@@ -14,13 +13,8 @@ const DOTTED_NAME = new RegExp(`${PART}(?:\\.${PART})*`, 'gu');
  * Replaces each name that holds a `{$$Parameter}` with the table or column that it means. Only the catalogue's own
  * spelling reaches the SQL, quoted, so a value can never be a piece of it.
  */
-export async function resolveNames(
-  sql: string,
-  dialect: DialectName,
-  parameters: JsonObject,
-  session: Session,
-): Promise<string> {
-  const code = maskSql(sql, dialect);
+export async function resolveNames(sql: string, parameters: JsonObject, session: Session): Promise<string> {
+  const code = maskSql(sql, session.driver.dialect);
   if (!code.includes('{$$')) return sql;
   const names = [...code.matchAll(DOTTED_NAME)].map(({ 0: { length }, index }) => {
     const written = sql.slice(index, index + length);

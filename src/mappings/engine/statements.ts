@@ -1,12 +1,10 @@
+import { splitSql } from '#connections/database/sql-text.ts';
 import { convert, withOffset } from '#expressions/convert.ts';
 import type { Value } from '#expressions/value.ts';
 import { ZONED } from '#model/column-types.ts';
-import { supports } from '#model/connection.ts';
-import type { DialectName } from '#model/database.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Arguments } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import { splitSql } from '#model/sql-text.ts';
 import type { Work } from '../task/work.ts';
 import { evaluateArguments, parseArguments } from './arguments.ts';
 import { evaluate } from './formulas.ts';
@@ -20,10 +18,10 @@ export async function statementOf(
   written: string,
   args: Arguments = {},
 ): Promise<{ sql: string; params: JsonObject }> {
-  const dialect = dialectOf(work, connection);
-  const sql = await resolveNames(written, dialect, work.parameters, await work.connections.database(connection));
-  // PostgreSQL alone takes an offset for any column, and drops it where that has no zone.
-  const send = dialect === 'postgres' ? withOffset : withOffsetIfAmbiguous;
+  const session = await work.connections.database(connection);
+  const { dialect } = session.driver;
+  const sql = await resolveNames(written, work.parameters, session);
+  const send = dialect.sql.takesOffsets ? withOffset : withOffsetIfAmbiguous;
   const times = work.constants.parameters
     .map((name) => [name, work.constants.parameter(name)] as const)
     .filter(([, { type }]) => type.kind === 'datetime')
@@ -48,10 +46,4 @@ export async function runStatements(work: Work, connection: string, statements: 
     const { sql, params } = await statementOf(work, connection, written);
     await (await work.connections.transaction(connection)).execute(sql, params);
   }
-}
-
-function dialectOf({ platform }: Work, connection: string): DialectName {
-  const spec = platform.manifest.connections[connection];
-  if (!supports(spec, 'sql')) throw new Error(`The plan names "${connection}", which is no database.`);
-  return spec.address.dialect;
 }

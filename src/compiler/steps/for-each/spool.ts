@@ -10,7 +10,6 @@ import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import { STAGE } from '#model/resources.ts';
 import { holdsSecret, withSecrets } from '#model/secret-fields.ts';
-import { mayWrite } from '#model/sql-effects.ts';
 import { type Expression, literal, record } from '#xquery/check/expression.ts';
 import { connectionFaults, findConnection, functionFor } from '../../process/connections.ts';
 import type { Context } from '../../process/context.ts';
@@ -79,7 +78,7 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
   const row = declaredRow(loop, context);
   const sealRows = holdsSecret(row) && { sealRows: secretsIn(row) };
   const reading = context.part('read');
-  const effect = 'sql' in from && mayWrite(from.sql) && { effect: effectOf(reading) };
+  const effect = 'sql' in from && found?.actions.query?.isEffect?.({ sql: from.sql }) && { effect: effectOf(reading) };
   return invoke(reading, {
     id: functionFor('spool', uses, context),
     payload: {

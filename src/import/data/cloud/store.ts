@@ -1,13 +1,7 @@
+import { DIALECTS } from '#connections/database/dialects/table.ts';
 import type { Context } from '../../asset.ts';
 import { gapIf, type Note } from '../../dataflow/flow/notes.ts';
 import { placeholder } from '../../placeholders.ts';
-
-const DIALECTS: readonly (readonly [RegExp, string])[] = [
-  [/oracle/i, 'oracle'],
-  [/sql ?server|azure ?sql/i, 'mssql'],
-  [/mysql|maria/i, 'mysql'],
-  [/postgre/i, 'postgres'],
-];
 
 /** The kinds that name no product, or whose product the mapping does not say. */
 const ANY_DATABASE = /^(odbc|jdbc.*|)$/i;
@@ -23,7 +17,7 @@ export interface Store {
 
 /** Of a kind of connection, as Informatica calls it: the scheme of its URL here. */
 export function dialectOf(system: string): string | undefined {
-  return DIALECTS.find(([pattern]) => pattern.test(system))?.[1];
+  return Object.entries(DIALECTS).find(([, { product }]) => product.test(system))?.[0];
 }
 
 export function holdsFiles(system: string): boolean {

@@ -1,7 +1,6 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
 import type { Column, Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
-import { supports } from '#model/connection.ts';
 import type { DatabaseSource, Source } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
@@ -55,10 +54,9 @@ async function relationOf(
     const table = await session.describe(await evaluateSetting(work, query.table));
     return table && { from: quoteTable(session, table), columns: table.columns };
   }
-  const spec = work.platform.manifest.connections[connection];
-  const isSqlServer = supports(spec, 'sql') && spec.address.dialect === 'mssql';
+  const { withOnlyAtTop } = session.driver.dialect.sql;
   // `before` may make what the query reads.
-  if (before.length > 0 || STANDS_ALONE.test(query.sql) || (isSqlServer && /^\s*with\b/i.test(query.sql)))
+  if (before.length > 0 || STANDS_ALONE.test(query.sql) || (withOnlyAtTop && /^\s*with\b/i.test(query.sql)))
     return undefined;
   const from = `(${query.sql.replace(/;\s*$/, '')}\n) stepgate_rows`;
   const probe = await statementOf(work, connection, `SELECT * FROM ${from} WHERE 1 = 0`, query.params);

@@ -3,10 +3,10 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type pg from 'pg';
 import copyStreams from 'pg-copy-streams';
-import { csvBatches, csvOf } from '../csv.ts';
-import { BATCH_ROWS, doubleQuoted, type LoadPlan, type Recovery } from '../dialect.ts';
-import { matching } from '../matching.ts';
-import type { Cell, Column, Loaded } from '../session.ts';
+import { csvBatches, csvOf } from '../../csv.ts';
+import { BATCH_ROWS, doubleQuoted, type LoadPlan, type Recovery } from '../../driver.ts';
+import { matching } from '../../matching.ts';
+import type { Cell, Column, Loaded } from '../../session.ts';
 
 const STAGE = 'pg_temp.stepgate_load';
 

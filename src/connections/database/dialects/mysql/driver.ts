@@ -1,7 +1,8 @@
-import type { Diagnosis, Dialect } from '../dialect.ts';
-import { catalogue, quote } from './mysql-catalogue.ts';
-import { connect } from './mysql-link.ts';
-import { recovery } from './mysql-load.ts';
+import type { Diagnosis, Driver } from '../../driver.ts';
+import { catalogue, quote } from './catalogue.ts';
+import { connect } from './connection.ts';
+import { mysql } from './dialect.ts';
+import { recovery } from './load.ts';
 
 /** MySQL gives a user who does not exist a way to log in at random, which may be one that is turned off. */
 const NO_PLUGIN = 1524;
@@ -15,8 +16,8 @@ const CAUSES: readonly (readonly [Diagnosis['cause'], readonly number[]])[] = [
   ['lost', [1053, 1927, 4031]],
 ];
 
-export const mysql: Dialect = {
-  name: 'mysql',
+export const driver: Driver = {
+  dialect: mysql,
   catalogue,
   recovery,
   tryLock: (id) => `SELECT GET_LOCK('stepgate_${id}', 0)`,

@@ -1,30 +1,30 @@
 import type { Readable } from 'node:stream';
 import { type Connection, Request, TYPES } from 'tedious';
-import { Clock, isoText } from '../clock.ts';
-import { csvBatches } from '../csv.ts';
+import { Clock, isoText } from '../../clock.ts';
+import { csvBatches } from '../../csv.ts';
 import {
   allRows,
-  type Link,
+  type DriverConnection,
   type LoadPlan,
   type Login,
   type Parameter,
   type Routine,
   type Statement,
   type TransactionCommand,
-} from '../dialect.ts';
-import { matching, merge } from '../matching.ts';
-import { resultColumns } from '../routines.ts';
-import { RowQueue } from '../row-queue.ts';
-import type { Cell, Column, Loaded, Rows } from '../session.ts';
-import { asDigit } from '../values.ts';
-import { quote } from './mssql-catalogue.ts';
-import { refuseBareNames, withTimesFitted } from './mssql-session.ts';
-import { asText, cellOf, fromText, type Metadata, resultColumn } from './mssql-values.ts';
+} from '../../driver.ts';
+import { matching, merge } from '../../matching.ts';
+import { resultColumns } from '../../routines.ts';
+import { RowQueue } from '../../row-queue.ts';
+import type { Cell, Column, Loaded, Rows } from '../../session.ts';
+import { asDigit } from '../../values.ts';
+import { quote } from './catalogue.ts';
+import { refuseBareNames, withTimesFitted } from './user-sql.ts';
+import { asText, cellOf, fromText, type Metadata, resultColumn } from './values.ts';
 
 /** SQL Server takes 2,100 parameters and 1,000 rows of VALUES. */
-const [MOST_PARAMETERS, MOST_ROWS] = [2000, 1000];
+const [MAX_PARAMETERS, MAX_ROWS] = [2000, 1000];
 
-export class MssqlLink implements Link {
+export class MssqlConnection implements DriverConnection {
   alive = true;
   private readonly clock: Clock;
 
@@ -88,7 +88,7 @@ export class MssqlLink implements Link {
     // It lasts for the one batch.
     const allow = columns.some(({ name }) => name === counter) ? `SET IDENTITY_INSERT ${target} ON; ` : '';
     let [changed, applied] = [0, 0];
-    for await (const rows of csvBatches(csv, Math.min(MOST_ROWS, Math.floor(MOST_PARAMETERS / columns.length)))) {
+    for await (const rows of csvBatches(csv, Math.min(MAX_ROWS, Math.floor(MAX_PARAMETERS / columns.length)))) {
       const values: Cell[] = [];
       const tuples = rows
         .map((row) => `(${columns.map((column, index) => this.bind(values, row[index] ?? null, column)).join(', ')})`)

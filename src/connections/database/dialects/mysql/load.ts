@@ -1,13 +1,13 @@
 import type { Readable } from 'node:stream';
-import { csvBatches } from '../csv.ts';
-import { allRows, BATCH_ROWS, type Link, type LoadPlan, type Recovery } from '../dialect.ts';
-import { matching } from '../matching.ts';
-import type { Cell, Column, Loaded } from '../session.ts';
-import { quote } from './mysql-catalogue.ts';
-import type { SessionZone } from './mysql-zone.ts';
+import { csvBatches } from '../../csv.ts';
+import { allRows, BATCH_ROWS, type DriverConnection, type LoadPlan, type Recovery } from '../../driver.ts';
+import { matching } from '../../matching.ts';
+import type { Cell, Column, Loaded } from '../../session.ts';
+import { quote } from './catalogue.ts';
+import type { SessionZone } from './zone.ts';
 
 const STAGE = 'stepgate_load';
-const MOST_PARAMETERS = 60_000;
+const MAX_PARAMETERS = 60_000;
 
 /** By SQLSTATE: bad data, a constraint, a view's check option, and what a trigger signals. */
 const REFUSED_STATES = /^(22|23|44|45)/;
@@ -28,20 +28,20 @@ export const recovery: Recovery = {
   },
 };
 
-interface Loader extends Pick<Link, 'run' | 'read'> {
+interface Loader extends Pick<DriverConnection, 'run' | 'read'> {
   readonly zone: SessionZone;
   /** A cell as the server wants it for a column. */
   bound(cell: Cell, column: Column): Cell | Buffer;
 }
 
 /** Keyed modes go through a temporary table, since ON DUPLICATE KEY would match on any unique key. */
-export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise<Loaded> {
+export async function load(connection: Loader, plan: LoadPlan, csv: Readable): Promise<Loaded> {
   const { target, mode, keys } = plan;
-  const cause = await link.zone.needsRules(`UPDATE ${target}`);
+  const cause = await connection.zone.needsRules(`UPDATE ${target}`);
   // A trigger may need the project's zone, in which a TIMESTAMP cannot be given exactly. It can be copied from a table.
   const staged = mode !== 'insert' || (cause !== undefined && plan.columns.some(({ zoned }) => zoned));
   if (!staged) {
-    const changed = await insert(link, `INSERT INTO ${target}`, plan, csv, cause);
+    const changed = await insert(connection, `INSERT INTO ${target}`, plan, csv, cause);
     return { changed, applied: changed };
   }
   const { names, values, on, set } = matching(plan, quote, 't.');
@@ -51,15 +51,15 @@ export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise
   // A collation may take "a" and "A" for one key. REPLACE then leaves the last of them, as if each had had its turn.
   const kind = indexed.length === keys.length ? 'UNIQUE' : 'INDEX';
   const index = indexed.length > 0 ? `(${kind} (${indexed.map(({ name }) => quote(name))}))` : '';
-  await link.run({ text: `DROP TEMPORARY TABLE IF EXISTS ${STAGE}` });
+  await connection.run({ text: `DROP TEMPORARY TABLE IF EXISTS ${STAGE}` });
   // The outer join makes every column take NULL, as a row that is only matched may have.
   const shape = `SELECT ${values} FROM (SELECT 1) one LEFT JOIN ${target} s ON false LIMIT 0`;
-  await link.run({ text: `CREATE TEMPORARY TABLE ${STAGE} ${index} ${shape}` });
-  await insert(link, `REPLACE INTO ${STAGE}`, plan, csv);
+  await connection.run({ text: `CREATE TEMPORARY TABLE ${STAGE} ${index} ${shape}` });
+  await insert(connection, `REPLACE INTO ${STAGE}`, plan, csv);
   // A key that is a TIMESTAMP is compared exactly only at a fixed offset.
-  await (keys.some(({ zoned }) => zoned) ? link.zone.enter(cause) : link.zone.enterToWrite(cause, []));
+  await (keys.some(({ zoned }) => zoned) ? connection.zone.enter(cause) : connection.zone.enterToWrite(cause, []));
   if (mode === 'insert') {
-    const changed = await link.run({ text: `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s` });
+    const changed = await connection.run({ text: `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s` });
     return { changed, applied: changed };
   }
 
@@ -67,27 +67,35 @@ export async function load(link: Loader, plan: LoadPlan, csv: Readable): Promise
   let [found, matched, inserted] = [Infinity, 0, 0];
   if (mode === 'delete' || set) {
     if (!plan.unique)
-      found = Number((await allRows(link, { text: `SELECT count(*) FROM ${STAGE} s WHERE ${exists}` }))[0]?.[0]);
+      found = Number((await allRows(connection, { text: `SELECT count(*) FROM ${STAGE} s WHERE ${exists}` }))[0]?.[0]);
     const joined = `${target} t JOIN ${STAGE} s ON ${on}`;
-    matched = await link.run({ text: mode === 'delete' ? `DELETE t FROM ${joined}` : `UPDATE ${joined} SET ${set}` });
+    matched = await connection.run({
+      text: mode === 'delete' ? `DELETE t FROM ${joined}` : `UPDATE ${joined} SET ${set}`,
+    });
   }
   if (mode === 'upsert') {
     const text = `INSERT INTO ${target} (${names}) SELECT ${values} FROM ${STAGE} s WHERE NOT ${exists}`;
-    inserted = await link.run({ text });
+    inserted = await connection.run({ text });
   }
   return { changed: matched + inserted, applied: Math.min(found, matched) + inserted };
 }
 
-async function insert(link: Loader, into: string, plan: LoadPlan, csv: Readable, cause?: string): Promise<number> {
+async function insert(
+  connection: Loader,
+  into: string,
+  plan: LoadPlan,
+  csv: Readable,
+  cause?: string,
+): Promise<number> {
   const { columns } = plan;
   const tuple = `(${columns.map(({ type }) => (type === 'boolean' ? 'CAST(? AS UNSIGNED)' : '?'))})`;
   let done = 0;
-  for await (const rows of csvBatches(csv, Math.min(2 * BATCH_ROWS, Math.floor(MOST_PARAMETERS / columns.length)))) {
+  for await (const rows of csvBatches(csv, Math.min(2 * BATCH_ROWS, Math.floor(MAX_PARAMETERS / columns.length)))) {
     const instants = columns.flatMap(({ zoned }, index) => (zoned ? rows.map((row) => row[index]) : []));
-    await link.zone.enterToWrite(cause, instants);
+    await connection.zone.enterToWrite(cause, instants);
     const text = `${into} (${matching(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
-    const values = rows.flatMap((row) => columns.map((column, index) => link.bound(row[index] ?? null, column)));
-    await link.run({ text, values }).catch((error: Error) => {
+    const values = rows.flatMap((row) => columns.map((column, index) => connection.bound(row[index] ?? null, column)));
+    await connection.run({ text, values }).catch((error: Error) => {
       const row = / at row (\d+)$/.exec(error.message);
       throw row
         ? Object.assign(error, { row: done + Number(row[1]), message: error.message.slice(0, row.index) })

@@ -1,4 +1,4 @@
-import type { Catalogue, Kind } from '../dialect.ts';
+import type { Catalogue, Kind } from '../../driver.ts';
 
 export function quote(identifier: string): string {
   return `[${identifier.replaceAll(']', ']]')}]`;

@@ -1,8 +1,8 @@
 import { FaultError } from '#model/fault.ts';
-import { isoText } from '../clock.ts';
-import type { Cell, Column } from '../session.ts';
-import { floatText } from '../values.ts';
-import { catalogue } from './mssql-catalogue.ts';
+import { isoText } from '../../clock.ts';
+import type { Cell, Column } from '../../session.ts';
+import { floatText } from '../../values.ts';
+import { catalogue } from './catalogue.ts';
 
 /** What the driver tells of a column. */
 export interface Metadata {

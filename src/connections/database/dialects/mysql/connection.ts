@@ -1,32 +1,32 @@
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import driver, { type Connection, type FieldPacket, type Query, type ResultSetHeader } from 'mysql2';
-import { isoText } from '../clock.ts';
+import { isoText } from '../../clock.ts';
 import {
   allRows,
   CONNECT_MS,
-  type Link,
+  type DriverConnection,
   type LoadPlan,
   type Login,
   type Parameter,
   type Routine,
   type Statement,
   tlsOptions,
-} from '../dialect.ts';
-import { outputsOf, resultColumns } from '../routines.ts';
-import { RowQueue } from '../row-queue.ts';
-import type { Cell, Column, Loaded, Rows } from '../session.ts';
-import { asBytes, asDigit, floatText } from '../values.ts';
-import { resultColumn } from './mysql-catalogue.ts';
-import { load } from './mysql-load.ts';
-import { SessionZone } from './mysql-zone.ts';
+} from '../../driver.ts';
+import { outputsOf, resultColumns } from '../../routines.ts';
+import { RowQueue } from '../../row-queue.ts';
+import type { Cell, Column, Loaded, Rows } from '../../session.ts';
+import { asBytes, asDigit, floatText } from '../../values.ts';
+import { resultColumn } from './catalogue.ts';
+import { load } from './load.ts';
+import { SessionZone } from './zone.ts';
 
 const FLOAT = 4;
 /** What MySQL stores for "no date". */
 const ZERO_DATE = /^0000-00-00[ 0:.]*$/;
 
-export async function connect(login: Login): Promise<Link> {
-  return new MysqlLink(await dial(login), login);
+export async function connect(login: Login): Promise<DriverConnection> {
+  return new MysqlConnection(await dial(login), login);
 }
 
 async function dial(login: Login, encrypt = login.address.tls !== 'off'): Promise<Connection> {
@@ -52,7 +52,7 @@ async function dial(login: Login, encrypt = login.address.tls !== 'off'): Promis
   }
 }
 
-class MysqlLink implements Link {
+class MysqlConnection implements DriverConnection {
   alive = true;
   readonly zone: SessionZone;
   private reading: RowQueue | undefined;

@@ -1,9 +1,10 @@
 import type { DatabaseError } from 'pg';
 import type { Json } from '#model/json.ts';
-import { type Diagnosis, type Dialect, doubleQuoted } from '../dialect.ts';
-import { catalogue } from './postgres-catalogue.ts';
-import { connect } from './postgres-link.ts';
-import { emptying, recovery } from './postgres-load.ts';
+import { type Diagnosis, type Driver, doubleQuoted, type TransactionLog } from '../../driver.ts';
+import { catalogue } from './catalogue.ts';
+import { connect } from './connection.ts';
+import { postgres } from './dialect.ts';
+import { emptying, recovery } from './load.ts';
 
 /** By SQLSTATE. */
 const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
@@ -15,8 +16,18 @@ const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
   [/^(0800|57P0|ECONNRESET|EPIPE)/, 'lost'],
 ];
 
-export const postgres: Dialect = {
-  name: 'postgres',
+// A standby assigns no transaction ids.
+const transactionLog: TransactionLog = {
+  currentId: 'SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current()::text END',
+  assignedId: 'SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current_if_assigned()::text END',
+  flush: "SELECT pg_logical_emit_message(false, 'stepgate', '', true)::text",
+  status: 'SELECT txid_status(CAST(:id AS bigint))',
+};
+
+export const driver: Driver = {
+  dialect: postgres,
+  infersParameterTypes: true,
+  transactionLog,
   catalogue,
   recovery,
   emptying,

@@ -3,10 +3,10 @@ import { Readable } from 'node:stream';
 import { Connection, TYPES } from 'tedious';
 import { afterEach, expect, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '#test/support/database.ts';
-import { Clock } from '../clock.ts';
-import { Refusal } from '../savepoints.ts';
-import { selectFrom } from '../tables.ts';
-import { mssql } from './mssql.ts';
+import { Clock } from '../../clock.ts';
+import { Refusal } from '../../savepoints.ts';
+import { selectFrom } from '../../tables.ts';
+import { driver as mssql } from './driver.ts';
 
 afterEach(() => vi.restoreAllMocks());
 

@@ -1,20 +1,20 @@
 import type { Readable } from 'node:stream';
 import oracledb, { type BindParameter, type Connection } from 'oracledb';
-import { Clock } from '../clock.ts';
-import { csvBatches } from '../csv.ts';
+import { Clock } from '../../clock.ts';
+import { csvBatches } from '../../csv.ts';
 import {
   BATCH_ROWS,
+  type DriverConnection,
   doubleQuoted,
-  type Link,
   type LoadPlan,
   type Login,
   type Parameter,
   type Routine,
   type Statement,
-} from '../dialect.ts';
-import { matching, merge } from '../matching.ts';
-import { resultColumns } from '../routines.ts';
-import type { Cell, Column, Loaded, Rows } from '../session.ts';
+} from '../../driver.ts';
+import { matching, merge } from '../../matching.ts';
+import { resultColumns } from '../../routines.ts';
+import type { Cell, Column, Loaded, Rows } from '../../session.ts';
 import {
   bindsOf,
   bound,
@@ -24,12 +24,12 @@ import {
   isRewritten,
   resultColumn,
   selected,
-} from './oracle-values.ts';
+} from './values.ts';
 
 /** The longest text that PL/SQL holds. */
 const LONGEST = 32_767;
 
-export class OracleLink implements Link {
+export class OracleConnection implements DriverConnection {
   private autoCommit = true;
   private closed = false;
   private readonly clock: Clock;

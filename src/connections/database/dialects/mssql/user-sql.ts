@@ -1,9 +1,10 @@
 // A session of SQL Server has no time zone and no search path, so a user's SQL is fitted to the connection's own.
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
-import { maskSql } from '#model/sql-text.ts';
-import { type Clock, isIsoTime } from '../clock.ts';
-import { allRows, type Link, type Statement } from '../dialect.ts';
+import { type Clock, isIsoTime } from '../../clock.ts';
+import { allRows, type DriverConnection, type Statement } from '../../driver.ts';
+import { maskSql } from '../../sql-text.ts';
+import { mssql } from './dialect.ts';
 
 const NAME = String.raw`(?:\[([^\]]+)\]|"([^"]+)"|([\p{L}\p{N}_$#]+))`;
 const UNQUALIFIED = new RegExp(
@@ -13,17 +14,17 @@ const UNQUALIFIED = new RegExp(
 const COMPARED = new RegExp(String.raw`${NAME}\s*(?:[<>=!]+|\bbetween)\s*@p(\d+)\b`, 'giu');
 const UPPER_BOUND = new RegExp(String.raw`${NAME}\s+between\s+@p\d+\s+and\s+@p(\d+)\b`, 'giu');
 
-type Reader = Pick<Link, 'read'>;
+type Reader = Pick<DriverConnection, 'read'>;
 
 /** A bare name would be looked for in the user's default schema, where another table may have it. */
-export async function refuseBareNames(link: Reader, sql: string, schema: string): Promise<void> {
-  const code = maskSql(sql, 'mssql');
+export async function refuseBareNames(connection: Reader, sql: string, schema: string): Promise<void> {
+  const code = maskSql(sql, mssql);
   const bare = [...sql.matchAll(UNQUALIFIED)]
     .filter(({ index, 4: dot }) => !dot && code[index] === sql[index])
     .map(([, square, quoted, plain = '']) => square ?? quoted ?? plain);
   if (bare.length === 0) return;
   const text = 'SELECT name FROM sys.objects WHERE schema_id = schema_id(@p1) AND schema_id <> schema_id()';
-  const own = (await allRows(link, { text, values: [schema] })).map(([name]) => name ?? '');
+  const own = (await allRows(connection, { text, values: [schema] })).map(([name]) => name ?? '');
   const name = bare.find((each) => matchName(each, own));
   if (name === undefined) return;
   throw new FaultError(
@@ -33,10 +34,10 @@ export async function refuseBareNames(link: Reader, sql: string, schema: string)
 }
 
 /** Gives a time for a `datetimeoffset` the project's offset, where it would be taken for UTC, and takes that of others away. */
-export async function withTimesFitted(link: Reader, statement: Statement, clock: Clock): Promise<Statement> {
+export async function withTimesFitted(connection: Reader, statement: Statement, clock: Clock): Promise<Statement> {
   const { text, values = [] } = statement;
   if (!values.some((value) => typeof value === 'string' && isIsoTime(value))) return statement;
-  const columns = await allRows(link, {
+  const columns = await allRows(connection, {
     text: `SELECT c.name, type_name(c.system_type_id) FROM sys.objects o JOIN sys.columns c ON c.object_id = o.object_id
       WHERE o.type IN ('U', 'V') AND charindex(lower(o.name), lower(@p1)) > 0`,
     values: [text],

@@ -4,13 +4,13 @@ import type { Readable } from 'node:stream';
 import pg from 'pg';
 import Cursor from 'pg-cursor';
 import { FaultError } from '#model/fault.ts';
-import { isoText } from '../clock.ts';
+import { isoText } from '../../clock.ts';
 import {
   allRows,
   BATCH_ROWS,
   CONNECT_MS,
+  type DriverConnection,
   doubleQuoted,
-  type Link,
   type LoadPlan,
   type Login,
   type Parameter,
@@ -18,11 +18,11 @@ import {
   type Statement,
   type TransactionCommand,
   tlsOptions,
-} from '../dialect.ts';
-import { outputsOf } from '../routines.ts';
-import type { Cell, Loaded, Rows } from '../session.ts';
-import { resultColumn } from './postgres-catalogue.ts';
-import { cellFor, load } from './postgres-load.ts';
+} from '../../driver.ts';
+import { outputsOf } from '../../routines.ts';
+import type { Cell, Loaded, Rows } from '../../session.ts';
+import { resultColumn } from './catalogue.ts';
+import { cellFor, load } from './load.ts';
 
 const CANCEL_REQUEST = 80877102;
 const ENDED = 'Connection terminated unexpectedly';
@@ -46,7 +46,7 @@ const types = {
   getTypeParser: (oid: number) => PARSERS[resultColumn('', oid, -1).type] ?? String,
 } as pg.CustomTypesConfig;
 
-export async function connect(login: Login, encrypt = login.address.tls !== 'off'): Promise<Link> {
+export async function connect(login: Login, encrypt = login.address.tls !== 'off'): Promise<DriverConnection> {
   const { host, port, database, tls } = login.address;
   const client = new pg.Client({
     ...{ host, port, database, types, user: login.user, password: () => login.password },
@@ -55,18 +55,18 @@ export async function connect(login: Login, encrypt = login.address.tls !== 'off
     connectionTimeoutMillis: CONNECT_MS,
     keepAlive: true,
   });
-  const link = new PostgresLink(client, login);
+  const connection = new PostgresConnection(client, login);
   try {
     await client.connect();
-    return link;
+    return connection;
   } catch (error) {
-    await link.close();
+    await connection.close();
     if (encrypt && tls === 'preferred' && /does not support SSL/.test(String(error))) return connect(login, false);
     throw error;
   }
 }
 
-class PostgresLink implements Link {
+class PostgresConnection implements DriverConnection {
   alive = true;
   /** A pooler such as PgBouncer stands before the server, so each transaction may get another session. */
   private pooled: boolean | undefined;

@@ -10,7 +10,7 @@ import oracledb from 'oracledb';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '#test/support/database.ts';
 import { serverFolder } from '#test/support/database-server.ts';
-import { Refusal } from '../savepoints.ts';
+import { Refusal } from '../../savepoints.ts';
 
 afterEach(() => vi.restoreAllMocks());
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DIALECTS } from './dialects/table.ts';
 import { splitSql } from './sql-text.ts';
 
 test.each([
@@ -14,5 +15,7 @@ test.each([
   ['oracle', 'create trigger t before insert on a for each row begin :new.id := 1; end;', [[]]],
   ['mssql', 'declare @a int = :x; select [a]]:no], @a, :y', [['x', 'y']]],
 ])('%s: %s has the statements and parameters %j', (dialect, sql, expected) => {
-  expect(splitSql(sql, dialect).map(({ parameters }) => parameters.map(({ name }) => name))).toEqual(expected);
+  expect(splitSql(sql, DIALECTS[dialect]).map(({ parameters }) => parameters.map(({ name }) => name))).toEqual(
+    expected,
+  );
 });

@@ -1,10 +1,11 @@
 import { FaultError } from '#model/fault.ts';
-import { maskSql } from '#model/sql-text.ts';
 import { DAY_MS, offsetText } from '#model/time.ts';
-import { Clock, hasOffset, isIsoTime } from '../clock.ts';
-import { allRows, type Link, type Statement } from '../dialect.ts';
-import { toCell } from '../values.ts';
-import { TimestampFinder } from './mysql-timestamps.ts';
+import { Clock, hasOffset, isIsoTime } from '../../clock.ts';
+import { allRows, type DriverConnection, type Statement } from '../../driver.ts';
+import { maskSql } from '../../sql-text.ts';
+import { toCell } from '../../values.ts';
+import { mysql } from './dialect.ts';
+import { TimestampFinder } from './timestamps.ts';
 
 const HALF_YEAR_MS = 182.625 * DAY_MS;
 const HANDLES_ROWS =
@@ -31,11 +32,11 @@ export class SessionZone {
   private offset: number | undefined;
 
   constructor(
-    private readonly link: Pick<Link, 'run' | 'read'>,
+    private readonly connection: Pick<DriverConnection, 'run' | 'read'>,
     private readonly name: string,
   ) {
     this.clock = new Clock(name);
-    this.finder = new TimestampFinder(link);
+    this.finder = new TimestampFinder(connection);
     const offsets = new Set<number>();
     for (let at = Date.UTC(2000, 0, 15); at < Date.now() + 2 * HALF_YEAR_MS; at += HALF_YEAR_MS) {
       offsets.add(this.clock.offsetAt(at));
@@ -55,7 +56,7 @@ export class SessionZone {
   /** Takes the zone that a user's statement needs, and gives the statement with its times in that zone. */
   async fit(statement: Statement): Promise<Statement> {
     const { text, values = [] } = statement;
-    const code = maskSql(text, 'mysql');
+    const code = maskSql(text, mysql);
     this.overruled ||= /^\s*set\b.*\btime_zone\s*:?=/is.test(code);
     if (this.overruled) return statement;
     if (/^\s*(?:create|alter|drop|rename)\b/i.test(code)) this.finder.forget();
@@ -99,7 +100,7 @@ export class SessionZone {
       );
     }
     const offset = byName ? undefined : this.clock.offsetAt(Date.now());
-    if (offset !== this.offset || this.overruled) await this.link.run({ text: `SET ${this.setting(offset)}` });
+    if (offset !== this.offset || this.overruled) await this.connection.run({ text: `SET ${this.setting(offset)}` });
     [this.offset, this.overruled] = [offset, false];
   }
 
@@ -140,7 +141,7 @@ export class SessionZone {
     const moments = Array.from({ length: 26 }, (_, index) =>
       new Date(Date.now() + (index - 13) * 14 * DAY_MS).toISOString().slice(0, 19),
     );
-    const [row = []] = await allRows(this.link, {
+    const [row = []] = await allRows(this.connection, {
       text: `SELECT ${moments.map(() => "CONVERT_TZ(CAST(? AS DATETIME), '+00:00', ?)")}`,
       values: moments.flatMap((moment) => [moment, this.name]),
     });

@@ -1,8 +1,9 @@
 import { Connection, type ConnectionConfiguration } from 'tedious';
-import { CONNECT_MS, type Diagnosis, type Dialect, type Login } from '../dialect.ts';
-import { catalogue, quote } from './mssql-catalogue.ts';
-import { MssqlLink } from './mssql-link.ts';
-import { asText } from './mssql-values.ts';
+import { CONNECT_MS, type Diagnosis, type Driver, type Login } from '../../driver.ts';
+import { catalogue, quote } from './catalogue.ts';
+import { MssqlConnection } from './connection.ts';
+import { mssql } from './dialect.ts';
+import { asText } from './values.ts';
 
 /** By the server's error numbers. */
 const CAUSES: readonly (readonly [Diagnosis['cause'], readonly number[]])[] = [
@@ -15,8 +16,10 @@ const REFUSALS = [220, 241, 242, 245, 515, 547, 550, 1946, 2601, 2627, 2628, 811
 /** What a trigger raises. */
 const FIRST_USER_ERROR = 50_000;
 
-export const mssql: Dialect = {
-  name: 'mssql',
+export const driver: Driver = {
+  dialect: mssql,
+  sendsBatches: true,
+  lacksSearchPath: true,
   catalogue,
   emptying: (target) => `DELETE FROM ${target} WITH (TABLOCKX)`,
   recovery: {
@@ -34,9 +37,9 @@ export const mssql: Dialect = {
 
   async connect(login) {
     const connection = new Connection(configurationOf(login));
-    const link = new MssqlLink(connection, login);
+    const wrapped = new MssqlConnection(connection, login);
     await new Promise<void>((resolve, reject) => connection.connect((error) => (error ? reject(error) : resolve())));
-    return link;
+    return wrapped;
   },
 
   // The driver reads decimals as doubles.

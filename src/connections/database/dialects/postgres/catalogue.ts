@@ -1,5 +1,5 @@
-import type { Catalogue, Kind } from '../dialect.ts';
-import type { Column } from '../session.ts';
+import type { Catalogue, Kind } from '../../driver.ts';
+import type { Column } from '../../session.ts';
 
 /** By oid and by name. All else is text. */
 const TYPES: readonly (readonly [oid: number, name: string, Kind])[] = [

@@ -1,4 +1,4 @@
-import type { Catalogue } from '../dialect.ts';
+import type { Catalogue } from '../../driver.ts';
 
 const OWN = "sys_context('USERENV', 'CURRENT_SCHEMA')";
 

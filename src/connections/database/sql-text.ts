@@ -1,4 +1,4 @@
-import type { DialectName } from './database.ts';
+import type { Dialect } from './dialect.ts';
 
 /** A `:name`, by its offsets in the whole text. */
 export interface SqlParameter {
@@ -16,24 +16,6 @@ export interface SqlStatement {
   readonly parameters: readonly SqlParameter[];
 }
 
-const PLAIN = [/'[^']*'/, /"[^"]*"/];
-const ESCAPED = /'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'/;
-
-const QUOTED: Readonly<Record<DialectName, readonly RegExp[]>> = {
-  postgres: [new RegExp(`\\be${ESCAPED.source}`), ...PLAIN, /(?<![\w$])\$(?<tag>(?:[a-z_]\w*)?)\$.*?\$\k<tag>\$/],
-  mysql: [ESCAPED, /"[^"\\]*(?:\\.[^"\\]*)*"/, /`[^`]*`/],
-  oracle: [/\bn?q'(?:\[.*?\]|\(.*?\)|\{.*?\}|<.*?>|(?<mark>\S).*?\k<mark>)'/, ...PLAIN],
-  mssql: [...PLAIN, /\[[^\]]*(?:\]\][^\]]*)*\]/],
-};
-
-/** Semicolons belong to a statement that begins like this, so it takes the rest of the text. */
-const BLOCK: Readonly<Record<DialectName, RegExp>> = {
-  postgres: /^\s*create\b[^;]*\bbegin\s+atomic\b/i,
-  mysql: /^\s*(?:begin\s+not\s+atomic|create\b[^;(]*\b(?:procedure|function|trigger|event))\b/i,
-  oracle: /^\s*(?:<<|(?:begin|declare|create\b[^;(]*\b(?:procedure|function|package|trigger|type\s+body))\b)/i,
-  mssql: /^/,
-};
-
 /** In a mapping's SQL, a parameter that is a table's or a column's name, or a part of one. */
 export const NAME_PARAMETER = /\{\$\$(\w+)\}/g;
 /** The end of a text after which a table is named. */
@@ -45,15 +27,15 @@ const PARAMETER = /(?<![:\p{L}\p{N}_\])]):([\p{L}_][\p{L}\p{N}_]*)/gu;
 const TRIGGER = /^\s*create\b[^;(]*\btrigger\b/i;
 
 /** The statements of a text and their parameters. What is in a string, a quoted name or a comment counts for nothing. */
-export function splitSql(sql: string, dialect: DialectName): SqlStatement[] {
+export function splitSql(sql: string, dialect: Dialect): SqlStatement[] {
+  const { blockStart, blockEnd } = dialect.sql;
   const masked = maskSql(sql, dialect);
   const statements: SqlStatement[] = [];
   for (let start = 0; start < sql.length; ) {
     const semicolon = masked.indexOf(';', start);
-    const whole = semicolon < 0 || BLOCK[dialect].test(masked.slice(start, semicolon));
-    // SQL*Plus ends a block with a slash on a line of its own.
-    const slash = whole && dialect === 'oracle' ? masked.slice(start).search(/(?<=\n)\/[ \t\r]*(?:\n|$)/) : -1;
-    const end = whole ? (slash < 0 ? sql.length : start + slash) : semicolon;
+    const whole = semicolon < 0 || blockStart.test(masked.slice(start, semicolon));
+    const length = whole && blockEnd ? masked.slice(start).search(blockEnd) : -1;
+    const end = whole ? (length < 0 ? sql.length : start + length) : semicolon;
     const code = masked.slice(start, end);
     const parameters = [...(TRIGGER.test(code) ? [] : code.matchAll(PARAMETER))].map(
       ({ 0: written, 1: name = '', index }) => ({ name, start: start + index, end: start + index + written.length }),
@@ -65,10 +47,9 @@ export function splitSql(sql: string, dialect: DialectName): SqlStatement[] {
 }
 
 /** The text with spaces in place of comments, and underscores in place of what is quoted. */
-export function maskSql(sql: string, dialect: DialectName): string {
-  const line = dialect === 'mysql' ? String.raw`(?:--(?=\s|$)|#)` : '--';
-  const nests = dialect === 'postgres' || dialect === 'mssql';
-  const quoted = QUOTED[dialect].map(({ source }) => source).join('|');
+export function maskSql(sql: string, { sql: syntax }: Dialect): string {
+  const line = syntax.lineComment?.source ?? '--';
+  const quoted = syntax.quoted.map(({ source }) => source).join('|');
   const next = new RegExp(
     String.raw`(?<name>${NAME_PARAMETER.source})|(?<comment>${line}[^\r\n]*|/\*)|${quoted}`,
     'gis',
@@ -77,14 +58,14 @@ export function maskSql(sql: string, dialect: DialectName): string {
   for (let found = next.exec(sql); found; found = next.exec(sql)) {
     // Two of them would pass for PostgreSQL's dollar quotes.
     if (found.groups?.name) continue;
-    if (found[0] === '/*') next.lastIndex = commentEnd(sql, next.lastIndex, nests);
+    if (found[0] === '/*') next.lastIndex = commentEnd(sql, next.lastIndex, syntax.nestsComments);
     masked +=
       sql.slice(masked.length, found.index) + (found.groups?.comment ? ' ' : '_').repeat(next.lastIndex - found.index);
   }
   return masked + sql.slice(masked.length);
 }
 
-function commentEnd(sql: string, from: number, nests: boolean): number {
+function commentEnd(sql: string, from: number, nests = false): number {
   const marks = nests ? /\/\*|\*\//g : /\*\//g;
   marks.lastIndex = from;
   for (let depth = 1; depth > 0; ) {
@@ -93,4 +74,30 @@ function commentEnd(sql: string, from: number, nests: boolean): number {
     depth += mark[0] === '/*' ? 1 : -1;
   }
   return marks.lastIndex;
+}
+
+const QUERY = /^[\s(;]*(?:select|with|values|table|show|declare\s+@|set\s+nocount)/i;
+
+/** Whether SQL changes nothing, provided that it runs in a read-only transaction. */
+export function isReadOnly(sql: string, dialect: Dialect): boolean {
+  return splitSql(sql, dialect).every(({ code }) => QUERY.test(code) && !dialect.sql.sideEffects.test(code));
+}
+
+const WRITING_WORD = /\b(insert(?!\s*\()|(?<!\bfor\s+)update|delete|merge|into|nextval|next\s+value)\b/i;
+
+/** Keywords that a parenthesis follows, and the common functions that change nothing. */
+const HARMLESS = new Set(
+  `select from where and or not in exists on join using as over by values any all some when then else case having union
+  intersect except top filter group like between is lateral limit offset distinct count sum avg min max coalesce nullif
+  nvl isnull ifnull cast convert decimal numeric number char varchar varchar2 nvarchar lower upper trim ltrim rtrim length
+  len substr substring left right replace concat abs round floor ceil ceiling mod trunc extract now getdate dateadd datediff
+  date year month day date_trunc date_format to_char to_date to_number row_number rank dense_rank lag lead greatest least
+  decode string_agg array_agg group_concat listagg`.split(/\s+/),
+);
+
+/** False only for a query that clearly changes nothing in any transaction. An unknown function may do anything. */
+export function mayWrite(sql: string, dialect: Dialect): boolean {
+  const code = maskSql(sql, dialect);
+  if (!/^[\s(]*(select|with|values|table|show)\b/i.test(code) || WRITING_WORD.test(code)) return true;
+  return [...code.matchAll(/([\w$#.]+)\s*\(/g)].some(([, name = '']) => !HARMLESS.has(name.toLowerCase()));
 }

@@ -1,6 +1,6 @@
 import type { FieldPacket } from 'mysql2';
-import type { Catalogue, Kind } from '../dialect.ts';
-import type { Column } from '../session.ts';
+import type { Catalogue, Kind } from '../../driver.ts';
+import type { Column } from '../../session.ts';
 
 /** By the protocol's numbers and by name. All else is text. */
 const TYPES: readonly (readonly [ids: readonly number[], name: RegExp, Kind])[] = [

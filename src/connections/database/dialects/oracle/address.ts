@@ -4,7 +4,7 @@ import type { ConnectionAttributes } from 'oracledb';
 import type { Address } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { getNamed } from '#model/names.ts';
-import { CONNECT_MS, type Login } from '../dialect.ts';
+import { CONNECT_MS, type Login } from '../../driver.ts';
 
 /** The driver's settings for a login. A wallet stays in memory. */
 export function attributesOf({ address, user, password, ca, wallet, walletPassword }: Login): ConnectionAttributes {

@@ -1,7 +1,9 @@
 // Tells whether a statement's meaning depends on the rules of the session's time zone. It errs only towards yes.
-import { maskSql } from '#model/sql-text.ts';
-import { allRows, type Link } from '../dialect.ts';
-import type { Cell } from '../session.ts';
+
+import { allRows, type DriverConnection } from '../../driver.ts';
+import type { Cell } from '../../session.ts';
+import { maskSql } from '../../sql-text.ts';
+import { mysql } from './dialect.ts';
 
 export interface TimestampUse {
   /** The column, view, trigger or routine that needs the zone's rules, if any does. */
@@ -43,7 +45,7 @@ const INSERT = new RegExp(
 export class TimestampFinder {
   private readonly known = new Map<string, Cell[][]>();
 
-  constructor(private readonly link: Pick<Link, 'read'>) {}
+  constructor(private readonly connection: Pick<DriverConnection, 'read'>) {}
 
   forget(): void {
     this.known.clear();
@@ -65,7 +67,8 @@ export class TimestampFinder {
     const rows = await this.lookUp(COLUMNS, codes);
     const columns = rows.map(([table, name, type]) => ({ table: asWord(table), name: asWord(name), type: `${type}` }));
     const uses = codes.map((code) => useOf(code, columns));
-    const blind = hidden && (await allRows(this.link, { text: ANY_TIMESTAMP })).length > 0 ? hidden.name : undefined;
+    const blind =
+      hidden && (await allRows(this.connection, { text: ANY_TIMESTAMP })).length > 0 ? hidden.name : undefined;
     return {
       needsRules: uses.find(({ needsRules }) => needsRules)?.needsRules ?? blind,
       parameters: uses[0]?.parameters ?? new Map(),
@@ -84,7 +87,7 @@ export class TimestampFinder {
     };
     const text = query((schema, name) => `(${schema} = database() OR ${among(schema)}) AND ${among(name)}`);
     const key = `${text}${values[0]}`;
-    const rows = this.known.get(key) ?? (await allRows(this.link, { text, values }));
+    const rows = this.known.get(key) ?? (await allRows(this.connection, { text, values }));
     this.known.set(key, rows);
     return rows;
   }
@@ -121,7 +124,7 @@ function normalise(sql: string): string {
   let count = 0;
   return maskSql(
     sql.replace(/`([^`'"]+)`/g, (_, name: string) => asWord(name)),
-    'mysql',
+    mysql,
   )
     .toLowerCase()
     .replace(/[^\0-\x7f]/g, '_')

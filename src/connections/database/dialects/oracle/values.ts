@@ -1,9 +1,9 @@
 import oracledb, { type ExecuteOptions, type Metadata } from 'oracledb';
-import { type Clock, isoText } from '../clock.ts';
-import { doubleQuoted, type Statement } from '../dialect.ts';
-import type { Cell, Column } from '../session.ts';
-import { asBytes, asDigit } from '../values.ts';
-import { catalogue } from './oracle-catalogue.ts';
+import { type Clock, isoText } from '../../clock.ts';
+import { doubleQuoted, type Statement } from '../../driver.ts';
+import type { Cell, Column } from '../../session.ts';
+import { asBytes, asDigit } from '../../values.ts';
+import { catalogue } from './catalogue.ts';
 
 const SECONDS = 'YYYY-MM-DD"T"HH24:MI:SS';
 const [STAMP, ZONED] = [`${SECONDS}.FF`, `${SECONDS}.FFTZH:TZM`];

@@ -1,9 +1,10 @@
 import oracledb from 'oracledb';
-import { type Diagnosis, type Dialect, doubleQuoted } from '../dialect.ts';
-import { attributesOf } from './oracle-address.ts';
-import { catalogue } from './oracle-catalogue.ts';
-import { OracleLink } from './oracle-link.ts';
-import { instant } from './oracle-values.ts';
+import { type Diagnosis, type Driver, doubleQuoted } from '../../driver.ts';
+import { attributesOf } from './address.ts';
+import { catalogue } from './catalogue.ts';
+import { OracleConnection } from './connection.ts';
+import { oracle } from './dialect.ts';
+import { instant } from './values.ts';
 
 const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
   [/^ORA-0(0001|1400|1407|229[012])/, 'constraint'],
@@ -16,8 +17,8 @@ const CAUSES: readonly (readonly [RegExp, Diagnosis['cause']])[] = [
 const REFUSALS = /^ORA-(00001|0140[0127]|01426|01438|01722|018\d\d|0229[012]|12899|14400|28115|20\d\d\d)/;
 
 /** Through the driver's thin mode, which needs no Oracle client. */
-export const oracle: Dialect = {
-  name: 'oracle',
+export const driver: Driver = {
+  dialect: oracle,
   catalogue,
   emptying: (target) => `LOCK TABLE ${target} IN EXCLUSIVE MODE; DELETE FROM ${target}`,
   recovery: {
@@ -34,7 +35,7 @@ export const oracle: Dialect = {
       values: [schema, table],
     }),
   },
-  connect: async (login) => new OracleLink(await oracledb.getConnection(attributesOf(login)), login),
+  connect: async (login) => new OracleConnection(await oracledb.getConnection(attributesOf(login)), login),
   quote: doubleQuoted,
   placeholder: (position) => `:${position}`,
   instant,

@@ -1,0 +1,177 @@
+import type { Readable } from 'node:stream';
+import type { Address } from '#model/database.ts';
+import type { Json } from '#model/json.ts';
+import type { Dialect } from './dialect.ts';
+import type { Cell, Column, Load, Loaded, Rows } from './session.ts';
+
+/** A connection's settings, with its secrets read. */
+export interface Login {
+  readonly address: Address;
+  readonly user: string;
+  readonly password: string;
+  readonly schema?: string | undefined;
+  readonly ca?: string | undefined;
+  readonly wallet?: string | undefined;
+  readonly walletPassword?: string | undefined;
+  readonly embedded?: boolean | undefined;
+  /** The project's. */
+  readonly timezone: string;
+}
+
+export interface Statement {
+  readonly text: string;
+  readonly values?: readonly (Json | Buffer)[];
+  /** The user wrote it, or it reads their table, so its values have not been fitted to their columns. */
+  readonly isUsers?: boolean;
+}
+
+/** A load whose names are the table's own. `target` is quoted. */
+export interface LoadPlan {
+  readonly target: string;
+  readonly columns: readonly Column[];
+  readonly keys: readonly Column[];
+  readonly mode: Load['mode'];
+  /** `keys` find at most one row of the table. */
+  readonly unique: boolean;
+  readonly rows?: number | undefined;
+}
+
+/** How a transaction goes on after a row is refused. The first three stand before a savepoint's name. */
+export interface Recovery {
+  readonly savepoint: string;
+  readonly rollbackTo: string;
+  readonly release?: string;
+  /** A query that gives a row if a rollback leaves the table's changes in place. */
+  irreversible?(schema: string, table: string): Statement;
+  /** Whether a driver's error is about the values of a row, and not about the statement or the server. */
+  isRefusal(error: Error): boolean;
+  /** Rows of a `Constraint`: name, deferred, self-referring, table. Flags are 1 or 0. */
+  constraints?(schema: string, table: string): Statement;
+}
+
+export interface Parameter extends Column {
+  readonly direction: 'in' | 'out' | 'inout';
+  /** It may be left out. */
+  readonly optional: boolean;
+}
+
+/** A procedure or function. `target` is quoted. */
+export interface Routine {
+  readonly target: string;
+  readonly isFunction: boolean;
+  readonly parameters: readonly Parameter[];
+  readonly returns?: Column | undefined;
+}
+
+/** Where a database has no read-only transactions, that one is an ordinary one. */
+export type TransactionCommand = 'BEGIN' | 'BEGIN READ ONLY' | 'COMMIT' | 'ROLLBACK';
+
+/**
+ * One connection to a server. It fails with the driver's own errors. In its rows, a zoned datetime has its offset, or else
+ * is on the project's clock.
+ */
+export interface DriverConnection {
+  /** False once it is known to be broken. */
+  readonly alive: boolean;
+  /** Gives the session its settings, which also proves that the server is still there. */
+  prepare(): Promise<void>;
+  transact(command: TransactionCommand): Promise<void>;
+  /** Gives the number of rows changed. */
+  run(statement: Statement): Promise<number>;
+  read(statement: Statement): Promise<Rows>;
+  load(plan: LoadPlan, csv: Readable): Promise<Loaded>;
+  /** Gives the return value, and then each parameter that is not `in`. */
+  call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]>;
+  /** Asks the server to stop the statement that is running. */
+  cancel(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a driver's error means. `unsent`: the connection ended, and the statement is known not to have begun. */
+export interface Diagnosis {
+  readonly cause?: 'constraint' | 'busy' | 'login' | 'lost' | 'unsent' | 'readOnly' | undefined;
+  readonly message: string;
+  /** The database's own code. */
+  readonly code?: string | undefined;
+  /** The row of a load, counted from 1. */
+  readonly row?: number | undefined;
+}
+
+/** What a database's type says of a column. */
+export type Kind = Pick<Column, 'type'> & Partial<Column>;
+
+/**
+ * Queries of the database's catalogue. They find names in any letter case, the best schema's first, and a schema that
+ * is null is the connection's own. A column is described by: name, type, precision, scale, length.
+ */
+export interface Catalogue {
+  /** Rows of: name. */
+  tables(schema: string | null): Statement;
+  /** Rows of: schema, table, nullable, generated, place in the primary key, and the column. Flags are 1 or 0. */
+  columns(schema: string | null, table: string): Statement;
+  /**
+   * Rows of: overload, schema, package, routine, is a function, direction (`in`, `out`, `inout`, `return`, or null if
+   * it has no parameters), optional, and the column. `path` is what stands before the routine's name.
+   */
+  routines(schema: string | null, path: readonly string[], name: string): Statement;
+  kindOf(column: Omit<Column, 'type'>): Kind;
+}
+
+/** Queries by which a later session finds out whether a transaction was committed. */
+export interface TransactionLog {
+  /** The open transaction's id. */
+  readonly currentId: string;
+  /** The same, or NULL if it has changed nothing. */
+  readonly assignedId: string;
+  /** Writes the log to disk. */
+  readonly flush: string;
+  /** `committed`, `aborted` or `in progress` for the transaction `:id`, or NULL if it is forgotten. */
+  readonly status: string;
+}
+
+/** The run-time side of a dialect. Each dialect's `driver.ts` exports one as `driver`. */
+export interface Driver {
+  readonly dialect: Dialect;
+  /** The server infers one type for each placeholder, which may occur several times and may be an array. */
+  readonly infersParameterTypes?: boolean;
+  /** Several statements are sent as one, so even one needs a transaction to be atomic. */
+  readonly sendsBatches?: boolean;
+  /** No session setting makes the connection's `schema` the default. */
+  readonly lacksSearchPath?: boolean;
+  readonly transactionLog?: TransactionLog;
+  readonly catalogue: Catalogue;
+  readonly recovery: Recovery;
+  /** `Session.emptying`, where a plain DELETE does not wait for the rows that another transaction is adding. */
+  emptying?(target: string): string;
+  /** A query that tries to take a lock of this number, and gives 0 if another session has it. */
+  tryLock?(id: number): string;
+  connect(login: Login): Promise<DriverConnection>;
+  quote(identifier: string): string;
+  /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */
+  placeholder(position: number, value?: Json): string;
+  /** SQL for a parameter that is a time with its offset, where the server would not take that text for every column. */
+  instant?(time: string, place: (value: string) => string): string;
+  /** The type for a column of a new table. */
+  typeFor(column: Column, isKey: boolean): string;
+  /** How a table's column is selected, where the driver would not keep it exact. */
+  selected?(column: Column): string;
+  diagnose(error: Error): Diagnosis;
+}
+
+export const CONNECT_MS = 15_000;
+export const BATCH_ROWS = 500;
+
+/** Node's TLS options for a login. */
+export function tlsOptions({ address, ca }: Login): { rejectUnauthorized: boolean; ca?: string } {
+  return { rejectUnauthorized: address.tls === 'verified', ...(ca && { ca }) };
+}
+
+export function doubleQuoted(identifier: string): string {
+  return `"${identifier.replaceAll('"', '""')}"`;
+}
+
+export async function allRows(connection: Pick<DriverConnection, 'read'>, statement: Statement): Promise<Cell[][]> {
+  const rows: Cell[][] = [];
+  for await (const batch of (await connection.read(statement)).batches) rows.push(...batch);
+  return rows;
+}
