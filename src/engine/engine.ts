@@ -3,26 +3,25 @@ import type { Failure } from '#model/fault.ts';
 import { fitsIn, type Json } from '#model/json.ts';
 import { STATE_BYTES } from '#model/limits.ts';
 import { MAX_DATA_DEPTH, nestsTooDeep } from '#model/nesting.ts';
-import type { Execution, ExecutionId, HistoryStep } from '#platform/machines.ts';
+import type { Execution, ExecutionId, HistoryStep, Machines } from '#platform/machines.ts';
 import type { Platform } from '#platform/platform.ts';
 import { realClock } from './clock.ts';
 import { Cancellation } from './interpreter/cancellation.ts';
-import { interpret } from './interpreter/flow.ts';
-import { Journal } from './interpreter/journal.ts';
-import { Suspects } from './interpreter/suspects.ts';
-import type { Runtime } from './interpreter/thread.ts';
+import { CrashLoopGuard } from './interpreter/crash-loop-guard.ts';
+import { interpret, runFlow } from './interpreter/flow.ts';
+import { History } from './interpreter/history.ts';
+import type { EngineRuntime } from './interpreter/thread.ts';
 import { toHistoryStep } from './interpreter/visit.ts';
 import { Evaluator } from './jsonata/evaluator.ts';
 import { Templates } from './jsonata/templates.ts';
-import type { EngineOptions, Services } from './options.ts';
+import { type CheckedMachine, MachineCache } from './machine-cache.ts';
+import type { EngineOptions, EngineServices } from './options.ts';
 import { Pacer } from './pacer.ts';
 import { Pending } from './pending.ts';
-import { type Program, Programs } from './programs.ts';
 import { EngineRefusal } from './refusal.ts';
 import { StandardExecutions } from './standard.ts';
-import { toExecution } from './store/executions.ts';
+import { readRoundFailure, readVisits, toExecution } from './store/executions.ts';
 import { ExpressLog } from './store/express-log.ts';
-import { readRoundFailure, readVisits } from './store/reads.ts';
 import { Sql } from './store/sql.ts';
 
 const EXECUTION_NAME = /^[^\s\p{Cc}?*<>{}[\]"#%\\^|~`$&,;:/]{1,80}$/u;
@@ -36,8 +35,8 @@ const GRACE_MS = 2000;
 /** Step Functions on this machine. The methods that `Machines` has too mean what they mean there. */
 export class Engine {
   readonly #onError: (error: unknown) => void;
-  readonly #programs: Programs;
-  readonly #runtime: Runtime;
+  readonly #programs: MachineCache;
+  readonly #runtime: EngineRuntime;
   readonly #sql: Sql;
   readonly #standard: StandardExecutions;
   readonly #express: ExpressLog;
@@ -50,18 +49,20 @@ export class Engine {
   constructor(options: EngineOptions) {
     const { file, clock = realClock, keepExpress = 100_000, onVisit } = options;
     const call = <Result>(work: () => Promise<Result>): Promise<Result> => this.#calls.track(clock.hold(work));
-    const services: Services = {
+    const services: EngineServices = {
       invoke: (name, payload, stored) => call(() => options.invoke(name, payload, stored)),
       ready: options.ready,
+      hasEffect: options.hasEffect,
       runJob: (request, signal, stored) => call(() => options.runJob(request, signal, stored)),
       readObject: (bucket, key) => call(() => options.readObject(bucket, key)),
       writeObject: (bucket, key, content) => call(() => options.writeObject(bucket, key, content)),
     };
     const pacer = new Pacer(clock);
     this.#onError = (error) => options.onError(error);
-    this.#programs = new Programs(options);
+    this.#programs = new MachineCache(options);
     const templates = new Templates(new Evaluator(clock, pacer));
-    this.#runtime = { services, clock, pacer, templates, suspects: new Suspects(), onVisit };
+    const interpreter = { interpret, runFlow };
+    this.#runtime = { interpreter, services, clock, pacer, templates, crashLoopGuard: new CrashLoopGuard(), onVisit };
     this.#sql = new Sql(file);
     this.#express = new ExpressLog(this.#sql, keepExpress, this.#onError);
     this.#standard = new StandardExecutions(this.#sql, this.#runtime, this.#running, {
@@ -150,7 +151,7 @@ export class Engine {
   async #close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
     this.#standard.park();
-    this.#runtime.suspects.acquit();
+    this.#runtime.crashLoopGuard.markCleanExit();
     const grace = new AbortController();
     await Promise.race([this.#calls.settled(), delay(GRACE_MS, undefined, grace)]);
     grace.abort();
@@ -161,19 +162,19 @@ export class Engine {
     this.#sql.close();
   }
 
-  #programFor({ machine, name }: ExecutionId): Program {
+  #programFor({ machine, name }: ExecutionId): CheckedMachine {
     if (this.#lifetime.cancelled) throw new Error('The engine has been closed.');
     if (!EXECUTION_NAME.test(name)) throw new EngineRefusal('InvalidName', `"${name}" cannot name an execution.`);
     return this.#programs.get(machine);
   }
 
-  async #runExpress(id: ExecutionId, { definition: flow }: Program, input: Json): Promise<Execution> {
+  async #runExpress(id: ExecutionId, { definition: flow }: CheckedMachine, input: Json): Promise<Execution> {
     const runtime = this.#runtime;
     const startedAt = runtime.clock.now();
-    const journal = new Journal('EXPRESS');
-    const outcome = await interpret({ runtime, id, mode: 'EXPRESS', flow, input, startedAt, journal }, this.#lifetime);
+    const history = new History('EXPRESS');
+    const outcome = await interpret({ runtime, id, mode: 'EXPRESS', flow, input, startedAt, history }, this.#lifetime);
     const execution = Object.assign({ machine: id.machine, name: id.name, input, startedAt, redrives: 0 }, outcome);
-    this.#express.add({ execution, visits: journal.visits });
+    this.#express.add({ execution, visits: history.visits });
     return execution;
   }
 
@@ -194,4 +195,19 @@ function checked(value: Json): Json {
     'ValidationException',
     `The data is larger than the ${STATE_BYTES / 1024} KiB that a state can hold.`,
   );
+}
+
+export function localMachines(engine: Engine): Machines {
+  return {
+    start: (id, input) => engine.start(id, input),
+    startSync: (id, input) => engine.startSync(id, input),
+    redrive: (id) => engine.redrive(id),
+    stop: (id, failure) => engine.stop(id, failure),
+    sendTaskSuccess: (token, output) => engine.sendTaskSuccess(token, output),
+    sendTaskFailure: (token, failure) => engine.sendTaskFailure(token, failure),
+    describe: async (id) => engine.describe(id),
+    history: async (id) => engine.history(id),
+    roundFailure: async (id) => engine.roundFailure(id),
+    consoleUrl: () => undefined,
+  };
 }

@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '#model/json.ts';
 import type { HistoryStep, StatusChange } from '#platform/machines.ts';
 import type { Clock } from './clock.ts';
 
-export interface Machine {
+export interface MachineSource {
   readonly definition: MachineDefinition;
   readonly mode: Mode;
 }
@@ -21,22 +21,27 @@ export interface StoredCall {
 }
 
 /** What Task states and Distributed Maps reach. */
-export interface Services {
+export interface EngineServices {
   /** Calls a function by its name. What it throws fails the task as on Lambda: the error's name is `Error`. */
   invoke(functionName: string, payload: Json, call?: StoredCall): Promise<unknown>;
   /** A Standard execution waits for this before each call. The time does not count as the task's. */
   readonly ready?: (() => Promise<void>) | undefined;
+  /**
+   * Whether a Task with these arguments may change something outside the execution. The execution is then synced to disk
+   * first: after a power cut, it must reach that call with the same data.
+   */
+  readonly hasEffect?: ((request: Json) => boolean) | undefined;
   /** Runs a CodeBuild job, given `StartBuild`'s arguments, and throws if it fails. `signal` asks it to stop. */
   runJob(request: JsonObject, signal: AbortSignal, call?: StoredCall): Promise<void>;
   readObject(bucket: string, key: string): Promise<Readable>;
   writeObject(bucket: string, key: string, content: Readable): Promise<void>;
 }
 
-export interface EngineOptions extends Services {
+export interface EngineOptions extends EngineServices {
   /** The SQLite file that holds the executions, which other processes may have open too; or `:memory:`. */
   readonly file: string;
   /** Asked at every start. A definition is checked and parsed once for each object, so give the same object again. */
-  machine(name: string): Machine | undefined;
+  machine(name: string): MachineSource | undefined;
   /**
    * Told when a Standard execution has ended. It is told again, here or in the process that takes over, until a call
    * resolves. The rounds of a Distributed Map tell nothing.

@@ -1,23 +1,23 @@
 import type { MachineDefinition } from '#model/asl.ts';
 import type { Failure } from '#model/fault.ts';
+import { HISTORY_EVENTS, RESUME_DAYS } from '#model/limits.ts';
 import { DAY_MS } from '#model/time.ts';
 import type { ExecutionId } from '#platform/machines.ts';
-import { Courier } from './courier.ts';
-import { interpret } from './interpreter/flow.ts';
-import { Journal } from './interpreter/journal.ts';
-import type { Answer } from './interpreter/storage.ts';
-import type { Runtime } from './interpreter/thread.ts';
+import { EventDispatcher } from './event-dispatcher.ts';
+import { interpret, LONGEST_SECONDS } from './interpreter/flow.ts';
+import { History } from './interpreter/history.ts';
+import type { TokenAnswer } from './interpreter/storage.ts';
+import type { EngineRuntime } from './interpreter/thread.ts';
+import type { StateVisit } from './interpreter/visit.ts';
+import type { CheckedMachine } from './machine-cache.ts';
 import type { EngineOptions, StatusEvent } from './options.ts';
 import type { Pending } from './pending.ts';
-import type { Program } from './programs.ts';
-import { checkRedrivable } from './redrive.ts';
 import { EngineRefusal } from './refusal.ts';
 import { Committer } from './store/committer.ts';
-import { Executions, type Row } from './store/executions.ts';
-import { Lease } from './store/lease.ts';
+import { EngineLock } from './store/engine-lock.ts';
+import { type ExecutionRow, Executions, readAnswer, readVisits } from './store/executions.ts';
 import { Outbox } from './store/outbox.ts';
-import { Owner } from './store/owner.ts';
-import { readAnswer, readVisits } from './store/reads.ts';
+import { OwnedExecution } from './store/owned-execution.ts';
 import type { Sql } from './store/sql.ts';
 
 const KEEP_MS = 90 * DAY_MS;
@@ -29,19 +29,19 @@ const KEEP_MS = 90 * DAY_MS;
 export class StandardExecutions {
   readonly table: Executions;
   readonly #sql: Sql;
-  readonly #runtime: Runtime;
+  readonly #runtime: EngineRuntime;
   readonly #onError: (error: unknown) => void;
   readonly #pending: Pending;
-  readonly owner: Owner;
+  readonly owner: EngineLock;
   readonly #outbox: Outbox;
   readonly #committer: Committer;
-  readonly #leases = new Map<number, Lease>();
-  readonly #courier: Courier;
+  readonly #owned = new Map<number, OwnedExecution>();
+  readonly #dispatcher: EventDispatcher;
   #closing = false;
 
   constructor(
     sql: Sql,
-    runtime: Runtime,
+    runtime: EngineRuntime,
     pending: Pending,
     host: Pick<EngineOptions, 'file' | 'onStatusChange' | 'onError'>,
   ) {
@@ -50,14 +50,14 @@ export class StandardExecutions {
     this.#pending = pending;
     this.#onError = host.onError;
     this.table = new Executions(sql);
-    this.owner = new Owner(host.file);
+    this.owner = new EngineLock(host.file);
     this.#outbox = new Outbox(sql);
     this.#committer = new Committer(sql, runtime.clock, () => this.#readNotices(), host.onError);
-    this.#courier = new Courier(host, (event) => this.#committer.takeAlong(this.#outbox.delivered(event)));
+    this.#dispatcher = new EventDispatcher(host, (event) => this.#committer.takeAlong(this.#outbox.delivered(event)));
   }
 
-  async start(id: ExecutionId, program: Program, input: string): Promise<boolean> {
-    const { row, earlier } = await this.#committer.request(() => {
+  async start(id: ExecutionId, program: CheckedMachine, input: string): Promise<boolean> {
+    const { row, earlier } = await this.#committer.requestSynced(() => {
       const row = this.table.insert(id, program, input, this.owner.claim(), this.#runtime.clock.now());
       return { row, earlier: row ? undefined : this.table.find(id) };
     });
@@ -66,7 +66,7 @@ export class StandardExecutions {
   }
 
   async redrive(id: ExecutionId): Promise<void> {
-    const { row, definition } = await this.#committer.request(() => {
+    const { row, definition } = await this.#committer.requestSynced(() => {
       const now = this.#runtime.clock.now();
       const ended = this.#existing(id);
       checkRedrivable(ended, readVisits(this.#sql, ended.key, ''), now);
@@ -77,7 +77,7 @@ export class StandardExecutions {
   }
 
   async stop(id: ExecutionId, failure: Failure): Promise<void> {
-    const stopped = await this.#committer.request(() => {
+    const stopped = await this.#committer.requestSynced(() => {
       const row = this.#existing(id);
       if (row.owner === null) return undefined;
       if (row.owner !== this.owner.id) this.table.notify(row.owner, { execution: row.key, token: null });
@@ -85,22 +85,22 @@ export class StandardExecutions {
       return { key: row.key, event: this.#outbox.add(ended, this.owner.claim()) };
     });
     if (!stopped) return;
-    this.#leases.get(stopped.key)?.lose();
-    this.#background(this.#courier.deliver(stopped.event));
+    this.#owned.get(stopped.key)?.lose();
+    this.#background(this.#dispatcher.deliver(stopped.event));
   }
 
-  async answer(token: string, answer: Answer): Promise<boolean> {
-    const waiting = await this.#committer.request(() => {
+  async answer(token: string, answer: TokenAnswer): Promise<boolean> {
+    const waiting = await this.#committer.requestSynced(() => {
       const row = this.table.answer(token, answer, this.#runtime.clock.now());
       if (row?.owner && row.owner !== this.owner.id) this.table.notify(row.owner, { execution: row.key, token });
       return row;
     });
-    if (waiting) this.#leases.get(waiting.key)?.hear(token, answer);
+    if (waiting) this.#owned.get(waiting.key)?.hear(token, answer);
     return waiting !== undefined;
   }
 
   async poll(): Promise<void> {
-    const isNoticed = this.#leases.size > 0 && this.table.hasNotices(this.owner.id);
+    const isNoticed = this.#owned.size > 0 && this.table.hasNotices(this.owner.id);
     if (isNoticed || this.#committer.hasWrites) await this.#committer.request(() => undefined);
   }
 
@@ -114,7 +114,7 @@ export class StandardExecutions {
           definitions.set(hash, this.table.definition(hash));
         return { rows, events: this.#outbox.takeOver(dead, owner) };
       });
-      for (const event of events) this.#background(this.#courier.deliver(event));
+      for (const event of events) this.#background(this.#dispatcher.deliver(event));
       for (const row of rows) this.#drive(row, definitions.get(row.definition) as MachineDefinition, true);
     }
   }
@@ -134,31 +134,31 @@ export class StandardExecutions {
 
   park(): void {
     this.#closing = true;
-    this.#courier.close();
-    for (const lease of this.#leases.values()) lease.park();
+    this.#dispatcher.close();
+    for (const execution of this.#owned.values()) execution.park();
   }
 
   close(): void {
     this.#committer.close();
-    for (const lease of this.#leases.values()) lease.lose();
+    for (const execution of this.#owned.values()) execution.lose();
     this.owner.resign();
   }
 
-  #existing(id: ExecutionId): Row {
+  #existing(id: ExecutionId): ExecutionRow {
     const row = this.table.find(id);
     if (row) return row;
     throw new EngineRefusal('ExecutionDoesNotExist', `"${id.machine}" has no Standard execution "${id.name}".`);
   }
 
-  #drive(row: Row, flow: MachineDefinition, resumed: boolean): void {
+  #drive(row: ExecutionRow, flow: MachineDefinition, resumed: boolean): void {
     // The next engine takes it over.
     if (this.#closing) return;
-    const storage = new Lease(row.key, this.#sql, this.#committer);
-    this.#leases.set(row.key, storage);
+    const storage = new OwnedExecution(row.key, this.#sql, this.#committer);
+    this.#owned.set(row.key, storage);
     this.#background(this.#run(row, flow, storage, resumed));
   }
 
-  async #run(row: Row, flow: MachineDefinition, storage: Lease, resumed: boolean): Promise<void> {
+  async #run(row: ExecutionRow, flow: MachineDefinition, storage: OwnedExecution, resumed: boolean): Promise<void> {
     const { machine, name, startedAt, redrives } = row;
     const visits = resumed ? storage.visits('') : [];
     const outcome = await interpret(
@@ -170,30 +170,48 @@ export class StandardExecutions {
         input: JSON.parse(row.input),
         startedAt,
         redrivenAt: row.redrivenAt ?? undefined,
-        journal: new Journal('STANDARD', { storage, round: '', redrives, visits }),
+        history: new History('STANDARD', { storage, round: '', redrives, visits }),
         storage,
       },
       storage.cancellation,
     );
     let event: StatusEvent | undefined;
+    // Otherwise a power cut could revive an execution whose end has been reported.
+    storage.syncNextCommit();
     storage.defer(() => {
       event = this.#outbox.add(this.table.end(row, outcome), this.owner.id);
     });
     await storage.committed();
-    if (this.#leases.get(row.key) === storage) this.#leases.delete(row.key);
-    if (event && !storage.cancellation.cancelled) await this.#courier.deliver(event);
+    if (this.#owned.get(row.key) === storage) this.#owned.delete(row.key);
+    if (event && !storage.cancellation.cancelled) await this.#dispatcher.deliver(event);
   }
 
   #readNotices(): void {
     for (const { execution, token } of this.table.takeNotices(this.owner.id)) {
-      const lease = this.#leases.get(execution);
+      const owned = this.#owned.get(execution);
       const answer = token && readAnswer(this.#sql, token);
-      if (token === null) lease?.lose();
-      else if (answer) lease?.hear(token, answer);
+      if (token === null) owned?.lose();
+      else if (answer) owned?.hear(token, answer);
     }
   }
 
   #background(work: Promise<void>): void {
     this.#pending.track(work).catch(this.#onError);
   }
+}
+
+/** Refuses a redrive where AWS does, with its reasons. */
+function checkRedrivable(
+  { status, startedAt, endedAt }: ExecutionRow,
+  visits: readonly StateVisit[],
+  now: number,
+): void {
+  const refuse = (reason: string): never => {
+    throw new EngineRefusal('ExecutionNotRedrivable', reason);
+  };
+  if (status === 'RUNNING' || status === 'SUCCEEDED') refuse(`Execution is ${status} and cannot be redriven.`);
+  if (now - (endedAt ?? now) > RESUME_DAYS * DAY_MS) refuse('Execution redrivable period exceeded.');
+  if (now - startedAt >= LONGEST_SECONDS.STANDARD * 1000) refuse('Execution has exceeded the max execution time.');
+  // Beside the event that ended it, there must be room for the redrive's own and for one more.
+  if (visits.some(({ events }) => events + 3 > HISTORY_EVENTS)) refuse('Execution history event limit exceeded.');
 }

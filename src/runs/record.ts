@@ -25,11 +25,17 @@ export async function readRun(table: Table, runId: string): Promise<Run | undefi
   return item?.value;
 }
 
-/** False if the record is no longer at `ifVersion`. */
+/**
+ * Returns false if the record is no longer at `ifVersion`. A Standard run's success needs no sync, because its
+ * execution is synced and `settleRun` can record the success again.
+ */
 export function writeRun(
   table: Table,
   run: Run,
-  { ifVersion, unsynced = true }: Pick<PutOptions, 'ifVersion' | 'unsynced'> = {},
+  {
+    ifVersion,
+    unsynced = run.mode === 'EXPRESS' || run.status === 'SUCCESS',
+  }: Pick<PutOptions, 'ifVersion' | 'unsynced'> = {},
 ): Promise<boolean> {
   const { runId, name, status } = run;
   const expiresAt = status === 'RUNNING' ? undefined : recordExpiry();

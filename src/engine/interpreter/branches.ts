@@ -2,14 +2,14 @@ import type { Flow, MapState, Parallel } from '#model/asl.ts';
 import type { Json } from '#model/json.ts';
 import { INLINE_CONCURRENCY } from '#model/limits.ts';
 import type { Cancellation } from './cancellation.ts';
-import { runFlow } from './flow.ts';
 import { listedItems, selectItem } from './items.ts';
 import { forEachLimited } from './pool.ts';
-import type { Step } from './step.ts';
+import type { StateRun } from './state-run.ts';
 import type { Thread } from './thread.ts';
-import { Variables } from './variables.ts';
+import { ScopedVariables } from './variables.ts';
 
-export async function runParallel(state: Parallel, step: Step): Promise<Json> {
+export async function runParallel(state: Parallel, step: StateRun): Promise<Json> {
+  const { runFlow } = step.execution.runtime.interpreter;
   const input = await begin(step, async () => {
     const given = await step.value(state, 'Arguments');
     if (given === undefined) return step.visit.input;
@@ -19,26 +19,27 @@ export async function runParallel(state: Parallel, step: Step): Promise<Json> {
   return collect(state.Branches, Infinity, step, (branch: Flow, thread) => runFlow(branch, input, thread));
 }
 
-export async function runInlineMap(state: MapState, step: Step): Promise<Json> {
-  const { journal } = step.execution;
+export async function runInlineMap(state: MapState, step: StateRun): Promise<Json> {
+  const { history, runtime } = step.execution;
+  const { runFlow } = runtime.interpreter;
   const items = (await begin(step, () => listedItems(state, step))) as Json[];
   const limit = Math.min((await step.whole(state, 'MaxConcurrency', 0)) || Infinity, INLINE_CONCURRENCY);
   return collect(items, limit, step, async (item, thread, index) => {
-    const [first] = journal.earlier(thread.key);
+    const [first] = history.earlier(thread.key);
     if (first) return runFlow(state.ItemProcessor, first.input, thread);
     const input = await selectItem(state, step, item, index);
     // MapIterationStarted, and its end.
-    journal.count(2);
+    history.count(2);
     return runFlow(state.ItemProcessor, input, thread);
   });
 }
 
 /** What the attempt works on, evaluated once. */
-async function begin(step: Step, evaluate: () => Promise<Json>): Promise<Json> {
+async function begin(step: StateRun, evaluate: () => Promise<Json>): Promise<Json> {
   if (!step.visit.attempt) {
     step.visit.attempt = { request: await evaluate() };
     // The state's Started event, and its Succeeded or Failed.
-    step.execution.journal.count(2);
+    step.execution.history.count(2);
     step.save();
   }
   return step.visit.attempt.request ?? null;
@@ -47,7 +48,7 @@ async function begin(step: Step, evaluate: () => Promise<Json>): Promise<Json> {
 async function collect<Item>(
   items: readonly Item[],
   limit: number,
-  step: Step,
+  step: StateRun,
   run: (item: Item, thread: Thread, index: number) => Promise<Json>,
 ): Promise<Json[]> {
   const outputs: Json[] = items.map(() => null);
@@ -58,7 +59,7 @@ async function collect<Item>(
   return outputs;
 }
 
-function innerThread({ execution, visit, thread }: Step, index: number, cancellation: Cancellation): Thread {
+function innerThread({ execution, visit, thread }: StateRun, index: number, cancellation: Cancellation): Thread {
   const key = `${visit.seq}.${visit.generation}.${index}`;
-  return { execution, key, variables: new Variables(thread.variables), cancellation };
+  return { execution, key, variables: new ScopedVariables(thread.variables), cancellation };
 }

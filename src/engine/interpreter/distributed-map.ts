@@ -8,17 +8,17 @@ import { listedItems, readItems } from './items.ts';
 import { gatherResults, writeResults } from './map-results.ts';
 import { MapRun } from './map-run.ts';
 import { forEachLimited } from './pool.ts';
-import type { Step } from './step.ts';
+import type { StateRun } from './state-run.ts';
 import type { Round } from './storage.ts';
-import type { Attempt } from './visit.ts';
+import type { StateAttempt } from './visit.ts';
 
 /** AWS runs up to 10,000 rounds at once, but by default no more than this many functions. */
-const MOST_ROUNDS = 1000;
+const MAX_CONCURRENT_ITERATIONS = 1000;
 
 type Items = () => Iterable<Json> | AsyncIterable<Json>;
 
 /** One attempt at a Distributed Map. Items are streamed in and results are kept on disk, so memory stays flat. */
-export async function runDistributedMap(state: MapState, step: Step): Promise<Json> {
+export async function runDistributedMap(state: MapState, step: StateRun): Promise<Json> {
   const resumed = step.visit.attempt !== undefined;
   const attempt = step.visit.attempt ?? (await begin(state, step));
   const { request = null, mapRun = '' } = attempt;
@@ -38,18 +38,18 @@ export async function runDistributedMap(state: MapState, step: Step): Promise<Js
   return attempt.result;
 }
 
-async function begin(state: MapState, step: Step): Promise<Attempt> {
+async function begin(state: MapState, step: StateRun): Promise<StateAttempt> {
   const request = state.ItemReader ? await step.value(state.ItemReader, 'Arguments') : await listedItems(state, step);
   // MapStateStarted and MapRunStarted, and the end of each.
-  step.execution.journal.count(4);
+  step.execution.history.count(4);
   step.visit.attempt = { request: request ?? null, mapRun: randomUUID() };
   step.save();
   return step.visit.attempt;
 }
 
 /** Gives the round, if any, that failed when no more failures were tolerated. */
-async function runRounds(state: MapState, step: Step, run: MapRun, items: Items): Promise<Round | undefined> {
-  const limit = Math.min((await step.whole(state, 'MaxConcurrency', 0)) || Infinity, MOST_ROUNDS);
+async function runRounds(state: MapState, step: StateRun, run: MapRun, items: Items): Promise<Round | undefined> {
+  const limit = Math.min((await step.whole(state, 'MaxConcurrency', 0)) || Infinity, MAX_CONCURRENT_ITERATIONS);
   let tolerated = await toleratedFailures(state, step, items);
   let fatal: Round | undefined;
   async function* untilFatal(): AsyncGenerator<Json> {
@@ -73,7 +73,7 @@ async function runRounds(state: MapState, step: Step, run: MapRun, items: Items)
   return fatal;
 }
 
-async function toleratedFailures(state: MapState, step: Step, items: Items): Promise<number> {
+async function toleratedFailures(state: MapState, step: StateRun, items: Items): Promise<number> {
   const count = await step.whole(state, 'ToleratedFailureCount', 0);
   const percentage = await step.typed(state, 'ToleratedFailurePercentage', 'number');
   if (percentage === undefined) return count ?? 0;

@@ -16,7 +16,7 @@ export class StateFailure {
 export const TOO_LARGE = 'States.DataLimitExceeded';
 
 /** Whether a Retry or Catch with these `ErrorEquals` takes the failure. */
-export function matches(errorEquals: readonly string[], { error = '' }: Failure): boolean {
+export function matchesError(errorEquals: readonly string[], { error = '' }: Failure): boolean {
   if (error === 'States.Runtime') return false;
   if (errorEquals.includes(error)) return true;
   if (error === TOO_LARGE) return false;

@@ -3,17 +3,17 @@ import { messageOf } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
 import { CANCELLED, type Cancellation } from './cancellation.ts';
 import { StateFailure } from './failure.ts';
+import { StateRun } from './state-run.ts';
 import { runState } from './states.ts';
-import { Step } from './step.ts';
-import type { Outcome } from './storage.ts';
+import type { ExecutionOutcome } from './storage.ts';
 import type { Interpretation, Thread } from './thread.ts';
-import { Variables } from './variables.ts';
-import { type Exit, reopen, type Visit } from './visit.ts';
+import { ScopedVariables } from './variables.ts';
+import { type Exit, reopen, type StateVisit } from './visit.ts';
 
 export const LONGEST_SECONDS = { EXPRESS: 5 * 60, STANDARD: 365 * 24 * 60 * 60 } as const;
 
-/** Runs an execution from where its journal ends. Cancelled from outside, it ends as `ABORTED`. */
-export function interpret(execution: Interpretation, outside: Cancellation): Promise<Outcome> {
+/** Runs an execution from where its history ends. Cancelled from outside, it ends as `ABORTED`. */
+export function interpret(execution: Interpretation, outside: Cancellation): Promise<ExecutionOutcome> {
   const { runtime, flow, mode, input, startedAt, redrivenAt = startedAt } = execution;
   const { clock } = runtime;
   const deadline = Math.min(
@@ -24,7 +24,7 @@ export function interpret(execution: Interpretation, outside: Cancellation): Pro
     const unset = clock.alarm(deadline, () => cancellation.cancel());
     if (clock.now() >= deadline) cancellation.cancel();
     try {
-      const output = await runFlow(flow, input, { execution, key: '', variables: new Variables(), cancellation });
+      const output = await runFlow(flow, input, { execution, key: '', variables: new ScopedVariables(), cancellation });
       return { status: 'SUCCEEDED', output, endedAt: clock.now() };
     } catch (error) {
       const endedAt = clock.now();
@@ -37,24 +37,24 @@ export function interpret(execution: Interpretation, outside: Cancellation): Pro
   });
 }
 
-/** Runs a flow to its end. What its thread did before a crash or a redrive is taken from the journal, not done again. */
+/** Runs a flow to its end. What its thread did before a crash or a redrive is taken from the history, not done again. */
 export async function runFlow(flow: Flow, input: Json, thread: Thread): Promise<Json> {
-  const { journal, runtime } = thread.execution;
+  const { history, runtime } = thread.execution;
   let at: Exit = { output: input, next: flow.StartAt };
-  let unfinished: Visit | undefined;
+  let unfinished: StateVisit | undefined;
   try {
-    for (const visit of journal.earlier(thread.key)) {
+    for (const visit of history.earlier(thread.key)) {
       if (visit.exit?.assigned) thread.variables.assign(visit.exit.assigned);
       if (visit.exit) at = visit.exit;
-      else unfinished = resume(visit, journal.redrives);
+      else unfinished = resume(visit, history.redrives);
     }
     while (at.next !== undefined) {
       await runtime.pacer.pause();
       thread.cancellation.check();
       const state = flow.States[at.next] as State;
-      const visit = unfinished ?? journal.enter(thread.key, at.next, state.Type, at.output, runtime.clock.now());
+      const visit = unfinished ?? history.enter(thread.key, at.next, state.Type, at.output, runtime.clock.now());
       unfinished = undefined;
-      at = await visitState(state, new Step(thread, visit));
+      at = await visitState(state, new StateRun(thread, visit));
     }
     return at.output;
   } finally {
@@ -62,13 +62,13 @@ export async function runFlow(flow: Flow, input: Json, thread: Thread): Promise<
   }
 }
 
-function resume(visit: Visit, redrives: number): Visit {
+function resume(visit: StateVisit, redrives: number): StateVisit {
   if (visit.redrives < redrives) reopen(visit, redrives);
   else if (visit.status === 'FAILED') throw StateFailure.of(visit.failure ?? {});
   return visit;
 }
 
-async function visitState(state: State, step: Step): Promise<Exit> {
+async function visitState(state: State, step: StateRun): Promise<Exit> {
   const { visit, execution } = step;
   if (visit.status !== 'RUNNING') {
     visit.status = 'RUNNING';
@@ -77,7 +77,7 @@ async function visitState(state: State, step: Step): Promise<Exit> {
   }
   try {
     const exit = await runState(state, step);
-    execution.journal.count(1);
+    execution.history.count(1);
     visit.exit = exit;
     visit.status = visit.failure ? 'FAILED' : 'SUCCEEDED';
     return exit;

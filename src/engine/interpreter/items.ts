@@ -3,13 +3,13 @@ import type { MapState } from '#model/asl.ts';
 import { messageOf } from '#model/fault.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { StateFailure } from './failure.ts';
-import type { Step } from './step.ts';
+import type { StateRun } from './state-run.ts';
 
 /** The most that AWS reads as one item, before `ItemSelector` makes it smaller. */
 const ITEM_LENGTH = 8 * 1024 * 1024;
 
 /** A Map's `Items`, or else its input. An object's items are its entries. */
-export async function listedItems(state: MapState, step: Step): Promise<Json[]> {
+export async function listedItems(state: MapState, step: StateRun): Promise<Json[]> {
   const given = await step.value(state, 'Items');
   const items = given === undefined ? step.visit.input : given;
   if (Array.isArray(items)) return items;
@@ -19,7 +19,7 @@ export async function listedItems(state: MapState, step: Step): Promise<Json[]> 
 }
 
 /** The input of an iteration or round. */
-export async function selectItem(state: MapState, step: Step, item: Json, index: number): Promise<Json> {
+export async function selectItem(state: MapState, step: StateRun, item: Json, index: number): Promise<Json> {
   const selected = await step.value(state, 'ItemSelector', {
     context: { Map: { Item: { Index: index, Value: item } } },
   });
@@ -29,7 +29,7 @@ export async function selectItem(state: MapState, step: Step, item: Json, index:
 }
 
 /** The items of an object in S3, read as they are needed. */
-export async function* readItems(state: MapState, step: Step, location: Json): AsyncGenerator<Json> {
+export async function* readItems(state: MapState, step: StateRun, location: Json): AsyncGenerator<Json> {
   const { services, clock } = step.execution.runtime;
   const { Bucket, Key } = isObject(location) ? location : {};
   let content: Readable | undefined;

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import type { Services, StoredCall } from '../options.ts';
+import type { EngineServices, StoredCall } from '../options.ts';
 import { StateFailure } from './failure.ts';
 
 const CAUSE_LENGTH = 32_768;
 
 /** Calls a function as Lambda does: only JSON goes in and out, and of an error only its name, message and stack. */
 export async function invokeFunction(
-  services: Services,
+  services: EngineServices,
   nameOrArn: string,
   payload: Json,
   call?: StoredCall,
@@ -25,7 +25,7 @@ export async function invokeFunction(
 }
 
 /** The result of `lambda:invoke`. All of it counts against the size limit, so the headers are as long as AWS's. */
-export function envelope(payload: Json, now: number): JsonObject {
+export function invokeResponse(payload: Json, now: number): JsonObject {
   const requestId = randomUUID();
   const headers = {
     Connection: 'keep-alive',

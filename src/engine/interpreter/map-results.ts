@@ -7,13 +7,13 @@ import { STATE_BYTES } from '#model/limits.ts';
 import { executionArn, machineArn, mapRunArn } from '../arns.ts';
 import { StateFailure } from './failure.ts';
 import type { MapRun } from './map-run.ts';
-import type { Step } from './step.ts';
+import type { StateRun } from './state-run.ts';
 import type { Round } from './storage.ts';
 
 const CHUNK_LENGTH = 64 * 1024;
 
 /** The result of a Distributed Map that has no `ResultWriter`: its rounds' outputs. */
-export function gatherResults(step: Step, run: MapRun): Json[] {
+export function gatherResults(step: StateRun, run: MapRun): Json[] {
   const outputs: Json[] = [];
   let bytes = 1;
   for (const round of run.storage.rounds(run.id)) {
@@ -28,7 +28,7 @@ export function gatherResults(step: Step, run: MapRun): Json[] {
 /** Writes the files that AWS writes, though without the rounds' inputs, and gives the Map's result. */
 export async function writeResults(
   writer: NonNullable<MapState['ResultWriter']>,
-  step: Step,
+  step: StateRun,
   run: MapRun,
 ): Promise<JsonObject> {
   const location = await step.value(writer, 'Arguments');

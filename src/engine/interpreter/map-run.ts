@@ -2,10 +2,9 @@ import type { MapState, Mode } from '#model/asl.ts';
 import type { Json } from '#model/json.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import { CANCELLED, type Cancellation } from './cancellation.ts';
-import { interpret } from './flow.ts';
+import { History } from './history.ts';
 import { selectItem } from './items.ts';
-import { Journal } from './journal.ts';
-import type { Step } from './step.ts';
+import type { StateRun } from './state-run.ts';
 import type { ExecutionStorage, Round } from './storage.ts';
 
 /** The rounds of one attempt at a Distributed Map. Each is an execution of its own, and sees no outer variable. */
@@ -16,10 +15,10 @@ export class MapRun {
   readonly machine: string;
   readonly storage: ExecutionStorage;
   readonly #state: MapState;
-  readonly #step: Step;
+  readonly #step: StateRun;
   readonly #resumed: boolean;
 
-  constructor(id: string, state: MapState, step: Step, resumed: boolean) {
+  constructor(id: string, state: MapState, step: StateRun, resumed: boolean) {
     this.id = id;
     this.mode = state.ItemProcessor.ProcessorConfig?.ExecutionType as Mode;
     this.machine = `${step.execution.id.machine.split('/')[0]}/${state.Label ?? id}`;
@@ -36,7 +35,7 @@ export class MapRun {
   /** Runs a round, or what a crash or a redrive has left of it. */
   async run(item: Json, index: number, cancellation: Cancellation): Promise<Round> {
     const { storage, mode } = this;
-    const { runtime, redrivenAt, journal: parent } = this.#step.execution;
+    const { runtime, redrivenAt, history: parent } = this.#step.execution;
     const { redrives } = parent;
     await runtime.pacer.pause();
     cancellation.check();
@@ -53,10 +52,10 @@ export class MapRun {
     const input = first ? first.input : await selectItem(this.#state, this.#step, item, index);
     // The time that the engine was down does not count against a round's five minutes.
     const startedAt = first && mode === 'STANDARD' ? first.startedAt : runtime.clock.now();
-    const journal = new Journal(mode, { storage, round: id.name, redrives, visits });
+    const history = new History(mode, { storage, round: id.name, redrives, visits });
     const flow = this.#state.ItemProcessor;
-    const execution = { runtime, id, mode, flow, input, startedAt, redrivenAt, journal, storage };
-    const outcome = await interpret(execution, cancellation);
+    const execution = { runtime, id, mode, flow, input, startedAt, redrivenAt, history, storage };
+    const outcome = await runtime.interpreter.interpret(execution, cancellation);
     if (outcome.status === 'ABORTED') throw CANCELLED;
 
     const round = { ...outcome, index, startedAt, redrives };

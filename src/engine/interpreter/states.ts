@@ -3,14 +3,14 @@ import type { Choice, Fail, State, Wait } from '#model/asl.ts';
 import { runInlineMap, runParallel } from './branches.ts';
 import { runDistributedMap } from './distributed-map.ts';
 import { StateFailure } from './failure.ts';
-import { guard } from './guard.ts';
-import type { Step } from './step.ts';
-import { runTask } from './task.ts';
+import { withRetryAndCatch } from './retry-catch.ts';
+import type { StateRun } from './state-run.ts';
+import { runTaskState } from './task.ts';
 import type { Exit } from './visit.ts';
 
 const timestamp = z.iso.datetime({ offset: true });
 
-export function runState(state: State, step: Step): Promise<Exit> {
+export function runState(state: State, step: StateRun): Promise<Exit> {
   switch (state.Type) {
     case 'Pass':
       return step.leave(state, state.Next, step.visit.input);
@@ -23,19 +23,23 @@ export function runState(state: State, step: Step): Promise<Exit> {
     case 'Wait':
       return runWait(state, step);
     case 'Task':
-      return guard(state, step, runTask);
+      return withRetryAndCatch(state, step, runTaskState);
     case 'Parallel':
-      return guard(state, step, runParallel);
+      return withRetryAndCatch(state, step, runParallel);
     case 'Map':
-      return guard(state, step, state.ItemProcessor.ProcessorConfig?.ExecutionType ? runDistributedMap : runInlineMap);
+      return withRetryAndCatch(
+        state,
+        step,
+        state.ItemProcessor.ProcessorConfig?.ExecutionType ? runDistributedMap : runInlineMap,
+      );
   }
 }
 
-async function runFail(state: Fail, step: Step): Promise<never> {
+async function runFail(state: Fail, step: StateRun): Promise<never> {
   throw new StateFailure(await step.typed(state, 'Error', 'string'), await step.typed(state, 'Cause', 'string'));
 }
 
-async function runChoice(state: Choice, step: Step): Promise<Exit> {
+async function runChoice(state: Choice, step: StateRun): Promise<Exit> {
   for (const [index, rule] of state.Choices.entries()) {
     if (!(await step.typed(rule, 'Condition', 'boolean'))) continue;
     return { ...(await step.leave(rule, rule.Next, step.visit.input)), by: `rule${index}` };
@@ -47,7 +51,7 @@ async function runChoice(state: Choice, step: Step): Promise<Exit> {
   );
 }
 
-async function runWait(state: Wait, step: Step): Promise<Exit> {
+async function runWait(state: Wait, step: StateRun): Promise<Exit> {
   const until = step.visit.attempt?.until ?? (await endOfWait(state, step));
   step.visit.attempt = { until };
   step.save();
@@ -55,7 +59,7 @@ async function runWait(state: Wait, step: Step): Promise<Exit> {
   return step.leave(state, state.Next, step.visit.input);
 }
 
-async function endOfWait(state: Wait, step: Step): Promise<number> {
+async function endOfWait(state: Wait, step: StateRun): Promise<number> {
   const seconds = await step.whole(state, 'Seconds', 0);
   if (seconds !== undefined) return step.execution.runtime.clock.now() + seconds * 1000;
   const written = await step.typed(state, 'Timestamp', 'string');

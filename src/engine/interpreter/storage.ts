@@ -1,19 +1,19 @@
 import type { Failure } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
 import type { ExecutionId, ExecutionStatus } from '#platform/machines.ts';
-import type { Visit } from './visit.ts';
+import type { StateVisit } from './visit.ts';
 
-export type Answer = { readonly output: Json } | { readonly failure: Failure };
+export type TokenAnswer = { readonly output: Json } | { readonly failure: Failure };
 
 /** How an execution, or a round of a Distributed Map, ended. */
-export interface Outcome {
+export interface ExecutionOutcome {
   readonly status: Exclude<ExecutionStatus, 'RUNNING'>;
   readonly output?: Json;
   readonly failure?: Failure;
   readonly endedAt: number;
 }
 
-export interface Round extends Outcome {
+export interface Round extends ExecutionOutcome {
   readonly index: number;
   readonly startedAt: number;
   /** How often the execution had been redriven when the round ended. */
@@ -30,15 +30,18 @@ export interface ExecutionStorage {
   /** Resolves when the same holds, and the engine may begin something outside itself. */
   checkpoint(): Promise<void>;
 
-  visits(round: string): Visit[];
-  saveVisit(round: string, visit: Visit): void;
-  forgetVisits(round: string, visits: readonly Visit[]): void;
+  /** Makes the next commit survive a power cut, together with all commits before it. */
+  syncNextCommit(): void;
+
+  visits(round: string): StateVisit[];
+  saveVisit(round: string, visit: StateVisit): void;
+  forgetVisits(round: string, visits: readonly StateVisit[]): void;
 
   openToken(token: string, until: number): void;
   /** The answer that is already there, if any. No earlier answer can turn up after this. */
-  answerSoFar(token: string): Promise<Answer | undefined>;
+  answerSoFar(token: string): Promise<TokenAnswer | undefined>;
   /** Resolves at the next answer to an open token. */
-  answer(token: string): Promise<Answer>;
+  answer(token: string): Promise<TokenAnswer>;
   closeToken(token: string): void;
 
   round(mapRun: string, index: number): Round | undefined;

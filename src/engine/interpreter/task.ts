@@ -4,10 +4,10 @@ import { messageOf } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { StoredCall } from '../options.ts';
 import { StateFailure } from './failure.ts';
-import { envelope, invokeFunction } from './lambda.ts';
-import type { Step } from './step.ts';
+import { invokeFunction, invokeResponse } from './lambda.ts';
+import type { StateRun } from './state-run.ts';
 import type { ExecutionStorage } from './storage.ts';
-import type { Attempt } from './visit.ts';
+import type { StateAttempt } from './visit.ts';
 
 interface Limit {
   readonly ms: number;
@@ -18,14 +18,14 @@ interface Limit {
  * One attempt at a Task. Nothing is called until all that led to it is durable. A call that a crash cut short is made
  * again with the same arguments.
  */
-export async function runTask(state: Task, step: Step): Promise<Json> {
+export async function runTaskState(state: Task, step: StateRun): Promise<Json> {
   const limit = await timeLimit(state, step);
   const resumed = step.visit.attempt !== undefined;
   const attempt = step.visit.attempt ?? (await begin(state, step, limit));
   if (attempt.unended === undefined && !attempt.token) attempt.notes ??= {};
   const result = attempt.token
     ? await awaitAnswer(attempt, attempt.token, step, limit, resumed)
-    : await step.execution.runtime.suspects.watch(attempt, step, () =>
+    : await step.execution.runtime.crashLoopGuard.watch(attempt, step, () =>
         call(state.Resource, attempt.request ?? null, step, limit),
       );
   step.checkSize(result, 'returned a result');
@@ -36,29 +36,30 @@ export async function runTask(state: Task, step: Step): Promise<Json> {
 }
 
 /** Nothing here sends a heartbeat, so `HeartbeatSeconds` is one more timeout. */
-async function timeLimit(state: Task, step: Step): Promise<Limit> {
+async function timeLimit(state: Task, step: StateRun): Promise<Limit> {
   const timeout = (await step.whole(state, 'TimeoutSeconds', 1)) ?? Infinity;
   const heartbeat = (await step.whole(state, 'HeartbeatSeconds', 1)) ?? Infinity;
   const error = heartbeat < timeout ? 'States.HeartbeatTimeout' : 'States.Timeout';
   return { ms: Math.min(timeout, heartbeat) * 1000, error };
 }
 
-async function begin(state: Task, step: Step, limit: Limit): Promise<Attempt> {
-  const { journal, storage, runtime } = step.execution;
+async function begin(state: Task, step: StateRun, limit: Limit): Promise<StateAttempt> {
+  const { history, storage, runtime } = step.execution;
   const token = state.Resource === RESOURCES.invokeAndWait ? randomUUID() : undefined;
   const given = await step.value(state, 'Arguments', token ? { context: { Task: { Token: token } } } : {});
   const request = given === undefined ? step.visit.input : given;
   step.checkSize(request, 'was given arguments');
   // Scheduled, Started, and its end. A task that is waited for is also Submitted.
-  journal.count(token || state.Resource === RESOURCES.job ? 4 : 3);
+  history.count(token || state.Resource === RESOURCES.job ? 4 : 3);
   const until = Math.min(runtime.clock.now() + limit.ms, Number.MAX_SAFE_INTEGER);
+  if (storage && runtime.services.hasEffect?.(request)) storage.syncNextCommit();
   if (token) storage?.openToken(token, until);
   step.visit.attempt = token ? { request, token, until } : { request, unended: 0 };
   step.save();
   return step.visit.attempt;
 }
 
-async function call(resource: string, request: Json, step: Step, limit: Limit): Promise<Json> {
+async function call(resource: string, request: Json, step: StateRun, limit: Limit): Promise<Json> {
   const { services, clock } = step.execution.runtime;
   await checkpoint(step);
   const within = async (work: Promise<Json>): Promise<Json> => {
@@ -66,7 +67,7 @@ async function call(resource: string, request: Json, step: Step, limit: Limit): 
     if (result === undefined) throw new StateFailure(limit.error, undefined);
     return result;
   };
-  if (resource === RESOURCES.invoke) return envelope(await within(invoke(request, step)), clock.now());
+  if (resource === RESOURCES.invoke) return invokeResponse(await within(invoke(request, step)), clock.now());
   if (resource !== RESOURCES.job) return within(invokeFunction(services, resource, request, storedCall(step)));
   const stop = new AbortController();
   try {
@@ -77,7 +78,13 @@ async function call(resource: string, request: Json, step: Step, limit: Limit): 
   }
 }
 
-async function awaitAnswer(attempt: Attempt, token: string, step: Step, limit: Limit, resumed: boolean): Promise<Json> {
+async function awaitAnswer(
+  attempt: StateAttempt,
+  token: string,
+  step: StateRun,
+  limit: Limit,
+  resumed: boolean,
+): Promise<Json> {
   const { cancellation } = step.thread;
   const { clock } = step.execution.runtime;
   const storage = step.execution.storage as ExecutionStorage;
@@ -104,18 +111,18 @@ async function awaitAnswer(attempt: Attempt, token: string, step: Step, limit: L
   }
 }
 
-async function checkpoint({ execution, thread }: Step): Promise<void> {
+async function checkpoint({ execution, thread }: StateRun): Promise<void> {
   const { storage, runtime } = execution;
   if (storage && runtime.services.ready) await thread.cancellation.race(runtime.services.ready());
   if (storage) await thread.cancellation.race(storage.checkpoint());
   thread.cancellation.check();
 }
 
-function storedCall({ execution: { id, storage }, visit }: Step): StoredCall | undefined {
+function storedCall({ execution: { id, storage }, visit }: StateRun): StoredCall | undefined {
   return storage && { visit: `${id.name}/${visit.seq}`, earlierNotes: visit.attempt?.notes };
 }
 
-function invoke(request: Json, step: Step): Promise<Json> {
+function invoke(request: Json, step: StateRun): Promise<Json> {
   if (!isObject(request) || typeof request.FunctionName !== 'string') {
     throw step.failure('States.Runtime', "The field 'FunctionName' is required, and must be a string.");
   }
@@ -124,7 +131,7 @@ function invoke(request: Json, step: Step): Promise<Json> {
 }
 
 /** AWS gives the build's description as the result, or as the cause when the build fails. */
-async function runJob(request: JsonObject, signal: AbortSignal, step: Step): Promise<Json> {
+async function runJob(request: JsonObject, signal: AbortSignal, step: StateRun): Promise<Json> {
   const build = { Id: `${request.ProjectName}:${randomUUID()}`, ProjectName: request.ProjectName ?? null };
   try {
     await step.execution.runtime.services.runJob(request, signal, storedCall(step));

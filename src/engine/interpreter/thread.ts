@@ -3,34 +3,35 @@ import type { Json } from '#model/json.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import type { Clock } from '../clock.ts';
 import type { Templates } from '../jsonata/templates.ts';
-import type { EngineOptions, Services } from '../options.ts';
+import type { EngineOptions, EngineServices } from '../options.ts';
 import type { Pacer } from '../pacer.ts';
 import type { Cancellation } from './cancellation.ts';
-import type { Journal } from './journal.ts';
-import type { ExecutionStorage } from './storage.ts';
-import type { Suspects } from './suspects.ts';
-import type { Variables } from './variables.ts';
+import type { CrashLoopGuard } from './crash-loop-guard.ts';
+import type { History } from './history.ts';
+import type { ExecutionOutcome, ExecutionStorage } from './storage.ts';
+import type { ScopedVariables } from './variables.ts';
 
 /** What all the executions of an engine share. */
-export interface Runtime {
-  readonly services: Services;
+export interface EngineRuntime {
+  readonly interpreter: Interpreter;
+  readonly services: EngineServices;
   readonly clock: Clock;
   readonly pacer: Pacer;
   readonly templates: Templates;
-  readonly suspects: Suspects;
+  readonly crashLoopGuard: CrashLoopGuard;
   readonly onVisit?: EngineOptions['onVisit'];
 }
 
 /** An execution, or a round of a Distributed Map, as it is being interpreted. */
 export interface Interpretation {
-  readonly runtime: Runtime;
+  readonly runtime: EngineRuntime;
   readonly id: ExecutionId;
   readonly mode: Mode;
   readonly flow: Flow & { readonly TimeoutSeconds?: number };
   readonly input: Json;
   readonly startedAt: number;
   readonly redrivenAt?: number | undefined;
-  readonly journal: Journal;
+  readonly history: History;
   /** Undefined in an Express execution, which linting has kept from needing it. */
   readonly storage?: ExecutionStorage;
 }
@@ -39,6 +40,12 @@ export interface Interpretation {
 export interface Thread {
   readonly execution: Interpretation;
   readonly key: string;
-  readonly variables: Variables;
+  readonly variables: ScopedVariables;
   readonly cancellation: Cancellation;
+}
+
+/** How a Parallel or Map state runs the flows inside it. */
+export interface Interpreter {
+  runFlow(flow: Flow, input: Json, thread: Thread): Promise<Json>;
+  interpret(execution: Interpretation, outside: Cancellation): Promise<ExecutionOutcome>;
 }

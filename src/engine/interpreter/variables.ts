@@ -5,13 +5,13 @@ import { StateFailure, TOO_LARGE } from './failure.ts';
 const EXECUTION_BYTES = 10 * 1024 * 1024;
 
 /** The variables of one flow. It reads those of the flows around it, which cannot change while it runs. */
-export class Variables {
-  readonly #outer: Variables | undefined;
+export class ScopedVariables {
+  readonly #outer: ScopedVariables | undefined;
   readonly #own = new Map<string, { readonly value: Json; readonly bytes: number }>();
   /** The size of all the variables in the execution. */
   readonly #total: { bytes: number };
 
-  constructor(outer?: Variables) {
+  constructor(outer?: ScopedVariables) {
     this.#outer = outer;
     this.#total = outer ? outer.#total : { bytes: 0 };
   }

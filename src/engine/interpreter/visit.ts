@@ -7,7 +7,7 @@ import { TOO_LARGE } from './failure.ts';
  * One visit to a state: its line in the history, and all that is needed to go on from it after a crash. It is stored
  * as JSON, so a change to it needs a new format in store/schema.ts.
  */
-export interface Visit {
+export interface StateVisit {
   /** Its place among the visits of its execution. */
   readonly seq: number;
   /** The branch or iteration that it is in. The execution's own flow is ''. */
@@ -26,7 +26,7 @@ export interface Visit {
   attempts: number;
   /** Tells the branches of one attempt from those of the one before. A redrive keeps it, and so keeps their work. */
   generation: number;
-  attempt?: Attempt | undefined;
+  attempt?: StateAttempt | undefined;
   /** What the latest attempt failed with. */
   failure?: Failure | undefined;
   /** How often each retrier has been used. */
@@ -38,7 +38,7 @@ export interface Visit {
 }
 
 /** How far an attempt has come. */
-export interface Attempt {
+export interface StateAttempt {
   /** A Task's or Parallel's arguments, or a Map's items: evaluated again, they might differ. */
   readonly request?: Json;
   readonly token?: string;
@@ -64,24 +64,27 @@ export interface Exit {
 }
 
 /** Makes a visit that a redrive finds unfinished ready for another attempt, with its retries as new. */
-export function reopen(visit: Visit, redrives: number): void {
+export function reopen(visit: StateVisit, redrives: number): void {
   // AWS runs even the finished branches again when their data was too large.
   const afresh = visit.type === 'Task' || visit.failure?.error === TOO_LARGE;
   if (afresh) visit.generation++;
-  if (afresh && (visit.failure || visit.attempt?.result === undefined)) visit.attempt = undefined;
+  const { attempt, failure } = visit;
+  // A call that 0.2.0 cancelled has no journal entry, so its attempt is the only evidence that it was sent.
+  const isUnjournaled = attempt !== undefined && attempt.unended === undefined && !attempt.token;
+  if (afresh && (failure || (attempt?.result === undefined && !isUnjournaled))) visit.attempt = undefined;
   visit.attempts++;
   visit.redrives = redrives;
   visit.failure = visit.retries = visit.retryAt = undefined;
 }
 
 /** What the history shows of a visit. The rest is for going on with it. */
-export type Shown = Omit<
-  Visit,
+export type VisitSummary = Omit<
+  StateVisit,
   'seq' | 'thread' | 'eventId' | 'events' | 'redrives' | 'generation' | 'retries' | 'retryAt'
 >;
 
 /** An execution that is stopped from outside leaves its last visits running; they end when it does. */
-export function toHistoryStep(visit: Shown, execution: Execution): HistoryStep {
+export function toHistoryStep(visit: VisitSummary, execution: Execution): HistoryStep {
   const { name, type, input, startedAt, attempts, failure, exit, attempt } = visit;
   const cut = visit.status === 'RUNNING' && execution.status !== 'RUNNING';
   const endedAt = cut ? execution.endedAt : visit.endedAt;

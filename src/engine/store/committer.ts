@@ -5,7 +5,7 @@ import type { Sql } from './sql.ts';
 const RETRY_MS = 1000;
 
 /** Holds writes until they are committed. */
-export interface Writer {
+export interface BufferedWriter {
   /** Makes them, inside a transaction that may yet be rolled back. */
   write(): void;
   written?(): void;
@@ -23,9 +23,10 @@ export class Committer {
   readonly #clock: Clock;
   readonly #first: () => void;
   readonly #onError: (error: unknown) => void;
-  readonly #writers = new Set<Writer>();
+  readonly #writers = new Set<BufferedWriter>();
   #requests: Request[] = [];
   #due = false;
+  #mustSync = false;
   #failing = false;
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
@@ -39,14 +40,19 @@ export class Committer {
   }
 
   /** A writer's writes are never given up: if the disk is full, they are tried again until they fit. */
-  enlist(writer: Writer): void {
+  enlist(writer: BufferedWriter): void {
     this.#writers.add(writer);
     this.#commitSoon();
   }
 
   /** For writes that can wait, and be lost: they go with the next commit that something else asks for. */
-  takeAlong(writer: Writer): void {
+  takeAlong(writer: BufferedWriter): void {
     this.#writers.add(writer);
+  }
+
+  /** Makes the next commit survive a power cut. */
+  syncNext(): void {
+    this.#mustSync = true;
   }
 
   get hasWrites(): boolean {
@@ -69,6 +75,12 @@ export class Committer {
       this.#requests.push({ perform, reject });
       this.#commitSoon();
     });
+  }
+
+  /** Like `request`, for a change that a caller is told of, and which a power cut must therefore not undo. */
+  requestSynced<Result>(work: () => Result): Promise<Result> {
+    this.syncNext();
+    return this.request(work);
   }
 
   close(): void {
@@ -96,7 +108,8 @@ export class Committer {
         this.#first();
         for (const writer of this.#writers) writer.write();
         return requests.map((request) => request.perform());
-      });
+      }, this.#mustSync);
+      this.#mustSync = false;
       for (const writer of this.#writers) writer.written?.();
       this.#writers.clear();
       for (const reply of replies) reply();

@@ -1,11 +1,13 @@
 import type { MachineDefinition } from '#model/asl.ts';
+import type { Failure } from '#model/fault.ts';
 import type { Execution, ExecutionId, ExecutionStatus } from '#platform/machines.ts';
-import type { Answer, Outcome } from '../interpreter/storage.ts';
-import type { Program } from '../programs.ts';
+import type { ExecutionOutcome, TokenAnswer } from '../interpreter/storage.ts';
+import type { StateVisit } from '../interpreter/visit.ts';
+import type { CheckedMachine } from '../machine-cache.ts';
 import type { Sql } from './sql.ts';
 
 /** A Standard execution as it is stored. `input`, `output` and `failure` are JSON text. */
-export interface Row extends ExecutionId {
+export interface ExecutionRow extends ExecutionId {
   readonly key: number;
   /** The hash of the definition that it started with. */
   readonly definition: string;
@@ -20,7 +22,7 @@ export interface Row extends ExecutionId {
   readonly failure: string | null;
 }
 
-export interface Notice {
+export interface OwnerNotice {
   readonly execution: number;
   readonly token: string | null;
 }
@@ -35,7 +37,7 @@ export class Executions {
     this.#sql = sql;
   }
 
-  find({ name, machine }: ExecutionId): Row | undefined {
+  find({ name, machine }: ExecutionId): ExecutionRow | undefined {
     return this.#sql.get('SELECT * FROM executions WHERE name = ? AND machine = ?', name, machine);
   }
 
@@ -44,7 +46,13 @@ export class Executions {
   }
 
   /** Undefined if the name has been used. */
-  insert({ name, machine }: ExecutionId, program: Program, input: string, owner: string, now: number): Row | undefined {
+  insert(
+    { name, machine }: ExecutionId,
+    program: CheckedMachine,
+    input: string,
+    owner: string,
+    now: number,
+  ): ExecutionRow | undefined {
     const { changes, lastInsertRowid } = this.#sql.run(
       `INSERT INTO executions (name, machine, definition, owner, status, startedAt, input)
        VALUES (?, ?, ?, ?, 'RUNNING', ?, ?) ON CONFLICT DO NOTHING`,
@@ -59,7 +67,7 @@ export class Executions {
     return { key, name, machine, definition: program.hash, owner, status: 'RUNNING', startedAt: now, input, ...unset };
   }
 
-  end(row: Row, outcome: Outcome): Row {
+  end(row: ExecutionRow, outcome: ExecutionOutcome): ExecutionRow {
     const { status, endedAt } = outcome;
     const output = JSON.stringify(outcome.output) ?? null;
     const failure = JSON.stringify(outcome.failure) ?? null;
@@ -71,23 +79,23 @@ export class Executions {
     return { ...row, owner: null, status, endedAt, output, failure };
   }
 
-  reopen(row: Row, owner: string, now: number): Row {
+  reopen(row: ExecutionRow, owner: string, now: number): ExecutionRow {
     this.#sql.run(
       `UPDATE executions SET owner = ?, status = 'RUNNING', redrivenAt = ?, redrives = redrives + 1, endedAt = NULL,
        failure = NULL WHERE key = ?`,
       ...[owner, now, row.key],
     );
-    return this.find(row) as Row;
+    return this.find(row) as ExecutionRow;
   }
 
   /** Gives the execution that waits for the token, unless the token has been answered or has run out. */
-  answer(token: string, answer: Answer, now: number): Pick<Row, 'key' | 'owner'> | undefined {
+  answer(token: string, answer: TokenAnswer, now: number): Pick<ExecutionRow, 'key' | 'owner'> | undefined {
     const sql = 'UPDATE tokens SET answer = ? WHERE token = ? AND answer IS NULL AND until > ?';
     if (this.#sql.run(sql, JSON.stringify(answer), token, now).changes === 0) return undefined;
     return this.#sql.get('SELECT key, owner FROM tokens JOIN executions ON key = execution WHERE token = ?', token);
   }
 
-  notify(owner: string, { execution, token }: Notice): void {
+  notify(owner: string, { execution, token }: OwnerNotice): void {
     this.#sql.run('INSERT INTO notices VALUES (?, ?, ?)', owner, execution, token);
   }
 
@@ -95,9 +103,9 @@ export class Executions {
     return this.#sql.get('SELECT 1 FROM notices WHERE owner = ?', owner) !== undefined;
   }
 
-  takeNotices(owner: string): Notice[] {
+  takeNotices(owner: string): OwnerNotice[] {
     if (!this.hasNotices(owner)) return [];
-    const notices = this.#sql.all<Notice>('SELECT execution, token FROM notices WHERE owner = ?', owner);
+    const notices = this.#sql.all<OwnerNotice>('SELECT execution, token FROM notices WHERE owner = ?', owner);
     this.#sql.run('DELETE FROM notices WHERE owner = ?', owner);
     return notices;
   }
@@ -109,15 +117,15 @@ export class Executions {
     return this.#sql.all<{ owner: string }>(sql).map(({ owner }) => owner);
   }
 
-  takeOver(dead: string, owner: string): Row[] {
-    const rows = this.#sql.all<Row>('SELECT * FROM executions WHERE owner = ?', dead);
+  takeOver(dead: string, owner: string): ExecutionRow[] {
+    const rows = this.#sql.all<ExecutionRow>('SELECT * FROM executions WHERE owner = ?', dead);
     this.#sql.run('UPDATE executions SET owner = ? WHERE owner = ?', owner, dead);
     this.takeNotices(dead);
     return rows;
   }
 
   /** Nothing if another has been quicker. */
-  takeOverOne(id: ExecutionId, dead: string, owner: string): Row | undefined {
+  takeOverOne(id: ExecutionId, dead: string, owner: string): ExecutionRow | undefined {
     const sql = 'UPDATE executions SET owner = ? WHERE name = ? AND machine = ? AND owner = ?';
     return this.#sql.run(sql, owner, id.name, id.machine, dead).changes > 0 ? this.find(id) : undefined;
   }
@@ -132,7 +140,7 @@ export class Executions {
   }
 }
 
-export function toExecution({ machine, name, status, startedAt, endedAt, redrives, ...json }: Row): Execution {
+export function toExecution({ machine, name, status, startedAt, endedAt, redrives, ...json }: ExecutionRow): Execution {
   return {
     machine,
     name,
@@ -144,4 +152,20 @@ export function toExecution({ machine, name, status, startedAt, endedAt, redrive
     ...(json.failure !== null && { failure: JSON.parse(json.failure) }),
     ...(endedAt !== null && { endedAt }),
   };
+}
+
+export function readVisits(sql: Sql, execution: number, round: string): StateVisit[] {
+  return sql.allJson(
+    'SELECT visit AS json FROM visits WHERE execution = ? AND round = ? ORDER BY seq',
+    execution,
+    round,
+  );
+}
+
+export function readAnswer(sql: Sql, token: string): TokenAnswer | undefined {
+  return sql.json('SELECT answer AS json FROM tokens WHERE token = ?', token);
+}
+
+export function readRoundFailure(sql: Sql, { name, machine }: ExecutionId): Failure | undefined {
+  return sql.json('SELECT failure AS json FROM round_failures WHERE name = ? AND machine = ?', name, machine);
 }

@@ -1,17 +1,17 @@
 import type { Json } from '#model/json.ts';
 import type { Execution, ExecutionId } from '#platform/machines.ts';
-import type { Shown } from '../interpreter/visit.ts';
+import type { VisitSummary } from '../interpreter/visit.ts';
 import type { Sql } from './sql.ts';
 
 export interface ExpressRecord {
   readonly execution: Execution;
-  readonly visits: readonly Shown[];
+  readonly visits: readonly VisitSummary[];
 }
 
 /** A visit that had the execution's own input does not repeat it. */
 interface Stored {
   readonly execution: Execution;
-  readonly visits: readonly (Omit<Shown, 'input'> & { readonly input?: Json })[];
+  readonly visits: readonly (Omit<VisitSummary, 'input'> & { readonly input?: Json })[];
 }
 
 const BATCH_MS = 200;
@@ -78,7 +78,7 @@ export class ExpressLog {
   }
 }
 
-function toStored(visit: Shown, execution: Execution): Stored['visits'][number] {
+function toStored(visit: VisitSummary, execution: Execution): Stored['visits'][number] {
   const { name, type, status, startedAt, endedAt, attempts, attempt, failure, exit } = visit;
   const input = visit.input === execution.input ? undefined : visit.input;
   return { name, type, status, input, startedAt, endedAt, attempts, attempt, failure, exit };

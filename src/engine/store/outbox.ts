@@ -3,8 +3,8 @@ import type { Failure } from '#model/fault.ts';
 import { fitsIn } from '#model/json.ts';
 import { ACCOUNT, executionArn, machineArn, REGION } from '../arns.ts';
 import type { StatusEvent } from '../options.ts';
-import type { Writer } from './committer.ts';
-import type { Row } from './executions.ts';
+import type { BufferedWriter } from './committer.ts';
+import type { ExecutionRow } from './executions.ts';
 import type { Sql } from './sql.ts';
 
 /** EventBridge leaves out the input, and then the output, of an event that would be larger than this. */
@@ -18,14 +18,14 @@ export class Outbox {
     this.#sql = sql;
   }
 
-  add(ended: Row, owner: string): StatusEvent {
+  add(ended: ExecutionRow, owner: string): StatusEvent {
     const event = statusEvent(ended);
     this.#sql.run('INSERT INTO outbox VALUES (?, ?, ?, ?)', event.id, ended.key, owner, JSON.stringify(event));
     return event;
   }
 
   /** Gives the write that removes it. */
-  delivered({ id }: StatusEvent): Writer {
+  delivered({ id }: StatusEvent): BufferedWriter {
     return { write: () => this.#sql.run('DELETE FROM outbox WHERE id = ?', id) };
   }
 
@@ -36,7 +36,7 @@ export class Outbox {
   }
 }
 
-function statusEvent(row: Row): StatusEvent {
+function statusEvent(row: ExecutionRow): StatusEvent {
   const arn = executionArn(row, 'STANDARD');
   const hasOutput = fitsIn(row.output, DATA_BYTES);
   const hasInput = fitsIn([row.input, hasOutput ? row.output : null], DATA_BYTES);

@@ -1,5 +1,5 @@
 import type Database from 'libsql';
-import { openSqlite, type Sqlite, transaction } from '#platform/local/sqlite.ts';
+import { openSqlite, type Sqlite, syncedTransaction, transaction } from '#platform/local/sqlite.ts';
 import { MIGRATIONS } from './schema.ts';
 
 type Value = string | number | null;
@@ -9,7 +9,7 @@ type Statements = Map<string, Database.Statement<[Value[]]>>;
 export class Sql {
   readonly #db: Sqlite;
   readonly #single: Statements = new Map();
-  /** Kept apart, because libsql gives a stale row from `get` on a statement that has served `all`. */
+  /** StoredHistory apart, because libsql gives a stale row from `get` on a statement that has served `all`. */
   readonly #many: Statements = new Map();
 
   constructor(file: string) {
@@ -39,8 +39,8 @@ export class Sql {
     return this.all<{ json: string }>(sql, ...values).map(({ json }) => JSON.parse(json));
   }
 
-  transaction<Result>(work: () => Result): Result {
-    return transaction(this.#db, work);
+  transaction<Result>(work: () => Result, synced = false): Result {
+    return (synced ? syncedTransaction : transaction)(this.#db, work);
   }
 
   close(): void {

@@ -4,8 +4,7 @@ import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { localEndpoints } from '#connections/stubs.ts';
 import { type Clock, realClock } from '#engine/clock.ts';
-import { Engine } from '#engine/engine.ts';
-import { localMachines } from '#engine/machines.ts';
+import { Engine, localMachines } from '#engine/engine.ts';
 import type { EngineOptions, StoredCall } from '#engine/options.ts';
 import { Pending } from '#engine/pending.ts';
 import type { GatewayEvent } from '#lambdas/gateway/request.ts';
@@ -105,6 +104,7 @@ export class LocalHost {
       machine: (name) => own(this.build.machines, name),
       invoke: (name, payload, call) => this.invokeForMachine(name, payload, call),
       ready: this.room?.available.bind(this.room),
+      hasEffect,
       runJob: (request, signal, call) =>
         this.functions.use(async (platform) =>
           (await import('#lambdas/run-task/job.ts')).runJob(
@@ -227,4 +227,10 @@ export class LocalHost {
     }
     return this.options.replace?.invoke?.(id, payload, real) ?? real(payload);
   }
+}
+
+/** A job has no `Payload`. Replies, messages and saved state have no journal entry, but others see them too. */
+function hasEffect(request: Json): boolean {
+  if (!isObject(request) || !isObject(request.Payload)) return true;
+  return request.Payload.effect !== undefined || functionOf(String(request.FunctionName)) === 'run-control';
 }

@@ -3,30 +3,30 @@ import type { Json } from '#model/json.ts';
 import { HISTORY_EVENTS } from '#model/limits.ts';
 import { StateFailure } from './failure.ts';
 import type { ExecutionStorage } from './storage.ts';
-import type { Visit } from './visit.ts';
+import type { StateVisit } from './visit.ts';
 
-export interface Kept {
+export interface StoredHistory {
   readonly storage: ExecutionStorage;
   readonly round: string;
   readonly redrives: number;
   /** The visits made before a crash or a redrive. */
-  readonly visits: Visit[];
+  readonly visits: StateVisit[];
 }
 
 /** The visits of one execution or round, and the count of the events that AWS would have written for them. */
-export class Journal {
-  readonly visits: Visit[];
+export class History {
+  readonly visits: StateVisit[];
   readonly redrives: number;
-  readonly #kept: Kept | undefined;
-  readonly #mostEvents: number;
-  readonly #earlier = new Map<string, Visit[]>();
+  readonly #kept: StoredHistory | undefined;
+  readonly #maxEvents: number;
+  readonly #earlier = new Map<string, StateVisit[]>();
   #events = 1;
 
   /** An Express execution, unless it is a round, is not kept while it runs. */
-  constructor(mode: Mode, kept?: Kept) {
+  constructor(mode: Mode, kept?: StoredHistory) {
     this.#kept = kept;
     // The last event is the one that ends the execution.
-    this.#mostEvents = mode === 'STANDARD' ? HISTORY_EVENTS - 1 : Infinity;
+    this.#maxEvents = mode === 'STANDARD' ? HISTORY_EVENTS - 1 : Infinity;
     this.visits = kept?.visits ?? [];
     this.redrives = kept?.redrives ?? 0;
     for (const visit of this.visits) {
@@ -43,20 +43,20 @@ export class Journal {
   }
 
   /** What a thread had done before a crash or a redrive. */
-  earlier(thread: string): readonly Visit[] {
+  earlier(thread: string): readonly StateVisit[] {
     return this.#earlier.get(thread) ?? [];
   }
 
   count(events: number): void {
     this.#events += events;
-    if (this.#events <= this.#mostEvents) return;
+    if (this.#events <= this.#maxEvents) return;
     const cause = `The execution reached the maximum number of history events (${HISTORY_EVENTS}).`;
     throw new StateFailure('States.Runtime', cause);
   }
 
-  enter(thread: string, name: string, type: string, input: Json, startedAt: number): Visit {
+  enter(thread: string, name: string, type: string, input: Json, startedAt: number): StateVisit {
     this.count(1);
-    const visit: Visit = {
+    const visit: StateVisit = {
       seq: this.visits.length,
       thread,
       name,
@@ -75,7 +75,7 @@ export class Journal {
     return visit;
   }
 
-  save(visit: Visit): void {
+  save(visit: StateVisit): void {
     visit.events = this.#events;
     this.#kept?.storage.saveVisit(this.#kept.round, visit);
   }

@@ -7,7 +7,7 @@ const LONGEST_PAUSE_MS = 60_000;
 type Host = Pick<EngineOptions, 'onStatusChange' | 'onError'>;
 
 /** Delivers status events to the host until it takes them. What is undelivered at the close stays in the outbox. */
-export class Courier {
+export class EventDispatcher {
   readonly #host: Host;
   readonly #acknowledge: (event: StatusEvent) => void;
   readonly #closed = new AbortController();

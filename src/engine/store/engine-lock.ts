@@ -10,7 +10,7 @@ const YOUNG_MS = 60_000;
  * An engine as the owner of executions. It proves that it lives by a lock on a file, which the operating system lifts
  * however the process ends. Unlike a process id or a heartbeat, that holds across a reboot, a container and a long pause.
  */
-export class Owner {
+export class EngineLock {
   readonly id = randomUUID();
   readonly #folder: string | undefined;
   #lock: Database.Database | undefined;

@@ -9,7 +9,7 @@ import { EXECUTION_INPUT } from '../jsonata/paths.ts';
 import { EvaluationError } from '../jsonata/templates.ts';
 import { StateFailure, TOO_LARGE } from './failure.ts';
 import type { Interpretation, Thread } from './thread.ts';
-import type { Exit, Visit } from './visit.ts';
+import type { Exit, StateVisit } from './visit.ts';
 
 /** What only some fields find in `$states`. */
 export interface Extras {
@@ -25,19 +25,19 @@ interface Types {
 }
 
 /** A visit to a state while it runs: evaluates its fields, and words its failures as AWS does. */
-export class Step {
+export class StateRun {
   readonly thread: Thread;
   readonly execution: Interpretation;
-  readonly visit: Visit;
+  readonly visit: StateVisit;
 
-  constructor(thread: Thread, visit: Visit) {
+  constructor(thread: Thread, visit: StateVisit) {
     this.thread = thread;
     this.execution = thread.execution;
     this.visit = visit;
   }
 
   save(): void {
-    this.execution.journal.save(this.visit);
+    this.execution.history.save(this.visit);
   }
 
   async sleepUntil(time: number): Promise<void> {
@@ -118,7 +118,7 @@ export class Step {
   }
 
   evaluationFailure(message: string): StateFailure {
-    this.execution.journal.count(1);
+    this.execution.history.count(1);
     return this.failure('States.QueryEvaluationError', message);
   }
 
@@ -128,7 +128,7 @@ export class Step {
   }
 
   #context(): JsonObject {
-    const { id, mode, input, startedAt, redrivenAt, journal } = this.execution;
+    const { id, mode, input, startedAt, redrivenAt, history } = this.execution;
     return {
       Execution: {
         Id: executionArn(id, mode),
@@ -136,7 +136,7 @@ export class Step {
         Name: id.name,
         RoleArn: `arn:aws:iam::${ACCOUNT}:role/local`,
         StartTime: new Date(startedAt).toISOString(),
-        RedriveCount: journal.redrives,
+        RedriveCount: history.redrives,
         ...(redrivenAt !== undefined && { RedriveTime: new Date(redrivenAt).toISOString() }),
       },
       State: {

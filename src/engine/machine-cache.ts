@@ -1,24 +1,24 @@
 import { createHash } from 'node:crypto';
 import { lintMachine } from '#compiler/asl/lint.ts';
 import type { MachineDefinition } from '#model/asl.ts';
-import type { EngineOptions, Machine } from './options.ts';
+import type { EngineOptions, MachineSource } from './options.ts';
 import { EngineRefusal } from './refusal.ts';
 
 /** A machine that AWS would accept. */
-export interface Program extends Machine {
+export interface CheckedMachine extends MachineSource {
   readonly hash: string;
 }
 
 /** Finds machines by name, and checks each definition once. */
-export class Programs {
+export class MachineCache {
   readonly #machines: Pick<EngineOptions, 'machine'>;
-  readonly #checked = new WeakMap<MachineDefinition, Program>();
+  readonly #checked = new WeakMap<MachineDefinition, CheckedMachine>();
 
   constructor(machines: Pick<EngineOptions, 'machine'>) {
     this.#machines = machines;
   }
 
-  get(name: string): Program {
+  get(name: string): CheckedMachine {
     const machine = this.#machines.machine(name);
     if (!machine) throw new EngineRefusal('StateMachineDoesNotExist', `There is no state machine "${name}".`);
     const { definition, mode } = machine;

@@ -1,18 +1,18 @@
 import { StateFailure } from './failure.ts';
-import type { Step } from './step.ts';
-import type { Attempt } from './visit.ts';
+import type { StateRun } from './state-run.ts';
+import type { StateAttempt } from './visit.ts';
 
 /** From this many deaths on, a call is made alone among those like it, so that a bystander is not blamed. */
 const SUSPECTED_AT = 2;
 const FAILED_AT = 4;
 
 /** Functions run in the engine's own process, so one that takes all memory would end it again at every start. */
-export class Suspects {
-  readonly #underWay = new Map<Attempt, Step>();
+export class CrashLoopGuard {
+  readonly #underWay = new Map<StateAttempt, StateRun>();
   #turn: Promise<unknown> = Promise.resolve();
 
   /** Makes the call, unless the engine has died during it too often. `call` commits the count before it begins. */
-  async watch<Result>(attempt: Attempt, step: Step, call: () => Promise<Result>): Promise<Result> {
+  async watch<Result>(attempt: StateAttempt, step: StateRun, call: () => Promise<Result>): Promise<Result> {
     if (!step.execution.storage) return call();
     const deaths = attempt.unended ?? 0;
     if (deaths >= FAILED_AT) {
@@ -32,12 +32,12 @@ export class Suspects {
   }
 
   /** The engine is closing of its own accord. */
-  acquit(): void {
+  markCleanExit(): void {
     for (const [attempt, step] of this.#underWay) count(attempt, step, 0);
   }
 }
 
-function count(attempt: Attempt, step: Step, unended: number): void {
+function count(attempt: StateAttempt, step: StateRun, unended: number): void {
   attempt.unended = unended;
   step.save();
 }

@@ -1,15 +1,15 @@
 import type { MapState, Parallel, Retrier, Task } from '#model/asl.ts';
 import type { Failure } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
-import { matches, StateFailure } from './failure.ts';
-import type { Step } from './step.ts';
+import { matchesError, StateFailure } from './failure.ts';
+import type { StateRun } from './state-run.ts';
 import type { Exit } from './visit.ts';
 
 /** Runs a state's attempts under its Retry and Catch. Each turn of the loop can begin from a visit that was stored. */
-export async function guard<Guarded extends Task | Parallel | MapState>(
+export async function withRetryAndCatch<Guarded extends Task | Parallel | MapState>(
   state: Guarded,
-  step: Step,
-  attempt: (state: Guarded, step: Step) => Promise<Json>,
+  step: StateRun,
+  attempt: (state: Guarded, step: StateRun) => Promise<Json>,
 ): Promise<Exit> {
   const { visit } = step;
   for (;;) {
@@ -33,7 +33,7 @@ export async function guard<Guarded extends Task | Parallel | MapState>(
     step.save();
     if (visit.retryAt !== undefined) continue;
 
-    const index = state.Catch?.findIndex(({ ErrorEquals }) => matches(ErrorEquals, failure)) ?? -1;
+    const index = state.Catch?.findIndex(({ ErrorEquals }) => matchesError(ErrorEquals, failure)) ?? -1;
     const catcher = state.Catch?.[index];
     if (!catcher) throw StateFailure.of(failure);
     const errorOutput = { Error: failure.error ?? null, Cause: failure.cause ?? null };
@@ -41,9 +41,9 @@ export async function guard<Guarded extends Task | Parallel | MapState>(
   }
 }
 
-/** Uses up one retry of the first retrier that matches, and tells when it is due. */
-function planRetry(retriers: readonly Retrier[], failure: Failure, { visit, execution }: Step): number | undefined {
-  const index = retriers.findIndex(({ ErrorEquals }) => matches(ErrorEquals, failure));
+/** Uses up one retry of the first retrier that matchesError, and tells when it is due. */
+function planRetry(retriers: readonly Retrier[], failure: Failure, { visit, execution }: StateRun): number | undefined {
+  const index = retriers.findIndex(({ ErrorEquals }) => matchesError(ErrorEquals, failure));
   const retrier = retriers[index];
   const used = visit.retries?.[index] ?? 0;
   if (!retrier || used >= (retrier.MaxAttempts ?? 3)) return undefined;

@@ -1,4 +1,4 @@
 import { machinesContract } from '#platform/machines.contract.ts';
-import { localMachines } from './machines.ts';
+import { localMachines } from './engine.ts';
 
 machinesContract(localMachines);

@@ -1,16 +1,16 @@
 import type { Failure } from '#model/fault.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import { Cancellation } from '../interpreter/cancellation.ts';
-import type { Answer, ExecutionStorage, Round } from '../interpreter/storage.ts';
-import type { Visit } from '../interpreter/visit.ts';
-import type { Committer, Writer } from './committer.ts';
-import { readAnswer, readRoundFailure, readVisits } from './reads.ts';
+import type { ExecutionStorage, Round, TokenAnswer } from '../interpreter/storage.ts';
+import type { StateVisit } from '../interpreter/visit.ts';
+import type { BufferedWriter, Committer } from './committer.ts';
+import { readAnswer, readRoundFailure, readVisits } from './executions.ts';
 import type { Sql } from './sql.ts';
 
 const ROUNDS_PER_PAGE = 200;
 
 /** This engine's hold on one running Standard execution. Once it is lost, nothing more is written or begun. */
-export class Lease implements ExecutionStorage, Writer {
+export class OwnedExecution implements ExecutionStorage, BufferedWriter {
   readonly cancellation = new Cancellation();
   readonly #key: number;
   readonly #sql: Sql;
@@ -18,7 +18,7 @@ export class Lease implements ExecutionStorage, Writer {
   /** By what is written, so that a visit that changes several times between two commits is written once. */
   readonly #writes = new Map<object, () => void>();
   readonly #stored = new WeakSet<object>();
-  readonly #listeners = new Map<string, (answer: Answer) => void>();
+  readonly #listeners = new Map<string, (answer: TokenAnswer) => void>();
   #waiting: (() => void)[] = [];
   #parked = false;
 
@@ -40,7 +40,7 @@ export class Lease implements ExecutionStorage, Writer {
     this.#parked = true;
   }
 
-  hear(token: string, answer: Answer): void {
+  hear(token: string, answer: TokenAnswer): void {
     this.#listeners.get(token)?.(answer);
   }
 
@@ -67,23 +67,27 @@ export class Lease implements ExecutionStorage, Writer {
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
+  syncNextCommit(): void {
+    this.#committer.syncNext();
+  }
+
   async checkpoint(): Promise<void> {
     await this.committed();
     if (this.#parked) await new Promise(() => undefined);
   }
 
-  visits(round: string): Visit[] {
+  visits(round: string): StateVisit[] {
     const visits = readVisits(this.#sql, this.#key, round);
     for (const visit of visits) this.#stored.add(visit);
     return visits;
   }
 
-  saveVisit(round: string, visit: Visit): void {
+  saveVisit(round: string, visit: StateVisit): void {
     const sql = 'INSERT INTO visits VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET visit = excluded.visit';
     this.defer(() => this.#sql.run(sql, this.#key, round, visit.seq, JSON.stringify(visit)), visit);
   }
 
-  forgetVisits(round: string, visits: readonly Visit[]): void {
+  forgetVisits(round: string, visits: readonly StateVisit[]): void {
     for (const visit of visits) this.#writes.delete(visit);
     if (!visits.some((visit) => this.#stored.has(visit))) return;
     this.#later('DELETE FROM visits WHERE execution = ? AND round = ?', round);
@@ -93,16 +97,16 @@ export class Lease implements ExecutionStorage, Writer {
     this.#later('INSERT INTO tokens (execution, token, until) VALUES (?, ?, ?)', token, until);
   }
 
-  answerSoFar(token: string): Promise<Answer | undefined> {
+  answerSoFar(token: string): Promise<TokenAnswer | undefined> {
     // Read under the write lock, so that an answer that another process is just now writing is not missed.
-    let answer: Answer | undefined;
+    let answer: TokenAnswer | undefined;
     this.defer(() => {
       answer = readAnswer(this.#sql, token);
     });
     return this.committed().then(() => answer);
   }
 
-  answer(token: string): Promise<Answer> {
+  answer(token: string): Promise<TokenAnswer> {
     return new Promise((resolve) => this.#listeners.set(token, resolve));
   }
 
