@@ -3,7 +3,8 @@ import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnSchedule, CfnScheduleGroup } from 'aws-cdk-lib/aws-scheduler';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { type ScheduleEvent, scheduleEvent } from '#lambdas/start-run/events.ts';
+import { processSchedules } from '#host/schedules.ts';
+import type { ScheduleEvent } from '#lambdas/start-run/events.ts';
 import { supports } from '#model/connection.ts';
 import { type PollEvent, pollMinutes, watchesOf } from '#model/file-triggers.ts';
 import type { Manifest } from '#model/manifest.ts';
@@ -38,7 +39,8 @@ export class Triggers extends Shards {
   constructor(scope: Construct, props: TriggersProps) {
     super(scope, 'Triggers');
     const { manifest, functions, rules } = props;
-    const schedules = [...processSchedules(manifest), ...polls(manifest), ...wakeUps(functions), ...sweeps(manifest)];
+    const starts = processSchedules(manifest).map((each): Schedule => ({ ...each, target: 'start-run' }));
+    const schedules = [...starts, ...polls(manifest), ...wakeUps(functions), ...sweeps(manifest)];
     if (schedules.length > 0) this.addSchedules(scope, schedules, props);
 
     for (const { connection } of watchesOf(manifest)) {
@@ -87,18 +89,6 @@ export class Triggers extends Shards {
       });
     }
   }
-}
-
-function processSchedules({ processes }: Manifest): Schedule[] {
-  return Object.values(processes).flatMap(({ name, triggers }) =>
-    triggers.flatMap((trigger, index): Schedule[] => {
-      if (trigger.kind !== 'schedule') return [];
-      const { expression, timezone } = trigger;
-      return [
-        { name: `${name}-${index + 1}`, expression, timezone, target: 'start-run', event: scheduleEvent(name, index) },
-      ];
-    }),
-  );
 }
 
 function polls(manifest: Manifest): Schedule[] {

@@ -7,6 +7,8 @@ export interface ScheduleEvent {
   readonly trigger: number;
   /** The time that it was due, which is the same when it is delivered again. */
   readonly time: string;
+  /** The event replaces a time in the hour that daylight saving skips, and counts only if that has just happened. */
+  readonly afterSkippedHour?: boolean;
 }
 
 /** What a rule on the stack's bus hands over. */

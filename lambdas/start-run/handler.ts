@@ -1,4 +1,5 @@
 import { own } from '#model/names.ts';
+import { MINUTE_MS, offsetsOf } from '#model/time.ts';
 import { type BusEvent, EVENT_SOURCE } from '#platform/events.ts';
 import { digest } from '#runs/idempotency.ts';
 import type { RunPlatform } from '#runs/run.ts';
@@ -17,13 +18,20 @@ export function createHandler(platform: RunPlatform): Handler<ScheduleEvent | Ow
   };
 }
 
-async function startScheduled(platform: RunPlatform, { process, trigger: index, time }: ScheduleEvent): Promise<void> {
+async function startScheduled(platform: RunPlatform, event: ScheduleEvent): Promise<void> {
+  const { process, trigger: index, time, afterSkippedHour } = event;
   const runnable = own(platform.manifest.processes, process);
   const trigger = runnable?.triggers[index];
   if (!runnable || trigger?.kind !== 'schedule') return platform.log.info(`${process} no longer has this schedule.`);
-  const { input, overlap } = trigger;
+  const { input, overlap, timezone } = trigger;
+  if (afterSkippedHour && !wentForwardWithinHour(timezone, Date.parse(time))) return;
   const key = digest([{ ...trigger }, new Date(time).toISOString()]);
   await startTriggered(platform, { runnable, input, overlap, key, startedBy: 'schedule' });
+}
+
+function wentForwardWithinHour(timezone: string, time: number): boolean {
+  const offsetAt = offsetsOf(timezone);
+  return offsetAt(time) > offsetAt(time - 60 * MINUTE_MS);
 }
 
 async function startSubscribers(platform: RunPlatform, event: BusEvent & { kind: 'message' }): Promise<void> {

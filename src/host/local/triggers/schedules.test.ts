@@ -26,7 +26,7 @@ test('a weekday is that of the time zone', () => {
   expect(due('cron(30 0 ? * MON *)', 'Asia/Kolkata', '2027-01-30T00:00Z', 72)).toEqual(['01-31T19:00']);
 });
 
-test('a time that the clocks jump over is left out', () => {
+test('as on AWS, a time that daylight saving skips is never due', () => {
   expect(due('cron(30 2 * * ? *)', 'Europe/Berlin', '2027-03-27T00:00Z', 72)).toEqual(['03-27T01:30', '03-29T00:30']);
 });
 

@@ -1,42 +1,44 @@
-import { Cron } from 'croner';
-import { type ScheduleEvent, scheduleEvent } from '#lambdas/start-run/events.ts';
+import type { ScheduleEvent } from '#lambdas/start-run/events.ts';
 import type { Manifest, ScheduleTrigger } from '#model/manifest.ts';
+import { MINUTE_MS } from '#model/time.ts';
+import { parseCron, processSchedules } from '../../schedules.ts';
 
-const MINUTE = 60_000;
 const UNIT_MINUTES: Record<string, number> = { minute: 1, hour: 60, day: 1440 };
 
-/** How far clocks go back anywhere. */
+/** How far clocks go back anywhere when daylight saving time ends. */
 const SHIFT_MINUTES = [30, 60, 120];
 
-/** A busy moment delays a schedule. What came due while the machine slept for longer than this is left out. */
-const CATCH_UP_MS = 5 * MINUTE;
+/** A busy event loop only delays a schedule. Times that passed during a longer pause, such as sleep, are dropped. */
+const CATCH_UP_MS = 5 * MINUTE_MS;
 
-/** Fires the schedules of the current manifest, each whole minute, until the function that it gives is called. */
+/** Fires the current manifest's schedules at each whole minute. Returns a function that stops it. */
 export function fireSchedules(current: () => Manifest, fire: (event: ScheduleEvent) => void): () => void {
-  const tests = new WeakMap<ScheduleTrigger, (minute: number) => boolean>();
-  let next = Math.ceil(Date.now() / MINUTE) * MINUTE;
+  let manifest: Manifest | undefined;
+  let schedules: { event: ScheduleEvent; isDue(minute: number): boolean }[] = [];
+  let next = Math.ceil(Date.now() / MINUTE_MS) * MINUTE_MS;
   let timer = setTimeout(tick, next - Date.now());
 
   function tick(): void {
-    const now = Date.now();
-    for (next = Math.max(next, Math.ceil((now - CATCH_UP_MS) / MINUTE) * MINUTE); next <= now; next += MINUTE) {
-      for (const { name, triggers } of Object.values(current().processes)) {
-        for (const [index, trigger] of triggers.entries()) {
-          if (trigger.kind !== 'schedule') continue;
-          const isDue = tests.get(trigger) ?? dueTest(trigger);
-          tests.set(trigger, isDue);
-          if (isDue(next)) fire(scheduleEvent(name, index, new Date(next).toISOString()));
-        }
-      }
+    if (manifest !== current()) {
+      manifest = current();
+      schedules = processSchedules(manifest).map((each) => ({ event: each.event, isDue: dueTest(each) }));
     }
-    timer = setTimeout(tick, Math.min(next - now, MINUTE));
+    const now = Date.now();
+    for (
+      next = Math.max(next, Math.ceil((now - CATCH_UP_MS) / MINUTE_MS) * MINUTE_MS);
+      next <= now;
+      next += MINUTE_MS
+    ) {
+      for (const { event, isDue } of schedules) if (isDue(next)) fire({ ...event, time: new Date(next).toISOString() });
+    }
+    timer = setTimeout(tick, Math.min(next - now, MINUTE_MS));
   }
   return () => clearTimeout(timer);
 }
 
 /**
- * Whether a schedule is due at a whole minute, given in milliseconds since 1970. As in EventBridge Scheduler, a time of
- * day that the clocks jump over is left out, and one that they pass twice counts the first time.
+ * Whether a schedule is due at a whole minute, given in milliseconds since 1970. As in EventBridge Scheduler, a local
+ * time that daylight saving skips is never due, and one that occurs twice is due the first time.
  */
 export function dueTest({
   expression,
@@ -44,15 +46,11 @@ export function dueTest({
 }: Pick<ScheduleTrigger, 'expression' | 'timezone'>): (minute: number) => boolean {
   const [, count, unit = ''] = /^rate\((\d+) (minute|hour|day)s?\)$/.exec(expression) ?? [];
   // Counted from 1970, so that a restart neither repeats nor postpones it.
-  if (count) return (minute) => minute % (Number(count) * (UNIT_MINUTES[unit] ?? 1) * MINUTE) === 0;
+  if (count) return (minute) => minute % (Number(count) * (UNIT_MINUTES[unit] ?? 1) * MINUTE_MS) === 0;
 
-  const cron = new Cron(`0 ${expression.slice('cron('.length, -1)}`, {
-    timezone,
-    alternativeWeekdays: true,
-    sloppyRanges: true,
-  });
+  const cron = parseCron(expression, timezone);
   const clock = new Intl.DateTimeFormat('en', { timeZone: timezone, timeStyle: 'short' });
   const isRepeat = (minute: number): boolean =>
-    SHIFT_MINUTES.some((shift) => clock.format(minute - shift * MINUTE) === clock.format(minute));
+    SHIFT_MINUTES.some((shift) => clock.format(minute - shift * MINUTE_MS) === clock.format(minute));
   return (minute) => cron.match(new Date(minute)) && !isRepeat(minute);
 }
