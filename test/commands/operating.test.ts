@@ -1,6 +1,11 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { SESClient, VerifyDomainIdentityCommand } from '@aws-sdk/client-ses';
+import {
+  GetAccountSendingEnabledCommand,
+  GetSendQuotaCommand,
+  SESClient,
+  VerifyDomainIdentityCommand,
+} from '@aws-sdk/client-ses';
 import { CreateStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
@@ -39,14 +44,21 @@ describe.skipIf(motoMissing)('an account', () => {
     await moto.stop();
   });
 
-  /** For what this moto lacks: CloudFormation, SES's GetAccount, and functions, which need Docker. */
+  /** For what this moto lacks: CloudFormation, SES's account status, and functions, which need Docker. */
   async function answer(service, reply) {
     const server = await upstream(reply);
     vi.stubEnv(`AWS_ENDPOINT_URL_${service}`, server.url);
     return server;
   }
-  const sesAccount = (ProductionAccessEnabled) =>
-    answer('SESV2', () => ({ json: { SendingEnabled: true, ProductionAccessEnabled } }));
+  /** The sender is looked up in moto. `quota` is the daily one, or an error to refuse with. */
+  function sesAccount(quota) {
+    const { send } = Object.getPrototypeOf(SESClient.prototype);
+    vi.spyOn(SESClient.prototype, 'send').mockImplementation(async function (command) {
+      if (command instanceof GetAccountSendingEnabledCommand) return { Enabled: true };
+      if (!(command instanceof GetSendQuotaCommand)) return send.call(this, command);
+      return quota instanceof Error ? Promise.reject(quota) : { Max24HourSend: quota };
+    });
+  }
   const stacks = (status, body) =>
     answer('CLOUDFORMATION', () => ({ status, headers: { 'content-type': 'text/xml' }, body }));
 
@@ -73,7 +85,7 @@ describe.skipIf(motoMissing)('an account', () => {
   }
 
   test('that is empty is refused by deploy, with all the reasons, before anything is changed', async () => {
-    await sesAccount(false);
+    sesAccount(200);
     await environments();
     const { code, stderr } = await cliProject(PROJECT).cli('deploy');
     expect(code).toBe(1);
@@ -86,23 +98,19 @@ describe.skipIf(motoMissing)('an account', () => {
     await prepare();
     await environments();
     const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
-    await sesAccount(true);
+    sesAccount(50_000);
     await requireReady(build);
     expect(warned).not.toHaveBeenCalled();
-    await sesAccount(false);
+    sesAccount(200);
     await requireReady(build);
-    await answer('SESV2', () => ({
-      status: 403,
-      headers: { 'x-amzn-errortype': 'AccessDeniedException' },
-      json: { message: 'No.' },
-    }));
+    sesAccount(Object.assign(new Error('No.'), { name: 'AccessDenied' }));
     await requireReady(build);
     expect(warned.mock.calls.join()).toMatch(/sandbox.*Not checked. No./s);
   });
 
   test("takes no new environment whose names could be another's, and only warns of one that is there already", async () => {
     await prepare();
-    await sesAccount(true);
+    sesAccount(50_000);
     const verdicts = async (project, ...deployed) => {
       await environments(...deployed);
       const { manifest } = buildText(PROJECT.replace('name: shop', `name: ${project}`), 'prod');
@@ -131,7 +139,7 @@ describe.skipIf(motoMissing)('an account', () => {
       };
       await new SFNClient(moto.config).send(new CreateStateMachineCommand(machine));
     }
-    await sesAccount(true);
+    sesAccount(50_000);
   }
 
   test('passes smoke once it is deployed, and no run is started', async () => {

@@ -1,5 +1,9 @@
-import { GetIdentityVerificationAttributesCommand, SESClient } from '@aws-sdk/client-ses';
-import { GetAccountCommand, SESv2Client } from '@aws-sdk/client-sesv2';
+import {
+  GetAccountSendingEnabledCommand,
+  GetIdentityVerificationAttributesCommand,
+  GetSendQuotaCommand,
+  SESClient,
+} from '@aws-sdk/client-ses';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { unlessMissing } from '#host/deployed/account.ts';
 import { mailboxes } from '#lambdas/send-email/addresses.ts';
@@ -10,6 +14,9 @@ import { type Finding, failed, look, ok, type Verdict, warning } from './finding
 
 /** What the templates themselves ask for. */
 const BOOTSTRAP = { parameter: '/cdk-bootstrap/hnb659fds/version', version: 6 };
+
+/** This version of SES's API shows the sandbox only through its documented quota. */
+const SANDBOX_MAILS_PER_DAY = 200;
 
 export function checkBootstrap({ account, region }: Environment): Promise<Finding[]> {
   return look('bootstrap', async () => {
@@ -47,11 +54,11 @@ export async function checkMail({ manifest, machines }: Build): Promise<Finding[
   const findings = await Promise.all([
     look('mail sender', () => senderVerdict(manifest)),
     look('mail account', async () => {
-      const { SendingEnabled, ProductionAccessEnabled } = await new SESv2Client({ region }).send(
-        new GetAccountCommand(),
-      );
-      if (SendingEnabled === false) return failed(`SES has paused this account's sending in ${region}.`);
-      if (ProductionAccessEnabled) return ok('Out of the SES sandbox.');
+      const client = new SESClient({ region });
+      const { Enabled } = await client.send(new GetAccountSendingEnabledCommand());
+      if (Enabled === false) return failed(`SES has paused this account's sending in ${region}.`);
+      const { Max24HourSend } = await client.send(new GetSendQuotaCommand());
+      if (Max24HourSend !== SANDBOX_MAILS_PER_DAY) return ok('Out of the SES sandbox.');
       return warning(
         `${region} is in the SES sandbox: mail goes only to verified addresses. Request production access in the SES console.`,
       );

@@ -42,7 +42,7 @@ function assumptionsText({ rounds, callSeconds, taskSeconds }: Assumptions): str
   - ${callSeconds} s for each Lambda call (--call-seconds), and ${taskSeconds} s for a task (--task-seconds)
   - that a process with a URL is called by it, and that an Express run logs 1 KB for each event
   - the list prices of us-east-1, with no free tier
-Left out: subprocesses, subscribers and tasks that are runs of their own; S3, DynamoDB, SES and data transfer.`;
+Left out: subprocesses, subscribers and tasks that are runs of their own; S3, SES, DynamoDB beyond the journal of effects, and data transfer.`;
 }
 
 function amount(count: number): string {

@@ -39,8 +39,18 @@ test('a million Standard runs are priced by their transitions and calls', () => 
     lambda: 3.27,
     api: 0,
     logs: 0,
+    journal: 0,
     total: 78.27,
   });
+});
+
+test.each([
+  ['standard', '', 3.75],
+  ['express', '', 0],
+  ['express', ', retry: { attempts: 2 }', 3.75],
+])('a write in %s mode%s pays for its journal entry, if it has one', (mode, retry, journal) => {
+  const write = `[{ call: Files.delete, with: { path: a }${retry} }]`;
+  expect(estimateOf(project(write, `mode: ${mode}`)).dollars.journal).toBe(journal);
 });
 
 test('a million Express runs are priced by their number, their time and their log', () => {

@@ -12,6 +12,7 @@ export const PRICES = {
   lambdaGigabyteSecond: 0.0000133334,
   request: 3.5 / 1e6,
   logGigabyte: 0.5,
+  tableWrite: 0.625 / 1e6,
 };
 
 /** The least that Express bills. */
@@ -28,7 +29,7 @@ export interface Estimate {
   readonly transitions: number;
   readonly lambdaCalls: number;
   /** For a million runs. */
-  readonly dollars: Readonly<Record<'stepFunctions' | 'lambda' | 'api' | 'logs' | 'total', number>>;
+  readonly dollars: Readonly<Record<'stepFunctions' | 'lambda' | 'api' | 'logs' | 'journal' | 'total', number>>;
 }
 
 export function estimate({ machines }: Build, process: Process, assumed: Assumptions): Estimate {
@@ -44,6 +45,7 @@ export function estimate({ machines }: Build, process: Process, assumed: Assumpt
   const lambda = usage.calls * PRICES.call + usage.gigabyteSeconds * PRICES.lambdaGigabyteSecond;
   const api = access ? PRICES.request : 0;
   const logs = events * EVENT_GIGABYTES * PRICES.logGigabyte;
+  const journal = usage.tableWrites * PRICES.tableWrite;
   return {
     name,
     mode,
@@ -55,7 +57,8 @@ export function estimate({ machines }: Build, process: Process, assumed: Assumpt
       lambda: perMillion(lambda),
       api: perMillion(api),
       logs: perMillion(logs),
-      total: perMillion(stepFunctions + lambda + api + logs),
+      journal: perMillion(journal),
+      total: perMillion(stepFunctions + lambda + api + logs + journal),
     },
   };
 }

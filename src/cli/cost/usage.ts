@@ -1,7 +1,7 @@
 import { FUNCTION_SETTINGS } from '#cdk/stacks/function-kinds.ts';
 import { functionOf } from '#host/local/functions.ts';
 import { type Flow, type Mode, RESOURCES, type State } from '#model/asl.ts';
-import { isObject } from '#model/json.ts';
+import { isObject, type Json } from '#model/json.ts';
 import { type FunctionId, kindOf } from '#model/resources.ts';
 
 /** What cannot be read from a machine. */
@@ -21,6 +21,7 @@ const NO_USAGE = {
   calls: 0,
   seconds: 0,
   gigabyteSeconds: 0,
+  tableWrites: 0,
 };
 export type Usage = Readonly<typeof NO_USAGE>;
 
@@ -59,7 +60,17 @@ function stateUsage(state: State, mode: Mode, assumed: Assumptions): Usage {
   }
   if (state.Type !== 'Task' || state.Resource === RESOURCES.job || !isObject(state.Arguments)) return sum(own);
   const id = functionOf(String(state.Arguments.FunctionName));
-  return sum(own, functionCall(id, kindOf(id) === 'run-task' ? assumed.taskSeconds : assumed.callSeconds));
+  const call = functionCall(id, kindOf(id) === 'run-task' ? assumed.taskSeconds : assumed.callSeconds);
+  return sum(own, call, { tableWrites: isJournaled(state.Arguments.Payload, mode) ? JOURNAL_WRITES : 0 });
+}
+
+/** An entry is written before the effect and after it, and each write also changes the table's two indexes. */
+const JOURNAL_WRITES = 6;
+
+/** A request without an `Idempotency-Key` records only the Express steps that a `retry` or `jump` can repeat. */
+function isJournaled(payload: Json | undefined, mode: Mode): boolean {
+  const effect = isObject(payload) ? payload.effect : undefined;
+  return isObject(effect) && (mode === 'STANDARD' || 'pass' in effect || 'lap' in effect);
 }
 
 /** The states that lead back to each other are a loop. All of them count in each round, whichever branch they are on. */
