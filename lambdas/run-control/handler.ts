@@ -13,9 +13,10 @@ import { digest } from '#runs/idempotency.ts';
 import { childScope, once } from '#runs/journal/once.ts';
 import { saveState } from '#runs/kept-state.ts';
 import { awaitMessage } from '#runs/messages.ts';
-import type { RunPlatform } from '#runs/run.ts';
+import { runKey } from '#runs/record.ts';
+import type { Run, RunPlatform } from '#runs/run.ts';
 import { resealed, Sealer } from '#runs/sealing.ts';
-import { type Handler, stepHandler } from '#runs/step-handler.ts';
+import { type Handler, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { controlPayload } from './payload.ts';
 
 type ControlPlatform = RunPlatform & Pick<Platform, 'events'>;
@@ -23,20 +24,20 @@ type Payload<Action> = Extract<ControlPayload, { action: Action }>;
 
 /** The steps that act on runs. Any of them may be repeated, and then has no further effect. */
 export function createHandler(platform: ControlPlatform): Handler {
-  return stepHandler(platform, controlPayload, (payload, { signal }) => control(platform, payload, signal));
+  return stepHandler(platform, controlPayload, (payload, attempt) => control(platform, payload, attempt));
 }
 
-async function control(platform: ControlPlatform, payload: ControlPayload, signal: AbortSignal): Promise<unknown> {
+async function control(platform: ControlPlatform, payload: ControlPayload, attempt: StepAttempt): Promise<unknown> {
   const { manifest, table, machines } = platform;
   switch (payload.action) {
     case 'process': {
       const process = own(manifest.processes, payload.process);
       if (!process) throw new FaultError('Platform.Failed', `${payload.process} was removed after this run began.`);
       const needsExpress = payload.wait && payload.token === undefined;
-      return runChild(platform, (needsExpress && process.asExpress) || process, payload, signal);
+      return runChild(platform, (needsExpress && process.asExpress) || process, payload, attempt);
     }
     case 'task':
-      return runChild(platform, findTask(manifest, payload), payload, signal);
+      return runChild(platform, findTask(manifest, payload), payload, attempt);
     case 'reply':
       return saveReply(table, payload.runId, { status: payload.status, output: payload.output });
     case 'receive':
@@ -46,7 +47,7 @@ async function control(platform: ControlPlatform, payload: ControlPayload, signa
         seal: payload.seal,
       });
     case 'publish':
-      return once(platform, payload, signal, ({ visit }) => publish(platform, payload, visit));
+      return once(platform, payload, attempt.signal, ({ visit }) => publish(platform, payload, visit));
     case 'saveState':
       return saveState(table, payload.process, payload.runId, payload);
     case 'raise':
@@ -63,7 +64,7 @@ async function runChild(
   platform: ControlPlatform,
   runnable: Process | Task,
   payload: Payload<'process' | 'task'>,
-  signal: AbortSignal,
+  { signal, deadline }: StepAttempt,
 ): Promise<unknown> {
   const { runId, step, token, user, seal } = payload;
   const input = await new Sealer(platform.secrets).refit(runnable, payload.with);
@@ -76,29 +77,37 @@ async function runChild(
     const running: TaskResult = { TaskStatus: 'Running', RunId, SourceRows: 0, TargetRows: 0, ErrorRows: 0 };
     return runnable.kind === 'task' ? running : { RunId };
   }
-  if (token === undefined && runnable.mode === 'STANDARD') {
-    const reason = `${runnable.name} has become a Standard process since this run began. Start a new run.`;
-    throw new FaultError('Platform.Failed', reason);
-  }
-  const child = await joinChild(platform, request);
+  const joined = await joinChild(platform, request);
   if (token !== undefined) return null;
+  const child = joined.status === 'RUNNING' ? await awaitEnd(platform, joined, deadline) : joined;
   if (child.fault) throw FaultError.of({ ...child.fault, step });
   return resealed(platform.secrets, child.output ?? null, seal);
 }
 
-/** All attempts at one visit share a key: one that failed on the way may have left a child that is going. */
+/** A run keeps its machine, which has no task token for a child that has become Standard since the run began. */
+async function awaitEnd({ table }: ControlPlatform, { runId, name }: Run, deadline: number): Promise<Run> {
+  const ended = await table.watch<Run>(runKey(runId), ({ status }) => status !== 'RUNNING', deadline - Date.now());
+  if (ended) return ended.value;
+  throw new FaultError('Timeout', `Run ${runId} of ${name} is still going. Resume this run when it has ended.`);
+}
+
+/** All attempts at one visit share a key, because a failed attempt may have left its child running. */
 async function visitOf(
   platform: ControlPlatform,
   { runId, step, effect, visit, retries = 0, with: given }: Payload<'process' | 'task'>,
-  { name }: Process | Task,
+  runnable: Process | Task,
   signal: AbortSignal,
 ): Promise<{ key: string; retried: boolean }> {
   if (visit !== undefined) {
     const [id = '', count = '0'] = visit.split('/');
     return { key: digest([runId, step, id]), retried: count !== '0' };
   }
-  const request = { runId, step, effect, name, given };
-  return { key: await once(platform, request, signal, async ({ visit }) => visit), retried: retries > 0 };
+  const retried = retries > 0;
+  // Like any other read, a child without effects runs again when a group around it, or its parent, starts over.
+  if (runnable.kind !== 'task' && !runnable.hasEffects)
+    return { key: digest(JSON.stringify([runId, step, effect])), retried };
+  const request = { runId, step, effect, name: runnable.name, given };
+  return { key: await once(platform, request, signal, async ({ visit }) => visit), retried };
 }
 
 async function publish({ events }: ControlPlatform, payload: Payload<'publish'>, visitId: string): Promise<void> {

@@ -4,6 +4,7 @@ import { advanceQueue, queuesOf, type SWEEP, sweepQueue } from '#runs/advance.ts
 import { queueOf } from '#runs/concurrency.ts';
 import { followExecution, releaseStage } from '#runs/end.ts';
 import { attemptBehind } from '#runs/on-failure.ts';
+import { enqueue } from '#runs/queue.ts';
 import { changeRun, readRun } from '#runs/record.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
 import { faultOfExecution } from '#runs/run-fault.ts';
@@ -23,7 +24,11 @@ export function createHandler(platform: RunPlatform): Handler<{ readonly detail:
     const execution = await executionIn(platform.machines, id, detail);
     if (attempt) return followOnFailure(platform, attempt, execution);
     const run = await followExecution(platform, execution);
-    if (run?.ticket !== undefined) await advanceQueue(platform, queueOf(platform.manifest, run.name));
+    if (run?.ticket === undefined) return;
+    const queue = queueOf(platform.manifest, run.name);
+    // A redrive in the AWS console cannot be held back. With its old ticket it takes the next slot, so later runs wait.
+    if (detail.status === 'RUNNING') await enqueue(platform.table, queue, run.ticket, run.runId);
+    await advanceQueue(platform, queue);
   };
 }
 

@@ -69,11 +69,16 @@ async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<
   return meetChild(platform, successor);
 }
 
-/** The next run takes over the journal, and so finishes what is missing, unless a `retry` follows a child that gave up. */
+/**
+ * The next run shares the journal, and so does only what is missing. A `retry` repeats all effects only if the child
+ * gave up on purpose: by a `throw`, which alone sets a status, or by a `rethrow` after undoing its work.
+ */
 function successorOf(child: Run, request: ChildRequest, retried: boolean): ChildRequest {
   const { runnable, journal } = request;
   const key = `after ${child.runId}`;
-  const anew = retried && runnable.kind !== 'task' && runnable.givesUp;
+  const gaveUp =
+    runnable.kind !== 'task' && runnable.givesUp && (child.fault?.status !== undefined || runnable.compensates);
+  const anew = retried && gaveUp;
   return { ...request, key, journal: journal && { ...journal, lap: anew ? key : (child.journal?.lap ?? journal.lap) } };
 }
 

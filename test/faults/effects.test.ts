@@ -186,6 +186,39 @@ describe("a group's retry", () => {
   });
 });
 
+describe.each(['express', 'standard'])('a subprocess in %s mode', (mode) => {
+  const child = (steps, keys = 'output: { r: text }') =>
+    `\n---\n{ kind: process, name: C, mode: ${mode}, ${keys}, steps: [${steps}] }`;
+  const group = flow(`{ do: [{ process: C }, ${pay('b')}], retry: { attempts: 2, on: [Http.503] } }`);
+
+  test("that only reads runs again at a group's retry", async () => {
+    const { run, list } = await bank(group + child('{ call: Bank.Look }'), { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(await list('C')).toHaveLength(2);
+  });
+
+  test.each([
+    ['writes', child(pay('a'))],
+    ['keeps state', child('assign: { state.n: = $state.n + 1 }', 'state: { n: { type: integer, default: 0 } }')],
+  ])("that %s does not run again at a group's retry", async (_, yaml) => {
+    const { run, list } = await bank(group + yaml, { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(await list('C')).toHaveLength(1);
+  });
+
+  test.each([
+    ['a transient error', { b: [{ status: 503 }] }, ['a', 'b', 'b']],
+    ['its throw', { a: [{ json: { receipt: 'no' } }] }, ['a', 'a', 'b']],
+  ])('that is retried after %s repeats a write only if it gave up', async (_, answers, all) => {
+    const check = `{ decide: [{ when: "= $output.r = 'no'", steps: [{ throw: { code: Again } }] }] }`;
+    const steps = [pay('a', ', into: temp.a'), 'assign: { output.r: = $temp.a.receipt }', check, pay('b')];
+    const parent = flow('{ process: C, retry: { attempts: 2, on: [Http.503, Again] } }');
+    const { run, paid } = await bank(parent + child(steps), structuredClone(answers));
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(all);
+  });
+});
+
 describe('an Express run that is started again', () => {
   const parent = (...steps) =>
     `${flow('process: C')}\n---\n{ kind: process, name: C, mode: express, steps: [${steps}] }`;

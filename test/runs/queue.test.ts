@@ -281,3 +281,23 @@ describe('the turn of a task', () => {
     expect(await admit(table, taskQueue('A'))).toMatchObject([{ runId: two }]);
   });
 });
+
+test('a run that is redriven in the AWS console makes later runs wait', async () => {
+  const { host, platform, start, run, read, broken, events } = await markedProject(held());
+  broken.add('a');
+  const failed = await run('Held', { tag: 'a' });
+  broken.clear();
+  await platform.machines.redrive(executionOf(failed));
+  await host.invoke('run-ended', { detail: { ...events[0].detail, status: 'RUNNING', redriveCount: 1 } });
+  expect(await read(await start('Held', { tag: 'b' }))).toMatchObject({ queued: true });
+});
+
+test('a run that began when its subprocess was Express waits for it now that it takes turns', async () => {
+  const parent = `kind: taskflow\nname: Parent\noutput: { n: integer }
+steps: [${receive()}, { process: Count, into: temp.count }, { assign: { output.n: = $temp.count.n } }]\n---\n`;
+  const { host, start, ended } = await hostProject(parent + counter('', 'kind: process\nmode: express'));
+  const run = await start('Parent');
+  await host.reload(buildText(parent + counter('', 'kind: process')));
+  await postMessage(host.platform, run, 'Go', { n: 1 });
+  expect(await ended(run)).toMatchObject({ status: 'SUCCESS', output: { n: 1 } });
+});

@@ -55,6 +55,7 @@ export function lowerMachine(header: Header, written: unknown, site: Site, catal
   if (header.state && !afterFailure) {
     const version = executionInput(['state', 'version'], INTEGER);
     const payload = { process: literal(header.name), version, values: context.group('state') };
+    machine.hasEffects = true;
     control(context, 'saveState', { payload, raises: ['State.Conflict'], repeatable: true, seconds: 4 });
   }
   machine.givesUp = [...walk(steps)].some(({ kind }) => kind.givesUp);
