@@ -22,7 +22,7 @@ import {
 } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
 import { Mistake } from '#model/mistake.ts';
-import { convert, exactType, onClock, withoutZeros } from './convert.ts';
+import { convert, exactType, inNotation, onClock, withoutZeros } from './convert.ts';
 import { isFilled, parsed } from './parse-text.ts';
 import { isUndeclared } from './text-order.ts';
 import { attempted, complaint, computed, type Value } from './value.ts';
@@ -96,7 +96,7 @@ function mayHaveOffset({ constant }: Value): boolean {
 }
 
 export function coerce(value: Value, to: ColumnType): Value {
-  if (to.kind === 'text') return { ...asText(value), type: to };
+  if (to.kind === 'text') return inNotation(value, asText(value), to);
   return convert(isTemporal(to) ? asDate(value) : value, to);
 }
 
@@ -129,15 +129,24 @@ export function resultType(values: readonly Value[]): ColumnType {
 }
 
 /** The type of text that is taken from these values as it is. */
-export function textOf(values: readonly Pick<Value, 'type'>[]): ColumnType {
+export function textOf(values: readonly Pick<Value, 'type' | 'constant'>[]): ColumnType {
   const text = values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
-  const notations = values.filter(({ type }) => isTextual(type)).map(({ type }) => notationOf(type));
+  // A literal such as '' or '0' means the same in every notation.
+  const notations = values
+    .filter(({ type, constant }) => isTextual(type) && !/^[-\w ]*$/.test(constant ?? '.'))
+    .map(({ type }) => notationOf(type));
   const [first = {}] = notations;
   if (notations.every((notation) => JSON.stringify(notation) === JSON.stringify(first)))
     return Object.keys(first).length > 0 ? withNotation(text, first) : text;
   // Among texts of several notations, 1.234 is as ambiguous as it is between semicolons.
   const mayGroup = notations.some(({ decimalSeparator, delimiter }) => decimalSeparator === ',' || delimiter === ';');
   return mayGroup ? withNotation(text, { delimiter: ';' }) : text;
+}
+
+/** `result`, which a function has made of `source`, is undeclared if that is. `rewritten`: its notation may be another. */
+export function madeFrom(source: Value, result: Value, { rewritten = false } = {}): Value {
+  if (!isUndeclared(source.type)) return result;
+  return { ...result, type: rewritten ? UNDECLARED : source.type, label: source.label };
 }
 
 /** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `meanwhile`. */

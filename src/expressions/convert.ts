@@ -35,7 +35,12 @@ function converted(value: Value, to: ColumnType): Value {
   if (from.kind === 'unknown') return cast();
   if (keepsInstant(from) || keepsInstant(to)) return convertedInstant(value, to);
   if (sqlType(from) === sqlType(to)) return { ...value, type: to };
-  if (to.kind === 'text') return computed([value], TEXT, (sql) => written(sql, from));
+  if (to.kind === 'text')
+    return inNotation(
+      value,
+      computed([value], TEXT, (sql) => written(sql, from)),
+      to,
+    );
   if (to.kind === 'json' && from.kind !== 'text') return cast(`to_json(${value.sql})`);
   if (isTextual(from)) return fromText(value, to);
   if (isTemporal(from) !== isTemporal(to)) {
@@ -68,6 +73,14 @@ function convertedInstant(value: Value, to: ColumnType): Value {
   if (isTextual(from)) return fromText(value, to);
   const local = convert(value, DATETIME);
   return around([local], to, `${local.sql}::VARCHAR`);
+}
+
+/** The `text` of a value, as text of the type `to`. Among amounts with a decimal comma, 1.234 would be a thousand. */
+export function inNotation(value: Value, text: Value, to: ColumnType): Value {
+  const notation = notationOf(to);
+  if (notation.decimalSeparator !== ',') return { ...text, type: to };
+  if (isNumeric(value.type)) return around([text], to, `replace(${text.sql}, '.', ',')`);
+  return { ...(value.type.kind === 'json' ? textIn(value, notation) : text), type: to };
 }
 
 /** A date or a datetime as the project's clock shows it. */
@@ -136,7 +149,7 @@ function fromText(value: Value, to: ColumnType): Value {
 function textIn(value: Value, { decimalSeparator }: Notation): Value {
   if (value.type.kind !== 'json' || decimalSeparator !== ',') return convert(value, TEXT);
   const text = (json: string): string =>
-    `CASE json_type(${json}) WHEN 'VARCHAR' THEN (${json} ->> '$') ELSE replace(${json} ->> '$', '.', ',') END`;
+    `CASE WHEN json_type(${json}) IN ('VARCHAR', 'OBJECT', 'ARRAY') THEN (${json} ->> '$') ELSE replace(${json} ->> '$', '.', ',') END`;
   return { ...computed([value], TEXT, text), label: value.label };
 }
 

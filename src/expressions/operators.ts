@@ -2,7 +2,7 @@ import { BOOLEAN, isNumeric, isTemporal, TEXT } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
 import { add, divide, multiply, remainder } from './arithmetic.ts';
 import { asCondition, asNumber, asText, coerce, comparedType } from './coerce.ts';
-import { disagree, unlessAmbiguous } from './text-order.ts';
+import { ordersDiffer, unlessAmbiguous } from './text-order.ts';
 import { around, choose, computed, FALSE, literal, NULL, share, TRUE, type Value, ZERO } from './value.ts';
 
 export function unary(operator: string, operand: Value): Value {
@@ -48,7 +48,9 @@ export function compare(a: Value, operator: string, b: Value): Value {
   const [x, y] = [coerce(a, type), coerce(b, type)];
   const result = around([x, y], BOOLEAN, `(${x.sql} ${operator} ${y.sql})`);
   const ordersText = type.kind === 'text' && /^[<>]=?$/.test(operator);
-  return ordersText ? unlessAmbiguous([a, b], () => disagree(x.sql, operator, y.sql), result) : result;
+  return ordersText
+    ? unlessAmbiguous([a, b], () => ordersDiffer({ ...x, type: a.type }, operator, { ...y, type: b.type }), result)
+    : result;
 }
 
 /** Whether a condition of an AND or OR leaves the answer open, so that the next one is computed. */

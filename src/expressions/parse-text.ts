@@ -94,8 +94,8 @@ function fastPaths(text: string, type: ColumnType, notation: Notation): string[]
   return [plain, where(text, grouped, number(`replace(${text}, '${group}', '')`))];
 }
 
-const ISO_DAY = '[1-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]';
-const ISO_TIME = String.raw`[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?`;
+export const ISO_DAY = '[1-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]';
+export const ISO_TIME = String.raw`[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?`;
 const ISO_ZONED = String.raw`${ISO_DAY}${ISO_TIME}(Z|[+-](0\d|1[0-4]):[0-5]\d)`;
 
 /** By code: DuckDB's, and the text for which that means the same. A `?` goes where digits stand beside it. */

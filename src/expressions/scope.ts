@@ -46,11 +46,11 @@ export interface Scope {
   readonly groupedBy?: readonly string[];
 
   /** Absent where a formula sees one row alone. */
-  readonly rows?: Rows;
+  readonly rows?: RowHooks;
 }
 
 /** What a formula needs of the engine to look beyond its own row. */
-export interface Rows {
+export interface RowHooks {
   /** SQL for a number that grows from each row to the next. */
   order(): string;
   /** Computes a value for every row before the formula itself, deals with its failure, and gives its column. */

@@ -1,31 +1,90 @@
-// As text, 9 comes after 10. Text that nobody declared may be ordered only where its other meanings give the same order.
-import type { ColumnType } from '#model/column-types.ts';
+// As text, 9 comes after 10. Undeclared text may be ordered only where it has the same order as numbers and as dates.
+
+import { readsIso, withoutTime } from '#formats/values/dates.ts';
+import { valueParser } from '#formats/values/parse.ts';
+import { type ColumnType, DATETIME, DOUBLE, notationOf } from '#model/column-types.ts';
+import type { Notation } from '#model/files.ts';
+import { ISO_DAY, ISO_TIME } from './parse-text.ts';
 import { ABORTED, around, bind, quoteText, raise, type Value } from './value.ts';
 
+/** The SQL function, of a text and a `Notation` in JSON, that calls `orderKeyParser`. */
+export const ORDER_KEYS_FUNCTION = 'order_keys';
+
+/** The ways to interpret a text. Only keys of the same interpretation are compared. */
+const INTERPRETATIONS = ['decimalPoint', 'decimalComma', 'dayFirst', 'monthFirst', 'instant', 'timeOfDay'] as const;
+type OrderKeys = Record<(typeof INTERPRETATIONS)[number], string | undefined>;
+
 const KEY = 'DECIMAL(38,9)';
-const GROUPED = String.raw`\s*[+-]?\d{1,3}(,\d{3})+(\.\d+)?\s*`;
-const DECIMAL_COMMA = String.raw`\s*[+-]?(\d{1,3}(\.\d{3})+|\d+),\d+\s*`;
-const YEAR_LAST = String.raw`^\s*(\d\d?[-/. ]\w+|\w+ \d\d?,?)[-/. ]\d{4}`;
 
-function dateKey(text: string, days: readonly string[]): string {
-  const formats = days.flatMap((day) => [day, `${day} %H:%M`, `${day} %H:%M:%S`]).map(quoteText);
-  const date = `try_strptime(regexp_replace(trim(${text}), '[-/., ]+', ' ', 'g'), [${formats}])`;
-  return `CASE WHEN regexp_matches(${text}, '${YEAR_LAST}') THEN epoch(${date})::${KEY} END`;
+/** A function from a text to the list of its sort keys, one for each interpretation, as DuckDB casts it from text. */
+export function orderKeyParser(notation: Notation): (text: string) => string {
+  const { decimalSeparator, delimiter, dateFormat } = notation;
+  const parser = (type: ColumnType, ...notations: Notation[]): ((text: string) => string | undefined) => {
+    const parsers = notations.map((each) => valueParser(type, { ...notation, ...each }));
+    return (text) => {
+      for (const parse of parsers) {
+        const value = parse(text);
+        if (typeof value === 'string') return value;
+      }
+      return undefined;
+    };
+  };
+  const number = (...separators: ('.' | ',')[]): ReturnType<typeof parser> =>
+    parser(DOUBLE, ...(decimalSeparator ? [{}] : separators.map((each) => ({ decimalSeparator: each }))));
+  const date = (...formats: string[]): ReturnType<typeof parser> =>
+    parser(DATETIME, ...(dateFormat ? [{}] : formats.map((each) => ({ dateFormat: each }))));
+  const [pointFirst, commaFirst] = [number('.', ','), number(',', '.')];
+  const dayFirst = date('DD/MM/YYYY', 'DD/MM/RR', 'DD-MON-RR');
+  const monthFirst = date('MM/DD/YYYY', 'MM/DD/RR');
+  const iso = parser(DATETIME, { dateFormat: undefined });
+
+  return (text) => {
+    const amount = notation.currency ? text : text.replace(/[\p{Sc}%]/u, '');
+    const moment = dayFirst(text);
+    const hasOffset = moment !== undefined && /(Z|[+-]\d\d:\d\d)$/.test(moment);
+    const keys: OrderKeys = {
+      decimalPoint: pointFirst(amount),
+      // As for the parser, 1.250 can be more than a thousand only between semicolons.
+      decimalComma: (text.includes(',') || delimiter === ';' ? commaFirst : pointFirst)(amount),
+      dayFirst: hasOffset ? undefined : microseconds(moment, 'Z'),
+      monthFirst: hasOffset ? undefined : microseconds(monthFirst(text), 'Z'),
+      instant: hasOffset ? microseconds(moment) : undefined,
+      timeOfDay: /^\s*\d\d?:/.test(text) ? microseconds(iso(`1970-01-01 ${text}`), 'Z') : undefined,
+    };
+    return `[${INTERPRETATIONS.map((each) => keys[each] ?? 'NULL')}]`;
+  };
 }
 
-function numberKey(text: string): string {
-  const plain = `CASE WHEN regexp_full_match(${text}, '${GROUPED}') THEN replace(${text}, ',', '')
-    WHEN regexp_full_match(${text}, '${DECIMAL_COMMA}') THEN replace(replace(${text}, '.', ''), ',', '.') END`;
-  const time = String.raw`CASE WHEN regexp_full_match(${text}, '\d\d?(:\d\d){1,2}') THEN epoch(try_cast(${text} AS TIME)) END`;
-  return `CASE WHEN NOT contains(${text}, '_') THEN coalesce(try_cast(${text} AS ${KEY}), try_cast(${plain} AS ${KEY}), (${time})::${KEY}) END`;
+function microseconds(iso: string | undefined, zone = ''): string | undefined {
+  const milliseconds = iso ? Date.parse(iso.replace(/\.\d+/, '') + zone) : Number.NaN;
+  if (!iso || Number.isNaN(milliseconds)) return undefined;
+  const fraction = /\.(\d{1,6})/.exec(iso)?.[1] ?? '';
+  return String(BigInt(milliseconds) * 1000n + BigInt(fraction.padEnd(6, '0')));
 }
 
-/** SQL for each sort key that a text may stand for, or NULL: a number, or a date with its day or its month first. */
-export function otherOrders(text: string): string[] {
-  return [
-    `coalesce(${numberKey(text)}, ${dateKey(text, ['%d %m %Y', '%d %b %Y', '%d %B %Y'])})`,
-    dateKey(text, ['%m %d %Y', '%b %d %Y', '%B %d %Y']),
-  ];
+/** SQL for the list of a text's sort keys. Plain numbers, ISO dates and words do not leave DuckDB. */
+export function orderKeys({ sql, type }: Pick<Value, 'sql' | 'type'>): string {
+  const notation = notationOf(type);
+  const { decimalSeparator, delimiter, dateFormat, currency } = notation;
+  const fraction = (decimalSeparator ?? (delimiter === ';' ? ',' : '.')) === '.' ? String.raw`(\.\d+)?` : '';
+  const digitsMayBeDate = dateFormat !== undefined && /^\w+$/.test(withoutTime(dateFormat));
+  const start = dateFormat || currency ? '' : String.raw`^\s*(\PL|(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec))`;
+  return bind([sql], (text) => {
+    const [number, moment] = [`try_cast(${text} AS ${KEY})`, `epoch_us(try_cast(${text} AS TIMESTAMP))::${KEY}`];
+    const cases = [
+      String.raw`WHEN NOT (regexp_matches(${text}, '\d') AND regexp_matches(${text}, '${start}')) THEN NULL`,
+      !digitsMayBeDate && String.raw`WHEN regexp_full_match(${text}, '-?\d+${fraction}') THEN [${number}, ${number}]`,
+      readsIso(notation) &&
+        `WHEN regexp_full_match(${text}, '${ISO_DAY}(${ISO_TIME})?') THEN [NULL, NULL, ${moment}, ${moment}]`,
+    ];
+    const rest = `try_cast(${ORDER_KEYS_FUNCTION}(${text}, ${quoteText(JSON.stringify(notation))}) AS ${KEY}[])`;
+    return `CASE ${cases.filter(Boolean).join(' ')} ELSE ${rest} END`;
+  });
+}
+
+/** SQL that is true if `test` is for any interpretation. It gets the subscript of that key in a list of `orderKeys`. */
+export function forAnyKey(test: (subscript: string) => string): string {
+  return INTERPRETATIONS.map((_, index) => test(`[${index + 1}]`)).join(' OR ');
 }
 
 /** A part of JSON has no declared type either. */
@@ -42,15 +101,11 @@ export function ambiguousOrder({ label, type }: Pick<Value, 'label' | 'type'>): 
   return `${cause} ${advice}`;
 }
 
-/** SQL that is true if `operator` has another answer for two texts than for what they may stand for. */
-export function disagree(a: string, operator: string, b: string): string {
-  return bind([a, b], (x, y) => {
-    const theirs = otherOrders(y);
-    const answers = otherOrders(x).map(
-      (key, index) => `(${key} ${operator} ${theirs[index]}) <> (${x} ${operator} ${y})`,
-    );
-    return answers.join(' OR ');
-  });
+/** SQL that is true if `operator` has another answer for two texts than for the numbers or dates in them. */
+export function ordersDiffer(a: Pick<Value, 'sql' | 'type'>, operator: string, b: Pick<Value, 'sql' | 'type'>): string {
+  return bind([orderKeys(a), orderKeys(b), `(${a.sql} ${operator} ${b.sql})`], (x, y, asText) =>
+    forAnyKey((key) => `(${x}${key} ${operator} ${y}${key}) <> ${asText}`),
+  );
 }
 
 /** `result`, unless one of the `ordered` values is undeclared and the SQL `isAmbiguous` holds. */

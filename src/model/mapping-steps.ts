@@ -233,8 +233,8 @@ export interface StepTraits {
 
   /** The fields that it sets, in order. Default: each new field depends on all others. */
   readonly lineage?: readonly FieldLineage[];
-  /** Formulas that it evaluates besides those of `lineage`, whose errors may quote a value. */
-  readonly conditions?: readonly Formula[];
+  /** What it reads besides the sources of `lineage`. Its errors and logs may quote those values. */
+  readonly uses?: readonly Formula[] | typeof ALL_FIELDS;
   /** The fields that it removes. */
   readonly drops?: readonly string[];
   /** The fields whose values it masks. */

@@ -7,20 +7,26 @@ import {
   MAX_PRECISION,
   NUMBER,
   sqlType,
+  UNKNOWN,
 } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
 import { add, divide, multiply } from '../arithmetic.ts';
 import { fixedText, textOf } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { numberLiteral } from '../literals.ts';
-import { otherOrders, unlessAmbiguous } from '../text-order.ts';
+import type { RowHooks } from '../scope.ts';
+import { forAnyKey, orderKeys, unlessAmbiguous } from '../text-order.ts';
 import { computed, NULL, share, type Value } from '../value.ts';
 import { type Context, type FunctionDefinition, rowsOf, whereReached } from './definition.ts';
+
+function rowsFor(context: Context): RowHooks {
+  return rowsOf('An aggregate', { ...context, inAggregate: true });
+}
 
 /** The staged column that an aggregate reads: NULL in the rows that its filter turns away. */
 function input(context: Context, value: Value, filter: Value | undefined): Value {
   const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, textOf([value])) : value;
-  const column = rowsOf('An aggregate', { ...context, inAggregate: true }).stage(whereReached(plain, filter));
+  const column = rowsFor(context).stage(whereReached(plain, filter));
   return { ...column, label: value.label };
 }
 
@@ -59,24 +65,23 @@ function gathered(
   signature: string,
   summary: string,
   examples: FunctionDefinition['examples'],
-  gather: (column: Value, order: () => string) => Value,
+  gather: (column: Value, rows: RowHooks) => Value,
 ): FunctionDefinition {
   return {
     signature,
     summary,
     examples,
     aggregate: true,
-    lowerIn: (context, value, filter?: Value) =>
-      gather(input(context, value, filter), () => context.scope.rows?.order() ?? '0'),
+    lowerIn: (context, value, filter?: Value) => gather(input(context, value, filter), rowsFor(context)),
   };
 }
 
-function extreme(which: 'min' | 'max', column: Value): Value {
+function extreme(which: 'min' | 'max', column: Value, rows: RowHooks): Value {
   const { sql, type } = column;
-  const beaten = (): string =>
-    otherOrders(sql)
-      .map((key) => `arg_${which}(${key}, ${sql}) <> ${which}(${key})`)
-      .join(' OR ');
+  const beaten = (): string => {
+    const keys = rows.stage({ sql: orderKeys(column), type: UNKNOWN }).sql;
+    return forAnyKey((key) => `arg_${which}(${keys}${key}, ${sql}) <> ${which}(${keys}${key})`);
+  };
   return unlessAmbiguous([column], beaten, { sql: `${which}(${sql})`, type });
 }
 
@@ -108,25 +113,25 @@ export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
     'MIN(value, filter?: condition)',
     'The least number, the earliest date or the first text.',
     { 'MIN(qty)': '10' },
-    (column) => extreme('min', column),
+    (column, rows) => extreme('min', column, rows),
   ),
   gathered(
     'MAX(value, filter?: condition)',
     'The greatest number, the latest date or the last text.',
     { 'MAX(qty)': '60', 'MAX(qty, qty < 50)': '20' },
-    (column) => extreme('max', column),
+    (column, rows) => extreme('max', column, rows),
   ),
   gathered(
     'FIRST(value, filter?: condition)',
     'The first value that is not NULL.',
     { 'FIRST(qty)': '10', 'FIRST(qty, qty > 15)': '60' },
-    ({ sql, type }, order) => ({ sql: `arg_min(${sql}, ${order()})`, type }),
+    ({ sql, type }, rows) => ({ sql: `arg_min(${sql}, ${rows.order()})`, type }),
   ),
   gathered(
     'LAST(value, filter?: condition)',
     'The last value that is not NULL.',
     { 'LAST(qty)': '20' },
-    ({ sql, type }, order) => ({ sql: `arg_max(${sql}, ${order()})`, type }),
+    ({ sql, type }, rows) => ({ sql: `arg_max(${sql}, ${rows.order()})`, type }),
   ),
   gathered(
     'MEDIAN(value: number, filter?: condition)',

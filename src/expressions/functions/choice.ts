@@ -2,7 +2,7 @@ import { BOOLEAN, type ColumnType, INTEGER, isNumeric, isTextual, TEXT, UNKNOWN 
 import { asCondition, coerce, comparedType, resultType, textOf } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { compare } from '../operators.ts';
-import { disagree, unlessAmbiguous } from '../text-order.ts';
+import { ordersDiffer, unlessAmbiguous } from '../text-order.ts';
 import {
   ABORTED,
   around,
@@ -86,7 +86,11 @@ function extreme(which: 'greatest' | 'least', all: readonly Value[]): Value {
   });
   const beaten = (): string =>
     bind([result.sql], (best) =>
-      values.map(({ sql }) => disagree(sql, which === 'greatest' ? '>' : '<', best)).join(' OR '),
+      values
+        .map((value) =>
+          ordersDiffer({ ...result, sql: value.sql }, which === 'greatest' ? '>' : '<', { ...result, sql: best }),
+        )
+        .join(' OR '),
     );
   return isText ? unlessAmbiguous(all, beaten, result) : result;
 }

@@ -2,7 +2,7 @@ import { DOUBLE } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
 import { asCondition, asDate, asInteger, asNumber, coerce, textOf } from '../coerce.ts';
 import { convert } from '../convert.ts';
-import type { Rows, Scope } from '../scope.ts';
+import type { RowHooks, Scope } from '../scope.ts';
 import { choose, NULL, type Value } from '../value.ts';
 
 /** Where in a formula a function is called. */
@@ -65,7 +65,7 @@ export function applyFunction(known: KnownFunction, given: readonly Value[], con
 }
 
 /** The engine's hooks, for something that looks beyond the formula's own row. */
-export function rowsOf(what: string, { scope, inAggregate }: Context): Rows {
+export function rowsOf(what: string, { scope, inAggregate }: Context): RowHooks {
   if (scope.rows && (!scope.groupedBy || inAggregate)) return scope.rows;
   throw new Mistake('place', `${what} cannot be used here. Give it a field of its own in a "derive" step.`);
 }

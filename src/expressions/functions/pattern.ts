@@ -1,7 +1,7 @@
 import { BOOLEAN, type ColumnType, INTEGER, TEXT } from '#model/column-types.ts';
 import { messageOf } from '#model/fault.ts';
 import { Mistake } from '#model/mistake.ts';
-import { fixedInteger } from '../coerce.ts';
+import { fixedInteger, madeFrom } from '../coerce.ts';
 import { attempted, bind, complaint, computed, ONE, type Value } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
@@ -34,14 +34,21 @@ function matching(
   body: (...names: string[]) => string,
 ): Value {
   groupsOf(pattern);
-  if (pattern.constant !== undefined) return computed([subject, pattern, ...more], type, body);
-  const valid = attempted(
-    [pattern],
-    TEXT,
-    (regex) => `CASE WHEN try(regexp_matches('', ${regex})) IS NOT NULL THEN ${regex} END`,
-    (regex) => complaint(pattern, regex, 'is not a regular expression'),
-  );
-  return computed([subject, valid, ...more], type, body);
+  const valid =
+    pattern.constant !== undefined
+      ? pattern
+      : attempted(
+          [pattern],
+          TEXT,
+          (regex) => `CASE WHEN try(regexp_matches('', ${regex})) IS NOT NULL THEN ${regex} END`,
+          (regex) => complaint(pattern, regex, 'is not a regular expression'),
+        );
+  const result = computed([subject, valid, ...more], type, body);
+  return type.kind === 'text' ? rewritten(subject, result) : result;
+}
+
+function rewritten(source: Value, result: Value): Value {
+  return madeFrom(source, result, { rewritten: true });
 }
 
 function find(text: string, search: string, start: string, occurrence: string): string {
@@ -82,10 +89,13 @@ export const PATTERN_FUNCTIONS: readonly FunctionDefinition[] = [
       "REPLACECHR(1, 'Banana', 'bn', '*')": 'Ba*a*a',
     },
     lower: (matchCase, string, characters, replacement) =>
-      computed([matchCase, string, characters, replacement], TEXT, (exact, text, old, fresh) => {
-        const set = `CASE WHEN ${exact} THEN concat(${old}) ELSE concat(${old}, upper(${old}), lower(${old})) END`;
-        return `translate(${text}, ${set}, repeat(left(concat(${fresh}), 1), length(${set})))`;
-      }),
+      rewritten(
+        string,
+        computed([matchCase, string, characters, replacement], TEXT, (exact, text, old, fresh) => {
+          const set = `CASE WHEN ${exact} THEN concat(${old}) ELSE concat(${old}, upper(${old}), lower(${old})) END`;
+          return `translate(${text}, ${set}, repeat(left(concat(${fresh}), 1), length(${set})))`;
+        }),
+      ),
   },
   {
     signature: 'REPLACESTR(matchCase: condition, string: text, ...old: text, replacement: text)',
@@ -96,12 +106,15 @@ export const PATTERN_FUNCTIONS: readonly FunctionDefinition[] = [
       "REPLACESTR(1, 'abc', NULL, 'x')": 'abc',
     },
     lower: (matchCase, string, ...rest) =>
-      computed([matchCase, string, ...rest], TEXT, (exact, text, ...others) => {
-        const fresh = String.raw`replace(concat(${others.at(-1)}), '\', '\\')`;
-        const any = `concat_ws('|', ${others.slice(0, -1).map((old) => `nullif(regexp_escape(${old}), '')`)})`;
-        const pattern = `CASE WHEN ${exact} THEN '' ELSE '(?i)' END || ${any}`;
-        return `CASE ${any} WHEN '' THEN ${text} ELSE regexp_replace(${text}, ${pattern}, ${fresh}, 'g') END`;
-      }),
+      rewritten(
+        string,
+        computed([matchCase, string, ...rest], TEXT, (exact, text, ...others) => {
+          const fresh = String.raw`replace(concat(${others.at(-1)}), '\', '\\')`;
+          const any = `concat_ws('|', ${others.slice(0, -1).map((old) => `nullif(regexp_escape(${old}), '')`)})`;
+          const pattern = `CASE WHEN ${exact} THEN '' ELSE '(?i)' END || ${any}`;
+          return `CASE ${any} WHEN '' THEN ${text} ELSE regexp_replace(${text}, ${pattern}, ${fresh}, 'g') END`;
+        }),
+      ),
   },
   {
     signature: 'REG_MATCH(subject: text, pattern: text)',

@@ -4,7 +4,7 @@ import { add } from '../arithmetic.ts';
 import { asNumber, coerce, fixedInteger, resultType } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import type { Gathering } from '../scope.ts';
-import { disagree, unlessAmbiguous } from '../text-order.ts';
+import { ordersDiffer, unlessAmbiguous } from '../text-order.ts';
 import { computed, NULL, ONE, type Value } from '../value.ts';
 import { average, total } from './aggregate.ts';
 import { type Context, type FunctionDefinition, rowsOf, whereReached } from './definition.ts';
@@ -83,7 +83,10 @@ function extreme(name: string, how: 'max' | 'min'): Lowering {
     );
     const beaten = (): string => {
       const earlier = windowed(name, context, best, '', ({ sql, type }, over) => ({ sql: `lag(${sql})${over}`, type }));
-      return [variable, earlier].map(({ sql }) => disagree(column.sql, how === 'max' ? '>' : '<', sql)).join(' OR ');
+      const asRead = ({ sql }: Value): Value => ({ sql, type: value.type });
+      return [variable, earlier]
+        .map((other) => ordersDiffer(asRead(column), how === 'max' ? '>' : '<', asRead(other)))
+        .join(' OR ');
     };
     return variable.type.kind === 'text' ? unlessAmbiguous([value], beaten, result) : result;
   };

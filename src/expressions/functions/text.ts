@@ -1,5 +1,5 @@
 import { INTEGER, TEXT } from '#model/column-types.ts';
-import { textOf } from '../coerce.ts';
+import { madeFrom, textOf } from '../coerce.ts';
 import { concatenate } from '../operators.ts';
 import { attempted, bind, complaint, computed, literal, type Value } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
@@ -7,10 +7,13 @@ import type { FunctionDefinition } from './definition.ts';
 const SPACE = literal(' ', TEXT);
 const LONGEST = 1_000_000;
 
-const simply =
+const inCase =
   (name: string) =>
   (string: Value): Value =>
-    computed([string], TEXT, (text) => `${name}(${text})`);
+    madeFrom(
+      string,
+      computed([string], TEXT, (text) => `${name}(${text})`),
+    );
 
 const trim =
   (name: string) =>
@@ -22,12 +25,15 @@ const trim =
 const pad =
   (name: string) =>
   (string: Value, length: Value, padding = SPACE): Value =>
-    attempted(
-      [string, length, padding],
-      TEXT,
-      (text, size, fill) =>
-        `CASE WHEN ${fill} = '' THEN left(${text}, abs(${size}::BIGINT) * (${size} > 0)::INTEGER) WHEN ${size} <= ${LONGEST} THEN ${name}(${text}, ${size}, ${fill}) END`,
-      (_, size) => complaint(length, size, `is longer than the ${LONGEST} characters that text is padded to`),
+    madeFrom(
+      string,
+      attempted(
+        [string, length, padding],
+        TEXT,
+        (text, size, fill) =>
+          `CASE WHEN ${fill} = '' THEN left(${text}, abs(${size}::BIGINT) * (${size} > 0)::INTEGER) WHEN ${size} <= ${LONGEST} THEN ${name}(${text}, ${size}, ${fill}) END`,
+        (_, size) => complaint(length, size, `is longer than the ${LONGEST} characters that text is padded to`),
+      ),
     );
 
 function characterCode(string: Value): Value {
@@ -70,32 +76,38 @@ export const TEXT_FUNCTIONS: readonly FunctionDefinition[] = [
       "SUBSTR('abc', 9)": '',
     },
     lower: (string, start, length = literal('2147483647', INTEGER)) =>
-      computed([string, start, length], TEXT, (text, from, count) => {
-        const first = `CASE WHEN ${from} < 0 THEN greatest(length(${text}) + ${from} + 1, 1) WHEN ${from} = 0 THEN 1 ELSE ${from} END`;
-        return `substr(${text}, ${first}, CASE WHEN ${count} < 0 THEN 0 ELSE ${count} END)`;
-      }),
+      madeFrom(
+        string,
+        computed([string, start, length], TEXT, (text, from, count) => {
+          const first = `CASE WHEN ${from} < 0 THEN greatest(length(${text}) + ${from} + 1, 1) WHEN ${from} = 0 THEN 1 ELSE ${from} END`;
+          return `substr(${text}, ${first}, CASE WHEN ${count} < 0 THEN 0 ELSE ${count} END)`;
+        }),
+      ),
   },
   {
     signature: 'UPPER(string: text)',
     summary: 'In capitals.',
     examples: { "UPPER('Köln')": 'KÖLN' },
-    lower: simply('upper'),
+    lower: inCase('upper'),
   },
   {
     signature: 'LOWER(string: text)',
     summary: 'In small letters.',
     examples: { "LOWER('KÖLN')": 'köln' },
-    lower: simply('lower'),
+    lower: inCase('lower'),
   },
   {
     signature: 'INITCAP(string: text)',
     summary: 'With a capital at the start of each run of letters and digits, and small letters elsewhere.',
     examples: { "INITCAP('éLODIE o''neil-smith')": "Élodie O'Neil-Smith", "INITCAP('')": '' },
     lower: (string) =>
-      computed([string], TEXT, (text) => {
-        const words = String.raw`regexp_extract_all(${text}, '[\pL\pM\pN]+|[^\pL\pM\pN]+')`;
-        return `array_to_string(list_transform(${words}, lambda "#word": upper("#word"[1]) || lower("#word"[2:])), '')`;
-      }),
+      madeFrom(
+        string,
+        computed([string], TEXT, (text) => {
+          const words = String.raw`regexp_extract_all(${text}, '[\pL\pM\pN]+|[^\pL\pM\pN]+')`;
+          return `array_to_string(list_transform(${words}, lambda "#word": upper("#word"[1]) || lower("#word"[2:])), '')`;
+        }),
+      ),
   },
   {
     signature: 'LTRIM(string: text, characters?: text)',
@@ -125,7 +137,7 @@ export const TEXT_FUNCTIONS: readonly FunctionDefinition[] = [
     signature: 'REVERSE(string: text)',
     summary: 'From the last character to the first.',
     examples: { "REVERSE('Köln')": 'nlöK' },
-    lower: simply('reverse'),
+    lower: (string) => computed([string], TEXT, (text) => `reverse(${text})`),
   },
   {
     signature: 'CHR(code: integer)',

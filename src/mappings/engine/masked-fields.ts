@@ -83,6 +83,11 @@ export class MaskedFields {
     return this.masked.size > 0;
   }
 
+  /** Whether a step works with a value that is masked, so that what it prints or raises may hold one. */
+  mayQuote(step: string): boolean {
+    return (this.steps.get(step) ?? this.elsewhere).quotes;
+  }
+
   hides(step: string, field: string): boolean {
     const { exposed } = this.steps.get(step) ?? this.elsewhere;
     const name = rootOf(field);
@@ -166,9 +171,9 @@ function usedBy(
   exposed: ReadonlySet<string>,
   mapping: MappingPlan,
 ): string[] {
-  if (isRead(step)) return [ALL];
-  const { conditions = [], target } = step;
-  const formulas = target?.kind === 'table' && target.strategy ? [target.strategy] : conditions;
+  const { uses = [], target } = step;
+  if (isRead(step) || uses === ALL) return [ALL];
+  const formulas = target?.kind === 'table' && target.strategy ? [target.strategy] : uses;
   const excluded = lower(target?.exclude ?? []);
   return [
     ...formulas.flatMap((formula) => readBy(formula, mapping)),

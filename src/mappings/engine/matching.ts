@@ -57,8 +57,10 @@ export async function comparable(work: Work, given: Rows, theirs: Rows, matches:
     if (!undeclared || comparedType(values).kind !== 'text') continue;
     rows = await store(work, rows);
     const sides = sidesOf(match, theirs);
-    const query = `SELECT ${sides.ours} AS ordered FROM (${rows.sql}) UNION ALL SELECT ${sides.theirs} FROM (${theirs.sql})`;
-    await refuseAmbiguousOrder(work.duck, undeclared, query, []);
+    await refuseAmbiguousOrder(work.duck, undeclared, [
+      { sql: sides.ours, type: match.ours.type, rows },
+      { sql: sides.theirs, type: fieldOf(theirs, match.theirs).type, rows: theirs },
+    ]);
   }
   return rows;
 }

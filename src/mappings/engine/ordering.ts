@@ -1,4 +1,4 @@
-import { ambiguousOrder, isUndeclared, otherOrders } from '#expressions/text-order.ts';
+import { ambiguousOrder, forAnyKey, isUndeclared, orderKeys } from '#expressions/text-order.ts';
 import type { Value } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
 import type { SortKey } from '#model/mapping-steps.ts';
@@ -8,25 +8,29 @@ import { store } from './execute.ts';
 import { fieldOf, fieldValue, type RowField, type Rows } from './rows.ts';
 
 /**
- * Fails if the texts of an undeclared field have another order as numbers or dates. `query` gives each text as
- * `ordered`, beside the columns of the group within which it is ordered.
+ * Fails if the texts of an undeclared field have another order as numbers or dates. Each of the `texts` is SQL over its
+ * `rows`, and all are ordered together, within each `group` of columns.
  */
 export async function refuseAmbiguousOrder(
   duck: Duck,
   field: Value,
-  query: string,
-  group: readonly string[],
+  texts: readonly (Value & { readonly rows: Rows })[],
+  group: readonly string[] = [],
 ): Promise<void> {
+  const keyed = texts.map(({ sql, type, rows }) => {
+    const distinct = `SELECT DISTINCT ${[...group, `${sql} AS ordered`].join(', ')} FROM (${rows.sql})`;
+    return `SELECT *, ${orderKeys({ sql: 'ordered', type })} AS keys FROM (${distinct})`;
+  });
   const partition = group.length > 0 ? `PARTITION BY ${group.join(', ')}` : '';
   const earlier = `(${partition} ORDER BY ordered ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)`;
-  const behind = otherOrders('ordered').map((key) => `${key} <= max(${key}) OVER ${earlier}`);
+  const isOutOfOrder = forAnyKey((key) => `keys${key} <= max(keys${key}) OVER ${earlier}`);
   const found = await duck.query(
-    `SELECT 1 FROM (SELECT DISTINCT * FROM (${query})) QUALIFY ${behind.join(' OR ')} LIMIT 1`,
+    `SELECT 1 FROM (${keyed.join(' UNION ')}) WHERE list_count(keys) > 0 QUALIFY ${isOutOfOrder} LIMIT 1`,
   );
   if (found.length > 0) throw new FaultError('Data.Invalid', ambiguousOrder(field));
 }
 
-/** The same rows, once it is sure that these keys put each `group` of them in one order whatever they are taken for. */
+/** The same rows, after checking that no undeclared key orders a `group` of them ambiguously. */
 export async function sortable(
   work: Work,
   given: Rows,
@@ -43,8 +47,7 @@ export async function sortable(
       field.type.kind === 'json'
         ? `CASE json_type(${field.sql}) WHEN 'VARCHAR' THEN ${field.sql} ->> '$' END`
         : field.sql;
-    const query = `SELECT ${[...within, `${text} AS ordered`].join(', ')} FROM (${rows.sql})`;
-    await refuseAmbiguousOrder(work.duck, fieldValue(field), query, within);
+    await refuseAmbiguousOrder(work.duck, fieldValue(field), [{ sql: text, type: field.type, rows }], within);
   }
   return rows;
 }

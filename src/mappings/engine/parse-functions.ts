@@ -1,34 +1,43 @@
 import { type DuckDBConnection, DuckDBScalarFunction, VARCHAR } from '@duckdb/node-api';
 import { PARSE_FUNCTIONS, type ParseRequest } from '#expressions/parse-text.ts';
+import { ORDER_KEYS_FUNCTION, orderKeyParser } from '#expressions/text-order.ts';
 import { valueParser } from '#formats/values/parse.ts';
 
-type ValueParser = ReturnType<typeof valueParser>;
+type TextFunction = (text: string) => string | null;
 
-/** Lets the SQL of conversions call the parser of text. */
+/** Lets SQL call the parser of text. The second argument of each function is constant JSON that says how to parse. */
 export function defineParseFunctions(connection: DuckDBConnection, timeZone: string): void {
-  const parsers = new Map<string, ValueParser>();
-  const parserFor = (request: string): ValueParser => {
-    const known = parsers.get(request);
-    if (known) return known;
-    const [type, notation]: ParseRequest = JSON.parse(request);
-    const parser = valueParser(type, notation, Number(new Date().toLocaleString('en', { timeZone, year: 'numeric' })));
-    parsers.set(request, parser);
-    return parser;
-  };
-  const define = (name: string, pick: (result: ReturnType<ValueParser>) => string | null): void =>
+  function define<Request>(name: string, create: (request: Request) => TextFunction): void {
+    const cache = new Map<string, TextFunction>();
     connection.registerScalarFunction(
       DuckDBScalarFunction.create({
         name,
         parameterTypes: [VARCHAR, VARCHAR],
         returnType: VARCHAR,
         mainFunction: (_info, chunk, output) => {
-          const parse = parserFor(String(chunk.getColumnVector(1).getItem(0)));
+          const request = String(chunk.getColumnVector(1).getItem(0));
+          const apply = cache.get(request) ?? create(JSON.parse(request));
+          cache.set(request, apply);
           for (const [index, text] of chunk.getColumnValues(0).entries())
-            output.setItem(index, text === null ? null : pick(parse(String(text))));
+            output.setItem(index, text === null ? null : apply(String(text)));
           output.flush();
         },
       }),
     );
-  define(PARSE_FUNCTIONS.value, (result) => (typeof result === 'string' ? result : null));
-  define(PARSE_FUNCTIONS.refusal, (result) => (typeof result === 'string' ? null : (result?.reason ?? null)));
+  }
+  const parsing =
+    (pick: (result: ReturnType<ReturnType<typeof valueParser>>) => string | null) =>
+    ([type, notation]: ParseRequest): TextFunction => {
+      const parse = valueParser(type, notation, Number(new Date().toLocaleString('en', { timeZone, year: 'numeric' })));
+      return (text) => pick(parse(text));
+    };
+  define(
+    PARSE_FUNCTIONS.value,
+    parsing((result) => (typeof result === 'string' ? result : null)),
+  );
+  define(
+    PARSE_FUNCTIONS.refusal,
+    parsing((result) => (typeof result === 'string' ? null : (result?.reason ?? null))),
+  );
+  define(ORDER_KEYS_FUNCTION, orderKeyParser);
 }

@@ -24,7 +24,7 @@ export interface Program {
   readonly makes: readonly TypedName[];
 }
 
-const LOGGED_LINES = 1000;
+const MAX_LOGGED_LINES = 1000;
 
 /**
  * Runs the user's code in a process of its own, which can be stopped and is not handed the task's credentials. It gets
@@ -38,14 +38,14 @@ export async function runSnippet(work: Work, rows: Stored, program: Program): Pr
   await duck.query(
     `COPY (SELECT ${program.line} FROM (${rows.sql})) TO ${quoteText(input)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')`,
   );
-  const lastWords = await runProgram(work, program.command, [
+  const lastLine = await runProgram(work, program.command, [
     ...program.before,
     input,
     output,
     outcome,
     ...program.after,
   ]);
-  const unfinished = JSON.stringify([null, `It ended before its last row. ${lastWords}`.trim()]);
+  const unfinished = JSON.stringify([null, `It ended before its last row. ${lastLine}`.trim()]);
   const [failed, reason]: [string | null, string?] = JSON.parse(
     await fs.readFile(outcome, 'utf8').catch(() => unfinished),
   );
@@ -76,9 +76,9 @@ export async function runSnippet(work: Work, rows: Stored, program: Program): Pr
   return formulas.finish();
 }
 
-/** Gives the last that it printed. */
+/** Gives the last line that it printed. */
 async function runProgram(
-  { platform, runId, signal, step }: Work,
+  { platform, runId, signal, step, masked }: Work,
   command: string,
   args: readonly string[],
 ): Promise<string> {
@@ -89,11 +89,13 @@ async function runProgram(
     TZ: platform.manifest.timezone,
   };
   const child = spawn(command, args, { env, signal, killSignal: 'SIGKILL', stdio: ['ignore', 'pipe', 'pipe'] });
+  const isHidden = masked.mayQuote(step);
   let [count, last] = [0, ''];
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on('line', (line) => {
       last = line || last;
-      if (++count <= LOGGED_LINES) platform.log.info(`${step}: ${line}`, { runId });
+      const shown = isHidden ? 'What it prints is not logged, since it may hold a value that is masked.' : line;
+      if (++count <= (isHidden ? 1 : MAX_LOGGED_LINES)) platform.log.info(`${step}: ${shown}`, { runId });
     });
   }
   await once(child, 'close');

@@ -85,6 +85,7 @@ function byCall(
     adds,
     concurrency: written.concurrency ?? 8,
     sideEffects: compiled.action.writes,
+    uses: dependsOn,
     lineage: adds.map(({ name }) => ({ name, dependsOn })),
     repeatable: compiled.action.repeatable,
   };

@@ -32,6 +32,8 @@ export const route = defineMappingStep({
         ([group, condition]) => mapping.formula(condition, site.at('route', group), shape, { as: BOOLEAN })?.formula,
       ),
     );
-    return conditions && { plan: { groups: [...Object.keys(route), DEFAULT_GROUP], conditions }, shape };
+    return (
+      conditions && { plan: { groups: [...Object.keys(route), DEFAULT_GROUP], conditions, uses: conditions }, shape }
+    );
   },
 });

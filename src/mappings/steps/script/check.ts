@@ -37,7 +37,10 @@ export const script = defineMappingStep({
       .entriesOf(written)
       .map(([name, type]) => ({ name, type }));
     const lineage = output.map(({ name }) => ({ name, dependsOn: ALL_FIELDS }) as const);
-    return { plan: { file, code, output, lineage, remainder: 'added' }, shape: shape.with(...output) };
+    return {
+      plan: { file, code, output, lineage, uses: ALL_FIELDS, remainder: 'added' },
+      shape: shape.with(...output),
+    };
   },
 });
 

@@ -86,11 +86,17 @@ async function takenInTable(
 
   if (relation === 'computed')
     return isNew && isKey && (await greatestOf(session, `SELECT COUNT(*) ${from}`)) ? 'unknown' : undefined;
-  if (column.type === 'text') return isNew ? greatestOf(session, `SELECT ${name} ${from}`) : undefined;
+  const last = first + count - 1n;
+  // A counter can also fall behind, as when a mapping gets an earlier name back. A key's index makes that check cheap.
+  if (column.type === 'text') {
+    // Numbers are in order as text only while they have equally many digits.
+    const range = `${first}`.length === `${last}`.length ? `BETWEEN '${first}' AND '${last}'` : `>= '0'`;
+    const mayBeBehind = isKey && (await greatestOf(session, `SELECT COUNT(*) ${from} WHERE ${name} ${range}`));
+    return isNew || mayBeBehind ? greatestOf(session, `SELECT ${name} ${from}`) : undefined;
+  }
   if (!['integer', 'decimal', 'double'].includes(column.type)) return undefined;
   if (isNew) return greatest();
-  // A counter can also fall behind, as when a mapping gets an earlier name back. A key's index makes this check cheap.
-  const isBehind = isKey && (await greatest(`WHERE ${name} BETWEEN ${first} AND ${first + count - 1n}`)) !== undefined;
+  const isBehind = isKey && (await greatest(`WHERE ${name} BETWEEN ${first} AND ${last}`)) !== undefined;
   return isBehind ? greatest() : undefined;
 }
 
