@@ -1,12 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ANY, INTEGER, listOf, objectOf, TEXT } from '#model/fields.ts';
 import { SIGNATURES } from '#xquery/syntax/functions.ts';
+import { readPage } from '../support/manual.ts';
 import { formulas, lint } from '../support/process-formula.ts';
 
-const page = readFileSync(new URL('../../docs/guides/formulas.md', import.meta.url), 'utf8');
+const page = ['docs/guides/formulas.md', 'docs/reference/process-functions.md'].map(readPage).join('\n');
 const input = JSON.parse(/```json\n(.*?)```/s.exec(page)[1]);
-const examples = [...page.matchAll(/^\| formula +\| gives +\|\n.*\n((?:\|.*\n)+)/gm)]
+const examples = [...page.matchAll(/^\| Formula +\| Result +\|\n.*\n((?:\|.*\n)+)/gm)]
   .flatMap(([, rows]) => rows.trim().split('\n'))
   .map((row) =>
     /^\| `(.*)` +\| `?(.*?)`? +\|$/
