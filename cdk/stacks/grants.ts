@@ -54,9 +54,13 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
         'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['effect#*', 'append#*'] },
       }),
     triggerFiles: () =>
-      allow(['dynamodb:GetItem', 'dynamodb:DeleteItem'], watchesOf(manifest).length > 0 ? [table] : [], {
-        'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['trigger#*'] },
-      }),
+      allow(
+        ['dynamodb:GetItem', 'dynamodb:UpdateItem', 'dynamodb:DeleteItem'],
+        watchesOf(manifest).length > 0 ? [table] : [],
+        {
+          'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['trigger#*'] },
+        },
+      ),
     startRuns: () => [
       ...own.onMachines(['states:StartExecution', 'states:StartSyncExecution']),
       // IAM has no resource for these two. The task token is what gives the right.

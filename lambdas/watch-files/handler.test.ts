@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { SETTLE_SECONDS } from '#model/file-triggers.ts';
+import { settleSeconds } from '#model/file-triggers.ts';
 import { awsStorage } from '#platform/aws/storage.ts';
 import { textStream } from '#platform/files/streams.ts';
 import { LocalTable } from '#platform/local/table.ts';
@@ -38,7 +38,7 @@ function setUp(keys, storage?, more = '') {
   /** Each call is a new Lambda, which knows only what the table holds. */
   const send = (event) => createHandler(whole)(event);
   const poll = () => {
-    vi.setSystemTime(Date.now() + SETTLE_SECONDS * 1000);
+    vi.setSystemTime(Date.now() + settleSeconds({}) * 1000);
     return send({ poll: 'Inbox' });
   };
   return { platform: whole, folder, machines, send, poll, started: () => [...executions.values()] };
@@ -50,7 +50,7 @@ beforeEach(() => {
 });
 
 describe.each(['type: files', 'type: sftp\nstandIn: true'])('polling %j', (keys) => {
-  test('a matching file starts one run, once it has stood still', async () => {
+  test('a matching file starts one run, once it has stopped changing', async () => {
     const { folder, send, poll, started } = setUp(keys);
     writeFiles(folder, { 'in/a.csv': '1', 'in/b.csv.filepart': '', 'in/old/c.csv': '', 'd.csv': '' });
     await poll();
@@ -59,6 +59,19 @@ describe.each(['type: files', 'type: sftp\nstandIn: true'])('polling %j', (keys)
     await poll();
     expect(started()).toEqual([]);
     await Promise.all([poll(), poll()]);
+    await poll();
+    expect(started()).toEqual(['in/a.csv']);
+  });
+
+  test('by default, an upload that pauses for 8 s starts one run when it is complete', async () => {
+    const { folder, send, poll, started } = setUp(keys);
+    writeFiles(folder, { 'in/a.csv': '1' });
+    await poll();
+    vi.setSystemTime(Date.now() + 8000);
+    await send({ poll: 'Inbox' });
+    expect(started()).toEqual([]);
+    fs.appendFileSync(path.join(folder, 'in/a.csv'), '2');
+    await poll();
     await poll();
     expect(started()).toEqual(['in/a.csv']);
   });
@@ -82,7 +95,7 @@ describe.each(['type: files', 'type: sftp\nstandIn: true'])('polling %j', (keys)
   });
 
   test('settle waits out an upload that pauses', async () => {
-    const { folder, poll, started } = setUp(keys, undefined, 'settle: 20s');
+    const { folder, poll, started } = setUp(keys, undefined, 'settle: 2m');
     writeFiles(folder, { 'in/a.csv': '1' });
     for (let polls = 0; polls < 4; polls++) await poll();
     fs.appendFileSync(path.join(folder, 'in/a.csv'), '2');

@@ -6,51 +6,54 @@ import { isFault } from '#platform/files/paths.ts';
 import { matcher, matching } from '#platform/files/wildcards.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { RunPlatform } from '#runs/run.ts';
-import { isMarker, type Sighting, Sightings } from './sightings.ts';
+import { FileTracker, isMarker, type TrackedFile } from './file-tracker.ts';
+import { checkMovedFiles } from './late-growth.ts';
 
 const watchEvent: z.ZodType<WatchEvent> = z.union([
   z.object({ poll: z.string() }),
   z.object({ detail: z.object({ bucket: z.object({ name: z.string() }), object: z.object({ key: z.string() }) }) }),
 ]);
 
-/** Starts one run for each whole file that a file trigger matches. What it throws is worth another try. */
+/** Starts one run for each complete file that a file trigger matches. Its errors can be retried. */
 export function createHandler(platform: FilesPlatform & RunPlatform): (event: unknown) => Promise<void> {
   const open = fileOpener(platform);
   const watches = watchesOf(platform.manifest);
 
-  async function poll({ connection, watchers }: Watch): Promise<void> {
+  async function poll(watch: Watch): Promise<void> {
+    const { connection, watchers } = watch;
     const store = await open(connection.name, '');
     const failures: unknown[] = [];
     for (const { process, triggers } of watchers) {
-      const sightings = new Sightings(platform, process, connection.name, store);
-      const known = await sightings.all();
+      const tracker = new FileTracker(platform, process, connection.name, store);
+      const known = await tracker.all();
       const seen = new Set<string>();
       for (const trigger of triggers) {
         for await (const file of matching(store, '', trigger.match)) {
-          const { sort } = sightings.keyOf(file.path);
+          const { sort } = tracker.keyOf(file.path);
           if (seen.has(sort) || triggers.some((each) => isMarker(file.path, each))) continue;
           seen.add(sort);
-          await sightings.see(file, known.get(sort), trigger).catch((error: unknown) => failures.push(error));
+          await tracker.see(file, known.get(sort), trigger).catch((error: unknown) => failures.push(error));
         }
       }
-      for (const [sort, item] of known) if (!seen.has(sort)) await sightings.miss(item, triggers);
+      for (const [sort, item] of known) if (!seen.has(sort)) await tracker.miss(item, triggers);
     }
+    await checkMovedFiles(platform, watch, store);
     if (failures.length > 0) throw failures[0];
   }
 
   /** An event may come late or twice, so it only says where to look. */
-  async function look(watch: Watch, store: FileStore, path: string): Promise<void> {
+  async function checkPath(watch: Watch, store: FileStore, path: string): Promise<void> {
     const { connection, watchers } = watch;
     if (watchers.some(({ triggers }) => triggers.some((trigger) => isMarker(path, trigger)))) return poll(watch);
     for (const { process, triggers } of watchers) {
       const trigger = triggers.find(({ match }) => matcher(match)(path));
       if (!trigger) continue;
-      const sightings = new Sightings(platform, process, connection.name, store);
-      const known = await platform.table.get<Sighting>(sightings.keyOf(path));
+      const tracker = new FileTracker(platform, process, connection.name, store);
+      const known = await platform.table.get<TrackedFile>(tracker.keyOf(path));
       const file = await store
         .stat(path)
         .catch((error: unknown) => (isFault(error, 'File.BadPath') ? undefined : Promise.reject(error)));
-      if (file) await sightings.see(file, known, trigger);
+      if (file) await tracker.see(file, known, trigger);
     }
   }
 
@@ -64,16 +67,16 @@ export function createHandler(platform: FilesPlatform & RunPlatform): (event: un
         supports(connection, 'bucket') &&
         (connection.bucket ?? platform.storage.bucket) === event.detail.bucket.name
       ) {
-        for (const key of spellingsOf(event.detail.object.key)) {
+        for (const key of decodingsOf(event.detail.object.key)) {
           if (key.startsWith(connection.prefix))
-            await look(watch, platform.storage.files(connection), key.slice(connection.prefix.length));
+            await checkPath(watch, platform.storage.files(connection), key.slice(connection.prefix.length));
         }
       }
     }
   };
 }
 
-/** S3's notifications encode a key as a form does. Looking at both spellings is right whether an event does or not. */
-function spellingsOf(key: string): Set<string> {
+/** S3's notifications encode a key as a form does. An event may or may not, so both are tried. */
+function decodingsOf(key: string): Set<string> {
   return new Set([key, new URLSearchParams(`key=${key.replaceAll('&', '%26')}`).get('key') ?? key]);
 }

@@ -1,7 +1,7 @@
 import { type FileStoreSpec, supports } from './connection.ts';
 import type { FileTrigger, Manifest, Process } from './manifest.ts';
 
-/** To `watch-files`, from a schedule: look through one connection. */
+/** To `watch-files`, from a schedule: list one connection. */
 export interface PollEvent {
   readonly poll: string;
 }
@@ -13,13 +13,18 @@ export interface ObjectCreatedEvent {
 
 export type WatchEvent = PollEvent | ObjectCreatedEvent;
 
-/** On S3 events do the work. Its poll finds what came before the deploy, or while a bucket's events were off. */
+/** S3 sends events, so its poll only finds files that arrived before the deploy or while events were off. */
 export function pollMinutes(connection: FileStoreSpec): number {
   return supports(connection, 'bucket') ? 15 : 1;
 }
 
-/** A file on a disk counts as whole once its size and time have stood still for this long, unless its trigger says more. */
-export const SETTLE_SECONDS = 5;
+/**
+ * How long a file's size and time must stay the same before it counts as complete. The default outlasts the stalls of
+ * a slow upload. A marker needs less, since the sender has said that the file is complete.
+ */
+export function settleSeconds(trigger: Pick<FileTrigger, 'settleSeconds' | 'marker'>): number {
+  return trigger.settleSeconds ?? (trigger.marker === undefined ? 30 : 5);
+}
 
 export interface Watch {
   readonly connection: FileStoreSpec;

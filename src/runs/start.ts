@@ -110,23 +110,32 @@ async function beginAtTurn(platform: RunPlatform, run: Run): Promise<Run> {
  * Starts a run that has no caller to be refused: input that does not fit becomes a failed run, and an overlap a line in
  * the log. `request.input` is as it came. What this throws is worth another try.
  */
-export async function startTriggered(platform: RunPlatform, request: StartRequest): Promise<void> {
+export async function startTriggered(platform: RunPlatform, request: StartRequest): Promise<Run | undefined> {
   const { runnable } = request;
   try {
-    await startRun(platform, { ...request, input: await new Sealer(platform.secrets).refit(runnable, request.input) });
+    return await startRun(platform, {
+      ...request,
+      input: await new Sealer(platform.secrets).refit(runnable, request.input),
+    });
   } catch (error) {
-    if (error instanceof RunRefusal && error.code === 'Overlap') return platform.log.info(error.message);
+    if (error instanceof RunRefusal && error.code === 'Overlap') return void platform.log.info(error.message);
     if (!(error instanceof FaultError)) throw error;
     const isFinal = ['Input.Invalid', 'Data.TooLarge'].includes(error.fault.code) || error instanceof KeepsDying;
     if (!isFinal) throw error;
-    const now = Date.now();
-    const { runId } = await claimKey(platform.table, request, now);
-    const run = newRun(request, runId, now);
-    const failed: Run = { ...run, status: 'FAILED', endTime: run.startTime, fault: error.fault };
-    if (await writeRun(platform.table, failed, { ifVersion: 0 })) platform.onRunEnded?.(failed);
-    const stored = await readRun(platform.table, runId);
-    if (stored?.status === 'FAILED') await afterEnd(platform, stored);
+    return startFailed(platform, request, error);
   }
+}
+
+/** Records a run that fails before its first step, and starts its `onFailure`. */
+export async function startFailed(platform: RunPlatform, request: StartRequest, error: FaultError): Promise<Run> {
+  const now = Date.now();
+  const { runId } = await claimKey(platform.table, request, now);
+  const run = newRun(request, runId, now);
+  const failed: Run = { ...run, status: 'FAILED', endTime: run.startTime, fault: error.fault };
+  if (await writeRun(platform.table, failed, { ifVersion: 0 })) platform.onRunEnded?.(failed);
+  const stored = await readRun(platform.table, runId);
+  if (stored?.status === 'FAILED') await afterEnd(platform, stored);
+  return failed;
 }
 
 /** What another run sends is sealed already. */

@@ -1,6 +1,10 @@
 // A run that a file has started is for that version of the file. If an upload had only paused, or another file has
 // taken the name, the trigger starts a second run. The first must then neither load the file nor move it away.
+// It also records what it has read and where it has moved the file, so that the trigger notices a file that grows later.
 
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { watchesOf } from '#model/file-triggers.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { filePath } from '#platform/files/paths.ts';
@@ -16,7 +20,31 @@ interface TriggerFile {
   readonly connection: string;
   readonly path: string;
   readonly version: string;
+  readonly process?: string;
+  /** Set once the run has read the file to its end. */
+  readonly end?: FileEnd;
 }
+
+export interface FileEnd {
+  readonly size: number;
+  /** Of the last `TAIL_BYTES`. */
+  readonly digest: string;
+  readonly endsLine: boolean;
+}
+
+/** A run's file after the run has moved it. An upload that has the file open goes on writing there. */
+export interface MovedFile {
+  readonly format: 1;
+  readonly runId: string;
+  readonly process: string;
+  readonly path: string;
+  readonly size: number;
+  /** When it was moved and when the trigger looks at it next, in milliseconds since 1970. */
+  readonly movedAt: number;
+  readonly checkAt: number;
+}
+
+export const TAIL_BYTES = 16 * 1024;
 
 /** A run lasts a year at most, and can be resumed for a while after. */
 const KEEP_MS = 400 * 86_400_000;
@@ -24,6 +52,19 @@ const KEEP_MS = 400 * 86_400_000;
 const SINCE = 'since it started this run, and starts another';
 
 const keyOf = (runId: string): Key => ({ partition: `trigger#${runId}`, sort: 'file' });
+
+export const movedFilesOf = (connection: string): string => `trigger#moved#${connection}`;
+
+const sha256 = (content: string | Buffer): string => createHash('sha256').update(content).digest('base64url');
+
+export function fileEnd(size: number, tail: Buffer): FileEnd {
+  return { size, digest: sha256(tail), endsLine: /[\r\n]$/.test(tail.toString('latin1', tail.length - 1)) };
+}
+
+/** Where the file ended when the run read it. */
+export async function endReadBy(table: Table, runId: string): Promise<FileEnd | undefined> {
+  return (await table.get<TriggerFile>(keyOf(runId)))?.value.end;
+}
 
 /** Call it before the run starts. */
 export async function noteTriggerFile(
@@ -81,20 +122,70 @@ export function guardTriggerFile(store: FileStore, table: Table, connection: str
     if (file) await table.delete(keyOf(file.runId)).catch(() => {});
   }
 
-  /** What the run makes of the file itself is no one else's change. */
+  const movedKey = (path: string): Key => ({ partition: movedFilesOf(connection), sort: sha256(filePath(path)) });
+
+  /** A change that a run makes is not an upload. */
   async function release(path: string): Promise<void> {
-    const file = await check(path);
+    const [file] = await Promise.all([check(path), table.delete(movedKey(path), { unsynced: true })]);
     if (file) await table.delete(keyOf(file.runId));
+  }
+
+  async function noteEnd({ runId }: TriggerFile, size: number, tail: Buffer): Promise<void> {
+    const item = await table.get<TriggerFile>(keyOf(runId));
+    if (!item || item.value.end) return;
+    const options = { ifVersion: item.version, expiresAt: new Date(Date.now() + KEEP_MS) };
+    await table.put<TriggerFile>(keyOf(runId), { ...item.value, end: fileEnd(size, tail) }, options);
+  }
+
+  /** The end is taken from the bytes that pass, since some servers let a file be downloaded only once. */
+  async function readFile(path: string, start = 0): Promise<Readable> {
+    const file = await check(path);
+    const content = await store.read(path, start);
+    if (!file || file.end || start > 0) return content;
+    async function* watched(read: TriggerFile): AsyncIterable<Buffer> {
+      let [size, tail] = [0, Buffer.alloc(0)];
+      for await (const chunk of content) {
+        size += chunk.length;
+        tail = Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
+        yield chunk;
+      }
+      await noteEnd(read, size, tail);
+    }
+    // An error that comes before the reading starts would end the process. The reader still gets it.
+    content.on('error', () => {});
+    return Readable.from(watched(file), { objectMode: false }).once('close', () => content.destroy());
+  }
+
+  async function noteEndOnDisk(path: string): Promise<void> {
+    const file = await check(path);
+    const entry = file && (await store.stat(path));
+    if (!file || !entry) return;
+    await noteEnd(file, entry.size, await buffer(await store.read(path, Math.max(0, entry.size - TAIL_BYTES))));
+  }
+
+  async function move(...[from, to, ifExists, options]: Parameters<FileStore['move']>): Promise<void> {
+    await release(to);
+    const file = ifExists === 'append' ? undefined : await triggerFile(from);
+    const entry = file && (await store.stat(from));
+    await takeAway(from, () => store.move(from, to, ifExists, options));
+    if (!file?.process || !entry || entry.tag) return;
+    const { runId, process } = file;
+    const now = Date.now();
+    const moved = { runId, process, path: filePath(to), size: entry.size, movedAt: now, checkAt: now };
+    // The move stands, so this must not fail its step.
+    await table
+      .put<MovedFile>(movedKey(to), { format: 1, ...moved }, { expiresAt: new Date(now + KEEP_MS) })
+      .catch(() => {});
   }
 
   const { onDisk, adopt } = store;
   const guarded: Partial<FileStore> = {
-    read: (path, start) => check(path).then(() => store.read(path, start)),
+    read: readFile,
     delete: (path) => takeAway(path, () => store.delete(path)),
-    move: (from, to, ...rest) => release(to).then(() => takeAway(from, () => store.move(from, to, ...rest))),
+    move,
     write: (path, content, ...rest) =>
       consuming(content, () => release(path).then(() => store.write(path, content, ...rest))),
-    ...(onDisk && { onDisk: (path) => check(path).then(() => onDisk.call(store, path)) }),
+    ...(onDisk && { onDisk: (path) => noteEndOnDisk(path).then(() => onDisk.call(store, path)) }),
     ...(adopt && { adopt: (path, ...rest) => release(path).then(() => adopt.call(store, path, ...rest)) }),
   };
   return Object.assign(Object.create(store), guarded);

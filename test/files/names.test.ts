@@ -116,6 +116,11 @@ describe('wildcards and listings', () => {
     expect((await project.succeed('T', { path: name })).all).toEqual([{ n: '1' }]);
   });
 
+  test('a computed what?.csv that has gone is missing, and no other file is read in its place', async () => {
+    const project = await taskProject(loop('path: = $input.path'), { 'whats.csv': 'n\n2\n' });
+    expect((await project.run('T', { path: 'what?.csv' })).fault.code).toBe('File.NotFound');
+  });
+
   test('a written wildcard is one whatever the files are called, and a computed one if no file has its name', async () => {
     const stored = { 'a*.csv': 'n\n1\n', 'ab.csv': 'n\n2\n' };
     expect(await mapped([read('path: "a*.csv"')], stored)).toEqual(['n', '1', '2']);

@@ -17,7 +17,7 @@ kind: taskflow
 name: Fetch
 input: { path: text }
 triggers:
-  - file: { connection: Partner, match: "*.csv" }
+  - file: { connection: Partner, match: "*.csv", settle: 1s }
 steps:
   - call: Partner.download
     with: { path: = $input.path }

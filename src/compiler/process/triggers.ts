@@ -36,7 +36,9 @@ export const trigger = z.union([
         match: z.string().min(1).default('*').describe("A glob over the path from the connection's root."),
         settle: duration
           .optional()
-          .describe('How long a file must stay unchanged to count as whole. Default: 5s. Not needed on S3.'),
+          .describe(
+            'How long a file must stay unchanged to count as whole. Default: 30s, or 5s with a marker. Not needed on S3.',
+          ),
         marker: z
           .string()
           .regex(/^[^/*?]+$/, 'Write an extension such as .done, or a name such as _SUCCESS.')

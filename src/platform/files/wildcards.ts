@@ -64,7 +64,8 @@ export async function listFiles(
 
 /**
  * The file at `path` or, where it holds `*` or `?`, all that match. None is a fault. Unless it was written as a
- * `wildcard`, it may have come from a listing or a trigger, so a file of exactly that name comes first.
+ * `wildcard`, it may have come from a listing or a trigger, so a file of exactly that name comes first, and a `?`
+ * alone does not make it a pattern: if that file has gone, no other may be read in its place.
  */
 export async function findFiles(store: FileStore, path: string, wildcard = false): Promise<FileEntry[]> {
   const isPattern = /[*?]/.test(path);
@@ -74,6 +75,10 @@ export async function findFiles(store: FileStore, path: string, wildcard = false
   const entry = wildcard && isPattern ? undefined : await store.stat(path).catch(refused);
   if (entry) return [entry];
   if (!isPattern) throw notFound(path);
+  if (!wildcard && !path.includes('*')) {
+    const reason = `There is no file "${path}". In a computed path, ? is a wildcard only together with *.`;
+    throw new FaultError('File.NotFound', reason, { path });
+  }
   const entries = await listFiles(store, '', path);
   if (entries.length === 0) throw new FaultError('File.NotFound', `No file matches "${path}".`, { path });
   return entries;

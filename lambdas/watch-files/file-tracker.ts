@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { SETTLE_SECONDS } from '#model/file-triggers.ts';
+import { settleSeconds } from '#model/file-triggers.ts';
 import type { FileTrigger, Process } from '#model/manifest.ts';
 import { newRunId } from '#model/run-id.ts';
 import { versionOf } from '#platform/files/unchanged.ts';
@@ -8,13 +8,14 @@ import { fixedFolderOf } from '#platform/files/wildcards.ts';
 import type { FileEntry, FileStore } from '#platform/storage.ts';
 import type { Item, Key, Table } from '#platform/table.ts';
 import type { RunPlatform } from '#runs/run.ts';
-import { startTriggered } from '#runs/start.ts';
+import { startFailed, startTriggered } from '#runs/start.ts';
 import { noteTriggerFile } from '#runs/trigger-file.ts';
+import { type EarlierRun, growthFault } from './late-growth.ts';
 
 /** What a process knows of one file, for as long as the file is there. */
-export interface Sighting {
+export interface TrackedFile {
   readonly format: 1;
-  /** Another one means another file of the same name. */
+  /** Changes when the file is written to or replaced. */
   readonly version: string;
   /** When this version was first seen, in milliseconds since 1970. */
   readonly since: number;
@@ -25,6 +26,8 @@ export interface Sighting {
   readonly path?: string;
   /** Since when its folder has been missing, if it is. */
   readonly missingSince?: number | undefined;
+  /** The latest run that this or an earlier version has started. */
+  readonly run?: EarlierRun | undefined;
 }
 
 /** A folder that has been missing for this long is gone for good. */
@@ -41,7 +44,7 @@ function markersOf(path: string, marker: string): string[] {
 }
 
 /** The files of one connection that one process has seen. */
-export class Sightings {
+export class FileTracker {
   private readonly table: Table;
   private readonly partition: string;
 
@@ -61,57 +64,66 @@ export class Sightings {
   }
 
   /** By sort key. */
-  async all(): Promise<Map<string, Item<Sighting> & Key>> {
-    return new Map((await this.table.query<Sighting>(this.partition)).map((item) => [item.sort, item]));
+  async all(): Promise<Map<string, Item<TrackedFile> & Key>> {
+    return new Map((await this.table.query<TrackedFile>(this.partition)).map((item) => [item.sort, item]));
   }
 
-  /** Starts the file's one run, if it is whole. `known` was read before the file was seen. */
-  async see(file: FileEntry, known: Item<Sighting> | undefined, trigger: FileTrigger): Promise<void> {
+  /** Starts the file's one run, if it is complete. `known` was read before the file was seen. */
+  async see(file: FileEntry, known: Item<TrackedFile> | undefined, trigger: FileTrigger): Promise<void> {
     const key = this.keyOf(file.path);
     const version = versionOf(file);
     let item = known;
     if (item?.value.version !== version) {
-      const value: Sighting = {
+      const value: TrackedFile = {
         format: 1,
         version,
         since: Date.now(),
         key: randomUUID(),
         started: false,
         path: file.path,
+        run: item?.value.run,
       };
       const ifVersion = item?.version ?? 0;
       item = (await this.table.put(key, value, { ifVersion }))
         ? { value, version: ifVersion + 1 }
-        : await this.table.get<Sighting>(key);
+        : await this.table.get<TrackedFile>(key);
       if (item?.value.version !== version) return;
     }
     const { value } = item;
     if (value.missingSince) return void (await this.update(key, item, { missingSince: undefined }));
-    // A store that tags its files shows them only when they are whole.
-    const settleMs = (trigger.settleSeconds ?? SETTLE_SECONDS) * 1000;
+    // A store that tags its files shows them only when they are complete.
+    const settleMs = settleSeconds(trigger) * 1000;
     const isSettled = file.tag !== undefined || (item === known && Date.now() - value.since >= settleMs);
     if (value.started || !isSettled || !(await this.isMarked(file, trigger))) return;
 
     // Steps look at the file and not at a listing, which some servers give with coarser times.
     const now = await this.store.stat(file.path);
     if (now?.size !== file.size || now.tag !== file.tag) return;
+    await this.update(key, item, { started: true, run: await this.start(now, value, trigger) });
+  }
+
+  private async start(
+    file: FileEntry,
+    { key, since, run: earlier }: TrackedFile,
+    { marker }: FileTrigger,
+  ): Promise<EarlierRun | undefined> {
+    const { platform, process, connection } = this;
+    const { path } = file;
     const runId = newRunId(Date.now());
-    await noteTriggerFile(this.table, { runId, connection: this.connection, path: file.path, version: versionOf(now) });
-    await startTriggered(this.platform, {
-      runnable: this.process,
-      input: { path: file.path },
-      startedBy: 'file',
-      key: `file:${value.key}`,
-      runId,
-    });
-    await this.update(key, item, { started: true });
+    const request = { runnable: process, input: { path }, startedBy: 'file', key: `file:${key}`, runId } as const;
+    const mayBeCut = file.tag === undefined && marker === undefined;
+    const fault = mayBeCut && earlier && (await growthFault(platform, this.store, { ...file, since }, earlier));
+    if (fault) return startFailed(platform, request, fault).then(() => earlier);
+    await noteTriggerFile(this.table, { runId, process: process.name, connection, path, version: versionOf(file) });
+    const run = await startTriggered(platform, request);
+    return run && { runId: run.runId, since };
   }
 
   /**
-   * For a file that a listing lacks. It is forgotten, so if it comes back that is a new arrival. But a folder that is
-   * missing, as a share that is being mounted again, says nothing of its files.
+   * For a file that a listing lacks. It is forgotten, so it counts as new if it comes back. But while its folder is
+   * missing, such as a share that is being remounted, the file may still exist.
    */
-  async miss(item: Item<Sighting> & Key, triggers: readonly FileTrigger[]): Promise<void> {
+  async miss(item: Item<TrackedFile> & Key, triggers: readonly FileTrigger[]): Promise<void> {
     const { path, missingSince, version } = item.value;
     const folders = path === undefined ? triggers.map(({ match }) => fixedFolderOf(match)) : [posix.dirname(path)];
     const found = await Promise.all(folders.map((folder) => this.store.hasFolder?.(folder)));
@@ -122,7 +134,7 @@ export class Sightings {
     // The folder may have come back since the listing.
     const file = path === undefined ? undefined : await this.store.stat(path);
     if (file && versionOf(file) === version) return;
-    const now = await this.table.get<Sighting>(item);
+    const now = await this.table.get<TrackedFile>(item);
     if (now?.value.key === item.value.key) await this.table.delete(item);
   }
 
@@ -133,7 +145,7 @@ export class Sightings {
     return markers.some((each) => each !== undefined && each.modified >= file.modified);
   }
 
-  private update({ partition, sort }: Key, item: Item<Sighting>, change: Partial<Sighting>): Promise<boolean> {
+  private update({ partition, sort }: Key, item: Item<TrackedFile>, change: Partial<TrackedFile>): Promise<boolean> {
     return this.table.put({ partition, sort }, { ...item.value, ...change }, { ifVersion: item.version });
   }
 }
