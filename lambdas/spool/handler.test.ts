@@ -4,6 +4,8 @@ import { expect, test } from 'vitest';
 import { filesPlatform, invoke } from '#test/support/files.ts';
 import { createHandler } from './handler.ts';
 
+const QTY = [{ name: 'qty', column: 'qty', type: { kind: 'integer' } }];
+
 function setUp(files, yaml = 'kind: connection\nname: Files\ntype: files') {
   const inConnection = Object.entries(files).map(([name, content]) => [`files/Files/${name}`, content]);
   const { platform, data, read } = filesPlatform(yaml, { files: Object.fromEntries(inConnection) });
@@ -22,10 +24,16 @@ function setUp(files, yaml = 'kind: connection\nname: Files\ntype: files') {
 
 test('each row is an item, with its declared fields converted', async () => {
   const { spool } = setUp({ 'a.csv': 'Bin;Qty\r\n0042;007\r\nx\r\n' });
-  expect(await spool({ path: 'a.csv', fields: { qty: { type: 'integer' } } })).toEqual([
+  expect(await spool({ path: 'a.csv', fields: QTY })).toEqual([
     { Bin: '0042', qty: 7 },
     { Bin: 'x', qty: null },
   ]);
+});
+
+test('a run that release 0.2 started still has its fields converted', async () => {
+  const { spool } = setUp({ 'a.csv': 'qty,price\n007,1.255\n' });
+  const fields = { qty: { type: 'integer' }, price: { type: 'decimal', precision: 6, scale: 2 } };
+  expect(await spool({ path: 'a.csv', fields })).toEqual([{ qty: 7, price: 1.26 }]);
 });
 
 test('batches run through all the files of a wildcard, and the last may be short', async () => {
@@ -52,7 +60,7 @@ test('a batch that a state cannot hold is a fault that names batch', async () =>
 
 test('a bad last row fails the whole, and leaves nothing in the stage', async () => {
   const { spool, data } = setUp({ 'a.csv': `qty\n${'1\n'.repeat(20_000)}many` });
-  await expect(spool({ path: 'a.csv', fields: { qty: { type: 'integer' } } })).rejects.toMatchObject({
+  await expect(spool({ path: 'a.csv', fields: QTY })).rejects.toMatchObject({
     code: 'Data.Invalid',
     step: 'Step',
     reason: expect.stringContaining('Files: "a.csv", line 20002'),

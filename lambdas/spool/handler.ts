@@ -29,7 +29,7 @@ const spoolPayload = stepPayload.extend({
   batch: z.int().min(1).optional(),
 });
 
-/** Writes a source's rows to the stage, for a loop. All are read first, so a bad row fails before any round has run. */
+/** Writes a source's rows to the stage, for a loop. All are read first, so a bad row fails before any iteration has run. */
 export function createHandler(platform: FilesPlatform & DatabasePlatform & JournalPlatform): Handler {
   const [openFiles, openDatabase] = [fileOpener(platform), databaseOpener(platform)];
 

@@ -31,7 +31,7 @@ export async function* spoolLines(rows: AsyncIterable<Json>, batch: number | und
 }
 
 function tooLarge(last: number, length: number): FaultError {
-  const limit = `the ${RESULT_BYTES / 1024} KB that a round can hold`;
+  const limit = `the ${RESULT_BYTES / 1024} KB that an iteration can hold`;
   const reason =
     length === 1
       ? `Row ${last} alone is more than ${limit}, whatever "batch" is. Use a mapping.`

@@ -2,10 +2,10 @@ import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
 import type { Session } from '#connections/database/session.ts';
 import { saveColumnOrder } from '#connections/files/column-order.ts';
-import { fileRows } from '#formats/rows.ts';
-import { readableBytes } from '#formats/signatures.ts';
-import { type FileFormat, requireFormat } from '#model/files.ts';
+import { jsonRows, readContent } from '#formats/read.ts';
+import { decimal, parseType } from '#model/column-types.ts';
 import type { Json, JsonObject } from '#model/json.ts';
+import type { DeclaredField } from '#model/mapping-steps.ts';
 import { filePath } from '#platform/files/paths.ts';
 import { readUnchanged } from '#platform/files/unchanged.ts';
 import { describeFile, findFiles, listFiles } from '#platform/files/wildcards.ts';
@@ -18,22 +18,38 @@ export async function* rowsOfFiles(
   signal: AbortSignal,
   stage: FileStore,
 ): AsyncIterable<Json> {
-  const keys = source as FileFormat;
-  let saving: Promise<void> | undefined;
-  // As in a mapping, the first file that has columns gives their order.
-  const onColumns = async (names: readonly string[]): Promise<void> => {
-    if (names.length > 0) saving ??= saveColumnOrder(stage, names);
-    await saving;
-  };
+  const fields = declaredFields(source.fields as DeclaredField[] | FieldsOfRelease02 | undefined);
+  let hasColumnOrder = false;
   for (const { path } of await findFiles(store, String(source.path ?? ''), source.wildcard === true)) {
-    requireFormat(path, keys, 'read');
+    const options = { ...source, file: path, fields, signal };
     const bytes = addAbortSignal(signal, await readUnchanged(store, path));
     try {
-      for await (const { value } of fileRows(readableBytes(bytes, path, keys), path, keys, onColumns)) yield value;
+      const content = await readContent(bytes, options);
+      // As in a mapping, the first file that has columns gives their order.
+      if (!hasColumnOrder && 'names' in content && content.names.length > 0) {
+        await saveColumnOrder(stage, content.names);
+        hasColumnOrder = true;
+      }
+      yield* jsonRows(content, options);
     } finally {
       bytes.destroy();
     }
   }
+}
+
+/** A run that is still going keeps the payloads of the release that started it. */
+type FieldsOfRelease02 = Record<
+  string,
+  { readonly type: string; readonly precision?: number; readonly scale?: number }
+>;
+
+function declaredFields(fields: DeclaredField[] | FieldsOfRelease02 = []): DeclaredField[] {
+  if (Array.isArray(fields)) return fields;
+  return Object.entries(fields).map(([name, { type, precision, scale = 0 }]) => ({
+    name,
+    column: name,
+    type: precision ? decimal(precision, scale) : parseType(type),
+  }));
 }
 
 /** The files that `source.files` matches. */

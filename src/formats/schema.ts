@@ -1,46 +1,23 @@
+// The keys with which definitions describe a file. Only the compiler loads this.
 import { z } from 'zod';
+import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
-import { type ColumnType, type FileFormat, type FileUse, FORMATS, formatRefusal } from '#model/files.ts';
+import { type ColumnType, parseType, TYPE_SPELLINGS } from '#model/column-types.ts';
+import { csvKeys } from './csv/keys.ts';
+import { fixedKeys } from './fixed/keys.ts';
+import type { FileFormat, FileUse } from './format.ts';
+import { FILE_FORMATS, formatOf, formatRefusal } from './table.ts';
+import { xlsxKeys } from './xlsx/keys.ts';
 
-const PLAIN_TYPES = ['text', 'integer', 'number', 'double', 'boolean', 'date', 'datetime'] as const;
-const DECIMAL = /^decimal\s*\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)$/;
-const MOST_DIGITS = 38;
-
-const columnType = z.string().transform((written, context): ColumnType => {
-  const type = PLAIN_TYPES.find((name) => name === written);
-  if (type) return { type };
-  const [, digits, fraction = 0] = DECIMAL.exec(written) ?? [];
-  const [precision, scale] = [Number(digits), Number(fraction)];
-  if (precision >= 1 && precision <= MOST_DIGITS && scale <= precision) return { type: 'decimal', precision, scale };
+export const columnType = z.string().transform((written, context): ColumnType => {
+  const type = parseType(written);
+  if (type) return type;
   const message = written.startsWith('decimal')
-    ? `Write a decimal with its digits in all (up to ${MOST_DIGITS}) and those after the point, in quotes: "decimal(12,2)".`
-    : `"${written}" is not a type. Choose from ${PLAIN_TYPES.join(', ')} and "decimal(12,2)".`;
+    ? 'Write a decimal with its digits in all (up to 38) and those after the point, in quotes: "decimal(12,2)".'
+    : `"${written}" is not a type.${hint(written, TYPE_SPELLINGS)}`;
   context.issues.push({ code: 'custom', message, input: written });
   return z.NEVER;
 });
-
-const delimiter = z
-  .string()
-  .regex(/^[^"\r\n]{1,4}$/, 'A delimiter is up to 4 characters, with no quote or line break. For a tab, write tab.')
-  .transform((written) => (/^(tab|\\t)$/i.test(written) ? '\t' : written));
-
-const MARK = /^[^\p{L}\p{N}\s,;|\P{ASCII}]$/u;
-
-const quote = z
-  .string()
-  .refine((written) => written === 'none' || MARK.test(written), `A quote is one character, such as "'", or none.`)
-  .transform((written) => (written === 'none' ? '' : written));
-
-const escapeCharacter = z
-  .string()
-  .regex(MARK, "An escape character is one sign, such as '\\'.")
-  .refine((written) => written !== '"', 'A quote that is written twice needs no "escape".');
-
-const doubtfulRows = z.enum(['skip', 'keep']).optional();
-
-const encoding = z
-  .string()
-  .refine(isEncoding, 'This is no known encoding. Usual ones are utf-8, windows-1252, utf-16le and shift_jis.');
 
 function isEncoding(name: string): boolean {
   try {
@@ -50,52 +27,102 @@ function isEncoding(name: string): boolean {
   }
 }
 
-/** The keys that say how a file is read, to spread into a step's schema. Together they give a `FileFormat`. */
-export const fileFormatKeys = {
-  format: z
-    .enum(FORMATS)
-    .optional()
-    .describe("The file's format. Default: by its extension, and csv for a name such as .txt or .dat."),
-  delimiter: delimiter.optional().describe('What stands between the columns. Default: found from the file.'),
-  quote: quote
-    .optional()
-    .describe('The character around a value that holds the delimiter, or none if quotes are plain text. Default: ".'),
-  escape: escapeCharacter
-    .optional()
-    .describe(
-      'The character, such as a backslash, that makes a delimiter, a quote or a line break after it plain text.',
-    ),
+const format = z
+  .enum(FILE_FORMATS.map(({ name }) => name))
+  .optional()
+  .describe("The file's format. Default: by its extension, and csv for a name such as .txt or .dat.");
+
+const encoding = z
+  .string()
+  .refine(isEncoding, 'This is no known encoding. Usual ones are utf-8, windows-1252, utf-16le and shift_jis.')
+  .optional();
+
+const dateFormat = z.string().min(1).optional().describe('The format of dates, such as DD/MM/YYYY. Default: ISO.');
+const decimalSeparator = z.enum(['.', ',']).optional().describe('What separates the fraction of a number.');
+const skipOrKeep = z.enum(['skip', 'keep']).optional();
+
+/** How a file is read. Together they give its `FormatOptions`. */
+export const readKeys = {
+  format,
+  ...csvKeys.read,
+  ...xlsxKeys.read,
+  ...fixedKeys.read,
   header: z.boolean().optional().describe('Whether a row names the columns. If false, `fields` names them in order.'),
-  skip: z.int().min(0).max(1000).optional().describe('How many lines stand above the table. Default: found.'),
+  skip: z.int().min(0).max(1000).optional().describe('How many lines are above the table. Default: detected.'),
   footer: z.int().min(0).max(1000).optional().describe('How many rows below the table, such as totals, are left out.'),
-  repeatedHeaders: doubtfulRows.describe(
+  repeatedHeaders: skipOrKeep.describe(
     'Whether a row that repeats the header is left out or is data. Default: a fault.',
   ),
-  subtotals: doubtfulRows.describe(
-    'Whether a row of totals within the table is left out or is data. Default: a fault.',
-  ),
-  encoding: encoding
+  subtotals: skipOrKeep.describe('Whether a row of totals within the table is left out or is data. Default: a fault.'),
+  shortLines: z
+    .boolean()
     .optional()
-    .describe('The encoding of a file that is not UTF-8 and has no byte order mark, such as windows-1252.'),
-  dateFormat: z.string().min(1).optional().describe('How dates are spelt, such as DD/MM/YYYY. Default: ISO.'),
-  decimalSeparator: z.enum(['.', ',']).optional().describe('What stands before the fraction of a number.'),
+    .describe(
+      'Accept lines that look cut off: in fixed width before or within a number or a date, in CSV a last row that lacks values.',
+    ),
+  encoding: encoding.describe(
+    'The encoding of a file that is not UTF-8 and has no byte order mark, such as windows-1252.',
+  ),
+  dateFormat,
+  decimalSeparator,
   currency: z
     .string()
     .regex(/^[^\d.,()+-]{1,4}$/, 'Write a currency as its sign or code, such as € or USD.')
     .optional()
-    .describe('The sign or code, such as € or USD, that may stand by amounts.'),
-  fields: z
-    .record(z.string().min(1), columnType)
-    .optional()
-    .describe('The types of columns. A column that is not named here is text, as typed.'),
+    .describe('The sign or code, such as € or USD, that amounts may have.'),
 };
 
+/** How a file is written. */
+export const writeKeys = {
+  format,
+  ...csvKeys.write,
+  ...xlsxKeys.write,
+  ...fixedKeys.write,
+  header: z
+    .boolean()
+    .optional()
+    .describe('Whether the first row names the columns. Default: true, but for fixed width.'),
+  encoding: encoding.describe("The file's encoding. Default: UTF-8."),
+  newline: z.enum(['lf', 'crlf']).optional().describe('What ends a line. Default: lf.'),
+  dateFormat,
+  decimalSeparator,
+};
+
+/** How one field is read, besides its type. */
+export const fieldKeys = { dateFormat, ...fixedKeys.field };
+
+/** The members of `written` that are among `keys`. */
+export function pickKeys<Keys extends object, Written extends object>(
+  keys: Keys,
+  written: Written,
+): Pick<Written, keyof Keys & keyof Written> {
+  return Object.fromEntries(Object.entries(written).filter(([key]) => key in keys)) as Written;
+}
+
+interface WrittenFile {
+  readonly path?: string;
+  readonly format?: string;
+}
+
+/** The format as far as the definition shows it. A formula's is known only at run time. */
+export function declaredFormat({ path = '', format }: WrittenFile): FileFormat {
+  return formatOf(path.startsWith('=') ? '' : path, { format });
+}
+
 /** Reports a `path` whose extension promises a format that is not supported. A formula is checked at run time. */
-export function checkFormat(keys: { path?: string } & Pick<FileFormat, 'format'>, use: FileUse, site: Site): boolean {
-  const { path = '' } = keys;
-  const detail = path.startsWith('=') ? undefined : formatRefusal(path, keys, use);
+export function checkFormat(written: WrittenFile, use: FileUse, site: Site): boolean {
+  const { path = '' } = written;
+  const detail = path.startsWith('=') ? undefined : formatRefusal(path, written, use);
   if (detail) site.at('path').report('unsupported-format', { detail });
   return !detail;
+}
+
+/** Reports fields that lack the widths which their format needs. */
+export function checkWidths(written: WrittenFile, fields: readonly { readonly width?: number }[], site: Site): boolean {
+  if (!declaredFormat(written).needsWidths || (fields.length > 0 && fields.every(({ width }) => width))) return true;
+  const detail = 'A file of fixed width needs its fields in order, each with a width: { id: { width: 6 } }.';
+  site.at('fields').report('missing-widths', { detail });
+  return false;
 }
 
 /** Whether a `path` has `*` or `?` in its own text, and not only in a value that is filled in. */

@@ -1,5 +1,5 @@
 import type { ColumnType } from './column-types.ts';
-import type { FileFormat, FormulaHandling, IfExists } from './files.ts';
+import type { FormatOptions, FormulaHandling, IfExists } from './files.ts';
 import type { Json } from './json.ts';
 import type { Filter } from './step-report.ts';
 
@@ -51,14 +51,7 @@ export interface Declarations {
   readonly currency?: string;
 }
 
-export interface FileLayout
-  extends Pick<FileFormat, 'format' | 'delimiter' | 'quote' | 'escape' | 'header' | 'skip' | 'footer' | 'encoding'> {
-  readonly sheet?: string;
-  /** The character that stands for NULL in a file of fixed width. */
-  readonly nullAs?: string;
-}
-
-export interface FileSource extends Declarations, FileLayout, Pick<FileFormat, 'repeatedHeaders' | 'subtotals'> {
+export interface FileSource extends Declarations, FormatOptions {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: Formula;
@@ -67,9 +60,6 @@ export interface FileSource extends Declarations, FileLayout, Pick<FileFormat, '
   readonly fileNameAs?: string;
   /** `path` is a file with the path of a file on each line. */
   readonly list?: boolean;
-  readonly trim?: 'both' | 'end' | 'none';
-  /** A line of fixed width may end before or within a number or a date. */
-  readonly shortLines?: boolean;
 }
 
 export interface DatabaseSource extends Declarations {
@@ -142,7 +132,7 @@ export interface Selection {
   readonly exclude: readonly string[];
 }
 
-export interface FileTarget extends Selection, Omit<FileLayout, 'skip' | 'footer'> {
+export interface FileTarget extends Selection, FormatOptions {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: Formula;
@@ -150,8 +140,6 @@ export interface FileTarget extends Selection, Omit<FileLayout, 'skip' | 'footer
   readonly lineBreaks?: boolean;
   readonly formulas?: FormulaHandling;
   readonly newline: '\n' | '\r\n';
-  readonly dateFormat?: string;
-  readonly decimalSeparator?: '.' | ',';
 }
 
 export const WRITE_MODES = ['insert', 'upsert', 'update', 'delete', 'replace'] as const;

@@ -12,16 +12,22 @@ export function parseJson(text: string): Json {
   const plain: Json = JSON.parse(text);
   if (text.length > 2 * MAX_DATA_DEPTH && nestsTooDeep(plain))
     throw new SyntaxError(`It nests more than ${MAX_DATA_DEPTH} deep`);
-  if (!MAYBE_INEXACT.test(text)) return plain;
-  let inText = false;
-  const quoted = text.replace(QUOTE_ESCAPE_OR_NUMBER, (token) => {
-    if (token === '"') inText = !inText;
-    return inText || token === '"' || typeof exactNumber(token) === 'number' ? token : `"${token}"`;
-  });
+  const quoted = quoteInexactNumbers(text);
   return quoted.length === text.length ? plain : JSON.parse(quoted);
 }
 
-/** The number that `digits` spell if a double holds it, and else the digits themselves. */
+/** Valid JSON with quotes around the numbers that a double would change, but for those that match `exempt`. */
+export function quoteInexactNumbers(json: string, exempt?: RegExp): string {
+  if (!MAYBE_INEXACT.test(json)) return json;
+  let inString = false;
+  return json.replace(QUOTE_ESCAPE_OR_NUMBER, (token) => {
+    if (token === '"') inString = !inString;
+    const stays = inString || token === '"' || exempt?.test(token) || typeof exactNumber(token) === 'number';
+    return stays ? token : `"${token}"`;
+  });
+}
+
+/** The number that `digits` represent if a double holds it, and else the digits themselves. */
 export function exactNumber(digits: string): number | string {
   const number = Number(digits);
   // Past 2^53 a double holds only some integers. Ids of one length are all text, not text but for the lucky ones.

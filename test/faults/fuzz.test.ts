@@ -7,8 +7,8 @@ import { lintMachine } from '#compiler/asl/lint.ts';
 import { DIALECTS } from '#connections/database/dialects/table.ts';
 import { splitSql } from '#connections/database/sql-text.ts';
 import { holdsPassword, parseDatabaseUrl } from '#connections/database/url.ts';
-import { readCsv } from '#formats/csv/read.ts';
-import { jsonParser } from '#formats/values/parse.ts';
+import { readCsv } from '#formats/csv/reader.ts';
+import { jsonValueParser } from '#formats/values/parse.ts';
 import { formatProblem } from '#loader/problems/problem.ts';
 import { FaultError } from '#model/fault.ts';
 import { readParameterFile } from '#model/parameter-file.ts';
@@ -217,7 +217,7 @@ test('a date is a real one, or is not read', () => {
   );
   return fuzz(1000, fc.tuple(fc.option(formats, { nil: undefined, freq: 2 }), dates), ([format, text]) =>
     faultOrNothing(() => {
-      const moment = jsonParser({ type: 'datetime' }, { dateFormat: format })(text);
+      const moment = jsonValueParser({ kind: 'datetime' }, { dateFormat: format })(text);
       const day = typeof moment === 'string' && moment.slice(0, 10);
       if (day) expect(new Date(day).toISOString().slice(0, 10)).toBe(day);
     }),

@@ -40,7 +40,7 @@ const STATED = [
   ['A JSON item', 'src/formats/json/items.ts', 'ITEM_LENGTH', MB],
   ['A JSON record', 'src/mappings/sources/long-numbers.ts', 'MOST_MEGABYTES'],
   ['An `.xlsx`', 'src/formats/workbook/open.ts', 'MOST_MEGABYTES'],
-  ['An `.xlsx`', 'src/formats/workbook/table.ts', 'MOST_CELLS'],
+  ['An `.xlsx`', 'src/formats/xlsx/reader.ts', 'MOST_CELLS'],
   ['An `.xlsx`', 'src/formats/workbook/xlsx.ts', 'MOST_SHEET_BYTES', MB],
   ['An `.xlsx`', 'src/formats/workbook/package.ts', 'MOST_PART_BYTES', MB],
   ['An `.xls`', 'src/formats/workbook/open.ts', 'MOST_BINARY_MEGABYTES'],

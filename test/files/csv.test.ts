@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readCsv } from '#formats/csv/read.ts';
-import { csvLines } from '#formats/csv/write.ts';
+import { readCsv } from '#formats/csv/reader.ts';
+import { csvLines } from '#formats/csv/writer.ts';
 import { describeReport } from '#mappings/task/report/report.ts';
 import { seeds } from '../checks/random.ts';
 import { mapped, mappingOf, READ, readAs, refused, taskProject, WRITE } from '../support/mapping.ts';
@@ -46,6 +46,10 @@ describe('a mapping and a loop read a file alike', () => {
     ['a header that is skipped', 'repeatedHeaders: skip', JOINED, 'id,who\n1,a\n2,b\n'],
     ['a header that is kept', 'repeatedHeaders: keep', 'a,b\na,b\n', 'a,b\na,b\n'],
     ['subtotals that are skipped', 'subtotals: skip', `${GROUPS}Total,,3\n`, 'city,shop,qty\nOslo,A,1\nRome,B,2\n'],
+    ['a short last row that has its line end', '', 'a,b\n1,2\n3\r\n', 'a,b\n1,2\n3,\n'],
+    ['short rows throughout', '', 'a,b\n1\n2,3\n4', 'a,b\n1,\n2,3\n4,\n'],
+    ['a short last row that is declared', 'shortLines: true', 'a,b\n1,2\n3', 'a,b\n1,2\n3,\n'],
+    ['numbers as the names of columns', 'header: false, fields: { id: text, "2027": text }', 'x,1\n', 'id,2027\nx,1\n'],
     ['subtotals that are kept', 'subtotals: keep', GROUPS, GROUPS],
     ["Excel's Unicode text", '', utf16('city\tqty\r\nKöln €\t2\r\n'), 'city,qty\nKöln €,2\n'],
     ['UTF-16 the other way round', '', utf16('city\nKöln\n').swap16(), 'city\nKöln\n'],
@@ -70,6 +74,12 @@ describe('a mapping and a loop read a file alike', () => {
     ['two quoted pieces', '', 'a,b\n1,"x" "y"\n', /line 2: A quoted value does not end/],
     ['a repeated header', '', JOINED, /line 3: The row repeats the header.*"repeatedHeaders: skip"/],
     ['a repeated header at the end', '', 'id,who\n1,a\nid,who\n', /line 3: The row repeats the header/],
+    [
+      'a file that ends within a row',
+      '',
+      'a,b,c\n1,2,3\n4,5',
+      /line 3: The file ends after 2 of the row's 3 values.*"shortLines: true"/,
+    ],
     ['a subtotal', '', GROUPS, /line 3: The row looks like a subtotal.*"subtotals: skip"/],
   ])('and refuse %s', async (_, keys, content, reason) => {
     const project = await taskProject(`${mappingOf([readAs(keys), WRITE])}---${loopOf(keys)}`, { 'in.csv': content });
@@ -96,8 +106,19 @@ test('a formula does not guess the order of day and month in an undeclared field
 });
 
 describe('what a spreadsheet would run', () => {
-  const RUN = ['=1+1', '@SUM(A1)', '-2+3', '+cmd|x', ' =A1', '\t-A1', '-E1'];
-  const STAY = ['-5.5', '-1.5E+10', '-$5.00', '-5%', '+44 20 7946 0000', '+1 (555) 010-0100 x12', '-', 'a=b'];
+  const RUN = ['=1+1', '@SUM(A1)', '-2+3', '+cmd|x', ' =A1', '\t-A1', '-E1', '- cmd|x!A0', '- SUM(A1)', '- 2+3'];
+  const STAY = [
+    '-5.5',
+    '-1.5E+10',
+    '-$5.00',
+    '-5%',
+    '+44 20 7946 0000',
+    '+1 (555) 010-0100 x12',
+    '-',
+    'a=b',
+    '- note',
+    '-- Ärger; siehe 3.',
+  ];
   const text = (mark) =>
     `n,${mark}=name\n${[...RUN.map((cell) => mark + cell), ...STAY].map((cell) => `x,${cell}\n`).join('')}`;
 
@@ -106,7 +127,7 @@ describe('what a spreadsheet would run', () => {
     const { RunId, TaskStatus } = await project.succeed();
     await project.succeed('Loop');
     expect([project.text(), project.text('loop.csv'), TaskStatus]).toEqual([text("'"), text("'"), 'Success']);
-    expect(describeReport((await project.reports(RunId))[0])).toContain('8 cells that a spreadsheet would run');
+    expect(describeReport((await project.reports(RunId))[0])).toContain('11 cells that a spreadsheet would run');
   });
 
   test('stays with formulas: keep', async () => {

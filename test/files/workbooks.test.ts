@@ -4,7 +4,7 @@ import * as SheetJS from '@e965/xlsx';
 import { zipSync } from 'fflate';
 import { readSheet as readByLibrary } from 'read-excel-file/node';
 import { describe, expect, test } from 'vitest';
-import { readSheet } from '#formats/workbook/table.ts';
+import { read as readSheet } from '#formats/xlsx/reader.ts';
 import { mapped, mappingOf, refused, taskProject, WRITE } from '../support/mapping.ts';
 
 const read = (keys) => `read: { connection: Files, ${keys} }`;
@@ -35,9 +35,9 @@ const text = (value, at = '') => `<c ${at && `r="${at}"`} t="inlineStr"><is><t>$
 const row = (...values) => `<row>${values.map((value) => text(value)).join('')}</row>`;
 
 async function table(bytes, keys = {}) {
-  const { names, rows } = await readSheet([bytes], { file: 'f', expected: [], ...keys });
+  const { names, rows } = await readSheet([bytes], { file: 'f', fields: [], ...keys });
   const all = [names];
-  for await (const batch of rows) all.push(...batch.map(({ values }) => values));
+  for await (const { values } of rows) all.push(values);
   return all;
 }
 const cell = async (xml, parts) =>

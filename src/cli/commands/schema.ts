@@ -1,36 +1,39 @@
 import { createReadStream, statSync } from 'node:fs';
 import { Document, isScalar } from 'yaml';
 import { z } from 'zod';
-import { readCsv } from '#formats/csv/read.ts';
 import { invalidData } from '#formats/decode.ts';
-import { fileRows } from '#formats/rows.ts';
-import { fileFormatKeys } from '#formats/schema.ts';
-import { readableBytes } from '#formats/signatures.ts';
+import { readContent } from '#formats/read.ts';
+import { readKeys } from '#formats/schema.ts';
+import { FILE_FORMATS, formatOf, loopRefusal } from '#formats/table.ts';
 import { CommandError } from '#model/command.ts';
 import { FaultError } from '#model/fault.ts';
-import { type FileFormat, requireFormat } from '#model/files.ts';
+import type { FormatOptions } from '#model/files.ts';
 import { isObject, type Json } from '#model/json.ts';
 import type { Command } from '../command.ts';
-import { inferSchema, type Schema } from '../schema/infer.ts';
+import { type InferredSchema, inferSchema } from '../schema/infer.ts';
+
+const SAMPLED = FILE_FORMATS.filter((format) => !loopRefusal(format) && !format.needsWidths).map(({ name }) => name);
 
 export default {
   usage(usage) {
     usage
-      .argument('<sample>', 'a CSV, JSON or JSON lines file')
-      .option('--format <name>', 'csv, json or jsonl (default: by the extension)')
-      .option('--delimiter <text>', 'what stands between the columns (default: found)')
+      .argument('<sample>', 'a file of rows, such as a CSV, JSON or a workbook')
+      .option('--format <name>', `${SAMPLED.join(', ')} (default: by the extension)`)
+      .option('--sheet <name>', 'the sheet of a workbook (default: the first that is not hidden)')
+      .option('--short-lines', 'accept a last row that lacks values')
+      .option('--delimiter <text>', 'what separates the columns (default: detected)')
       .option('--quote <character>', 'the character around values, or none (default: ")')
       .option('--escape <character>', 'the character that makes the next one plain text')
       .option('--repeated-headers <skip|keep>', 'what a row is that repeats the header')
       .option('--subtotals <skip|keep>', 'what a row of totals within the table is')
       .option('--encoding <name>', 'the encoding, if not UTF-8')
-      .option('--skip <lines>', 'how many lines stand above the table (default: found)', Number)
-      .option('--footer <rows>', 'how many rows stand below it, such as totals', Number)
+      .option('--skip <lines>', 'how many lines are above the table (default: detected)', Number)
+      .option('--footer <rows>', 'how many rows are below it, such as totals', Number)
       .option('--header', 'a row names the columns, even if the names look like values')
       .option('--no-header', 'no row names the columns');
   },
   async run([file = ''], options) {
-    const given = z.object(fileFormatKeys).safeParse(options);
+    const given = z.object(readKeys).safeParse(options);
     const [issue] = given.error?.issues ?? [];
     if (!given.success) throw new CommandError(`--${issue?.path.join()}: ${issue?.message}`, 2);
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new CommandError(`There is no file ${file}.`, 2);
@@ -48,20 +51,21 @@ export default {
   },
 } satisfies Command;
 
-async function schemaOf(file: string, format: FileFormat): Promise<Schema> {
-  const kind = requireFormat(file, format, 'read');
-  if (kind !== 'csv') return inferSchema([], rowEntries(file, format), { typed: kind !== 'xlsx' });
-  const { layout, rows } = await readCsv(readableBytes(createReadStream(file), file, format), { ...format, file });
-  if (layout.names.length === 0) throw invalidData(file, undefined, 'The file is empty.');
+async function schemaOf(file: string, options: FormatOptions): Promise<InferredSchema> {
+  if (formatOf(file, options).needsWidths)
+    throw new CommandError('The fields of a file of fixed width cannot be detected.', 2);
+  const content = await readContent(createReadStream(file), { ...options, file, fields: [] });
   async function* entries(): AsyncIterable<[string, Json][]> {
-    for await (const { values } of rows) yield layout.names.map((name, at) => [name, values[at] ?? null]);
+    if ('rows' in content) {
+      for await (const { values } of content.rows) yield content.names.map((name, at) => [name, values[at] ?? null]);
+      return;
+    }
+    for await (const { line, value } of content.records) {
+      if (!isObject(value)) throw invalidData(file, line, 'The item is not a row with named fields.');
+      yield Object.entries(value);
+    }
   }
-  return inferSchema(layout.names, entries(), { typed: false, delimiter: layout.delimiter });
-}
-
-async function* rowEntries(file: string, format: FileFormat): AsyncIterable<[string, Json][]> {
-  for await (const { line, value } of fileRows(createReadStream(file), file, format)) {
-    if (!isObject(value)) throw invalidData(file, line, 'The item is not a row with named fields.');
-    yield Object.entries(value);
-  }
+  if (!('rows' in content)) return inferSchema([], entries(), { typed: true });
+  if (content.isEmpty) throw invalidData(file, undefined, 'The file is empty.');
+  return inferSchema(content.names, entries(), { typed: false, delimiter: content.delimiter });
 }

@@ -4,7 +4,7 @@ import type { Notation } from '#model/files.ts';
 import type { Json } from '#model/json.ts';
 
 /** What a sample shows of a file: the keys for a step that reads it, and remarks by field. */
-export interface Schema {
+export interface InferredSchema {
   readonly dateFormat?: string;
   readonly decimalSeparator?: '.' | ',';
   readonly fields: Record<string, string>;
@@ -38,21 +38,21 @@ const NUMBERS: Readonly<Record<string, Test>> = {
 
 const DATE_FORMATS = ['DD/MM/YYYY', 'MM/DD/YYYY'];
 
-const READINGS: readonly (readonly [string, Test])[] = [
+const CANDIDATES: readonly (readonly [string, Test])[] = [
   ['boolean', (text) => /^(true|false)$/i.test(text)],
   ...Object.entries(NUMBERS),
-  ['moment', parses(DATETIME, {})],
+  ['datetime', parses(DATETIME, {})],
   ...DATE_FORMATS.map((dateFormat) => [dateFormat, parses(DATETIME, { dateFormat })] as const),
 ];
 
-/** The readings that every value of one field has allowed so far. */
+/** The candidates that every value of one field has allowed so far. */
 class Evidence {
   values = 0;
   nested = false;
   hasTime = false;
-  mostDigits = 0;
+  maxDigits = 0;
   readonly scales = new Set<number>();
-  readonly readings = new Map(READINGS);
+  readonly candidates = new Map(CANDIDATES);
 
   /** In JSON, `typed`, a number in quotes is text. */
   add(value: Json, typed: boolean): void {
@@ -60,13 +60,13 @@ class Evidence {
     const text = String(value ?? '').trim();
     if (text === '') return;
     this.values++;
-    for (const [name, test] of this.readings) {
+    for (const [name, test] of this.candidates) {
       const quoted = typed && typeof value === 'string' && (name === 'boolean' || name in NUMBERS);
-      if (quoted || !test(text)) this.readings.delete(name);
+      if (quoted || !test(text)) this.candidates.delete(name);
     }
-    if (this.readings.size === 0) return;
+    if (this.candidates.size === 0) return;
     this.hasTime ||= text.includes(':');
-    this.mostDigits = Math.max(this.mostDigits, text.replace(/\D/g, '').length);
+    this.maxDigits = Math.max(this.maxDigits, text.replace(/\D/g, '').length);
     this.scales.add(/[.,](\d+)\D*$/.exec(text)?.[1]?.length ?? 0);
   }
 }
@@ -76,7 +76,7 @@ export async function inferSchema(
   names: readonly string[],
   rows: AsyncIterable<Iterable<[string, Json]>>,
   source: { readonly typed: boolean; readonly delimiter?: string },
-): Promise<Schema> {
+): Promise<InferredSchema> {
   const columns = new Map(names.map((name) => [name, new Evidence()]));
   for await (const row of rows) {
     for (const [name, value] of row) {
@@ -86,12 +86,12 @@ export async function inferSchema(
     }
   }
   const all = [...columns.values()].filter(({ values }) => values > 0);
-  const dateFormat = settled(DATE_FORMATS, all, 'moment');
-  const separator = settled(['.', ','] as const, all, 'integer');
+  const dateFormat = requiredChoice(DATE_FORMATS, all, 'datetime');
+  const separator = requiredChoice(['.', ','] as const, all, 'integer');
   const needsSeparator =
     separator === ',' ||
     source.delimiter === ';' ||
-    all.some(({ readings }) => readings.has('.') && !readings.has('plain'));
+    all.some(({ candidates }) => candidates.has('.') && !candidates.has('plain'));
   const decimalSeparator = needsSeparator ? separator : undefined;
   // Between semicolons, a point is as likely to group thousands.
   const numbers = decimalSeparator ?? (source.delimiter === ';' ? undefined : 'plain');
@@ -113,35 +113,35 @@ export async function inferSchema(
 }
 
 /** The one of `choices` that some field needs, if no field needs another. A field that reads as `plain` needs none. */
-function settled<Choice extends string>(
+function requiredChoice<Choice extends string>(
   choices: readonly Choice[],
   all: readonly Evidence[],
   plain: string,
 ): Choice | undefined {
   const allowed = all
-    .filter(({ readings }) => !readings.has(plain))
-    .map(({ readings }) => choices.filter((choice) => readings.has(choice)));
+    .filter(({ candidates }) => !candidates.has(plain))
+    .map(({ candidates }) => choices.filter((choice) => candidates.has(choice)));
   const [needed, other] = new Set(allowed.filter(({ length }) => length === 1).flat());
   return other ? undefined : needed;
 }
 
 function typeOf(
-  { values, readings, hasTime, mostDigits, scales }: Evidence,
+  { values, candidates, hasTime, maxDigits, scales }: Evidence,
   dateFormat: string | undefined,
   numbers: string | undefined,
 ): [type: string, note?: string] {
   if (values === 0) return ['text', 'empty in the sample'];
-  if (readings.has('boolean')) return ['boolean'];
-  if (readings.has('integer')) return ['integer'];
-  if (numbers && readings.has(numbers)) {
+  if (candidates.has('boolean')) return ['boolean'];
+  if (candidates.has('integer')) return ['integer'];
+  if (numbers && candidates.has(numbers)) {
     // A decimal rounds, so it is proposed only where the sample shows a fixed number of places.
     const [scale = 0] = scales;
     const isFixed = scales.size === 1 && [2, 4, 5, 6].includes(scale);
-    return [isFixed ? `decimal(${Math.max(mostDigits, 18)},${scale})` : 'number'];
+    return [isFixed ? `decimal(${Math.max(maxDigits, 18)},${scale})` : 'number'];
   }
-  if (readings.has(dateFormat ?? 'moment')) return [hasTime ? 'datetime' : 'date'];
-  const formats = DATE_FORMATS.filter((format) => readings.has(format));
+  if (candidates.has(dateFormat ?? 'datetime')) return [hasTime ? 'datetime' : 'date'];
+  const formats = DATE_FORMATS.filter((format) => candidates.has(format));
   if (formats.length > 0) return ['text', `dates, if you set dateFormat: ${formats.join(' or ')}`];
-  if (readings.has('.') || readings.has(',')) return ['text', 'numbers, if you set decimalSeparator'];
-  return readings.has('money') ? ['text', 'amounts, if you set currency'] : ['text'];
+  if (candidates.has('.') || candidates.has(',')) return ['text', 'numbers, if you set decimalSeparator'];
+  return candidates.has('money') ? ['text', 'amounts, if you set currency'] : ['text'];
 }

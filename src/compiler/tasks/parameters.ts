@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fileFormatKeys } from '#formats/schema.ts';
+import { readKeys } from '#formats/schema.ts';
 import type { Host } from '#loader/host.ts';
 import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
@@ -12,7 +12,7 @@ import { strictText } from '#model/text.ts';
 
 export const parameterFileKeys = {
   path: z.string().min(1).describe('Its path.'),
-  encoding: fileFormatKeys.encoding,
+  encoding: readKeys.encoding,
 };
 
 export interface ParameterFile {

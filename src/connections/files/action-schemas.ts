@@ -1,8 +1,8 @@
+import { processWriteRefusal } from '#formats/table.ts';
 import type { Site } from '#loader/site.ts';
 import { supports } from '#model/connection.ts';
 import { INTEGER, listOf, objectOf, TEXT } from '#model/fields.ts';
 import { ENTRY_FIELDS, FILE_INPUTS, type FileAction } from '#model/file-actions.ts';
-import { formatRefusal } from '#model/files.ts';
 import type { JsonObject } from '#model/json.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import type { Use } from '#model/manifest.ts';
@@ -22,7 +22,12 @@ const TRANSFERS = { output: stored, timeoutSeconds: LAMBDA_SECONDS };
 /** The actions of every connection that holds files, and of the stage. */
 export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
   read: { ...READS, input: FILE_INPUTS.read, output: objectOf({ content: TEXT }) },
-  write: { ...WRITES, input: FILE_INPUTS.write, output: stored, check: rowsTarget },
+  write: {
+    ...WRITES,
+    input: FILE_INPUTS.write,
+    output: objectOf({ path: TEXT, escapedFormulas: INTEGER }),
+    check: rowsTarget,
+  },
   list: { ...READS, input: FILE_INPUTS.list, output: listOf(FILE_ENTRY), defaults: neededFields },
   move: { ...WRITES, ...TRANSFERS, input: FILE_INPUTS.move },
   delete: { ...WRITES, input: FILE_INPUTS.delete, output: stored },
@@ -40,10 +45,9 @@ function neededFields(into: string | undefined, site: Site): JsonObject {
 /** Text may go under any name. Rows that a formula gives are checked at run time. */
 function rowsTarget({ path, content }: JsonObject, site: Site): Use[] {
   const isRows = typeof content === 'object' && content !== null;
-  if (isRows && typeof path === 'string' && !path.startsWith('=') && formatRefusal(path, {}, 'write')) {
-    const detail = `Rows cannot be written to "${path}". End the path in .csv, .tsv, .json or .jsonl.`;
-    site.at('path').report('unsupported-format', { detail });
-  }
+  const hasKnownExtension = typeof path === 'string' && !/^=|\{\$[^}]*\}[^./]*$/.test(path);
+  const detail = isRows && hasKnownExtension && processWriteRefusal(path);
+  if (detail) site.at('path').report('unsupported-format', { detail });
   return [];
 }
 

@@ -52,8 +52,9 @@ export const ACTIONS: Readonly<Record<FileAction, Perform>> = {
     { path, content: z.json(), base64: z.boolean().nullable(), formulas: z.enum(FORMULAS), ifExists },
     async ({ path, content, base64, formulas, ifExists }, { store, open, signal }) => {
       const stage = await open(STAGE);
-      await (base64 ? writeBytes : writeContent)({ store, stage, path, ifExists, formulas, signal }, content ?? '');
-      return { path: filePath(path) };
+      const request = { store, stage, path, ifExists, formulas, signal };
+      const escapedFormulas = await (base64 ? writeBytes : writeContent)(request, content ?? '');
+      return { path: filePath(path), ...(escapedFormulas ? { escapedFormulas } : {}) };
     },
   ),
 

@@ -1,6 +1,4 @@
 import { expect, test } from 'vitest';
-import { z } from 'zod';
-import { fileFormatKeys } from '#formats/schema.ts';
 import { buildText, compileText, onlyProblem } from '#test/support/compile.ts';
 
 const PROJECT =
@@ -80,20 +78,4 @@ test.each([
   ['Db', 'holds-no-files'],
 ])('a copy to %s is the one problem %s', (target, code) => {
   expect(onlyProblem(copying(target)).code).toBe(code);
-});
-
-test('the keys of a format give types and a delimiter that a reader can use', () => {
-  const format = z.strictObject(fileFormatKeys);
-  expect(format.parse({ delimiter: 'tab', fields: { a: 'date', b: 'decimal(12, 2)' } })).toEqual({
-    delimiter: '\t',
-    fields: { a: { type: 'date' }, b: { type: 'decimal', precision: 12, scale: 2 } },
-  });
-  for (const keys of [
-    { fields: { a: 'decimal(2,3)' } },
-    { fields: { a: 'int' } },
-    { encoding: 'ansi' },
-    { delimiter: '"' },
-  ]) {
-    expect(format.safeParse(keys).success).toBe(false);
-  }
 });

@@ -1,10 +1,12 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import { type Continuation, continuationOf } from '#formats/csv/append.ts';
-import { csvLines } from '#formats/csv/write.ts';
+import type { OutputTable, WriteOptions } from '#formats/format.ts';
+import { delimiterOf, formatOf, hasHeader, processWriteRefusal } from '#formats/table.ts';
+import { type Continuation, continuationOf, writerOf } from '#formats/write.ts';
+import { BOOLEAN, type ColumnType, DOUBLE, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import { delimiterOf, type FormulaHandling, formatOf, type IfExists } from '#model/files.ts';
-import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { FormulaHandling, IfExists } from '#model/files.ts';
+import { isObject, type Json, type JsonObject, plainText } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { FileStore } from '#platform/storage.ts';
@@ -12,7 +14,7 @@ import { inColumnOrder } from './column-order.ts';
 
 const ATTEMPTS = 10;
 
-export interface Target {
+export interface WriteRequest {
   readonly store: FileStore;
   readonly stage: FileStore;
   readonly path: string;
@@ -21,79 +23,95 @@ export interface Target {
   readonly signal: AbortSignal;
 }
 
-/** Text is written as it is. Rows are written in the format that the file's extension names. */
-export async function writeContent(target: Target, content: NonNullable<Json>): Promise<void> {
-  const { path, ifExists } = target;
-  if (typeof content !== 'object') return writeText(target, String(content));
-
-  const items = Array.isArray(content) ? content : [content];
-  const format = formatOf(path);
-  if (format === 'jsonl') {
-    const end = ifExists === 'append' && items.length > 0 ? await continuation(target) : undefined;
-    const lines = items.map((item) => `${JSON.stringify(item)}${end?.newline ?? '\n'}`);
-    return writeText(target, lines.join(''), end);
+/**
+ * Text is written as it is, and rows in the format that the file's extension names. Gives the number of cells that were
+ * changed so that a spreadsheet does not run them.
+ */
+export async function writeContent(target: WriteRequest, content: NonNullable<Json>): Promise<number> {
+  if (typeof content !== 'object') {
+    await save(target, [String(content)]);
+    return 0;
   }
-  if (format === 'json') {
-    if (ifExists === 'append') throw invalid(`Appending to "${path}" would leave it invalid JSON. Use a .jsonl file.`);
-    return writeText(target, `${JSON.stringify(content, null, 2)}\n`);
-  }
-  if (!/\.[ct]sv$/i.test(path)) {
-    throw invalid(
-      `The content is not text, and "${path}" names no format for it. End the path in .csv, .tsv, .json or .jsonl, or give text.`,
-    );
-  }
-  return writeRows(target, items.map(asRow));
-}
-
-async function writeRows(target: Target, rows: readonly JsonObject[]): Promise<void> {
-  const { path, ifExists, formulas } = target;
-  const names = await inColumnOrder(target.stage, [...new Set(rows.flatMap(Object.keys))]);
-  if (names.length === 0) return writeText(target, '');
-  const textAfter = ({ header, newline }: Partial<Continuation> = {}): string => {
-    const { columns = names, delimiter = delimiterOf(path) } = header ?? {};
-    const values = rows.map((row) => columns.map((name) => own(row, name) ?? null));
-    return csvLines(header ? values : [names, ...values], { delimiter, newline, formulas }).join('');
-  };
-  if (ifExists !== 'append') return writeText(target, textAfter());
+  const refusal = processWriteRefusal(target.path);
+  if (refusal) throw invalid(refusal);
   for (let attempt = 1; ; attempt++) {
     try {
-      const end = await continuation(target, names);
-      // Of several runs that append at once, only the one that begins the file writes a header.
-      return await writeText(target, textAfter(end), end ?? { begins: true });
+      return await writeRows(target, content);
     } catch (error) {
-      // Another run has begun the file, or it has been taken away.
-      if (attempt === ATTEMPTS || !(isFault(error, 'File.Exists') || isFault(error, 'File.NotFound'))) throw error;
+      // Another run has created the file to which rows are appended, or it has been removed.
+      const isRace = target.ifExists === 'append' && (isFault(error, 'File.Exists') || isFault(error, 'File.NotFound'));
+      if (attempt === ATTEMPTS || !isRace) throw error;
     }
   }
 }
 
-export async function writeBytes({ store, path, ifExists, signal }: Target, content: Json): Promise<void> {
+async function writeRows(target: WriteRequest, content: Json[] | JsonObject): Promise<number> {
+  const { store, stage, path, ifExists, formulas } = target;
+  const format = formatOf(path);
+  const { writeJson, writeTable } = await writerOf(format);
+  const items = Array.isArray(content) ? content : [content];
+  const rows = writeJson ? [] : items.map(asRow);
+  const names = await inColumnOrder(stage, [...new Set(rows.flatMap(Object.keys))]);
+  const isEmpty = (writeJson ? items : names).length === 0;
+
+  const size = ifExists === 'append' && !isEmpty && (await store.stat(path))?.size;
+  const segments = size ? [{ size, read: (start: number) => store.read(path, start) }] : [];
+  const end =
+    ifExists === 'append' ? await continuationOf(format, segments, names, { file: path, newline: '\n' }) : undefined;
+  let escaped = 0;
+  const options: WriteOptions = {
+    formulas,
+    newline: end?.newline ?? '\n',
+    delimiter: end?.header?.delimiter ?? delimiterOf(path),
+    header: end?.needsHeader,
+    onEscape: () => escaped++,
+  };
+  const table = tableOf(isEmpty ? [] : rows, end?.header?.columns ?? names);
+  const chunks = writeJson ? [writeJson(content, options)] : (writeTable?.(table, options) ?? []);
+  // Of several runs that append at once, only the one that creates the file writes a header.
+  await save(target, chunks, end ?? { begins: ifExists === 'append' && !isEmpty && hasHeader(format, {}) });
+  return escaped;
+}
+
+function tableOf(rows: readonly JsonObject[], names: readonly string[]): OutputTable {
+  const values = rows.map((row) => names.map((name) => own(row, name) ?? null));
+  return {
+    columns: names.map((name, at) => ({ name, type: typeOf(values.map((row) => row[at] ?? null)) })),
+    rowCount: rows.length,
+    batches: [values.map((row) => row.map((value) => (value === null ? null : plainText(value))))],
+  };
+}
+
+function typeOf(values: readonly Json[]): ColumnType {
+  const areAll = (type: string): boolean => values.every((value) => value === null || typeof value === type);
+  return areAll('number') ? DOUBLE : areAll('boolean') ? BOOLEAN : TEXT;
+}
+
+export async function writeBytes({ store, path, ifExists, signal }: WriteRequest, content: Json): Promise<void> {
   const { data } = z.base64().safeParse(typeof content === 'string' ? content.replace(/\s/g, '') : content);
   if (data === undefined) throw invalid(`The content for "${path}" is not Base64.`);
   await store.write(path, Readable.from([Buffer.from(data, 'base64')], { objectMode: false }), ifExists, { signal });
 }
 
-async function continuation({ store, path }: Target, names?: readonly string[]): Promise<Continuation | undefined> {
-  const size = (await store.stat(path))?.size;
-  const pieces = size ? [{ size, read: (start: number) => store.read(path, start) }] : [];
-  return continuationOf(path, pieces, { names, newline: '\n' });
-}
-
-/** In UTF-8, unless it goes on from a file whose byte order mark says UTF-16. */
-function writeText(
-  { store, path, ifExists, signal }: Target,
-  text: string,
+/** Text is encoded as UTF-8, unless it continues a file whose byte order mark says UTF-16. */
+async function save(
+  { store, path, ifExists, signal }: WriteRequest,
+  chunks: AsyncIterable<string | Uint8Array> | Iterable<string>,
   { opening = '', encoding, begins = false }: Partial<Continuation> & { begins?: boolean } = {},
 ): Promise<void> {
-  const bytes = Buffer.from(opening + text, encoding?.startsWith('utf-16') ? 'utf16le' : 'utf8');
-  const content = Readable.from([encoding === 'utf-16be' ? bytes.swap16() : bytes], { objectMode: false });
-  return store.write(path, content, ifExists, { begins, signal });
+  const encode = (text: string): Buffer => {
+    const bytes = Buffer.from(text, encoding?.startsWith('utf-16') ? 'utf16le' : 'utf8');
+    return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+  };
+  const parts: Uint8Array[] = [encode(opening)];
+  for await (const chunk of chunks) parts.push(typeof chunk === 'string' ? encode(chunk) : chunk);
+  await store.write(path, Readable.from([Buffer.concat(parts)], { objectMode: false }), ifExists, { begins, signal });
 }
 
 function asRow(item: Json, index: number): JsonObject {
   if (isObject(item)) return item;
   throw invalid(
-    `A CSV file is written from rows with named fields, but item ${index + 1} is ${JSON.stringify(item).slice(0, 40)}.`,
+    `This file is written from rows with named fields, but item ${index + 1} is ${JSON.stringify(item).slice(0, 40)}.`,
   );
 }
 

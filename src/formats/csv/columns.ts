@@ -1,19 +1,25 @@
 import { invalidData } from '../decode.ts';
+import type { ReadOptions } from '../format.ts';
 import { isBlank, isValue, nameKey, type TableStart } from './header.ts';
 import type { CsvOptions } from './layout.ts';
 
-export interface Columns {
-  /** In the file's order. An expected name is spelt as it was expected; a column with values and no name is `column_N`. */
+export interface TableColumns {
+  /** In the file's order. An expected name has its declared letter case; a column with values and no name is `column_N`. */
   readonly names: readonly string[];
-  /** Where each of `names` is in a row. Columns with neither name nor values are left out. */
+  /** Where each of `names` is in a row. TableColumns with neither name nor values are left out. */
   readonly positions: readonly number[];
   /** The most cells that a row may have. */
   readonly width: number;
 }
 
+/** The columns that a file must have. Two fields may be read from one. */
+export function expectedColumns({ fields }: ReadOptions): string[] {
+  return [...new Set(fields.map(({ column }) => column))];
+}
+
 const unnamed = (position: number): string => `column_${position + 1}`;
 
-export function columnsOf({ first, rows }: TableStart, { file, header, expected = [] }: CsvOptions): Columns {
+export function columnsOf({ first, rows }: TableStart, { file, header, expected = [] }: CsvOptions): TableColumns {
   if (header === false) {
     const width = Math.max(expected.length, first.cells.length);
     const positions = Array.from({ length: width }, (_, position) => position);
@@ -23,10 +29,10 @@ export function columnsOf({ first, rows }: TableStart, { file, header, expected 
   const fault = (cause: string): Error => invalidData(file, first.line, cause);
   const hasValues = (position: number): boolean => rows.some(({ cells }) => !isBlank(cells[position]));
   const positions = [...first.cells.keys()].filter((at) => !isBlank(first.cells[at]) || hasValues(at));
-  const spellings = new Map(expected.map((name) => [nameKey(name), name]));
+  const expectedByKey = new Map(expected.map((name) => [nameKey(name), name]));
   const names = positions.map((at) => {
     const written = first.cells[at]?.trim() || unnamed(at);
-    return spellings.get(nameKey(written)) ?? written;
+    return expectedByKey.get(nameKey(written)) ?? written;
   });
 
   const present = new Set(names);

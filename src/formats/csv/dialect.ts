@@ -1,14 +1,14 @@
-import type { FileFormat } from '#model/files.ts';
+import type { FormatOptions } from '#model/files.ts';
 
-/** How a CSV file sets its values apart. */
-export interface Dialect extends Pick<FileFormat, 'quote' | 'escape'> {
+/** How a CSV file separates and quotes its values. */
+export interface CsvDialect extends Pick<FormatOptions, 'quote' | 'escape'> {
   readonly delimiter: string;
   /** A space follows each delimiter, as people type it, and is no part of the value. */
   readonly spaced?: boolean;
 }
 
 /** Empty if the file has no quotes. */
-export function quoteOf({ quote = '"' }: Pick<Dialect, 'quote'>): string {
+export function quoteOf({ quote = '"' }: Pick<CsvDialect, 'quote'>): string {
   return quote;
 }
 

@@ -7,12 +7,12 @@ export interface TableStart {
   readonly rows: readonly CsvRecord[];
   /** How many of the expected names the header holds. */
   readonly named: number;
-  /** A line that was passed over as a title, but could as well be the header. */
-  readonly doubt?: CsvRecord;
+  /** A line that was skipped as a title, but could as well be the header. */
+  readonly ambiguousTitle?: CsvRecord;
 }
 
 /** The most rows that are taken for a title and notes. */
-const TITLE_ROWS = 20;
+const MAX_TITLE_ROWS = 20;
 
 /** Ctrl-Z, with which DOS programs and transfers from mainframes end a file. */
 const END_OF_FILE = '\x1A';
@@ -36,13 +36,13 @@ export function findTable(
   const rows = records.filter((record) => filled(record) > 0);
   const wanted = new Set(expected.map(nameKey));
   const named = ({ cells }: CsvRecord): number => new Set(cells.map(nameKey).filter((key) => wanted.has(key))).size;
-  const at = (index: number, doubt?: CsvRecord): TableStart | undefined => {
+  const at = (index: number, ambiguousTitle?: CsvRecord): TableStart | undefined => {
     const first = rows[index];
-    return first && { first, rows: rows.slice(index + 1), named: named(first), doubt };
+    return first && { first, rows: rows.slice(index + 1), named: named(first), ambiguousTitle };
   };
   if (!titles) return at(0);
 
-  const top = rows.slice(0, TITLE_ROWS + 1);
+  const top = rows.slice(0, MAX_TITLE_ROWS + 1);
   const gapAfter = (row: CsvRecord): boolean => {
     const next = records[records.indexOf(row) + 1];
     return next !== undefined && filled(next) === 0 && !(next.quoted && top.every(({ cells }) => cells.length === 1));
@@ -56,7 +56,7 @@ export function findTable(
   return at(index, title && first && couldBeHeader(title, first, gapAfter(title)) ? title : undefined);
 }
 
-/** A title fills one cell. Notes may fill more, but are narrower than the table and stand apart from it. */
+/** A title fills one cell. Notes may fill more, but are narrower than the table and have an empty row below them. */
 function afterTitles(rows: readonly CsvRecord[], gapAfter: (row: CsvRecord) => boolean): number {
   const isTable = (row: CsvRecord): boolean => filled(row) > 1;
   if (rows.filter(isTable).length === 0 || !isWide(rows)) {
@@ -65,12 +65,12 @@ function afterTitles(rows: readonly CsvRecord[], gapAfter: (row: CsvRecord) => b
     return gap >= 0 && gap + 1 < rows.length && /\s/.test(title) ? gap + 1 : 0;
   }
   const start = rows.findIndex(isTable);
-  const apart = rows.findIndex((row, index) => {
+  const afterNotes = rows.findIndex((row, index) => {
     const above = rows[index - 1];
     if (index <= start || !above || !gapAfter(above) || row.cells.some(isValue)) return false;
     return rows.slice(0, index).every((note) => filled(note) < filled(row));
   });
-  return apart < 0 ? start : apart;
+  return afterNotes < 0 ? start : afterNotes;
 }
 
 /** Whether the table has several columns: a list of names, of which some hold a comma, has not. */
@@ -81,11 +81,11 @@ function isWide(rows: readonly CsvRecord[]): boolean {
 }
 
 /** `name` above `Smith, John` is a header above a value, or a title above a header. */
-function couldBeHeader(title: CsvRecord, first: CsvRecord, apart: boolean): boolean {
+function couldBeHeader(title: CsvRecord, first: CsvRecord, hasGap: boolean): boolean {
   const text = title.cells.join('').trim();
   if (first.cells.some(isValue)) return true;
   if (filled(first) === 1) return /\s/.test(first.cells.join('').trim());
-  if (apart || title.cells.length > 1 || text.startsWith('#')) return false;
+  if (hasGap || title.cells.length > 1 || text.startsWith('#')) return false;
   return !/\s/.test(text) || first.cells.slice(1).some((cell) => cell.startsWith(' '));
 }
 

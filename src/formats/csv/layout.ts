@@ -1,19 +1,19 @@
-import type { FileFormat } from '#model/files.ts';
+import type { FormatOptions } from '#model/files.ts';
 import { invalidData } from '../decode.ts';
-import { type Columns, columnsOf } from './columns.ts';
-import { type Dialect, quoteOf } from './dialect.ts';
+import { columnsOf, type TableColumns } from './columns.ts';
+import { type CsvDialect, quoteOf } from './dialect.ts';
 import { findTable, type TableStart } from './header.ts';
 import { quoteAdvice, sampleRecords } from './records.ts';
 
-export interface CsvOptions extends Omit<FileFormat, 'format' | 'fields'> {
+export interface CsvOptions extends FormatOptions {
   /** The file's name in faults. */
   readonly file: string;
   /** The columns that must be there, in any order and letter case. Without a header they name the columns in order. */
   readonly expected?: readonly string[];
 }
 
-export interface CsvLayout extends Dialect, Columns {
-  /** How many lines stand above the first row: titles, empty lines and the header. */
+export interface CsvLayout extends CsvDialect, TableColumns {
+  /** How many lines are above the first row: titles, empty lines and the header. */
   readonly skipLines: number;
   /** The cells of the header as they are written, if there is one. */
   readonly header?: readonly string[] | undefined;
@@ -21,12 +21,12 @@ export interface CsvLayout extends Dialect, Columns {
   readonly plain: boolean;
 }
 
-interface Reading extends TableStart, Dialect {}
+interface Candidate extends TableStart, CsvDialect {}
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_RECORDS = 200;
 
-/** How a CSV is laid out, from its first lines. What is ambiguous is a fault that says which key settles it. */
+/** How a CSV is laid out, from its first lines. What is ambiguous is a fault that names the key to set. */
 export function findLayout(start: string, options: CsvOptions): CsvLayout {
   const { file, header, expected = [] } = options;
   const marks = { quote: options.quote, escape: options.escape };
@@ -38,17 +38,17 @@ export function findLayout(start: string, options: CsvOptions): CsvLayout {
   const given = options.delimiter ?? announced;
   const titles = header !== false && options.skip === undefined;
 
-  const readings = (given ? [given] : DELIMITERS).flatMap((delimiter): Reading[] => {
-    const read = (spaced: boolean): Reading | undefined => {
+  const candidates = (given ? [given] : DELIMITERS).flatMap((delimiter): Candidate[] => {
+    const read = (spaced: boolean): Candidate | undefined => {
       const records = sampleRecords(text, { ...marks, delimiter, spaced }, above + 1, SAMPLE_RECORDS);
       const table = findTable(records, header === false ? [] : expected, titles);
       return table && { ...table, delimiter, spaced };
     };
-    const reading = read(false);
-    return [(reading && header !== false && isSpaced(reading) ? read(true) : reading) ?? []].flat();
+    const candidate = read(false);
+    return [(candidate && header !== false && isSpaced(candidate) ? read(true) : candidate) ?? []].flat();
   });
-  const reading = bestOf(readings, file);
-  if (!reading) {
+  const candidate = bestOf(candidates, file);
+  if (!candidate) {
     if (quote && text.includes(quote) && /[^\s"',;|]/.test(text))
       throw invalidData(file, above + 1, `A quote is opened and never closed. ${quoteAdvice(quote)}`);
     const positions = expected.map((_, index) => index);
@@ -63,12 +63,12 @@ export function findLayout(start: string, options: CsvOptions): CsvLayout {
     };
   }
 
-  const { delimiter, spaced, first, doubt } = reading;
-  if (doubt) {
-    const ways = `Set "skip: ${first.line - 1}" if the header is line ${first.line}; or name the columns under "fields".`;
-    throw invalidData(file, doubt.line, `This line could be a title or the header. ${ways}`);
+  const { delimiter, spaced, first, ambiguousTitle } = candidate;
+  if (ambiguousTitle) {
+    const advice = `Set "skip: ${first.line - 1}" if the header is line ${first.line}; or name the columns under "fields".`;
+    throw invalidData(file, ambiguousTitle.line, `This line could be a title or the header. ${advice}`);
   }
-  const columns = columnsOf(reading, options);
+  const columns = columnsOf(candidate, options);
   const skipLines = header === false ? above : first.lastLine;
   const skipped = start.slice(0, start.length - afterLines(start, skipLines).length);
   const plain = !spaced && !marks.escape && columns.names.length === columns.width && hasPlainLines(skipped, quote);
@@ -95,12 +95,14 @@ function hasPlainLines(text: string, quote: string): boolean {
   return (quote === '' || !outsideQuotes.includes(quote)) && new Set(text.match(/\r\n?|\n/g)).size < 2;
 }
 
-function isSpaced({ first: { cells }, delimiter, doubt }: Reading): boolean {
-  return !doubt && delimiter !== '\t' && cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(' '));
+function isSpaced({ first: { cells }, delimiter, ambiguousTitle }: Candidate): boolean {
+  return (
+    !ambiguousTitle && delimiter !== '\t' && cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(' '))
+  );
 }
 
-/** What speaks for a reading, weightiest first. */
-function merits({ first, rows, named }: Reading): number[] {
+/** The evidence for a delimiter, most important first. */
+function scores({ first, rows, named }: Candidate): number[] {
   const width = first.cells.length;
   const widths = [first, ...rows].map(({ cells }) => (width > 1 ? cells.length : 0));
   const split = widths.filter((each) => each > 1).length;
@@ -117,18 +119,18 @@ function merits({ first, rows, named }: Reading): number[] {
   ];
 }
 
-function bestOf(readings: readonly Reading[], file: string): Reading | undefined {
-  const ranked = readings.map((reading) => ({ reading, merits: merits(reading) }));
+function bestOf(candidates: readonly Candidate[], file: string): Candidate | undefined {
+  const ranked = candidates.map((candidate) => ({ candidate, scores: scores(candidate) }));
   const compare = (a: (typeof ranked)[0], b: (typeof ranked)[0]): number =>
-    b.merits.map((merit, index) => merit - (a.merits[index] ?? 0)).find(Boolean) ?? 0;
+    b.scores.map((score, index) => score - (a.scores[index] ?? 0)).find(Boolean) ?? 0;
   const [best, second] = ranked.sort(compare);
-  if (best && second && best.reading.first.cells.length > 1 && compare(best, second) === 0) {
-    const [one, other] = [best, second].map(({ reading }) => JSON.stringify(reading.delimiter));
+  if (best && second && best.candidate.first.cells.length > 1 && compare(best, second) === 0) {
+    const [one, other] = [best, second].map(({ candidate }) => JSON.stringify(candidate.delimiter));
     throw invalidData(
       file,
-      best.reading.first.line,
-      `Both ${one} and ${other} could stand between the columns. Set "delimiter".`,
+      best.candidate.first.line,
+      `Both ${one} and ${other} could separate the columns. Set "delimiter".`,
     );
   }
-  return best?.reading;
+  return best?.candidate;
 }

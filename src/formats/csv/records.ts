@@ -1,7 +1,7 @@
 import { CsvError, type Options, Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { invalidData, lineBreaks } from '../decode.ts';
-import { type Dialect, literalPattern, quoteOf } from './dialect.ts';
+import { type CsvDialect, literalPattern, quoteOf } from './dialect.ts';
 
 export interface CsvRecord {
   /** Where it begins. */
@@ -10,6 +10,8 @@ export interface CsvRecord {
   readonly cells: readonly string[];
   /** Whether it has quotes. In a table of one column, only they tell an empty value from an empty line. */
   readonly quoted?: boolean;
+  /** It is the file's last, and has no line end. */
+  readonly unterminated?: boolean;
 }
 
 interface Parsed {
@@ -18,12 +20,12 @@ interface Parsed {
 }
 
 /** Without a limit, an unclosed quote would draw the rest of a large file into memory. */
-const RECORD_BYTES = 8 * 1024 * 1024;
+const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 /** Unicode reserves the code points from here on for a program's own use. */
 const NONCHARACTERS = 0xfdd0;
 
-function optionsOf(dialect: Dialect): Options {
+function optionsOf(dialect: CsvDialect): Options {
   const quote = quoteOf(dialect) || null;
   const { delimiter, spaced } = dialect;
   // Quotes are relaxed for the sake of `5" pipe`. What else that lets through is caught by `checkedCells`.
@@ -31,13 +33,13 @@ function optionsOf(dialect: Dialect): Options {
   return { delimiter, quote, escape: quote, ltrim: spaced, record_delimiter: ['\r\n', '\n', '\r'], ...relaxed };
 }
 
-/** The library knows an escape character only within quotes. So what is escaped passes through it in disguise. */
-function escaping(dialect: Dialect): { hide(text: string): string; show(cells: string[]): string[] } {
+/** The library knows an escape character only within quotes. So escaped characters pass through it as placeholders. */
+function escaping(dialect: CsvDialect): { hide(text: string): string; show(cells: string[]): string[] } {
   const { delimiter, escape: mark } = dialect;
   if (!mark) return { hide: (text) => text, show: (cells) => cells };
   const special = [mark, delimiter, quoteOf(dialect), '\r\n', '\r', '\n'].filter(Boolean);
   const escaped = new RegExp(`${literalPattern(mark)}(${special.map(literalPattern).join('|')})`, 'g');
-  const shown = (disguise: string): string => special[disguise.charCodeAt(0) - NONCHARACTERS] ?? disguise;
+  const shown = (placeholder: string): string => special[placeholder.charCodeAt(0) - NONCHARACTERS] ?? placeholder;
   return {
     hide: (text) => text.replace(escaped, (_, plain) => String.fromCharCode(NONCHARACTERS + special.indexOf(plain))),
     show: (cells) => cells.map((cell) => cell.replace(/[\uFDD0-\uFDD5]/g, shown)),
@@ -45,7 +47,7 @@ function escaping(dialect: Dialect): { hide(text: string): string; show(cells: s
 }
 
 /** The records at the start of a text, as far as they can be told: a sample may end in the middle of one. */
-export function sampleRecords(text: string, dialect: Dialect, firstLine: number, count: number): CsvRecord[] {
+export function sampleRecords(text: string, dialect: CsvDialect, firstLine: number, count: number): CsvRecord[] {
   const { hide, show } = escaping(dialect);
   let next = firstLine;
   const options = { ...optionsOf(dialect), raw: true, skip_records_with_error: true, to: count };
@@ -56,20 +58,20 @@ export function sampleRecords(text: string, dialect: Dialect, firstLine: number,
   });
 }
 
-function hasQuote(raw: string, dialect: Dialect): boolean {
+function hasQuote(raw: string, dialect: CsvDialect): boolean {
   return dialect.quote !== '' && raw.includes(quoteOf(dialect));
 }
 
 /** The records of a text, some at a time. */
 export async function* readRecords(
   text: AsyncIterable<string>,
-  dialect: Dialect,
+  dialect: CsvDialect,
   firstLine: number,
   file: string,
 ): AsyncGenerator<CsvRecord[]> {
   let line = firstLine;
   const [quote, { hide, show }] = [quoteOf(dialect), escaping(dialect)];
-  const options = { ...optionsOf(dialect), raw: true, max_record_size: RECORD_BYTES };
+  const options = { ...optionsOf(dialect), raw: true, max_record_size: MAX_RECORD_BYTES };
   // It holds all of a chunk's records, so those before a mistake can still be taken, and give the mistake its line.
   const stream = { readableHighWaterMark: 2 ** 30, autoDestroy: false };
   const parser = new Parser({ ...options, ...stream }).on('error', () => {});
@@ -77,7 +79,10 @@ export async function* readRecords(
     throw invalidData(file, line, cause);
   };
 
-  async function* feed(send: (done: (error?: Error | null) => void) => void): AsyncGenerator<CsvRecord[]> {
+  async function* feed(
+    send: (done: (error?: Error | null) => void) => void,
+    isEnd = false,
+  ): AsyncGenerator<CsvRecord[]> {
     const error = await new Promise<Error | null | undefined>(send);
     const found: CsvRecord[] = [];
     while (parser.readableLength > 0) {
@@ -85,7 +90,7 @@ export async function* readRecords(
       const quoted = hasQuote(raw, dialect);
       const cells = show(quoted ? checkedCells(raw, record, dialect, refuse) : record);
       const lastLine = quoted || dialect.escape ? line + lineBreaks(cells.join(' ')) : line;
-      found.push({ line, lastLine, cells, quoted });
+      found.push({ line, lastLine, cells, quoted, unterminated: isEnd && !/[\r\n]$/.test(raw) });
       line = lastLine + 1;
     }
     yield found;
@@ -96,32 +101,32 @@ export async function* readRecords(
   for await (const chunk of text) {
     // What is escaped must not be cut from its escape character, so the last line waits.
     const whole = rest + chunk;
-    const end = dialect.escape && whole.length < RECORD_BYTES ? whole.lastIndexOf('\n') + 1 : whole.length;
+    const end = dialect.escape && whole.length < MAX_RECORD_BYTES ? whole.lastIndexOf('\n') + 1 : whole.length;
     rest = whole.slice(end);
     yield* feed((done) => parser.write(hide(whole.slice(0, end)), done));
   }
-  yield* feed((done) => parser.end(hide(rest), done));
+  yield* feed((done) => parser.end(hide(rest), done), true);
 }
 
-/** The ways out of a fault about a quote. */
+/** What to do about a fault that a quote causes. */
 export function quoteAdvice(quote: string): string {
   return `A quote inside a quoted value is written twice (${quote}${quote}); if the file has another way, set "escape". If its quotes are plain text, set "quote: none".`;
 }
 
 function causeOf({ code, message }: CsvError, quote: string): string {
   if (code === 'CSV_MAX_RECORD_SIZE')
-    return `The row is longer than ${RECORD_BYTES / 1024 / 1024} MB. Is a quote never closed? ${quoteAdvice(quote)}`;
+    return `The row is longer than ${MAX_RECORD_BYTES / 1024 / 1024} MB. Is a quote never closed? ${quoteAdvice(quote)}`;
   if (code !== 'CSV_QUOTE_NOT_CLOSED') return message;
   return `A quote is opened in this row and never closed. ${quoteAdvice(quote)}`;
 }
 
 /** Whether the delimiter is one that programs choose so that they need no quotes, and nothing says that they used any. */
-export function mayBeUnquoted({ delimiter, quote }: Dialect): boolean {
+export function mayBeUnquoted({ delimiter, quote }: CsvDialect): boolean {
   return quote === undefined && (delimiter === '\t' || delimiter === '|');
 }
 
 /** The cells of a record that has quotes. A value may begin with a quote only if it was quoted and that quote was doubled. */
-function checkedCells(raw: string, cells: string[], dialect: Dialect, refuse: (cause: string) => never): string[] {
+function checkedCells(raw: string, cells: string[], dialect: CsvDialect, refuse: (cause: string) => never): string[] {
   const quote = quoteOf(dialect);
   const lines = mayBeUnquoted(dialect) && cells.length > 1 ? raw.replace(/^\n|[\r\n]+$/g, '').split(/\r\n?|\n/) : [];
   if (lines.length > 1 && lines.every((line) => line.split(dialect.delimiter).length === cells.length)) {

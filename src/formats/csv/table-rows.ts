@@ -1,12 +1,12 @@
-import type { FileFormat } from '#model/files.ts';
+import type { FormatOptions } from '#model/files.ts';
 import { invalidData } from '../decode.ts';
-import type { Dialect } from './dialect.ts';
+import type { CsvDialect } from './dialect.ts';
 import { isBlank } from './header.ts';
 import { type CsvRecord, sampleRecords } from './records.ts';
 
 type Records<Item> = AsyncIterable<Item> | Iterable<Item>;
 
-interface Table extends Pick<FileFormat, 'footer' | 'subtotals' | 'repeatedHeaders'> {
+interface Table extends Pick<FormatOptions, 'footer' | 'subtotals' | 'repeatedHeaders'> {
   readonly file: string;
   readonly columns: number;
   /** The cells of its header, if it has one. */
@@ -25,21 +25,21 @@ function isSubtotal(cells: readonly string[]): boolean {
   const label = cells.find(Boolean) ?? '';
   if (!GROUP_TOTAL.test(label)) return false;
   const amounts = cells.filter((cell) => !isBlank(cell)).slice(1);
-  const isTelling = TOTAL.test(label.trim()) || /^\s*sub/i.test(label) || cells.some(isBlank);
-  return isTelling && amounts.length > 0 && amounts.every((cell) => AMOUNT.test(cell.trim()));
+  const isUnambiguous = TOTAL.test(label.trim()) || /^\s*sub/i.test(label) || cells.some(isBlank);
+  return isUnambiguous && amounts.length > 0 && amounts.every((cell) => AMOUNT.test(cell.trim()));
 }
 
-/** For each cell of a header, what stands there in lower case where it is repeated. A joined file may bring its byte order mark. */
+/** For each cell of a header, the forms, in lower case, that it may have where the header is repeated. A joined file may bring its byte order mark. */
 export function headerForms(header: readonly string[]): string[][] {
   return header
     .map((cell) => cell.toLowerCase())
     .map((cell, position) => (position === 0 ? [cell, `\uFEFF${cell}`, `\uFEFF"${cell}"`] : [cell]));
 }
 
-/** Gives whether a record within the table is one of its rows. Where that is in doubt and no key settles it, it throws. */
+/** Gives whether a record within the table is one of its rows. It throws where that is ambiguous and no key is set. */
 function rowTest({ file, header, footer, repeatedHeaders, subtotals }: Table): (record: CsvRecord) => boolean {
   const forms = header && repeatedHeaders !== 'keep' ? headerForms(header) : undefined;
-  const settled = (line: number, cause: string, key: string, choice: string | undefined): boolean => {
+  const isKept = (line: number, cause: string, key: string, choice: string | undefined): boolean => {
     if (choice) return choice === 'keep';
     throw invalidData(
       file,
@@ -49,7 +49,7 @@ function rowTest({ file, header, footer, repeatedHeaders, subtotals }: Table): (
   };
   return ({ line, cells }) => {
     if (forms?.every((form, position) => form.includes(cells[position]?.toLowerCase() ?? '')))
-      return settled(
+      return isKept(
         line,
         'The row repeats the header, as where files or pages were joined',
         'repeatedHeaders',
@@ -57,28 +57,28 @@ function rowTest({ file, header, footer, repeatedHeaders, subtotals }: Table): (
       );
     // `footer: 0` says that a row of totals is data.
     const choice = subtotals ?? (footer === 0 ? 'keep' : undefined);
-    return !isSubtotal(cells) || settled(line, 'The row looks like a subtotal', 'subtotals', choice);
+    return !isSubtotal(cells) || isKept(line, 'The row looks like a subtotal', 'subtotals', choice);
   };
 }
 
-/** Why a last row may be no row of the table, if it may. `apart`: an empty row stands above it. */
-function doubtAbout(cells: readonly string[], apart: boolean, columns: number): string | undefined {
+/** What kind of footer a last row looks like, if any. `afterGap`: the row above it is empty. */
+function footerKind(cells: readonly string[], afterGap: boolean, columns: number): string | undefined {
   const [first = '', ...rest] = cells.map((cell) => cell.trim()).filter(Boolean);
   if (rest.length > 0) return TOTAL.test(first) && rest.every((cell) => AMOUNT.test(cell)) ? 'totals' : undefined;
   if (columns > 1 && cells.length === 1 && CLOSING_LINE.test(first)) return 'a note';
   // One or two words are as likely a name in a short row.
-  return apart && columns > 1 && /^#|\s\S+\s/.test(first) ? 'a note' : undefined;
+  return afterGap && columns > 1 && /^#|\s\S+\s/.test(first) ? 'a note' : undefined;
 }
 
-/** Whether the end of a file's text gives `tableRows` a cause to refuse it. */
-export function endsInDoubt(end: string, dialect: Dialect, columns: number): boolean {
+/** Whether the end of a file's text has a row that `tableRows` may take for a footer. */
+export function mayHaveFooter(end: string, dialect: CsvDialect, columns: number): boolean {
   const lines = end.split(/\r\n?|\n/);
   const cellsOf = (line = ''): readonly string[] => sampleRecords(line, dialect, 1, 1)[0]?.cells ?? [];
   const last = lines.findLastIndex((line) => !cellsOf(line).every(isBlank));
-  return doubtAbout(cellsOf(lines[last]), cellsOf(lines[last - 1]).every(isBlank), columns) !== undefined;
+  return footerKind(cellsOf(lines[last]), cellsOf(lines[last - 1]).every(isBlank), columns) !== undefined;
 }
 
-/** The records that are rows. Unless `footer` settles it, a last one that looks like totals or a note is a fault. */
+/** The records that are rows. Unless `footer` is set, a last one that looks like totals or a note is a fault. */
 export async function* tableRows(batches: Records<readonly CsvRecord[]>, table: Table): AsyncIterable<CsvRecord[]> {
   const { file, columns, footer, subtotals } = table;
   const isRow = rowTest(table);
@@ -94,10 +94,10 @@ export async function* tableRows(batches: Records<readonly CsvRecord[]>, table: 
   }
   const [last] = held;
   if (footer !== undefined || !last) return;
-  const doubt = above && doubtAbout(last.cells, last.line > above.lastLine + 1, columns);
-  if (doubt && !(subtotals && isSubtotal(last.cells))) {
-    const ways = 'Set "footer" to the number of rows that stand below the table, or to 0 if this is one of its rows.';
-    throw invalidData(file, last.line, `The last row looks like ${doubt}. ${ways}`);
+  const kind = above && footerKind(last.cells, last.line > above.lastLine + 1, columns);
+  if (kind && !(subtotals && isSubtotal(last.cells))) {
+    const advice = 'Set "footer" to the number of rows below the table, or to 0 if this is one of its rows.';
+    throw invalidData(file, last.line, `The last row looks like ${kind}. ${advice}`);
   }
   yield above || !isSubtotal(last.cells) ? held.filter(isRow) : held;
 }

@@ -1,7 +1,7 @@
 import type { Notation } from '#model/files.ts';
 import { Mistake } from '#model/mistake.ts';
 import { type Piece, piecesOf } from './date-format.ts';
-import type { Parser } from './parse.ts';
+import type { ValueParser } from './parse.ts';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
@@ -55,7 +55,7 @@ export function withoutTime(format: string): string {
 }
 
 /** Throws a `Mistake` for a bad format. `thisYear` supplies the digits that a short year lacks. */
-export function dateParser(kind: 'date' | 'datetime', notation: Notation, thisYear: number): Parser {
+export function dateParser(kind: 'date' | 'datetime', notation: Notation, thisYear: number): ValueParser {
   const { dateFormat } = notation;
   const patterns = patternsOf(notation);
   const pivots = /RR/i.test(dateFormat ?? '');

@@ -1,11 +1,11 @@
 import { type ColumnType, isWhole, typeName } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
-import type { Parser, Refusal } from './parse.ts';
+import type { ParseFailure, ValueParser } from './parse.ts';
 
-/** The digits, and whatever stands before and after them. */
+/** The digits, and whatever comes before and after them. */
 const AMOUNT = /^(?<before>[^\d.,]*)(?<digits>[\d.,](?:[\d.,'’\s]*[\d.,])?)(?:e(?<exponent>[+-]?\d+))?(?<after>\D*)$/i;
 
-/** What may stand around the digits, which are the `#`, and the sign that it gives them. */
+/** What may surround the digits, which are the `#`, and the sign that it gives them. */
 const SIGNS = new Map(Object.entries({ '#': '', '+#': '', '#+': '', '-#': '-', '#-': '-', '(#)': '-' }));
 
 /** Thousands may be grouped, and with commas also as in India: 12,34,567. */
@@ -17,39 +17,52 @@ const DIGITS = {
 /** Where the notation leaves it open, 1,234 may have a decimal comma, and 1.234 may be a thousand and more. */
 const ONE_GROUP = /^[1-9]\d{0,2}([.,])\d{3}$/;
 
+/** As Stepgate, Python and JavaScript write them. `Nan` and `Inf` are more likely names. */
+const NON_FINITE = new Map(
+  Object.entries({
+    NaN: 'NaN',
+    nan: 'NaN',
+    '-nan': 'NaN',
+    Infinity: 'Infinity',
+    inf: 'Infinity',
+    '-Infinity': '-Infinity',
+    '-inf': '-Infinity',
+  }),
+);
+
 /** No amount is longer, and no double has a larger exponent. */
-const LONGEST = 400;
+const MAX_LENGTH = 400;
 
 /** A decimal is rounded half away from zero, as databases do. The size of any other type is left to what holds it. */
-export function numberParser(type: ColumnType, { decimalSeparator, delimiter, currency }: Notation): Parser {
+export function numberParser(type: ColumnType, { decimalSeparator, delimiter, currency }: Notation): ValueParser {
   const name = isWhole(type) ? 'an integer' : `a ${typeName(type)}`;
   const wrong = { reason: `is not ${name}` };
   const tooLarge = { reason: `is too large for ${name}` };
-  const unsettled = {
+  const ambiguous = {
     reason: `is not ${name} as it stands. Set "decimalSeparator" to "," or "." to say which one is before the fraction`,
   };
-  const doubtful = decimalSeparator ? '' : isWhole(type) || delimiter === ';' ? '.,' : ',';
+  const ambiguousMarks = decimalSeparator ? '' : isWhole(type) || delimiter === ';' ? '.,' : ',';
 
   return (text) => {
-    const amount = text.length > LONGEST ? undefined : AMOUNT.exec(currency ? text.replace(currency, '') : text);
+    const amount = text.length > MAX_LENGTH ? undefined : AMOUNT.exec(currency ? text.replace(currency, '') : text);
     const { before = '', digits = '', exponent, after = '' } = amount?.groups ?? {};
-    if (!/\d/.test(digits)) return wrong;
+    if (!/\d/.test(digits)) return (type.kind === 'double' && NON_FINITE.get(text)) || wrong;
     const frame = before || after ? `${before}#${after}`.replace(/\s/g, '').replace(/[−–]/, '-') : '#';
     const sign = SIGNS.get(frame);
-    if (sign === undefined) return unitRefusal(frame) ?? wrong;
+    if (sign === undefined) return unitFailure(frame) ?? wrong;
 
     const { whole, fraction = '' } = DIGITS[decimalSeparator ?? '.'].exec(digits)?.groups ?? {};
-    if (whole === undefined) return !decimalSeparator && DIGITS[','].test(digits) ? unsettled : wrong;
-    if (doubtful.includes(ONE_GROUP.exec(digits)?.[1] ?? 'neither')) return unsettled;
+    if (whole === undefined) return !decimalSeparator && DIGITS[','].test(digits) ? ambiguous : wrong;
+    if (ambiguousMarks.includes(ONE_GROUP.exec(digits)?.[1] ?? 'neither')) return ambiguous;
 
     const [units, power] = [whole.replace(/\D/g, ''), Number(exponent ?? 0)];
-    if (power > LONGEST) return tooLarge;
+    if (power > MAX_LENGTH) return tooLarge;
     if (type.kind !== 'double' && exponent && hasLostDigits(fraction, exponent)) {
       return {
         reason: `has lost digits: a spreadsheet has rounded it. Export it again with all its digits or, if it is only an approximation, declare the field as double`,
       };
     }
-    const [left, right] = shifted(units, fraction, Math.max(power, -2 * LONGEST));
+    const [left, right] = shifted(units, fraction, Math.max(power, -2 * MAX_LENGTH));
     if (type.kind === 'decimal' && !type.loose) return rounded(sign, left, right, type) ?? tooLarge;
     const number = joined(sign, left, right.replace(/0+$/, ''));
     if (type.kind === 'double' && !Number.isFinite(Number(number))) return tooLarge;
@@ -57,8 +70,8 @@ export function numberParser(type: ColumnType, { decimalSeparator, delimiter, cu
   };
 }
 
-/** What else stands by the digits is never dropped unasked: a column may mix currencies. */
-function unitRefusal(frame: string): Refusal | undefined {
+/** A unit is never dropped unless it is declared: a column may mix currencies. */
+function unitFailure(frame: string): ParseFailure | undefined {
   const unit = frame.replace(/[#()+-]/g, '');
   const byFormula = 'Read the field as text, and convert it with a formula';
   if (unit === '%') return { reason: `has a percent sign, so it may stand for a hundredth of itself. ${byFormula}` };

@@ -6,7 +6,7 @@ import { quoteText } from '#expressions/value.ts';
 import { defineParseFunctions } from '#mappings/engine/parse-functions.ts';
 import { parseType, sqlType, TEXT } from '#model/column-types.ts';
 import { seeds } from '#test/checks/random.ts';
-import { jsonParser, valueParser } from './parse.ts';
+import { jsonValueParser, valueParser } from './parse.ts';
 
 const MONEY = 'decimal(6,2)';
 const [POINT, COMMA] = [{ decimalSeparator: '.' }, { decimalSeparator: ',' }];
@@ -38,7 +38,7 @@ const CASES = [
   ['number', {}, '1.23457e+06', /spreadsheet has rounded it.*double/],
   ['double', {}, '1.23457E+11', '123457000000'],
   ['double', {}, '1e999', /too large/],
-  ['double', {}, 'NaN', /not a double/],
+  ['double', {}, 'Nan', /not a double/],
   ['number', {}, '7e2', '700'],
   ['number', {}, '1.25E7', '12500000'],
   ['number', {}, '1.5E-05', '0.000015'],
@@ -213,21 +213,23 @@ test.each([
 });
 
 test.each([
-  [{ type: 'text' }, ' 0042 ', ' 0042 '],
-  [{ type: 'integer' }, '1.000', 1000],
-  [{ type: 'integer' }, '9007199254740993', '9007199254740993'],
-  [{ type: 'number' }, 1.234, 1.234],
-  [{ type: 'number' }, 6.02e23, 6.02e23],
-  [{ type: 'double' }, '6,02E+23', 6.02e23],
-  [{ type: 'decimal', precision: 6, scale: 2 }, '50,00-', -50],
-  [{ type: 'boolean' }, 'no', false],
+  ['text', ' 0042 ', ' 0042 '],
+  ['integer', '1.000', 1000],
+  ['integer', '9007199254740993', '9007199254740993'],
+  ['number', 1.234, 1.234],
+  ['number', 6.02e23, 6.02e23],
+  ['double', '6,02E+23', 6.02e23],
+  ['decimal(6,2)', '50,00-', -50],
+  ['boolean', 'no', false],
+  ['double', 'nan', 'NaN'],
+  ['double', '-Infinity', '-Infinity'],
 ])('in a process, as %j with a decimal comma, %j is %j', (type, given, value) => {
-  expect(jsonParser(type, COMMA)(given)).toBe(value);
+  expect(jsonValueParser(parseType(type), COMMA)(given)).toBe(value);
 });
 
 test.each([
   ['dd/MM/yyyy HH:mm', /Minutes are MI/],
   ['DD/MM', /must name the year/],
 ])('the date format %s is explained', (dateFormat, reason) => {
-  expect(() => jsonParser({ type: 'datetime' }, { dateFormat })).toThrow(reason);
+  expect(() => jsonValueParser({ kind: 'datetime' }, { dateFormat })).toThrow(reason);
 });

@@ -1,21 +1,21 @@
-// The one way from text to a value: for mappings, their formulas, loops and `stepgate schema`, in every format.
+// The one parser of values: for mappings, their formulas, loops and `stepgate schema`, in every format.
 
-import { type ColumnType, DOUBLE, decimal, isNumeric, NUMBER, parseType, TEXT } from '#model/column-types.ts';
+import { type ColumnType, DOUBLE, isNumeric } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import type { ColumnType as DeclaredType, Notation } from '#model/files.ts';
+import type { Notation } from '#model/files.ts';
 import { type Json, plainText } from '#model/json.ts';
 import { Mistake, orMistake } from '#model/mistake.ts';
 import { exactNumber } from '#model/parse-json.ts';
 import { dateParser } from './dates.ts';
 import { numberParser } from './numbers.ts';
 
-/** Why a text is not of its type, or could mean two things. It follows the value, and names the key that settles it. */
-export interface Refusal {
+/** Why a text is not of its type, or could mean two things. In a message it follows the value, and names the key to set. */
+export interface ParseFailure {
   readonly reason: string;
 }
 
 /** Gives the canonical text of a value: `-1234.50`, `true`, `2027-01-31`, or ISO 8601 with the offset that was written. */
-export type Parser = (text: string) => string | Refusal;
+export type ValueParser = (text: string) => string | ParseFailure;
 
 const BOOLEANS = new Map([
   ...['true', 't', 'yes', 'y', '1', '1.0'].map((word) => [word, 'true'] as const),
@@ -27,7 +27,7 @@ export function valueParser(
   type: ColumnType,
   notation: Notation = {},
   thisYear = new Date().getUTCFullYear(),
-): (text: string) => string | Refusal | null {
+): (text: string) => string | ParseFailure | null {
   if (type.kind === 'text') return (text) => text;
   const parse = parserOf(type, notation, thisYear);
   return (text) => {
@@ -37,29 +37,26 @@ export function valueParser(
 }
 
 /** The same for a field of a process, which is JSON. The notation holds for texts, and not for the numbers of JSON. */
-export function jsonParser(
-  declared: DeclaredType,
+export function jsonValueParser(
+  type: ColumnType,
   notation: Notation,
-): (given: Json) => string | number | boolean | Refusal | null {
-  const type = typeOf(declared);
+): (given: Json) => string | number | boolean | ParseFailure | null {
   const parse = orMistake(() => valueParser(type, notation));
   if (parse instanceof Mistake) throw new FaultError('Input.Invalid', parse.message);
-  const parseNative = valueParser(type === NUMBER ? DOUBLE : type, { decimalSeparator: '.' });
+  const isLoose = type.kind === 'decimal' && type.loose;
+  const parseNative = valueParser(isLoose ? DOUBLE : type, { decimalSeparator: '.' });
   return (given) => {
     if (given === null) return null;
     const text = typeof given === 'string' ? parse(given) : parseNative(plainText(given));
     if (typeof text !== 'string') return text;
-    if (type.kind === 'double' || (type === NUMBER && typeof given === 'number')) return Number(text);
+    // JSON has no NaN or infinity, so those stay text.
+    if (type.kind === 'double' || (isLoose && typeof given === 'number'))
+      return Number.isFinite(Number(text)) ? Number(text) : text;
     return isNumeric(type) ? exactNumber(text) : type.kind === 'boolean' ? text === 'true' : text;
   };
 }
 
-function typeOf(declared: DeclaredType): ColumnType {
-  if (declared.type === 'decimal') return decimal(declared.precision, declared.scale);
-  return parseType(declared.type) ?? TEXT;
-}
-
-function parserOf(type: ColumnType, notation: Notation, thisYear: number): Parser {
+function parserOf(type: ColumnType, notation: Notation, thisYear: number): ValueParser {
   switch (type.kind) {
     case 'boolean':
       return (text) => BOOLEANS.get(text.toLowerCase()) ?? { reason: 'is not true or false' };

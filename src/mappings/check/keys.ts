@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { hint } from '#loader/problems/hint.ts';
-import { type ColumnType, parseType, TYPE_SPELLINGS } from '#model/column-types.ts';
+import { columnType } from '#formats/schema.ts';
 import { COMPARISONS, type Comparison, type SortKey } from '#model/mapping-steps.ts';
 
 /** A column may be called anything: `Order Date`, `Größe`, `2024`. */
@@ -21,24 +20,6 @@ export const columnNames = oneOrMore(columnName);
 export const anyColumnNames = z.union([z.array(columnName), columnName.transform((one) => [one])]);
 
 export const statements = oneOrMore(z.string().min(1));
-
-export const nullAs = z
-  .string()
-  .length(1)
-  .optional()
-  .describe('The character that stands for NULL in a file of fixed width.');
-
-export const NEEDS_WIDTHS = 'A file of fixed width needs its fields in order, each with a width: { id: { width: 6 } }.';
-
-export const columnType = z.string().transform((written, context): ColumnType => {
-  const type = parseType(written);
-  if (type) return type;
-  const message = written.startsWith('decimal')
-    ? 'Write a decimal with its digits in all (up to 38) and those after the point, in quotes: "decimal(12,2)".'
-    : `"${written}" is not a type.${hint(written, TYPE_SPELLINGS)}`;
-  context.issues.push({ code: 'custom', message, input: written });
-  return z.NEVER;
-});
 
 export const typedFields = z.record(columnName, columnType);
 

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { PICTURE } from '#formats/fixed/picture.ts';
-import { fileFormatKeys } from '#formats/schema.ts';
+import { columnType, fieldKeys, readKeys } from '#formats/schema.ts';
 import { value } from '#loader/schemas.ts';
 import type { DeclaredField } from '#model/mapping-steps.ts';
-import { columnName, columnType, nullAs, statements } from './keys.ts';
+import { columnName, statements } from './keys.ts';
 
 type Declared = Partial<Omit<DeclaredField, 'name'>>;
 
@@ -12,14 +11,7 @@ const declaredField: z.ZodType<Declared> = z.union([
   z.strictObject({
     type: columnType.optional().describe("Default: text for a file, the column's own for a table."),
     column: columnName.optional().describe("What the source calls it. Default: the field's name."),
-    dateFormat: fileFormatKeys.dateFormat,
-    width: z.int().min(1).optional().describe('How many characters it takes in a file of fixed width.'),
-    at: z.int().min(1).optional().describe('Where in a line of fixed width it begins. Default: after the others.'),
-    picture: z
-      .string()
-      .regex(PICTURE, 'Write a picture of digits, such as S9(5)V99.')
-      .optional()
-      .describe("COBOL's description of a number with an implied point or a sign in its last digit."),
+    ...fieldKeys,
   }),
 ]);
 
@@ -45,14 +37,7 @@ export const sourceSchema = z.strictObject({
   call: z.string().optional().describe('An action, as Connection.action. A paged one gives a row for each item.'),
   with: z.record(z.string(), value).optional().describe("The action's input."),
   rows: z.int().min(0).optional().describe('That many rows with no fields.'),
-  ...fileFormatKeys,
-  sheet: z.string().optional().describe('The sheet of a workbook. Default: the first that is not hidden.'),
-  trim: z
-    .enum(['both', 'end', 'none'])
-    .optional()
-    .describe('Which spaces of a fixed-width field are dropped. Default: both.'),
-  shortLines: z.boolean().optional().describe('Let a line of fixed width end before or within a number or a date.'),
-  nullAs,
+  ...readKeys,
   list: z.boolean().optional().describe('`path` is a file that lists the files to read, one on each line.'),
   fileNameAs: columnName.optional().describe("A field that gets the path of each row's file."),
   fields: z
@@ -73,26 +58,7 @@ const CONVERSION = ['fields', 'only', 'dateFormat', 'decimalSeparator', 'currenc
 
 /** The keys that go with each kind of source. */
 export const SOURCE_FORMS = {
-  path: [
-    'connection',
-    ...CONVERSION,
-    'format',
-    'delimiter',
-    'quote',
-    'escape',
-    'header',
-    'skip',
-    'footer',
-    'repeatedHeaders',
-    'subtotals',
-    'encoding',
-    'sheet',
-    'trim',
-    'shortLines',
-    'nullAs',
-    'list',
-    'fileNameAs',
-  ],
+  path: ['connection', 'fields', 'only', ...Object.keys(readKeys), 'list', 'fileNameAs'],
   table: ['connection', 'before', 'after', ...CONVERSION],
   sql: ['connection', 'params', 'byPosition', 'before', 'after', ...CONVERSION],
   call: ['with', ...CONVERSION],

@@ -1,14 +1,12 @@
-import { checkFormat, isWildcard } from '#formats/schema.ts';
+import { checkFormat, checkWidths, declaredFormat, isWildcard, pickKeys, readKeys } from '#formats/schema.ts';
 import type { Site } from '#loader/site.ts';
 import { TEXT, UNKNOWN } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
 import { columnTypeOf } from '#model/field-columns.ts';
-import { formatOf } from '#model/files.ts';
 import type { Declarations, DeclaredField, Source } from '#model/mapping-steps.ts';
 import { compileCall } from './call.ts';
 import type { Draft } from './draft.ts';
 import { chooseForm } from './forms.ts';
-import { NEEDS_WIDTHS } from './keys.ts';
 import { Shape } from './shape.ts';
 import { SOURCE_FORMS, type WrittenSource } from './source-schema.ts';
 import { areSound, isSound } from './statement.ts';
@@ -56,20 +54,14 @@ function fileSource(
   site: Site,
   mapping: Draft,
 ): CompiledSource | undefined {
-  const { connection = '', format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs } = written;
-  const { list, fileNameAs, shortLines, quote, repeatedHeaders, subtotals } = written;
+  const { connection = '', list, fileNameAs } = written;
   const { fields, only } = declarations;
   if (!mapping.connection(connection, site.at('connection'), 'files', false)) return undefined;
   if (!list && !checkFormat(written, 'read', site)) return undefined;
   const wildcard = isWildcard(written.path ?? '') || undefined;
-  const fixed = formatOf(written.path ?? '', { format }) === 'fixed';
-  if (fixed && (fields.length === 0 || fields.some(({ width }) => width === undefined))) {
-    return site.at('fields').report('missing-widths', { detail: NEEDS_WIDTHS });
-  }
+  if (!checkWidths(written, fields, site)) return undefined;
   const path = setting(written.path ?? '', site.at('path'), mapping);
   if (path === undefined) return undefined;
-  const layout = { format, delimiter, header, skip, footer, encoding, sheet, trim, nullAs };
-  const csv = { quote, escape: written.escape, repeatedHeaders, subtotals };
   const added = fileNameAs === undefined ? [] : [{ name: fileNameAs, type: TEXT }];
   return {
     source: {
@@ -77,14 +69,12 @@ function fileSource(
       connection,
       path,
       wildcard,
-      ...layout,
-      ...csv,
-      shortLines,
+      ...pickKeys(readKeys, written),
       list,
       fileNameAs,
       ...declarations,
     },
-    shape: shapeOf(fields, !only && !fixed).with(...added),
+    shape: shapeOf(fields, !only && !declaredFormat(written).needsWidths).with(...added),
   };
 }
 

@@ -1,12 +1,12 @@
-import { checkFormat } from '#formats/schema.ts';
+import { checkFormat, checkWidths, declaredFormat, pickKeys, writeKeys } from '#formats/schema.ts';
+import { appendRefusal } from '#formats/table.ts';
 import type { Site } from '#loader/site.ts';
 import { INTEGER } from '#model/column-types.ts';
-import { formatOf } from '#model/files.ts';
 import type { FileTarget, Selection, TableTarget, TargetField } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import type { Draft } from './draft.ts';
 import { chooseForm } from './forms.ts';
-import { fieldFormula, NEEDS_WIDTHS } from './keys.ts';
+import { fieldFormula } from './keys.ts';
 import type { Shape } from './shape.ts';
 import { areSound } from './statement.ts';
 import { allOf } from './step-kind.ts';
@@ -69,24 +69,14 @@ function targetFields(
 }
 
 function fileTarget(written: WrittenTarget, selection: Selection, site: Site, mapping: Draft): FileTarget | undefined {
-  const { connection, format, delimiter, header, encoding, sheet, dateFormat, decimalSeparator } = written;
-  const { ifExists = 'replace', nullAs, lineBreaks } = written;
-  if (!checkFormat(written, 'write', site)) return undefined;
-  const kind = formatOf(written.path ?? '', { format });
-  if (kind === 'fixed' && !selection.fields?.every(({ width }) => width !== undefined)) {
-    return site.at('fields').report('missing-widths', { detail: NEEDS_WIDTHS });
-  }
-  if (ifExists === 'append' && ['json', 'parquet', 'xlsx'].includes(kind)) {
-    return site.at('ifExists').report('cannot-append', {
-      detail: `Rows cannot be added to a ${kind} file. Write csv or jsonl, or a new file.`,
-    });
-  }
+  const { connection, ifExists = 'replace' } = written;
+  if (!checkFormat(written, 'write', site) || !checkWidths(written, selection.fields ?? [], site)) return undefined;
+  const detail = ifExists === 'append' && appendRefusal(declaredFormat(written));
+  if (detail) return site.at('ifExists').report('cannot-append', { detail });
   const path = setting(written.path ?? '', site.at('path'), mapping);
   if (path === undefined) return undefined;
-  const layout = { format, delimiter, header, encoding, sheet, dateFormat, decimalSeparator };
-  const csv = { quote: written.quote, escape: written.escape, formulas: written.formulas };
   const newline = written.newline === 'crlf' ? '\r\n' : '\n';
-  return { kind: 'file', connection, path, ...layout, ...csv, ifExists, newline, nullAs, lineBreaks, ...selection };
+  return { kind: 'file', connection, path, ...pickKeys(writeKeys, written), ifExists, newline, ...selection };
 }
 
 function tableTarget(

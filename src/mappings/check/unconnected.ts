@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { columnType } from '#formats/schema.ts';
 import type { Site } from '#loader/site.ts';
 import { TEXT, UNKNOWN } from '#model/column-types.ts';
 import type { UnconnectedLookup, UnconnectedProcedure } from '#model/plan.ts';
 import type { Draft } from './draft.ts';
-import { columnName, columnNames, columnType, repeatable, theirSide } from './keys.ts';
+import { columnName, columnNames, repeatable, theirSide } from './keys.ts';
 import { matchingKeys, onMultiple } from './matching.ts';
 import { compileSource } from './source.ts';
 import { sourceSchema } from './source-schema.ts';

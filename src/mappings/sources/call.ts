@@ -1,5 +1,3 @@
-import { createWriteStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
 import { withOffset } from '#expressions/convert.ts';
 import { TEXT } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
@@ -7,7 +5,6 @@ import { FaultError } from '#model/fault.ts';
 import type { Json } from '#model/json.ts';
 import type { CallSource } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
-import { textStream } from '#platform/files/streams.ts';
 import { evaluateArguments } from '../engine/arguments.ts';
 import { findField, type Rows, withColumns, withFields } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
@@ -28,20 +25,18 @@ export async function readCall(work: Work, source: CallSource): Promise<Rows> {
 
   const options = { signal, runId: work.connections.stageOf };
 
-  async function* lines(): AsyncIterable<string> {
+  async function* records(): AsyncIterable<{ value: Json }> {
     const items: AsyncIterable<Json> | Json[] = paged
       ? service.items(action, input, options)
       : [(await service.call(action, input, options)).output];
     let count = 0;
     for await (const item of items) {
-      yield `${JSON.stringify(item)}\n`;
+      yield { value: item };
       work.ledger.doing = `${work.step}, item ${++count}`;
       if (count >= sample) return;
     }
   }
-  const file = duck.file();
-  await pipeline(textStream(lines()), createWriteStream(file));
-  const rows = await readRecords(work, file, `${connection}.${action}`, 'newline_delimited', source);
+  const rows = await readRecords(work, records(), `${connection}.${action}`, source);
   // Services leave out what is unset, so a field may be in none of today's items.
   const absent = fields
     .filter(({ column }) => !findField(rows, column))

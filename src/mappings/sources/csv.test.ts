@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { readCsv } from '#formats/csv/read.ts';
+import { readCsv } from '#formats/csv/reader.ts';
 import { seeds } from '#test/checks/random.ts';
 import { Duck } from '../engine/duck.ts';
 import { Origins } from '../engine/origins.ts';
@@ -72,7 +72,7 @@ test('a mapping gets the rows that a loop gets, or the same fault, whichever of 
     const disk = duck.file();
     fs.writeFileSync(disk, text);
     const work = { duck, signal, origins: new Origins(), step: 'read' };
-    const { sql, fields } = await readCsvFile(work, { fields: [], ...keys }, { path: 'in.csv', disk });
+    const { sql, fields } = await readCsvFile(work, {}, { file: 'in.csv', fields: [], ...keys }, disk);
     // As JSON, since DuckDB's client drops a byte order mark from the start of a text.
     const rows = await duck.query(`SELECT json_array(${fields.map((field) => field.sql)}) FROM (${sql})`);
     return rows.map(([json]) => JSON.parse(json));

@@ -1,40 +1,42 @@
 import { createReadStream } from 'node:fs';
+import fs from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
 import { quoteText } from '#expressions/value.ts';
+import { expectedColumns } from '#formats/csv/columns.ts';
 import { literalPattern, quoteOf } from '#formats/csv/dialect.ts';
 import type { CsvLayout, CsvOptions } from '#formats/csv/layout.ts';
-import { readCsv, readLayout } from '#formats/csv/read.ts';
+import { readCsv, readLayout } from '#formats/csv/reader.ts';
 import { mayBeUnquoted } from '#formats/csv/records.ts';
-import { endsInDoubt, GROUP_TOTAL, headerForms } from '#formats/csv/table-rows.ts';
+import { GROUP_TOTAL, headerForms, mayHaveFooter } from '#formats/csv/table-rows.ts';
 import { TEXT } from '#model/column-types.ts';
 import { markedEncoding } from '#model/text.ts';
 import { inStep } from '../engine/failure.ts';
 import { inBatches, intake, strictCsv } from '../engine/intake.ts';
 import { rowsOf } from '../engine/rows.ts';
-import { endOf, type FileReader } from './reader.ts';
+import type { FileReader } from './files.ts';
 
 /** What no value without quotes can be. */
 const NO_VALUE = '\n';
 
 const CHUNK_BYTES = 2 ** 20;
 
+/** Enough for a last row, and for the empty ones that a spreadsheet leaves below it. */
+const TAIL_BYTES = 64 * 1024;
+
 /**
- * What a CSV file holds is what `readCsv` says. DuckDB reads it instead, several times faster, where it can only find the
- * same. If it meets anything else on the way (a short row, mixed line ends, a subtotal), it starts again from `readCsv`.
+ * `readCsv` defines what a CSV file holds. DuckDB reads it instead, several times faster, where the result must be the
+ * same. If it meets anything else (a short row, mixed line ends, a subtotal), the query starts again with `readCsv`.
  */
-export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, source, { path, disk }) => {
-  const { footer, encoding } = source;
-  const options: CsvOptions = {
-    ...source,
-    file: path,
-    expected: [...new Set(source.fields.map(({ column }) => column))],
-  };
+export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, _source, given, disk) => {
+  const { file: path, footer, encoding } = given;
+  const options: CsvOptions = { ...given, expected: expectedColumns(given) };
   const bytes = (): AsyncIterable<Uint8Array> => createReadStream(disk, { signal, highWaterMark: 256 * 1024 });
   const layout = await readLayout(bytes(), options);
   const fields = layout.names.map((name) => ({ name, sql: duck.name(), type: TEXT }));
   const columns = fields.map(({ sql }) => sql);
   const view = duck.name();
 
-  const readInFull = async (): Promise<void> => {
+  const readInJavaScript = async (): Promise<void> => {
     const { rows } = await readCsv(bytes(), options);
     const clean = await intake(
       duck,
@@ -43,7 +45,7 @@ export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, s
     );
     await duck.query(`CREATE OR REPLACE VIEW ${view} AS SELECT ${columns.join(', ') || 'line'} FROM (${clean})`);
   };
-  const endsPlainly = footer === undefined ? !endsInDoubt(await endOf(disk), layout, columns.length) : footer === 0;
+  const endsPlainly = footer === undefined ? !mayHaveFooter(await tailOf(disk), layout, columns.length) : footer === 0;
   if (
     layout.plain &&
     endsPlainly &&
@@ -54,12 +56,14 @@ export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, s
     const dialect = `delim = ${quoteText(layout.delimiter)}, skip = ${layout.skipLines}, ${nothingNull}`;
     const values = columns.map((column) => `nullif(${column}, '') AS ${column}`).join(', ');
     const strict = `SELECT ${values} FROM (${strictCsv(disk, columns, dialect, quoteOf(layout))})`;
-    duck.onRefusal(disk, () => inStep(step, readInFull));
-    const doubts = doubtsAbout(columns, layout, options).map((doubt) => `WHEN ${doubt} THEN ${duck.refusal(disk)}`);
-    const isRow = `CASE ${doubts.join(' ')} ${filledCases(columns)} END`;
+    duck.onRefusal(disk, () => inStep(step, readInJavaScript));
+    const fallbacks = suspectRowConditions(columns, layout, options).map(
+      (condition) => `WHEN ${condition} THEN ${duck.refusal(disk)}`,
+    );
+    const isRow = `CASE ${fallbacks.join(' ')} ${filledCases(columns)} END`;
     await duck.query(`CREATE VIEW IF NOT EXISTS ${view} AS FROM (${strict}) WHERE ${isRow}`);
   } else {
-    await readInFull();
+    await readInJavaScript();
   }
 
   async function linesOf(records: readonly number[]): Promise<number[]> {
@@ -75,7 +79,11 @@ export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, s
   return { ...rows, delimiter: layout.delimiter, open: layout.width === Infinity };
 };
 
-/** Whether a file is UTF-8, and has none of the quotes that DuckDB takes without a word, but not as `readCsv` does. */
+async function tailOf(disk: string): Promise<string> {
+  return text(createReadStream(disk, { start: Math.max(0, (await fs.stat(disk)).size - TAIL_BYTES) }));
+}
+
+/** Whether a file is UTF-8, and has none of the quotes that DuckDB accepts, but reads differently from `readCsv`. */
 async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, encoding?: string): Promise<boolean> {
   const [quote, delimiter] = [quoteOf(layout), Buffer.from(layout.delimiter).toString('latin1')].map(literalPattern);
   const before = `(?:^|\xBF|${delimiter})`;
@@ -104,7 +112,7 @@ async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, enc
 }
 
 /** Conditions for the rows that `tableRows` may not take as they are. Each begins with a test that is cheap. */
-function doubtsAbout(columns: readonly string[], { header }: CsvLayout, keys: CsvOptions): string[] {
+function suspectRowConditions(columns: readonly string[], { header }: CsvLayout, keys: CsvOptions): string[] {
   const label = `coalesce(${columns.join(', ')})`;
   const isTotal = `CASE WHEN contains(${label}, 'l') OR contains(${label}, 'L') THEN regexp_matches(${label}, ${quoteText(GROUP_TOTAL.source)}, 'i') END`;
   const totals = keys.subtotals === 'keep' || columns.length === 1 ? [] : [isTotal];

@@ -1,34 +1,47 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import fs from 'node:fs/promises';
+import { posix } from 'node:path';
 import { buffer, json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { quoteText } from '#expressions/value.ts';
-import { readableFormat, SIGNATURE_BYTES } from '#formats/signatures.ts';
+import { invalidData } from '#formats/decode.ts';
+import type { ReadOptions } from '#formats/format.ts';
+import { readableFormat, readContent, SIGNATURE_BYTES } from '#formats/read.ts';
+import { hasHeader } from '#formats/table.ts';
 import { TEXT } from '#model/column-types.ts';
-import type { Format } from '#model/files.ts';
 import type { FileSource } from '#model/mapping-steps.ts';
 import { findFiles } from '#platform/files/wildcards.ts';
 import type { FileStore } from '#platform/storage.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
-import { withColumns, withFields } from '../engine/rows.ts';
+import { inBatches, intake } from '../engine/intake.ts';
+import { rowsOf, withColumns, withFields } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import { readCsvFile } from './csv.ts';
-import { listedPaths } from './file-list.ts';
-import { readFixed } from './fixed.ts';
-import { readJsonFile } from './json.ts';
+import { readRecords } from './json-records.ts';
 import { readAll } from './many-files.ts';
 import { readParquet } from './parquet.ts';
-import type { FileReader } from './reader.ts';
+import { readSmallText } from './small-text.ts';
 import type { RawRows } from './source.ts';
-import { readXlsx } from './xlsx.ts';
 
-const READERS: Readonly<Record<Format, FileReader>> = {
-  csv: readCsvFile,
-  json: readJsonFile,
-  jsonl: readJsonFile,
-  parquet: readParquet,
-  xlsx: readXlsx,
-  fixed: readFixed,
+/** Reads the file that is at `disk` on this machine. */
+export type FileReader = (work: Work, source: FileSource, options: ReadOptions, disk: string) => Promise<RawRows>;
+
+/** By format: where DuckDB reads a file itself, faster than the format's own reader or because there is none. */
+const DUCKDB_READERS: Readonly<Record<string, FileReader>> = { csv: readCsvFile, parquet: readParquet };
+
+const readWithFormat: FileReader = async (work, source, options, disk) => {
+  const { duck, origins, signal } = work;
+  const content = await readContent(createReadStream(disk, { signal, highWaterMark: 256 * 1024 }), options);
+  if ('records' in content) return readRecords(work, content.records, options.file, source);
+  const fields = content.names.map((name) => ({ name, sql: duck.name(), type: TEXT }));
+  const batches = inBatches(content.rows, ({ line, values }) => [String(line), ...values]);
+  const sql = await intake(duck, ['line', ...fields.map((field) => field.sql)], batches);
+  const origin = origins.add({ name: options.file, unit: content.unit ?? 'line' });
+  return {
+    ...rowsOf(duck, sql, fields, () => origin('line')),
+    delimiter: content.delimiter,
+    open: content.isEmpty ?? false,
+  };
 };
 
 export async function readFiles(work: Work, source: FileSource): Promise<RawRows> {
@@ -39,10 +52,11 @@ export async function readFiles(work: Work, source: FileSource): Promise<RawRows
     const disk = await fetchFile(work, store, path);
     const format = readableFormat(path, await buffer(createReadStream(disk, { end: SIGNATURE_BYTES })), source);
     // Even with no rows, such a file would have its header or its brackets.
-    const isFramed = format === 'json' || (format === 'csv' && source.header !== false);
+    const isFramed = !format.binary && (!format.appendable || hasHeader(format, source));
     if (isFramed && (await fs.stat(disk)).size === 0)
       work.ledger.warn(`"${path}" has no bytes at all, as after an export that failed.`);
-    const rows = await READERS[format](work, source, { path, disk });
+    const options = { ...source, file: path, signal: work.signal };
+    const rows = await (DUCKDB_READERS[format.name] ?? readWithFormat)(work, source, options, disk);
     if (source.fileNameAs === undefined) return rows;
     const sql = work.duck.name();
     return {
@@ -62,6 +76,22 @@ export async function matchingPaths(
   const entries = await findFiles(store, await evaluateSetting(work, path), wildcard);
   const paths = entries.map((entry) => entry.path);
   return list ? (await Promise.all(paths.map((each) => listedPaths(store, each, encoding)))).flat() : paths;
+}
+
+/** The files that a list names: from the connection's root if they begin with a slash or a drive, else from the list's folder. */
+async function listedPaths(store: FileStore, list: string, encoding?: string): Promise<string[]> {
+  // A list of files of UTF-16 is seldom UTF-16 itself, and would then have its mark.
+  const own = encoding && !new TextDecoder(encoding).encoding.startsWith('utf-16') ? encoding : undefined;
+  const lines = (await readSmallText(store, list, 'A list of files', own))
+    .split(/[\r\n]+/)
+    .map((line) => line.trim().replaceAll('\\', '/'));
+  const paths = lines
+    .filter(Boolean)
+    .map((line) =>
+      /^([a-z]:)?\//i.test(line) ? line.replace(/^([a-z]:)?\/+/i, '') : posix.join(posix.dirname(list), line),
+    );
+  if (paths.length === 0) throw invalidData(list, undefined, 'It lists no file.');
+  return paths;
 }
 
 /** All that match or, where the parts of a task take whole files, this part's. */

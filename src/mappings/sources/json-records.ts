@@ -1,66 +1,72 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { quoteText } from '#expressions/value.ts';
 import { invalidData } from '#formats/decode.ts';
+import type { JsonRecord } from '#formats/format.ts';
 import { BIGINT, BOOLEAN, type ColumnType, DOUBLE, NESTED, NUMBER, sqlType, TEXT } from '#model/column-types.ts';
 import type { Declarations } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
+import { quoteInexactNumbers } from '#model/parse-json.ts';
+import { textStream } from '#platform/files/streams.ts';
 import { type Duck, quotePath } from '../engine/duck.ts';
 import { rowsOf } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import type { RawRows } from './source.ts';
 
-const MOST_KEYS = 2000;
+const MAX_KEYS = 2000;
 
-interface Key {
-  /** As it is first spelt. */
+/** DuckDB keeps these exact. It reads any other number into a double. */
+const WHOLE_64_BITS = /^-?\d{1,18}$|^\d{19}$/;
+
+interface RecordKey {
+  /** In the letter case in which it first occurs. */
   readonly key: string;
   /** In every letter case that a record has it in. */
-  readonly spellings: readonly string[];
+  readonly variants: readonly string[];
   /** What its values are, but for null. */
   readonly kinds: readonly string[];
 }
 
 /**
- * The records in a file of JSON, with a field for each key that any of them has. Its type is the one that all its values
+ * JSON records as rows, with a field for each key that any of them has. Its type is the one that all its values
  * have in JSON, and else `json`. A record that is no object is the field `item`. A declared field starts as `json`.
  */
 export async function readRecords(
-  { duck, origins }: Work,
-  file: string,
+  { duck, origins, signal }: Work,
+  records: AsyncIterable<Pick<JsonRecord, 'value' | 'json'>>,
   name: string,
-  format: 'auto' | 'newline_delimited',
   { fields: declared, only }: Declarations,
 ): Promise<RawRows> {
-  const table = duck.name();
-  const objects = `read_json_objects(${quotePath(file)}, format = '${format}', compression = 'uncompressed', hive_partitioning = false)`;
+  async function* lines(): AsyncIterable<string> {
+    for await (const { value, json } of records)
+      yield `${json ? quoteInexactNumbers(json, WHOLE_64_BITS).replace(/[\r\n]/g, ' ') : JSON.stringify(value)}\n`;
+  }
+  const [file, table] = [duck.file(), duck.name()];
+  await pipeline(textStream(lines()), createWriteStream(file), { signal });
+  const objects = `read_json_objects(${quotePath(file)}, format = 'newline_delimited', compression = 'uncompressed', hive_partitioning = false)`;
   const record = `CASE WHEN json_type(json) = 'OBJECT' THEN json ELSE json_object('item', json) END`;
   await duck.query(`CREATE TABLE ${table} AS SELECT ${record} AS record FROM ${objects}`).catch((error: Error) => {
-    const cause = causeOf(error, file);
-    const mayBeList = format === 'newline_delimited' && cause.includes('in line 1: unexpected end');
-    throw invalidData(
-      name,
-      undefined,
-      mayBeList ? `${cause} For a list, or records of several lines, set "format: json".` : cause,
-    );
+    throw invalidData(name, undefined, causeOf(error, file));
   });
 
   const keys = await keysIn(duck, table);
-  if (keys.length > MOST_KEYS)
-    throw invalidData(name, undefined, `The records have more than ${MOST_KEYS} different keys.`);
+  if (keys.length > MAX_KEYS)
+    throw invalidData(name, undefined, `The records have more than ${MAX_KEYS} different keys.`);
   const fields = [];
-  for (const { key, spellings, kinds } of keys) {
+  for (const { key, variants, kinds } of keys) {
     const named = declared.filter(({ column }) => matchName(column, [key]));
-    const chosen = spellings.filter((spelling) => named.some(({ column }) => column === spelling));
-    const doubt = chosen.length !== 1 && (named.length > 0 || !only) && (await firstClash(duck, table, spellings));
-    if (doubt) {
-      const both = spellings.map((spelling) => `"${spelling}"`).join(' and ');
+    const chosen = variants.filter((variant) => named.some(({ column }) => column === variant));
+    const clash = chosen.length !== 1 && (named.length > 0 || !only) && (await firstClash(duck, table, variants));
+    if (clash) {
+      const both = variants.map((variant) => `"${variant}"`).join(' and ');
       throw invalidData(
         name,
         undefined,
-        `Item ${doubt} has other values for ${both}. Name one of them under "fields".`,
+        `Item ${clash} has other values for ${both}. Name one of them under "fields".`,
       );
     }
     const type = named.some((field) => field.type) ? NESTED : typeOfKinds(kinds);
-    const json = `coalesce(${[...new Set([...chosen, ...spellings])].map(memberOf).join(', ')})::JSON`;
+    const json = `coalesce(${[...new Set([...chosen, ...variants])].map(memberOf).join(', ')})::JSON`;
     const value = type.kind === 'json' ? json : `(${json} ->> '$')::${sqlType(type)}`;
     fields.push({ name: key, sql: duck.name(), type, value });
   }
@@ -69,37 +75,37 @@ export async function readRecords(
   return { ...rowsOf(duck, sql, fields, origins.add({ name, unit: 'item' })), open: keys.length === 0, unset };
 }
 
-/** DuckDB's message, without our file's name and its advice on options. It counts lines and records from 2. */
+/** DuckDB's message, without our file's name and its advice on options. It counts records from 2. */
 function causeOf({ message }: Error, file: string): string {
   return (message.split('\n')[0] ?? '')
     .replace(/^.*?Error: /, '')
     .replace(` in file "${file}"`, '')
     .replace(/\.? Try .*/, '.')
-    .replace(/(?<= in (?:line|record\/value) )\d+/, (number) => `${Number(number) - 1}`)
+    .replace(/(?: at byte \d+)? in line (\d+)/, (_, number) => ` in item ${Number(number) - 1}`)
     .trim();
 }
 
 /** In the order in which they first occur, and no more than one past the limit. */
-async function keysIn(duck: Duck, table: string): Promise<Key[]> {
+async function keysIn(duck: Duck, table: string): Promise<RecordKey[]> {
   const members = `SELECT rowid, unnest(json_keys(record)) AS key, unnest(json_extract(record, '$.*')) AS value, generate_subscripts(json_keys(record), 1) AS place FROM ${table}`;
   const kind = `CASE WHEN json_type(value) NOT IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN nullif(json_type(value), 'NULL')
     WHEN try_cast(value::VARCHAR AS BIGINT)::VARCHAR = value::VARCHAR THEN 'WHOLE'
     WHEN try_cast(value::VARCHAR AS ${sqlType(NUMBER)})::VARCHAR::DOUBLE = value::VARCHAR::DOUBLE THEN 'EXACT' ELSE 'DOUBLE' END`;
   const keys = await duck.query(
-    `SELECT arg_min(key, (rowid, place)), to_json(list_sort(list(DISTINCT key)))::VARCHAR, string_agg(DISTINCT ${kind}, ' ') FROM (${members}) GROUP BY lower(key) ORDER BY min((rowid, place)) LIMIT ${MOST_KEYS + 1}`,
+    `SELECT arg_min(key, (rowid, place)), to_json(list_sort(list(DISTINCT key)))::VARCHAR, string_agg(DISTINCT ${kind}, ' ') FROM (${members}) GROUP BY lower(key) ORDER BY min((rowid, place)) LIMIT ${MAX_KEYS + 1}`,
   );
-  return keys.map(([key, spellings, kinds]) => ({
+  return keys.map(([key, variants, kinds]) => ({
     key: key ?? '',
-    spellings: JSON.parse(spellings ?? '[]'),
+    variants: JSON.parse(variants ?? '[]'),
     kinds: kinds?.split(' ') ?? [],
   }));
 }
 
-/** The number of the first record that has different values under these spellings, or 0. */
-async function firstClash(duck: Duck, table: string, spellings: readonly string[]): Promise<number> {
-  if (spellings.length < 2) return 0;
+/** The number of the first record that has different values under these variants, or 0. */
+async function firstClash(duck: Duck, table: string, variants: readonly string[]): Promise<number> {
+  if (variants.length < 2) return 0;
   return duck.number(
-    `SELECT min(rowid) + 1 FROM ${table} WHERE list_unique([${spellings.map(memberOf).join(', ')}]) > 1`,
+    `SELECT min(rowid) + 1 FROM ${table} WHERE list_unique([${variants.map(memberOf).join(', ')}]) > 1`,
   );
 }
 

@@ -1,8 +1,8 @@
 import { convert } from '#expressions/convert.ts';
 import { quoteText } from '#expressions/value.ts';
 import { invalidData } from '#formats/decode.ts';
+import { formatOf } from '#formats/table.ts';
 import { type ColumnType, isNumeric, keepsInstant, NESTED, sqlType, TEXT } from '#model/column-types.ts';
-import { formatOf } from '#model/files.ts';
 import type { FileSource } from '#model/mapping-steps.ts';
 import { commonType } from '../engine/combine.ts';
 import { quotePath } from '../engine/duck.ts';
@@ -11,7 +11,7 @@ import { fieldValue, type RowField, rowsOf } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import type { RawRows } from './source.ts';
 
-/** A field of any of the files. Its type is known only after the last, so its values are kept in both spellings. */
+/** A field of any of the files. Its type is known only after the last, so its values are kept both as text and as JSON. */
 interface Column {
   readonly name: string;
   readonly text: string;
@@ -31,8 +31,8 @@ export async function readAll(
   read: (path: string) => Promise<RawRows>,
 ): Promise<RawRows> {
   const { duck } = work;
-  const isJson = (path: string): boolean => formatOf(path, source).startsWith('json');
-  const allJson = paths.every(isJson);
+  const isNested = (path: string): boolean => formatOf(path, source).nested === true;
+  const allNested = paths.every(isNested);
   const requireSameColumns = sameColumns();
   const columns = new Map<string, Column>();
   const files: string[] = [];
@@ -41,8 +41,8 @@ export async function readAll(
     work.ledger.doing = `${work.step}, file ${index + 1} of ${paths.length}`;
     const rows = await read(path);
     // A record of JSON may lack a key. A table that lacks a column is more likely another kind of file.
-    if (!rows.open && !source.only && !isJson(path)) requireSameColumns(path, rows.fields);
-    // Semicolons cast the most doubt on numbers, so one file with them decides.
+    if (!rows.open && !source.only && !isNested(path)) requireSameColumns(path, rows.fields);
+    // Semicolons make the most numbers ambiguous, so one file with them decides.
     if (delimiter !== ';') delimiter = rows.delimiter ?? delimiter;
 
     const values = rows.fields.flatMap((field) => {
@@ -51,7 +51,7 @@ export async function readAll(
       columns.set(name.toLowerCase(), column);
       if (!rows.unset?.includes(name)) column.seen.set(JSON.stringify(type), field);
       const text = `${convert(fieldValue(field), TEXT).sql} AS ${column.text}`;
-      if (!allJson && type.kind !== 'json') return [text];
+      if (!allNested && type.kind !== 'json') return [text];
       return [text, `nullif(${jsonText(fieldValue(field)).sql}, 'null') AS ${column.json}`];
     });
     const file = duck.file();
@@ -62,7 +62,7 @@ export async function readAll(
   }
 
   const fields = [...columns.values()].map(({ name, text, json, seen }) => {
-    const type = typeOfAll([...seen.values()], allJson);
+    const type = typeOfAll([...seen.values()], allNested);
     if (keepsInstant(type)) return { name, sql: text, type, value: convert({ sql: text, type: TEXT }, type).sql };
     return { name, sql: text, type, value: `${type.kind === 'json' ? json : text}::${sqlType(type)}` };
   });
@@ -72,12 +72,12 @@ export async function readAll(
 }
 
 /** Of JSON, it is the type that the field would have if all the records stood in one file. */
-function typeOfAll(seen: readonly RowField[], allJson: boolean): ColumnType {
+function typeOfAll(seen: readonly RowField[], allNested: boolean): ColumnType {
   if (seen.length === 0) return TEXT;
-  return allJson && seen.length > 1 && !seen.every(({ type }) => isNumeric(type)) ? NESTED : commonType(seen);
+  return allNested && seen.length > 1 && !seen.every(({ type }) => isNumeric(type)) ? NESTED : commonType(seen);
 }
 
-/** Holds each file to the columns of the first that it is given. */
+/** Checks that each file has the columns of the first. */
 function sameColumns(): (path: string, fields: readonly RowField[]) => void {
   let first: { path: string; names: string } | undefined;
   return (path, fields) => {

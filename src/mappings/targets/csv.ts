@@ -5,10 +5,10 @@ import {
   cellWriter,
   formulaEscaper,
   formulaPattern,
-  SIGNED_NUMBER,
+  HARMLESS_PATTERN,
   UNWRITABLE,
   unwritablePattern,
-} from '#formats/csv/write.ts';
+} from '#formats/csv/writer.ts';
 import { isTextual, TEXT } from '#model/column-types.ts';
 import type { Duck } from '../engine/duck.ts';
 import { type FileWriter, formatted, writeLines } from './writer.ts';
@@ -80,9 +80,9 @@ class CountingEscaper {
   /** SQL for the text with its apostrophe, or else for `otherwise`. The first character tells for nearly every text. */
   cell(text: string, otherwise: string): string {
     if (this.style.formulas === 'keep') return otherwise;
-    const [formula, signed] = [formulaPattern(this.style), SIGNED_NUMBER].map(quoteText);
+    const [formula, harmless] = [formulaPattern(this.style), HARMLESS_PATTERN].map(quoteText);
     const isFormula = `CASE WHEN ${text} < 'A' AND ${text} NOT BETWEEN '0' AND ':'
-      THEN regexp_matches(${text}, ${formula}) AND NOT regexp_full_match(${text}, ${signed}) END`;
+      THEN regexp_matches(${text}, ${formula}) AND NOT regexp_full_match(${text}, ${harmless}) END`;
     return `CASE WHEN ${isFormula} THEN ${this.sqlFunction}(current_query_id() || ' ' || ${text}) ELSE ${otherwise} END`;
   }
 }

@@ -37,7 +37,7 @@ export async function encoded(
   return copy;
 }
 
-/** To the libraries, ASCII and ISO 8859-1 are names of windows-1252. Who asks for them cannot read its other characters. */
+/** To the libraries, ASCII and ISO 8859-1 are names of windows-1252. A reader that needs one of them cannot read its other characters. */
 function beyondSubset(name: string): RegExp | undefined {
   if (name.includes('1252')) return undefined;
   return /ascii|ansi/i.test(name) ? /\P{ASCII}/u : /[^\p{ASCII}\x80-\xFF]/u;

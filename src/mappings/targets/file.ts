@@ -1,4 +1,4 @@
-import { delimiterOf, type Format, requireFormat } from '#model/files.ts';
+import { delimiterOf, hasHeader, requireFormat } from '#formats/table.ts';
 import type { FileTarget } from '#model/mapping-steps.ts';
 import { Formulas } from '../engine/formulas.ts';
 import type { Rows } from '../engine/rows.ts';
@@ -7,20 +7,19 @@ import { afterAnother, continuation, continuing } from './append.ts';
 import { writeCsv } from './csv.ts';
 import { encoded } from './encoding.ts';
 import { writeFixed } from './fixed.ts';
-import { writeJson } from './json.ts';
+import { writeJson, writeJsonLines } from './json.ts';
 import type { OutputFile } from './outputs.ts';
 import { writeParquet } from './parquet.ts';
 import { pathOf } from './parts.ts';
 import { select } from './selection.ts';
-import type { FileWriter } from './writer.ts';
-import { writeXlsx } from './xlsx.ts';
+import { type FileWriter, writeWithFormat } from './writer.ts';
 
-const WRITERS: Readonly<Record<Format, FileWriter>> = {
+/** By format: where DuckDB writes a file itself, faster than the format's own writer or because there is none. */
+const DUCKDB_WRITERS: Readonly<Record<string, FileWriter>> = {
   csv: writeCsv,
   json: writeJson,
-  jsonl: writeJson,
+  jsonl: writeJsonLines,
   parquet: writeParquet,
-  xlsx: writeXlsx,
   fixed: writeFixed,
 };
 
@@ -48,15 +47,13 @@ export async function makeFile(
     ifExists === 'append'
       ? await continuation(work, given, path, names, work.outputs.pending(connection, path))
       : undefined;
-  const own = { ...given, format, delimiter: given.delimiter ?? delimiterOf(path) };
+  const own = { ...given, format: format.name, delimiter: given.delimiter ?? delimiterOf(path) };
   const [target, columns] = appended ? continuing(own, selected, appended) : [own, selected];
   const { encoding } = target;
   const file = work.duck.file();
-  const count = await WRITERS[format](work, target, formulas, columns, file);
-  const isText = format !== 'parquet' && format !== 'xlsx';
-  const disk = isText ? await encoded(work, file, { path, encoding, opening: appended?.opening }) : file;
-  const hasHeader = format !== 'jsonl' && (given.header ?? format === 'csv');
+  const count = await (DUCKDB_WRITERS[format.name] ?? writeWithFormat(format))(work, target, formulas, columns, file);
+  const disk = format.binary ? file : await encoded(work, file, { path, encoding, opening: appended?.opening });
   const begins = ifExists === 'append' && !appended;
   const ifBegun = begins ? (): Promise<string> => afterAnother(work, target, path, names, file) : undefined;
-  return { output: { connection, path, ifExists, disk, ifBegun, hasHeader }, count };
+  return { output: { connection, path, ifExists, disk, ifBegun, hasHeader: hasHeader(format, given) }, count };
 }

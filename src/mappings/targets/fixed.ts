@@ -2,7 +2,7 @@ import { attempted, complaint, quoteName, quoteText } from '#expressions/value.t
 import { isNumeric, TEXT } from '#model/column-types.ts';
 import { type FileWriter, formatted, writeLines } from './writer.ts';
 
-/** Numbers stand to the right and all else to the left. A value that is too long fails its row, and is never cut. */
+/** Numbers are aligned right and all else left. A value that is too long fails its row, and is never cut. */
 export const writeFixed: FileWriter = (work, target, formulas, columns, file) => {
   const cells = columns.map(({ value, width = 0 }) => {
     const text = { ...formatted(value, target), label: value.label };

@@ -2,19 +2,25 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import fs from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { isTemporal } from '#model/column-types.ts';
+import type { FileTarget } from '#model/mapping-steps.ts';
 import { jsonObject, jsonText } from '../engine/json-text.ts';
+import type { Selected } from './selection.ts';
 import { type FileWriter, formatted, writeLines } from './writer.ts';
 
-export const writeJson: FileWriter = async (work, target, formulas, columns, file) => {
+function recordSql(target: FileTarget, columns: readonly Selected[]): string {
   const members = columns.map(
     ({ name, value }) =>
       [name, jsonText(target.dateFormat && isTemporal(value.type) ? formatted(value, target) : value)] as const,
   );
-  const { sql } = jsonObject(members);
-  if (target.format === 'jsonl') return writeLines(work, formulas, [sql], file, { newline: target.newline });
+  return jsonObject(members).sql;
+}
 
+export const writeJsonLines: FileWriter = (work, target, formulas, columns, file) =>
+  writeLines(work, formulas, [recordSql(target, columns)], file, { newline: target.newline });
+
+export const writeJson: FileWriter = async (work, target, formulas, columns, file) => {
   const lines = work.duck.file();
-  const count = await writeLines(work, formulas, [`${sql} || ','`], lines, { newline: '\n' });
+  const count = await writeLines(work, formulas, [`${recordSql(target, columns)} || ','`], lines, { newline: '\n' });
   const { size } = await fs.stat(lines);
   async function* list(): AsyncIterable<Buffer | string> {
     yield '[\n';

@@ -1,9 +1,13 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { convert } from '#expressions/convert.ts';
 import { writeDate } from '#expressions/date-writing.ts';
-import { quoteText, type Value } from '#expressions/value.ts';
+import { attempted, complaint, quoteText, type Value } from '#expressions/value.ts';
+import type { FileFormat } from '#formats/format.ts';
+import { writerOf } from '#formats/write.ts';
 import { isNumeric, isTemporal, TEXT } from '#model/column-types.ts';
 import type { FileTarget } from '#model/mapping-steps.ts';
-import { execute } from '../engine/execute.ts';
+import { execute, store } from '../engine/execute.ts';
 import type { Formulas } from '../engine/formulas.ts';
 import { selectInOrder } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
@@ -18,6 +22,33 @@ export type FileWriter = (
   file: string,
 ) => Promise<number>;
 
+/** Has the format's own writer make the file. */
+export function writeWithFormat(format: FileFormat): FileWriter {
+  return async (work, target, formulas, selected, file) => {
+    const { writeTable } = await writerOf(format);
+    if (!writeTable) throw new Error(`The format ${format.name} has no writer of tables.`);
+    const texts = selected.map(({ value }) => {
+      const text = format.binary ? convert(value, TEXT) : formatted(value, target);
+      return formulas.stage(withinLength(text, format.maxValueLength)).sql;
+    });
+    const rows = await store(work, await formulas.finish());
+    const table = {
+      columns: selected.map(({ name, value }) => ({ name, type: value.type })),
+      rowCount: rows.count,
+      batches: work.duck.stream(`SELECT ${texts.join(', ') || 'NULL'} FROM (${rows.sql})`),
+    };
+    const chunks = writeTable(table, { ...target, onEscape: () => work.account.escapedFormulas++ });
+    await pipeline(chunks, createWriteStream(file), { signal: work.signal });
+    return rows.count;
+  };
+}
+
+function withinLength(text: Value, max: number | undefined): Value {
+  if (max === undefined) return text;
+  const fits = (sql: string): string => `CASE WHEN length(${sql}) <= ${max} THEN ${sql} END`;
+  return attempted([text], TEXT, fits, (sql) => complaint(text, sql, `is longer than the ${max} characters of a cell`));
+}
+
 /** A value as text, in the target's notation. */
 export function formatted(value: Value, { dateFormat, decimalSeparator }: FileTarget): Value {
   if (dateFormat && isTemporal(value.type)) return writeDate(value, dateFormat);
@@ -27,7 +58,7 @@ export function formatted(value: Value, { dateFormat, decimalSeparator }: FileTa
 
 interface Lines extends Pick<FileTarget, 'newline' | 'header'> {
   readonly delimiter?: string;
-  /** Without one, cells are written as they stand. */
+  /** Without one, cells are written unchanged. */
   readonly quote?: string;
 }
 

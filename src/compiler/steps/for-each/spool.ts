@@ -1,13 +1,22 @@
 import { z } from 'zod';
 import { FILE_ENTRY } from '#connections/files/action-schemas.ts';
-import { checkFormat, fileFormatKeys, isWildcard } from '#formats/schema.ts';
+import {
+  checkFormat,
+  checkWidths,
+  columnType,
+  declaredFormat,
+  fieldKeys,
+  isWildcard,
+  readKeys,
+} from '#formats/schema.ts';
+import { loopRefusal } from '#formats/table.ts';
 import { value } from '#loader/schemas.ts';
 import { undeclared } from '#loader/secret-flows.ts';
 import type { Site } from '#loader/site.ts';
 import { ANY, type Field, TEXT } from '#model/fields.ts';
-import { formatOf } from '#model/files.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
+import type { DeclaredField } from '#model/mapping-steps.ts';
 import { STAGE } from '#model/resources.ts';
 import { holdsSecret, withSecrets } from '#model/secret-fields.ts';
 import { type Expression, literal, record } from '#xquery/check/expression.ts';
@@ -20,12 +29,25 @@ import type { Loop } from './round.ts';
 
 const connection = z.string().describe('Where the rows are.');
 
+const scalarType = columnType.refine(
+  ({ kind }) => kind !== 'json',
+  'A loop needs no type for a nested value. Leave the field out.',
+);
+
+const declaredField = z.union([
+  scalarType.transform((type) => ({ type })),
+  z.strictObject({ type: scalarType.optional().describe('Default: text, or its type in JSON.'), ...fieldKeys }),
+]);
+
 export const source = z.union([
   z.strictObject({
     connection,
     path: z.string().describe('The file.'),
-    ...fileFormatKeys,
-    sheet: z.string().optional().describe('The sheet of a workbook. Default: the first that is not hidden.'),
+    ...readKeys,
+    fields: z
+      .record(z.string().min(1), declaredField)
+      .optional()
+      .describe('The types of columns. A column that is not named here is text, as typed.'),
   }),
   z.strictObject({
     connection,
@@ -64,12 +86,14 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
   const isFiles = 'path' in from || 'files' in from;
   const found = findConnection(from.connection, site.at('connection'), context, isFiles ? 'files' : 'sql');
   const { connection: _connection, ...query } = from;
-  if ('path' in from) checkFile(from, site);
+  const fields = 'path' in from && checkFile(from, site);
   if (!isFiles) found?.actions.query?.check?.(query as JsonObject, site, context.catalog);
-  const members = Object.entries(from as Record<string, Json>).map(([key, written]): [string, Expression] => {
-    if (!['path', 'files', 'table', 'params'].includes(key)) return [key, literal(written)];
-    return [key, context.value(written, site.at(key), key === 'params' ? {} : { as: TEXT, label: key })];
-  });
+  const members = Object.entries({ ...from, ...(fields && { fields }) } as Record<string, Json>).map(
+    ([key, written]): [string, Expression] => {
+      if (!['path', 'files', 'table', 'params'].includes(key)) return [key, literal(written)];
+      return [key, context.value(written, site.at(key), key === 'params' ? {} : { as: TEXT, label: key })];
+    },
+  );
   if ('path' in from && isWildcard(from.path)) members.push(['wildcard', literal(true)]);
   const uses = [
     { connection: from.connection, writes: false },
@@ -94,9 +118,14 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
   });
 }
 
-function checkFile(from: Extract<Source, { path: string }>, site: Site): void {
-  const format = formatOf(from.path.startsWith('=') ? '' : from.path, from);
-  if (!checkFormat(from, 'read', site) || (format !== 'parquet' && format !== 'fixed')) return;
-  const detail = `A loop does not read the format "${format}". Let a mapping write the rows to the Stage as .jsonl, and loop over that.`;
-  site.at(from.format ? 'format' : 'path').report('unsupported-format', { detail });
+/** Gives the declared fields as a list, since the keys of an object may lose their order on the way to the function. */
+function checkFile(from: Extract<Source, { path: string }>, site: Site): DeclaredField[] {
+  const fields: DeclaredField[] = site
+    .at('fields')
+    .entriesOf(from.fields ?? {})
+    .map(([name, field]) => ({ name, column: name, ...field }));
+  const detail =
+    checkFormat(from, 'read', site) && checkWidths(from, fields, site) && loopRefusal(declaredFormat(from));
+  if (detail) site.at(from.format ? 'format' : 'path').report('unsupported-format', { detail });
+  return fields;
 }

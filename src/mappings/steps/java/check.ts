@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { columnType } from '#formats/schema.ts';
 import type { StepTraits, TypedName } from '#model/mapping-steps.ts';
-import { columnType, fieldFormula } from '../../check/keys.ts';
+import { fieldFormula } from '../../check/keys.ts';
 import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 import { compileSnippets } from './compile.ts';
 import { JAVA_NAME } from './source.ts';

@@ -1,9 +1,9 @@
 import type { Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { quoteText } from '#expressions/value.ts';
+import { formatOf } from '#formats/table.ts';
 import { BIGINT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import { formatOf } from '#model/files.ts';
 import type { FileTarget, TableTarget } from '#model/mapping-steps.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import { store } from '../../engine/execute.ts';
@@ -110,7 +110,7 @@ async function takenInFile(
   const { connection, format, delimiter, encoding, header } = target;
   const path = await pathOf(work, target);
   if (!(await (await work.connections.files(connection)).stat(path))?.size) return undefined;
-  if (header === false || formatOf(path, target) === 'fixed') return 'unknown';
+  if (header === false || formatOf(path, target).needsWidths) return 'unknown';
   const layout = { format, delimiter, encoding, fields: [], only: false };
   const rows = await readSource(work, { kind: 'file', connection, path: quoteText(path), ...layout });
   const field = findField(rows, column);

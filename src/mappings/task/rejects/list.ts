@@ -1,14 +1,13 @@
 import { convert } from '#expressions/convert.ts';
 import { quoteText } from '#expressions/value.ts';
+import type { FileFormat } from '#formats/format.ts';
 import { TEXT } from '#model/column-types.ts';
 import { objectOf } from '#model/fields.ts';
-import type { Format } from '#model/files.ts';
 import { isSecretValue, mapValues } from '#model/secret-fields.ts';
 import { Redactor } from '#runs/redactor.ts';
 import type { Stored } from '../../engine/execute.ts';
 import { intake } from '../../engine/intake.ts';
 import { fieldValue, findField, type Rows, rowsOf } from '../../engine/rows.ts';
-import { MOST_CHARACTERS } from '../../targets/xlsx.ts';
 import type { Work } from '../work.ts';
 
 /** Rows that one step has set aside. */
@@ -24,7 +23,11 @@ export interface RejectBatch {
 const OWN_FIELDS = ['reject_source', 'reject_line', 'reject_step', 'reject_reason'];
 
 /** All the rejected rows as text, in the order of their sources, each with where it is from and why. */
-export async function listRejects(work: Work, batches: readonly RejectBatch[], format: Format): Promise<Rows> {
+export async function listRejects(
+  work: Work,
+  batches: readonly RejectBatch[],
+  { maxValueLength }: FileFormat,
+): Promise<Rows> {
   const { duck, origins, masked } = work;
   const rejectedFields = batches.flatMap(({ rows }) => rows.fields.map(({ name }) => name));
   const names = [...new Map([...OWN_FIELDS, ...rejectedFields].map((name) => [name.toLowerCase(), name])).values()];
@@ -35,7 +38,7 @@ export async function listRejects(work: Work, batches: readonly RejectBatch[], f
   const withoutSecrets = secrets && duck.define((text) => secrets.hideCredentials(text));
   const shown = (sql: string): string => {
     const safe = withoutSecrets ? `${withoutSecrets}(${sql})` : sql;
-    return format === 'xlsx' ? `left(${safe}, ${MOST_CHARACTERS})` : safe;
+    return maxValueLength ? `left(${safe}, ${maxValueLength})` : safe;
   };
   const parts = batches.map(({ step, rows, why }, index) => {
     const values = names.slice(OWN_FIELDS.length).map((name) => {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import { formatOf } from '#model/files.ts';
+import { formatOf } from '#formats/table.ts';
 import { type FileTarget, isRead } from '#model/mapping-steps.ts';
 import type { Rejects } from '#model/plan.ts';
 import { describeEscapes } from '#model/step-report.ts';

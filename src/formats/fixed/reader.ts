@@ -1,15 +1,10 @@
-import { createReadStream } from 'node:fs';
-import { isBlank } from '#formats/csv/header.ts';
-import { decode, invalidData } from '#formats/decode.ts';
-import { readPicture } from '#formats/fixed/picture.ts';
-import { isNumeric, isTemporal, TEXT } from '#model/column-types.ts';
-import type { DeclaredField, FileSource } from '#model/mapping-steps.ts';
-import type { TextRow } from '../engine/duck.ts';
-import { inBatches, intake } from '../engine/intake.ts';
-import { rowsOf } from '../engine/rows.ts';
-import type { FileReader } from './reader.ts';
+import { isNumeric, isTemporal } from '#model/column-types.ts';
+import type { DeclaredField } from '#model/mapping-steps.ts';
+import { isBlank } from '../csv/header.ts';
+import { decode, invalidData } from '../decode.ts';
+import type { Bytes, ReadOptions, TableRow, TextTable } from '../format.ts';
 
-const LINE_LENGTH = 8 * 2 ** 20;
+const MAX_LINE_LENGTH = 8 * 2 ** 20;
 
 interface Line {
   readonly number: number;
@@ -17,39 +12,35 @@ interface Line {
 }
 
 /** Widths count characters. Unless `trim` says so, the spaces that fill a field are no part of its value. */
-export const readFixed: FileReader = async ({ duck, origins, signal }, source, { path, disk }) => {
+export function read(bytes: Bytes, options: ReadOptions): TextTable {
+  const { file, fields, encoding } = options;
   let total = 0;
-  const places = source.fields.map((field) => {
+  const positions = fields.map((field) => {
     const { at = total + 1, width = 0 } = field;
     total = Math.max(total, at - 1 + width);
     return { field, start: at - 1, end: at - 1 + width };
   });
 
-  function rowOf({ number, text }: Line): TextRow {
+  function rowOf({ number, text }: Line): TableRow {
     const characters = [...text];
     if (!isBlank(characters.slice(total).join(''))) {
       const cause = `The line has ${[...text.trimEnd()].length} characters, but the widths add up to ${total}.`;
-      throw invalidData(path, number, cause);
+      throw invalidData(file, number, cause);
     }
-    const cells = places.map(({ field, start, end }) => {
+    const cells = positions.map(({ field, start, end }) => {
       const written = characters.slice(start, end).join('');
-      const cut = cutOf(written, end - characters.length, field, source);
-      if (cut === undefined) return cellOf(written, field, source);
-      throw invalidData(path, number, cut);
+      const problem = truncation(written, end - characters.length, field, options);
+      if (problem === undefined) return cellOf(written, field, options);
+      throw invalidData(file, number, problem);
     });
-    return [String(number), ...cells];
+    return { line: number, values: cells };
   }
 
-  const lines = linesOf(decode(createReadStream(disk, { signal }), path, source.encoding), path);
-  const fields = source.fields.map(({ column }) => ({ name: column, sql: duck.name(), type: TEXT }));
-  const sql = await intake(
-    duck,
-    ['line', ...fields.map((field) => field.sql)],
-    inBatches(records(lines, source), rowOf),
-  );
-  const origin = origins.add({ name: path, unit: 'line' });
-  return rowsOf(duck, sql, fields, () => origin('line'));
-};
+  async function* rows(): AsyncIterable<TableRow> {
+    for await (const line of records(linesOf(decode(bytes, file, encoding), file), options)) yield rowOf(line);
+  }
+  return { names: fields.map(({ column }) => column), rows: rows() };
+}
 
 /** Not by `readline`, which from Node 24 on also ends a line at U+2028. */
 async function* linesOf(pieces: AsyncIterable<string>, file: string): AsyncIterable<string[]> {
@@ -59,11 +50,11 @@ async function* linesOf(pieces: AsyncIterable<string>, file: string): AsyncItera
     const lines = [begun + first, ...rest];
     [begun, afterReturn] = [lines.pop() ?? '', piece.endsWith('\r')];
     yield lines;
-    if (begun.length > LINE_LENGTH)
+    if (begun.length > MAX_LINE_LENGTH)
       throw invalidData(
         file,
         undefined,
-        `A line is longer than ${LINE_LENGTH / 2 ** 20} MB. Each record needs a line end.`,
+        `A line is longer than ${MAX_LINE_LENGTH / 2 ** 20} MB. Each record needs a line end.`,
       );
   }
   yield [begun];
@@ -72,7 +63,7 @@ async function* linesOf(pieces: AsyncIterable<string>, file: string): AsyncItera
 /** The lines between the header and the footer, but for blank ones. */
 async function* records(
   lines: AsyncIterable<readonly string[]>,
-  { skip = 0, header, footer = 0 }: FileSource,
+  { skip = 0, header, footer = 0 }: ReadOptions,
 ): AsyncIterable<Line> {
   const held: Line[] = [];
   let [number, isHeader] = [0, header];
@@ -90,9 +81,14 @@ async function* records(
  * Why a field that lacks `missing` characters cannot be read, if it cannot. Editors drop the spaces at the end of a line,
  * which does text no harm. What is left of a number or a date may be another one.
  */
-function cutOf(written: string, missing: number, field: DeclaredField, { shortLines }: FileSource): string | undefined {
+function truncation(
+  written: string,
+  missing: number,
+  field: DeclaredField,
+  { shortLines }: ReadOptions,
+): string | undefined {
   const { name, type, picture } = field;
-  // A blank may stand in place of a sign.
+  // A blank may take the place of a sign.
   if (missing <= (picture && /^S/i.test(picture) ? 1 : 0)) return undefined;
   const isNumber = picture !== undefined || (type ? isNumeric(type) : /^\s+[+-]?\d[\d.,]*$/.test(written));
   if (!isNumber && !(type && isTemporal(type))) return undefined;
@@ -102,9 +98,25 @@ function cutOf(written: string, missing: number, field: DeclaredField, { shortLi
   return shortLines ? undefined : `${cause} If its lines lack only spaces at their end, set "shortLines: true".`;
 }
 
-function cellOf(written: string, { picture }: DeclaredField, { trim = 'both', nullAs }: FileSource): string | null {
+function cellOf(written: string, { picture }: DeclaredField, { trim = 'both', nullAs }: ReadOptions): string | null {
   const isNull = nullAs !== undefined && written.startsWith(nullAs) && written.replaceAll(nullAs, '').trim() === '';
   const text = { both: written.trim(), end: written.trimEnd(), none: written }[trim];
   if (isNull || text === '') return null;
   return picture ? readPicture(text, picture) : text;
+}
+
+/** The last digit carries the sign: as a mainframe writes 0 to 9 with a plus and with a minus, and as an ASCII machine does. */
+const OVERPUNCHED = ['{ABCDEFGHI', '}JKLMNOPQR', 'pqrstuvwxy'];
+
+/** The number that `written` stands for, in plain digits. What is no such number is given back, for its type to refuse. */
+function readPicture(written: string, picture: string): string {
+  const [, before = '', body = '', last = '', after = ''] =
+    /^\s*([+-]?)(\d*)([\d{}A-Rp-y])([+-]?)\s*$/.exec(written) ?? [];
+  if (last === '') return written;
+  const zone = OVERPUNCHED.findIndex((digits) => digits.includes(last));
+  const fraction = picture.toUpperCase().split('V')[1] ?? '';
+  const scale = [...fraction.matchAll(/9(?:\((\d+)\))?/g)].reduce((sum, [, count = 1]) => sum + Number(count), 0);
+  const digits = `${body}${OVERPUNCHED[zone]?.indexOf(last) ?? last}`.padStart(scale + 1, '0');
+  const sign = zone > 0 || before === '-' || after === '-' ? '-' : '';
+  return scale === 0 ? sign + digits : `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }

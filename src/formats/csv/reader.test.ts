@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readCsv, readLayout } from './read.ts';
-import { csvLines } from './write.ts';
+import { readCsv, readLayout } from './reader.ts';
+import { csvLines } from './writer.ts';
 
 async function read(content, options = {}) {
   const chunks = [content].flat().map((chunk) => Buffer.from(chunk));
@@ -202,7 +202,7 @@ describe('the rows below a table', () => {
   test.each(['Total,France', '???,', 'Total Energies,3\nRome,4', '\nNew York', 'Rio de Janeiro'])(
     '%j is data',
     async (below) => {
-      expect((await rowsOf(TABLE + below)).length).toBeGreaterThan(2);
+      expect((await rowsOf(`${TABLE}${below}\n`)).length).toBeGreaterThan(2);
     },
   );
 });

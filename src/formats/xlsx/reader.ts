@@ -1,49 +1,27 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { FaultError, messageOf } from '#model/fault.ts';
-import type { FileFormat } from '#model/files.ts';
 import { findNamed } from '#model/names.ts';
-import { type Columns, columnsOf } from '../csv/columns.ts';
+import { columnsOf, expectedColumns, type TableColumns } from '../csv/columns.ts';
 import { findTable, isBlank, type TableStart } from '../csv/header.ts';
+import type { CsvOptions } from '../csv/layout.ts';
 import type { CsvRecord } from '../csv/records.ts';
 import { tableRows } from '../csv/table-rows.ts';
 import { invalidData } from '../decode.ts';
+import type { Bytes, ReadOptions, TableRow, TextTable } from '../format.ts';
 import { openWorkbook } from './open.ts';
-import { type Sheet, type SheetRow, UNCALCULATED } from './workbook.ts';
-
-export interface SheetOptions
-  extends Pick<
-    FileFormat,
-    'sheet' | 'header' | 'skip' | 'footer' | 'repeatedHeaders' | 'subtotals' | 'decimalSeparator'
-  > {
-  readonly file: string;
-  /** The declared columns. */
-  readonly expected: readonly string[];
-  /** No other column is used. */
-  readonly only?: boolean;
-}
-
-export interface SheetTable {
-  readonly names: readonly string[];
-  /** Whether the sheet holds nothing, not even a header. */
-  readonly isEmpty: boolean;
-  /** In batches. A row has text or null for each name. */
-  readonly rows: AsyncIterable<{ readonly line: number; readonly values: (string | null)[] }[]>;
-}
+import { type SheetRow, UNCALCULATED, type Worksheet } from './workbook.ts';
 
 const SAMPLE_ROWS = 200;
 const BATCH_CELLS = 10_000;
 /** Rows times columns. */
-const MOST_CELLS = 50_000_000;
-/** More empty columns than this in a run are no part of a table, but the way to a stray cell. */
-const WIDEST_GAP = 100;
+const MAX_CELLS = 50_000_000;
+/** More empty columns than this in a run are not part of the table: they lie before a stray cell. */
+const MAX_GAP = 100;
 
-/** A sheet is read as the CSV that it would be saved as: text, with titles and empty rows passed over. */
-export async function readSheet(
-  bytes: AsyncIterable<Uint8Array>,
-  options: SheetOptions,
-  signal?: AbortSignal,
-): Promise<SheetTable> {
-  const { file, sheet: wanted, header, skip, expected, only, decimalSeparator = '.' } = options;
+/** A sheet is read as the CSV that it would be saved as: text, with titles and empty rows skipped. */
+export async function read(bytes: Bytes, options: ReadOptions): Promise<TextTable> {
+  const { file, sheet: wanted, header, skip, only, signal, decimalSeparator = '.' } = options;
+  const expected = expectedColumns(options);
   const unreadable = (error: unknown): never => {
     if (error instanceof FaultError || signal?.aborted) throw error;
     throw invalidData(
@@ -67,13 +45,15 @@ export async function readSheet(
     const cause = `The first sheet ${table ? 'lacks declared columns' : 'is empty'}. Set "sheet" to one of ${known}.`;
     throw invalidData(file, undefined, cause);
   }
-  if (table?.doubt) {
+  if (table?.ambiguousTitle) {
     const { line } = table.first;
     const cause = `This row could be a title or the header. Set "skip: ${line - 1}" if the header is row ${line}.`;
-    throw invalidData(file, table.doubt.line, cause);
+    throw invalidData(file, table.ambiguousTitle.line, cause);
   }
   const start = (table?.first.line ?? 0) + Number(header !== false);
-  const { names, positions } = table ? grid.columnsOf(table, start, options) : { names: expected, positions: [] };
+  const { names, positions } = table
+    ? grid.columnsOf(table, start, { file, header, expected })
+    : { names: expected, positions: [] };
 
   function valuesOf({ line, cells }: CsvRecord): (string | null)[] {
     const values = positions.map((position) => cells[position] || null);
@@ -82,12 +62,12 @@ export async function readSheet(
     const cause = `"${name}" holds a formula that was saved without its value. Open the file in a spreadsheet and save it.`;
     throw invalidData(file, line, cause);
   }
-  async function* rows(): SheetTable['rows'] {
+  async function* rows(): AsyncIterable<TableRow> {
     const cells = header === false ? undefined : table?.first.cells;
     for await (const batch of tableRows(grid.records(start), { ...options, columns: names.length, header: cells }))
-      yield batch.map((record) => ({ line: record.line, values: valuesOf(record) }));
+      for (const record of batch) yield { line: record.line, values: valuesOf(record) };
   }
-  return { names, isEmpty: !table, rows: rows() };
+  return { names, isEmpty: !table, unit: 'row', rows: rows() };
 }
 
 /** Which columns a sheet has is known only after its last row, so the rows wait here, compressed. */
@@ -102,11 +82,11 @@ class Grid {
   ) {
     for (const column of [...lastLines.keys()].sort((a, b) => a - b)) {
       const next = (this.columns.at(-1) ?? -1) + 1;
-      for (let at = column - next > WIDEST_GAP ? column : next; at <= column; at++) this.columns.push(at);
+      for (let at = column - next > MAX_GAP ? column : next; at <= column; at++) this.columns.push(at);
     }
   }
 
-  static async load(sheet: Sheet, skip: number, signal: AbortSignal | undefined): Promise<Grid> {
+  static async load(sheet: Worksheet, skip: number, signal: AbortSignal | undefined): Promise<Grid> {
     const batches: Buffer[] = [];
     const lastLines = new Map<number, number>();
     const batch: SheetRow[] = [];
@@ -118,8 +98,8 @@ class Grid {
         const filled = row.line > skip ? row.cells.filter(([, text]) => !isBlank(text)) : [];
         if (filled.length === 0) continue;
         for (const [column] of filled) lastLines.set(column, row.line);
-        if (++count * lastLines.size > MOST_CELLS)
-          throw new Error(`a sheet can have at most ${MOST_CELLS / 1e6} million cells. Save it as CSV`);
+        if (++count * lastLines.size > MAX_CELLS)
+          throw new Error(`a sheet can have at most ${MAX_CELLS / 1e6} million cells. Save it as CSV`);
         if (batch.push(row) * lastLines.size >= BATCH_CELLS) pack();
       }
     }
@@ -161,8 +141,8 @@ class Grid {
   columnsOf(
     table: TableStart,
     start: number,
-    { file, header, expected }: SheetOptions,
-  ): Pick<Columns, 'names' | 'positions'> {
+    { file, header, expected = [] }: CsvOptions,
+  ): Pick<TableColumns, 'names' | 'positions'> {
     const cells = this.columns.map((column) => ((this.lastLines.get(column) ?? 0) >= start ? 'value' : ''));
     const { names, positions } = columnsOf({ ...table, rows: [{ ...table.first, cells }] }, { file, header, expected });
     const renumbered = (name: string, at: number): string => {

@@ -1,15 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fileRows } from './rows.ts';
+import { DATE, INTEGER, NUMBER } from '#model/column-types.ts';
+import { jsonRows, readContent } from './read.ts';
 
-async function read(file, chunks, options = {}) {
+async function read(file, chunks, keys = {}) {
+  const options = { file, fields: [], ...keys };
+  const bytes = [chunks].flat().map((chunk) => Buffer.from(chunk));
   const rows = [];
-  for await (const { value } of fileRows(
-    [chunks].flat().map((chunk) => Buffer.from(chunk)),
-    file,
-    options,
-  ))
-    rows.push(value);
+  for await (const row of jsonRows(await readContent(bytes, options), options)) rows.push(row);
   return rows;
 }
 
@@ -37,6 +35,9 @@ test.each([
   ['a.json', '{"a":1}\n{"a":2}', [{ a: 1 }, { a: 2 }]],
   ['a.ndjson', '[1]\n\n[2]\n', [[1], [2]]],
   ['a.json', '[]', []],
+  ['a.json', '{"a":1}{"a":2} {"a":3}', [{ a: 1 }, { a: 2 }, { a: 3 }]],
+  ['a.json', '[{"a":NaN,"b":-Infinity,"c":"NaN,]",},]', [{ a: 'NaN', b: '-Infinity', c: 'NaN,]' }]],
+  ['a.csv', '<DATE>\t<OPEN>\nx\t1\n', [{ '<DATE>': 'x', '<OPEN>': '1' }]],
 ])('%s holding %j gives its rows', async (file, content, rows) => {
   expect(await read(file, content)).toEqual(rows);
 });
@@ -46,12 +47,29 @@ test.each([
   ['a.json', '[\n{"a":1},\n{a:2}]', /line 3: This is not valid JSON/],
   ['a.json', '[1]\n[2]', /line 2: .*format: jsonl/],
   ['a.jsonl', '{"a":1}\r\n\r\n{"a":"x}\r\n{"a":3}', /line 3: This is not valid JSON/],
-  ['a.parquet', 'PAR1', /only a mapping reads/],
+  [
+    'a.json',
+    '[\n{"a":1,\n"b":2\n"c":3}]',
+    /line 4: This is not valid JSON: Expected ',' or '}' after property value\.$/,
+  ],
+  ['a.json', '[\n{"a":1},\n{"a":"x', /line 3: .*cut short/],
+  ['a.json', '[{"a":1},', /cut short/],
+  ['a.jsonl', '{"a":1}\n{"a":', /line 2: .*cut short/],
+  ['a.jsonl', '[\n{"a":1}\n]', /line 1: .*"format: json"/],
+  ['a.dat', '<Orders>\n  <Order>1</Order>\n</Orders>', /It is XML/],
+  ['a.dat', '<Orders day="1">', /It is XML/],
+  ['a.dat', Buffer.from('\uFEFF<?xml version="1.0"?>', 'utf16le'), /It is XML/],
+  ['a.dat', 'PAR1\x15\x04', /"format: parquet"/],
+  ['a.parquet', 'PAR1', /Only a mapping reads/],
 ])('%s holding %j is a fault', async (file, content, reason) => {
   await expect(read(file, content)).rejects.toThrow(reason);
 });
 
-const fields = { qty: { type: 'integer' }, price: { type: 'number' }, day: { type: 'date' } };
+const fields = Object.entries({ qty: INTEGER, price: NUMBER, day: DATE }).map(([name, type]) => ({
+  name,
+  column: name,
+  type,
+}));
 
 test('declared fields are converted in CSV and JSON alike, and the rest stay', async () => {
   const options = { fields, decimalSeparator: ',', dateFormat: 'DD/MM/YYYY' };

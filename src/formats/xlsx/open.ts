@@ -1,8 +1,9 @@
-import type { Sheet } from './workbook.ts';
+import type { Bytes } from '../format.ts';
+import type { Worksheet } from './workbook.ts';
 
-const MOST_MEGABYTES = 200;
+const MAX_MEGABYTES = 200;
 /** For .xls, and for .xlsb when it is unpacked. Their cells are all held in memory. */
-const MOST_BINARY_MEGABYTES = 50;
+const MAX_BINARY_MEGABYTES = 50;
 
 const COMPOUND_FILE = Buffer.from('d0cf11e0', 'hex');
 /** The stream in which a compound file holds an encrypted .xlsx. */
@@ -10,11 +11,11 @@ const ENCRYPTED = Buffer.from('EncryptedPackage', 'utf16le');
 const PROTECTED = 'it is protected by a password. Save a copy without one';
 
 /** A workbook's sheets, whatever its extension says of its kind. An error's message says why it cannot be read. */
-export async function openWorkbook(content: AsyncIterable<Uint8Array>, decimalSeparator: string): Promise<Sheet[]> {
+export async function openWorkbook(content: Bytes, decimalSeparator: string): Promise<Worksheet[]> {
   const bytes = await readWhole(content);
-  async function binary(size: number): Promise<Sheet[]> {
-    if (size > MOST_BINARY_MEGABYTES * 2 ** 20)
-      throw new Error(`an .xls or .xlsb file can be at most ${MOST_BINARY_MEGABYTES} MB unpacked. Save it as .xlsx`);
+  async function binary(size: number): Promise<Worksheet[]> {
+    if (size > MAX_BINARY_MEGABYTES * 2 ** 20)
+      throw new Error(`an .xls or .xlsb file can be at most ${MAX_BINARY_MEGABYTES} MB unpacked. Save it as .xlsx`);
     const { binarySheets } = await import('./binary.ts');
     try {
       return binarySheets(bytes, decimalSeparator);
@@ -28,8 +29,10 @@ export async function openWorkbook(content: AsyncIterable<Uint8Array>, decimalSe
     return binary(bytes.length);
   }
   if (bytes.toString('latin1', 0, 2) !== 'PK') throw new Error(describeOther(bytes));
-  const [{ Package }, { xlsxSheets }] = await Promise.all([import('./package.ts'), import('./xlsx.ts')]);
-  const zip = await Package.open(bytes).catch(() => Promise.reject(new Error('it is damaged. Was it cut short?')));
+  const [{ OfficePackage }, { xlsxSheets }] = await Promise.all([import('./package.ts'), import('./cells.ts')]);
+  const zip = await OfficePackage.open(bytes).catch(() =>
+    Promise.reject(new Error('it is damaged. Was it cut short?')),
+  );
   const main = (await zip.relationships('')).find(({ type }) => type === 'officeDocument')?.part ?? 'xl/workbook.xml';
   if (zip.has(main)) return main.endsWith('.bin') ? binary(zip.unpackedBytes) : xlsxSheets(zip, main, decimalSeparator);
   throw new Error(
@@ -37,13 +40,13 @@ export async function openWorkbook(content: AsyncIterable<Uint8Array>, decimalSe
   );
 }
 
-async function readWhole(content: AsyncIterable<Uint8Array>): Promise<Buffer> {
+async function readWhole(content: Bytes): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of content) {
     size += chunk.length;
-    if (size > MOST_MEGABYTES * 2 ** 20)
-      throw new Error(`one can be at most ${MOST_MEGABYTES} MB. Save the sheet as CSV`);
+    if (size > MAX_MEGABYTES * 2 ** 20)
+      throw new Error(`one can be at most ${MAX_MEGABYTES} MB. Save the sheet as CSV`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

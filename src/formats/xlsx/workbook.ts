@@ -7,7 +7,7 @@ export interface SheetRow {
   readonly cells: readonly (readonly [column: number, text: string])[];
 }
 
-export interface Sheet {
+export interface Worksheet {
   readonly name: string;
   readonly hidden: boolean;
   /** In batches, from the top. */

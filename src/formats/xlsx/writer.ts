@@ -1,24 +1,30 @@
 // A workbook of one sheet, written as a stream. Its text is inline, so nothing is held in memory.
 
-import { createWriteStream } from 'node:fs';
-import { Readable, Writable } from 'node:stream';
-import { TextReader, ZipWriter } from '@zip.js/zip.js';
+import { Zip, ZipDeflate } from 'fflate';
+import { type ColumnType, isNumeric, isTemporal } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { textStream } from '#platform/files/streams.ts';
+import type { OutputTable, WriteOptions } from '../format.ts';
 
-export type Cell = {
+type Cell = {
   readonly value: string | number | boolean;
   /** A number format, such as `0.00`. */
   readonly format?: string | undefined;
   readonly bold?: boolean;
 } | null;
 
-interface NewSheet {
-  readonly name: string;
-  /** Of each column, in characters. */
-  readonly widths: readonly number[];
-  readonly rows: AsyncIterable<readonly Cell[]>;
-}
+/** Excel's own limits. */
+const MAX_ROWS = 1_048_575;
+const MAX_COLUMNS = 16_384;
+const MAX_DIGITS = 15;
+/** What a zip without 64-bit sizes holds in one part. Excel is particular about the 64-bit form. */
+const MAX_SHEET_BYTES = 4000 * 2 ** 20;
+
+const DAY_MS = 86_400_000;
+/** From March 1900 on, Excel's days count from here. */
+const DAY_ZERO = Date.UTC(1899, 11, 30);
+/** Not a time with an offset, which a cell cannot hold. Excel's times end at the millisecond. */
+const PLAIN_MOMENT = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:(\.\d{1,3})\d*)?)?$/;
 
 const PROLOG = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const SCHEMAS = 'http://schemas.openxmlformats.org';
@@ -27,22 +33,44 @@ const RELATIONSHIPS = `${SCHEMAS}/officeDocument/2006/relationships`;
 /** Lower numbers are built in. */
 const FIRST_FORMAT_ID = 164;
 
-export async function writeWorkbook(file: string, sheet: NewSheet): Promise<void> {
-  // Excel is particular about the 64-bit form of zip.
-  const zip = new ZipWriter(Writable.toWeb(createWriteStream(file)), { useWebWorkers: false, zip64: false });
-  const add = (part: string, xml: string): Promise<unknown> => zip.add(part, new TextReader(PROLOG + xml));
+export async function* writeTable(table: OutputTable, options: WriteOptions): AsyncIterable<Uint8Array> {
+  const { header = true, sheet = 'Sheet1' } = options;
+  if (table.rowCount > MAX_ROWS || table.columns.length > MAX_COLUMNS) {
+    throw new FaultError(
+      'Data.TooLarge',
+      `A sheet can have at most ${MAX_ROWS} rows of ${MAX_COLUMNS} columns, and these are ${table.rowCount} rows of ${table.columns.length}. Write CSV or Parquet.`,
+    );
+  }
+  const packed: Uint8Array[] = [];
+  const zip = new Zip((error, chunk) => {
+    if (error) throw error;
+    packed.push(chunk);
+  });
+  async function* add(name: string, xml: Iterable<string> | AsyncIterable<string>): AsyncIterable<Uint8Array> {
+    const part = new ZipDeflate(name, { level: 3 });
+    zip.add(part);
+    for await (const chunk of textStream(xml)) {
+      part.push(chunk);
+      yield* packed.splice(0);
+    }
+    part.push(new Uint8Array(), true);
+  }
   const styles = new Styles();
-  await add(
-    '[Content_Types].xml',
+  const sheets = `<sheets><sheet name="${escaped(sheet)}" sheetId="1" r:id="worksheet"/></sheets>`;
+  yield* add('[Content_Types].xml', [
+    PROLOG,
     contentTypes({ workbook: 'sheet.main', styles: 'styles', 'worksheets/sheet1': 'worksheet' }),
-  );
-  await add('_rels/.rels', relationships({ officeDocument: 'xl/workbook.xml' }));
-  await add('xl/_rels/workbook.xml.rels', relationships({ worksheet: 'worksheets/sheet1.xml', styles: 'styles.xml' }));
-  const sheets = `<sheets><sheet name="${escaped(sheet.name)}" sheetId="1" r:id="worksheet"/></sheets>`;
-  await add('xl/workbook.xml', `<workbook ${MAIN} xmlns:r="${RELATIONSHIPS}">${sheets}</workbook>`);
-  await zip.add('xl/worksheets/sheet1.xml', Readable.toWeb(textStream(sheetXml(sheet, styles))) as ReadableStream);
-  await add('xl/styles.xml', styles.xml());
-  await zip.close();
+  ]);
+  yield* add('_rels/.rels', [PROLOG, relationships({ officeDocument: 'xl/workbook.xml' })]);
+  yield* add('xl/_rels/workbook.xml.rels', [
+    PROLOG,
+    relationships({ worksheet: 'worksheets/sheet1.xml', styles: 'styles.xml' }),
+  ]);
+  yield* add('xl/workbook.xml', [PROLOG, `<workbook ${MAIN} xmlns:r="${RELATIONSHIPS}">${sheets}</workbook>`]);
+  yield* add('xl/worksheets/sheet1.xml', sheetXml(table, header, styles));
+  yield* add('xl/styles.xml', [PROLOG, styles.xml()]);
+  zip.end();
+  yield* packed;
 }
 
 function contentTypes(parts: Readonly<Record<string, string>>): string {
@@ -62,26 +90,54 @@ function relationships(targets: Readonly<Record<string, string>>): string {
   return `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${items.join('')}</Relationships>`;
 }
 
-/** What a zip without 64-bit sizes holds in one part. */
-const MOST_SHEET_BYTES = 4000 * 2 ** 20;
-
-async function* sheetXml({ widths, rows }: NewSheet, styles: Styles): AsyncIterable<string> {
-  const letters = widths.map((_, column) => lettersOf(column));
-  const columns = widths.map((width, at) => `<col min="${at + 1}" max="${at + 1}" width="${width}" customWidth="1"/>`);
-  yield `${PROLOG}<worksheet ${MAIN}>${columns.length > 0 ? `<cols>${columns.join('')}</cols>` : ''}<sheetData>`;
+async function* sheetXml({ columns, batches }: OutputTable, header: boolean, styles: Styles): AsyncIterable<string> {
+  const letters = columns.map((_, column) => lettersOf(column));
+  // A date or a number that is wider than its column shows as ####.
+  const widths = columns.map(
+    ({ type }, at) =>
+      `<col min="${at + 1}" max="${at + 1}" width="${type.kind === 'datetime' ? 23 : 15}" customWidth="1"/>`,
+  );
   let [line, bytes] = [0, 0];
-  for await (const row of rows) {
+  function rowXml(row: readonly Cell[]): string {
     line++;
     const cells = row.map((cell, at) =>
       cell ? `<c r="${letters[at]}${line}" s="${styles.indexOf(cell)}"${contentOf(cell.value)}</c>` : '',
     );
     const xml = `<row r="${line}">${cells.join('')}</row>`;
     bytes += Buffer.byteLength(xml);
-    if (bytes > MOST_SHEET_BYTES)
-      throw new FaultError('Data.TooLarge', 'A sheet can be at most 4,000 MB unpacked. Write CSV or Parquet.');
-    yield xml;
+    if (bytes <= MAX_SHEET_BYTES) return xml;
+    throw new FaultError('Data.TooLarge', 'A sheet can be at most 4,000 MB unpacked. Write CSV or Parquet.');
   }
+  yield `${PROLOG}<worksheet ${MAIN}>${widths.length > 0 ? `<cols>${widths.join('')}</cols>` : ''}<sheetData>`;
+  if (header) yield rowXml(columns.map(({ name }) => ({ value: name, format: '@', bold: true })));
+  for await (const rows of batches)
+    for (const row of rows) yield rowXml(columns.map(({ type }, at) => cellOf(row[at] ?? null, type)));
   yield '</sheetData></worksheet>';
+}
+
+/** Text stays text, whatever it looks like. So does a number or a date that Excel would change. */
+function cellOf(text: string | null, type: ColumnType): Cell {
+  if (text === null) return null;
+  if (type.kind === 'boolean') return { value: text === 'true' };
+  const [, day, time, fraction = ''] = (isTemporal(type) && text >= '1900-03' && PLAIN_MOMENT.exec(text)) || [];
+  if (day) {
+    const value = (Date.parse(`${day}T${time ?? '00:00:00'}${fraction}Z`) - DAY_ZERO) / DAY_MS;
+    return { value, format: type.kind === 'date' ? 'yyyy-mm-dd' : `yyyy-mm-dd hh:mm:ss${fraction && '.000'}` };
+  }
+  const isNumber = isNumeric(type) && Number.isFinite(Number(text));
+  if (!isNumber || (type.kind !== 'double' && digitsIn(text) > MAX_DIGITS)) return { value: text, format: '@' };
+  const scale = type.kind === 'decimal' && !type.loose ? type.scale : 0;
+  // Under the general format, a spreadsheet shows an id of 12 digits as 1.23457E+11.
+  const format = scale > 0 ? `0.${'0'.repeat(scale)}` : /^-?\d{12,}$/.test(text) ? '0' : undefined;
+  return { value: Number(text), format };
+}
+
+/** Without the zeros that lead it, or that end its fraction. */
+function digitsIn(number: string): number {
+  return number
+    .replace(/(\.\d*?)0+$/, '$1')
+    .replace(/\D/g, '')
+    .replace(/^0+/, '').length;
 }
 
 function contentOf(value: string | number | boolean): string {

@@ -1,29 +1,27 @@
 import { decode, invalidData } from '../decode.ts';
+import type { Bytes, ReadOptions, TableRow, TextTable } from '../format.ts';
+import { expectedColumns } from './columns.ts';
 import { isBlank } from './header.ts';
 import { afterLines, type CsvLayout, type CsvOptions, findLayout } from './layout.ts';
 import { readRecords } from './records.ts';
 import { tableRows } from './table-rows.ts';
 
-export interface CsvRow {
-  /** Where it begins, counted from 1 as an editor counts. */
-  readonly line: number;
-  /** One for each of the layout's names, as typed. Null for an empty cell, and for one that a short row lacks. */
-  readonly values: readonly (string | null)[];
-}
-
-export interface Csv {
+export interface CsvFile {
   readonly layout: CsvLayout;
-  /** Wholly empty rows are left out. Reading to the end, or leaving the loop, closes the file. */
-  readonly rows: AsyncIterable<CsvRow>;
+  /** Wholly empty rows are left out. Candidate to the end, or leaving the loop, closes the file. */
+  readonly rows: AsyncIterable<TableRow>;
 }
-
-type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /** The layout is found from this much text, which must hold the titles and the header. */
 const SAMPLE_LENGTH = 256 * 1024;
 
+export async function read(bytes: Bytes, options: ReadOptions): Promise<TextTable> {
+  const { layout, rows } = await readCsv(bytes, { ...options, expected: expectedColumns(options) });
+  return { names: layout.names, rows, delimiter: layout.delimiter, isEmpty: layout.width === Infinity };
+}
+
 /** Reads a CSV as people save it. What cannot be read, or is ambiguous, is the fault `Data.Invalid` with file and line. */
-export async function readCsv(bytes: Bytes, options: CsvOptions): Promise<Csv> {
+export async function readCsv(bytes: Bytes, options: CsvOptions): Promise<CsvFile> {
   const text = decode(bytes, options.file, options.encoding);
   const { layout, start } = await begin(text, options);
   async function* body(): AsyncIterable<string> {
@@ -64,14 +62,24 @@ async function begin(text: AsyncGenerator<string>, options: CsvOptions): Promise
   }
 }
 
-async function* rowsOf(text: AsyncIterable<string>, layout: CsvLayout, options: CsvOptions): AsyncIterable<CsvRow> {
+async function* rowsOf(text: AsyncIterable<string>, layout: CsvLayout, options: CsvOptions): AsyncIterable<TableRow> {
   const { file } = options;
   const { names, positions, width, delimiter, header } = layout;
   const named = new Set(positions);
   const isStray = (cell: string, position: number): boolean => !named.has(position) && !isBlank(cell);
   const batches = readRecords(text, layout, layout.skipLines + 1, file);
+  const fullWidth = (positions.at(-1) ?? 0) + 1;
+  let acceptsShortRows = options.shortLines;
   for await (const records of tableRows(batches, { ...options, columns: names.length, header })) {
-    for (const { line, cells } of records) {
+    for (const { line, cells, unterminated } of records) {
+      if (cells.length < fullWidth) {
+        // A file that was cut off ends within a row. One that leaves out empty values does so in other rows too.
+        if (unterminated && !acceptsShortRows) {
+          const cause = `The file ends after ${cells.length} of the row's ${fullWidth} values, with no line end. Was it cut short? If it is whole, set "shortLines: true".`;
+          throw invalidData(file, line, cause);
+        }
+        acceptsShortRows = true;
+      }
       if (cells.length > width) {
         const cause = `The row has ${cells.length} values, but there are ${names.length} columns. A value that holds ${JSON.stringify(delimiter)} must be in quotes; if that is not the delimiter, set "delimiter".`;
         throw invalidData(file, line, cause);

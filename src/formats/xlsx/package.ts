@@ -16,16 +16,16 @@ export interface Relationship {
 }
 
 /** For the parts whose content is held in memory. */
-const MOST_PART_BYTES = 256 * 2 ** 20;
+const MAX_PART_BYTES = 256 * 2 ** 20;
 
 const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 const partKey = (name: string): string => name.replaceAll('\\', '/').replace(/^\//, '').toLowerCase();
 
 /** The zip of XML parts that an Office file is. */
-export class Package {
+export class OfficePackage {
   private constructor(private readonly entries: ReadonlyMap<string, FileEntry>) {}
 
-  static async open(bytes: Uint8Array): Promise<Package> {
+  static async open(bytes: Uint8Array): Promise<OfficePackage> {
     // Some programs write an entry's two headers differently, which spreadsheets accept. Its checksum must still hold.
     const zip = new ZipReader(new Uint8ArrayReader(bytes), {
       useWebWorkers: false,
@@ -33,7 +33,7 @@ export class Package {
       strictness: 'tolerant',
     });
     const files = (await zip.getEntries()).filter((entry): entry is FileEntry => !entry.directory);
-    return new Package(new Map(files.map((entry) => [partKey(entry.filename), entry])));
+    return new OfficePackage(new Map(files.map((entry) => [partKey(entry.filename), entry])));
   }
 
   get unpackedBytes(): number {
@@ -61,15 +61,15 @@ export class Package {
   }
 
   async parse(part: string, handler: XmlHandler): Promise<void> {
-    for await (const _ of this.stream(part, handler, MOST_PART_BYTES));
+    for await (const _ of this.stream(part, handler, MAX_PART_BYTES));
   }
 
   /** Yields after each chunk that the handler has been given. */
-  async *stream(part: string, handler: XmlHandler, mostBytes: number): AsyncIterable<void> {
+  async *stream(part: string, handler: XmlHandler, maxBytes: number): AsyncIterable<void> {
     const entry = this.entries.get(partKey(part));
     if (!entry) throw new Error(`its part ${part} is missing`);
-    if (entry.uncompressedSize > mostBytes)
-      throw new Error(`its part ${part} is more than ${mostBytes / 2 ** 20} MB unpacked. Save the sheet as CSV`);
+    if (entry.uncompressedSize > maxBytes)
+      throw new Error(`its part ${part} is more than ${maxBytes / 2 ** 20} MB unpacked. Save the sheet as CSV`);
     const parser = parserFor(part, handler);
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
     const unpacking = entry.getData(writable);

@@ -1,12 +1,12 @@
 // The cells of an .xlsx or .xlsm file (ECMA-376, SpreadsheetML), as a stream. The libraries that do this either hold
 // the whole sheet in memory or do not give a cell's number format, without which a date is only a number.
 
-import type { Package, XmlHandler } from './package.ts';
-import { type NumberFormatter, numberFormatter, type Sheet, type SheetRow, UNCALCULATED } from './workbook.ts';
+import type { OfficePackage, XmlHandler } from './package.ts';
+import { type NumberFormatter, numberFormatter, type SheetRow, UNCALCULATED, type Worksheet } from './workbook.ts';
 
-const MOST_SHEET_BYTES = 4096 * 2 ** 20;
+const MAX_SHEET_BYTES = 4096 * 2 ** 20;
 /** Far more than the 32,767 characters that Excel allows. */
-const MOST_CELL_LENGTH = 2 ** 20;
+const MAX_CELL_LENGTH = 2 ** 20;
 
 /** The formats of dates and times that a workbook gives only by number, in any locale, each as a code of its kind. */
 const BUILT_IN_FORMATS: Readonly<Record<string, readonly number[]>> = {
@@ -35,9 +35,9 @@ interface Cell {
 const isTrue = (flag: string | undefined): boolean => flag === '1' || flag === 'true';
 
 /** The worksheets of the workbook `main`. Charts and macros are not among them. */
-export async function xlsxSheets(zip: Package, main: string, decimalSeparator: string): Promise<Sheet[]> {
+export async function xlsxSheets(zip: OfficePackage, main: string, decimalSeparator: string): Promise<Worksheet[]> {
   const related = await zip.relationships(main);
-  const sheets: Sheet[] = [];
+  const sheets: Worksheet[] = [];
   let [date1904, recalculates] = [false, false];
 
   async function* rowsOf(part: string): AsyncIterable<SheetRow[]> {
@@ -48,7 +48,7 @@ export async function xlsxSheets(zip: Package, main: string, decimalSeparator: s
     const formatters = (await formatCodes(zip, partOf('styles'))).map(formatter);
     const rows: SheetRow[] = [];
     const handler = sheetHandler({ strings, formatters, general: formatter(''), recalculates }, rows);
-    for await (const _ of zip.stream(part, handler, MOST_SHEET_BYTES)) yield rows.splice(0);
+    for await (const _ of zip.stream(part, handler, MAX_SHEET_BYTES)) yield rows.splice(0);
   }
 
   await zip.parse(main, {
@@ -64,7 +64,7 @@ export async function xlsxSheets(zip: Package, main: string, decimalSeparator: s
   return sheets;
 }
 
-/** Gathers the text of `<v>` and `<t>`, which rich text has several of, but not that of a guide to pronunciation. */
+/** Gathers the text of `<v>` and `<t>`, which rich text has several of, but not that of a phonetic guide. */
 class CellText implements XmlHandler {
   private content: string | undefined;
   private inText = false;
@@ -81,7 +81,7 @@ class CellText implements XmlHandler {
   text(text: string): void {
     if (!this.inText) return;
     this.content += text;
-    if (Number(this.content?.length) > MOST_CELL_LENGTH) throw new Error('a cell holds more than a million characters');
+    if (Number(this.content?.length) > MAX_CELL_LENGTH) throw new Error('a cell holds more than a million characters');
   }
 
   close(name: string): void {
@@ -103,7 +103,7 @@ function unescaped(text: string): string {
     .replace(/_x([\da-fA-F]{4})_/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
-async function sharedStrings(zip: Package, part: string | undefined): Promise<string[]> {
+async function sharedStrings(zip: OfficePackage, part: string | undefined): Promise<string[]> {
   const strings: string[] = [];
   const content = new CellText();
   if (part === undefined) return strings;
@@ -116,7 +116,7 @@ async function sharedStrings(zip: Package, part: string | undefined): Promise<st
 }
 
 /** The number format of each style. */
-async function formatCodes(zip: Package, part: string | undefined): Promise<string[]> {
+async function formatCodes(zip: OfficePackage, part: string | undefined): Promise<string[]> {
   const codes = new Map(Object.entries(BUILT_IN_FORMATS).flatMap(([code, ids]) => ids.map((id) => [id, code])));
   const styles: number[] = [];
   let section = '';

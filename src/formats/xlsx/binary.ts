@@ -1,12 +1,12 @@
 import { type CellObject, read, set_cptable, type WorkSheet } from '@e965/xlsx';
 import * as codePages from '@e965/xlsx/dist/cpexcel.full.mjs';
-import { type NumberFormatter, numberFormatter, type Sheet, type SheetRow } from './workbook.ts';
+import { type NumberFormatter, numberFormatter, type SheetRow, type Worksheet } from './workbook.ts';
 
 // Before Excel 97, text was in a code page.
 set_cptable(codePages);
 
 /** The worksheets of an .xls or .xlsb file, which is read whole. */
-export function binarySheets(bytes: Uint8Array, decimalSeparator: string): Sheet[] {
+export function binarySheets(bytes: Uint8Array, decimalSeparator: string): Worksheet[] {
   const book = read(bytes, { dense: true, cellNF: true, cellFormula: false, cellHTML: false });
   const date1904 = book.Workbook?.WBProps?.date1904 ?? false;
   const formatters = new Map<string, NumberFormatter>();
@@ -21,7 +21,7 @@ export function binarySheets(bytes: Uint8Array, decimalSeparator: string): Sheet
     return formatter(value);
   }
 
-  /** The arrays are sparse, and `entries` passes over their holes without a visit to each. */
+  /** The arrays are sparse, and `entries` skips their holes. */
   function* rowsOf(sheet: WorkSheet | undefined): Iterable<SheetRow[]> {
     if (!sheet) throw new Error('the sheet is damaged');
     for (const [index, row] of Object.entries<CellObject[]>(sheet['!data'] ?? [])) {

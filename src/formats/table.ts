@@ -1,0 +1,119 @@
+// The file formats, and how a file's name chooses one.
+import { FaultError } from '#model/fault.ts';
+import type { FormatOptions } from '#model/files.ts';
+import { csv } from './csv/format.ts';
+import { fixed } from './fixed/format.ts';
+import type { FileFormat, FileUse } from './format.ts';
+import { json } from './json/format.ts';
+import { jsonl } from './jsonl/format.ts';
+import { parquet } from './parquet/format.ts';
+import { xlsx } from './xlsx/format.ts';
+
+export const FILE_FORMATS: readonly FileFormat[] = [csv, json, jsonl, parquet, xlsx, fixed];
+
+type Chosen = Pick<FormatOptions, 'format'>;
+
+function byExtension(lists: Readonly<Record<string, string>>): ReadonlyMap<string, string> {
+  return new Map(
+    Object.entries(lists).flatMap(([kind, list]) => list.split(' ').map((extension) => [extension, kind])),
+  );
+}
+
+/** These are a layer around a format, so `format` does not overrule them. */
+const WRAPPERS = byExtension({
+  'an encrypted file': 'pgp gpg asc age enc aes p7m',
+  'a compressed file': 'gz gzip bz2 bzip2 xz lzma zst zstd lz4 lzo br z snappy deflate',
+  'an archive': 'zip zipx 7z rar tar tgz tbz2 txz cab jar',
+});
+
+/** Names that must not be taken for CSV. They are refused unless a format has their extension. */
+const OTHER_FORMATS = byExtension({
+  XML: 'xml xsd xbrl',
+  HTML: 'html htm xhtml mht mhtml',
+  YAML: 'yaml yml',
+  EDI: 'edi x12 edifact',
+  Avro: 'avro',
+  ORC: 'orc',
+  Arrow: 'arrow feather',
+  'an OpenDocument spreadsheet': 'ods ots fods',
+  'a Numbers spreadsheet': 'numbers',
+  'a database file': 'dbf mdb accdb sqlite sqlite3 duckdb',
+  'a statistics data set': 'sas7bdat xpt dta rds',
+  'binary records': 'bson cbor msgpack protobuf',
+  'a document': 'pdf doc docx odt rtf ppt pptx eml',
+  'an image': 'png jpg jpeg gif tif tiff',
+});
+
+/** A timestamp or a marker that is added to a whole name, as in `pay.xml.20270131` and `pay.zip.bak`. */
+const SUFFIXES = /(\.(\d[\d_t-]*|bak|old|done|processed|tmp))+$/;
+
+function extensionOf(path: string): string {
+  return /\.([^./]+)$/.exec(path.trim().toLowerCase().replace(SUFFIXES, ''))?.[1] ?? '';
+}
+
+function formatWith(extension: string): FileFormat | undefined {
+  return FILE_FORMATS.find(
+    (each) => each.extensions.includes(extension) || each.readOnlyExtensions?.includes(extension),
+  );
+}
+
+/** A name that promises no format is CSV: exports come as `.txt`, `.dat` and `.out` too. */
+export function formatOf(path: string, { format }: Chosen = {}): FileFormat {
+  return FILE_FORMATS.find(({ name }) => name === format) ?? formatWith(extensionOf(path)) ?? csv;
+}
+
+/** Why rows cannot be read from a file of this name, or written to it, if they cannot. */
+export function formatRefusal(path: string, { format }: Chosen, use: FileUse): string | undefined {
+  const extension = extensionOf(path);
+  const [wrapper, other, named] = [WRAPPERS.get(extension), OTHER_FORMATS.get(extension), formatWith(extension)];
+  const refusal = `"${path}" is ${wrapper ?? other} by its name, which Stepgate does not ${use} as rows.`;
+  const override = 'If it is plain text in spite of its name, set "format".';
+  // Mainframes also name their ASCII exports so.
+  if (extension === 'asc' && use === 'read') return format ? undefined : `${refusal} ${override}`;
+  if (wrapper) return `${refusal} ${use === 'read' ? 'Unpack or decrypt it first.' : `Remove ".${extension}".`}`;
+  if (format) return undefined;
+  if (!named) return other && `${refusal} Use ${listExtensions(FILE_FORMATS)}. ${override}`;
+  if (use === 'write' && !named.extensions.includes(extension))
+    return `Stepgate writes this format as .${named.extensions[0]}, not as .${extension}. Change the end of "${path}".`;
+  return undefined;
+}
+
+/** The format of a file whose name is known only at run time. */
+export function requireFormat(path: string, chosen: Chosen, use: FileUse): FileFormat {
+  const refusal = formatRefusal(path, chosen, use);
+  if (refusal) throw new FaultError('Input.Invalid', refusal, { path });
+  return formatOf(path, chosen);
+}
+
+/** Why a loop cannot read this format, if it cannot. */
+export function loopRefusal({ name, mappingsOnly }: FileFormat): string | undefined {
+  if (!mappingsOnly?.includes('read')) return undefined;
+  return `Only a mapping reads the format "${name}". Let one write the rows to the Stage as .jsonl, and read that.`;
+}
+
+/** Why a process cannot write rows under this name, if it cannot. It has no key `format`, so the extension must name one. */
+export function processWriteRefusal(path: string): string | undefined {
+  const writable = FILE_FORMATS.filter(({ mappingsOnly }) => !mappingsOnly?.includes('write'));
+  if (writable.some(({ extensions }) => extensions.includes(extensionOf(path)))) return undefined;
+  return `Rows cannot be written to "${path}". End the path in ${listExtensions(writable)}, or give text.`;
+}
+
+export function appendRefusal({ name, appendable }: FileFormat): string | undefined {
+  if (appendable) return undefined;
+  const others = listExtensions(FILE_FORMATS.filter((format) => format.appendable));
+  return `Rows cannot be added to a ${name} file. Write ${others}, or a new file.`;
+}
+
+function listExtensions(formats: readonly FileFormat[]): string {
+  const usual = formats.flatMap(({ extensions }) => extensions.slice(0, 1).map((extension) => `.${extension}`));
+  return `${usual.slice(0, -1).join(', ')} or ${usual.at(-1)}`;
+}
+
+export function hasHeader(format: FileFormat, { header }: Pick<FormatOptions, 'header'>): boolean {
+  return format.header !== undefined && (header ?? format.header);
+}
+
+/** What separates the values of a file that is written, unless `delimiter` is set. */
+export function delimiterOf(path: string): string {
+  return extensionOf(path) === 'tsv' ? '\t' : ',';
+}
