@@ -16,7 +16,7 @@ import type { Functions } from './functions.ts';
 /** One REST API. A few greedy routes lead to the gateway, so it is the same for any number of processes. */
 export class Api extends Construct {
   readonly rest: RestApi;
-  /** What stands before every path, with no final slash. */
+  /** The base URL, with no trailing slash. */
   readonly url: string;
 
   constructor(
@@ -35,7 +35,7 @@ export class Api extends Construct {
       cloudWatchRole: false,
     });
     this.rest.node.tryRemoveChild('Endpoint');
-    // Not from the stage, which waits for the functions that are told this.
+    // Not taken from the stage: the functions need this URL, and the stage depends on them.
     const own = `${this.rest.restApiId}.execute-api.${Stack.of(this).region}.${Aws.URL_SUFFIX}/${stageName}`;
     this.url = `https://${domain?.name ?? own}`;
     if (domain) new Domain(this, this.rest, domain);

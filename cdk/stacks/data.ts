@@ -45,7 +45,7 @@ export class DataStack extends Stack {
       ],
     });
     if (watchesOf(manifest).some(({ connection }) => supports(connection, 'bucket') && !connection.bucket)) {
-      // The construct's own setting would bring a function of the CDK's along.
+      // The construct's own setting would add a custom resource with a Lambda.
       const resource = this.bucket.node.defaultChild as CfnBucket;
       resource.notificationConfiguration = { eventBridgeConfiguration: { eventBridgeEnabled: true } };
     }

@@ -76,8 +76,8 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
         ),
       ),
       // To find the round that made a loop fail.
-      ...own.onRounds(['states:DescribeExecution', 'states:ListMapRuns'], 'execution'),
-      ...own.onRounds(['states:ListExecutions'], 'mapRun'),
+      ...own.onIterations(['states:DescribeExecution', 'states:ListMapRuns'], 'execution'),
+      ...own.onIterations(['states:ListExecutions'], 'mapRun'),
       ...own.onMachines(['states:ListExecutions']),
     ],
     publish: () => allow(['events:PutEvents'], [arn(scope, 'events', `event-bus/${prefix}`)]),

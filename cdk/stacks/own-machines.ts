@@ -13,9 +13,9 @@ const AROUND_NAME = 80;
 const ROOM = { grant: 4000, pattern: 1400 };
 
 /**
- * Tells an environment's machines from others. The prefix does not: `shop-eu-*` also matches the project `shop-eu` in
+ * Distinguishes an environment's machines from others. The prefix does not: `shop-eu-*` also matches the project `shop-eu` in
  * `prod`. Tags do, and keep a role the same size for three processes as for three hundred. Where AWS knows no tags, as
- * for the rounds of a loop and in events, the machines are named.
+ * for the iterations of a loop and in events, the machines are named.
  */
 export class OwnMachines {
   private readonly prefix: string;
@@ -37,7 +37,7 @@ export class OwnMachines {
     return allow(actions, [this.arn(`stateMachine:${this.prefix}-*`)], this.unlessForeign);
   }
 
-  /** An execution has its machine's tags. A round has none, so the pattern takes only what is named after a run. */
+  /** An execution has its machine's tags. An iteration has none, so the pattern takes only what is named after a run. */
   onRuns(actions: string[]): PolicyStatement[] {
     const runId = '?'.repeat(newRunId().length);
     const arns = [runId, `${runId}-onFailure-*`].map((name) => this.arn(`execution:${this.prefix}-*:${name}`));
@@ -45,13 +45,13 @@ export class OwnMachines {
   }
 
   /** Of every Standard machine, since a run in flight may have a loop that its machine has lost. */
-  onRounds(actions: string[], type: 'execution' | 'mapRun'): PolicyStatement[] {
+  onIterations(actions: string[], type: 'execution' | 'mapRun'): PolicyStatement[] {
     const arns = narrowest(this.standard, ROOM.grant).map((name) => this.arn(`${type}:${name}/*`));
     return allow(actions, arns);
   }
 
   /**
-   * Each round is an execution that a machine starts of itself. AWS's manual asks for `machine:*` in one place and for
+   * Each iteration is an execution that a machine starts of itself. AWS's manual asks for `machine:*` in one place and for
    * `machine/label:*` in another, so this takes both. No state of ours can turn it on another machine.
    */
   toRunRounds(): PolicyStatement[] {
@@ -64,7 +64,7 @@ export class OwnMachines {
 
   /**
    * What an event of one of them has. Another environment's machine has a further hyphen after our prefix, so only
-   * ours that have one too need naming. The rest are heard to the last, even while a deploy removes them.
+   * ours that have one too need naming. The rest always match, even while a deploy removes them.
    */
   eventPattern(): { resources: object[]; stateMachineArn: (string | object)[] } {
     const hyphenated = this.standard.filter((name) => name.includes('-', this.prefix.length + 1));
@@ -83,7 +83,7 @@ export class OwnMachines {
   }
 }
 
-/** The names themselves or, if they have no room, their longest beginnings that do, each with a `*`. */
+/** The names themselves or, if they do not fit, their longest prefixes that do, each with a `*`. */
 function narrowest(names: readonly string[], room: number): string[] {
   for (let length = Math.max(0, ...names.map((name) => name.length)); ; length--) {
     const cut = [...new Set(names.map((name) => (name.length > length ? `${name.slice(0, length)}*` : name)))];

@@ -49,7 +49,7 @@ export class Rules extends Construct {
     const { resources, stateMachineArn } = new OwnMachines(this, build).eventPattern();
     const detail = {
       stateMachineArn,
-      // The rounds of a loop, which have a slash there, are no runs and may be a million.
+      // The iterations of a loop, which have a slash there, are no runs and may be a million.
       executionArn: [{ 'anything-but': { wildcard: '*/*' } }],
       $or: [{ status: ['SUCCEEDED', 'FAILED', 'TIMED_OUT', 'ABORTED'] }, { redriveCount: [{ numeric: ['>', 0] }] }],
     };

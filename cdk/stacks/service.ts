@@ -11,7 +11,7 @@ import { Monitoring } from './monitoring.ts';
 import { Rules } from './rules.ts';
 import { Triggers } from './triggers.ts';
 
-/** The functions that bring work in, and that no machine leans on. */
+/** The functions that start runs, and that no machine calls. */
 const ENTRANCES: readonly FunctionKind[] = ['gateway', 'authorizer', 'watch-files'];
 
 /** All of an environment but its data. */

@@ -6,8 +6,8 @@ import { Construct } from 'constructs';
 const SHARDS = 8;
 
 /**
- * Nested stacks for what a project has hundreds of. A name alone says which stack it is in, so no other name's coming
- * or going moves it. Being nested, they are deployed and rolled back as one, and a stack that empties is removed.
+ * Nested stacks for what a project has hundreds of. A name alone says which stack it is in, so adding or removing other names
+ * never moves it. Being nested, they are deployed and rolled back as one, and a stack that empties is removed.
  */
 export class Shards extends Construct {
   private readonly stacks = new Map<number, NestedStack>();

@@ -27,14 +27,14 @@ export function inBatches(values: readonly string[]): string[][] {
   );
 }
 
-/** The most folders or secrets that one grant names. With that many of each kind, a role is as large as IAM lets it be. */
-const MOST_NAMED = 80;
+/** The maximum number of folders or secrets that one grant names. With that many of each kind, a role is as large as IAM lets it be. */
+const MAX_NAMED = 80;
 
 /** The patterns themselves or, if they are too many, the deepest folders that hold them all. */
 export function withinLimit(patterns: readonly string[]): string[] {
   const paths = patterns.map((pattern) => pattern.split('/'));
   for (let depth = Math.max(1, ...paths.map(({ length }) => length)); ; depth--) {
     const cut = new Set(paths.map((path) => (path.length > depth ? [...path.slice(0, depth), '*'] : path).join('/')));
-    if (cut.size <= MOST_NAMED || depth === 1) return [...cut];
+    if (cut.size <= MAX_NAMED || depth === 1) return [...cut];
   }
 }

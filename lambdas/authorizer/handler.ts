@@ -8,8 +8,8 @@ type AuthorizerEvent = GatewayEvent & { readonly methodArn: string };
 
 /**
  * A REST API renames a Lambda's `WWW-Authenticate`, so a browser would never ask for a login. This turns away exactly
- * the requests that the gateway would answer with 401, and API Gateway then sends that header itself. All else goes on
- * to the gateway, which checks again and words its own refusals. Its results must not be cached.
+ * the requests that the gateway would answer with 401, and API Gateway then sends that header itself. All else continues
+ * to the gateway, which checks again and formats its own errors. Its results must not be cached.
  */
 export function createHandler(
   platform: AdmissionPlatform,

@@ -7,7 +7,7 @@ import type { Platform } from '#platform/platform.ts';
 import { readRun } from '#runs/record.ts';
 import { processOf, type Run } from '#runs/run.ts';
 import { borrowsLogin } from './cors.ts';
-import { type Caller, createLogin, isAllowed } from './login.ts';
+import { type AuthenticatedCaller, createLogin, isAllowed } from './login.ts';
 import type { Request } from './request.ts';
 import { HttpError, refusal } from './response.ts';
 import { createRouter, NOTHING_HERE, type ProcessAction } from './router.ts';
@@ -29,26 +29,26 @@ export interface MessageCall {
   readonly user: string | null;
 }
 
-/** What a caller has asked for, and may have. */
-export type Call = ProcessCall | MessageCall | { readonly kind: 'status'; readonly run: Run };
+/** A request that has passed authentication and authorization. */
+export type AdmittedCall = ProcessCall | MessageCall | { readonly kind: 'status'; readonly run: Run };
 
 const OPERATORS = 'operators';
 
 /** The one place that decides who may do what. It goes by the request alone, and trusts no authorizer. */
-export function createAdmission(platform: AdmissionPlatform): (request: Request) => Promise<Call> {
+export function createAdmission(platform: AdmissionPlatform): (request: Request) => Promise<AdmittedCall> {
   const { manifest, table } = platform;
   const route = createRouter(manifest);
   const login = createLogin(platform);
 
-  async function identify(request: Request): Promise<Caller> {
+  async function identify(request: Request): Promise<AuthenticatedCaller> {
     const caller = await login(request.header('authorization'));
     if (!caller) throw new HttpError(401, UNAUTHORIZED, { 'WWW-Authenticate': challenge(manifest) });
     if (!borrowsLogin(request, manifest.environment.cors)) return caller;
     throw refusal(403, "Another site's page may not use this browser's login. List its origin under `cors`.");
   }
 
-  function check(caller: Caller, access: Access, deed: string): void {
-    if (!isAllowed(caller, access)) throw refusal(403, `The user ${caller.user} may not ${deed}.`);
+  function check(caller: AuthenticatedCaller, access: Access, action: string): void {
+    if (!isAllowed(caller, access)) throw refusal(403, `The user ${caller.user} may not ${action}.`);
   }
 
   return async (request) => {

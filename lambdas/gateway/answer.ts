@@ -2,8 +2,8 @@ import { processUrls } from '#model/urls.ts';
 import { postMessage } from '#runs/messages.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
 import { Sealer, sealGiven } from '#runs/sealing.ts';
-import type { Call } from './admission.ts';
-import { callProcess } from './call.ts';
+import type { AdmittedCall } from './admission.ts';
+import { startAndAnswer } from './call.ts';
 import { faultForCaller } from './errors.ts';
 import { readInput } from './input.ts';
 import { openApi } from './openapi.ts';
@@ -12,14 +12,14 @@ import type { Request } from './request.ts';
 import { json, type Response, respond } from './response.ts';
 
 /** Does what an admitted call asks. XML is loaded by the first call that needs it. */
-export async function answer(platform: RunPlatform, request: Request, call: Call): Promise<Response> {
+export async function answer(platform: RunPlatform, request: Request, call: AdmittedCall): Promise<Response> {
   const { manifest } = platform;
   switch (call.kind) {
     case 'rest':
-      return callProcess(platform, request, call, restProtocol(request, call.parameters));
+      return startAndAnswer(platform, request, call, restProtocol(request, call.parameters));
     case 'soap': {
       const { soapProtocol } = await import('./soap/protocol.ts');
-      return callProcess(platform, request, call, soapProtocol(request, manifest));
+      return startAndAnswer(platform, request, call, soapProtocol(request, manifest));
     }
     case 'swagger':
       return json(200, openApi(manifest, [call.process], request.baseUrl));

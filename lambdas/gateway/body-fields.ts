@@ -4,24 +4,24 @@ import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { HttpShape } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import { parseJson } from '#model/parse-json.ts';
-import { type Body, decodeText } from './body.ts';
+import { decodeText, type RequestBody } from './body.ts';
 import { refusal } from './response.ts';
 
 const FORM = 'application/x-www-form-urlencoded';
 
 /** A name of a query or a form, which may come again, and its values. */
-export type Pair = readonly [name: string, values: readonly string[]];
+export type FormPair = readonly [name: string, values: readonly string[]];
 
 /** The members of a JSON body or the pairs of a form; or the whole body, where one field is to take that. */
-export async function readFields(
-  body: Body,
+export async function readBodyFields(
+  body: RequestBody,
   fields: Fields,
   { request }: HttpShape = {},
-): Promise<JsonObject | Pair[]> {
+): Promise<JsonObject | FormPair[]> {
   return request === undefined ? readBody(body) : { [request]: await readWhole(body, own(fields, request)) };
 }
 
-async function readBody(body: Body): Promise<JsonObject | Pair[]> {
+async function readBody(body: RequestBody): Promise<JsonObject | FormPair[]> {
   const { type, bytes, charset } = body;
   if (/[/+]json$/.test(type)) return readJson(decodeText(bytes, charset));
   if (type === 'multipart/form-data') return readMultipart(body);
@@ -36,7 +36,7 @@ async function readBody(body: Body): Promise<JsonObject | Pair[]> {
 }
 
 /** A text field takes the body as it came. Any other takes JSON, or the content of XML's root element. */
-async function readWhole({ type, bytes, charset }: Body, field: Field | undefined): Promise<Json> {
+async function readWhole({ type, bytes, charset }: RequestBody, field: Field | undefined): Promise<Json> {
   const text = decodeText(bytes, charset);
   if (field?.type === 'text') return text;
   if (!type.endsWith('xml')) return parseBody(text);
@@ -66,7 +66,7 @@ function readJson(text: string): JsonObject {
 }
 
 /** Not URLSearchParams, which knows only UTF-8 and replaces what it cannot read. */
-function readForm({ bytes, charset }: Body): Pair[] {
+function readForm({ bytes, charset }: RequestBody): FormPair[] {
   const toByte = (_escape: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
   const decode = (escaped: string): string =>
     decodeText(Buffer.from(escaped.replaceAll('+', ' ').replace(/%([\da-f]{2})/gi, toByte), 'latin1'), charset);
@@ -79,12 +79,14 @@ function readForm({ bytes, charset }: Body): Pair[] {
 }
 
 /** An uploaded file gives its text. */
-async function readMultipart({ bytes, declared }: Body): Promise<Pair[]> {
+async function readMultipart({ bytes, declared }: RequestBody): Promise<FormPair[]> {
   const text = decodeText(bytes);
   const form = await new Response(text, { headers: { 'content-type': declared } }).formData().catch(() => {
     throw refusal(400, 'The body is not a multipart form with the boundary that its Content-Type names.');
   });
   return Promise.all(
-    [...form].map(async ([name, part]): Promise<Pair> => [name, [typeof part === 'string' ? part : await part.text()]]),
+    [...form].map(
+      async ([name, part]): Promise<FormPair> => [name, [typeof part === 'string' ? part : await part.text()]],
+    ),
   );
 }

@@ -2,9 +2,9 @@ import { MIMEType } from 'node:util';
 import { INPUT_BYTES } from '#model/limits.ts';
 import { strictText } from '#model/text.ts';
 import type { Request } from './request.ts';
-import { refusal, tooLarge } from './response.ts';
+import { inputTooLarge, refusal } from './response.ts';
 
-export interface Body {
+export interface RequestBody {
   readonly bytes: Buffer;
   /** The whole Content-Type; empty if the caller did not say. */
   readonly declared: string;
@@ -13,8 +13,8 @@ export interface Body {
   readonly charset: string | undefined;
 }
 
-export function bodyOf(request: Request): Body {
-  if (request.body.length > INPUT_BYTES) throw tooLarge();
+export function requestBodyOf(request: Request): RequestBody {
+  if (request.body.length > INPUT_BYTES) throw inputTooLarge();
   const encoding = request.header('content-encoding') ?? 'identity';
   if (encoding !== 'identity') throw refusal(415, `The body is compressed (${encoding}). Send it as it is.`);
   const declared = request.header('content-type') ?? '';

@@ -14,8 +14,8 @@ import { HttpError, type Response, refusal } from './response.ts';
 
 const MAX_KEY_LENGTH = 255;
 
-/** Starts a run, and answers with whatever has become of it in the time that a caller waits. */
-export async function callProcess(
+/** Starts a run, and answers with its result, or with 202 if it is still running after the time that a caller waits. */
+export async function startAndAnswer(
   platform: RunPlatform,
   request: Request,
   { process, user }: ProcessCall,
@@ -40,9 +40,9 @@ export async function callProcess(
     const located = { Location: `${url}${PATHS.status}/${runId}`, ...headers };
     if (process.kind === 'taskflow') return protocol.output(process, 200, { RunId: runId }, located);
 
-    const patience = Math.max(receivedAt + ANSWER_SECONDS * 1000 - Date.now(), 0);
-    // The run has begun. Told of an error, its caller would start another.
-    const { run, reply } = await awaitAnswer(platform.table, started, patience).catch((error: Error) => {
+    const waitMs = Math.max(receivedAt + ANSWER_SECONDS * 1000 - Date.now(), 0);
+    // The run has begun. If its caller got an error, it would start another.
+    const { run, reply } = await awaitAnswer(platform.table, started, waitMs).catch((error: Error) => {
       platform.log.error(`The run's answer could not be read. ${error.message}`, { runId });
       return { run: { ...started, status: 'RUNNING' } as const, reply: undefined };
     });

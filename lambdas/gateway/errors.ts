@@ -1,17 +1,17 @@
 import { FaultError } from '#model/fault.ts';
 import type { Log } from '#platform/log.ts';
 import { type Run, RunRefusal } from '#runs/run.ts';
-import { HttpError, refusal, tooLarge } from './response.ts';
+import { HttpError, inputTooLarge, refusal } from './response.ts';
 
-/** AWS's names for "not now", once the SDK has given up repeating the call. */
+/** AWS's throttling errors, which remain after the SDK's retries. */
 const BUSY = /Throttl|LimitExceeded|ThroughputExceeded|ServiceUnavailable/;
 
-/** What the caller is told of whatever was thrown. */
+/** Converts any error to a response that is safe to show. */
 export function toHttpError(error: unknown, log: Log): HttpError {
   if (error instanceof HttpError) return error;
-  if (error instanceof RunRefusal && error.code === 'NoRoom') return refusal(503, error.message);
+  if (error instanceof RunRefusal && error.code === 'DiskFull') return refusal(503, error.message);
   if (error instanceof RunRefusal) return refusal(error.code === 'KeyReused' ? 422 : 409, error.message);
-  if (error instanceof FaultError && error.fault.code === 'Data.TooLarge') return tooLarge();
+  if (error instanceof FaultError && error.fault.code === 'Data.TooLarge') return inputTooLarge();
   if (error instanceof FaultError && error.fault.code === 'Platform.Busy') {
     return refusal(503, error.fault.reason, { 'Retry-After': '1' });
   }

@@ -5,11 +5,11 @@ import { INPUT_BYTES } from '#model/limits.ts';
 import type { HttpShape } from '#model/manifest.ts';
 import { matchName } from '#model/names.ts';
 import { nestsTooDeep } from '#model/nesting.ts';
-import { bodyOf } from './body.ts';
-import { type Pair, readFields } from './body-fields.ts';
+import { requestBodyOf } from './body.ts';
+import { type FormPair, readBodyFields } from './body-fields.ts';
 import { ownName } from './http-shape.ts';
 import type { Request } from './request.ts';
-import { badInput, refusal, tooLarge } from './response.ts';
+import { badInput, inputTooLarge, refusal } from './response.ts';
 
 const MAX_DEPTH = 100;
 
@@ -27,7 +27,7 @@ export async function readInput(
     const field = values.some((value) => value.includes('\uFFFD')) && ownName(name, names, shape);
     if (field && matchName(field, names)) throw badInput([{ field, message: 'is not escaped as UTF-8' }]);
   }
-  const body = request.body.length > 0 ? await readFields(bodyOf(request), fields, shape) : undefined;
+  const body = request.body.length > 0 ? await readBodyFields(requestBodyOf(request), fields, shape) : undefined;
   const fromBody = Array.isArray(body) ? gather(body, names, shape) : body && renamed(body, names, shape);
   const given = overlay(overlay(gather(query, names, shape), fromBody, names), parameters, names);
   return acceptInput(fields, given, query.length > 0 || !isObject(body));
@@ -49,12 +49,12 @@ export function acceptInput(fields: Fields, given: JsonObject, typed = false): J
   const { value, misfits } = fitInput(fields, given, { typed });
   if (misfits.length > 0) throw badInput(misfits);
   if (nestsTooDeep(value, MAX_DEPTH)) throw refusal(400, `The input nests deeper than ${MAX_DEPTH} levels.`);
-  if (!fitsIn(value, INPUT_BYTES)) throw tooLarge();
+  if (!fitsIn(value, INPUT_BYTES)) throw inputTooLarge();
   return value;
 }
 
 /** The declared fields among the pairs. One that is repeated, as `a=1&a=2` or `a[]=1&a[]=2`, is a list. */
-function gather(pairs: readonly Pair[], names: readonly string[], shape: HttpShape | undefined): JsonObject {
+function gather(pairs: readonly FormPair[], names: readonly string[], shape: HttpShape | undefined): JsonObject {
   const found = new Map<string, string[]>();
   for (const [called, values] of pairs) {
     const written = ownName(called, names, shape);

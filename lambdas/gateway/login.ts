@@ -5,15 +5,15 @@ import { own } from '#model/names.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { TokenReader } from './oidc.ts';
 
-export interface Caller {
+export interface AuthenticatedCaller {
   readonly user: string;
   readonly groups: readonly string[];
 }
 
 /** Who an `Authorization` header proves the caller to be, if anyone. */
-export type Login = (authorization: string | undefined) => Promise<Caller | undefined>;
+export type Authenticate = (authorization: string | undefined) => Promise<AuthenticatedCaller | undefined>;
 
-export function createLogin({ manifest, secrets, log }: Pick<Platform, 'manifest' | 'secrets' | 'log'>): Login {
+export function createLogin({ manifest, secrets, log }: Pick<Platform, 'manifest' | 'secrets' | 'log'>): Authenticate {
   const { users, oidc } = manifest;
   const reported = new Set<string>();
   let tokenReader: Promise<TokenReader> | undefined;
@@ -30,14 +30,14 @@ export function createLogin({ manifest, secrets, log }: Pick<Platform, 'manifest
     }
   }
 
-  async function byPassword(encoded: string): Promise<Caller | undefined> {
+  async function byPassword(encoded: string): Promise<AuthenticatedCaller | undefined> {
     const [user = '', ...rest] = Buffer.from(encoded, 'base64').toString().split(':');
     const known = own(users, user);
     const isRight = isSecret(rest.join(':'), known?.password ? await read(known.password) : '');
     return known && isRight ? { user, groups: known.groups } : undefined;
   }
 
-  async function byApiKey(token: string): Promise<Caller | undefined> {
+  async function byApiKey(token: string): Promise<AuthenticatedCaller | undefined> {
     const tried = await Promise.all(
       Object.entries(users).map(async ([user, { apiKey, groups }]) =>
         apiKey && isSecret(token, await read(apiKey)) ? [{ user, groups }] : [],
@@ -49,7 +49,7 @@ export function createLogin({ manifest, secrets, log }: Pick<Platform, 'manifest
     return undefined;
   }
 
-  async function byJwt(token: string): Promise<Caller | undefined> {
+  async function byJwt(token: string): Promise<AuthenticatedCaller | undefined> {
     if (!oidc || token.split('.').length !== 3) return undefined;
     tokenReader ??= import('./oidc.ts').then(({ createTokenReader }) => createTokenReader(oidc, log));
     const caller = await (await tokenReader)(token);
@@ -70,6 +70,6 @@ function isSecret(given: string, secret: string): boolean {
   return timingSafeEqual(digest(given), digest(secret)) && secret.trim() !== '';
 }
 
-export function isAllowed({ user, groups }: Caller, access: Access): boolean {
+export function isAllowed({ user, groups }: AuthenticatedCaller, access: Access): boolean {
   return access === 'anonymous' || access.users.includes(user) || access.groups.some((each) => groups.includes(each));
 }

@@ -3,10 +3,10 @@ import * as z from 'zod/mini';
 import { messageOf } from '#model/fault.ts';
 import type { Oidc } from '#model/manifest.ts';
 import type { Log } from '#platform/log.ts';
-import type { Caller } from './login.ts';
+import type { AuthenticatedCaller } from './login.ts';
 import { refusal } from './response.ts';
 
-export type TokenReader = (token: string) => Promise<Caller | undefined>;
+export type TokenReader = (token: string) => Promise<AuthenticatedCaller | undefined>;
 
 /** Only signatures by a private key: with a shared one, whoever can verify a token can make one. */
 const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'];

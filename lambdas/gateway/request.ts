@@ -25,7 +25,7 @@ export interface Request {
   readonly baseUrl: string;
   /** When API Gateway got it, which on a cold start is well before the handler does. */
   readonly receivedAt: number;
-  /** By its name in small letters. */
+  /** By its lower-case name. */
   header(name: string): string | undefined;
 }
 

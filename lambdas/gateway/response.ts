@@ -9,19 +9,19 @@ export interface Response {
   readonly body: string;
 }
 
-/** What a caller is told of an error. */
-export type Told = {
+/** The body of an error response. */
+export type ErrorBody = {
   readonly code: string;
   readonly message: string;
   readonly fields?: Misfit[];
   readonly runId?: string;
 };
 
-/** Ends a request with an answer that is safe to show. Any other error is logged, and told as a bare 500. */
+/** Ends a request with an answer that is safe to show. Any other error is logged, and answered with a bare 500. */
 export class HttpError extends Error {
   constructor(
     readonly status: number,
-    readonly told: Told,
+    readonly told: ErrorBody,
     readonly headers: Headers = {},
   ) {
     super(told.message);
@@ -50,7 +50,7 @@ export function badInput(misfits: readonly Misfit[]): HttpError {
   return new HttpError(400, { code: 'Input.Invalid', message: describeMisfits(misfits), fields: [...misfits] });
 }
 
-export function tooLarge(): HttpError {
+export function inputTooLarge(): HttpError {
   return refusal(413, `The input is larger than ${INPUT_BYTES / 1024} KB. Send large data as a file.`);
 }
 

@@ -7,8 +7,8 @@ import { refusal } from './response.ts';
 
 export type ProcessAction = 'rest' | 'soap' | 'swagger' | 'wsdl';
 
-/** What a URL asks for. A `process` that is absent is told only after the login, so that names cannot be probed. */
-export type Target =
+/** What a URL asks for. A `process` that is absent is reported only after the login, so that names cannot be probed. */
+export type RouteTarget =
   | {
       readonly kind: ProcessAction;
       readonly process: Process | undefined;
@@ -19,7 +19,7 @@ export type Target =
   | { readonly kind: 'status'; readonly runId: string }
   | { readonly kind: 'message'; readonly runId: string; readonly message: string };
 
-export type Router = (request: Request) => Target;
+export type Router = (request: Request) => RouteTarget;
 
 export const NOTHING_HERE = 'Nothing is published at this URL.';
 
@@ -29,7 +29,7 @@ export function createRouter({ processes, org }: Pick<Manifest, 'processes' | 'o
     .map((route) => ({ ...route, segments: route.path.split('/').filter(Boolean) }))
     .sort((a, b) => specificity(a.segments).localeCompare(specificity(b.segments)));
 
-  function named(request: Request, protocol: 'rest' | 'soap', name: string, needsLogin: boolean): Target {
+  function named(request: Request, protocol: 'rest' | 'soap', name: string, needsLogin: boolean): RouteTarget {
     const found = own(processes, name) ?? own(processes, matchName(name, Object.keys(processes)) ?? '');
     const isPublished = needsLogin ? found?.access !== undefined : found?.access === 'anonymous';
     const description = wantedDescription(request);
@@ -37,7 +37,7 @@ export function createRouter({ processes, org }: Pick<Manifest, 'processes' | 'o
     return { kind: description ?? protocol, process: isPublished ? found : undefined, needsLogin };
   }
 
-  function routed(request: Request, segments: readonly string[]): Target | undefined {
+  function routed(request: Request, segments: readonly string[]): RouteTarget | undefined {
     const matches = routes.flatMap((route) => {
       const parameters = match(route.segments, segments);
       return parameters ? [{ ...route, parameters }] : [];
@@ -51,7 +51,7 @@ export function createRouter({ processes, org }: Pick<Manifest, 'processes' | 'o
   }
 
   /** Each with the number of segments that follow its beginning. */
-  const kinds: [string, number | undefined, (request: Request, rest: string[]) => Target | undefined][] = [
+  const kinds: [string, number | undefined, (request: Request, rest: string[]) => RouteTarget | undefined][] = [
     [`${PATHS.publicRest}/${org}`, 1, (request, [name = '']) => named(request, 'rest', name, false)],
     [`${PATHS.publicSoap}/${org}`, 1, (request, [name = '']) => named(request, 'soap', name, false)],
     [PATHS.rest, 1, (request, [name = '']) => named(request, 'rest', name, true)],
@@ -72,12 +72,12 @@ export function createRouter({ processes, org }: Pick<Manifest, 'processes' | 'o
   };
 }
 
-function status(request: Request, [runId = '']: readonly string[]): Target {
+function status(request: Request, [runId = '']: readonly string[]): RouteTarget {
   allow(request, ['GET']);
   return { kind: 'status', runId };
 }
 
-function message(request: Request, [runId = '', name = '']: readonly string[]): Target {
+function message(request: Request, [runId = '', name = '']: readonly string[]): RouteTarget {
   allow(request, ['POST']);
   return { kind: 'message', runId, message: name };
 }

@@ -3,23 +3,23 @@ import { type Execution, type ExecutionId, executionId, type Machines, type Stat
 import { advanceQueue, queuesOf, type SWEEP, sweepQueue } from '#runs/advance.ts';
 import { queueOf } from '#runs/concurrency.ts';
 import { followExecution, releaseStage } from '#runs/end.ts';
-import { attemptBehind } from '#runs/on-failure.ts';
+import { attemptOfOnFailure } from '#runs/on-failure.ts';
 import { enqueue } from '#runs/queue.ts';
 import { changeRun, readRun } from '#runs/record.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
 import { faultOfExecution } from '#runs/run-fault.ts';
 import type { Handler } from '#runs/step-handler.ts';
 
-/** Follows Step Functions' status events. Those of a loop's rounds, and of executions started by hand, are no run's. */
+/** Follows Step Functions' status events. Those of a loop's iterations, and of executions started by hand, are no run's. */
 export function createHandler(platform: RunPlatform): Handler<{ readonly detail: StatusChange } | typeof SWEEP, void> {
   return async (event) => {
     if (!('detail' in event)) return sweep(platform);
     const { detail } = event;
     if (detail.status === 'RUNNING' && !detail.redriveCount) return;
     const id = executionId(detail.executionArn);
-    const attempt = attemptBehind(id);
+    const attempt = attemptOfOnFailure(id);
     if (!attempt && !isRunId(id.name)) return;
-    // Another environment's run may be heard of, and its execution is not ours to ask about.
+    // The rule may match another environment's run, whose execution this function may not describe.
     if (!isWhole(detail) && !(await readRun(platform.table, attempt?.runId ?? id.name))) return;
     const execution = await executionIn(platform.machines, id, detail);
     if (attempt) return followOnFailure(platform, attempt, execution);
@@ -32,7 +32,7 @@ export function createHandler(platform: RunPlatform): Handler<{ readonly detail:
   };
 }
 
-/** One queue's trouble does not hold up the others. */
+/** An error in one queue does not block the others. */
 async function sweep(platform: RunPlatform): Promise<void> {
   for (const queue of queuesOf(platform.manifest)) {
     await sweepQueue(platform, queue).catch((error: Error) =>

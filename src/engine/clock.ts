@@ -3,8 +3,8 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 /** Times are milliseconds since 1970. */
 export interface Clock {
   now(): number;
-  /** Calls `ring` at `time`, unless the function that it returns is called first. */
-  alarm(time: number, ring: () => void): () => void;
+  /** Calls `callback` at `time`, unless the function that it returns is called first. */
+  alarm(time: number, callback: () => void): () => void;
   /** Marks real work, during which virtual time stands still. */
   hold<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Marks a wait inside such work for something that needs time to pass, such as another execution. */
@@ -12,14 +12,14 @@ export interface Clock {
 }
 
 /** A timer cannot be longer than 24 days, and does not count the time that a laptop sleeps. */
-const LONGEST_TIMER_MS = 60_000;
+const MAX_TIMER_MS = 60_000;
 
 export const realClock: Clock = {
   now: () => Date.now(),
-  alarm(time, ring) {
-    const set = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(time - Date.now(), LONGEST_TIMER_MS)));
+  alarm(time, callback) {
+    const set = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(time - Date.now(), MAX_TIMER_MS)));
     const check = (): void => {
-      if (Date.now() >= time) ring();
+      if (Date.now() >= time) callback();
       else timer = set();
     };
     let timer = set();
@@ -36,7 +36,7 @@ interface Hold {
 /** Jumps to the next alarm whenever no real work is going on, so that a week's wait takes no time. */
 export class VirtualClock implements Clock {
   #now: number;
-  readonly #alarms = new Set<{ readonly time: number; readonly ring: () => void }>();
+  readonly #alarms = new Set<{ readonly time: number; readonly callback: () => void }>();
   readonly #holds = new Set<Hold>();
   readonly #current = new AsyncLocalStorage<Hold>();
   #due = false;
@@ -49,8 +49,8 @@ export class VirtualClock implements Clock {
     return this.#now;
   }
 
-  alarm(time: number, ring: () => void): () => void {
-    const alarm = { time, ring };
+  alarm(time: number, callback: () => void): () => void {
+    const alarm = { time, callback };
     this.#alarms.add(alarm);
     this.#advanceSoon();
     return () => this.#alarms.delete(alarm);
@@ -92,7 +92,7 @@ export class VirtualClock implements Clock {
       const next = [...this.#alarms].reduce((first, alarm) => (alarm.time < first.time ? alarm : first));
       this.#alarms.delete(next);
       this.#now = Math.max(this.#now, next.time);
-      next.ring();
+      next.callback();
       this.#advanceSoon();
     });
   }

@@ -106,7 +106,7 @@ async function live(file, now, moment) {
   return { execution, made, events };
 }
 
-/** Gives the crashes at the chosen turns of one life. */
+/** Returns the crashes at the chosen turns of one life. */
 async function crashes(file, now, chosen) {
   const found = [];
   let turn = 0;

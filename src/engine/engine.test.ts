@@ -64,7 +64,7 @@ test('a status event leaves out input that would make it too large', async () =>
 });
 
 describe('a redrive', () => {
-  test('keeps finished branches, iterations and variables, and has its retries anew', async () => {
+  test('keeps finished branches, iterations and variables, and has its retries again', async () => {
     const functions = { item: (n) => (n === 2 ? broken() : n) };
     const Item = call('item', undefined, { Retry: [{ ErrorEquals: ['X'], MaxAttempts: 1 }] });
     const M = map({ Before: call('before'), Item }, { Items: [1, 2, 3], MaxConcurrency: 1 });

@@ -20,16 +20,16 @@ import { Pacer } from './pacer.ts';
 import { Pending } from './pending.ts';
 import { EngineRefusal } from './refusal.ts';
 import { StandardExecutions } from './standard.ts';
-import { readRoundFailure, readVisits, toExecution } from './store/executions.ts';
+import { readIterationFailure, readVisits, toExecution } from './store/executions.ts';
 import { ExpressLog } from './store/express-log.ts';
 import { Sql } from './store/sql.ts';
 
 const EXECUTION_NAME = /^[^\s\p{Cc}?*<>{}[\]"#%\\^|~`$&,;:/]{1,80}$/u;
-/** How often the file is looked at for what other processes have done. */
+/** How often the file is polled for changes by other processes. */
 const POLL_MS = 50;
 const ORPHANS_MS = 1000;
 const PRUNE_MS = 60 * 60 * 1000;
-/** How long a closing engine waits for the calls that are under way, since those that it leaves are made again. */
+/** How long a closing engine waits for the calls that are in progress, since those that it leaves are made again. */
 const GRACE_MS = 2000;
 
 /** Step Functions on this machine. The methods that `Machines` has too mean what they mean there. */
@@ -73,7 +73,7 @@ export class Engine {
     this.#repeat(POLL_MS, () => this.#standard.poll());
   }
 
-  /** This process, as others that share the file can ask about it. */
+  /** Lets processes that share the file check whether each other is alive. */
   get workers(): NonNullable<Platform['workers']> {
     const { owner } = this.#standard;
     return { own: () => owner.claim(), lives: (id) => owner.lives(id) };
@@ -123,7 +123,7 @@ export class Engine {
   }
 
   roundFailure(id: ExecutionId): Failure | undefined {
-    return readRoundFailure(this.#sql, id);
+    return readIterationFailure(this.#sql, id);
   }
 
   /** Resolves when nothing that this engine owns is running or undelivered. */
@@ -131,12 +131,12 @@ export class Engine {
     return this.#runtime.clock.release(() => this.#running.settled());
   }
 
-  /** Goes on with one execution, if the process that ran it has ended. */
+  /** Takes over one execution, if the process that ran it has ended. */
   takeOver(id: ExecutionId): Promise<void> {
     return this.#standard.takeOver(id);
   }
 
-  /** From now on, goes on with what processes that have ended left unfinished, and forgets what is past keeping. */
+  /** Starts taking over the executions of processes that have ended, and deleting expired ones. */
   takeOverOrphans(): void {
     this.#repeat(ORPHANS_MS, () => this.#running.track(this.#standard.takeOverOrphans()))();
     this.#repeat(PRUNE_MS, () => this.#running.track(this.#standard.prune()))();
@@ -178,7 +178,7 @@ export class Engine {
     return execution;
   }
 
-  /** Gives the function that it repeats. */
+  /** Returns the function that it repeats. */
   #repeat(ms: number, chore: () => Promise<void>): () => void {
     const run = (): void => void chore().catch((error) => this.#closed ?? this.#onError(error));
     this.#timers.push(setInterval(run, ms).unref());

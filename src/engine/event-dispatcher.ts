@@ -2,11 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { EngineOptions, StatusEvent } from './options.ts';
 
 const FIRST_PAUSE_MS = 50;
-const LONGEST_PAUSE_MS = 60_000;
+const MAX_PAUSE_MS = 60_000;
 
 type Host = Pick<EngineOptions, 'onStatusChange' | 'onError'>;
 
-/** Delivers status events to the host until it takes them. What is undelivered at the close stays in the outbox. */
+/** Delivers status events to the host, with retries. Events still undelivered at closing stay in the outbox. */
 export class EventDispatcher {
   readonly #host: Host;
   readonly #acknowledge: (event: StatusEvent) => void;
@@ -19,7 +19,7 @@ export class EventDispatcher {
 
   async deliver(event: StatusEvent): Promise<void> {
     const { signal } = this.#closed;
-    for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
       try {
         await this.#host.onStatusChange(event);
         return this.#acknowledge(event);

@@ -16,7 +16,7 @@ export type StatusEvent = EventBridgeEvent<'Step Functions Execution Status Chan
 export interface StoredCall {
   /** Names the visit to the Task, over crashes, retries and redrives. */
   readonly visit: string;
-  /** Present if the call was under way when 0.2.0 ended: what its function had noted. */
+  /** Present if the call was in progress when 0.2.0 ended: what its function had noted. */
   readonly earlierNotes?: JsonObject | undefined;
 }
 
@@ -43,13 +43,13 @@ export interface EngineOptions extends EngineServices {
   /** Asked at every start. A definition is checked and parsed once for each object, so give the same object again. */
   machine(name: string): MachineSource | undefined;
   /**
-   * Told when a Standard execution has ended. It is told again, here or in the process that takes over, until a call
-   * resolves. The rounds of a Distributed Map tell nothing.
+   * Called when a Standard execution has ended. It is called again, here or in the process that takes over, until a call
+   * resolves. The iterations of a Distributed Map have no events.
    */
   onStatusChange(event: StatusEvent): Promise<void>;
-  /** Told of trouble that has no caller to be thrown at, such as a full disk. The engine keeps trying. */
+  /** Called for background errors, such as a full disk. The engine keeps trying. */
   onError(error: unknown): void;
-  /** Told of each visit to a state when it ends, in rounds too. `exit` is absent if the state was not left. */
+  /** Called when a visit to a state ends, in iterations too. `exit` is absent if the state was not left. */
   readonly onVisit?: ((machine: string, state: string, exit: HistoryStep['exit']) => void) | undefined;
   /** Default: the real one. */
   readonly clock?: Clock;

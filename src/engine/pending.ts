@@ -1,4 +1,4 @@
-/** Counts work that is under way, so that it can be waited for. */
+/** Counts work that is in progress, so that it can be waited for. */
 export class Pending {
   #count = 0;
   #waiting: (() => void)[] = [];

@@ -4,7 +4,7 @@ import { HISTORY_EVENTS, RESUME_DAYS } from '#model/limits.ts';
 import { DAY_MS } from '#model/time.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import { EventDispatcher } from './event-dispatcher.ts';
-import { interpret, LONGEST_SECONDS } from './interpreter/flow.ts';
+import { interpret, MAX_EXECUTION_SECONDS } from './interpreter/flow.ts';
 import { History } from './interpreter/history.ts';
 import type { TokenAnswer } from './interpreter/storage.ts';
 import type { EngineRuntime } from './interpreter/thread.ts';
@@ -53,7 +53,9 @@ export class StandardExecutions {
     this.owner = new EngineLock(host.file);
     this.#outbox = new Outbox(sql);
     this.#committer = new Committer(sql, runtime.clock, () => this.#readNotices(), host.onError);
-    this.#dispatcher = new EventDispatcher(host, (event) => this.#committer.takeAlong(this.#outbox.delivered(event)));
+    this.#dispatcher = new EventDispatcher(host, (event) =>
+      this.#committer.enlistLazily(this.#outbox.delivered(event)),
+    );
   }
 
   async start(id: ExecutionId, program: CheckedMachine, input: string): Promise<boolean> {
@@ -126,7 +128,7 @@ export class StandardExecutions {
     if (row) this.#drive(row, this.table.definition(row.definition), true);
   }
 
-  /** Forgets the executions that AWS would have forgotten. */
+  /** Deletes the executions that are past AWS's retention period. */
   async prune(): Promise<void> {
     this.owner.sweep();
     while (await this.#committer.request(() => this.table.prune(this.#runtime.clock.now() - KEEP_MS)));
@@ -170,7 +172,7 @@ export class StandardExecutions {
         input: JSON.parse(row.input),
         startedAt,
         redrivenAt: row.redrivenAt ?? undefined,
-        history: new History('STANDARD', { storage, round: '', redrives, visits }),
+        history: new History('STANDARD', { storage, iteration: '', redrives, visits }),
         storage,
       },
       storage.cancellation,
@@ -211,7 +213,8 @@ function checkRedrivable(
   };
   if (status === 'RUNNING' || status === 'SUCCEEDED') refuse(`Execution is ${status} and cannot be redriven.`);
   if (now - (endedAt ?? now) > RESUME_DAYS * DAY_MS) refuse('Execution redrivable period exceeded.');
-  if (now - startedAt >= LONGEST_SECONDS.STANDARD * 1000) refuse('Execution has exceeded the max execution time.');
+  if (now - startedAt >= MAX_EXECUTION_SECONDS.STANDARD * 1000)
+    refuse('Execution has exceeded the max execution time.');
   // Beside the event that ended it, there must be room for the redrive's own and for one more.
   if (visits.some(({ events }) => events + 3 > HISTORY_EVENTS)) refuse('Execution history event limit exceeded.');
 }

@@ -7,18 +7,18 @@ import type { Options } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
 import { replaceFile } from './replace-file.ts';
 
-/** What the compiler asked of its host, with a digest of the answer. */
-type Question = readonly [method: keyof Host, path: string, answer: string];
+/** One file system access of the compiler, with a digest of its result. */
+type FileAccess = readonly [method: keyof Host, path: string, answer: string];
 
-interface Kept {
+interface BuildCache {
   readonly compiler: string;
-  readonly questions: readonly Question[];
+  readonly accesses: readonly FileAccess[];
   readonly build: Build;
 }
 
 /**
- * The project's build. Loading and running the compiler is most of a short command, so the local build is kept in the
- * data folder, and used again while the same compiler would get the same answer to each question that it asked.
+ * The project's build. Loading and running the compiler is most of a short command, so the local build is cached in the
+ * data folder, and reused while the compiler and every file that it read are unchanged.
  * With `lenient`, local definitions that have errors give the build of an empty project.
  */
 export async function currentBuild(options: Options & { readonly lenient?: boolean }): Promise<Build> {
@@ -26,18 +26,18 @@ export async function currentBuild(options: Options & { readonly lenient?: boole
   const file = path.join(data, 'build.json');
   // This chunk's name holds a hash of all that it can import. A build names its files from the working folder.
   const compiler = [import.meta.url, process.version, process.cwd(), project].join('\n');
-  const kept = env === undefined ? readKept(file, compiler) : undefined;
+  const kept = env === undefined ? readCache(file, compiler) : undefined;
   if (kept) return kept;
 
   const { buildOf, compileProject, emptyProject } = await import('./project.ts');
-  const questions: Question[] = [];
-  const compilation = compileProject(options, noting(questions));
+  const accesses: FileAccess[] = [];
+  const compilation = compileProject(options, recordingHost(accesses));
   const isLocal =
     env === undefined || (compilation.project.environments.includes(env) && !compilation.project.deployed);
   if (!compilation.build && lenient && isLocal) return buildOf(emptyProject(options, compilation));
   if (env !== undefined) return buildOf(compilation);
   const build = buildOf(compilation);
-  if (followsFromHost(compilation, build)) keep(file, { compiler, questions, build });
+  if (followsFromHost(compilation, build)) keep(file, { compiler, accesses, build });
   return build;
 }
 
@@ -47,9 +47,9 @@ function followsFromHost({ problems }: Compilation, { plans }: Build): boolean {
   return !hasScript && !problems.some(({ code }) => code === 'no-jdk');
 }
 
-function noting(questions: Question[]): Host {
+function recordingHost(accesses: FileAccess[]): Host {
   function note<Given extends Answer>(method: keyof Host, about: string, answer: Given): Given {
-    questions.push([method, about, digest(answer)]);
+    accesses.push([method, about, digest(answer)]);
     return answer;
   }
   return {
@@ -67,17 +67,17 @@ function digest(answer: Answer): string {
   return createHash('sha256').update(content).digest('base64');
 }
 
-function readKept(file: string, wanted: string): Build | undefined {
+function readCache(file: string, wanted: string): Build | undefined {
   try {
-    const { compiler, questions, build }: Kept = JSON.parse(readFileSync(file, 'utf8'));
-    const holds = ([method, about, answer]: Question): boolean => digest(diskHost[method](about)) === answer;
-    return compiler === wanted && questions.every(holds) ? build : undefined;
+    const { compiler, accesses, build }: BuildCache = JSON.parse(readFileSync(file, 'utf8'));
+    const holds = ([method, about, answer]: FileAccess): boolean => digest(diskHost[method](about)) === answer;
+    return compiler === wanted && accesses.every(holds) ? build : undefined;
   } catch {
     return undefined;
   }
 }
 
-function keep(file: string, kept: Kept): void {
+function keep(file: string, kept: BuildCache): void {
   try {
     replaceFile(file, JSON.stringify(kept), 0o600);
   } catch {

@@ -8,7 +8,7 @@ export function replaceFile(file: string, content: string | Uint8Array, mode?: n
   const draft = path.join(path.dirname(file), `.${randomUUID()}.saving`);
   try {
     fs.writeFileSync(draft, content, { mode });
-    // The umask has had its say in the mode of a new file.
+    // The umask has already masked the mode of a new file.
     if (mode !== undefined) fs.chmodSync(draft, mode);
     fs.renameSync(draft, file);
   } finally {

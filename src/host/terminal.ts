@@ -16,7 +16,7 @@ export function columnWidths(rows: Rows): number[] {
   return widths;
 }
 
-/** For text that may quote anyone's data, which must neither steer a terminal nor break XML. */
+/** For text that may quote anyone's data, which must neither control a terminal nor break XML. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\p{Cs}\uFFFE\uFFFF]/gu, '�');
 }

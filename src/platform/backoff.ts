@@ -9,7 +9,7 @@ interface Backoff {
   isRepeatable(error: Error): boolean;
 }
 
-/** Each pause is a random part of its longest, so that callers who have met do not meet again. */
+/** Exponential backoff with full jitter, so that callers that have collided do not collide again. */
 export async function withBackoff<Result>(
   call: () => Promise<Result>,
   { attempts, firstMs, mostMs = Infinity, isRepeatable }: Backoff,

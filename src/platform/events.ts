@@ -19,6 +19,6 @@ export type BusEvent =
     };
 
 export interface Events {
-  /** Resolves once the event is safe. It reaches `start-run` at least once, as the `detail` of its event. */
+  /** Resolves once the event is durable. It reaches `start-run` at least once, as the `detail` of its event. */
   send(event: BusEvent): Promise<void>;
 }

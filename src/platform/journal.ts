@@ -3,12 +3,12 @@ import { type Fault, FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
 import { isObject } from '#model/json.ts';
 import type { Key } from './table.ts';
 
-/** What a user tells a step whose outcome is unknown. */
+/** The user's decision about a step whose outcome is unknown. */
 export type OutcomeChoice = 'repeat' | 'skip';
 
 /**
- * What one visit to a step leaves for its own repeat, be that after a crash, by `retry` or by `resume`. Only one
- * attempt writes to it at a time. Notes outlive an attempt that fails, and give way to the step's result.
+ * The notes that one visit to a step leaves for a later attempt, after a crash, a `retry` or a `resume`. Only one
+ * attempt writes to it at a time. Notes outlive an attempt that fails, and are replaced by the step's result.
  */
 export interface Journal {
   /** The same for every attempt at this visit, and different for every other visit of any run. Letters, digits, - and _. */
@@ -22,17 +22,17 @@ export interface Journal {
   read<Note>(name: string): Note | undefined;
   /**
    * Resolves once the note would survive a crash; `undefined` removes it. It throws if another attempt has taken over,
-   * so write before each thing that cannot be undone. `doubt` says, as a sentence, what nobody could find out if the
+   * so write before each thing that cannot be undone. `doubt` says, as a sentence, what would be unknown if the
    * attempt ended before the next write. `resume` shows it, and asks for a choice.
    */
   write<Note>(name: string, note: Note | undefined, doubt?: string): Promise<void>;
   /** The step has turned out only to read, so its result is not kept, and a repeat reads again. */
   changedNothing(): void;
-  /** For a repeat that cannot tell how far it got. Gives the user's choice, or else throws `Outcome.Unknown`. */
+  /** For a repeat that cannot tell how far it got. Returns the user's choice, or else throws `Outcome.Unknown`. */
   decide(doubt: string): Promise<OutcomeChoice>;
 }
 
-/** Something to do of which no trace can be looked for afterwards. */
+/** An effect that a later attempt cannot check, such as a POST. */
 export interface UnverifiableEffect {
   /** The name of its note. */
   readonly name: string;
@@ -42,8 +42,8 @@ export interface UnverifiableEffect {
 }
 
 /**
- * Does `act` unless an earlier attempt began it, in which case the user chooses. Gives undefined if that is to skip it.
- * The doubt lasts until the step's result or its next note is written.
+ * Does `act` unless an earlier attempt began it, in which case the user chooses. Returns undefined if that is to skip it.
+ * The outcome counts as unknown until the step's result or its next note is written.
  */
 export async function atMostOnce<Result>(
   journal: Journal,
@@ -71,7 +71,7 @@ export function noopJournal(visit: string = randomUUID()): Journal {
   };
 }
 
-/** Whether the step that raised it may have had its effect all the same. */
+/** Whether the step that raised the fault may have had its effect. */
 export function hasUnknownOutcome({ detail }: Fault): boolean {
   return isObject(detail) && detail.outcome === UNKNOWN_OUTCOME.outcome;
 }

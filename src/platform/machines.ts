@@ -26,7 +26,7 @@ export interface HistoryStep {
   readonly name: string;
   /** The state's `Type`. */
   readonly type: string;
-  /** A step whose failure was caught is `FAILED` too. `ABORTED`: it was cut short by something outside itself. */
+  /** A step whose failure was caught is `FAILED` too. `ABORTED`: it was cancelled from outside. */
   readonly status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'ABORTED';
   readonly input: Json;
   readonly output?: Json;
@@ -71,7 +71,7 @@ export interface Machines {
   start(id: ExecutionId, input: Json): Promise<boolean>;
   /** Runs an Express execution to its end. One that fails is a result, not an error. */
   startSync(id: ExecutionId, input: Json): Promise<Execution>;
-  /** Goes on from the state that failed. Throws `ExecutionNotRedrivable` or `ExecutionDoesNotExist`. */
+  /** Continues from the state that failed. Throws `ExecutionNotRedrivable` or `ExecutionDoesNotExist`. */
   redrive(id: ExecutionId): Promise<void>;
   /** Ends a Standard execution as `ABORTED`. One that has ended stays as it is. Throws `ExecutionDoesNotExist`. */
   stop(id: ExecutionId, failure: Failure): Promise<void>;
@@ -80,15 +80,15 @@ export interface Machines {
   sendTaskFailure(token: string, failure: Failure): Promise<boolean>;
   /** Undefined if there is no record. AWS keeps none of an Express execution, and throttles this call: never poll. */
   describe(id: ExecutionId): Promise<Execution | undefined>;
-  /** The steps in the order that they began, without the rounds of a Distributed Map. Empty if there is no record. */
+  /** The steps in the order that they began, without the iterations of a Distributed Map. Empty if there is no record. */
   history(id: ExecutionId): Promise<HistoryStep[]>;
-  /** What failed the execution's latest Distributed Map: the failure of a round, or of a round within that round. */
+  /** What failed the execution's latest Distributed Map: the failure of an iteration, or of an iteration within that iteration. */
   roundFailure(id: ExecutionId): Promise<Failure | undefined>;
   /** Its page in the AWS console (for Express, its machine's page). Undefined where there is no such console. */
   consoleUrl(id: ExecutionId): string | undefined;
 }
 
-/** The execution that a status event or `$states.context.Execution.Id` names. A round's machine is `machine/label`. */
+/** The execution that a status event or `$states.context.Execution.Id` names. An iteration's machine is `machine/label`. */
 export function executionId(arn: string): ExecutionId {
   const [machine = '', name = ''] = arn.split(':').slice(6);
   return { machine, name };

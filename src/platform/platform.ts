@@ -23,7 +23,7 @@ export interface Platform {
   readonly url?: string;
   /** The time that formulas see. Default: the machine's. */
   readonly now?: () => number;
-  /** Tells at once that the process behind an attempt has died. Without it, the attempt's lease has to run out. */
+  /** Detects at once that the process behind an attempt has crashed. Without it, the attempt's lease has to expire. */
   readonly workers?: { own(): string; lives(id: string): boolean };
   /** Registers what to close when the host ends, such as a pool of connections. A Lambda never calls it. */
   readonly onClose: (close: () => Promise<void> | void) => void;
@@ -31,7 +31,7 @@ export interface Platform {
 
 export interface Endpoints {
   /**
-   * The connection as it is to be dialled. On AWS that is `spec` itself. Locally, a stand-in or an embedded database
+   * The connection's effective address. On AWS that is `spec` itself. Locally, a stub or an embedded database
    * is started on first use, and its address takes the place of the written one.
    */
   resolve<Spec extends Manifest['connections'][string]>(spec: Spec): Promise<Spec>;

@@ -66,7 +66,7 @@ export function fileStoreContract(open) {
     expect([await text(await store.read('a')), await text(await store.read('b'))]).toEqual(['first', 'second']);
   });
 
-  test('ifExists: fail keeps a file that came while the write was going', async () => {
+  test('ifExists: fail keeps a file that came while the write was running', async () => {
     const { store, everything } = await open();
     async function* slow() {
       yield Buffer.from('late');

@@ -27,7 +27,7 @@ export interface Witness {
   staging?(part: string): Promise<void>;
   /**
    * The bytes are about to be added at `start`. If the file is new, `part` is the one that is renamed to it.
-   * `locked` says that no other append can be under way.
+   * `locked` says that no other append can be in progress.
    */
   appending(at: {
     readonly start: number;
@@ -62,7 +62,7 @@ export interface FileStore {
 }
 
 export interface Storage {
-  /** The name of the stack's own bucket, as a Distributed Map is to be told it. */
+  /** The name of the stack's own bucket, as a Distributed Map's arguments need it. */
   readonly bucket: string;
   files(folder: BucketFolder): FileStore;
   stage(runId: string): FileStore;

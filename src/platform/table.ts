@@ -39,7 +39,7 @@ export interface Table {
   /** False if the condition did not hold. A value above `ITEM_BYTES` is the fault `Data.TooLarge`. */
   put<Value = Json>(key: Key, value: Value, options?: PutOptions): Promise<boolean>;
   delete(key: Key, options?: Pick<PutOptions, 'unsynced'>): Promise<void>;
-  /** Adds to a counter that starts at 0, atomically, and gives the new count. */
+  /** Adds to a counter that starts at 0, atomically, and returns the new count. */
   add(key: Key, amount: number, options?: Pick<PutOptions, 'expiresAt' | 'unsynced'>): Promise<number>;
   /** The first `limit` items (default: all) of one partition whose sort key begins with `prefix`, in the order of that key. */
   query<Value = Json>(partition: string, prefix?: string, limit?: number): Promise<(Item<Value> & Key)[]>;

@@ -5,7 +5,7 @@ import { readRun } from './record.ts';
 import type { Run, RunPlatform } from './run.ts';
 import { settleRun } from './settle.ts';
 
-/** The event that has `run-ended` look at every queue. */
+/** The event that makes `run-ended` check every queue. */
 export const SWEEP = { source: 'sweep' } as const;
 
 export function queuesOf(manifest: Manifest): Queue[] {
@@ -31,7 +31,7 @@ export async function advanceQueue(platform: RunPlatform, queue: Queue): Promise
   }
 }
 
-/** Asks after the holders, since the event of a run's end may be lost, and goes on with the queue. */
+/** Checks the holders' executions, since the event of a run's end may be lost, and then advances the queue. */
 export async function sweepQueue(platform: RunPlatform, queue: Queue): Promise<void> {
   for (const run of await holdersOf(platform, queue)) if (!run.queued) await settleRun(platform, run);
   await advanceQueue(platform, queue);

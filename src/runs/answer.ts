@@ -3,13 +3,13 @@ import type { Table } from '#platform/table.ts';
 import { changeRun, recordExpiry, runKey } from './record.ts';
 import type { Run } from './run.ts';
 
-/** What a `reply` step said. */
+/** The response of a `reply` step. */
 export interface Reply {
   readonly status: number;
   readonly output: JsonObject;
 }
 
-/** A `reply` is the answer whatever became of the run. With none, `run.status` tells: `RUNNING` if time ran out. */
+/** A `reply` takes precedence over the run's status, which is `RUNNING` if the wait timed out. */
 export interface RunAnswer {
   readonly run: Run;
   readonly reply?: Reply;
@@ -25,7 +25,7 @@ export async function awaitAnswer(table: Table, started: Run, ms: number): Promi
   return { run, reply: (await table.get<Reply>(runKey(run.runId, 'reply')))?.value };
 }
 
-/** The first reply stands, since the caller has left with it. */
+/** Only the first reply counts, since the caller has already received it. */
 export async function saveReply(table: Table, runId: string, reply: Reply): Promise<void> {
   await table.put(runKey(runId, 'reply'), reply, { ifVersion: 0, expiresAt: recordExpiry() });
   await changeRun(table, runId, (run) => (run.replied ? run : { ...run, replied: true }));

@@ -20,7 +20,7 @@ export function awsRuns(): RunPlatform & ReturnType<typeof awsBase> {
     },
     onRunEnded({ runId, name, status, fault, mode, startedBy }) {
       const fields = { runId, name, status, code: fault?.code ?? null, step: fault?.step ?? null };
-      // The alarm counts errors. A caller who has just been told of its own mistake is no reason to wake anyone.
+      // The alarm counts errors. A 4xx that the caller has received should not raise it.
       const isRefusal = mode === 'EXPRESS' && startedBy === 'request' && (fault?.status ?? 500) < 500;
       base.log[status === 'FAILED' && !isRefusal ? 'error' : 'info']('Run ended', fields);
     },

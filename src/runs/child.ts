@@ -11,23 +11,23 @@ export interface ChildRequest extends StartRequest {
   readonly parent: Parent;
   /** Names one visit to the parent's step. */
   readonly key: string;
-  /** The step is being retried, which starts a child that has failed anew. */
+  /** The step is being retried, so a failed child is replaced by a new run and not resumed. */
   readonly retried: boolean;
 }
 
 /**
- * Starts a run that its parent waits for. When the parent's step is repeated it meets the child of its earlier attempt:
- * it takes the result of one that succeeded, waits on for one that is going, and resumes one that failed.
+ * Starts a run that its parent waits for. A repeat of the parent's step finds the child of its earlier attempt:
+ * it takes the result of one that succeeded, waits for one that is running, and resumes one that failed.
  */
 export async function joinChild(platform: RunPlatform, request: ChildRequest): Promise<Run> {
   const { table } = platform;
   const { parent } = request;
-  if (parent.token === undefined) return meetChild(platform, request);
+  if (parent.token === undefined) return findOrStartChild(platform, request);
   const before = await readRun(table, parent.runId);
   // `onFailure` steps start children in the name of a run that has ended already, and those are left to finish.
-  if (before?.status === 'FAILED') return meetChild(platform, request);
+  if (before?.status === 'FAILED') return findOrStartChild(platform, request);
 
-  const child = await meetChild(platform, request);
+  const child = await findOrStartChild(platform, request);
   if (child.status !== 'RUNNING') return child;
   const marker = runKey(parent.runId, CHILD + child.runId);
   await table.put(marker, null, { unsynced: true });
@@ -38,7 +38,7 @@ export async function joinChild(platform: RunPlatform, request: ChildRequest): P
   return child;
 }
 
-async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<Run> {
+async function findOrStartChild(platform: RunPlatform, request: ChildRequest): Promise<Run> {
   const { table } = platform;
   const { parent } = request;
   const runId = await claimedRunId(table, request);
@@ -50,7 +50,7 @@ async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<
   const settled = await settleRun(platform, earlier);
   const adopt = (run: Run): Run => (run.status === 'RUNNING' ? { ...run, parent } : run);
   const child = (await changeRun(table, settled.runId, adopt)) ?? settled;
-  // Its start may have been cut short.
+  // Its start may have been interrupted.
   if (child.status === 'RUNNING' || child.lost) return startRun(platform, request);
   if (child.status === 'SUCCESS') {
     await answerParent(platform, { ...child, parent });
@@ -63,10 +63,10 @@ async function meetChild(platform: RunPlatform, request: ChildRequest): Promise<
       return await resumeRun(platform, child, parent);
     } catch (error) {
       if (!(error instanceof RunRefusal)) throw error;
-      if ((await readRun(table, child.runId))?.resumes !== child.resumes) return meetChild(platform, request);
+      if ((await readRun(table, child.runId))?.resumes !== child.resumes) return findOrStartChild(platform, request);
     }
   }
-  return meetChild(platform, successor);
+  return findOrStartChild(platform, successor);
 }
 
 /**
@@ -82,7 +82,7 @@ function successorOf(child: Run, request: ChildRequest, retried: boolean): Child
   return { ...request, key, journal: journal && { ...journal, lap: anew ? key : (child.journal?.lap ?? journal.lap) } };
 }
 
-/** Starts a run that its parent does not wait for, and gives its id. */
+/** Starts a run that its parent does not wait for, and returns its id. */
 export async function leaveChild(
   platform: RunPlatform & Pick<Platform, 'events'>,
   request: ChildRequest,

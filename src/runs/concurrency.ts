@@ -14,10 +14,10 @@ import { resealed } from './sealing.ts';
 // A Standard run of a process with `concurrency` waits as a record and a ticket. Its execution begins at its turn, so the
 // wait costs nothing, does not count against its `timeout`, and ends with the state that the run before it saved.
 
-/** How long an Express run waits. Its caller has less patience than a trigger, and with its 25 s both are below `STARTER_MS`. */
+/** How long an Express run waits for a slot. Added to the run's own 25 s, both stay below `STARTER_MS`. */
 const EXPRESS_WAIT_MS = { awaited: 4000, unattended: 20_000 };
 
-/** Runs may be left in the queue of a process that has lost its `concurrency`, and then all go. */
+/** If a process no longer has `concurrency`, all runs left in its queue start. */
 export function queueOf({ processes }: Manifest, name: string): Queue {
   return { of: 'process', name, slots: own(processes, name)?.concurrency ?? Infinity };
 }
@@ -33,7 +33,7 @@ export function inputKey(runId: string): Key {
   return runKey(runId, 'input');
 }
 
-/** Lets a queued run out of its queue if its turn has come. Gives it only to the one caller that did so. */
+/** Lets a queued run out of its queue if its turn has come. Of concurrent callers, only one gets the run. */
 export async function takeTurn(platform: RunPlatform, { runId, name, ticket = '' }: Run): Promise<Run | undefined> {
   const { manifest, table } = platform;
   const queue = queueOf(manifest, name);
@@ -55,7 +55,7 @@ export async function startAtTurn(platform: RunPlatform, run: Run): Promise<bool
   return input !== undefined;
 }
 
-/** An Express run lives no longer than its starter, so that waits for its turn and holds it. */
+/** An Express run ends with its starter, so the starter waits for the slot and holds it. */
 export async function inExpressTurn<Result>(
   platform: RunPlatform,
   { runId, name, startedBy }: Run,
@@ -70,7 +70,10 @@ export async function inExpressTurn<Result>(
     if (await lease.acquire(EXPRESS_WAIT_MS[isAwaited ? 'awaited' : 'unattended'])) {
       return await work(await updated(platform, input));
     }
-    throw new FaultError('Platform.Busy', `Other runs of ${name} are going, so this one was not started. Try again.`);
+    throw new FaultError(
+      'Platform.Busy',
+      `Other runs of ${name} are in progress, so this one was not started. Try again.`,
+    );
   } finally {
     await lease.release();
   }

@@ -18,19 +18,19 @@ const STATUS: Record<ExecutionStatus, RunStatus> = {
 };
 
 /**
- * Brings a record up to date with its Standard execution. News may come late, twice or out of order: the count of
- * redrives says which attempt it is about, and each attempt ends once.
+ * Updates a record from its Standard execution. Events may come late, twice or out of order: the count of
+ * redrives says which attempt one is about, and each attempt ends once.
  */
 export async function followExecution(platform: RunPlatform, execution: Execution): Promise<Run | undefined> {
   const { status, redrives } = execution;
-  const isNews = (run: Run): boolean =>
+  const isNewer = (run: Run): boolean =>
     run.machine === execution.machine &&
     (redrives > run.resumes ||
       (redrives === run.resumes && (run.lost === true || (run.status === 'RUNNING' && status !== 'RUNNING'))));
 
   let written: Run | undefined;
   const run = await changeRun(platform.table, execution.name, async (stored) => {
-    written = isNews(stored) ? await asOf(platform, stored, execution) : undefined;
+    written = isNewer(stored) ? await asOf(platform, stored, execution) : undefined;
     return written ?? stored;
   });
   if (written && status !== 'RUNNING') platform.onRunEnded?.(written);
@@ -40,8 +40,8 @@ export async function followExecution(platform: RunPlatform, execution: Executio
   return run;
 }
 
-/** Ends an Express run, of which no event tells. `keyed`: without its record, a repeat would run it again. */
-export async function endUnwatched(
+/** Records the end of an Express run, which has no event. A `keyed` record is synced, or a repeat would run again. */
+export async function recordExpressEnd(
   platform: RunPlatform,
   started: Run,
   execution: Execution,
@@ -88,10 +88,10 @@ export async function answerParent({ machines, table, secrets }: RunPlatform, ru
   else await machines.sendTaskSuccess(parent.token, await resealed(secrets, output, parent.seal));
 }
 
-/** Nobody waits for them any more. Those of a parent that can be resumed will go on with it. */
+/** Stops the children that an ended run was waiting for. If the run is resumed, so are they. */
 export async function stopChildren(platform: RunPlatform, run: Run): Promise<void> {
   const { machines, manifest, table } = platform;
-  // A run that is cut short may be older than the manifest, and so is asked in any case.
+  // A failed or stopped run may be older than the manifest, so its children are always looked up.
   if (run.mode === 'EXPRESS' || (run.status === 'SUCCESS' && processOf(manifest, run)?.awaitsRuns === false)) return;
   const failure = stopping(`Its parent, run ${run.runId}, ended first.`, isResumable(run));
   for (const { sort } of await table.query(runKey(run.runId).partition, CHILD)) {
@@ -99,18 +99,18 @@ export async function stopChildren(platform: RunPlatform, run: Run): Promise<voi
     if (child?.status !== 'RUNNING' || child.mode === 'EXPRESS') continue;
     if (child.queued && (await stopQueued(platform, child, failure))) continue;
     await machines.stop(executionOf(child), failure).catch((error: Error) => {
-      // It is only now being started, and its starter looks at the parent afterwards.
+      // The child is just starting, and its starter checks the parent afterwards.
       if (error.name !== 'ExecutionDoesNotExist') throw error;
     });
   }
 }
 
-/** Ends a run that waits for its turn, and so has no execution to stop. Gives nothing if its turn has come meanwhile. */
+/** Ends a run that waits for its turn, and so has no execution to stop. Returns undefined if its turn has come meanwhile. */
 export async function stopQueued(platform: RunPlatform, { runId }: Run, failure: Failure): Promise<Run | undefined> {
   const fault = toFault(failure);
   let stopped: Run | undefined;
   await changeRun(platform.table, runId, (stored) => {
-    // The resume that it waited for has not happened, and its parent's may ask for it again.
+    // The queued resume did not happen, so it is not counted, and resuming the parent can request it again.
     const suspended = stored.resumes > 0 && isSuspension(fault);
     const ended: Run = {
       ...reopened(stored, stored.resumes - Number(suspended)),

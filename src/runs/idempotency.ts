@@ -11,9 +11,9 @@ interface Claim {
   readonly runId: string;
   /** A digest of the input. */
   readonly input: string;
-  /** When its present holder took it. */
+  /** When the current starter took it. */
   readonly at: number;
-  /** How many holders before it have died. */
+  /** How many earlier starters have crashed. */
   readonly deaths?: number;
   /** The journal that the key's runs share. Releases up to 0.2.0 kept none. */
   readonly journal?: string | undefined;
@@ -51,7 +51,7 @@ export async function releaseKey(table: Table, request: StartRequest): Promise<v
     await table.put<Claim>(key, { ...held.value, at: 0 }, { ifVersion: held.version, expiresAt: recordExpiry() });
 }
 
-/** Makes the key of a run that has failed stand for a new one, which whoever repeats the key first will start. */
+/** Binds the key of a failed run to a new run id, which the next request with that key starts. */
 export async function renewKey(table: Table, request: StartRequest, failedId: string): Promise<void> {
   const key = claimOf(request);
   const held = await table.get<Claim>(key);
@@ -60,25 +60,25 @@ export async function renewKey(table: Table, request: StartRequest, failedId: st
   await table.put(key, claim, { ifVersion: held.version, expiresAt: recordExpiry() });
 }
 
-const MOST_DEATHS = 4;
+const MAX_CRASHES = 4;
 
-export class KeepsDying extends FaultError {
+export class CrashLoop extends FaultError {
   constructor() {
     super(
       'Platform.Failed',
-      `What started the run died ${MOST_DEATHS} times while it was going, perhaps for lack of memory. It was not started again.`,
+      `The process that started the run died ${MAX_CRASHES} times during it, perhaps for lack of memory. It was not started again.`,
     );
   }
 }
 
-/** Express starts whatever it is asked to, so only one holder of a key may ask, until that one is past hope. */
+/** Express executions are not deduplicated by name, so a key is taken over only after its starter must have crashed. */
 export async function takeOverKey(table: Table, request: StartRequest): Promise<void> {
   const key = claimOf(request);
   const held = await table.get<Claim>(key);
   if (held && Date.now() - held.value.at > STARTER_MS) {
     const deaths = (held.value.deaths ?? 0) + 1;
-    // A caller repeats as often as it likes. An event would come again at every start, for ever.
-    if (deaths >= MOST_DEATHS && request.startedBy !== 'request') throw new KeepsDying();
+    // A caller decides when to give up, but an event would be redelivered for ever.
+    if (deaths >= MAX_CRASHES && request.startedBy !== 'request') throw new CrashLoop();
     const claim: Claim = { ...held.value, at: Date.now(), deaths };
     if (await table.put(key, claim, { ifVersion: held.version, expiresAt: recordExpiry() })) return;
   }

@@ -30,14 +30,14 @@ export async function loadState(table: Table, process: string, fields: Fields): 
   const values = Object.entries(fields).map(([name, field]) => {
     const kept = saved[matchName(name, Object.keys(saved)) ?? ''];
     if (kept === undefined || kept === null) return [name, kept === null ? null : initialValue(field)];
-    // A value that no longer fits its type is the process's to judge: the default could repeat a year's work.
+    // A value that no longer fits its type is passed on unchanged: falling back to the default could repeat a year's work.
     const fitted = fitValue(field, kept, name);
     return [name, fitted.misfits.length === 0 ? fitted.value : kept];
   });
   return { version, values: Object.fromEntries(values) };
 }
 
-/** The state as a run may hold it. A field may have become secret since it was saved, or ceased to be. */
+/** The state with its secret fields sealed. A field may have become secret since it was saved, or ceased to be. */
 export async function sealedState(
   { table, secrets }: Pick<Platform, 'table' | 'secrets'>,
   process: string,
@@ -55,7 +55,7 @@ export async function saveState(table: Table, process: string, runId: string, st
     const savers = value?.savers ?? [];
     if (savers.includes(runId)) return;
     if (version !== state.version) {
-      throw new FaultError('State.Conflict', `The state of ${process} was set or reset while this run was going.`);
+      throw new FaultError('State.Conflict', `The state of ${process} was set or reset during this run.`);
     }
     // A run that changes nothing leaves an earlier one that failed able to resume.
     if (isDeepStrictEqual(value?.values, state.values)) return;
@@ -70,7 +70,7 @@ export async function isStale(table: Table, process: string, runId: string, vers
   return item !== undefined && item.version !== version && !item.value.savers.includes(runId);
 }
 
-/** Changes some fields for the next run. One that is going cannot save over them. */
+/** Changes some fields for the next run. A run in progress cannot overwrite them. */
 export async function setState(table: Table, process: string, values: JsonObject): Promise<void> {
   const key = stateKey(process);
   for (;;) {
@@ -81,7 +81,7 @@ export async function setState(table: Table, process: string, values: JsonObject
   }
 }
 
-/** A write and not a delete, so that a run that is going cannot save over it. */
+/** A write and not a delete, so that a run in progress cannot overwrite it. */
 export async function resetState(table: Table, process: string): Promise<void> {
   await table.put<Saved>(stateKey(process), { values: {}, savers: [] });
 }

@@ -10,7 +10,7 @@ import { resealed } from './sealing.ts';
 
 type Post = Pick<RunPlatform, 'table' | 'machines' | 'secrets'>;
 
-/** Where a `receive` step and its message meet, whichever comes first. Each writes it conditionally. */
+/** Holds the `receive` step or its message, whichever comes first. Both write it conditionally. */
 interface Slot {
   readonly waiter?: { readonly token: string; readonly visit: string; readonly seal?: Field | undefined };
   readonly posted?: { readonly id: string; readonly message: JsonObject };

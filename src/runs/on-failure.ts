@@ -11,14 +11,14 @@ import { resealed } from './sealing.ts';
 
 const NAME = /^(\w+)-onFailure-(\d+)$/;
 
-/** The execution of the `onFailure` steps for the run's latest attempt, if that calls for them. */
+/** The execution of the `onFailure` steps for the run's latest attempt, if it failed and has such steps. */
 export function onFailureOf({ manifest }: Pick<RunPlatform, 'manifest'>, run: Run): ExecutionId | undefined {
   const machine = run.status === 'FAILED' ? processOf(manifest, run)?.onFailure : undefined;
   return machine === undefined ? undefined : { machine, name: `${run.runId}-onFailure-${run.resumes}` };
 }
 
 /** The attempt whose `onFailure` steps an execution runs. Undefined for any other execution. */
-export function attemptBehind({ name }: ExecutionId): Pick<Run, 'runId' | 'resumes'> | undefined {
+export function attemptOfOnFailure({ name }: ExecutionId): Pick<Run, 'runId' | 'resumes'> | undefined {
   const [, runId, resumes] = NAME.exec(name) ?? [];
   return runId === undefined ? undefined : { runId, resumes: Number(resumes) };
 }
@@ -47,7 +47,7 @@ async function withCurrentSecrets(
   try {
     return { ...given, input: await resealed(secrets, given.input, objectOf(processOf(manifest, run)?.input ?? {})) };
   } catch (error) {
-    // A lost key may be the very failure that is to be told of.
+    // A lost sealing key may be the failure that these steps are to report.
     if (error instanceof FaultError) return undefined;
     throw error;
   }

@@ -4,7 +4,7 @@ import { DAY_MS } from '#model/time.ts';
 import type { Key, Table } from '#platform/table.ts';
 import { readRun, STARTER_MS } from './record.ts';
 
-/** The runs of a process, or the attempts of a task, of which only `slots` go at once. */
+/** The runs of a process, or the attempts of a task, of which only `slots` run at once. */
 export interface Queue {
   readonly of: 'process' | 'task';
   readonly name: string;
@@ -16,14 +16,14 @@ export interface Ticket {
   readonly id: string;
   readonly runId: string;
   /**
-   * When its run took it. It then stands until that run ends. Without this it is a lease, which lapses unless the
+   * When its run took it. It is then valid until that run ends. Without this it is a lease, which expires unless the
    * function that took it renews it.
    */
   readonly since?: number;
 }
 
-/** The runs that one command on a laptop waits for. It begins no other queued run. */
-export interface Waiting {
+/** The queued runs that one local command waits for. It starts no others. */
+export interface QueueWaiters {
   add(queue: Queue, runId: string): void;
   has(runId: string): boolean;
 }
@@ -35,7 +35,7 @@ const RENEW_MS = 3000;
 const KEEP_MS = 400 * DAY_MS;
 const POLL_MS = { first: 10, longest: 500 };
 
-/** Nobody is left waiting after a power cut, and a run's record can make its ticket again. */
+/** No function survives a power cut to hold its lease, and a run's ticket can be recreated from its record. */
 const UNSYNCED = { unsynced: true } as const;
 
 export function taskQueue(name: string): Queue {
@@ -51,7 +51,7 @@ export async function nextTicketId(table: Table, queue: Queue): Promise<string> 
   return String(await table.add(keyIn(queue, 'count'), 1, UNSYNCED)).padStart(12, '0');
 }
 
-/** Takes a place that stands until the run ends. A repeat changes nothing. */
+/** Adds a ticket that is valid until the run ends. Idempotent. */
 export async function enqueue(table: Table, queue: Queue, id: string, runId: string): Promise<void> {
   await table.put<Ticket>(keyIn(queue, TICKET + id), { id, runId, since: Date.now() }, UNSYNCED);
 }
@@ -61,8 +61,8 @@ export function dequeue(table: Table, queue: Queue, id: string): Promise<void> {
 }
 
 /**
- * Gives the free slots to the first tickets, and returns all that hold one. Anyone may call it at any time: a slot is
- * free once its ticket has lapsed or its run has ended, so no holder has to live to give it back.
+ * Assigns the free slots to the first tickets, and returns all that hold one. Anyone may call it at any time: a slot is
+ * free once its ticket has expired or its run has ended, so a holder that crashes need not release it.
  */
 export async function admit(table: Table, queue: Queue): Promise<Ticket[]> {
   const slots = keyIn(queue, 'slots');
@@ -108,7 +108,7 @@ async function stands(table: Table, { of }: Queue, { id, runId, since }: Ticket)
   return run.status === 'RUNNING' && (of === 'task' || run.ticket === id);
 }
 
-/** A ticket for as long as this function is at work. It must be released. */
+/** A ticket that is renewed while this function is running. It must be released. */
 export class QueueLease {
   private readonly loss = new AbortController();
   private readonly timer = setInterval(() => this.renew(), RENEW_MS).unref();
@@ -121,13 +121,13 @@ export class QueueLease {
     private readonly ticket: Omit<Ticket, 'since'>,
   ) {}
 
-  /** Aborted if the lease lapsed, as when a laptop sleeps, and another took its slot. */
+  /** Aborted if the lease expired, as when a laptop sleeps, and another took its slot. */
   get signal(): AbortSignal {
     return this.loss.signal;
   }
 
   /**
-   * Waits for a slot, and gives false if none came within `ms`. `isShared` is asked about the holders each time that
+   * Waits for a slot, and returns false if none came within `ms`. `isShared` is asked about the holders each time that
    * there is none, and lets the caller in under one of theirs.
    */
   async acquire(
@@ -153,7 +153,7 @@ export class QueueLease {
     clearInterval(this.timer);
     await this.renewal;
     if (heir !== undefined && this.isHeld) return enqueue(table, queue, ticket.id, heir);
-    // The work stands, and the lease lapses by itself.
+    // A failed release must not fail the work: the lease expires by itself.
     await dequeue(table, queue, ticket.id).catch(() => {});
   }
 
@@ -168,10 +168,10 @@ export class QueueLease {
       await this.write();
       const slots = await this.table.get<string[]>(keyIn(this.queue, 'slots'));
       if (!wasHeld || slots?.value.includes(this.ticket.id)) return;
-      const reason = `${this.queue.name} stood still for more than ${LEASE_MS / 1000} s, and another run took its turn.`;
+      const reason = `${this.queue.name} was unresponsive for more than ${LEASE_MS / 1000} s, and another run took its turn.`;
       this.loss.abort(new FaultError('State.Conflict', reason));
     });
-    // Several renewals in a row have to fail before the lease lapses.
+    // Several renewals in a row have to fail before the lease expires.
     this.renewal = renewed.catch(() => {});
   }
 }

@@ -7,7 +7,7 @@ import { RUN_STATUSES, type Run, type RunStatus } from './run.ts';
 /** As long as Step Functions keeps a history. */
 const KEEP_DAYS = 90;
 
-/** A starter has died if it has neither begun its Standard execution nor recorded its Express one by then. */
+/** A starter (the function that calls `startRun`) has crashed if it has neither begun its Standard execution nor recorded its Express one by then. */
 export const STARTER_MS = 2 * ANSWER_SECONDS * 1000;
 
 /** The record, or with `part` another item that belongs to the run. */
@@ -43,8 +43,8 @@ export function writeRun(
 }
 
 /**
- * Changes a record whatever others do to it meanwhile, and gives it as it then is. `change` may be called again, and
- * gives the record itself to leave it alone.
+ * Updates a record with optimistic locking, and returns the result. `change` may be called again, and
+ * returns its argument to leave the record unchanged.
  */
 export async function changeRun(
   table: Table,

@@ -16,15 +16,15 @@ import {
 } from './run.ts';
 
 /**
- * Goes on with a failed run from the step that failed, for `parent` if one is to be told of its end.
+ * Continues a failed run from the step that failed. `parent`, if given, is notified of its end.
  * Refuses with `Conflict`.
  */
 export async function resumeRun(platform: RunPlatform, run: Run, parent?: Parent): Promise<Run> {
   if (!isResumable(run)) throw new RunRefusal('Conflict', `Run ${run.runId} cannot be resumed: ${whyNot(run)}`);
   await refuseStale(platform, run);
-  // A parent was asked for its children too. One whose step is retried has nobody to ask, and the child fails again.
+  // Resuming the parent has checked its children's choices. Under a `retry` there is no user, and the child fails again.
   if (!parent) await requireChoices(platform, run);
-  // The record comes first, so that news of the failure that is still on its way is seen to be old.
+  // The record comes first, so that a late event of the failure is recognised as stale.
   const resumed = await withTicket(platform, { ...reopened(run, run.resumes + 1), parent: parent ?? run.parent });
   const stored = await changeRun(platform.table, run.runId, (now) => (now.resumes === run.resumes ? resumed : now));
   if (stored !== resumed) throw new RunRefusal('Conflict', `Run ${run.runId} has just been resumed by someone else.`);
@@ -40,7 +40,7 @@ export async function resumeRun(platform: RunPlatform, run: Run, parent?: Parent
   }
 }
 
-/** Has the execution catch up with a record that counts one resume more. */
+/** Redrives the execution of a run whose record has already counted the resume. */
 export async function redrive(platform: RunPlatform, run: Run): Promise<void> {
   const { machines } = platform;
   // Other runs may have had their turn since the resume was asked for.
@@ -53,7 +53,7 @@ export async function redrive(platform: RunPlatform, run: Run): Promise<void> {
     const execution = await machines.describe(executionOf(run));
     if (execution && execution.redrives >= run.resumes) return;
     const why = execution
-      ? `that is possible for ${RESUME_DAYS} days, and while its history has room. ${message}`
+      ? `that is possible for ${RESUME_DAYS} days, and until its history is full. ${message}`
       : 'it never began, or its state machine has been removed. Start a new run.';
     throw new RunRefusal('Conflict', `Run ${run.runId} cannot be resumed: ${why}`);
   }
@@ -70,7 +70,7 @@ async function refuseStale({ manifest, machines, table }: RunPlatform, run: Run)
 
 function whyNot({ status, mode, name, supersededBy }: Run): string {
   if (supersededBy) return `run ${supersededBy} has taken over the rows in its Stage, which would be delivered twice.`;
-  if (status === 'RUNNING') return 'it is still going.';
+  if (status === 'RUNNING') return 'it is still running.';
   if (status === 'SUCCESS') return 'it succeeded.';
   if (status === 'STOPPED' || mode === 'STANDARD') return 'it was stopped. Start a new run.';
   return `it was an Express run, which keeps nothing to go on from. Run it again, or give ${name} "mode: standard".`;

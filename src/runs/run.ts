@@ -7,19 +7,19 @@ import { own } from '#model/names.ts';
 import type { InheritedScope } from '#model/payloads.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import type { Platform } from '#platform/platform.ts';
-import type { Waiting } from './queue.ts';
+import type { QueueWaiters } from './queue.ts';
 
-/** What only a host that outlives a call can do. */
+/** Hooks of a host that outlives a single invocation. */
 export interface RunHooks {
-  /** Told of each end of a run, for the operator's eyes. */
+  /** Called at each end of a run, to log it. */
   readonly onRunEnded?: (run: Run) => void;
   /** Refuses a new run if there is no space to record it in. AWS always has space. */
   readonly requireRoom?: () => void;
-  /** Told of each run that has to wait for its turn. Absent where something looks after every queue, as on AWS. */
-  readonly waiting?: Waiting | undefined;
+  /** Collects the runs that have to wait for their turn. Absent where every queue is swept, as on AWS and under `serve`. */
+  readonly waiting?: QueueWaiters | undefined;
 }
 
-/** What starting and ending a run can touch. */
+/** The part of the platform that starting and ending runs needs. */
 export type RunPlatform = Pick<Platform, 'manifest' | 'table' | 'machines' | 'secrets' | 'log' | 'url' | 'workers'> &
   RunHooks & {
     readonly storage: Pick<Platform['storage'], 'emptyStage'>;
@@ -57,11 +57,11 @@ export interface Run {
   readonly queued?: true;
   /** A `reply` step has answered its caller. */
   readonly replied?: true;
-  /** It was stopped because its parent failed, and goes on when that is resumed. */
+  /** It was stopped because its parent failed, and continues when that is resumed. */
   readonly suspended?: true;
   /** The later run that has staged the same rows of a task again. This one cannot be resumed. */
   readonly supersededBy?: string;
-  /** Its starter died, and left no execution to ask. A repeat of its key starts it again. */
+  /** Its starter crashed, and left no execution. A repeat of its key starts it again. */
   readonly lost?: true;
   /** Present once its `onFailure` steps have ended, with what failed them in turn. */
   readonly onFailure?: { readonly fault: Fault | null };
@@ -88,7 +88,7 @@ export interface StartRequest {
   readonly url?: string;
   /** Requests with one key, for one runnable and user, start one run between them. */
   readonly key?: string;
-  /** Whoever used the key before is known to have given up, so there is no need to wait for it. */
+  /** The key's previous starter is known to have stopped, so there is no need to wait for it. */
   readonly abandoned?: boolean;
   readonly overlap?: 'skip' | 'allow';
   readonly parent?: Parent;
@@ -100,17 +100,17 @@ export interface StartRequest {
 
 type RefusalCode =
   /** The disk of the local data folder is full. */
-  | 'NoRoom'
+  | 'DiskFull'
   /** The idempotency key was used with another input. */
   | 'KeyReused'
   /** The Express run of this idempotency key has not ended yet. */
   | 'StillAnswering'
-  /** A schedule's time has come while a run of its process is going. */
+  /** A schedule's time has come while a run of its process is running. */
   | 'Overlap'
   /** The run's status or mode does not allow it. */
   | 'Conflict';
 
-/** Why something cannot be done to a run. The message is for the one who asked. */
+/** Why something cannot be done to a run. The message is meant for the user. */
 export class RunRefusal extends Error {
   constructor(
     readonly code: RefusalCode,
@@ -120,7 +120,7 @@ export class RunRefusal extends Error {
   }
 }
 
-/** The run as it is while it goes on, with nothing left of an earlier end. */
+/** The run as `RUNNING`, without the fields of an earlier end. */
 export function reopened(run: Run, resumes: number): Run {
   const { runId, name, kind, machine, mode, user, startedBy, parent, journal, startTime, replied, ticket } = run;
   return {
@@ -150,7 +150,7 @@ export function processOf(manifest: Manifest, run: Run): Process | undefined {
   return run.kind === 'task' ? undefined : own(manifest.processes, run.name);
 }
 
-/** As far as the record can tell. Step Functions has the last word. */
+/** Judged by the record alone: Step Functions may still refuse the redrive. */
 export function isResumable({ mode, status, suspended, supersededBy }: Run): boolean {
   return mode === 'STANDARD' && supersededBy === undefined && (status === 'FAILED' || suspended === true);
 }

@@ -19,7 +19,7 @@ export async function settleRun(platform: RunPlatform, run: Run): Promise<Run> {
   const execution = run.mode === 'STANDARD' ? await platform.machines.describe(executionOf(run)) : undefined;
   const begun = !execution && run.ticket !== undefined && (await begin(platform, run));
   if (begun) return begun;
-  if (!execution) return Date.now() - Date.parse(run.startTime) > STARTER_MS ? giveUp(platform, run) : run;
+  if (!execution) return Date.now() - Date.parse(run.startTime) > STARTER_MS ? markLost(platform, run) : run;
   if (execution.redrives < run.resumes) {
     try {
       await redrive(platform, run);
@@ -34,26 +34,26 @@ export async function settleRun(platform: RunPlatform, run: Run): Promise<Run> {
   return (await followExecution(platform, execution)) ?? run;
 }
 
-/** What no later try of a start would overcome. */
+/** Errors of `StartExecution` that no retry would fix. */
 const REFUSALS = ['StateMachineDoesNotExist', 'StateMachineDeleting', 'ValidationException', 'InvalidExecutionInput'];
 
-/** Starts a run whose turn has come. Nobody is there to be told of a refusal, so that ends the run. */
+/** Starts a run whose turn has come. There is no caller to report a permanent error to, so it fails the run. */
 async function begin(platform: RunPlatform, run: Run): Promise<Run | undefined> {
   try {
     return (await startAtTurn(platform, run)) ? run : undefined;
   } catch (error) {
     if (!REFUSALS.includes((error as Error).name)) throw error;
-    const ended = await giveUp(platform, run);
+    const ended = await markLost(platform, run);
     if (ended.lost) await afterEnd(platform, ended);
     return ended;
   }
 }
 
-async function giveUp(platform: RunPlatform, run: Run): Promise<Run> {
+async function markLost(platform: RunPlatform, run: Run): Promise<Run> {
   const reason =
     run.mode === 'EXPRESS'
-      ? 'What started the run died before the run had ended, so it is not known how far it got.'
-      : 'The run has no execution: its start was cut short, or its state machine has been removed.';
+      ? 'The process that started the run crashed before the run had ended, so it is not known how far it got.'
+      : 'The run has no execution: its start was interrupted, or its state machine has been removed.';
   const fault = { code: 'Platform.Failed', reason, detail: null };
   const lost: Run = { ...run, status: 'FAILED', endTime: new Date().toISOString(), fault, lost: true };
   const isSame = (now: Run): boolean => now.status === 'RUNNING' && now.startTime === run.startTime;

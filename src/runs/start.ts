@@ -5,8 +5,8 @@ import { RESULT_BYTES } from '#model/limits.ts';
 import type { JournalScope, MachineInput } from '#model/payloads.ts';
 import { PATHS } from '#model/urls.ts';
 import { inExpressTurn, inputKey, queueOf, startAtTurn, takeTurn, withTicket } from './concurrency.ts';
-import { afterEnd, endUnwatched } from './end.ts';
-import { claimKey, KeepsDying, releaseKey, renewKey, takeOverKey } from './idempotency.ts';
+import { afterEnd, recordExpressEnd } from './end.ts';
+import { CrashLoop, claimKey, releaseKey, renewKey, takeOverKey } from './idempotency.ts';
 import { sealedState } from './kept-state.ts';
 import { refuseOverlap } from './overlap.ts';
 import { enqueue } from './queue.ts';
@@ -61,7 +61,7 @@ export async function startRun(platform: RunPlatform, given: StartRequest): Prom
   const runExpress = async (given: MachineInput): Promise<Run> => {
     if (watchesOverlap(request)) await writeRun(table, run);
     const execution = await machines.startSync(executionOf(run), given);
-    return endUnwatched(platform, run, execution, given, request.key !== undefined);
+    return recordExpressEnd(platform, run, execution, given, request.key !== undefined);
   };
   if (!takesTurns) return runExpress(input);
   return inExpressTurn(platform, run, input, runExpress).catch(async (error: unknown) => {
@@ -120,7 +120,7 @@ export async function startTriggered(platform: RunPlatform, request: StartReques
   } catch (error) {
     if (error instanceof RunRefusal && error.code === 'Overlap') return void platform.log.info(error.message);
     if (!(error instanceof FaultError)) throw error;
-    const isFinal = ['Input.Invalid', 'Data.TooLarge'].includes(error.fault.code) || error instanceof KeepsDying;
+    const isFinal = ['Input.Invalid', 'Data.TooLarge'].includes(error.fault.code) || error instanceof CrashLoop;
     if (!isFinal) throw error;
     return startFailed(platform, request, error);
   }

@@ -53,14 +53,14 @@ export function journaled<Payload extends StepPayload>(
     payload.effect
       ? once(platform, payload, attempt.signal, async (journal) => {
           const result = await run(payload, { ...attempt, journal });
-          // Stored, it would fail every repeat.
+          // An oversized result in the journal would fail every repeat.
           refuseLarge(result ?? null);
           return result;
         })
       : run(payload, attempt);
 }
 
-/** Time that a handler keeps for itself before Lambda ends it, to roll back and report. */
+/** Time reserved before Lambda's timeout, to roll back and report. */
 const GRACE_MS = 5000;
 
 /** A step's function: it checks the payload, keeps to the step's time and size, and fails only with a fault. */
@@ -75,7 +75,7 @@ export function stepHandler<Payload extends StepPayload>(
       const { runId = null, step } = stepPayload.safeParse(request.event).data ?? {};
       const raised = faultOf(request.error);
       const fault = { step, ...raised };
-      // Any step can outgrow the limit, and a `catch` sees the reason but not the step.
+      // Any step can exceed the limit, and a `catch` sees the reason but not the step.
       if (raised.code === 'Data.TooLarge' && !raised.step) fault.reason = `In step "${step}": ${raised.reason}`;
       if (fault.code === 'Platform.Failed') log.error(request.error?.stack ?? fault.reason, { runId });
       // Lambda passes on nothing of an error but its name, message and stack.

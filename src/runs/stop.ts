@@ -4,7 +4,7 @@ import { executionOf, type Run, type RunPlatform, RunRefusal } from './run.ts';
 import { stopping } from './run-fault.ts';
 import { settleRun } from './settle.ts';
 
-/** `describe` may lag behind a stop on AWS; the event of the end then tells. */
+/** `describe` may lag behind a stop on AWS, so the status event is awaited for this long. */
 const EVENT_MS = 15_000;
 
 /** Ends a run for good, with the subprocesses that it waits for. Refuses with `Conflict`. */

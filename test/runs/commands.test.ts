@@ -92,7 +92,7 @@ test('the offer to resume says that a throw would throw again', async () => {
 test('a run is ended by stop from elsewhere, and by Ctrl-C', async () => {
   const { start, json } = cliProject(YAML);
   const [one, two] = [start('run', 'Slow'), start('run', 'Slow')];
-  const idOf = ({ printed }) => eventually(() => /Run (\w+) is going/.exec(printed.stderr)[1]);
+  const idOf = ({ printed }) => eventually(() => /Run (\w+) is running/.exec(printed.stderr)[1]);
   expect((await json('stop', await idOf(one))).status).toBe('STOPPED');
   await idOf(two);
   two.child.kill('SIGINT');

@@ -122,7 +122,7 @@ steps: [${receive()}]`;
     const { host, platform, start, ended, list, logged } = await markedProject(waiting('skip'));
     const called = await start('Job');
     await fire(host, 10);
-    expect(logged).toEqual([`Job is skipped: run ${called.runId} is still going.`]);
+    expect(logged).toEqual([`Job is skipped: run ${called.runId} is still running.`]);
     await postMessage(platform, called, 'Go', {});
     await ended(called);
     await Promise.all([fire(host, 15), fire(host, 20)]);

@@ -12,5 +12,5 @@ export function soapNames({ org }: Pick<Manifest, 'org'>, { name }: Process): So
   return { operation, namespace: encodeURI(`urn:stepgate:${org}:${operation}`) };
 }
 
-/** Of the detail of a fault, and of the answer that a run is still going. */
+/** Of the detail of a fault, and of the answer that a run is still running. */
 export const COMMON_NAMESPACE = 'urn:stepgate';

@@ -5,7 +5,7 @@ import { escapeXml, jsonToXml } from '#formats/xml/write.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { matchName } from '#model/names.ts';
-import { bodyOf, decodeText } from '../body.ts';
+import { decodeText, requestBodyOf } from '../body.ts';
 import { acceptInput } from '../input.ts';
 import type { Protocol } from '../protocol.ts';
 import { answerFields, ERROR_FIELDS } from '../reply-fields.ts';
@@ -89,7 +89,7 @@ export function soapProtocol(request: Request, manifest: Pick<Manifest, 'org'>):
 }
 
 function readXml(request: Request): Element {
-  const { bytes, type, charset } = bodyOf(request);
+  const { bytes, type, charset } = requestBodyOf(request);
   if (type.endsWith('json') || type.startsWith('multipart/')) {
     throw refusal(415, `Send a SOAP envelope as ${SOAP_11.type} or ${SOAP_12.type}, not ${type}.`);
   }

@@ -3,7 +3,7 @@ import type { Clock } from '../clock.ts';
 /** Thrown through work that has been cancelled. */
 export const CANCELLED = Symbol('cancelled');
 
-/** Cuts work short. An `AbortController` would cost more than a short execution does. */
+/** Cancels work. An `AbortController` would cost more than a short execution does. */
 export class Cancellation {
   #cancelled = false;
   #listeners: Set<() => void> | undefined;
@@ -40,7 +40,7 @@ export class Cancellation {
     });
   }
 
-  /** Waits for `promise`, if there is one, and gives undefined once `time` has come. */
+  /** Waits for `promise`, if there is one, and returns undefined once `time` has come. */
   async until<Result>(clock: Clock, time: number, promise?: Promise<Result>): Promise<Result | undefined> {
     let unset = (): void => undefined;
     const first = new Promise<Result | undefined>((resolve, reject) => {

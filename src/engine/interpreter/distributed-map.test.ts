@@ -14,7 +14,7 @@ const refusing = (bad) => (item) => (item === bad ? Promise.reject(named('Bad'))
 test.each([
   ['JSONL', '"é\u2028"\r\n\n{"a":[1]}\n3'],
   ['JSON', ' ["é\u2028", {"a":[1]}, 3]\n'],
-])('reads %s in chunks of any size, and hands each round what ItemSelector gives', async (type, text) => {
+])('reads %s in chunks of any size, and hands each iteration what ItemSelector gives', async (type, text) => {
   const ItemSelector = ['{% $x + $states.context.Map.Item.Index %}', '{% $states.context.Map.Item.Value %}'];
   const states = { A: pass({ Assign: { x: 10 } }), M: distributed({ B: pass() }, { ...reader(type), ItemSelector }) };
   const { run, events } = testEngine(machine(states), { objects: { in: byteByByte(text) } });
@@ -32,7 +32,7 @@ test.each([
   expect((await run()).failure.error).toBe('States.ItemReaderFailed');
 });
 
-test('reads only a little ahead of its rounds, and goes past the limits of one history and one state', async () => {
+test('reads only a little ahead of its iterations, and goes past the limits of one history and one state', async () => {
   let read = 0;
   let ahead = 0;
   function* lines() {
@@ -66,7 +66,7 @@ test.each([
   expect((await run([1, 2, 3, 4])).status).toBe(status);
 });
 
-test('tells the failure of a round within a round, to the execution and to the round between', async () => {
+test('tells the failure of an iteration within an iteration, to the execution and to the iteration between', async () => {
   const ids = [];
   const Inner = distributed({ A: call('f') }, {}, 'EXPRESS');
   const M = distributed({
@@ -83,7 +83,7 @@ test('tells the failure of a round within a round, to the execution and to the r
 test.each([
   ['STANDARD', 'a1 b1 a2 b2 | b2 a3 b3'],
   ['EXPRESS', 'a1 b1 a2 b2 | a2 b2 a3 b3'],
-])('a redrive keeps finished rounds, and goes on with a failed %s round as AWS does', async (mode, expected) => {
+])('a redrive keeps finished iterations, and continues a failed %s iteration as AWS does', async (mode, expected) => {
   const functions = { b: refusing(2) };
   const M = distributed({ A: call('a'), B: call('b') }, { MaxConcurrency: 1 }, mode);
   const { run, redrive, calls } = testEngine(machine({ M }), { functions });
@@ -94,7 +94,7 @@ test.each([
   expect(calls.map((made) => made.join('')).join(' ')).toBe(expected);
 });
 
-test('Express rounds that have begun run to their end when another fails', async () => {
+test('Express iterations that have begun run to their end when another fails', async () => {
   const M = distributed({ A: call('a'), W: { Type: 'Wait', Seconds: 5 }, B: call('b') }, {}, 'EXPRESS');
   const { run, calls } = testEngine(machine({ M }), { functions: { a: refusing(2) } });
   expect((await run([1, 2])).failure.error).toBe(ITERATION_FAILED);

@@ -9,10 +9,10 @@ import { gatherResults, writeResults } from './map-results.ts';
 import { MapRun } from './map-run.ts';
 import { forEachLimited } from './pool.ts';
 import type { StateRun } from './state-run.ts';
-import type { Round } from './storage.ts';
+import type { IterationOutcome } from './storage.ts';
 import type { StateAttempt } from './visit.ts';
 
-/** AWS runs up to 10,000 rounds at once, but by default no more than this many functions. */
+/** AWS runs up to 10,000 iterations at once, but by default no more than this many functions. */
 const MAX_CONCURRENT_ITERATIONS = 1000;
 
 type Items = () => Iterable<Json> | AsyncIterable<Json>;
@@ -25,16 +25,16 @@ export async function runDistributedMap(state: MapState, step: StateRun): Promis
   const run = new MapRun(mapRun, state, step, resumed);
   const items: Items = () => (state.ItemReader ? readItems(state, step, request) : (request as Json[]));
 
-  const failed = await runRounds(state, step, run, items);
+  const failed = await runIterations(state, step, run, items);
   const roundFailure = failed && (await causeOf(failed, run));
-  if (roundFailure) run.storage.saveRoundFailure(step.execution.id, roundFailure);
+  if (roundFailure) run.storage.saveIterationFailure(step.execution.id, roundFailure);
   await step.thread.cancellation.race(run.storage.committed());
   const written = state.ResultWriter && (await writeResults(state.ResultWriter, step, run));
   if (failed) throw new StateFailure(ITERATION_FAILED, 'The specified tolerated failure threshold was exceeded');
 
   attempt.result = written ?? gatherResults(step, run);
   step.save();
-  run.storage.forgetRounds(run.id);
+  run.storage.deleteIterations(run.id);
   return attempt.result;
 }
 
@@ -47,11 +47,16 @@ async function begin(state: MapState, step: StateRun): Promise<StateAttempt> {
   return step.visit.attempt;
 }
 
-/** Gives the round, if any, that failed when no more failures were tolerated. */
-async function runRounds(state: MapState, step: StateRun, run: MapRun, items: Items): Promise<Round | undefined> {
+/** Returns the iteration, if any, that failed when no more failures were tolerated. */
+async function runIterations(
+  state: MapState,
+  step: StateRun,
+  run: MapRun,
+  items: Items,
+): Promise<IterationOutcome | undefined> {
   const limit = Math.min((await step.whole(state, 'MaxConcurrency', 0)) || Infinity, MAX_CONCURRENT_ITERATIONS);
   let tolerated = await toleratedFailures(state, step, items);
-  let fatal: Round | undefined;
+  let fatal: IterationOutcome | undefined;
   async function* untilFatal(): AsyncGenerator<Json> {
     for await (const item of items()) {
       if (fatal) return;
@@ -60,9 +65,9 @@ async function runRounds(state: MapState, step: StateRun, run: MapRun, items: It
   }
   try {
     await forEachLimited(untilFatal(), limit, step.thread.cancellation, async (item, index, cancellation) => {
-      const round = await run.run(item, index, cancellation);
-      if (round.status === 'SUCCEEDED' || --tolerated >= 0) return;
-      fatal ??= round;
+      const iteration = await run.run(item, index, cancellation);
+      if (iteration.status === 'SUCCEEDED' || --tolerated >= 0) return;
+      fatal ??= iteration;
       // Express executions cannot be stopped, so those that have begun run to their end.
       if (run.mode === 'STANDARD') cancellation.cancel();
     });
@@ -82,8 +87,8 @@ async function toleratedFailures(state: MapState, step: StateRun, items: Items):
   return Math.min(count ?? Infinity, Math.floor((total * percentage) / 100));
 }
 
-async function causeOf({ failure, index }: Round, run: MapRun): Promise<Round['failure']> {
+async function causeOf({ failure, index }: IterationOutcome, run: MapRun): Promise<IterationOutcome['failure']> {
   if (failure?.error !== ITERATION_FAILED) return failure;
   await run.storage.committed();
-  return run.storage.roundFailure(run.roundId(index)) ?? failure;
+  return run.storage.roundFailure(run.iterationId(index)) ?? failure;
 }

@@ -10,7 +10,7 @@ import type { Interpretation, Thread } from './thread.ts';
 import { ScopedVariables } from './variables.ts';
 import { type Exit, reopen, type StateVisit } from './visit.ts';
 
-export const LONGEST_SECONDS = { EXPRESS: 5 * 60, STANDARD: 365 * 24 * 60 * 60 } as const;
+export const MAX_EXECUTION_SECONDS = { EXPRESS: 5 * 60, STANDARD: 365 * 24 * 60 * 60 } as const;
 
 /** Runs an execution from where its history ends. Cancelled from outside, it ends as `ABORTED`. */
 export function interpret(execution: Interpretation, outside: Cancellation): Promise<ExecutionOutcome> {
@@ -18,7 +18,7 @@ export function interpret(execution: Interpretation, outside: Cancellation): Pro
   const { clock } = runtime;
   const deadline = Math.min(
     redrivenAt + (flow.TimeoutSeconds ?? Infinity) * 1000,
-    startedAt + LONGEST_SECONDS[mode] * 1000,
+    startedAt + MAX_EXECUTION_SECONDS[mode] * 1000,
   );
   return outside.nest(async (cancellation) => {
     const unset = clock.alarm(deadline, () => cancellation.cancel());
@@ -88,7 +88,7 @@ async function visitState(state: State, step: StateRun): Promise<Exit> {
   } finally {
     visit.endedAt = execution.runtime.clock.now();
     step.save();
-    // A round's machine is `machine/label`.
+    // An iteration's machine is `machine/label`.
     execution.runtime.onVisit?.(
       execution.id.machine.replace(/\/.*/, ''),
       visit.name,
@@ -97,7 +97,7 @@ async function visitState(state: State, step: StateRun): Promise<Exit> {
   }
 }
 
-/** What the engine itself trips over fails the one execution. */
+/** An internal error of the engine fails only this execution. */
 function asFailure(error: unknown): StateFailure {
   return error instanceof StateFailure ? error : new StateFailure('States.Runtime', messageOf(error));
 }

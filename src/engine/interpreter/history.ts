@@ -7,13 +7,13 @@ import type { StateVisit } from './visit.ts';
 
 export interface StoredHistory {
   readonly storage: ExecutionStorage;
-  readonly round: string;
+  readonly iteration: string;
   readonly redrives: number;
   /** The visits made before a crash or a redrive. */
   readonly visits: StateVisit[];
 }
 
-/** The visits of one execution or round, and the count of the events that AWS would have written for them. */
+/** The visits of one execution or iteration, and the count of the events that AWS would have written for them. */
 export class History {
   readonly visits: StateVisit[];
   readonly redrives: number;
@@ -22,7 +22,7 @@ export class History {
   readonly #earlier = new Map<string, StateVisit[]>();
   #events = 1;
 
-  /** An Express execution, unless it is a round, is not kept while it runs. */
+  /** A running Express execution is not stored, unless it is an iteration of a Distributed Map. */
   constructor(mode: Mode, kept?: StoredHistory) {
     this.#kept = kept;
     // The last event is the one that ends the execution.
@@ -77,6 +77,6 @@ export class History {
 
   save(visit: StateVisit): void {
     visit.events = this.#events;
-    this.#kept?.storage.saveVisit(this.#kept.round, visit);
+    this.#kept?.storage.saveVisit(this.#kept.iteration, visit);
   }
 }

@@ -18,7 +18,7 @@ export async function listedItems(state: MapState, step: StateRun): Promise<Json
   throw step.evaluationFailure(`Map state input must be an array but was: ${JSON.stringify(items)}`);
 }
 
-/** The input of an iteration or round. */
+/** The input of an iteration. */
 export async function selectItem(state: MapState, step: StateRun, item: Json, index: number): Promise<Json> {
   const selected = await step.value(state, 'ItemSelector', {
     context: { Map: { Item: { Index: index, Value: item } } },

@@ -8,16 +8,16 @@ import { executionArn, machineArn, mapRunArn } from '../arns.ts';
 import { StateFailure } from './failure.ts';
 import type { MapRun } from './map-run.ts';
 import type { StateRun } from './state-run.ts';
-import type { Round } from './storage.ts';
+import type { IterationOutcome } from './storage.ts';
 
 const CHUNK_LENGTH = 64 * 1024;
 
-/** The result of a Distributed Map that has no `ResultWriter`: its rounds' outputs. */
+/** The result of a Distributed Map that has no `ResultWriter`: its iterations' outputs. */
 export function gatherResults(step: StateRun, run: MapRun): Json[] {
   const outputs: Json[] = [];
   let bytes = 1;
-  for (const round of run.storage.rounds(run.id)) {
-    const output = round.status === 'SUCCEEDED' ? (round.output ?? null) : describe(round, run);
+  for (const iteration of run.storage.iterations(run.id)) {
+    const output = iteration.status === 'SUCCEEDED' ? (iteration.output ?? null) : describe(iteration, run);
     bytes += byteSize(output) + 1;
     if (bytes > STATE_BYTES) throw step.tooLarge('returned a result');
     outputs.push(output);
@@ -25,7 +25,7 @@ export function gatherResults(step: StateRun, run: MapRun): Json[] {
   return outputs;
 }
 
-/** Writes the files that AWS writes, though without the rounds' inputs, and gives the Map's result. */
+/** Writes the files that AWS writes, though without the iterations' inputs, and returns the Map's result. */
 export async function writeResults(
   writer: NonNullable<MapState['ResultWriter']>,
   step: StateRun,
@@ -56,8 +56,8 @@ export async function writeResults(
 }
 
 function* roundsIn(group: 'SUCCEEDED' | 'FAILED', run: MapRun): Generator<JsonObject> {
-  for (const round of run.storage.rounds(run.id)) {
-    if ((round.status === 'SUCCEEDED') === (group === 'SUCCEEDED')) yield describe(round, run);
+  for (const iteration of run.storage.iterations(run.id)) {
+    if ((iteration.status === 'SUCCEEDED') === (group === 'SUCCEEDED')) yield describe(iteration, run);
   }
 }
 
@@ -80,8 +80,8 @@ function* asJsonArray(items: Iterable<Json>, file: { Size: number }): Generator<
   yield take();
 }
 
-function describe({ index, status, output, failure, startedAt, endedAt }: Round, run: MapRun): JsonObject {
-  const id = run.roundId(index);
+function describe({ index, status, output, failure, startedAt, endedAt }: IterationOutcome, run: MapRun): JsonObject {
+  const id = run.iterationId(index);
   return {
     ExecutionArn: executionArn(id, run.mode),
     InputDetails: { Included: false },

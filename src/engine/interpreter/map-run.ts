@@ -5,13 +5,13 @@ import { CANCELLED, type Cancellation } from './cancellation.ts';
 import { History } from './history.ts';
 import { selectItem } from './items.ts';
 import type { StateRun } from './state-run.ts';
-import type { ExecutionStorage, Round } from './storage.ts';
+import type { ExecutionStorage, IterationOutcome } from './storage.ts';
 
-/** The rounds of one attempt at a Distributed Map. Each is an execution of its own, and sees no outer variable. */
+/** The iterations of one attempt at a Distributed Map. Each is an execution of its own, and sees no outer variable. */
 export class MapRun {
   readonly id: string;
   readonly mode: Mode;
-  /** What AWS calls the rounds' machine. */
+  /** What AWS calls the iterations' machine. */
   readonly machine: string;
   readonly storage: ExecutionStorage;
   readonly #state: MapState;
@@ -28,39 +28,39 @@ export class MapRun {
     this.#resumed = resumed;
   }
 
-  roundId(index: number): ExecutionId {
+  iterationId(index: number): ExecutionId {
     return { machine: this.machine, name: `${this.id}-${index}` };
   }
 
-  /** Runs a round, or what a crash or a redrive has left of it. */
-  async run(item: Json, index: number, cancellation: Cancellation): Promise<Round> {
+  /** Runs an iteration, or continues it after a crash or a redrive. */
+  async run(item: Json, index: number, cancellation: Cancellation): Promise<IterationOutcome> {
     const { storage, mode } = this;
     const { runtime, redrivenAt, history: parent } = this.#step.execution;
     const { redrives } = parent;
     await runtime.pacer.pause();
     cancellation.check();
-    const ended = this.#resumed ? storage.round(this.id, index) : undefined;
+    const ended = this.#resumed ? storage.iteration(this.id, index) : undefined;
     if (ended && (ended.status === 'SUCCEEDED' || ended.redrives === redrives)) return ended;
 
-    const id = this.roundId(index);
+    const id = this.iterationId(index);
     const visits = this.#resumed ? storage.visits(id.name) : [];
-    // A redrive starts an Express round from its beginning.
+    // A redrive starts an Express iteration from its beginning.
     if (mode === 'EXPRESS' && visits.some((visit) => visit.redrives < redrives)) {
-      storage.forgetVisits(id.name, visits.splice(0));
+      storage.deleteVisits(id.name, visits.splice(0));
     }
     const [first] = visits;
     const input = first ? first.input : await selectItem(this.#state, this.#step, item, index);
-    // The time that the engine was down does not count against a round's five minutes.
+    // The time that the engine was down does not count against an iteration's five minutes.
     const startedAt = first && mode === 'STANDARD' ? first.startedAt : runtime.clock.now();
-    const history = new History(mode, { storage, round: id.name, redrives, visits });
+    const history = new History(mode, { storage, iteration: id.name, redrives, visits });
     const flow = this.#state.ItemProcessor;
     const execution = { runtime, id, mode, flow, input, startedAt, redrivenAt, history, storage };
     const outcome = await runtime.interpreter.interpret(execution, cancellation);
     if (outcome.status === 'ABORTED') throw CANCELLED;
 
-    const round = { ...outcome, index, startedAt, redrives };
-    storage.saveRound(this.id, round);
-    if (round.status === 'SUCCEEDED') storage.forgetVisits(id.name, visits);
-    return round;
+    const iteration = { ...outcome, index, startedAt, redrives };
+    storage.saveIteration(this.id, iteration);
+    if (iteration.status === 'SUCCEEDED') storage.deleteVisits(id.name, visits);
+    return iteration;
   }
 }

@@ -2,7 +2,7 @@ import type { Cancellation } from './cancellation.ts';
 
 /**
  * Runs `work` on the items, `limit` at a time, reading no further ahead than that. The first error cancels the rest,
- * and is thrown once they have all let go.
+ * and is thrown once they have all ended.
  */
 export function forEachLimited<Item>(
   items: Iterable<Item> | AsyncIterable<Item>,

@@ -24,7 +24,7 @@ interface Types {
   string: string;
 }
 
-/** A visit to a state while it runs: evaluates its fields, and words its failures as AWS does. */
+/** A visit to a state while it runs: evaluates its fields, and formats its failures as AWS does. */
 export class StateRun {
   readonly thread: Thread;
   readonly execution: Interpretation;

@@ -5,7 +5,7 @@ import type { StateVisit } from './visit.ts';
 
 export type TokenAnswer = { readonly output: Json } | { readonly failure: Failure };
 
-/** How an execution, or a round of a Distributed Map, ended. */
+/** How an execution, or an iteration of a Distributed Map, ended. */
 export interface ExecutionOutcome {
   readonly status: Exclude<ExecutionStatus, 'RUNNING'>;
   readonly output?: Json;
@@ -13,16 +13,16 @@ export interface ExecutionOutcome {
   readonly endedAt: number;
 }
 
-export interface Round extends ExecutionOutcome {
+export interface IterationOutcome extends ExecutionOutcome {
   readonly index: number;
   readonly startedAt: number;
-  /** How often the execution had been redriven when the round ended. */
+  /** How often the execution had been redriven when the iteration ended. */
   readonly redrives: number;
 }
 
 /**
- * What the interpreter keeps of a Standard execution. Writes return at once and are committed later; those that are
- * made in one turn of the event loop are committed together. `round` is a round's name, or '' for the execution itself.
+ * What the interpreter stores of a Standard execution. Writes return at once and are committed later; those that are
+ * made in one turn of the event loop are committed together. `iteration` is an iteration's name, or '' for the execution itself.
  */
 export interface ExecutionStorage {
   /** Resolves when all that has been written is durable. */
@@ -33,9 +33,9 @@ export interface ExecutionStorage {
   /** Makes the next commit survive a power cut, together with all commits before it. */
   syncNextCommit(): void;
 
-  visits(round: string): StateVisit[];
-  saveVisit(round: string, visit: StateVisit): void;
-  forgetVisits(round: string, visits: readonly StateVisit[]): void;
+  visits(iteration: string): StateVisit[];
+  saveVisit(iteration: string, visit: StateVisit): void;
+  deleteVisits(iteration: string, visits: readonly StateVisit[]): void;
 
   openToken(token: string, until: number): void;
   /** The answer that is already there, if any. No earlier answer can turn up after this. */
@@ -44,12 +44,12 @@ export interface ExecutionStorage {
   answer(token: string): Promise<TokenAnswer>;
   closeToken(token: string): void;
 
-  round(mapRun: string, index: number): Round | undefined;
-  /** The rounds that have ended, in order, read a page at a time. */
-  rounds(mapRun: string): Iterable<Round>;
-  saveRound(mapRun: string, round: Round): void;
-  forgetRounds(mapRun: string): void;
+  iteration(mapRun: string, index: number): IterationOutcome | undefined;
+  /** The iterations that have ended, in order, read a page at a time. */
+  iterations(mapRun: string): Iterable<IterationOutcome>;
+  saveIteration(mapRun: string, iteration: IterationOutcome): void;
+  deleteIterations(mapRun: string): void;
 
   roundFailure(id: ExecutionId): Failure | undefined;
-  saveRoundFailure(id: ExecutionId, failure: Failure): void;
+  saveIterationFailure(id: ExecutionId, failure: Failure): void;
 }

@@ -15,7 +15,7 @@ interface Limit {
 }
 
 /**
- * One attempt at a Task. Nothing is called until all that led to it is durable. A call that a crash cut short is made
+ * One attempt at a Task. Nothing is called until all that led to it is durable. A call that a crash interrupted is made
  * again with the same arguments.
  */
 export async function runTaskState(state: Task, step: StateRun): Promise<Json> {

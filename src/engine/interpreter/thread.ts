@@ -22,7 +22,7 @@ export interface EngineRuntime {
   readonly onVisit?: EngineOptions['onVisit'];
 }
 
-/** An execution, or a round of a Distributed Map, as it is being interpreted. */
+/** An execution, or an iteration of a Distributed Map, as it is being interpreted. */
 export interface Interpretation {
   readonly runtime: EngineRuntime;
   readonly id: ExecutionId;

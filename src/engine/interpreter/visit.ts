@@ -4,7 +4,7 @@ import type { Execution, HistoryStep } from '#platform/machines.ts';
 import { TOO_LARGE } from './failure.ts';
 
 /**
- * One visit to a state: its line in the history, and all that is needed to go on from it after a crash. It is stored
+ * One visit to a state: its line in the history, and all that is needed to resume it after a crash. It is stored
  * as JSON, so a change to it needs a new format in store/schema.ts.
  */
 export interface StateVisit {
@@ -77,7 +77,7 @@ export function reopen(visit: StateVisit, redrives: number): void {
   visit.failure = visit.retries = visit.retryAt = undefined;
 }
 
-/** What the history shows of a visit. The rest is for going on with it. */
+/** What the history shows of a visit. The other fields serve to resume it. */
 export type VisitSummary = Omit<
   StateVisit,
   'seq' | 'thread' | 'eventId' | 'events' | 'redrives' | 'generation' | 'retries' | 'retryAt'

@@ -3,11 +3,11 @@ import { type Node, walk } from '#compiler/asl/lint/syntax.ts';
 import type { Clock } from '../clock.ts';
 import type { Pacer } from '../pacer.ts';
 import { awsFunctions } from './functions.ts';
-import { DEEPEST, Meter } from './meter.ts';
+import { MAX_DEPTH, Meter } from './meter.ts';
 import { extractPaths } from './paths.ts';
 import { ITEM_AT, itemAt, shortenPositions } from './positions.ts';
 
-/** Gives a variable's value. `$states.context` takes time to build, and may be left out unless `needsContext`. */
+/** Returns a variable's value. `$states.context` takes time to build, and may be left out unless `needsContext`. */
 export type LookUp = (name: string, needsContext: boolean) => unknown;
 
 /** A parsed expression. The result is as jsonata gives it. */
@@ -24,7 +24,7 @@ const OURS = '__';
 export class Evaluator {
   readonly #functions: ReturnType<typeof awsFunctions>;
   readonly #pacer: Pacer;
-  /** Metered evaluations take turns, so that none is charged for another's time. */
+  /** Metered evaluations run one at a time, so that none is charged for another's time. */
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(clock: Clock, pacer: Pacer) {
@@ -76,7 +76,7 @@ export class Evaluator {
 interface Survey {
   readonly variables: readonly string[];
   readonly containers: ReadonlyMap<Node, Node>;
-  /** It could pass one of AWS's bounds. Metering slows an evaluation down, so the others go without. */
+  /** It could pass one of AWS's bounds. Metering slows an evaluation down, so other expressions skip it. */
   readonly unbounded: boolean;
 }
 
@@ -88,7 +88,7 @@ function survey(tree: Node): Survey {
     if (node.type === 'variable') variables.add(String(node.value));
     for (const item of itemsOf(node)) containers.set(item, node);
     const repeats = node.type === 'lambda' || (focused && node.type !== 'name');
-    unbounded ||= repeats || depth > DEEPEST || (node.type === 'binary' && node.value === '..');
+    unbounded ||= repeats || depth > MAX_DEPTH || (node.type === 'binary' && node.value === '..');
   });
   return { variables: [...variables], containers, unbounded: unbounded || variables.has('pad') };
 }

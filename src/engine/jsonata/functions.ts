@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type jsonata from 'jsonata';
 import type { Clock } from '../clock.ts';
-import { LONGEST_ARRAY } from './meter.ts';
+import { MAX_ARRAY_LENGTH } from './meter.ts';
 
 type Added = readonly [implementation: (this: jsonata.Focus, ...args: never[]) => unknown, signature: string];
 
@@ -39,7 +39,7 @@ function range(from?: number, to?: number, by: number = 1): number[] | undefined
   const [first, step] = [Math.trunc(from), Math.trunc(by)];
   if (step === 0) throw new Error('The step of a range cannot be 0.');
   const length = Math.floor((Math.trunc(to) - first) / step) + 1;
-  if (length > LONGEST_ARRAY) throw new Error('Expression evaluation memory limit exceeded.');
+  if (length > MAX_ARRAY_LENGTH) throw new Error('Expression evaluation memory limit exceeded.');
   const numbers = Array.from({ length }, (_, index) => first + index * step);
   return Object.assign(numbers, { sequence: true });
 }

@@ -1,10 +1,10 @@
 import type { Node } from '#compiler/asl/lint/syntax.ts';
 
 /** AWS publishes only the second. The other bounds are where it has been seen to fail. */
-const MOST_MS = 1000;
-export const DEEPEST = 100;
-export const LONGEST_ARRAY = 873_782;
-const LONGEST_STRING = 2 ** 23 - 1;
+const MAX_MS = 1000;
+export const MAX_DEPTH = 100;
+export const MAX_ARRAY_LENGTH = 873_782;
+const MAX_STRING_LENGTH = 2 ** 23 - 1;
 
 const NODES_BETWEEN_CHECKS = 64;
 
@@ -31,7 +31,7 @@ export class Meter {
     const container = this.#containers.get(node);
     const parent = this.#stack.at(-2);
     if (container && parent?.node === container && this.#stack.at(-1)?.node !== container) {
-      // jsonata begins all items at once, which would make width look like depth. They take turns instead.
+      // jsonata begins all items at once, which would make width look like depth. They run one at a time instead.
       return new Promise((resolve) => {
         parent.waiting ??= [];
         parent.waiting.push(() => {
@@ -40,12 +40,12 @@ export class Meter {
         });
       });
     }
-    if (this.#stack.push({ node }) > DEEPEST) throw new Error('Stack overflow error: the expression nests too deep.');
+    if (this.#stack.push({ node }) > MAX_DEPTH) throw new Error('Stack overflow error: the expression nests too deep.');
     return undefined;
   }
 
   exit(result: unknown): void {
-    const longest = typeof result === 'string' ? LONGEST_STRING : LONGEST_ARRAY;
+    const longest = typeof result === 'string' ? MAX_STRING_LENGTH : MAX_ARRAY_LENGTH;
     if ((typeof result === 'string' || Array.isArray(result)) && result.length > longest) {
       throw new Error('Expression evaluation memory limit exceeded.');
     }
@@ -56,7 +56,7 @@ export class Meter {
   /** The processor's time must be up too, or a busy machine would fail a sound expression. */
   #checkTime(): void {
     this.#began ??= { wall: performance.now(), cpu: process.cpuUsage() };
-    if (performance.now() - this.#began.wall < MOST_MS) return;
-    if (process.cpuUsage(this.#began.cpu).user / 1000 > MOST_MS) throw new Error('Expression evaluation timeout.');
+    if (performance.now() - this.#began.wall < MAX_MS) return;
+    if (process.cpuUsage(this.#began.cpu).user / 1000 > MAX_MS) throw new Error('Expression evaluation timeout.');
   }
 }

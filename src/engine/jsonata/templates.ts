@@ -58,7 +58,7 @@ export class Templates {
   }
 }
 
-/** `values` holds the expressions' results, the first one last. Linting has seen to it that every `{%` is closed. */
+/** `values` holds the expressions' results, the first one last. Linting guarantees that every `{%` is closed. */
 function replace(template: Json, values: Json[]): Json {
   if (typeof template === 'string') return template.startsWith('{%') ? (values.pop() as Json) : template;
   if (Array.isArray(template)) return template.map((item) => replace(item, values));

@@ -12,7 +12,7 @@ export interface BufferedWriter {
 }
 
 interface Request {
-  /** Does the work, and gives what tells the caller. */
+  /** Does the work, and returns the function that settles the caller's promise. */
   perform(): () => void;
   reject(error: unknown): void;
 }
@@ -39,14 +39,14 @@ export class Committer {
     this.#onError = onError;
   }
 
-  /** A writer's writes are never given up: if the disk is full, they are tried again until they fit. */
+  /** A writer's writes are never dropped: if the disk is full, they are retried until they fit. */
   enlist(writer: BufferedWriter): void {
     this.#writers.add(writer);
     this.#commitSoon();
   }
 
   /** For writes that can wait, and be lost: they go with the next commit that something else asks for. */
-  takeAlong(writer: BufferedWriter): void {
+  enlistLazily(writer: BufferedWriter): void {
     this.#writers.add(writer);
   }
 

@@ -88,7 +88,7 @@ export class Executions {
     return this.find(row) as ExecutionRow;
   }
 
-  /** Gives the execution that waits for the token, unless the token has been answered or has run out. */
+  /** Returns the execution that waits for the token, unless the token has been answered or has run out. */
   answer(token: string, answer: TokenAnswer, now: number): Pick<ExecutionRow, 'key' | 'owner'> | undefined {
     const sql = 'UPDATE tokens SET answer = ? WHERE token = ? AND answer IS NULL AND until > ?';
     if (this.#sql.run(sql, JSON.stringify(answer), token, now).changes === 0) return undefined;
@@ -110,7 +110,7 @@ export class Executions {
     return notices;
   }
 
-  /** The engines that have something left to do, whether they live or not. */
+  /** The engines that have work left, whether they are alive or not. */
   owners(): string[] {
     const sql = `SELECT owner FROM executions WHERE owner IS NOT NULL
                  UNION SELECT owner FROM outbox UNION SELECT owner FROM notices`;
@@ -124,13 +124,13 @@ export class Executions {
     return rows;
   }
 
-  /** Nothing if another has been quicker. */
+  /** Undefined if another engine took it first. */
   takeOverOne(id: ExecutionId, dead: string, owner: string): ExecutionRow | undefined {
     const sql = 'UPDATE executions SET owner = ? WHERE name = ? AND machine = ? AND owner = ?';
     return this.#sql.run(sql, owner, id.name, id.machine, dead).changes > 0 ? this.find(id) : undefined;
   }
 
-  /** Forgets some of the executions that ended before `time`. True if there may be more. */
+  /** Deletes some of the executions that ended before `time`. True if there may be more. */
   prune(time: number): boolean {
     const sql = 'DELETE FROM executions WHERE key IN (SELECT key FROM executions WHERE endedAt < ? LIMIT ?)';
     const { changes } = this.#sql.run(sql, time, PRUNED_AT_ONCE);
@@ -154,11 +154,11 @@ export function toExecution({ machine, name, status, startedAt, endedAt, redrive
   };
 }
 
-export function readVisits(sql: Sql, execution: number, round: string): StateVisit[] {
+export function readVisits(sql: Sql, execution: number, iteration: string): StateVisit[] {
   return sql.allJson(
     'SELECT visit AS json FROM visits WHERE execution = ? AND round = ? ORDER BY seq',
     execution,
-    round,
+    iteration,
   );
 }
 
@@ -166,6 +166,6 @@ export function readAnswer(sql: Sql, token: string): TokenAnswer | undefined {
   return sql.json('SELECT answer AS json FROM tokens WHERE token = ?', token);
 }
 
-export function readRoundFailure(sql: Sql, { name, machine }: ExecutionId): Failure | undefined {
+export function readIterationFailure(sql: Sql, { name, machine }: ExecutionId): Failure | undefined {
   return sql.json('SELECT failure AS json FROM round_failures WHERE name = ? AND machine = ?', name, machine);
 }

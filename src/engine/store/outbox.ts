@@ -10,7 +10,7 @@ import type { Sql } from './sql.ts';
 /** EventBridge leaves out the input, and then the output, of an event that would be larger than this. */
 const DATA_BYTES = 248 * 1024;
 
-/** Status events are stored with the change that they tell of, and removed once they have been delivered. */
+/** Status events are stored with the change that they report, and removed once they have been delivered. */
 export class Outbox {
   readonly #sql: Sql;
 
@@ -24,7 +24,7 @@ export class Outbox {
     return event;
   }
 
-  /** Gives the write that removes it. */
+  /** Returns the write that removes it. */
   delivered({ id }: StatusEvent): BufferedWriter {
     return { write: () => this.#sql.run('DELETE FROM outbox WHERE id = ?', id) };
   }

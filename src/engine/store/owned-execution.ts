@@ -1,15 +1,15 @@
 import type { Failure } from '#model/fault.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import { Cancellation } from '../interpreter/cancellation.ts';
-import type { ExecutionStorage, Round, TokenAnswer } from '../interpreter/storage.ts';
+import type { ExecutionStorage, IterationOutcome, TokenAnswer } from '../interpreter/storage.ts';
 import type { StateVisit } from '../interpreter/visit.ts';
 import type { BufferedWriter, Committer } from './committer.ts';
-import { readAnswer, readRoundFailure, readVisits } from './executions.ts';
+import { readAnswer, readIterationFailure, readVisits } from './executions.ts';
 import type { Sql } from './sql.ts';
 
-const ROUNDS_PER_PAGE = 200;
+const ITERATIONS_PER_PAGE = 200;
 
-/** This engine's hold on one running Standard execution. Once it is lost, nothing more is written or begun. */
+/** The storage of one running Standard execution that this engine owns. After `lose`, nothing more is written or called. */
 export class OwnedExecution implements ExecutionStorage, BufferedWriter {
   readonly cancellation = new Cancellation();
   readonly #key: number;
@@ -76,21 +76,21 @@ export class OwnedExecution implements ExecutionStorage, BufferedWriter {
     if (this.#parked) await new Promise(() => undefined);
   }
 
-  visits(round: string): StateVisit[] {
-    const visits = readVisits(this.#sql, this.#key, round);
+  visits(iteration: string): StateVisit[] {
+    const visits = readVisits(this.#sql, this.#key, iteration);
     for (const visit of visits) this.#stored.add(visit);
     return visits;
   }
 
-  saveVisit(round: string, visit: StateVisit): void {
+  saveVisit(iteration: string, visit: StateVisit): void {
     const sql = 'INSERT INTO visits VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET visit = excluded.visit';
-    this.defer(() => this.#sql.run(sql, this.#key, round, visit.seq, JSON.stringify(visit)), visit);
+    this.defer(() => this.#sql.run(sql, this.#key, iteration, visit.seq, JSON.stringify(visit)), visit);
   }
 
-  forgetVisits(round: string, visits: readonly StateVisit[]): void {
+  deleteVisits(iteration: string, visits: readonly StateVisit[]): void {
     for (const visit of visits) this.#writes.delete(visit);
     if (!visits.some((visit) => this.#stored.has(visit))) return;
-    this.#later('DELETE FROM visits WHERE execution = ? AND round = ?', round);
+    this.#later('DELETE FROM visits WHERE execution = ? AND round = ?', iteration);
   }
 
   openToken(token: string, until: number): void {
@@ -115,34 +115,39 @@ export class OwnedExecution implements ExecutionStorage, BufferedWriter {
     this.#later('DELETE FROM tokens WHERE execution = ? AND token = ?', token);
   }
 
-  round(mapRun: string, index: number): Round | undefined {
+  iteration(mapRun: string, index: number): IterationOutcome | undefined {
     const sql = 'SELECT round AS json FROM rounds WHERE execution = ? AND mapRun = ? AND item = ?';
     return this.#sql.json(sql, this.#key, mapRun, index);
   }
 
-  *rounds(mapRun: string): Iterable<Round> {
+  *iterations(mapRun: string): Iterable<IterationOutcome> {
     const sql =
       'SELECT round AS json FROM rounds WHERE execution = ? AND mapRun = ? AND item > ? ORDER BY item LIMIT ?';
     for (let after: number | undefined = -1; after !== undefined; ) {
-      const page: Round[] = this.#sql.allJson(sql, this.#key, mapRun, after, ROUNDS_PER_PAGE);
+      const page: IterationOutcome[] = this.#sql.allJson(sql, this.#key, mapRun, after, ITERATIONS_PER_PAGE);
       yield* page;
       after = page.at(-1)?.index;
     }
   }
 
-  saveRound(mapRun: string, round: Round): void {
-    this.#later('INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?)', mapRun, round.index, JSON.stringify(round));
+  saveIteration(mapRun: string, iteration: IterationOutcome): void {
+    this.#later(
+      'INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?)',
+      mapRun,
+      iteration.index,
+      JSON.stringify(iteration),
+    );
   }
 
-  forgetRounds(mapRun: string): void {
+  deleteIterations(mapRun: string): void {
     this.#later('DELETE FROM rounds WHERE execution = ? AND mapRun = ?', mapRun);
   }
 
   roundFailure(id: ExecutionId): Failure | undefined {
-    return readRoundFailure(this.#sql, id);
+    return readIterationFailure(this.#sql, id);
   }
 
-  saveRoundFailure(id: ExecutionId, failure: Failure): void {
+  saveIterationFailure(id: ExecutionId, failure: Failure): void {
     const sql = 'INSERT OR REPLACE INTO round_failures VALUES (?, ?, ?, ?)';
     this.#later(sql, id.name, id.machine, JSON.stringify(failure));
   }

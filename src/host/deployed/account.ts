@@ -27,7 +27,7 @@ export async function inAccount<Result>(
   }
 }
 
-/** For a request's `catch`: where AWS answers that there is no such thing, the request gives nothing. */
+/** For a request's `catch`: turns AWS's "not found" errors into undefined. */
 export function unlessMissing(error: Error): undefined {
   if (!MISSING.includes(error.name)) throw error;
 }

@@ -15,7 +15,7 @@ import type { Run, RunPlatform } from '#runs/run.ts';
 import type { RunTarget } from '../runs/target.ts';
 import { inAccount } from './account.ts';
 
-/** `onFailure` steps that take longer go on without the command. */
+/** The command does not wait longer than this for `onFailure` steps. */
 const ON_FAILURE_MS = 300_000;
 
 const NOT_DEPLOYED = ['ResourceNotFoundException', 'StateMachineDoesNotExist'];

@@ -40,7 +40,8 @@ const WAIT_MS = 20_000;
 export async function betweenRuns(table: Table, { name }: Task, work: () => Promise<void>): Promise<void> {
   const lease = new QueueLease(table, taskQueue(name), { id: `0#${randomUUID()}`, runId: '' });
   try {
-    if (!(await lease.acquire(WAIT_MS))) throw new CommandError(`A run of ${name} is going, so nothing was changed.`);
+    if (!(await lease.acquire(WAIT_MS)))
+      throw new CommandError(`A run of ${name} is in progress, so nothing was changed.`);
     await work();
   } finally {
     await lease.release();

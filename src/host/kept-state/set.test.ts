@@ -42,7 +42,7 @@ async function project() {
   };
 }
 
-test('the next run goes on from a watermark and a sequence that were set', async () => {
+test('the next run continues from a watermark and a sequence that were set', async () => {
   const { run, set, written } = await project();
   await set('Delta', { since: '2', sequence: '5000' });
   await run('Delta');

@@ -4,10 +4,10 @@ import { CommandError, type Options } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
 import { LOCAL } from '#model/resources.ts';
 import { makePrivate, openSqlite, type Sqlite, transaction } from '#platform/local/sqlite.ts';
-import { divideStore, hasRunsOf } from './divide-store.ts';
+import { hasRunsOf, splitStore } from './migrations/split-store.ts';
 
-/** Where one environment of one project keeps what it has on this machine. */
-export interface Folders {
+/** The local folders of one environment of one project. */
+export interface DataFolders {
   /** Files, embedded databases and mail. Projects that share a data folder share these. */
   readonly environment: string;
   /** Runs, stages and kept state. */
@@ -15,7 +15,7 @@ export interface Folders {
 }
 
 /** A project that uses the data folder. It stays the same one when it is renamed, or when it is moved. */
-interface Tenant {
+interface RegisteredProject {
   readonly id: number;
   readonly name: string;
   /** Its definitions, from the data folder. */
@@ -26,7 +26,7 @@ type Where = Pick<Options, 'data' | 'project'>;
 
 const MIGRATIONS = ['CREATE TABLE projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL, dir TEXT NOT NULL)'];
 
-/** What a project without a `kind: project` is called, which tells nothing of whether two are the same. */
+/** The name of a project without a `kind: project`, which therefore does not identify it. */
 const UNNAMED = 'stepgate';
 
 /** What Stepgate makes in a data folder, but for `files`, whose modes are the user's. */
@@ -37,8 +37,12 @@ export function environmentFolder({ data, env = LOCAL }: Pick<Options, 'data' | 
   return env === LOCAL ? data : path.join(data, 'environments', env);
 }
 
-/** The folders of each of the project's environments. What they shared under release 0.2.0 or earlier is divided first. */
-export function openDataFolder(where: Where, build: Build, tell: (message: string) => void): (env: string) => Folders {
+/** The folders of each of the project's environments. A store that they shared under 0.2.0 or earlier is split first. */
+export function openDataFolder(
+  where: Where,
+  build: Build,
+  tell: (message: string) => void,
+): (env: string) => DataFolders {
   const { data } = where;
   protect(data);
   const db = openSqlite(path.join(data, 'projects.db'), MIGRATIONS);
@@ -52,7 +56,7 @@ export function openDataFolder(where: Where, build: Build, tell: (message: strin
 }
 
 /** The first project has the top of each environment's folder. */
-function foldersOf(data: string, id: number, env: string): Folders {
+function foldersOf(data: string, id: number, env: string): DataFolders {
   const environment = environmentFolder({ data, env });
   return { environment, store: id === 1 ? environment : path.join(environment, 'projects', String(id)) };
 }
@@ -61,11 +65,11 @@ function register(db: Sqlite, { data, project }: Where, build: Build, tell: (mes
   const { manifest, localEnvironments } = build;
   const name = manifest.project;
   const dir = path.relative(data, project);
-  const tenants = db.prepare('SELECT * FROM projects').all() as Tenant[];
-  const hasMoved = (tenant: Tenant): boolean => !existsSync(path.resolve(data, tenant.dir));
-  const isNamed = (tenant: Tenant): boolean =>
-    localEnvironments !== undefined && tenant.name === name && (name !== UNNAMED || hasMoved(tenant));
-  const known = tenants.find(isNamed) ?? tenants.find((tenant) => tenant.dir === dir);
+  const projects = db.prepare('SELECT * FROM projects').all() as RegisteredProject[];
+  const hasMoved = (entry: RegisteredProject): boolean => !existsSync(path.resolve(data, entry.dir));
+  const isNamed = (entry: RegisteredProject): boolean =>
+    localEnvironments !== undefined && entry.name === name && (name !== UNNAMED || hasMoved(entry));
+  const known = projects.find(isNamed) ?? projects.find((entry) => entry.dir === dir);
   if (known) {
     const now = localEnvironments ? { name, dir: hasMoved(known) ? dir : known.dir } : known;
     if (now.name !== known.name || now.dir !== known.dir) {
@@ -74,16 +78,16 @@ function register(db: Sqlite, { data, project }: Where, build: Build, tell: (mes
     return known.id;
   }
 
-  const id = tenants.length + 1;
+  const id = projects.length + 1;
   if (existsSync(path.join(data, 'table.db'))) {
     if (!localEnvironments) {
       throw new CommandError(
-        `Whose runs ${data} holds cannot be told while the project has errors. See: stepgate check`,
+        `The runs in ${data} cannot be assigned to environments while the project has errors. See: stepgate check`,
       );
     }
-    const heirs = localEnvironments.filter((env) => id > 1 || env !== LOCAL);
-    for (const env of id === 1 || hasRunsOf(data, name, heirs) ? heirs : []) {
-      divideStore(data, name, env, foldersOf(data, id, env));
+    const environments = localEnvironments.filter((env) => id > 1 || env !== LOCAL);
+    for (const env of id === 1 || hasRunsOf(data, name, environments) ? environments : []) {
+      splitStore(data, name, env, foldersOf(data, id, env));
       tell(
         `The environment ${env} has its own runs and kept state from now on, and its files are in ${environmentFolder({ data, env })}. It begins with a copy of what it shared. Check its watermarks: stepgate state --env ${env}`,
       );

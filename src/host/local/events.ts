@@ -29,7 +29,7 @@ export class LocalEvents implements Events {
     return this.delivering.size > 0;
   }
 
-  /** Resolves when the deliveries that are under way have ended, well or not. */
+  /** Resolves when the deliveries that are in progress have ended, well or not. */
   async delivered(): Promise<void> {
     await Promise.all(this.delivering.values());
   }

@@ -22,7 +22,7 @@ const MODULES: Record<FunctionKind, () => Promise<{ createHandler(platform: Plat
 };
 
 /** The functions of one build, called as Lambda calls them. Each is loaded when it is first called. */
-export class Functions {
+export class LocalFunctions {
   readonly platform: Platform;
   private readonly handlers = new Map<FunctionKind, Promise<Handler<never>>>();
   private readonly closers: (() => Promise<void> | void)[] = [];
@@ -39,7 +39,7 @@ export class Functions {
     });
   }
 
-  /** Keeps what the functions have opened from being retired while `work` goes on. */
+  /** Keeps a reload from closing the functions' connections until `work` has ended. */
   async use<Result>(work: (platform: Platform) => Promise<Result>): Promise<Result> {
     const call = work(this.platform);
     this.calls.add(call);
@@ -50,7 +50,7 @@ export class Functions {
     }
   }
 
-  /** Resolves when the calls that are under way have ended. */
+  /** Resolves when the calls that are in progress have ended. */
   async drained(): Promise<void> {
     await Promise.allSettled(this.calls);
   }

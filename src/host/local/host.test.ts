@@ -10,7 +10,7 @@ name: Flow
 output: { version: integer }
 steps: [${first}, { assign: { output.version: ${version} } }]`;
 
-test('after a reload, a run that is going keeps its steps and a new one has the new', async () => {
+test('after a reload, a run that is running keeps its steps and a new one has the new', async () => {
   const { host, start, ended } = await hostProject(flow(1));
   const runs = [await start('Flow')];
   await host.reload(buildText(flow(2)));

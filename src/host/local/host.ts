@@ -22,14 +22,14 @@ import type { Log } from '#platform/log.ts';
 import type { Platform } from '#platform/platform.ts';
 import { readRun } from '#runs/record.ts';
 import type { Run, RunHooks } from '#runs/run.ts';
-import { type Folders, openDataFolder } from './data-folder.ts';
-import { jobWithEffect, withEffect } from './earlier-runs.ts';
+import { type DataFolders, openDataFolder } from './data-folder.ts';
+import { DiskSpaceGuard } from './disk-space.ts';
 import { LocalEvents } from './events.ts';
 import { SlowFormulas } from './formulas/slow-formulas.ts';
-import { Functions, functionOf } from './functions.ts';
+import { functionOf, LocalFunctions } from './functions.ts';
 import { formatLine, type LogLine, localLog } from './log.ts';
-import { Room } from './room.ts';
-import type { Triggers } from './triggers/triggers.ts';
+import { jobWithEffect, withEffect } from './migrations/unjournaled-runs.ts';
+import type { LocalTriggers } from './triggers/triggers.ts';
 import { WaitingRuns } from './waiting-runs.ts';
 
 export interface HostOptions {
@@ -37,13 +37,13 @@ export interface HostOptions {
   /** The folder of definitions. */
   readonly project: string;
   readonly data: string;
-  /** Told of each run that ends in this process. */
+  /** Called for each run that ends in this process. */
   readonly onRunEnded?: (run: Run) => void;
   /** Default: each line goes to standard error. */
   readonly onLog?: (line: LogLine) => void;
   /** For a test of the user's, which must leave no trace and reach no service. */
   readonly replace?: {
-    /** Stands between a machine and its functions. `real` makes the call after all. */
+    /** Intercepts a machine's calls to its functions. `real` makes the actual call. */
     readonly invoke?: (id: FunctionId, event: Json, real: (event: Json) => Promise<unknown>) => Promise<unknown>;
     readonly clock?: Clock;
     readonly onVisit?: EngineOptions['onVisit'];
@@ -59,23 +59,23 @@ export async function openHost(options: HostOptions): Promise<LocalHost> {
 
 /** AWS in one process: the build's machines and functions, and the services that they reach. */
 export class LocalHost {
-  readonly folders: Folders;
-  private readonly foldersOf: (env: string) => Folders;
+  readonly folders: DataFolders;
+  private readonly foldersOf: (env: string) => DataFolders;
   private build: Build;
-  private functions: Functions;
-  private triggers?: Triggers;
+  private functions: LocalFunctions;
+  private triggers?: LocalTriggers;
   private slowFormulas?: SlowFormulas;
   private readonly table: LocalTable;
   private readonly engine: Engine;
-  private readonly room?: Room;
+  private readonly diskSpace?: DiskSpaceGuard;
   private readonly events: LocalEvents;
   private readonly waiting = new WaitingRuns(
     () => this.platform,
     (execution) => this.engine.takeOver(execution),
   );
-  /** A step goes on when its branch has been cancelled, and an exit would leave its outcome unknown. */
+  /** Effects in progress. One continues after its branch is cancelled, and exiting would leave its outcome unknown. */
   private readonly effects = new Pending();
-  private readonly retired = new Set<Functions>();
+  private readonly retired = new Set<LocalFunctions>();
   private readonly closers: (() => Promise<void> | void)[] = [];
   private services: Omit<Platform, 'manifest' | 'plans' | 'onClose'> & RunHooks;
 
@@ -91,7 +91,7 @@ export class LocalHost {
     const clock = replace?.clock ?? realClock;
     this.table = new LocalTable(store('table.db'));
     const log: Log = localLog(this.table, onLog);
-    if (!inMemory) this.room = new Room(data, (message) => log.error(message));
+    if (!inMemory) this.diskSpace = new DiskSpaceGuard(data, (message) => log.error(message));
     this.events = new LocalEvents(
       this.table,
       (detail) => clock.hold(() => this.invoke('start-run', { source: EVENT_SOURCE, detail })),
@@ -103,7 +103,7 @@ export class LocalHost {
       onVisit: replace?.onVisit,
       machine: (name) => own(this.build.machines, name),
       invoke: (name, payload, call) => this.invokeForMachine(name, payload, call),
-      ready: this.room?.available.bind(this.room),
+      ready: this.diskSpace?.available.bind(this.diskSpace),
       hasEffect,
       runJob: (request, signal, call) =>
         this.functions.use(async (platform) =>
@@ -133,14 +133,14 @@ export class LocalHost {
       log,
       onRunEnded,
       waiting: this.waiting,
-      requireRoom: () => this.room?.require(),
+      requireRoom: () => this.diskSpace?.require(),
       ...replace?.platform,
     };
     this.build = build;
     this.functions = this.load();
   }
 
-  /** That of the current build: ask again after a reload. */
+  /** The platform of the current build. Do not keep it across a reload. */
   get platform(): Platform & RunHooks {
     return this.functions.platform;
   }
@@ -165,7 +165,7 @@ export class LocalHost {
     return undefined;
   }
 
-  /** As a deploy does: runs that are going keep their machines, and their next steps meet the new functions. */
+  /** As a deploy does: runs that are running keep their machines, and their next steps call the new functions. */
   async reload(build: Build): Promise<void> {
     const old = this.functions;
     this.build = build;
@@ -178,17 +178,17 @@ export class LocalHost {
     await this.triggers?.reload();
   }
 
-  /** From now on it fires triggers, and goes on with whatever a process that has died left undone. */
+  /** Starts firing triggers, and takes over the work of processes that have crashed. */
   async serve(url: string): Promise<void> {
     this.services = { ...this.services, url, waiting: undefined };
     this.slowFormulas = new SlowFormulas();
     await this.reload(this.build);
-    const { Triggers } = await import('./triggers/triggers.ts');
+    const { LocalTriggers } = await import('./triggers/triggers.ts');
     this.engine.takeOverOrphans();
-    this.triggers = new Triggers(this, this.table, this.events, this.folders.store);
+    this.triggers = new LocalTriggers(this, this.table, this.events, this.folders.store);
   }
 
-  /** Resolves when the runs that began here have ended, with all that they set off. */
+  /** Resolves when the runs that began here have ended, with all the runs and events that they caused. */
   async idle(): Promise<void> {
     for (let busy = true; busy; ) {
       await this.engine.idle();
@@ -198,19 +198,19 @@ export class LocalHost {
     }
   }
 
-  /** Standard runs that are going are left for the next `serve`. */
+  /** Standard runs that are running are left for the next `serve`. */
   async close(): Promise<void> {
     await this.triggers?.stop();
     await this.waiting.close();
     await this.engine.close();
-    this.room?.close();
+    this.diskSpace?.close();
     await Promise.all([this.functions, ...this.retired].map((functions) => functions.close()));
     await Promise.allSettled(this.closers.splice(0).map(async (close) => close()));
     this.table.close();
   }
 
-  private load(): Functions {
-    return new Functions({ ...this.services, manifest: this.build.manifest, plans: this.build.plans });
+  private load(): LocalFunctions {
+    return new LocalFunctions({ ...this.services, manifest: this.build.manifest, plans: this.build.plans });
   }
 
   private invokeForMachine(name: string, payload: Json, call: StoredCall | undefined): Promise<unknown> {
@@ -219,7 +219,7 @@ export class LocalHost {
     const real = async (given: Json): Promise<unknown> => {
       const event = call ? await withEffect(this.platform, kind, given, call) : given;
       const invoked = this.functions.invoke(id, event);
-      // A task that is cut short rolls back, and may take hours to end.
+      // An interrupted task rolls back, and may take hours to end.
       return kind !== 'run-task' && isObject(event) && event.effect ? this.effects.track(invoked) : invoked;
     };
     if (id === 'evaluate' && this.slowFormulas) {

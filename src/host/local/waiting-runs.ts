@@ -4,21 +4,21 @@ import type { ExecutionId } from '#platform/machines.ts';
 import type { Platform } from '#platform/platform.ts';
 import { advanceQueue, holdersOf } from '#runs/advance.ts';
 import { queueOf } from '#runs/concurrency.ts';
-import type { Queue, Waiting } from '#runs/queue.ts';
+import type { Queue, QueueWaiters } from '#runs/queue.ts';
 import { childIds, readRun } from '#runs/record.ts';
 import { executionOf, type Run } from '#runs/run.ts';
 import { settleRun } from '#runs/settle.ts';
 
 const POLL_MS = 200;
 
-/** A queued run whose turn came this long ago has no command left that waits for it. */
+/** A queued run that has left its slot unused for this long is assumed to have lost its command. */
 const UNCLAIMED_MS = 3000;
 
 /**
  * The runs of a command that wait in a queue. Each command begins its own, since it could not exit while it ran
  * another's. But with no `serve`, nobody else would finish a run ahead of them whose command has died.
  */
-export class WaitingRuns implements Waiting {
+export class WaitingRuns implements QueueWaiters {
   private readonly queues = new Map<string, Queue>();
   /** When each run of another command was first seen to leave its turn unused. */
   private readonly dueSince = new Map<string, number>();
@@ -27,7 +27,7 @@ export class WaitingRuns implements Waiting {
 
   constructor(
     private readonly platform: () => Platform,
-    /** Goes on with an execution if its process has died. */
+    /** Takes over an execution if its process has crashed. */
     private readonly takeOver: (execution: ExecutionId) => Promise<void>,
   ) {}
 
@@ -69,7 +69,7 @@ export class WaitingRuns implements Waiting {
       for (const holder of await holdersOf(platform, queue)) await this.rescue(holder);
       await advanceQueue(platform, queue);
     }
-    // A task that still waits says so again.
+    // A task that is still waiting adds itself again.
     for (const runId of this.queues.keys())
       if (!(await readRun(platform.table, runId))?.queued) this.queues.delete(runId);
   }

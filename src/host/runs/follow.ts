@@ -9,13 +9,13 @@ import { reportRun } from './report.ts';
 import type { RunTarget } from './target.ts';
 import { outcomeText } from './text.ts';
 
-/** A run that ends sooner than this needs no word of progress. */
+/** No progress message is printed for a run that ends sooner than this. */
 const QUIET_MS = 2000;
 
 /** How often the execution itself is asked, in case the event of its end was lost. */
 const SETTLE_MS = 60_000;
 
-/** Waits for a run to end, with what it set off, and says how it went. `opensOutput`: its JSON has secret outputs. */
+/** Waits for a run and its follow-up runs to end, and reports the outcome. `opensOutput`: its JSON has secret outputs. */
 export async function followRun(target: RunTarget, started: Run, opensOutput = false): Promise<Outcome> {
   const { platform, build } = target;
   const deployed = isDeployed(build.manifest);
@@ -24,8 +24,8 @@ export async function followRun(target: RunTarget, started: Run, opensOutput = f
   // Left alone, a local run would come back to life with the next `serve`.
   const stop = (): void => void stopRun(platform, started).catch((error: Error) => console.error(error.message));
   const notice = setTimeout(() => {
-    const doing = started.queued ? `takes its turn after other runs of ${started.name}` : 'is going';
-    console.error(`Run ${started.runId} ${doing}. Ctrl-C ${deployed ? 'leaves it going' : 'stops it'}.`);
+    const doing = started.queued ? `is queued behind other runs of ${started.name}` : 'is running';
+    console.error(`Run ${started.runId} ${doing}. Ctrl-C ${deployed ? 'leaves it running' : 'stops it'}.`);
   }, QUIET_MS);
   if (!deployed) process.once('SIGINT', stop);
 
@@ -38,7 +38,7 @@ export async function followRun(target: RunTarget, started: Run, opensOutput = f
     clearTimeout(notice);
     process.off('SIGINT', stop);
   }
-  const waiting = setTimeout(() => console.error('Waiting for what the run has set off.'), QUIET_MS);
+  const waiting = setTimeout(() => console.error('Waiting for the runs that it has started.'), QUIET_MS);
   await target.aftermath(run).finally(() => clearTimeout(waiting));
   const report = reportRun(build, (await platform.table.get<Run>(key))?.value ?? run);
   const json =

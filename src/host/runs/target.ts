@@ -12,7 +12,7 @@ import { openHost } from '../local/host.ts';
 export interface RunTarget {
   readonly build: Build;
   readonly platform: RunPlatform;
-  /** Resolves when what an ended run set off has ended too, as far as that can be known. */
+  /** Resolves when the runs that an ended run caused have ended too, as far as that can be known. */
   aftermath(run: Run): Promise<void>;
   /** Which other environment on this machine has the run. */
   environmentOf?(runId: string): Promise<string | undefined>;

@@ -11,7 +11,7 @@ import type { RunDetails, RunReport, RunStepReport, StepLocation } from './repor
 /** Of a long history, the text shows this many steps at each end. `--json` has them all. */
 const STEPS_AT_EACH_END = 50;
 
-const STEP_STATUS = { RUNNING: 'going', SUCCEEDED: 'done', FAILED: 'failed', ABORTED: 'cut short' } as const;
+const STEP_STATUS = { RUNNING: 'running', SUCCEEDED: 'done', FAILED: 'failed', ABORTED: 'aborted' } as const;
 
 export function listText(runs: readonly RunReport[]): string {
   const rows = runs.map((run) => [
@@ -80,7 +80,10 @@ function stepsText(steps: readonly RunStepReport[]): string {
     STEP_STATUS[step.status],
     formatDuration(step),
     placeText(step),
-    [step.attempts > 1 && `${step.attempts} attempts`, step.fault?.code.replace(ITERATION_FAILED, 'a round failed')]
+    [
+      step.attempts > 1 && `${step.attempts} attempts`,
+      step.fault?.code.replace(ITERATION_FAILED, 'an iteration failed'),
+    ]
       .filter(Boolean)
       .join(', '),
   ]);

@@ -5,7 +5,7 @@ const CONSOLES: Readonly<Record<string, string>> = {
   'aws-us-gov': 'console.amazonaws-us-gov.com',
 };
 
-/** What stands before a machine's name in its ARN. */
+/** The part of a machine's ARN before its name. */
 export function machineArnPrefix({ account, region = '' }: Environment): string {
   const partition = region.startsWith('cn-') ? 'aws-cn' : region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
   return `arn:${partition}:states:${region}:${account}:stateMachine:`;

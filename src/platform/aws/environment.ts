@@ -4,7 +4,7 @@ import type { Build, Manifest } from '#model/manifest.ts';
 import type { Platform } from '../platform.ts';
 import { awsLog } from './log.ts';
 
-/** What the stack tells a function. Each function is given only those that it reads. */
+/** The environment variables that the stack sets. Each function is given only those that it reads. */
 export type Variable =
   'STEPGATE_BUCKET' | 'STEPGATE_TABLE' | 'STEPGATE_BUS' | 'STEPGATE_MACHINE_ARN_PREFIX' | 'STEPGATE_URL';
 

@@ -76,7 +76,7 @@ function leave(open: Open, { timestamp, stateExitedEventDetails: exited }: Histo
   const time = Number(timestamp);
   const output = parse(exited?.output);
   if (step.failure || step.attempts > 1) {
-    // What failed or was cut short inside it has no event of its own to say so.
+    // States that failed or were aborted inside it have no event of their own.
     for (const { step: inner } of all.filter((each) => enclosing(each.parent, (outer) => outer === open))) {
       if (inner.status !== 'RUNNING') continue;
       end(inner, inner.failure || inner.type === 'Fail' ? 'FAILED' : 'ABORTED', time, inner.failure);

@@ -58,7 +58,7 @@ machinesContract((engine) =>
   }),
 );
 
-test('follows the latest Map Run down to the round that failed, also by timing out', async () => {
+test('follows the latest Map Run down to the iteration that failed, also by timing out', async () => {
   const round = `${ARN}:execution:m/Outer:1`;
   const mapRuns = {
     [`${ARN}:execution:m:run`]: [

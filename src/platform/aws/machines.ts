@@ -28,7 +28,7 @@ const TOKEN_GONE = ['TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'];
 /** `arnPrefix` is `arn:<partition>:states:<region>:<account>:stateMachine:`. */
 export function awsMachines(arnPrefix: string, config: SFNClientConfig = {}): Machines {
   const client = new SFNClient(config);
-  // Express runs whatever it is asked to, also under a name that it has seen.
+  // Express executions are not deduplicated by name.
   const express = new SFNClient({ ...config, ...AT_MOST_ONCE });
   const arnOf = ({ machine, name }: ExecutionId): string =>
     `${arnPrefix.replace(/stateMachine:$/, 'execution:')}${machine}:${name}`;
@@ -71,7 +71,7 @@ export function awsMachines(arnPrefix: string, config: SFNClientConfig = {}): Ma
       return toSteps((await unless(['ExecutionDoesNotExist'], eventsOf(client, arnOf(id)))) ?? []);
     },
     roundFailure: (id) => roundFailure(client, arnOf(id)),
-    // An Express execution's ARN ends in an id that only its starter is told.
+    // An Express execution's ARN ends in an id that only its starter knows.
     consoleUrl: (id) => consoleUrl(id.machine.endsWith(EXPRESS_SUFFIX) ? arnPrefix + id.machine : arnOf(id)),
   };
 }

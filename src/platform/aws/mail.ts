@@ -26,7 +26,7 @@ export function awsMail(config: SESClientConfig = {}): Mail {
   };
 }
 
-/** SES has one error for its rate, which passes in a second, and for its daily quota, which does not. */
+/** SES has one error for its rate limit, which is transient, and for its daily quota, which is not. */
 function isThrottled(error: unknown): boolean {
   return error instanceof SESServiceException && error.name === 'Throttling' && !/daily/i.test(error.message);
 }

@@ -3,7 +3,7 @@ import { FaultError } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { type Secrets, secretId } from '../secrets.ts';
 
-/** How long a changed password goes on working. Without a cache every request would pay for a call. */
+/** How long a changed password continues working. Without a cache every request would pay for a call. */
 const CACHE_MS = 60_000;
 
 export function awsSecrets(

@@ -58,7 +58,7 @@ class DynamoTable implements Table {
       return true;
     } catch (error) {
       if (!(error instanceof ConditionalCheckFailedException)) throw error;
-      // The SDK repeats a call whose answer was lost, and the repeat then meets its own write.
+      // The SDK retries a call whose response was lost, and the retry then conflicts with its own write.
       return error.Item?.writer?.S === writer;
     }
   }

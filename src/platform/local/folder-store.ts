@@ -80,7 +80,7 @@ function localDisk(root: string, prepare?: () => Promise<void>): Disk {
   };
 }
 
-/** What some systems say of a folder, or of a file that is not open for writing; and of what has gone meanwhile. */
+/** Harmless errors of `fsync`: some systems refuse it for a folder or a read-only file, and the file may be gone. */
 const CANNOT_SYNC = ['EINVAL', 'ENOTSUP', 'EPERM', 'EACCES', 'EISDIR', 'ENOENT'];
 
 /** Waits until files and folders are on the disk, so that no power cut leaves a watermark ahead of its file. */
@@ -102,7 +102,7 @@ function absent(error: NodeJS.ErrnoException): undefined {
   return ['ENOENT', 'ENOTDIR', 'ELOOP'].includes(error.code ?? '') ? undefined : refuse(error);
 }
 
-/** The system's refusal as a fault. Any other error, such as that of the content being written, stays as it is. */
+/** Converts a file system error to a fault. Any other error, such as that of the content being written, stays as it is. */
 function refuse(error: NodeJS.ErrnoException): never {
   if (!error.syscall) throw error;
   if (error.code === 'ENOENT' && error.path) throw notFound(path.basename(error.path));

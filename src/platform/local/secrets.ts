@@ -31,7 +31,7 @@ export function secretFiles(project: string): [string, ...string[]] {
   return beside === here ? [beside] : [beside, here];
 }
 
-/** Reads at every use, so that a secret that is set while `serve` is going needs no restart. */
+/** Reads at every use, so that a secret that is set while `serve` is running needs no restart. */
 export function localSecrets(project: string, env: NodeJS.ProcessEnv = process.env, environment = LOCAL): Secrets {
   const files = secretFiles(project);
   const lookUp = (variable: string): string =>

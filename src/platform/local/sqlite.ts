@@ -55,7 +55,7 @@ export function syncedTransaction<Result>(db: Sqlite, work: () => Result): Resul
   }
 }
 
-/** Takes away what others may do with a file or folder of the user's, if it is there. */
+/** Removes group and other permissions from a file or folder, if it exists. */
 export function makePrivate(file: string): void {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats || (stats.mode & 0o077) === 0) return;

@@ -57,7 +57,7 @@ export class LocalTable implements Table {
     this.commits = new GroupCommit(this.db, (rows) => this.store(rows));
     const prepared = Object.entries(SQL).map(([name, sql]) => [name, this.db.prepare(sql)]);
     this.statements = Object.fromEntries(prepared);
-    // libsql makes a list much sooner than an object.
+    // libsql builds an array much faster than an object.
     this.statements.get.raw();
   }
 
@@ -156,7 +156,7 @@ export class LocalTable implements Table {
     return result;
   }
 
-  /** Gives what was written, where the writer knows its version. */
+  /** Returns what was written, where the writer knows its version. */
   private nextWrite(key: Key, ms: number): Promise<Item<string> | undefined> {
     return new Promise((resolve) => {
       const wake = (row?: Item<string>): void => {

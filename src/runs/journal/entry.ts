@@ -6,16 +6,16 @@ import { recordExpiry } from '../record.ts';
 
 export type JournalPlatform = Pick<Platform, 'table' | 'log' | 'workers'>;
 
-/** What is stored of one visit to a step that is not safe to repeat. */
+/** The stored record of one visit to a step that is not safe to repeat. */
 export interface JournalEntry {
   readonly format: 1;
   readonly key: Key;
   /** See `Journal.visit`. */
   readonly visit: string;
   readonly runId: string;
-  /** The step as a user is told it, with its iteration of each loop and the steps of its parents: `Order[3]/Pay`. */
+  /** The step as shown to users, with its iteration of each loop and the steps of its parents: `Order[3]/Pay`. */
   readonly step: string;
-  /** Who wrote it last, with a digest of what that one was asked to do, and of the same without times and UUIDs. */
+  /** The last writer, a digest of its request, and a digest of that request without times and UUIDs. */
   readonly by: {
     readonly execution: string;
     readonly pass: string;
@@ -24,10 +24,10 @@ export interface JournalEntry {
   };
   /** The attempt that is working on it. */
   readonly lease?: Lease | undefined;
-  /** When the last attempt ended, unless that died. */
+  /** When the last attempt ended. Absent if it crashed. */
   readonly endedAt?: number | undefined;
   readonly notes: Readonly<Record<string, Json>>;
-  /** Why nobody can tell whether the step has had its effect, should the attempt end here. */
+  /** Why the outcome would be unknown if the attempt ended now. The entry is then "in doubt". */
   readonly doubt?: string | undefined;
   readonly choice?: OutcomeChoice | undefined;
   readonly done?: { readonly result: Json } | undefined;
@@ -36,7 +36,7 @@ export interface JournalEntry {
 export interface Lease {
   readonly id: string;
   readonly worker?: string | undefined;
-  /** It is renewed for as long as the attempt goes on. */
+  /** Renewed while the attempt is running. */
   readonly until: number;
 }
 
@@ -54,13 +54,13 @@ export function writeEntry(table: Table, entry: JournalEntry, ifVersion: number)
   return table.put(entry.key, entry, { ifVersion, listed, expiresAt: recordExpiry() });
 }
 
-/** More than can be under way at once in one run. */
-const MOST_DOUBTS = 2000;
+/** More steps than one run can execute concurrently. */
+const MAX_IN_DOUBT = 2000;
 
 /** The entries in doubt of a journal and of those of its subprocesses. On AWS the latest may be missing. */
-export async function listDoubts(table: Table, journal: string): Promise<JournalEntry[]> {
+export async function listInDoubt(table: Table, journal: string): Promise<JournalEntry[]> {
   const [from, before] = [`${PREFIX}${journal}/`, `${PREFIX}${journal}0`];
-  const entries = await table.list<JournalEntry>({ statuses: [IN_DOUBT], from, before, limit: MOST_DOUBTS });
+  const entries = await table.list<JournalEntry>({ statuses: [IN_DOUBT], from, before, limit: MAX_IN_DOUBT });
   return entries.filter(({ doubt }) => doubt !== undefined);
 }
 

@@ -40,11 +40,11 @@ export async function once<Result>(
   if (!scope) return work(noopJournal(newEntry({ id: payload.runId, execution: payload.runId }, payload).visit));
   const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
   for (;;) {
-    const found = await whenIdle(platform, fresh.key, signal);
-    const { entry, question } = found ? carriedOn(found.value, fresh, scope) : { entry: fresh };
+    const found = await readWhenIdle(platform, fresh.key, signal);
+    const { entry, question } = found ? continueEntry(found.value, fresh, scope) : { entry: fresh };
     if (entry.done && question === undefined) return entry.done.result as Result;
     const journal = new StoredJournal(platform, entry, found?.version ?? 0);
-    // The work stands, or its fault does, whether or not the end can be recorded.
+    // The step's result or fault is valid even if recording it fails.
     const report = (error: unknown): void =>
       platform.log.error(`The end of "${entry.step}" was not recorded: ${messageOf(error)}`, { runId: entry.runId });
     try {
@@ -62,7 +62,7 @@ export async function once<Result>(
   }
 }
 
-/** A run that nobody starts twice has no journal, and records only the steps that it may repeat by itself. */
+/** A run that cannot be restarted has no journal, and records only the steps that its own `retry` or `jump` can repeat. */
 function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
   if (effect?.journal) return effect.journal;
   return effect?.lap || effect?.pass ? { id: runId, execution: runId } : undefined;
@@ -80,12 +80,12 @@ function labelOf({ via = '' }: JournalScope, { step, effect }: StepPayload): str
   return via + step + (effect?.at ?? []).map((index) => `[${index + 1}]`).join('');
 }
 
-/** Tells a step and its iteration from all others in the journal. */
+/** Identifies a step and its iteration within the journal. */
 function placeOf({ runId, step, effect }: StepPayload): string {
   return digest([step, [...(effect?.at ?? [])], effect?.staged ? runId : null]).slice(0, 22);
 }
 
-/** Differs when a group around the step, or around its parent's, has begun again. */
+/** Changes when a group around the step, or around its parent's step, is retried. */
 function passOf(scope: JournalScope, { effect }: StepPayload): string {
   return `${scope.pass ?? ''}/${effect?.pass ?? ''}/${effect?.lap ?? ''}`;
 }
@@ -117,7 +117,7 @@ interface LatestLap {
   readonly key: Key;
 }
 
-/** A new lap does a step anew. But where it sends what an earlier lap left unfinished, it is a repeat of that. */
+/** Each lap has its own entry, except that the same request as an earlier lap's unfinished one reuses that entry. */
 async function redirected(
   { table }: JournalPlatform,
   scope: JournalScope,
@@ -134,9 +134,9 @@ async function redirected(
   return { ...fresh, key };
 }
 
-const LOOK_AGAIN_MS = 500;
+const POLL_MS = 500;
 
-async function whenIdle(
+async function readWhenIdle(
   platform: JournalPlatform,
   key: Key,
   signal: AbortSignal,
@@ -145,18 +145,18 @@ async function whenIdle(
     const found = await platform.table.get<JournalEntry>(key);
     if (!found || !isAlive(platform, found.value)) return found;
     if (signal.reason instanceof FaultError)
-      throw withUnknownOutcome(signal.reason.fault, 'An earlier attempt is still going.');
+      throw withUnknownOutcome(signal.reason.fault, 'An earlier attempt is still running.');
     signal.throwIfAborted();
-    await platform.table.watch<JournalEntry>(key, ({ lease }) => !lease, LOOK_AGAIN_MS);
+    await platform.table.watch<JournalEntry>(key, ({ lease }) => !lease, POLL_MS);
   }
 }
 
 /**
- * The entry as this attempt goes on with it, and what the user must be asked first. Within one pass of one execution,
+ * The entry for this attempt, and the question that the user must answer first, if any. Within one pass of one execution,
  * a step's input differs only by a time or a random value. A new pass or execution has read its data again, so the
  * same place may hold another item.
  */
-function carriedOn(
+function continueEntry(
   stored: JournalEntry,
   fresh: JournalEntry,
   scope: JournalScope,

@@ -10,7 +10,7 @@ import { type JournalEntry, type JournalPlatform, writeEntry } from './entry.ts'
 const LEASE_MS = 30_000;
 const ENDING = { attempts: 3, firstMs: 50, isRepeatable: (error: Error): boolean => !(error instanceof FaultError) };
 
-/** An attempt's hold on an entry. The first write takes the lease, so a step that writes no note takes none. */
+/** One attempt's access to an entry. The first write takes the lease, so a step that writes no note takes none. */
 export class StoredJournal implements Journal {
   readonly durable = true;
   /** Another attempt was first to write, so this one has done nothing. */
@@ -94,7 +94,7 @@ export class StoredJournal implements Journal {
     this.hasWritten = true;
     const lease = { id: this.id, worker: this.platform.workers?.own(), until: Date.now() + LEASE_MS };
     await this.store((entry) => ({ ...change(entry), lease, endedAt: undefined }));
-    // A renewal that fails shows at the next note.
+    // If a renewal fails and the lease is lost, the next write throws.
     this.renewal ??= setInterval(() => this.hold(() => ({})).catch(() => {}), LEASE_MS / 3).unref();
   }
 
@@ -107,7 +107,7 @@ export class StoredJournal implements Journal {
   private async put(entry: JournalEntry): Promise<void> {
     const { table } = this.platform;
     while (!(await writeEntry(table, entry, this.version))) {
-      // A write of its own may have failed after it took effect.
+      // An earlier write of this attempt may have reported an error but taken effect.
       const found = await table.get<JournalEntry>(entry.key);
       if (found?.value.lease?.id !== this.id) {
         this.lostRace = this.renewal === undefined;

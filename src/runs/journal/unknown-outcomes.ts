@@ -1,6 +1,6 @@
 import { hasUnknownOutcome, type OutcomeChoice } from '#platform/journal.ts';
 import { isResumable, type Run, type RunPlatform, RunRefusal } from '../run.ts';
-import { isAlive, type JournalEntry, listDoubts, writeEntry } from './entry.ts';
+import { isAlive, type JournalEntry, listInDoubt, writeEntry } from './entry.ts';
 
 /** A step that may or may not have had its effect. */
 export interface UnknownOutcome {
@@ -17,10 +17,10 @@ export async function unknownOutcomesOf(platform: RunPlatform, run: Run): Promis
 async function entriesInDoubt(platform: RunPlatform, run: Run): Promise<JournalEntry[]> {
   if (!isResumable(run)) return [];
   const failedForIt = run.fault !== undefined && hasUnknownOutcome(run.fault);
-  // Otherwise a step that ended before the run had its fault caught, and the run has gone past it.
+  // A step that ended before the run did had its fault caught, so a resume will not reach it.
   const isAhead = ({ endedAt = Infinity }: JournalEntry): boolean =>
     failedForIt || endedAt >= Date.parse(run.endTime ?? '');
-  const entries = await listDoubts(platform.table, run.journal?.id ?? run.runId);
+  const entries = await listInDoubt(platform.table, run.journal?.id ?? run.runId);
   return entries
     .filter((entry) => isAhead(entry) && !isAlive(platform, entry))
     .sort((a, b) => a.step.localeCompare(b.step, 'en', { numeric: true }));
@@ -45,7 +45,7 @@ export async function chooseOutcome(
   };
   for (const { key } of steps.length > 0 ? steps.flatMap(named) : entries.filter((entry) => !entry.choice)) {
     const item = await platform.table.get<JournalEntry>(key);
-    // If the step has moved on meanwhile, the choice was about something else.
+    // If the entry has changed meanwhile, the choice does not apply.
     if (item?.value.doubt !== undefined) await writeEntry(platform.table, { ...item.value, choice }, item.version);
   }
 }

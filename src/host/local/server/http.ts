@@ -16,7 +16,7 @@ export interface HttpHandlers {
 
 export interface Listener {
   readonly url: string;
-  /** Takes no more requests, and gives those under way a moment to be answered. */
+  /** Takes no more requests, and returns those in progress a moment to be answered. */
   close(): Promise<void>;
 }
 
@@ -43,14 +43,14 @@ export async function listen(port: number, site: HttpHandlers): Promise<Listener
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {
-      const impatience = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      const forceClose = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await once(server.close(), 'close');
-      clearTimeout(impatience);
+      clearTimeout(forceClose);
     },
   };
 }
 
-/** Gives nothing if the request has been answered already. */
+/** Undefined if the console has answered the request. */
 async function answer(
   request: IncomingMessage,
   response: ServerResponse,

@@ -4,7 +4,7 @@ import { formatDuration, printableLine } from '../../terminal.ts';
 const FLUSH_MS = 250;
 const LINES_PER_FLUSH = 20;
 
-/** A line for each run that ends. Under load it counts the runs that nobody could read, and shows failures first. */
+/** A line for each run that ends. Under load it prints only failures and a count. */
 export class RunPrinter {
   private succeeded: Run[] = [];
   private failed: Run[] = [];

@@ -6,7 +6,7 @@ import type { Platform } from '#platform/platform.ts';
 /** A real server is asked less often, and still less after a failure: it may lock out a login that keeps failing. */
 const PAUSE_MS = { folder: 1000, server: 10_000, failure: 60_000 };
 
-/** Polls the connections that file triggers name, through the function that does so on AWS. Gives the way to stop. */
+/** Polls the connections that file triggers name, through the function that does so on AWS. Returns a function that stops it. */
 export function watchFiles(platform: Platform): () => Promise<void> {
   const watches = watchesOf(platform.manifest);
   if (watches.length === 0) return async () => {};

@@ -15,8 +15,8 @@ const QUEUES_MS = 1000;
 const SWEEP_MS = 3_600_000;
 const PAGE = 200;
 
-/** What happens on AWS with nobody asking: schedules fire, files are noticed, events come again, items expire. */
-export class Triggers {
+/** Emulates AWS's background activity: schedules, file triggers, event redelivery and the expiry of items. */
+export class LocalTriggers {
   private readonly stopSchedules: () => void;
   private readonly timers: NodeJS.Timeout[] = [];
   private stopFiles: Promise<() => Promise<void>>;
@@ -34,10 +34,10 @@ export class Triggers {
     );
     this.stopFiles = Promise.resolve(watchFiles(host.platform));
     this.every(REDELIVER_MS, 'Delivering events', () => events.redeliver());
-    this.every(QUEUES_MS, 'Going on with queues', () => host.invoke('run-ended', SWEEP));
+    this.every(QUEUES_MS, 'Advancing the queues', () => host.invoke('run-ended', SWEEP));
     this.every(SWEEP_MS, 'Deleting old runs', () => table.sweep());
     this.every(SWEEP_MS, 'Emptying old stages', () => expireStages(host.platform, data));
-    this.every(STARTER_MS, 'Looking for runs that were cut short', () => this.settleRuns());
+    this.every(STARTER_MS, 'Recovering interrupted runs', () => this.settleRuns());
   }
 
   async reload(): Promise<void> {
@@ -55,7 +55,7 @@ export class Triggers {
     await (await this.stopFiles)();
   }
 
-  /** The engine goes on with executions by itself. This is for a start or a resume that never reached it. */
+  /** Completes starts and resumes that never reached the engine, which recovers its own executions. */
   private async settleRuns(): Promise<void> {
     for (let before: string | undefined = '~'; before !== undefined && !this.stopped; ) {
       const { platform } = this.host;

@@ -40,7 +40,7 @@ export async function copy(client: S3Client, source: Version, target: Location, 
   await client.send(new CopyObjectCommand({ ...target, ...condition, ...copySource(source) }));
 }
 
-/** S3 cannot append, so the object is written anew, on condition that nobody else has written it meanwhile. */
+/** S3 cannot append, so the object is written again, on condition that nobody else has written it meanwhile. */
 export async function append(client: S3Client, target: Location, content: Readable, options: Appending): Promise<void> {
   // A second attempt needs the content again.
   const held = path.join(os.tmpdir(), partName());
@@ -53,7 +53,7 @@ export async function append(client: S3Client, target: Location, content: Readab
   }
 }
 
-/** An object that has been deleted since it was looked at fails a condition with NoSuchKey. */
+/** An object that has been deleted since it was listed fails a condition with NoSuchKey. */
 function isRepeatable(error: Error): boolean {
   return (
     isConflict(error) ||

@@ -11,7 +11,7 @@ export function isUnmet(error: unknown): error is S3ServiceException {
   return error instanceof S3ServiceException && [409, 412].includes(error.$metadata.httpStatusCode ?? 0);
 }
 
-/** What S3 or the way to it did wrong, as a fault. Any other error stays as it is. */
+/** Converts an S3 or network error to a fault. Any other error stays as it is. */
 export function s3Fault(error: unknown, bucket: string, path: string): unknown {
   if (!(error instanceof S3ServiceException)) {
     const broke = error instanceof Error && ('$metadata' in error || ('code' in error && error.code === 'ECONNRESET'));

@@ -13,7 +13,7 @@ export interface Location {
   readonly Key: string;
 }
 
-/** An object as it was when it was looked at. */
+/** One version of an object. */
 export interface Version extends Location {
   readonly ETag: string;
   readonly Size: number;

@@ -113,7 +113,7 @@ export class S3Store implements FileStore {
   ): Promise<void> {
     return this.at(path, async (target) => {
       if (ifExists === 'replace') return write(target, {});
-      // The condition decides. The look only spares a long upload that is bound to fail.
+      // The condition decides. The lookup only avoids a long upload that is bound to fail.
       if (await look(this.client, target)) throw alreadyThere(path);
       await write(target, { IfNoneMatch: '*' }).catch(async (error: unknown) => {
         throw isConflict(error) && (await look(this.client, target)) ? alreadyThere(path) : error;

@@ -4,7 +4,7 @@ import { MIGRATIONS as EXECUTIONS } from '#engine/store/schema.ts';
 import { prefixOf, stagePrefix } from '#model/resources.ts';
 import { openSqlite, type Sqlite, syncedTransaction } from '#platform/local/sqlite.ts';
 import { MIGRATIONS as TABLE } from '#platform/local/table.ts';
-import type { Folders } from './data-folder.ts';
+import type { DataFolders } from '../data-folder.ts';
 
 // Up to release 0.2.0, all environments and projects kept their runs and their state at the top of the data folder.
 
@@ -45,9 +45,9 @@ export function hasRunsOf(data: string, project: string, environments: readonly 
 
 /**
  * Moves an environment's runs to its own folders. Nothing tells who saved a watermark or a sequence, so it gets a copy of
- * them all, with the files and the embedded databases that they describe. It can be repeated if it is cut short.
+ * them all, with the files and the embedded databases that they describe. It can be repeated if it is interrupted.
  */
-export function divideStore(data: string, project: string, env: string, { environment, store }: Folders): void {
+export function splitStore(data: string, project: string, env: string, { environment, store }: DataFolders): void {
   const prefix = `${prefixOf(project, env)}-`;
   const stages = runIds(data, prefix).map(stagePrefix);
   for (const name of ['files', 'databases', 'seeded', 'outbox']) copyFolder(data, environment, name);
