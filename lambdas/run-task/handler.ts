@@ -2,7 +2,7 @@ import { attempted, type TaskAttempt } from '#mappings/task/commit/attempt.ts';
 import { openersOf } from '#mappings/task/connections.ts';
 import { runPlan } from '#mappings/task/run-plan.ts';
 import { split } from '#mappings/task/split.ts';
-import { WAIT_MS, withTaskLock } from '#mappings/task/state/lock.ts';
+import { LOCK_WAIT_MS, withTaskLock } from '#mappings/task/state/lock.ts';
 import type { TaskPlatform } from '#mappings/task/work.ts';
 import { FaultError } from '#model/fault.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
@@ -13,7 +13,7 @@ import { untilClosed } from './closing.ts';
 import { collect } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
 
-/** What a task keeps of its Lambda's time to roll back in, or to finish the commits and renames that it has begun. */
+/** How much of its Lambda's time a task reserves to roll back in, or to finish the commits and renames that it has begun. */
 const RESERVE_MS = 25_000;
 
 export function createHandler(platform: TaskPlatform): Handler {
@@ -24,10 +24,10 @@ export function createHandler(platform: TaskPlatform): Handler {
     const { attempt, redactor } = step;
     const plan = planOf(platform, payload);
     const limit = timeLimit(plan, payload, step);
-    const patience = Math.min((step.deadline - Date.now()) / 10, WAIT_MS);
+    const maxWaitMs = Math.min((step.deadline - Date.now()) / 10, LOCK_WAIT_MS);
     return run<unknown>(limit.signal, (signal) => {
       const request = { platform, openers, plan, runId, given, part, signal, attempt, redactor };
-      return phase === 'split' ? split(request) : withTaskLock(request, patience, runPlan);
+      return phase === 'split' ? split(request) : withTaskLock(request, maxWaitMs, runPlan);
     }).finally(limit.release);
   });
   return stepHandler(platform, workPayload, (payload, step) =>
@@ -37,7 +37,7 @@ export function createHandler(platform: TaskPlatform): Handler {
   );
 }
 
-/** The step's own `timeout` is the fault `Timeout`. The Lambda's end is no passing fault: the task needs another runner. */
+/** The step's own `timeout` is the fault `Timeout`. The Lambda's end is no transient error: the task needs another runner. */
 function timeLimit(
   { name }: TaskPlan,
   { timeoutSeconds = Infinity }: WorkPayload,

@@ -91,6 +91,10 @@ export interface Incremental {
   readonly keys?: readonly string[] | undefined;
   /** The mapping's parameter that tells the source from where on rows are wanted. */
   readonly parameter?: string | undefined;
+  /** The parameters for each of whose values there is a watermark. Absent: those that choose rows must not change. */
+  readonly per?: readonly string[] | undefined;
+  /** Set where the user's SQL compares the column with `parameter`, a mapping variable, which is then the watermark. */
+  readonly comparison?: '>' | '>=' | undefined;
   /** Absent for an hour. */
   readonly lookBack?: { readonly seconds: number } | { readonly numbers: number } | undefined;
 }

@@ -11,6 +11,8 @@ export interface LookBack {
   readonly from: string;
   /** For a whole number: the recent watermarks, each with when it was read in milliseconds since 1970, oldest first. */
   readonly history?: readonly (readonly [at: number, mark: string])[] | undefined;
+  /** The values of the parameters that chose its rows. */
+  readonly parameters?: JsonObject | undefined;
   /** Where the digests of the rows above `from` are, and the columns that they are made of. */
   readonly seen?: { readonly id: string; readonly slot: number; readonly columns: string } | undefined;
 }

@@ -3,6 +3,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { newRunId } from '#model/run-id.ts';
+import { LocalTable } from '#platform/local/table.ts';
+import { digest } from '#runs/idempotency.ts';
 import { readVariables } from '#runs/task-variables.ts';
 import { scratchFolder } from '../support/cli.ts';
 import { crashes, resumed } from '../support/crash.ts';
@@ -96,6 +99,51 @@ describe.skipIf(postgresMissing || mariadbMissing)('a commit to databases', () =
     ]);
   });
 
+  test.each([
+    ['select n as id from (select 1 as n) one', 'SUCCESS', [0]],
+    ['select take() as id', 'FAILED', []],
+  ])(
+    'makes up for a second database on which it has run "%s" only if that changes nothing',
+    async (sql, status, ids) => {
+      const p = await project([
+        READ,
+        insert('My'),
+        `read: { connection: Pg, before: "insert into t values (0)", sql: "${sql}" }`,
+        append('log.csv'),
+      ]);
+      await p.execute(
+        'Pg',
+        `create or replace function take() returns int language sql as 'delete from t returning id'`,
+      );
+      p.arm({ at: /commit/, count: 2, kill: true });
+      const run = await resumed(p, await p.run('m'));
+      expect([run.status, await p.ids('Pg')]).toEqual([status, ids]);
+      if (run.fault) expect(run.fault.reason).toContain('a query among them changes rows');
+    },
+  );
+
+  test('that it has seen succeed is not asked about when the next action fails', async () => {
+    const p = await project([READ, insert('My'), append('log.csv')]);
+    p.arm({ at: /put progress unit/, count: 3 });
+    const failed = await p.run('m');
+    expect(failed.fault.reason).toContain('Done by then: the commit to "My".');
+    expect((await resumed(p, failed)).status).toBe('SUCCESS');
+    expect([await p.ids('My'), p.lines('log.csv')]).toEqual([
+      [1, 2],
+      ['id', '1', '2'],
+    ]);
+  });
+
+  test('does not quote a value that the mapping masks', async () => {
+    const write = 'write: { connection: Pg, table: t, after: "select 1" }';
+    const p = await project([READ, write, 'mask: { id: key }', WRITE]);
+    await p.execute('Pg', 'alter table t add unique (id) deferrable initially deferred; insert into t values (4711)');
+    p.put({ 'in.csv': 'id\n4711\n' });
+    expect(await p.fail()).toBe(
+      'The task m failed: The database refused the commit. The reason is not shown, since it may hold a value that is masked.',
+    );
+  });
+
   test('commits none if a deferred constraint of a later one fails', async () => {
     const p = await project([READ, insert('My'), insert('Pg')]);
     await p.execute('Pg', 'alter table t add unique (id) deferrable initially deferred; insert into t values (2)');
@@ -179,6 +227,44 @@ describe('a commit of files that has stopped halfway', () => {
     for (const name of p.files().filter((each) => each.startsWith('.'))) fs.rmSync(path.join(p.root, name));
     expect((await resumed(p, failed)).fault.reason).toContain('which is gone');
   });
+});
+
+describe('the next run after a commit that has stopped halfway', () => {
+  test('knows its parameters again, whoever gives them, and has stored nothing of a secret one', async () => {
+    const parameters = 'parameters: { Size: { type: integer, default: 5 }, Pin: { type: text, secret: true } }';
+    const flow = '---\n{ kind: taskflow, name: Flow, steps: [{ runTask: m, with: { Pin: "1234" } }] }';
+    const p = await crashing(mappingOf([READ, append('a.csv'), append('b.csv')], parameters) + flow);
+    p.arm({ at: /move b/ });
+    await p.run('Flow');
+    const [{ value }] = await p.platform.table.query('unfinished#m');
+    expect(value.given).toBe(digest({}));
+    expect((await p.run('m', { Pin: '9999' })).fault.code).toBe('Outcome.Unknown');
+    expect((await p.run('m', { Size: 6 })).status).toBe('SUCCESS');
+  });
+
+  test('does not overwrite the file that it has just published, though its parameters differ', async () => {
+    const steps = [...DELTA, append('a.csv'), 'write: { connection: Files, path: out.csv, fields: [id] }'];
+    const p = await crashing(mappingOf(steps, `${STATE}\nparameters: { Night: integer }`));
+    p.arm({ at: /move out/ });
+    await p.run('m', { Night: 1 });
+    await p.succeed('m', { Night: 2 });
+    expect(p.lines()).toEqual(['id', '1', '2']);
+  });
+});
+
+test('runs without a record, as Express runs are, ask nothing about each other when they append at once', async () => {
+  const p = await taskProject(mappingOf([READ, append('a.csv'), append('b.csv')]), ROWS);
+  const run = () => p.host.invoke('run-task', { runId: newRunId(), step: 's', task: 'm', with: {} });
+  const { delete: remove } = LocalTable.prototype;
+  const waiting = [run];
+  // The second run starts when the first has committed, and has yet to record that it is finished.
+  const spy = vi.spyOn(LocalTable.prototype, 'delete').mockImplementation(async function (key, ...rest) {
+    if (key.partition === 'unfinished#m') await waiting.pop()?.();
+    return remove.call(this, key, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await run();
+  expect(p.lines('b.csv')).toHaveLength(5);
 });
 
 test('the next run of a workflow asks before it repeats a session that appended', async () => {

@@ -148,6 +148,48 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       expect(await p.next()).toEqual([]);
     });
 
+    test('refuses to guess whether a row without keys has changed or is new', async () => {
+      const read = (more) => reading(`sql: "select * from o", incremental: { column: id${more} }`);
+      const p = await project('id int, status text', read(''));
+      expect(await p.next("insert into o values (1, 'open')")).toEqual([1]);
+      await p.execute("update o set status = 'paid'; insert into o values (2, 'open')");
+      expect(await p.fail()).toContain('set "keys"');
+      p.build.plans.m.mapping.steps[0].incremental.keys = ['id'];
+      expect(await p.next()).toEqual([2]);
+      expect(await p.next("update o set status = 'sent'")).toEqual([]);
+    });
+
+    test('whose keys have changed takes a late row, and warns of one that it cannot tell from the old', async () => {
+      const p = await project('id int, at date', reading('table: o, incremental: { column: at, lookBack: 5d }'));
+      await p.next(at(1, '2027-01-05'));
+      expect(await p.next(`alter table o add a int; ${at(2, '2027-01-04')}`)).toEqual([2]);
+      await p.execute(`alter table o add b int; ${at(3, '2027-01-05')}`);
+      expect(await p.succeed()).toMatchObject({ TaskStatus: 'Warning', SourceRows: 0 });
+    });
+
+    test('has a watermark for each value of `per`, and without it refuses another value', async () => {
+      const read = 'read: { connection: Db, sql: "select * from o where region = :Region", incremental: at }';
+      const p = await project(
+        'id int, at timestamp, region text',
+        mappingOf([read, APPEND], 'parameters: { Region: text, Day: date }'),
+      );
+      await p.execute("insert into o values (1, '2027-01-05', 'EU'), (2, '2027-01-01', 'US')");
+      await p.succeed('m', { Region: 'EU', Day: '2027-01-05' });
+      await p.succeed('m', { Region: 'EU', Day: '2027-01-06' });
+      expect(await p.fail('m', { Region: 'US' })).toContain('set "per: [Region]"');
+      p.build.plans.m.mapping.steps[0].incremental.per = ['Region'];
+      for (const Region of ['US', 'EU', 'US']) await p.succeed('m', { Region });
+      expect(p.lines()).toEqual(['id', '1', '2']);
+      const { value } = await p.platform.table.get(variablesKey('m'));
+      expect(Object.keys(value.values)).toEqual(['db.at', 'db[US].at']);
+    });
+
+    test('takes a watermark in the repeated hour for its first occurrence', async () => {
+      const p = await project('id int primary key, at timestamptz', reading('table: o, incremental: at'));
+      await p.platform.table.put(variablesKey('m'), { format: 1, values: { 'o.at': '2026-10-25T01:30:00' } });
+      expect(await p.next(`${at(1, '2026-10-25 00:20Z')}; ${at(2, '2026-10-25 00:40Z')}`)).toEqual([2]);
+    });
+
     test('knows more rows than one stored item holds', async () => {
       const p = await project('id int primary key, at timestamp', reading('table: o, incremental: at'));
       expect(await p.next("insert into o select n, '2027-01-01' from generate_series(1, 20000) n")).toHaveLength(
@@ -165,6 +207,79 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       await p.platform.table.put(variablesKey('m'), { ...value, values: { 'o.at': '2027-01-01T10:00:00' } });
       expect(await p.next()).toEqual([2]);
       expect(await p.next()).toEqual([]);
+    });
+  });
+
+  describe('a query that compares a column with a variable', () => {
+    const since = (operator, ...steps) =>
+      mappingOf(
+        [
+          `read: { connection: Db, sql: "select * from o where at ${operator} :Since order by id" }`,
+          ...steps,
+          'derive: { mark: "SETMAXVARIABLE($$Since, at)" }',
+          APPEND,
+        ],
+        'state: { Since: { type: datetime, default: 2000-01-01T00:00:00 } }',
+      );
+
+    test.each([
+      ['postgres', 'timestamp'],
+      ['postgres', 'timestamptz'],
+      ['mariadb', 'datetime'],
+    ])('on %s with a %s takes a late row, and no row twice', async (server, type) => {
+      const p = await project(`id int, at ${type}, v int`, since('>'), server);
+      expect(await p.next(at(1, '2027-07-01 10:00:05'))).toEqual([1]);
+      expect(await p.next()).toEqual([]);
+      expect(await p.next(`${at(2, '2027-07-01 10:00:03')}; ${at(3, '2027-07-01 10:00:05')}`)).toEqual([2, 3]);
+      expect(await p.next(`update o set v = 1; ${at(4, '2027-07-01 10:30:00')}`)).toEqual([4]);
+      expect(await p.next()).toEqual([]);
+      const { value } = await p.platform.table.get(variablesKey('m'));
+      expect(value.values).toEqual({ Since: '2027-07-01T10:30:00' });
+    });
+
+    test('still gives all the rows that it asks for', async () => {
+      const p = await project('id int, at timestamp', since('>=', 'filter: id <> 9'));
+      await p.execute(`${at(1, '2027-01-01 10:00')}; ${at(2, '2027-01-01 10:10')}; ${at(9, '2027-01-05')}`);
+      await p.succeed();
+      await p.execute('update o set id = 8 where id = 9');
+      await p.succeed();
+      await p.succeed('m', { Since: '2027-01-01T10:05:00' });
+      expect(p.lines()).toEqual(['id', '1', '2', '2', '8', '2', '8']);
+    });
+  });
+
+  describe('a table that is created for times that are read from text', () => {
+    const copy = (keys = '') =>
+      mappingOf([
+        'read: { connection: Files, path: in.csv, fields: { at: datetime } }',
+        `write: { connection: Db, table: copy_o, create: true${keys} }`,
+      ]);
+    const BOTH = { 'in.csv': 'at\n2026-10-25T00:50:00Z\n2026-10-25T01:50:00Z\n' };
+
+    test('keeps both occurrences of the repeated hour', async () => {
+      const p = await project('id int', copy(', mode: upsert, keys: [at]'));
+      p.put(BOTH);
+      await p.succeed();
+      expect(await p.rows("select to_char(at at time zone 'UTC', 'HH24:MI') from copy_o order by at")).toEqual([
+        '00:50',
+        '01:50',
+      ]);
+    });
+
+    test('takes a stamp of SYSDATE in that hour', async () => {
+      const p = await project('id int', copy(', fields: { at: SYSDATE }'));
+      p.put(BOTH);
+      await p.succeed();
+      p.clock.now = Date.parse('2026-10-25T01:50:00Z');
+      expect((await p.succeed()).TargetRows).toBe(2);
+    });
+
+    test('refuses the second occurrence once it has a column without a zone', async () => {
+      const p = await project('id int', copy());
+      p.put({ 'in.csv': 'at\n2026-10-24T00:50:00Z\n' });
+      await p.succeed();
+      p.put(BOTH);
+      expect(await p.fail()).toMatch(/line 3.*has no time zone/);
     });
   });
 
@@ -265,6 +380,52 @@ test('files that overlap give each row once', async () => {
     await p.succeed();
   }
   expect(p.lines()).toEqual(['id', '1', '2', '3', '4']);
+});
+
+test('a row that the source rejects is rejected once, though later runs read it again', async () => {
+  const read = 'read: { connection: Files, path: in.csv, fields: { at: datetime, n: integer }, incremental: at }';
+  const p = await taskProject(mappingOf([read, APPEND], 'rejects: { connection: Files, path: bad.csv, max: 50% }'));
+  let text = 'id,at,n\n';
+  const counts = [];
+  for (const [id, n] of [[1, 1], [2, 'x'], [], [3, 3]]) {
+    text += id ? `${id},2026-01-0${id} 10:00:00,${n}\n` : '';
+    if (id === 1) continue;
+    p.put({ 'in.csv': text });
+    const { SourceRows, ErrorRows } = await p.succeed();
+    counts.push(`${ErrorRows} of ${SourceRows}`);
+  }
+  expect(counts).toEqual(['1 of 2', '0 of 0', '0 of 1']);
+  expect(p.files().filter((name) => name.startsWith('bad.runs'))).toHaveLength(1);
+});
+
+const DB = '{ kind: connection, name: Db, type: database, embedded: true }\n---\n';
+
+test.each([
+  ['sql: "select o.*, c.name from o join c on c.id = o.c where o.at > :Since and o.open = 1"', 'id > 0', []],
+  ['sql: "select * from o where at > :Since or open = 1"', 'id > 0', ['misses-late-rows']],
+  ['sql: "select id, day as at from o where at > :Since"', 'id > 0', ['misses-late-rows']],
+  ['sql: "select * from o where at > :Since order by at limit 5"', 'id > 0', ['misses-late-rows']],
+  ['table: o', 'at > $$Since', ['misses-late-rows']],
+  ['table: o', 'id > 0', []],
+])('check of a variable, a read with %s and the filter %s gives %j', (keys, filter, codes) => {
+  const steps = [
+    `read: { connection: Db, ${keys} }`,
+    `filter: ${filter}`,
+    'derive: { m: "SETMAXVARIABLE($$Since, at)" }',
+  ];
+  const { problems } = compileText(FILES + DB + mappingOf([...steps, APPEND], 'state: { Since: datetime }'));
+  expect(problems.map(({ code }) => code)).toEqual(codes);
+});
+
+test.each([
+  ['by: file', 'upsert', ['unordered-parts']],
+  ['by: file, distinctKeys: true', 'upsert', []],
+  ['by: file', 'insert', []],
+  ['by: id', 'upsert', []],
+])('check of a partition %s with an %s gives %j', (keys, mode, codes) => {
+  const steps = ['read: { connection: Files, path: "*.csv" }', `write: { connection: Db, table: o, mode: ${mode} }`];
+  const { problems } = compileText(FILES + DB + mappingOf(steps, `partition: { ${keys} }`));
+  expect(problems.map(({ code }) => code)).toEqual(codes);
 });
 
 test.each([

@@ -118,7 +118,7 @@ async function variablesOf(
 function watermarksOf({ steps }: MappingPlan): string[] {
   const names: string[] = [];
   for (const { source, incremental } of steps) {
-    if (!source || !incremental) continue;
+    if (!source || !incremental || incremental.comparison) continue;
     const table = source.kind === 'database' && 'table' in source.query ? source.query.table : undefined;
     const place =
       table === undefined ? ('connection' in source ? source.connection : '') : /^'([^']*)'$/.exec(table)?.[1];

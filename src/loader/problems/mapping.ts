@@ -37,6 +37,16 @@ export const MAPPING_PROBLEMS = {
     (facts: { mapping: string; because: string }) =>
       `"${facts.mapping}" cannot be spread over parts, because ${facts.because}. For one large job, set "runner: large" instead.`,
   ),
+  'unordered-parts': error(
+    'The parts of a task change rows by key, and commit in no order.',
+    (facts: { mapping: string; step: string }) =>
+      `The parts of "${facts.mapping}" commit in no order, so if two files have a row with the same key, ${facts.step} may keep the older one. Partition by the key's field. If no key is in two files, set "distinctKeys: true".`,
+  ),
+  'misses-late-rows': warning(
+    'A mapping variable that SETMAXVARIABLE raises chooses the rows of a database, in a way that misses late commits.',
+    (facts: { variable: string }) =>
+      `A row that is committed after one with a greater value stays below $$${facts.variable}, and is never read. Give the read "incremental: COLUMN" in place of the condition, or "incremental: { column: COLUMN, parameter: ${facts.variable} }" in place of SETMAXVARIABLE.`,
+  ),
   'parameter-file': error(
     'A parameter file lacks the named section, or holds a misspelt name or a value that does not fit.',
     (facts: { path: string; detail: string }) => `${facts.path}: ${facts.detail}`,

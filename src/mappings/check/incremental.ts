@@ -44,6 +44,12 @@ export const readSchema = sourceSchema.extend({
           .describe(
             'A parameter that is, within this read, the value above which rows are wanted. Its own value is where the first run begins.',
           ),
+        per: z
+          .array(z.string())
+          .optional()
+          .describe(
+            'The parameters for each of whose values there is a watermark, such as a region. With [], all runs share one.',
+          ),
         lookBack,
       }),
     ])
@@ -74,7 +80,13 @@ export function compileRead(
     return site
       .at('incremental', 'parameter')
       .report('unknown-name', { what: 'parameter', name: given.parameter, known });
-  const incremental = { ...given, parameter, lookBack: given.lookBack ?? beside };
+  const per = given.per?.map(
+    (name, index) =>
+      matchName(name, known) ??
+      site.at('incremental', 'per', index).report('unknown-name', { what: 'parameter', name, known }),
+  );
+  if (per && !per.every((name) => name !== undefined)) return undefined;
+  const incremental = { ...given, parameter, per, lookBack: given.lookBack ?? beside };
   mapping.dependsOnOtherRows(site.at('incremental'), 'it keeps a watermark');
   return fits(incremental, shape, site.at('incremental'), mapping)
     ? { plan: { source, incremental }, shape }

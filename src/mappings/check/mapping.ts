@@ -18,6 +18,7 @@ import { type Placement, placementKeys } from './placement.ts';
 import { allOf } from './step-kind.ts';
 import { compileLookup, compileProcedure, unconnectedLookup, unconnectedProcedure } from './unconnected.ts';
 import { setting } from './values.ts';
+import { withLookBacks } from './watermark-variables.ts';
 
 export interface CompiledMapping {
   readonly plan: MappingPlan;
@@ -104,7 +105,8 @@ export function buildMapping(
   const plans = steps(mapping);
   if (!plans || !lookups || !procedures || (written.rejects && !rejects)) return undefined;
   const { uses, needsJdk, dependence } = mapping;
-  const plan = { name, parameters, kept, steps: plans, lookups, procedures, rejects, maskKey };
+  const planned = withLookBacks(plans, state, site.at('state'), mapping);
+  const plan = { name, parameters, kept, steps: planned, lookups, procedures, rejects, maskKey };
   return { plan, uses, needsJdk, dependence, placement: { runner, partition }, site };
 }
 

@@ -7,6 +7,10 @@ import type { CompiledMapping } from './mapping.ts';
 const partitionSchema = z.strictObject({
   by: z.string().min(1).describe('`file`, or the field of the source whose value says which part a row is in.'),
   concurrency: z.int().min(1).max(MAX_PARTS).default(10).describe('How many parts run at once.'),
+  distinctKeys: z
+    .boolean()
+    .optional()
+    .describe('With `by: file`: no key is in two files, so the parts may update rows in any order.'),
 });
 
 /** Where a task runs. */
@@ -26,7 +30,7 @@ export interface Placement {
 }
 
 export function compilePartition(
-  { by, concurrency }: NonNullable<Placement['partition']>,
+  { by, concurrency, distinctKeys }: NonNullable<Placement['partition']>,
   site: Site,
   { plan, dependence }: CompiledMapping,
 ): Partition | undefined {
@@ -36,5 +40,10 @@ export function compilePartition(
     (others.length > 0 ? 'it has more than one "read"' : undefined) ??
     (by === 'file' && source?.kind !== 'file' ? 'it reads no files: set "by" to a field' : undefined);
   if (because !== undefined) return site.reportKey('not-partitionable', { mapping: plan.name, because });
-  return by === 'file' ? { concurrency } : { key: by, concurrency };
+  if (by !== 'file') return { key: by, concurrency };
+  const updating = plan.steps.find(
+    ({ target }) => target?.kind === 'table' && (['update', 'upsert'].includes(target.mode) || target.strategy),
+  );
+  if (updating && !distinctKeys) return site.reportKey('unordered-parts', { mapping: plan.name, step: updating.label });
+  return { concurrency };
 }

@@ -55,13 +55,16 @@ export async function readDatabase(work: Work, source: DatabaseSource): Promise<
 }
 
 /**
- * A query is first run so that it can change nothing. One that must, such as a DELETE that returns its rows, is run again
- * in the task's transaction, so that a task that fails gives them back.
+ * A query is first run read-only. One that writes, such as a DELETE that returns its rows, is run again
+ * in the task's transaction, so that a task that fails restores them.
  */
 async function readSafely(work: Work, connection: string, query: Source): Promise<Spooled> {
   const session = await work.connections.database(connection);
+  const inTransaction = async (): Promise<Spooled> =>
+    spoolRows(work, await (await work.connections.transaction(connection)).read(query));
+  if (session.inTransaction) return inTransaction();
   try {
-    return await spoolRows(work, await (session.inTransaction ? session.read(query) : session.readOnly(query)));
+    return await spoolRows(work, await session.readOnly(query));
   } catch (error) {
     if (!(error instanceof ReadOnlyViolation)) throw error;
     const refusal = work.isPreview ? 'It cannot be previewed' : work.part && 'It cannot be partitioned';
@@ -70,7 +73,7 @@ async function readSafely(work: Work, connection: string, query: Source): Promis
         'Database.Failed',
         `${refusal}, since its SQL would change the database (${error.message}).`,
       );
-    return spoolRows(work, await (await work.connections.transaction(connection)).read(query));
+    return inTransaction();
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Column } from '#connections/database/session.ts';
 import { convert } from '#expressions/convert.ts';
 import { attempted, choose, complaint, computed, quoteText, type Value } from '#expressions/value.ts';
-import { BOOLEAN, isNumeric, TEXT } from '#model/column-types.ts';
+import { BOOLEAN, isNumeric, isZoned, keepsInstant, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { failing } from '../engine/compute.ts';
 import { isUnsized, typeOfColumn } from '../engine/database-columns.ts';
@@ -23,6 +23,19 @@ export function fit(value: Value, column: Column): Value {
   return attempted([typed], TEXT, fits, (sql) =>
     complaint(typed, sql, `is longer than the column's ${length} characters`),
   );
+}
+
+/** Whether it is a time that has an offset in some rows and not in others, as one that is read from text. */
+export function mayHaveOffset({ type }: Value): boolean {
+  return keepsInstant(type) && !isZoned(type);
+}
+
+/** Fails the row whose time a column without a zone would store as another instant, unless it is `allowed`. */
+export function unambiguous(value: Value, { name, type, zoned }: Column, allowed = ''): Value {
+  if (type !== 'datetime' || zoned || !keepsInstant(value.type)) return value;
+  const reason = `is in the hour that occurs twice when daylight saving time ends, and the column "${name}" has no time zone to tell the two apart. Give it one, or write local time with TO_DATE(TO_CHAR(…))`;
+  const isSecondOccurrence = `regexp_matches(${value.sql}, ':\\d\\d~') AND ${value.sql} <> ${quoteText(allowed)}`;
+  return failing(isSecondOccurrence, complaint(value, convert(value, TEXT).sql, reason), value);
 }
 
 /** Text with more digits than a `number` holds goes to the database as it is. */

@@ -1,22 +1,24 @@
 import type { Column, Table } from '#connections/database/session.ts';
 import { convert, withOffset } from '#expressions/convert.ts';
-import { INTEGER, TEXT } from '#model/column-types.ts';
+import { needsOffset } from '#expressions/instants.ts';
+import { INTEGER, TEXT, ZONED } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { TableTarget } from '#model/mapping-steps.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import { columnOfField } from '../engine/database-columns.ts';
+import { store } from '../engine/execute.ts';
 import { evaluateSetting, Formulas } from '../engine/formulas.ts';
 import type { Rows } from '../engine/rows.ts';
 import { runStatements } from '../engine/statements.ts';
 import type { Work } from '../task/work.ts';
-import { fit, present } from './fit.ts';
+import { fit, mayHaveOffset, present, unambiguous } from './fit.ts';
 import { load } from './load.ts';
 import { type Selected, select } from './selection.ts';
 import { DELETE, knownStrategy, loadByStrategy, REJECT } from './strategy.ts';
 
 /** Loads the rows within the task's transaction, and gives the number that the database changed. */
 export async function writeTable(work: Work, target: TableTarget, given: Rows): Promise<number> {
-  const formulas = new Formulas(work, given);
+  let formulas = new Formulas(work, given);
   const selected = select(target, given, formulas);
   const { connection, name } = await work.destinations.sessionFor(
     work,
@@ -25,7 +27,18 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
   );
   work.account.target = { connection };
   await runStatements(work, target.connection, target.before);
-  const table = await findTable(work, { ...target, connection }, name, selected);
+  let table = await (await work.connections.database(connection)).describe(name);
+  if (!table && target.create) {
+    // The values decide whether a time needs a zone.
+    const computed = await formulas.finish();
+    const rows = selected.some(({ value }) => mayHaveOffset(value)) ? await store(work, computed) : computed;
+    formulas = new Formulas(work, rows);
+    table = await createTable(work, { ...target, connection }, name, selected, rows);
+  }
+  if (!table) {
+    const reason = `"${connection}" has no table "${name}". To have it made, set "create: true".`;
+    throw new FaultError('Database.Failed', reason);
+  }
   const into = await work.destinations.open(work, target, { connection, name, table });
   const written = selected
     .filter((field) => target.mode !== 'delete' || matchName(field.name, target.keys ?? table.keys) !== undefined)
@@ -47,8 +60,12 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
     .map(({ column, value }) => {
       // A row that is deleted or turned away needs nothing but its key.
       const needed = strategy && `${strategy.sql} < ${isKey(column) ? REJECT : DELETE}`;
-      const kept = needed ? formulas.stage({ ...value, sql: `CASE WHEN ${needed} THEN ${value.sql} END` }) : value;
-      const fitted = formulas.stage(fit(kept, column));
+      const used = needed ? formulas.stage({ ...value, sql: `CASE WHEN ${needed} THEN ${value.sql} END` }) : value;
+      // Local time is what a user's own column asks for, unless two rows would then have one key.
+      const needsInstant = isKey(column) || (target.create === true && mayHaveOffset(value));
+      // A stamp of SYSDATE must not fail every load for an hour each year.
+      const allowed = isKey(column) ? undefined : work.constants.startedAt;
+      const fitted = formulas.stage(fit(needsInstant ? unambiguous(used, column, allowed) : used, column));
       if (column.nullable === false && work.mapping.rejects && !strategy) formulas.stage(present(fitted, column));
       return { name: column.name, sql: convert(column.zoned ? withOffset(fitted) : fitted, TEXT).sql, key: fitted.sql };
     });
@@ -62,28 +79,25 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
   return count;
 }
 
-async function findTable(
-  { connections }: Work,
-  { connection, create, keys = [] }: TableTarget,
+async function createTable(
+  { connections, duck }: Work,
+  { connection, keys = [] }: TableTarget,
   name: string,
   selected: readonly Selected[],
-): Promise<Table> {
-  const session = await connections.database(connection);
-  let table = await session.describe(name);
-  if (!table && create) {
-    const columns = selected.map((field) => columnOfField({ name: field.name, type: field.value.type }));
-    await (await connections.outsideTransaction(connection)).createTable(
-      name,
-      columns,
-      keys.map((key) => findNamed(key, columns)?.name ?? key),
-    );
-    table = await session.describe(name);
+  rows: Rows,
+): Promise<Table | undefined> {
+  const columns: Column[] = [];
+  for (const { name: field, value } of selected) {
+    const needsZone =
+      mayHaveOffset(value) && (await duck.number(`SELECT count_if(${needsOffset(value.sql)}) FROM (${rows.sql})`)) > 0;
+    columns.push(columnOfField({ name: field, type: needsZone ? ZONED : value.type }));
   }
-  if (table) return table;
-  throw new FaultError(
-    'Database.Failed',
-    `"${connection}" has no table "${name}". To have it made, set "create: true".`,
+  await (await connections.outsideTransaction(connection)).createTable(
+    name,
+    columns,
+    keys.map((key) => findNamed(key, columns)?.name ?? key),
   );
+  return (await connections.database(connection)).describe(name);
 }
 
 function columnFor(field: string, table: Table): Column {

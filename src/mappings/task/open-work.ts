@@ -15,7 +15,7 @@ import type { TaskAttempt } from './commit/attempt.ts';
 import type { CallLog } from './commit/call-log.ts';
 import { type Openers, TaskConnections } from './connections.ts';
 import { constantsOf } from './parameters/constants.ts';
-import { resolveParameters } from './parameters/resolve.ts';
+import { resolveParameters, shownParameters } from './parameters/resolve.ts';
 import { RejectedRows } from './rejects/rejected-rows.ts';
 import { Account } from './report/account.ts';
 import type { Ledger } from './report/ledger.ts';
@@ -82,6 +82,7 @@ export async function withWork<Result>(
       signal,
       mapping,
       parameters,
+      shownParameters: shownParameters(request, parameters),
       sample,
       duck,
       connections,

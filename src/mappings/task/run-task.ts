@@ -6,11 +6,11 @@ import { readRun } from '#runs/record.ts';
 import { inStep, refuseUnfinished } from '../engine/failure.ts';
 import { runSteps } from '../engine/run-steps.ts';
 import { CallLog } from './commit/call-log.ts';
-import { type CommitRecord, commit, recoverCommit } from './commit/commit.ts';
+import { commit } from './commit/commit.ts';
 import { rerunOf, staging } from './commit/idempotence.ts';
 import type { CommitUnit, TaskProgress } from './commit/progress.ts';
+import { type CommitRecord, recoverCommit } from './commit/running-commit.ts';
 import { type TaskRequest, withWork } from './open-work.ts';
-import { shownParameters } from './parameters/resolve.ts';
 import { replicate } from './replication/replicate.ts';
 import { Ledger } from './report/ledger.ts';
 import { describeReport, saveReport, type TaskReport } from './report/report.ts';
@@ -61,7 +61,7 @@ async function runUnit(request: TaskRequest, unit: CommitUnit): Promise<TaskResu
     const stager = keepsState(plan) ? await settleStages(request) : undefined;
     const calls = await CallLog.open(unit, platform.now?.() ?? Date.now());
     const result = await withWork({ ...request, calls, seesStaged: stager !== undefined }, ledger, async (work) => {
-      parameters = work.parameters;
+      parameters = work.shownParameters;
       const progress = setInterval(
         () => platform.log.info(`${plan.name}: ${describeProgress(work)}, after ${Math.round(seconds())} s`, { runId }),
         PROGRESS_MS,
@@ -84,7 +84,7 @@ async function runUnit(request: TaskRequest, unit: CommitUnit): Promise<TaskResu
       startedAt: started.toISOString(),
       seconds: seconds(),
       status,
-      parameters: shownParameters(request, parameters),
+      parameters,
       steps,
       warnings,
     });

@@ -2,7 +2,7 @@ import { FaultError, messageOf } from '#model/fault.ts';
 import { isObject } from '#model/json.ts';
 import { isFault } from '#platform/files/paths.ts';
 import { StepFailure } from '../engine/failure.ts';
-import { PartlyDone } from './commit/commit.ts';
+import { PartlyDone } from './commit/running-commit.ts';
 import type { WorkRequest } from './open-work.ts';
 
 /** What a task that has failed tells its caller. */

@@ -38,6 +38,8 @@ export interface Work {
   readonly step: string;
   readonly account: Account;
   readonly parameters: JsonObject;
+  /** The parameters as they may be stored or logged, without their secrets. */
+  readonly shownParameters: JsonObject;
   readonly constants: Constants;
   /** In a partitioned task: this worker's share, and the field that the rows are dealt out by. */
   readonly part?: (Part & { readonly key?: string | undefined }) | undefined;

@@ -31,6 +31,11 @@ describe('the embedded database', () => {
 const SCHEMA = { 'schema.sql': '\uFEFFBEGIN;\r\ncreate table log (n int);\r\ninsert into log values (0);\r\nCOMMIT;' };
 const logged = async (db) => (await db.query('select n from log order by n')).map(({ n }) => n);
 
+test('a commit waits for the disk', async () => {
+  const settings = "select current_setting('fsync') as fsync, current_setting('wal_sync_method') as method";
+  expect(await opened().query(settings)).toEqual([{ fsync: 'on', method: 'fsync' }]);
+});
+
 test('each setup file runs once, and one that fails leaves nothing and names its line', async () => {
   const more = 'insert into log values (1);\n-- a comment\ninsert into lgo values (2);';
   const [first, second] = [opened(SCHEMA), opened(SCHEMA)];

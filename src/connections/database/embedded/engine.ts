@@ -7,7 +7,19 @@ import { Worker } from 'node:worker_threads';
 async function serve(load: NodeJS.Require): Promise<void> {
   const { parentPort, workerData } = load('node:worker_threads') as typeof import('node:worker_threads');
   const { PGlite } = load(workerData.library) as typeof import('@electric-sql/pglite');
-  const db = await PGlite.create(workerData.folder);
+  const { fsyncSync } = load('node:fs') as typeof import('node:fs');
+  // By default PGlite syncs nothing, so after a power cut a task's watermark could be ahead of its rows.
+  const durable = ['-c', 'fsync=on', '-c', 'wal_sync_method=fsync'];
+  const db = await PGlite.create(workerData.folder, { startParams: [...PGlite.defaultStartParams, ...durable] });
+  // Emscripten passes fsync on to a hook of the file system, which all files share and which it leaves unset.
+  const { FS } = db.Module;
+  const { rows } = await db.query<{ data_directory: string }>('SHOW data_directory');
+  const { node } = FS.lookupPath(`${rows[0]?.data_directory}/PG_VERSION`, {});
+  Object.assign((node as unknown as { stream_ops: object }).stream_ops, {
+    fsync(stream: { nfd: number; node: { mode: number } }): void {
+      if (process.platform !== 'win32' || FS.isFile(stream.node.mode)) fsyncSync(stream.nfd);
+    },
+  });
   parentPort?.on('message', async (request: Uint8Array | null) => {
     const reply: Uint8Array[] = [];
     if (request) await db.execProtocolRawStream(request, { onRawData: (data) => reply.push(data.slice()) });

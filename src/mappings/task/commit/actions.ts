@@ -8,17 +8,17 @@ import { isFault } from '#platform/files/paths.ts';
 import type { Secrets } from '#platform/secrets.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { TaskConnections } from '../connections.ts';
-import { redo } from './redo-log.ts';
+import { NotRedoable, redo } from './redo-log.ts';
 
-/** One of the things that a commit does for good, as it is stored. */
-export type CommitAction = DatabaseAction | FileAction | Removal;
+/** One irreversible step of a commit, as it is stored. */
+export type CommitAction = DatabaseAction | FileAction | RemovalAction;
 
-export interface DatabaseAction {
+interface DatabaseAction {
   readonly kind: 'database';
   readonly connection: string;
   /** The folder of its redo log, if it has one. */
   readonly log?: string | undefined;
-  /** Making its changes twice comes to the same as once. */
+  /** Its changes are idempotent. */
   readonly repeatable: boolean;
 }
 
@@ -27,13 +27,13 @@ export interface FileAction {
   readonly connection: string;
   readonly path: string;
   readonly ifExists: IfExists;
-  /** Where its content waits, beside `path`. */
+  /** The temporary file beside `path` that holds its content. */
   readonly hidden: string;
   /** Of an append to a file with a header: that line, in base64. */
   readonly header?: string | undefined;
 }
 
-interface Removal {
+interface RemovalAction {
   readonly kind: 'removal';
   readonly connection: string;
   readonly path: string;
@@ -63,7 +63,7 @@ export function describeAction({ kind, connection, ...rest }: CommitAction): str
   return `the ${verb} "${rest.path}"`;
 }
 
-/** Gets an action ready in another process than the one that prepared it, and perhaps days later. */
+/** Prepares an action again for recovery, which happens in another process and perhaps days later. */
 export async function restore(
   action: CommitAction,
   { connections, logs }: CommitResources,
@@ -72,9 +72,8 @@ export async function restore(
   if (action.kind === 'file' && action.header !== undefined)
     await fitHeader(await connections.files(action.connection), action, Buffer.from(action.header, 'base64'));
   if (action.kind !== 'database') return;
-  if (action.log === undefined)
-    throw new FaultError('Database.Failed', `The changes to "${action.connection}" were rolled back.`);
-  await redo(await connections.transaction(action.connection), logs, action.log, secrets);
+  if (action.log === undefined) throw new NotRedoable(action.connection);
+  await redo(connections, action.connection, logs, action.log, secrets);
 }
 
 export async function evidenceFor(action: CommitAction, { connections }: CommitResources): Promise<Evidence> {
@@ -87,7 +86,7 @@ export async function evidenceFor(action: CommitAction, { connections }: CommitR
   return sizeBefore(action, connections);
 }
 
-async function sizeBefore(action: FileAction | Removal, connections: TaskConnections): Promise<Evidence> {
+async function sizeBefore(action: FileAction | RemovalAction, connections: TaskConnections): Promise<Evidence> {
   if (action.kind === 'removal' || action.ifExists !== 'append') return {};
   return { size: (await (await connections.files(action.connection)).stat(action.path))?.size ?? 0 };
 }
@@ -99,14 +98,14 @@ export async function perform(action: CommitAction, { connections }: CommitResou
     action.kind === 'file'
       ? store.move(action.hidden, action.path, action.ifExists, { begins })
       : store.delete(action.path);
-  // The stage of a run that cannot be resumed has been emptied, and nobody wants its files.
+  // The stage of a run that cannot be resumed has been emptied, and its files are not needed.
   const mayBeGone = action.kind === 'removal' || action.connection === STAGE;
   await done.catch((error: unknown) =>
     mayBeGone && isFault(error, 'File.NotFound') ? undefined : Promise.reject(error),
   );
 }
 
-/** Whether an action that was begun took effect. Undefined if nobody can tell. */
+/** Whether an action that was begun took effect. Undefined if that cannot be found out. */
 export async function tookEffect(
   action: CommitAction,
   { transaction, size = 0 }: Evidence,
@@ -130,7 +129,7 @@ export async function tookEffect(
   return isThere;
 }
 
-/** So much of an append is searched for. */
+/** How much of the start of an append is searched for. */
 const PROBE_BYTES = 16 * 1024;
 
 async function wasAppended(
@@ -165,7 +164,7 @@ async function holds(store: FileStore, { path, hidden }: FileAction, start: numb
   return (await digest(path, start)) === (await digest(hidden, 0));
 }
 
-/** The file may have been begun or collected since the rows were made, and must have its header once. */
+/** The file may have been created or removed since the rows were made, and must have its header once. */
 async function fitHeader(store: FileStore, { path, hidden }: FileAction, header: Buffer): Promise<void> {
   if (!(await store.stat(hidden))) return;
   const begins = async (file: string): Promise<boolean> => header.equals(await firstBytes(store, file, header.length));

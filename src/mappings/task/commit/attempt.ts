@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { WorkPayload } from '#model/plan.ts';
 import type { Journal, OutcomeChoice } from '#platform/journal.ts';
-import { digest } from '#runs/idempotency.ts';
 import { once } from '#runs/journal/once.ts';
 import type { TaskPlatform } from '../work.ts';
 
@@ -14,11 +13,7 @@ export class TaskAttempt {
   private asking: Promise<never> | undefined;
   private holding: Promise<void> | undefined;
 
-  constructor(
-    readonly journal: Journal,
-    /** A digest of the caller's parameters, made while their secrets are sealed. */
-    readonly given: string,
-  ) {
+  constructor(readonly journal: Journal) {
     this.answer = journal.choice && { question: journal.read(QUESTION), choice: journal.choice };
   }
 
@@ -28,7 +23,7 @@ export class TaskAttempt {
     return this.holding;
   }
 
-  /** The user's choice, if it was made for this very question. Otherwise it ends the attempt with `Outcome.Unknown`. */
+  /** The user's choice, if it was made for this question. Otherwise it ends the attempt with `Outcome.Unknown`. */
   async decide(question: string, doubt: string): Promise<OutcomeChoice> {
     const { answer } = this;
     if (answer?.question === question) {
@@ -44,7 +39,7 @@ export class TaskAttempt {
     await this.hold();
     await this.journal.write(QUESTION, question, doubt);
     await this.journal.decide(doubt);
-    throw new Error('A choice has outlived the note that consumes it.');
+    throw new Error('The journal gave a choice after a write, which clears it.');
   }
 }
 
@@ -58,5 +53,5 @@ export function attempted<Result>(
   const { effect } = given;
   const hasScope = effect?.journal ?? effect?.lap ?? effect?.pass;
   const payload = hasScope ? given : { ...given, effect: { journal: { id: randomUUID(), execution: given.runId } } };
-  return once(platform, payload, signal, (journal) => work(new TaskAttempt(journal, digest(given.with))));
+  return once(platform, payload, signal, (journal) => work(new TaskAttempt(journal)));
 }

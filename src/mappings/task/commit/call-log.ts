@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { FaultError } from '#model/fault.ts';
 import { byteSize } from '#model/json.ts';
 import { digest } from '#runs/idempotency.ts';
@@ -32,7 +32,7 @@ interface RecordedCall {
   readonly position: number;
   readonly input: string;
   readonly state: 'begun' | 'refused' | 'made' | 'skipped';
-  /** Absent for one that was too large to keep. */
+  /** Absent for one that was too large to store. */
   readonly answer?: CallOutputs;
 }
 
@@ -59,10 +59,10 @@ export class CallLog {
   ) {}
 
   static async open(unit: CommitUnit, now: number): Promise<CallLog> {
-    const { standing, items } = await readCalls(unit.progress, unit.record);
+    const { made, items } = await readCalls(unit.progress, unit.record);
     const { visit } = unit.progress.request.attempt.journal;
     const then = unit.record.calls?.visit === visit ? unit.record.calls.now : now;
-    return new CallLog(unit, standing, items, then);
+    return new CallLog(unit, made, items, then);
   }
 
   get isUsed(): boolean {
@@ -109,12 +109,12 @@ export class CallLog {
       }
       const id = `${this.prefix}${this.count++}`;
       await this.record({ id, site, position: row.position, input, state: 'begun' });
-      // An end goes out with the next call's beginning, which fails if the write does.
+      // The outcome is written with the start of the next call, which fails if that write does.
       const end = (event: Omit<CallEvent, 'id'>): void => void this.record({ id, ...event }).catch(() => {});
       try {
         const answer = await row.make();
-        const kept = isSecret ? await sealer.seal(answer, { type: 'any', secret: true }) : answer;
-        end({ state: 'made', ...(byteSize(kept) < ITEM_BYTES && { answer: kept }) });
+        const stored = isSecret ? await sealer.seal(answer, { type: 'any', secret: true }) : answer;
+        end({ state: 'made', ...(byteSize(stored) < ITEM_BYTES && { answer: stored }) });
         return answer;
       } catch (error) {
         if (row.didNothing(error)) end({ state: 'refused' });
@@ -135,27 +135,28 @@ export class CallLog {
     inputs: () => AsyncIterable<string>,
   ): Promise<(input: string, position: number) => RecordedCall | undefined> {
     if (earlier.length === 0) return () => undefined;
-    // Its note would clear a question that another row had asked before it.
+    // Opened now, since opening it later would clear a question that a row has asked.
     await this.unit.progress.open();
     const byInput = new Map<string, RecordedCall[]>();
     for (const call of earlier.toReversed()) byInput.get(call.input)?.push(call) ?? byInput.set(call.input, [call]);
     const left = new Map([...byInput].map(([input, calls]) => [input, [...calls]]));
     let fresh = 0;
     for await (const input of inputs()) if (!left.get(digestOf(input))?.pop()) fresh++;
-    const orphans = new Map([...left.values()].flat().map((call) => [call.position, call]));
+    const unmatched = new Map([...left.values()].flat().map((call) => [call.position, call]));
     const matched = (input: string): RecordedCall | undefined => byInput.get(input)?.pop();
-    if (orphans.size === 0 || fresh === 0) return matched;
+    if (unmatched.size === 0 || fresh === 0) return matched;
 
-    const doubt = `An earlier attempt called ${callee} ${orphans.size} times with arguments that no row has now. Skip the rows that are in those places now, or repeat the calls with their new arguments.`;
-    const isSame = (await this.unit.progress.request.attempt.decide(`${callee} ${orphans.size}`, doubt)) === 'skip';
-    if (isSame) return (input, position) => matched(input) ?? orphans.get(position);
-    await Promise.all([...orphans.values()].map(({ id }) => this.record({ id, state: 'refused' })));
+    const question = `An earlier attempt called ${callee} ${unmatched.size} times with arguments that no row has now. Skip the rows that are in those places now, or repeat the calls with their new arguments.`;
+    const isSame =
+      (await this.unit.progress.request.attempt.decide(`${callee} ${unmatched.size}`, question)) === 'skip';
+    if (isSame) return (input, position) => matched(input) ?? unmatched.get(position);
+    await Promise.all([...unmatched.values()].map(({ id }) => this.record({ id, state: 'refused' })));
     return matched;
   }
 
-  /** Events that come in one turn of the event loop share a write. After a write has failed, all do. */
+  /** Events that come in one turn of the event loop share a write. After one write has failed, all later ones fail. */
   private record(event: CallEvent): Promise<void> {
-    if (this.queue.push(event) === 1) this.writes = this.writes.then(() => nextTurn()).then(() => this.write());
+    if (this.queue.push(event) === 1) this.writes = this.writes.then(() => nextTick()).then(() => this.write());
     return this.writes;
   }
 
@@ -185,14 +186,14 @@ export class CallLog {
 export async function readCalls(
   progress: TaskProgress,
   unit: UnitRecord,
-): Promise<{ standing: RecordedCall[]; items: number }> {
+): Promise<{ made: RecordedCall[]; items: number }> {
   const { partition, sort } = progress.key(`calls ${unit.name} #`);
   const items = unit.calls ? await progress.request.platform.table.query<CallEvent[]>(partition, sort) : [];
   const calls = new Map<string, RecordedCall>();
   for (const event of items.flatMap(({ value }) => value))
     calls.set(event.id, { ...calls.get(event.id), ...event } as RecordedCall);
-  const standing = [...calls.values()].filter(({ state }) => state !== 'refused');
-  return { standing, items: Number(items.at(-1)?.sort.slice(sort.length) ?? -1) + 1 };
+  const made = [...calls.values()].filter(({ state }) => state !== 'refused');
+  return { made, items: Number(items.at(-1)?.sort.slice(sort.length) ?? -1) + 1 };
 }
 
 function digestOf(input: string): string {

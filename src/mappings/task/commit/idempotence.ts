@@ -17,7 +17,7 @@ function sourcesOn({ steps }: MappingPlan, connection: string): DatabaseSource[]
 }
 
 /** Whether it may read rows by a statement that changes them, such as a DELETE that returns its rows. */
-export function queryWrites(mapping: MappingPlan, connection: string): boolean {
+function queryWrites(mapping: MappingPlan, connection: string): boolean {
   return sourcesOn(mapping, connection).some(
     ({ query }) => 'sql' in query && /\b(insert|update|delete|merge)\s/i.test(query.sql),
   );

@@ -6,15 +6,17 @@ import type { Item, Key } from '#platform/table.ts';
 import { isAlive, type JournalEntry } from '#runs/journal/entry.ts';
 import { readRun, recordExpiry } from '#runs/record.ts';
 import type { TaskRequest } from '../open-work.ts';
-import type { CommitRecord } from './commit.ts';
+import type { CommitRecord } from './running-commit.ts';
 
-/** An item under the task's name for each time that it has begun to have effects, until all of it is done. */
-export interface Unfinished {
+/** An item under the task's name for each execution of it that has begun to have effects, until all of them are done. */
+export interface UnfinishedTask {
   readonly format: 1;
   readonly id: string;
   readonly runId: string;
-  /** A digest of the caller's parameters. */
+  /** See `parametersDigest`. */
   readonly given: string;
+  /** The journal entry of the attempt that wrote this item. */
+  readonly holder?: Key | undefined;
   /** Of a partitioned task. */
   readonly parts?: readonly Part[] | undefined;
 }
@@ -38,13 +40,13 @@ export type SequenceRanges = Readonly<Record<string, readonly [first: string, co
 export type Rerun = 'harmless' | 'doubles' | 'overwrites';
 
 const UNIT = 'unit ';
-const LOOK_AGAIN_MS = 100;
+const POLL_MS = 100;
 
 export function unfinishedKey(task: string, id = ''): Key {
   return { partition: `unfinished#${task}`, sort: id };
 }
 
-/** How far one go at a task has come. Attempts share it, and so does a later run that takes it over. */
+/** How far one execution of a task has come. Attempts share it, and so does a later run that takes it over. */
 export class TaskProgress {
   private opening: Promise<void> | undefined;
 
@@ -76,19 +78,19 @@ export class TaskProgress {
       const item = await this.request.platform.table.get<UnitRecord>(key);
       if (!item || item.value.done || !(await this.isHeld(item.value)))
         return new CommitUnit(this, key, item ?? { value: { format: 1, name }, version: 0 });
-      await sleep(LOOK_AGAIN_MS, undefined, { signal: this.request.signal });
+      await sleep(POLL_MS, undefined, { signal: this.request.signal });
     }
   }
 
-  /** By another attempt that is alive. */
-  async isHeld({ holder }: UnitRecord): Promise<boolean> {
+  /** Whether another attempt that is alive holds it. */
+  async isHeld({ holder }: Pick<UnitRecord, 'holder'>): Promise<boolean> {
     const { platform, attempt } = this.request;
     if (!holder || holder.partition === attempt.journal.key?.partition) return false;
     const entry = await platform.table.get<JournalEntry>(holder);
     return entry !== undefined && isAlive(platform, entry.value);
   }
 
-  /** No later run has anything to finish or to ask about. */
+  /** Records that no later run has anything to finish or to ask about. */
   close(): Promise<void> {
     return this.request.platform.table.delete(unfinishedKey(this.request.plan.name, this.id));
   }

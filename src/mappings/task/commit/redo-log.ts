@@ -2,29 +2,39 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { ReadOnlyViolation } from '#connections/database/faults.ts';
 import type { Load, Session } from '#connections/database/session.ts';
+import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import { textStream } from '#platform/files/streams.ts';
 import type { Secrets } from '#platform/secrets.ts';
 import type { FileStore } from '#platform/storage.ts';
 import { Sealer } from '#runs/sealing.ts';
+import type { TaskConnections } from '../connections.ts';
 import type { TaskRequest } from '../open-work.ts';
 
-type Change =
-  { readonly sql: string; readonly params?: JsonObject | undefined } | { readonly load: Load; readonly file: string };
+type LogEntry =
+  | { readonly sql: string; readonly params?: JsonObject | undefined }
+  | { readonly load: Load; readonly file: string }
+  | { readonly query: string; readonly params?: JsonObject | undefined };
+
+/** A transaction was rolled back, and its changes cannot be made again. */
+export class NotRedoable extends FaultError {
+  constructor(connection: string, because = '') {
+    super('Database.Failed', `The changes to "${connection}" were rolled back${because}.`);
+  }
+}
 
 /**
  * All that a task has done in one transaction. No transaction spans two databases, so if the task dies between their
- * commits, the second gets the very same rows from here.
+ * commits, the second gets the same rows from here.
  */
 export class RedoLog {
-  private readonly changes: Change[] = [];
-  /** False once a query has run in the transaction: it may have changed rows, and would find others the next time. */
-  isWhole = true;
+  private readonly changes: LogEntry[] = [];
 
   constructor(private readonly newFile: () => string) {}
 
-  /** The session, with each change that succeeds recorded. */
+  /** The session, with its queries and each change that succeeds recorded. */
   recording(session: Session): Session {
     const recorded: Pick<Session, 'execute' | 'load' | 'read'> = {
       execute: async (sql, params) => {
@@ -40,7 +50,7 @@ export class RedoLog {
         return loaded;
       },
       read: (source) => {
-        this.isWhole = false;
+        if ('sql' in source) this.changes.push({ query: source.sql, params: source.params });
         return session.read(source);
       },
     };
@@ -50,7 +60,7 @@ export class RedoLog {
   async save(store: FileStore, folder: string, { platform, redactor, signal }: TaskRequest): Promise<void> {
     for (const [index, change] of this.changes.entries())
       if ('file' in change) await store.write(`${folder}/${index}`, createReadStream(change.file, { signal }), 'fail');
-    const params = this.changes.map((change) => ('sql' in change && change.params) || null);
+    const params = this.changes.map((change) => ('params' in change && change.params) || null);
     const holdsSecret = redactor !== undefined && !isDeepStrictEqual(redactor.hide(params), params);
     const text = JSON.stringify(this.changes);
     const stored = holdsSecret ? await new Sealer(platform.secrets).seal(text, { type: 'text', secret: true }) : text;
@@ -58,12 +68,36 @@ export class RedoLog {
   }
 }
 
-/** Makes the changes of a saved log again, in the session's transaction. */
-export async function redo(session: Session, store: FileStore, folder: string, secrets: Secrets): Promise<void> {
+/** Makes the changes of a saved log again, in a new transaction on `connection`. */
+export async function redo(
+  connections: TaskConnections,
+  connection: string,
+  store: FileStore,
+  folder: string,
+  secrets: Secrets,
+): Promise<void> {
   const stored = await readText(await store.read(`${folder}/changes`));
-  const changes: Change[] = JSON.parse(await new Sealer(secrets).open(stored));
-  for (const [index, change] of changes.entries()) {
-    if ('sql' in change) await session.execute(change.sql, change.params);
-    else await session.load(change.load, await store.read(`${folder}/${index}`));
+  const entries: LogEntry[] = JSON.parse(await new Sealer(secrets).open(stored));
+  for (const entry of entries)
+    if ('query' in entry && !(await onlyReads(await connections.database(connection), entry)))
+      throw new NotRedoable(
+        connection,
+        ', and a query among them changes rows, so it may not find the same ones again',
+      );
+  const session = await connections.transaction(connection);
+  for (const [index, entry] of entries.entries()) {
+    if ('sql' in entry) await session.execute(entry.sql, entry.params);
+    if ('load' in entry) await session.load(entry.load, await store.read(`${folder}/${index}`));
+  }
+}
+
+/** Within a transaction nothing shows whether a query writes, as one that calls a function may. Here the database says. */
+async function onlyReads(session: Session, { query, params }: Extract<LogEntry, { query: string }>): Promise<boolean> {
+  try {
+    for await (const _ of (await session.readOnly({ sql: query, params })).batches);
+    return true;
+  } catch (error) {
+    if (error instanceof ReadOnlyViolation) return false;
+    throw error;
   }
 }

@@ -1,3 +1,4 @@
+import { instantOf } from '#expressions/instants.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Incremental } from '#model/mapping-steps.ts';
 import type { LookBack } from '#runs/task-variables.ts';
@@ -28,7 +29,7 @@ export function formatOrdinal(ordinal: bigint, scale: WatermarkScale): string {
   return `${iso.slice(0, 19)}${fraction}${scale === 'instant' ? 'Z' : ''}`;
 }
 
-/** The ordinal of a watermark as it is kept, as a database gives it, or as a user has set it. */
+/** The ordinal of a watermark as it is stored, as a database gives it, or as a user has set it. */
 export async function parseOrdinal({ duck }: Work, text: string, scale: WatermarkScale): Promise<bigint> {
   const hasOffset = /[T ].*(Z|[+-]\d\d(:?\d\d)?)$/.test(text);
   const type = {
@@ -37,7 +38,12 @@ export async function parseOrdinal({ duck }: Work, text: string, scale: Watermar
     clock: hasOffset ? 'TIMESTAMPTZ' : 'TIMESTAMP',
     instant: 'TIMESTAMPTZ',
   }[scale];
-  const value = `TRY_CAST('${text.replace(/[^\w :.+-]/g, '?')}' AS ${type})`;
+  const quoted = `'${text.replace(/[^\w :.+-]/g, '?')}'`;
+  // A local time that occurs twice means its first occurrence, and DuckDB's own cast gives the second.
+  const value =
+    scale === 'instant' && !hasOffset
+      ? instantOf(`TRY_CAST(${quoted} AS TIMESTAMP)::VARCHAR`)
+      : `TRY_CAST(${quoted} AS ${type})`;
   const sql = scale === 'number' ? value : `epoch_us(${value}${scale === 'instant' ? '' : '::TIMESTAMP'})`;
   const [[ordinal] = []] = await duck.query(`SELECT ${sql}`);
   if (ordinal) return BigInt(ordinal);
@@ -68,7 +74,7 @@ export async function timeBefore(
   const from = latest - BigInt(lookBack ? ('seconds' in lookBack ? lookBack.seconds : 0) : DEFAULT_SECONDS) * SECOND;
   if (scale === 'date') return from - modulo(from, DAY) - DAY;
   if (scale === 'instant') return from - 1n;
-  // Around a change of the clocks, an hour on the clock may have taken no time, or may come again.
+  // When daylight saving time begins or ends, a local hour is skipped or occurs twice.
   const [early, late] = [from - 2n * HOUR, latest + 2n * HOUR];
   const instants = [];
   for (const each of [early, late]) instants.push(await parseOrdinal(work, formatOrdinal(each, 'clock'), 'instant'));

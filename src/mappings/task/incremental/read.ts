@@ -5,14 +5,33 @@ import { FaultError } from '#model/fault.ts';
 import type { Incremental, Source } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { digest } from '#runs/idempotency.ts';
+import type { LookBack } from '#runs/task-variables.ts';
 import { type Stored, store } from '../../engine/execute.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
 import { fieldOf, fieldValue, findField, type RowField, type Rows, where } from '../../engine/rows.ts';
 import { takesUpdates } from '../commit/idempotence.ts';
+import { describeRows } from '../report/report.ts';
 import type { Work } from '../work.ts';
 import { formatOrdinal, numberBefore, parseOrdinal, presentOf, timeBefore, type WatermarkScale } from './look-back.ts';
 import { narrowed } from './narrow.ts';
-import { readSeen, writeSeen } from './seen.ts';
+import { digestsOf, readSeen, writeSeen } from './seen.ts';
+import { findWatermark, variableWatermark, type Watermark } from './watermark.ts';
+
+/** One run of an incremental read, once its source has been read. */
+interface IncrementalRead {
+  readonly work: Work;
+  readonly source: Source;
+  readonly incremental: Incremental;
+  readonly watermark: Watermark;
+  readonly all: Stored;
+  /** The declared keys, or the table's primary key. */
+  readonly keys: readonly RowField[] | undefined;
+  readonly scale: WatermarkScale;
+  /** SQL for the incremental column as an ordinal. */
+  readonly ordinal: string;
+  /** When the source was read, in milliseconds since 1970. */
+  readonly time: { readonly began: number; readonly ended: number };
+}
 
 /**
  * The rows of a source that no earlier run has taken. Rows within the look-back are read again, since some may have been
@@ -24,77 +43,159 @@ export async function readIncrementally(
   incremental: Incremental,
   read: (work: Work, source: Source) => Promise<Rows>,
 ): Promise<{ rows: Rows; known: number }> {
-  const { duck, variables } = work;
+  const { column, parameter, comparison } = incremental;
   const table =
     source.kind === 'database' && 'table' in source.query && (await evaluateSetting(work, source.query.table));
-  const name = variables.nameFor(
-    `${table || ('connection' in source ? source.connection : '')}.${incremental.column}`.toLowerCase(),
-  );
-  const { mark, window, freeSlot } = variables.position(name);
-  const { parameter } = incremental;
-  const bound = window?.from ?? mark ?? (parameter && String(work.parameters[parameter] ?? ''));
+  const watermark =
+    comparison && parameter
+      ? await variableWatermark(work, parameter)
+      : findWatermark(work, table || ('connection' in source ? source.connection : ''), incremental);
+  const { name, bound, window } = watermark;
   const began = work.platform.now?.() ?? Date.now();
   const all = await store(
     work,
     await read(
-      parameter && bound ? withParameter(work, parameter, bound) : work,
-      bound ? await narrowed(work, source, incremental.column, bound) : source,
+      parameter && bound && (!comparison || window) ? withParameter(work, parameter, bound) : work,
+      bound && !comparison ? await narrowed(work, source, column, bound) : source,
     ),
   );
-  const ended = work.platform.now?.() ?? Date.now();
-  if (all.count === 0) return { rows: all, known: 0 };
+  const time = { began, ended: work.platform.now?.() ?? Date.now() };
+  if (all.count === 0 && work.account.rejected === 0) {
+    // The variable may move without rows, and its look-back must move with it.
+    if (comparison && bound) work.variables.advance(name, window ?? { mark: bound, from: bound });
+    return { rows: all, known: 0 };
+  }
 
-  const { scale, ordinal } = ordinalOf(fieldOf(all, incremental.column));
-  const parse = async (text: string | null | undefined): Promise<bigint | undefined> =>
+  const field = comparison ? findField(all, column) : fieldOf(all, column);
+  const measure = field && ordinalOf(field);
+  if (measure) {
+    const keys = await keysOf(work, source, table, incremental, all);
+    return takeNewRows({ work, source, incremental, watermark, all, keys, time, ...measure });
+  }
+  // The user has only asked for the comparison, which the database has made.
+  if (!field || (comparison && !window)) return { rows: all, known: 0 };
+  throw new FaultError(
+    'Data.Invalid',
+    `"incremental" needs a time or a whole number, and "${field.name}" is ${typeName(field.type)}. Declare its type under "fields".`,
+  );
+}
+
+async function takeNewRows(read: IncrementalRead): Promise<{ rows: Rows; known: number }> {
+  const { work, source, incremental, watermark, all, scale, ordinal } = read;
+  const { duck } = work;
+  const { name, mark, bound, window, freeSlot, parameters } = watermark;
+  const parse = async (text?: string): Promise<bigint | undefined> =>
     text ? parseOrdinal(work, text, scale) : undefined;
   const [oldMark, oldFrom] = [await parse(mark), await parse(bound)];
+  const { greatest, from, history } = await nextWindow(read, oldMark, oldFrom);
+
+  const keys = read.keys ?? ownFields(source, all);
+  const columns = digest(keys.map((field) => field.name.toLowerCase()).sort());
+  const hasSameKeys = (window?.seen?.columns ?? columns) === columns;
+  const mayBeKnown = mark === undefined ? 'false' : `coalesce(${ordinal} <= ${oldMark ?? 'NULL'}, ${ordinal} IS NULL)`;
+  const wanted = `${mayBeKnown} OR ${isAbove(ordinal, from)}`;
+  const digests = await digestsOf(work, all, { keys, fields: all.fields }, ordinal, wanted);
+  const seen = await readSeen(work, name, window?.seen);
+
+  // Without a window, as after a user has set the watermark, that alone says which rows were taken.
+  const isUnseen = window
+    ? `${all.order} NOT IN (${await knownRows(read, digests, seen, hasSameKeys, oldFrom)})`
+    : `NOT ${mayBeKnown}`;
+  const isNew = `${isAbove(ordinal, oldFrom)} AND ${isUnseen}`;
+  // The look-back only adds to the rows that the user's own comparison gives.
+  const { comparison } = incremental;
+  const isAskedFor = comparison && (window ? `coalesce(${ordinal} ${comparison} ${oldMark}, true)` : 'true');
+  const isTaken = isAskedFor ? `${isAskedFor} OR (${isNew})` : isNew;
+  const count = await duck.number(`SELECT count(*) FROM (${all.sql}) WHERE ${isTaken}`);
+
+  // A row that the source itself rejects has no ordinal, and would be rejected again by every run that reads it.
+  const tables = [digests];
+  const knownRejects = await work.rejected.retain(work, async (rows) => {
+    const fields = ownFields(source, rows);
+    const rejects = await digestsOf(work, rows, { keys: fields, fields }, 'NULL');
+    tables.push(rejects);
+    return `${rows.order} IN (SELECT position FROM ${rejects} ANTI JOIN (${seen}) USING (identity))`;
+  });
+
+  if (!work.isPreview) {
+    const current = tables.map((table) => `SELECT identity, content, ordinal FROM ${table}`).join(' UNION ALL ');
+    const earlier = `SELECT * FROM (${seen}) ANTI JOIN (${current}) USING (identity) WHERE ${hasSameKeys}`;
+    const within = `SELECT * FROM (${current} UNION ALL ${earlier}) WHERE ${isAbove('ordinal::HUGEINT', from)}`;
+    const format = (value: bigint | undefined): string => (value === undefined ? '' : formatOrdinal(value, scale));
+    const isUnchanged = window?.seen && hasSameKeys && count + work.account.rejected === 0;
+    work.variables.advance(name, {
+      mark: format(greatest),
+      from: format(from),
+      history,
+      parameters,
+      seen: isUnchanged ? window.seen : { id: await writeSeen(work, name, freeSlot, within), slot: freeSlot, columns },
+    });
+  }
+  const rows = count === all.count ? all : await store(work, { ...where(duck, all, isTaken), sorted: false });
+  return { rows, known: all.count - count + knownRejects };
+}
+
+/** The new watermark, and the value above which the next run reads. */
+async function nextWindow(
+  { work, incremental, watermark, all, scale, ordinal, time }: IncrementalRead,
+  oldMark: bigint | undefined,
+  oldFrom: bigint | undefined,
+): Promise<{ greatest: bigint | undefined; from: bigint | undefined; history?: LookBack['history'] }> {
   const present = scale === 'number' ? undefined : await presentOf(work, scale);
-  const [[top, past] = []] = await duck.query(
+  const [[top, past] = []] = await work.duck.query(
     `SELECT max(${ordinal}), max(${ordinal}) FILTER (${ordinal} <= ${present ?? 'NULL'}) FROM (${all.sql})`,
   );
   const greatest = greater(oldMark, top ? BigInt(top) : undefined);
-  const isAheadOnly = !past && oldFrom !== undefined && present !== undefined && oldFrom <= present;
-  const next: { from?: bigint; history?: ReturnType<typeof numberBefore>['history'] } =
-    greatest === undefined || isAheadOnly
-      ? {}
-      : scale === 'number'
-        ? numberBefore(greatest, window, incremental, { began, ended })
-        : { from: await timeBefore(work, past ? BigInt(past) : greatest, scale, incremental) };
+  const isOnlyFuture = !past && oldFrom !== undefined && present !== undefined && oldFrom <= present;
+  if (greatest === undefined || isOnlyFuture) return { greatest, from: oldFrom };
+  const next =
+    scale === 'number'
+      ? numberBefore(greatest, watermark.window, incremental, time)
+      : { from: await timeBefore(work, past ? BigInt(past) : greatest, scale, incremental) };
   // Rows below the old bound have no digests, so it never goes back.
-  const from = greater(oldFrom, next.from);
+  return { ...next, greatest, from: greater(oldFrom, next.from) };
+}
 
-  const keys = await keysOf(work, source, table, incremental, all);
-  const columns = digest(keys.map((field) => field.name.toLowerCase()).sort());
-  const isAbove = (value: string, least: bigint | undefined): string =>
-    least === undefined ? 'true' : `coalesce(${value} > ${least}, true)`;
-  const mayBeKnown = mark === undefined ? 'false' : `coalesce(${ordinal} <= ${oldMark ?? 'NULL'}, ${ordinal} IS NULL)`;
-  const digests = await digestsOf(work, all, keys, ordinal, `${mayBeKnown} OR ${isAbove(ordinal, from)}`);
-  const isComparable = window?.seen?.columns === columns;
-  const seen = await readSeen(work, name, isComparable ? window.seen : undefined);
-  const same = takesUpdates(work.mapping) ? 'identity, content' : 'identity';
-  // Without digests, as after a user has set the watermark, it alone says which rows were taken.
-  const isNew = isComparable
-    ? `${all.order} NOT IN (SELECT position FROM ${digests} SEMI JOIN (${seen}) USING (${same}))`
-    : `NOT ${mayBeKnown}`;
-  const fresh = `${isAbove(ordinal, oldFrom)} AND ${isNew}`;
-  const count = await duck.number(`SELECT count(*) FROM (${all.sql}) WHERE ${fresh}`);
+/** A query for the positions of the rows that an earlier run has taken. */
+async function knownRows(
+  { work, source, incremental, keys }: IncrementalRead,
+  digests: string,
+  seen: string,
+  hasSameKeys: boolean,
+  oldFrom: bigint | undefined,
+): Promise<string> {
+  const isIdempotent = takesUpdates(work.mapping);
+  const compared = hasSameKeys ? ['identity', ...(isIdempotent ? ['content'] : [])] : ['ordinal', 'content'];
+  const match = `(${compared.join(', ')})`;
+  const known = `SELECT position FROM ${digests} SEMI JOIN (${seen}) USING ${match}`;
+  // Files need not overlap, so a row that is missing from one says nothing about the others.
+  if (isIdempotent || (hasSameKeys && (keys || source.kind === 'file'))) return known;
 
-  if (!work.isPreview) {
-    const both = `SELECT identity, content, ordinal FROM ${digests} UNION ALL SELECT * FROM (${seen}) ANTI JOIN ${digests} USING (identity)`;
-    const within = `SELECT * FROM (${both}) WHERE ${isAbove('ordinal::HUGEINT', from)}`;
-    const format = (value: bigint | undefined): string => (value === undefined ? '' : formatOrdinal(value, scale));
-    variables.advance(name, {
-      mark: format(greatest),
-      from: format(from),
-      history: next.history,
-      seen:
-        isComparable && count === 0
-          ? window.seen
-          : { id: await writeSeen(work, name, freeSlot, within), slot: freeSlot, columns },
-    });
+  // Without keys to compare, a row that has changed looks like one that has gone and a new one with the same ordinal.
+  const gone = `SELECT ordinal FROM (${seen}) ANTI JOIN ${digests} USING ${match}`;
+  const unknown = `SELECT position, ordinal FROM ${digests} ANTI JOIN (${seen}) USING ${match}`;
+  const isAmbiguous = `ordinal IN (${gone}) AND ${isAbove('ordinal::HUGEINT', oldFrom)}`;
+  const ambiguous = `SELECT position FROM (${unknown}) WHERE ${isAmbiguous}`;
+  const count = await work.duck.number(`SELECT count(*) FROM (${ambiguous})`);
+  if (count > 0 && hasSameKeys && !incremental.comparison) {
+    throw new FaultError(
+      'Data.Invalid',
+      `${describeRows(count)} may be new, or may have changed since an earlier run took a row with the same "${incremental.column}". Under "incremental", set "keys" to the fields that identify a row.`,
+    );
   }
-  const rows = count === all.count ? all : await store(work, { ...where(duck, all, fresh), sorted: false });
-  return { rows, known: all.count - count };
+  if (hasSameKeys) return `${known} UNION ALL ${ambiguous}`;
+  const replaced = `SELECT count(*) FROM (${gone}) WHERE ordinal IN (SELECT ordinal FROM (${unknown}))`;
+  const missed = count - (await work.duck.number(replaced));
+  if (missed > 0) {
+    work.ledger.warn(
+      `${work.step}: its fields have changed, so ${describeRows(missed)} with a "${incremental.column}" that an earlier run has seen could not be told from the old ones, and were left out. To read them, set the watermark back.`,
+    );
+  }
+  return `${known} UNION ALL ${ambiguous} UNION ALL SELECT position FROM ${digests} WHERE ordinal IS NULL`;
+}
+
+function isAbove(value: string, least: bigint | undefined): string {
+  return least === undefined ? 'true' : `coalesce(${value} > ${least}, true)`;
 }
 
 function withParameter(work: Work, name: string, bound: string): Work {
@@ -110,8 +211,8 @@ function withParameter(work: Work, name: string, bound: string): Work {
   };
 }
 
-function ordinalOf(field: RowField): { scale: WatermarkScale; ordinal: string } {
-  const { name, sql, type } = field;
+function ordinalOf(field: RowField): { scale: WatermarkScale; ordinal: string } | undefined {
+  const { sql, type } = field;
   if (isWhole(type) || (type.kind === 'decimal' && (type.scale === 0 || type.loose)))
     return { scale: 'number', ordinal: `${sql}::HUGEINT` };
   if (isZoned(type))
@@ -121,55 +222,29 @@ function ordinalOf(field: RowField): { scale: WatermarkScale; ordinal: string } 
       scale: type.kind === 'date' ? 'date' : 'clock',
       ordinal: `epoch_us(${convert(fieldValue(field), DATETIME).sql})`,
     };
-  throw new FaultError(
-    'Data.Invalid',
-    `"incremental" needs a time or a whole number, and "${name}" is ${typeName(type)}. Declare its type under "fields".`,
-  );
+  return undefined;
 }
 
-/** The fields that tell a row from others with the same incremental value: the keys, the primary key, or else all. */
+/** The fields that tell a row from others with the same incremental value, if any are known. */
 async function keysOf(
   { connections }: Work,
   source: Source,
   table: string | false,
   { keys }: Incremental,
   rows: Rows,
-): Promise<readonly RowField[]> {
+): Promise<readonly RowField[] | undefined> {
   if (keys) return keys.map((key) => fieldOf(rows, key));
   const described =
     table && source.kind === 'database' && (await (await connections.database(source.connection)).describe(table));
   const primary = (described ? described.keys : []).map((key) =>
     findField(rows, source.fields.find(({ column }) => matchName(column, [key]))?.name ?? key),
   );
-  if (primary.length > 0 && primary.every((field) => field !== undefined)) return primary;
-  // The same row may come again in a file of another name.
+  return primary.length > 0 && primary.every((field) => field !== undefined) ? primary : undefined;
+}
+
+/** The same row may come again in a file of another name. */
+function ownFields(source: Source, rows: Rows): RowField[] {
   return rows.fields.filter(({ name }) => source.kind !== 'file' || name !== source.fileNameAs);
-}
-
-/** A table of the `wanted` rows' digests. Equal rows are numbered, so that a third is new where two were taken. */
-async function digestsOf(
-  { duck }: Work,
-  rows: Stored,
-  keys: readonly RowField[],
-  ordinal: string,
-  wanted: string,
-): Promise<string> {
-  const textOf = (fields: readonly RowField[]): string => {
-    const sorted = fields.toSorted((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
-    return `to_json([${sorted.map(stableText).join(', ')}])`;
-  };
-  const table = duck.name();
-  const hashed = `SELECT ${rows.order} AS position, ${ordinal}::VARCHAR AS ordinal, md5(concat(${ordinal}, ${textOf(keys)})) AS whose,
-    left(md5(${textOf(rows.fields)}), 8) AS content FROM (${rows.sql}) WHERE ${wanted}`;
-  await duck.query(`CREATE TABLE ${table} AS SELECT position, ordinal, content,
-    left(md5(concat(whose, row_number() OVER (PARTITION BY whose ORDER BY content, position))), 20) AS identity FROM (${hashed})`);
-  return table;
-}
-
-/** The same for one value in every run, though a number's scale may follow from the other rows. */
-function stableText(field: RowField): string {
-  const { sql } = convert(withOffset(fieldValue(field)), TEXT);
-  return field.type.kind === 'decimal' ? `regexp_replace(${sql}, '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')` : sql;
 }
 
 function greater(one: bigint | undefined, other: bigint | undefined): bigint | undefined {

@@ -1,13 +1,18 @@
+// The digests by which an incremental read recognises the rows within its look-back that it has taken.
 import { randomUUID } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { convert, withOffset } from '#expressions/convert.ts';
+import { TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Key } from '#platform/table.ts';
 import type { LookBack } from '#runs/task-variables.ts';
 import type { TextRow } from '../../engine/duck.ts';
+import type { Stored } from '../../engine/execute.ts';
 import { intake } from '../../engine/intake.ts';
+import { fieldValue, type RowField } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
 
-type Seen = NonNullable<LookBack['seen']>;
+type SeenRows = NonNullable<LookBack['seen']>;
 
 /** Some of the rows within an incremental read's look-back: a line of digests for each, gzipped, in base64. */
 interface Page {
@@ -25,12 +30,12 @@ function pageKey({ variables }: Work, name: string, slot: number, page: number):
 }
 
 /** A query with the columns `identity`, `content` and `ordinal`, all text. */
-export function readSeen(work: Work, name: string, seen: Seen | undefined): Promise<string> {
+export function readSeen(work: Work, name: string, seen: SeenRows | undefined): Promise<string> {
   async function* pages(): AsyncIterable<TextRow[]> {
     for (let index = 0; seen; index++) {
       const page = (await work.platform.table.get<Page>(pageKey(work, name, seen.slot, index)))?.value;
       if (page?.id !== seen.id) {
-        const reason = `What was kept of the rows around the watermark "${name}" is gone. Set the watermark with "stepgate state".`;
+        const reason = `The record of the rows around the watermark "${name}" is gone. Set the watermark with "stepgate state".`;
         throw new FaultError('State.Conflict', reason);
       }
       const lines = gunzipSync(Buffer.from(page.lines, 'base64')).toString().split('\n');
@@ -59,4 +64,34 @@ export async function writeSeen(work: Work, name: string, slot: number, sql: str
   for (; await table.get(pageKey(work, name, slot, index)); index++)
     await table.delete(pageKey(work, name, slot, index));
   return id;
+}
+
+/**
+ * A table with the `position`, `ordinal`, `identity` and `content` of the `wanted` rows. The identity is a digest of the
+ * ordinal and the keys, and the content one of all `fields`. Equal rows are numbered, so that a third is new where two
+ * were taken.
+ */
+export async function digestsOf(
+  { duck }: Work,
+  rows: Stored,
+  { keys, fields }: Readonly<Record<'keys' | 'fields', readonly RowField[]>>,
+  ordinal: string,
+  wanted = 'true',
+): Promise<string> {
+  const textOf = (some: readonly RowField[]): string => {
+    const sorted = some.toSorted((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
+    return `to_json([${sorted.map(stableText).join(', ')}])`;
+  };
+  const table = duck.name();
+  const hashed = `SELECT ${rows.order} AS position, ${ordinal}::VARCHAR AS ordinal, md5(concat(${ordinal}, ${textOf(keys)})) AS whose,
+    left(md5(${textOf(fields)}), 8) AS content FROM (${rows.sql}) WHERE ${wanted}`;
+  await duck.query(`CREATE TABLE ${table} AS SELECT position, ordinal, content,
+    left(md5(concat(whose, row_number() OVER (PARTITION BY whose ORDER BY content, position))), 20) AS identity FROM (${hashed})`);
+  return table;
+}
+
+/** The same for one value in every run, though a number's scale may follow from the other rows. */
+function stableText(field: RowField): string {
+  const { sql } = convert(withOffset(fieldValue(field)), TEXT);
+  return field.type.kind === 'decimal' ? `regexp_replace(${sql}, '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')` : sql;
 }

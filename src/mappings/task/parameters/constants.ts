@@ -11,7 +11,7 @@ import type { Duck } from '../../engine/duck.ts';
 import { textOf } from '../../engine/json-text.ts';
 import type { Constants } from '../work.ts';
 
-/** What is the same for all rows, as DuckDB spells it. `now` is in milliseconds since 1970. */
+/** What is the same for all rows, as DuckDB's SQL. `now` is in milliseconds since 1970. */
 export async function constantsOf(
   duck: Duck,
   plan: TaskPlan,

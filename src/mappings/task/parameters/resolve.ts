@@ -1,11 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { FaultError } from '#model/fault.ts';
-import { type Fields, objectOf } from '#model/fields.ts';
-import { requireInput } from '#model/input.ts';
-import type { JsonObject } from '#model/json.ts';
+import { ANY, type Fields, objectOf } from '#model/fields.ts';
+import { fitValue, requireInput } from '#model/input.ts';
+import type { Json, JsonObject } from '#model/json.ts';
 import { matchName, own } from '#model/names.ts';
 import { readParameterFile } from '#model/parameter-file.ts';
 import type { TaskPlan } from '#model/plan.ts';
-import { redactFields } from '#model/secret-fields.ts';
+import { redactFields, withSecretsByName } from '#model/secret-fields.ts';
+import { digest } from '#runs/idempotency.ts';
 import { readSmallText } from '../../sources/small-text.ts';
 import type { TaskConnections } from '../connections.ts';
 import type { WorkRequest } from '../open-work.ts';
@@ -43,6 +45,23 @@ export async function resolveParameters(
 export function shownParameters({ plan, redactor }: WorkRequest, values: JsonObject): JsonObject {
   const shown = redactFields(values, objectOf(plan.mapping?.parameters ?? {}));
   return Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, redactor?.hide(value) ?? value]));
+}
+
+/**
+ * Equal for two runs that were given the same values, whether by a process, a command or the defaults. It is stored, so
+ * it leaves out secrets, which could be guessed from it.
+ */
+export function parametersDigest(request: WorkRequest): string {
+  const { plan, given } = request;
+  const fields = withSecretsByName(plan.workflow?.parameters ?? plan.mapping?.parameters ?? {});
+  const values = Object.entries(given).flatMap(([written, value]) => {
+    const name = matchName(written, Object.keys(fields)) ?? written;
+    const field = own(fields, name) ?? ANY;
+    const fit = (each: Json | undefined): Json => fitValue(field, each, name).value;
+    const isDefault = value === null || isDeepStrictEqual(fit(value), fit(own(plan.values, name)));
+    return isDefault || field.secret === true ? [] : [[name, fit(value)]];
+  });
+  return digest(shownParameters(request, redactFields(Object.fromEntries(values), objectOf(fields))));
 }
 
 async function fileValues(

@@ -7,9 +7,9 @@ import type { Rejects } from '#model/plan.ts';
 import { describeEscapes } from '#model/step-report.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { FileStore } from '#platform/storage.ts';
-import { store } from '../../engine/execute.ts';
+import { type Stored, store } from '../../engine/execute.ts';
 import { rowFailure, StepFailure } from '../../engine/failure.ts';
-import type { Rows } from '../../engine/rows.ts';
+import { type Rows, where } from '../../engine/rows.ts';
 import { makeFile } from '../../targets/file.ts';
 import { laterParts, pathOf } from '../../targets/parts.ts';
 import { Account } from '../report/account.ts';
@@ -19,7 +19,7 @@ import { listRejects, type RejectBatch } from './list.ts';
 
 /** The rows that a task has set aside. */
 export class RejectedRows {
-  private readonly batches: RejectBatch[] = [];
+  private batches: RejectBatch[] = [];
 
   get count(): number {
     return countOf(this.batches);
@@ -30,6 +30,22 @@ export class RejectedRows {
     if (rows.count === 0) return;
     this.batches.push({ step: work.step, rows, why, wanted });
     work.account.rejected += rows.count;
+  }
+
+  /** Of the current step's rejects, keeps those that meet the SQL condition from `conditionFor`. Returns how many it drops. */
+  async retain(work: Work, conditionFor: (rows: Stored) => Promise<string>): Promise<number> {
+    const before = this.count;
+    const batches: RejectBatch[] = [];
+    for (const batch of this.batches) {
+      const isOwn = batch.step === work.step;
+      const rows = isOwn
+        ? await store(work, { ...where(work.duck, batch.rows, await conditionFor(batch.rows)), sorted: false })
+        : batch.rows;
+      if (rows.count > 0) batches.push({ ...batch, rows });
+    }
+    this.batches = batches;
+    work.account.rejected -= before - this.count;
+    return before - this.count;
   }
 
   /** How many more rows may be rejected. A share is of all that is read, so it sets no limit while a source is unread. */

@@ -39,10 +39,10 @@ export async function replicate(work: Work, plan: ReplicationPlan): Promise<void
   for (const [name, tables] of await matchingTables(source, plan))
     copies.push(await inStep(name, () => prepare(work, plan, name, tables)));
   const target = await work.connections.transaction(plan.target);
-  // Emptied from the last to the first, tables that refer to earlier ones let go of them in time.
+  // Tables are emptied in reverse order, so that foreign keys to earlier ones do not block it.
   for (const copy of copies.toReversed()) {
     const { to, incremental, deletions } = copy;
-    if (incremental === false) await inStep(to.name, () => target.execute(`DELETE FROM ${quoteTable(target, to)}`));
+    if (incremental === false) await inStep(to.name, () => target.execute(target.emptying(to)));
     else if (deletions) await inStep(to.name, () => deleteMissing(work, source, target, plan, copy));
   }
   for (const copy of copies) await inStep(copy.from.name, () => copyRows(work, source, target, plan, copy));

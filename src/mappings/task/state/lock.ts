@@ -6,69 +6,69 @@ import { CHILD, readRun, runKey } from '#runs/record.ts';
 import type { TaskRequest } from '../open-work.ts';
 import type { TaskPlatform } from '../work.ts';
 
-/** A task's sole right to what it keeps between runs. */
+/** A task's exclusive lock on the state that it keeps between runs. */
 export interface TaskLock {
-  /** Keeps the turn after the task, until that run has ended. The run's own steps may still run the task. */
+  /** Holds the lock after the task, until that run has ended. The run's own steps may still run the task. */
   keepForRun(runId: string): void;
 }
 
-/** How long a task waits in one go: a Lambda then gives up, and a job looks for a deadlock again. */
-export const WAIT_MS = 20_000;
+/** How long a task waits at a time. A Lambda then gives up, and a job checks for a deadlock again. */
+export const LOCK_WAIT_MS = 20_000;
 
 /** An item under a run's partition for each queue that a task of it waits in. It outlives the pause before a retry. */
 const WAITS = 'waits#';
 const WAITS_MS = 90_000;
 
 /**
- * Does `work` when no other attempt of the task is at work. After `patience` milliseconds it fails with `Task.Busy`,
+ * Does `work` when no other attempt of the task is running. After `maxWaitMs` milliseconds it fails with `Task.Busy`,
  * which the machines retry, so that the wait takes little of a Lambda's time.
  */
 export async function withTaskLock<Result>(
   request: TaskRequest,
-  patience: number,
+  maxWaitMs: number,
   work: (request: TaskRequest) => Promise<Result>,
 ): Promise<Result> {
   const { platform, plan, runId, signal } = request;
   const { table } = platform;
   if (!platform.manifest.tasks[plan.name]?.keepsState || request.part) return work(request);
-  const family = await withAwaitingRuns(table, runId);
+  const runs = await withAwaitingRuns(table, runId);
 
-  async function takeTurnIn(queue: Queue, heldFor: readonly string[]): Promise<Result> {
+  async function lockAndWork(queue: Queue, heldFor: readonly string[]): Promise<Result> {
     // The oldest run is served first, which gives a task its place again when it is retried.
     const lease = new QueueLease(table, queue, { id: `${runId}#${randomUUID()}`, runId });
     let owner: string | undefined;
-    let heir: string | undefined;
-    const isOurs = async (holders: readonly Ticket[]): Promise<boolean> => {
+    let nextHolder: string | undefined;
+    const isHeldByOwnRun = async (holders: readonly Ticket[]): Promise<boolean> => {
       platform.waiting?.add(queue, runId);
-      owner = holders.find((each) => each.since !== undefined && family.includes(each.runId))?.runId;
+      owner = holders.find((each) => each.since !== undefined && runs.includes(each.runId))?.runId;
       return owner !== undefined;
     };
     try {
-      await wait(request, queue, patience, (ms) => lease.acquire(ms, signal, isOurs));
+      await wait(request, queue, maxWaitMs, (ms) => lease.acquire(ms, signal, isHeldByOwnRun));
       if (owner === undefined) {
         const keepForRun = (id: string): void => {
-          if (!heldFor.includes(id)) heir = id;
+          if (!heldFor.includes(id)) nextHolder = id;
         };
         return await work({ ...request, signal: AbortSignal.any([signal, lease.signal]), turn: { keepForRun } });
       }
     } finally {
-      await lease.release(heir);
+      await lease.release(nextHolder);
     }
-    // The steps of the run that holds the turn take turns among themselves.
-    return takeTurnIn(taskQueue(`${queue.name}#${owner}`), [...heldFor, owner]);
+    // The steps of the run that holds the lock share a second lock.
+    return lockAndWork(taskQueue(`${queue.name}#${owner}`), [...heldFor, owner]);
   }
-  return takeTurnIn(taskQueue(plan.name), []);
+  return lockAndWork(taskQueue(plan.name), []);
 }
 
 async function wait(
   { platform, plan, runId }: TaskRequest,
   queue: Queue,
-  patience: number,
+  maxWaitMs: number,
   acquire: (ms: number) => Promise<boolean>,
 ): Promise<void> {
   const { table } = platform;
   const key = runKey(runId, WAITS + queue.name);
-  const deadline = Date.now() + patience;
+  const deadline = Date.now() + maxWaitMs;
   if (!(await acquire(0))) {
     do {
       await table.put(key, queue, { expiresAt: new Date(Date.now() + WAITS_MS), unsynced: true });
@@ -80,13 +80,13 @@ async function wait(
         throw new FaultError('State.Conflict', reason);
       }
       if (Date.now() >= deadline) throw new FaultError('Task.Busy', `Another run of ${plan.name} is still going.`);
-    } while (!(await acquire(Math.min(WAIT_MS, deadline - Date.now()))));
+    } while (!(await acquire(Math.min(LOCK_WAIT_MS, deadline - Date.now()))));
   }
   await table.delete(key, { unsynced: true });
 }
 
-/** The run, and those above it that wait for it. */
-async function withAwaitingRuns(table: Table, runId: string): Promise<string[]> {
+/** The run, and its ancestors that wait for it. */
+export async function withAwaitingRuns(table: Table, runId: string): Promise<string[]> {
   const parent = (await readRun(table, runId))?.parent;
   return [runId, ...(parent?.token === undefined ? [] : await withAwaitingRuns(table, parent.runId))];
 }
@@ -103,7 +103,7 @@ async function awaitedBy({ table, manifest }: TaskPlatform, runId: string): Prom
   const { partition } = runKey(runId);
   const run = await readRun(table, runId);
   const queues = (await table.query<Queue>(partition, WAITS)).map(({ value }) => value);
-  // With more slots than one, another holder may make room.
+  // With more slots than one, another holder may free one.
   if (run?.queued && manifest.processes[run.name]?.concurrency === 1) {
     queues.push({ of: 'process', name: run.name, slots: 1 });
   }

@@ -4,9 +4,10 @@ import { changeRun, readRun, recordExpiry, runKey } from '#runs/record.ts';
 import { isResumable, type Run } from '#runs/run.ts';
 import { dropStagedVariables, type KeptVariables, saveStagedVariables, variablesKey } from '#runs/task-variables.ts';
 import type { TaskRequest } from '../open-work.ts';
+import { withAwaitingRuns } from './lock.ts';
 
-/** A run's record follows its end by a moment. */
-const END_MS = 15_000;
+/** A run's record is updated shortly after the run ends. */
+const RECORD_DELAY_MS = 15_000;
 
 /** An item for each run whose stage holds rows that the task's watermark has passed, since other targets have them. */
 function undeliveredKey(task: string, runId = ''): Key {
@@ -27,22 +28,22 @@ export async function settleStages({
   runId,
   attempt,
 }: TaskRequest): Promise<string | undefined> {
-  const family = await withAncestors(table, runId);
+  const ownRuns = await withAwaitingRuns(table, runId);
   for (const key of await table.query(undeliveredKey(plan.name).partition)) {
     const run = await readRun(table, key.sort);
-    if (family.includes(key.sort) || run?.status === 'RUNNING') continue;
+    if (ownRuns.includes(key.sort) || run?.status === 'RUNNING') continue;
     if (run && isResumable(run)) {
-      const doubt = `Run ${run.runId} failed with rows of ${plan.name} in its Stage, which no other run will read. Resume that run to deliver them, or skip them.`;
-      if ((await attempt.decide(run.runId, doubt)) === 'repeat') throw new FaultError('State.Conflict', doubt);
+      const question = `Run ${run.runId} failed with rows of ${plan.name} in its Stage, which no other run will read. Resume that run to deliver them, or skip them.`;
+      if ((await attempt.decide(run.runId, question)) === 'repeat') throw new FaultError('State.Conflict', question);
     }
     await table.delete(key);
   }
 
   for (;;) {
     const stager = (await table.get<KeptVariables>(variablesKey(plan.name)))?.value.staged?.runId;
-    if (stager === undefined || family.includes(stager)) return stager;
+    if (stager === undefined || ownRuns.includes(stager)) return stager;
     if ((await readRun(table, stager))?.status === 'RUNNING')
-      await table.watch<Run>(runKey(stager), ({ status }) => status !== 'RUNNING', END_MS);
+      await table.watch<Run>(runKey(stager), ({ status }) => status !== 'RUNNING', RECORD_DELAY_MS);
     // This run stages the same rows, so that one must never deliver its own.
     const run = await changeRun(table, stager, (now) => (isResumable(now) ? { ...now, supersededBy: runId } : now));
     if (run?.status === 'RUNNING') {
@@ -52,9 +53,4 @@ export async function settleStages({
     if (run?.status === 'SUCCESS') await saveStagedVariables(table, stager);
     await dropStagedVariables(table, plan.name, stager);
   }
-}
-
-async function withAncestors(table: Table, runId: string): Promise<string[]> {
-  const parent = (await readRun(table, runId))?.parent;
-  return [runId, ...(parent?.token === undefined ? [] : await withAncestors(table, parent.runId))];
 }

@@ -16,7 +16,7 @@ import type { Work } from '../work.ts';
 export interface WatermarkPosition {
   readonly mark: string | undefined;
   readonly window: LookBack | undefined;
-  /** A place for the digests of its rows that holds nothing which is still needed. */
+  /** A slot for the digests of its rows that no saved or staged watermark refers to. */
   readonly freeSlot: number;
 }
 
@@ -32,11 +32,11 @@ export class TaskVariables {
     readonly task: string,
     private readonly item: Item<KeptVariables> | undefined,
     /** The item's values, with those that the task's own run has staged. */
-    private readonly kept: KeptVariables | undefined,
+    private readonly stored: KeptVariables | undefined,
   ) {}
 
   get saved(): JsonObject {
-    return this.kept?.values ?? {};
+    return this.stored?.values ?? {};
   }
 
   get changed(): JsonObject {
@@ -46,9 +46,11 @@ export class TaskVariables {
   /** Undefined if there is nothing to save. */
   get change(): VariablesChange | undefined {
     const marks = [...this.windows].map(([name, { mark }]): [string, Json] => [name, mark]);
-    const values = { ...this.changed, ...Object.fromEntries(marks) };
+    const values: JsonObject = { ...Object.fromEntries(marks), ...this.changed };
     if (Object.keys(values).length === 0) return undefined;
-    return { before: this.saved, values, windows: Object.fromEntries(this.windows) };
+    // Where a mapping variable is the watermark, its window belongs to the value that the mapping has given it.
+    const windows = [...this.windows].map(([name, window]) => [name, { ...window, mark: String(values[name]) }]);
+    return { before: this.saved, values, windows: Object.fromEntries(windows) };
   }
 
   /** A name for the watermark of a read. Two reads of one column are told apart by their order. */
@@ -59,10 +61,15 @@ export class TaskVariables {
     return name;
   }
 
+  /** The stored window, even if a user has set another watermark since. */
+  windowOf(name: string): LookBack | undefined {
+    return own(this.stored?.windows ?? {}, name);
+  }
+
   position(name: string): WatermarkPosition {
     const value = own(this.saved, name) ?? undefined;
     const mark = value === undefined ? undefined : String(value);
-    const window = own(this.kept?.windows ?? {}, name);
+    const window = this.windowOf(name);
     const used = [window, own(this.item?.value.windows ?? {}, name)].map((each) => each?.seen?.slot);
     const freeSlot = [0, 1].find((slot) => !used.includes(slot)) ?? 2;
     return { mark, window: window?.mark === mark ? window : undefined, freeSlot };
@@ -89,7 +96,7 @@ export class TaskVariables {
     return rows;
   }
 
-  /** The rows were read from the values of before, so they must not be committed once those have been set or reset. */
+  /** The rows were read from the saved values, so they must not be committed once those have been set or reset. */
   async refuseConflict(): Promise<void> {
     if (!this.change) return;
     const now = await this.table.get(variablesKey(this.task));

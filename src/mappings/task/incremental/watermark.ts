@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FaultError } from '#model/fault.ts';
+import { fitValue } from '#model/input.ts';
+import type { Json, JsonObject } from '#model/json.ts';
+import type { Incremental } from '#model/mapping-steps.ts';
+import { own } from '#model/names.ts';
+import type { WatermarkPosition } from '../state/variables.ts';
+import type { Work } from '../work.ts';
+import { parseOrdinal } from './look-back.ts';
+
+/** Where one incremental read starts in this run. */
+export interface Watermark extends WatermarkPosition {
+  readonly name: string;
+  /** Rows above this value are read. Absent or empty: all rows. */
+  readonly bound: string | undefined;
+  /** The values of the parameters that choose its rows. They are stored with it. */
+  readonly parameters?: JsonObject | undefined;
+}
+
+/** The watermark of a read from `place`, which is a table or a connection. */
+export function findWatermark(work: Work, place: string, incremental: Incremental): Watermark {
+  const { variables, shownParameters } = work;
+  const { column, per, parameter } = incremental;
+  const names = per ?? selectingParameters(work, incremental);
+  const values = names.map((name) => [name, own(shownParameters, name) ?? null] as const);
+  const differing = (stored: JsonObject = {}): (readonly [string, Json])[] =>
+    values.filter(([name, value]) => !isDeepStrictEqual(own(stored, name), value));
+
+  const shared = variables.nameFor(`${place}.${column}`.toLowerCase());
+  // A watermark from before `per` was set stays with the values that it was reached with.
+  const name =
+    per && differing(variables.windowOf(shared)?.parameters).length > 0
+      ? shared.replace(place.toLowerCase(), (start) => `${start}[${values.map(([, value]) => value).join(',')}]`)
+      : shared;
+  const position = variables.position(name);
+  const stored = position.window?.parameters ?? {};
+  const [changed] = per ? [] : differing(stored).filter(([each]) => each in stored);
+  if (changed) {
+    const [each, value] = changed;
+    throw new FaultError(
+      'Input.Invalid',
+      `The watermark "${name}" was reached with ${each} = ${JSON.stringify(stored[each])}, so rows for ${JSON.stringify(value)} could be skipped. Under "incremental", set "per: [${each}]" for a watermark for each value, or "per: []" for one watermark.`,
+    );
+  }
+  // A value that a user has set before the first run is where each of them starts.
+  const mark = position.mark ?? (variables.windowOf(shared) ? undefined : variables.position(shared).mark);
+  const bound = position.window?.from ?? mark ?? (parameter && String(work.parameters[parameter] ?? ''));
+  return { ...position, name, mark, bound, parameters: names.length > 0 ? Object.fromEntries(values) : undefined };
+}
+
+/** The watermark of a read that compares its column with a mapping variable. It is that variable. */
+export async function variableWatermark(work: Work, name: string): Promise<Watermark> {
+  const { variables, parameters, mapping } = work;
+  const field = own(mapping.parameters, name) ?? { type: 'text' };
+  const value = own(parameters, name) ?? null;
+  const mark = value === null ? undefined : String(value);
+  const { window, freeSlot } = variables.position(name);
+  // A caller or a parameter file may have given it another value than the saved one.
+  const isSaved = value === fitValue(field, own(variables.saved, name), name).value;
+  if (!window?.from || mark === undefined || !isSaved) return { name, mark, bound: mark, window: undefined, freeSlot };
+  // Steps that filter rows out before they set the variable can hold it below the look-back.
+  const scale = field.type === 'integer' ? 'number' : 'instant';
+  const isBehind = (await parseOrdinal(work, mark, scale)) < (await parseOrdinal(work, window.from, scale));
+  return { name, mark, bound: isBehind ? mark : window.from, window, freeSlot };
+}
+
+/** The parameters that a source or a condition names. Times are left out, since they differ in every run. */
+function selectingParameters({ mapping }: Work, { parameter }: Incremental): string[] {
+  const selection = JSON.stringify(mapping.steps.map(({ source, uses, target }) => (target ? [] : [source, uses])));
+  return Object.entries(mapping.parameters)
+    .filter(([name, { type }]) => name !== parameter && !mapping.kept.includes(name) && !type.startsWith('date'))
+    .map(([name]) => name)
+    .filter((name) => new RegExp(`(\\$\\$|:)${name}\\b`, 'i').test(selection));
+}
