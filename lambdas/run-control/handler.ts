@@ -54,6 +54,7 @@ async function control(platform: ControlPlatform, payload: ControlPayload, attem
       if (payload.fault) throw FaultError.of(payload.fault);
       return null;
     case 'raiseRoundFault': {
+      if (payload.execution === null) return null;
       const failure = await machines.roundFailure(executionId(payload.execution));
       throw FaultError.of(toFault(failure ?? { cause: 'A round of the loop failed, and its fault cannot be found.' }));
     }

@@ -29,5 +29,5 @@ export const controlPayload: z.ZodType<ControlPayload> = z.discriminatedUnion('a
   stepPayload.extend({ action: z.literal('publish'), topic: z.string(), with: values, visit: z.string().optional() }),
   stepPayload.extend({ action: z.literal('saveState'), process: z.string(), version: z.number(), values }),
   stepPayload.extend({ action: z.literal('raise'), fault: fault.nullable() }),
-  stepPayload.extend({ action: z.literal('raiseRoundFault'), execution: z.string() }),
+  stepPayload.extend({ action: z.literal('raiseRoundFault'), execution: z.string().nullable() }),
 ]);

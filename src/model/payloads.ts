@@ -53,9 +53,9 @@ export type Effect = {
   readonly journal?: JournalScope | null;
   /** Its iteration of each loop around it, from 0. */
   readonly at?: readonly number[];
-  /** Counts what asks for the step to be done anew: jumps, and the attempts of groups that `throw`. */
+  /** Counts what asks for the step to be done anew: jumps back, and a group's attempts that ended in a `throw`. */
   readonly lap?: readonly number[];
-  /** Counts the attempts of the other groups around it. Present, if empty, for a step with a `retry` of its own. */
+  /** Counts the attempts of the groups around it. Present, if empty, for a step with a `retry` of its own. */
   readonly pass?: readonly number[];
   /** It writes to the stage, which a run that is started anew finds empty. */
   readonly staged?: boolean;
@@ -173,7 +173,8 @@ export type ControlPayload =
   /** Raises the fault, if there is one. Unlike a Fail state, this lets a resumed run go on. */
   | (StepPayload & { readonly action: 'raise'; readonly fault: Fault | null })
   /** Raises the fault of the round that failed this execution's latest Distributed Map. */
-  | (StepPayload & { readonly action: 'raiseRoundFault'; readonly execution: string });
+  /** `execution` is null once the run has been resumed here. */
+  | (StepPayload & { readonly action: 'raiseRoundFault'; readonly execution: string | null });
 
 /** What a step's function is sent so that Lambda does not take it for idle. It does nothing. */
 export const WAKE_UP = { wakeUp: true } as const;

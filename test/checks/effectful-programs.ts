@@ -73,11 +73,8 @@ export function effectfulProgram(seed, url) {
   });
 
   function step(scope, depth) {
-    const kinds = ['loop', 'concurrent', 'parallel', 'child', 'retry'];
-    // Under a group's retry, a loop over a source that fails for good cannot be resumed: see docs/guides/processes.md.
-    if (!scope.express) kinds.push(scope.retried ? 'concurrent' : 'source', 'standard');
-    // A group with a jump in it is retried anew, as it should be.
-    if (!scope.retried) kinds.push('jump');
+    const kinds = ['loop', 'concurrent', 'parallel', 'child', 'retry', 'jump'];
+    if (!scope.express) kinds.push('source', 'standard');
     const kind = depth > 0 && random.int(0, 3) > 0 && count < 6 && random.pick(kinds);
     if (!kind) return [effect(scope)];
     const name = `n${++count}`;
@@ -85,7 +82,7 @@ export function effectfulProgram(seed, url) {
       case 'parallel':
         return [{ parallel: [0, 1].map(() => ({ steps: block(scope, depth - 1) })) }];
       case 'retry':
-        return [{ do: block({ ...scope, retried: true }, depth - 1), retry: { attempts: 2 } }];
+        return [{ do: block(scope, depth - 1), retry: { attempts: 2 } }];
       case 'jump':
         scope.temp[name] = 'integer';
         return [

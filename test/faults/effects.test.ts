@@ -178,7 +178,52 @@ describe("a group's retry", () => {
     expect(paid().slice(1)).toEqual(['b', 'b']);
   });
 
-  test('does all anew if the group has a throw', async () => {
+  const decide = (when, step) => `{ decide: [{ when: "= ${when}", steps: [${step}] }] }`;
+  test.each([
+    ['a throw that is not reached', [decide('$temp.n = 9', '{ throw: { code: Again } }'), pay('b')]],
+    ['a rethrow', [pay('b', ', catch: [{ steps: [{ rethrow: true }] }]')]],
+    ['a jump forward', ['{ jump: Pay b }', pay('b')]],
+    ['a loop by a jump', [`{ name: Poll, ${COUNT} }`, decide('$temp.n < 3', '{ jump: Poll }'), pay('b')]],
+  ])('repeats no finished write because of %s', async (_, steps) => {
+    const { run, paid } = await bank(retried(pay('a'), ...steps), { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'b', 'b']);
+  });
+
+  test('repeats no write after a loop by a jump that is shorter the second time', async () => {
+    const poll = [`{ name: Poll, ${COUNT} }`, decide('$temp.n < 3', '{ jump: Poll }')];
+    const { run, paid } = await bank(retried(...poll, pay('a'), pay('b')), { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'b', 'b']);
+  });
+
+  test('repeats no write inside a loop by a jump', async () => {
+    const loop = [
+      'assign: { temp.n: 0 }',
+      `{ name: Poll, ${COUNT} }`,
+      pay('a'),
+      decide('$temp.n < 3', '{ jump: Poll }'),
+    ];
+    const { run, paid } = await bank(retried(...loop, pay('b')), { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'a', 'a', 'b', 'b']);
+  });
+
+  test('does a write again that a catch has undone', async () => {
+    const undone = pay('b', `, catch: [{ steps: [${pay('undo')}, { rethrow: true }] }]`);
+    const { run, paid } = await bank(retried(pay('a'), undone), { b: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'b', 'undo', 'a', 'b']);
+  });
+
+  test('does every step again after a throw in a branch', async () => {
+    const branch = `{ parallel: [{ steps: [${decide('$temp.n < 2', '{ throw: { code: Again } }')}] }] }`;
+    const { run, paid } = await bank(retried(COUNT, pay('a'), branch));
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a', 'a']);
+  });
+
+  test('does every step again after a throw', async () => {
     const poll = '{ decide: [{ when: = $temp.n < 2, steps: [{ throw: { code: Again } }] }] }';
     const { run, paid } = await bank(retried(COUNT, pay('a'), poll));
     expect((await run('T')).status).toBe('SUCCESS');
@@ -216,6 +261,37 @@ describe.each(['express', 'standard'])('a subprocess in %s mode', (mode) => {
     const { run, paid } = await bank(parent + child(steps), structuredClone(answers));
     expect((await run('T')).status).toBe('SUCCESS');
     expect(paid()).toEqual(all);
+  });
+});
+
+describe('a loop over a source that fails with a fault which its handlers do not take', () => {
+  const loop = (step) => `{ forEach: { connection: Files, path: rows.csv }, steps: [${step}] }`;
+  const each = loop(pay('a{$temp.item.n}'));
+  async function failed(yaml) {
+    const project = await bank(flow(yaml, pay('z')), { a2: [{ status: 400 }, { status: 400 }] });
+    writeFiles(project.data, { 'files/Files/rows.csv': 'n\n1\n2\n3\n' });
+    const run = await project.run('T');
+    expect(run.fault.code, run.fault.reason).toBe('Http.400');
+    return { ...project, run };
+  }
+
+  test.each([
+    ['a retry', `{ do: [${each}], retry: {} }`],
+    ['a catch', `{ do: [${each}], catch: [{ fault: Http.404 }] }`],
+    ['a catch around its branch', `{ parallel: [{ steps: [${each}] }], catch: [{ fault: Http.404 }] }`],
+  ])('is resumed under %s, and repeats no write', async (_, yaml) => {
+    const { run, resume, paid } = await failed(yaml);
+    const again = await resume(run);
+    expect(again.fault.code).toBe('Http.400');
+    expect((await resume(again)).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['a1', 'a2', 'a2', 'a2', 'a3', 'z']);
+  });
+
+  test('is not run again if a catch in its iterations writes', async () => {
+    const guarded = loop(pay('a{$temp.item.n}', `, catch: [{ fault: Http.409, steps: [${pay('b')}] }]`));
+    const { run, resume, paid } = await failed(`{ do: [${guarded}], retry: {} }`);
+    expect((await resume(run)).fault.code).toBe('Http.400');
+    expect(paid()).toEqual(['a1', 'a2']);
   });
 });
 

@@ -21,7 +21,7 @@ import { PUBLIC, served } from '../support/gateway.ts';
 function compiles(files) {
   const { build, problems } = compileText(files);
   for (const problem of problems) expect(formatProblem(problem)).not.toMatch(/\[object Object\]|Cannot read propert/);
-  expect(build === undefined).toBe(problems.some(({ severity }) => severity === 'error'));
+  expect(build === undefined).toBe(problems.some(({ severity, inTest }) => severity === 'error' && !inTest));
   for (const { definition, mode } of Object.values(build?.machines ?? {}))
     expect(lintMachine(definition, mode)).toEqual([]);
 }

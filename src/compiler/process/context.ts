@@ -12,7 +12,7 @@ import type { Step } from '../steps/step.ts';
 import { catchable } from './catchable.ts';
 import type { Cost } from './cost.ts';
 import type { Deadline } from './deadline.ts';
-import type { Counters } from './effect.ts';
+import type { BackJump, Counters } from './effect.ts';
 import { formulaScope } from './formula-scope.ts';
 import type { Frame, Slot, Variable } from './frame.ts';
 import { lowerApart, lowerSteps } from './lower.ts';
@@ -20,25 +20,37 @@ import type { MachineState } from './machine-state.ts';
 import type { Handler } from './raise.ts';
 
 /** A named step, as a `jump` sees it. */
-export interface Place {
+export interface JumpTarget {
   readonly label: Label;
   /** Set once the step has been lowered: a jump to it from then on is a loop. */
   costBefore?: Cost;
-  /** Counts the jumps back to it and to its neighbours, if there can be any. */
-  readonly laps?: Variable | undefined;
 }
 
 type Surroundings = Pick<
   Context,
-  'frame' | 'step' | 'slots' | 'places' | 'handlers' | 'deadlines' | 'caught' | 'finish' | 'repeated' | 'counters'
+  | 'frame'
+  | 'step'
+  | 'slots'
+  | 'jumpTargets'
+  | 'backJumps'
+  | 'handlers'
+  | 'outerHandlers'
+  | 'deadlines'
+  | 'caught'
+  | 'finish'
+  | 'repeated'
+  | 'counters'
 >;
 
-/** Where a step stands, and what it can do there. It never changes: inner steps get one that is made `with` changes. */
+/** The position of a step in its machine, and what it can do there. Immutable: inner steps get a copy made by `with`. */
 export class Context {
   readonly slots: ReadonlyMap<string, Slot> = new Map();
-  readonly places: ReadonlyMap<string, Place> = new Map();
+  readonly jumpTargets: ReadonlyMap<string, JumpTarget> = new Map();
+  readonly backJumps: readonly BackJump[] = [];
   /** Those of this frame, innermost first. */
   readonly handlers: readonly Handler[] = [];
+  /** Those of the frames around it in the same execution. */
+  readonly outerHandlers: readonly Handler[] = [];
   readonly deadlines: readonly Deadline[] = [];
   /** The handler whose steps these are. */
   readonly caught?: Handler | undefined;

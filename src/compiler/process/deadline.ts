@@ -1,28 +1,16 @@
 import { INTEGER } from '#model/fields.ts';
 import { around, type Expression, literal } from '#xquery/check/expression.ts';
-import { matches } from '../asl/faults.ts';
 import type { Context } from './context.ts';
-import { compare, set, type Variable } from './frame.ts';
-import { ownFault, raise, raiseUntilResumed } from './raise.ts';
+import { compare, type Variable } from './frame.ts';
 
 /** The `timeout` of a step that is more than one state. ASL has none, so the states inside keep to a common moment. */
 export interface Deadline {
   readonly began: Variable;
   readonly seconds: number;
-  /** That of the step, so that its own `catch` sees the fault and no `catch` inside it does. */
-  readonly context: Context;
-}
-
-export function withDeadline(context: Context, lower: (context: Context) => void): void {
-  const { machine, step } = context;
-  const seconds = step.common.timeout;
-  if (seconds === undefined) return lower(context);
-  // A jump into the middle of the step finds it never begun, and so never late.
-  const began = context.declare('began', INTEGER, literal(Number.MAX_SAFE_INTEGER));
-  context.flow.bind(context.backstage, set(began, around([], '$millis()', INTEGER, { volatile: true })));
-  const before = machine.cost.seconds;
-  lower(context.with({ deadlines: [...context.deadlines, { began, seconds, context }] }));
-  machine.cost = machine.cost.withSeconds(Math.min(machine.cost.seconds, before + seconds + 2));
+  /** Gives a new origin for each check, named after the step that has the `timeout`. */
+  origin(): Context['step'];
+  /** Raises `Timeout` at `context`. A resumed run goes on from there. */
+  expire(context: Context): void;
 }
 
 /** A resumed run has the whole time again. */
@@ -49,16 +37,12 @@ export function withinDeadlines(seconds: Expression | undefined, context: Contex
 /** Raises `Timeout` if a deadline has passed. */
 export function checkDeadlines(context: Context): void {
   for (const deadline of context.deadlines) {
-    const { frame, handlers } = deadline.context;
     const left = secondsLeft(deadline, context);
     const [late, inTime] = [context.flow.label(), context.flow.label()];
-    const own = deadline.context.part('timeout').step;
+    const own = deadline.origin();
     context.flow.branch(own, compare(left, '<=', 0), late);
     context.flow.aside(late, () => {
-      const at = context.with({ step: own, handlers: frame === context.frame ? handlers : [] });
-      const fault = ownFault('Timeout', `The step did not end within ${deadline.seconds} s.`, deadline.context);
-      if (handlers.some(({ globs }) => matches(globs, 'Timeout'))) raise(fault, at);
-      else raiseUntilResumed(fault, at, ['Timeout']);
+      deadline.expire(context.with({ step: own }));
       context.flow.goTo(inTime);
     });
     context.flow.place(inTime);

@@ -1,7 +1,8 @@
 import { ANY, INTEGER, listOf } from '#model/fields.ts';
 import { around, type Expression, literal, record } from '#xquery/check/expression.ts';
+import { type Step, walk } from '../steps/step.ts';
 import type { Context } from './context.ts';
-import type { Slot } from './frame.ts';
+import type { Slot, Variable } from './frame.ts';
 
 /** The counters that tell one visit to a step from another, outermost first. `Effect` says what each list means. */
 export interface Counters {
@@ -10,9 +11,40 @@ export interface Counters {
   readonly pass: readonly Slot[];
 }
 
-export function counting(context: Context, list: keyof Counters, counter: Slot): Context {
+export function counting(context: Context, list: keyof Counters, ...added: readonly Slot[]): Context {
   const { counters } = context;
-  return context.with({ counters: { ...counters, [list]: [...counters[list], counter] } });
+  return context.with({ counters: { ...counters, [list]: [...new Set([...counters[list], ...added])] } });
+}
+
+/** A `jump` to an earlier step. Only the steps that it can repeat carry its counter, so the others keep their ids. */
+export interface BackJump {
+  readonly jump: Step;
+  readonly repeats: ReadonlySet<Step>;
+  readonly counter: Variable;
+}
+
+/** `steps` are all those that jumps can connect, in written order. Every cycle through a step has a jump that `repeats` it. */
+export function backJumpsIn(steps: readonly Step[], context: Context): BackJump[] {
+  return steps.flatMap((jump, index) => {
+    const name = jump.kind.jumpsTo?.(jump.keys);
+    const from = name === undefined ? -1 : steps.findIndex(({ named, label }) => named && label === name);
+    const target = steps[from];
+    if (!target || from > index) return [];
+    // It takes in the whole of each step that it leaves, since a `retry` there resets the counters inside.
+    const left = steps.find((step) => (step === jump || encloses(step, jump)) && !encloses(step, target)) ?? jump;
+    const repeats = new Set([...steps.slice(from, index), ...walk([left])]);
+    return [{ jump, repeats, counter: context.declare('laps', INTEGER) }];
+  });
+}
+
+function encloses(outer: Pick<Step, 'id'>, inner: Pick<Step, 'id'>): boolean {
+  return inner.id.startsWith(`${outer.id}.`);
+}
+
+/** Gives a test of whether the steps that were lowered since this call have a `catch` that writes. */
+export function watchCompensation({ machine: { compensations }, caught }: Context): () => boolean {
+  const before = compensations.length;
+  return () => compensations.slice(before).some((handler) => handler !== caught);
 }
 
 export interface EffectOptions {
@@ -29,7 +61,7 @@ export function effectOf(context: Context, { staged, notifies, harmless }: Effec
   const { machine, frame, counters, step } = context;
   machine.effects++;
   machine.hasEffects ||= !harmless;
-  machine.compensates ||= context.caught !== undefined && !notifies && !harmless;
+  if (context.caught && !notifies && !harmless) machine.compensations.push(context.caught);
   const list = (slots: readonly Slot[]): Expression => {
     const counts = slots.map((slot) => frame.read(slot));
     return slots.length === 0

@@ -36,7 +36,7 @@ export class Frame {
   constructor(
     { site }: Pick<Origin, 'site'>,
     private readonly parent?: Frame,
-    private readonly kind?: 'branch' | 'round' | 'distributed',
+    readonly kind?: 'branch' | 'round' | 'distributed',
   ) {
     this.flow = new Flow({ label: 'Start', named: false, site });
   }

@@ -12,7 +12,8 @@ export interface Inner extends Emitted {
 
 /** Lowers a flow in a frame of its own. `build` adds its steps and gives its output. */
 export function lowerInner(frame: Frame, outer: Context, build: (context: Context) => Expression): Inner {
-  const context = outer.with({ frame, handlers: [], finish: undefined });
+  const outerHandlers = frame.kind === 'distributed' ? [] : [...outer.handlers, ...outer.outerHandlers];
+  const context = outer.with({ frame, handlers: [], outerHandlers, finish: undefined });
   return finishFlow(context, build(context), `${outer.step.label} (done)`);
 }
 

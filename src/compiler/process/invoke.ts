@@ -1,5 +1,5 @@
 import { RESOURCES } from '#model/asl.ts';
-import { ANY, type Field, TEXT } from '#model/fields.ts';
+import { ANY, type Field, INTEGER, TEXT } from '#model/fields.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import type { ControlPayload } from '#model/payloads.ts';
 import { type FunctionId, functionName } from '#model/resources.ts';
@@ -19,7 +19,7 @@ export interface Invocation {
   readonly gives?: Field;
   /** Its time, unless the step sets a `timeout`. */
   readonly seconds: number;
-  /** It is safe to do twice, so passing faults are retried unasked. */
+  /** It is safe to do twice, so transient errors are retried by default. */
   readonly repeatable?: boolean;
   /** The codes that it can fail with, besides those that anything can. */
   readonly raises: readonly string[];
@@ -111,4 +111,25 @@ export function control(
     ...invocation,
     payload: { action: literal(action), ...payload },
   });
+}
+
+const REDRIVES = '$max([0, $states.context.Execution.RedriveCount])';
+
+/** `value`, or null once the run has been resumed at the next state. */
+export function unlessResumed(value: Expression, context: Context): Expression {
+  const seen = context.declare('redrives', INTEGER);
+  context.flow.bind(context.backstage, set(seen, around([], REDRIVES, INTEGER, { volatile: true })));
+  const before = context.frame.read(seen);
+  return around([before, value], `(${REDRIVES} > ${before.code} ? null : ${value.code})`);
+}
+
+/**
+ * Like `raise`, but a run that is resumed here goes on. Redrive enters a Fail state only to fail again, so a function
+ * raises the fault, and is told not to once the run has been redriven.
+ */
+export function raiseUntilResumed(fault: Expression, context: Context, codes: readonly string[]): void {
+  const payload = { fault: unlessResumed(fault, context) };
+  const { cost } = context.machine;
+  control(context.part('fault').with({ deadlines: [] }), 'raise', { payload, raises: codes });
+  context.machine.cost = cost;
 }

@@ -1,19 +1,23 @@
 import { fieldName } from '#loader/schemas.ts';
 import { ANY, INTEGER } from '#model/fields.ts';
-import { literal } from '#xquery/check/expression.ts';
+import { around, literal } from '#xquery/check/expression.ts';
+import { matches } from '../asl/faults.ts';
 import { type Step, walk } from '../steps/step.ts';
 import { withCatch } from './catch.ts';
-import type { Context, Place } from './context.ts';
-import { withDeadline } from './deadline.ts';
-import { counting } from './effect.ts';
+import type { Context, JumpTarget } from './context.ts';
+import type { Deadline } from './deadline.ts';
+import { backJumpsIn, counting } from './effect.ts';
 import { type Slot, set } from './frame.ts';
+import { raiseUntilResumed } from './invoke.ts';
+import { ownFault, raise } from './raise.ts';
 import { withRetry } from './retry.ts';
 import { assignedIn, pathOf, slotNamed } from './targets.ts';
 
 export function lowerSteps(steps: readonly Step[], outer: Context): void {
   for (const step of steps) {
-    const context = outer.with({ step });
-    const place = step.named ? context.places.get(step.label) : undefined;
+    const laps = outer.backJumps.filter(({ repeats }) => repeats.has(step)).map(({ counter }) => counter);
+    const context = counting(outer, 'lap', ...laps).with({ step });
+    const place = step.named ? context.jumpTargets.get(step.label) : undefined;
     if (place && !place.costBefore) {
       place.costBefore = context.machine.cost;
       context.flow.place(place.label);
@@ -30,11 +34,11 @@ export function lowerSteps(steps: readonly Step[], outer: Context): void {
 
 /** A jump may lead forward, and come back to read what a later `into` declares. So both are found first. */
 export function lowerApart(steps: readonly Step[], outer: Context): Context {
-  const places = new Map<string, Place>();
+  const jumpTargets = new Map<string, JumpTarget>();
   const reach = [...walk(steps, ({ kind }) => !kind.boundary)];
-  const laps = jumpsBack(reach) ? outer.declare('laps', INTEGER) : undefined;
-  if (laps) outer.flow.bind(outer.backstage, set(laps, literal(0)));
-  for (const step of reach) if (step.named) places.set(step.label, { label: outer.flow.label(step), laps });
+  const backJumps = backJumpsIn(reach, outer);
+  outer.flow.bind(outer.backstage, ...backJumps.map(({ counter }) => set(counter, literal(0))));
+  for (const step of reach) if (step.named) jumpTargets.set(step.label, { label: outer.flow.label(step) });
   const declared = new Map<string, Slot>();
   for (const { name, declares } of assignedIn(steps)) {
     const [group, field, ...deeper] = pathOf(name);
@@ -42,12 +46,32 @@ export function lowerApart(steps: readonly Step[], outer: Context): Context {
     if (slotNamed(name, outer) || declared.has(`${field}`.toLowerCase())) continue;
     declared.set(`${field}`.toLowerCase(), { ...outer.declare(`temp.${field}`, ANY), inferred: 'untyped' });
   }
-  const context = (laps ? counting(outer, 'lap', laps) : outer).holding([...declared.values()]).with({ places });
+  const context = outer.holding([...declared.values()]).with({ jumpTargets, backJumps });
   lowerSteps(steps, context);
   return context;
 }
 
-function jumpsBack(steps: readonly Step[]): boolean {
-  const passed = new Set<string | undefined>();
-  return steps.some(({ named, label, kind, keys }) => (named ? passed.add(label) : passed).has(kind.jumpsTo?.(keys)));
+/** `timeout` on a step that is more than one state. */
+function withDeadline(context: Context, lower: (context: Context) => void): void {
+  const { machine, step } = context;
+  const seconds = step.common.timeout;
+  if (seconds === undefined) return lower(context);
+  // A jump into the middle of the step finds it never begun, and so never late.
+  const began = context.declare('began', INTEGER, literal(Number.MAX_SAFE_INTEGER));
+  context.flow.bind(context.backstage, set(began, around([], '$millis()', INTEGER, { volatile: true })));
+  const expire: Deadline['expire'] = (inner) => {
+    const { frame, handlers } = context;
+    // The step's own `catch` sees the fault, and no `catch` inside the step does.
+    const at = inner.with({ handlers: frame === inner.frame ? handlers : [] });
+    const fault = ownFault('Timeout', `The step did not end within ${seconds} s.`, context);
+    if (handlers.some(({ globs }) => matches(globs, 'Timeout'))) raise(fault, at);
+    else raiseUntilResumed(fault, at, ['Timeout']);
+  };
+  const before = machine.cost.seconds;
+  lower(
+    context.with({
+      deadlines: [...context.deadlines, { began, seconds, origin: () => context.part('timeout').step, expire }],
+    }),
+  );
+  machine.cost = machine.cost.withSeconds(Math.min(machine.cost.seconds, before + seconds + 2));
 }

@@ -6,6 +6,7 @@ import type { Expression } from '#xquery/check/expression.ts';
 import { Names } from '../asl/names.ts';
 import { Cost } from './cost.ts';
 import type { Frame } from './frame.ts';
+import type { Handler } from './raise.ts';
 
 export interface Publication {
   readonly topic: string;
@@ -43,8 +44,8 @@ export class MachineState {
   effects = 0;
   /** One of them may change something. */
   hasEffects = false;
-  /** A `catch` in it writes. */
-  compensates = false;
+  /** For each step that writes inside a `catch`, that `catch`. */
+  readonly compensations: Handler[] = [];
   /** It has a `throw` or a `rethrow`. */
   givesUp = false;
   /** The first thing in it that an Express machine cannot do. */

@@ -5,7 +5,6 @@ import type { Process, StepSource } from '#model/manifest.ts';
 import { literal } from '#xquery/check/expression.ts';
 import { FAULT } from '../asl/faults.ts';
 import type { Catalog } from '../catalog.ts';
-import { jump } from '../steps/jump.ts';
 import { readSteps } from '../steps/read.ts';
 import { type Step, walk } from '../steps/step.ts';
 import { connectionFaults, functionFor } from './connections.ts';
@@ -48,7 +47,7 @@ export function lowerMachine(header: Header, written: unknown, site: Site, catal
   const context = bare.holding([...given('run', RUN, bare), ...given('input', header.input, bare), ...fields]);
 
   const finish = context.flow.label();
-  const repeated = [...walk(steps)].some(({ kind }) => kind === jump);
+  const repeated = [...walk(steps)].some(({ kind }) => kind.jumpsTo);
   context.with({ finish, repeated }).lowerApart(steps);
   context.flow.place(finish);
   if (!afterFailure) for (const connection of header.watched) checkTriggerFile(connection, context);

@@ -77,7 +77,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     ),
     awaitsRuns: main.machine.awaitsRuns,
     hasEffects: main.machine.hasEffects,
-    compensates: main.machine.compensates,
+    compensates: main.machine.compensations.length > 0,
     givesUp: main.machine.givesUp,
     stages: main.machine.stages || Boolean(failure?.machine.stages),
   };

@@ -1,12 +1,9 @@
 import type { FaultCode } from '#model/fault-codes.ts';
-import { INTEGER } from '#model/fields.ts';
-import { around, type Expression, literal } from '#xquery/check/expression.ts';
+import { type Expression, literal } from '#xquery/check/expression.ts';
 import { ANY_CODE, codeOf, FAULT, failureOf, matches, matching } from '../asl/faults.ts';
 import type { Label } from '../asl/flow.ts';
-import { catchable } from './catchable.ts';
 import type { Context } from './context.ts';
 import { set, type Variable } from './frame.ts';
-import { control } from './invoke.ts';
 
 /** A `catch` entry, or a group's `retry`, as the steps under it see it. */
 export interface Handler {
@@ -36,14 +33,13 @@ export function ownFault(code: FaultCode, reason: string, { stepName }: Context)
   return literal({ code, reason, detail: null, step: stepName }, FAULT);
 }
 
-/** Leads to the first handler that takes the fault, or else fails the flow. `codes` are those that it may have. */
-export function raise(given: Expression, context: Context, codes: readonly string[] = [ANY_CODE]): void {
+/**
+ * Leads to the first handler that takes the fault, or else fails the flow. `codes` are those that it may have.
+ * A fault that is computed by users' formulas must be made `catchable` first.
+ */
+export function raise(fault: Expression, context: Context, codes: readonly string[] = codesOf(fault)): void {
   const { flow, backstage } = context;
-  const known = (given.members?.code?.constant?.value ?? (given.constant?.value as { code?: string })?.code) as
-    | string
-    | undefined;
-  const fault = given.fallible ? catchable(given, context) : given;
-  let left = known === undefined ? codes : [known];
+  let left = codes;
   for (const handler of context.handlers) {
     const before = left;
     left = offer(handler, left);
@@ -61,17 +57,8 @@ export function raise(given: Expression, context: Context, codes: readonly strin
   flow.end('fail', context.step, failureOf(fault));
 }
 
-/**
- * Like `raise`, but a run that is resumed here goes on. Redrive enters a Fail state only to fail again, so a function
- * raises the fault, and is told not to once the run has been redriven.
- */
-export function raiseUntilResumed(fault: Expression, context: Context, codes: readonly string[]): void {
-  const redrives = '$max([0, $states.context.Execution.RedriveCount])';
-  const seen = context.declare('redrives', INTEGER);
-  context.flow.bind(context.backstage, set(seen, around([], redrives, INTEGER, { volatile: true })));
-  const before = context.frame.read(seen);
-  const unlessResumed = around([before, fault], `(${redrives} > ${before.code} ? null : ${fault.code})`);
-  const { cost } = context.machine;
-  control(context.part('fault').with({ deadlines: [] }), 'raise', { payload: { fault: unlessResumed }, raises: codes });
-  context.machine.cost = cost;
+/** The fault's code if that is a constant, and else `ANY_CODE`. */
+export function codesOf({ members, constant }: Expression): string[] {
+  const code = members?.code?.constant?.value ?? (constant?.value as { code?: string } | undefined)?.code;
+  return [typeof code === 'string' ? code : ANY_CODE];
 }

@@ -5,14 +5,14 @@ import type { CommonKeys } from '../steps/step.ts';
 
 type Retry = NonNullable<CommonKeys['retry']>;
 
-export const PASSING = FAULT_CODES.filter(isTransient);
+export const TRANSIENT_CODES = FAULT_CODES.filter(isTransient);
 
 /** For what is safe to repeat and has no `retry` of its own. Of the 5xx, it takes those that servers really send. */
 const UNASKED: Retry = {
   attempts: 3,
   delay: 1,
   backoff: 2,
-  on: PASSING.filter((code) => !/^Http\.5(?!0[0234])/.test(code)),
+  on: TRANSIENT_CODES.filter((code) => !/^Http\.5(?!0[0234])/.test(code)),
 };
 
 /** A throttled function has not begun, so this is safe for every step. */
@@ -42,7 +42,7 @@ export function retriersFor(
   const retry = asked ?? (repeatable ? UNASKED : undefined);
   const unbegun = raises.includes('Task.Busy') ? [THROTTLED, TURN] : [THROTTLED];
   if (!retry || retry.attempts === 1) return { Retry: unbegun, attempts: 1, pauses: 0 };
-  const { attempts, delay, backoff, on = PASSING } = retry;
+  const { attempts, delay, backoff, on = TRANSIENT_CODES } = retry;
   const globs = asked?.on ?? on.filter((code) => raises.includes(code));
   const names = globs.includes('*') ? ['States.ALL'] : errorNames(globs, raises);
   const ErrorEquals = names.filter((name) => !unbegun.some((each) => each.ErrorEquals.includes(name)));

@@ -1,12 +1,14 @@
 import { INTEGER } from '#model/fields.ts';
 import { around, literal } from '#xquery/check/expression.ts';
+import type { Binding } from '../asl/graph.ts';
 import { type Step, walk } from '../steps/step.ts';
 import type { Context } from './context.ts';
-import { counting } from './effect.ts';
-import { compare, increment, set } from './frame.ts';
+import { counting, watchCompensation } from './effect.ts';
+import { compare, increment, set, type Variable } from './frame.ts';
+import { raiseUntilResumed } from './invoke.ts';
 import { pause } from './pause.ts';
-import { newHandler, raiseUntilResumed } from './raise.ts';
-import { PASSING, pausesOf } from './retriers.ts';
+import { type Handler, newHandler } from './raise.ts';
+import { pausesOf, TRANSIENT_CODES } from './retriers.ts';
 
 /** `retry` on a step that is more than one state: a handler counts, pauses, and goes back to the step's beginning. */
 export function withRetry(step: Step, context: Context, lower: (context: Context) => void): void {
@@ -14,28 +16,33 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
   const { retry } = step.common;
   if (!retry || retry.attempts === 1) return lower(context);
   const attempt = context.declare('attempt', INTEGER, literal(1));
-  const handler = newHandler(retry.on ?? PASSING, context);
+  const handler = newHandler(retry.on ?? TRANSIENT_CODES, context);
   const [first, again, onward] = [flow.label(), flow.label(), flow.label()];
   const before = machine.cost;
 
   // Unlike `attempt`, it counts on when the run is resumed.
   const failures = context.declare('failures', INTEGER);
-  // Steps that give up or go round by themselves are done anew. Otherwise an attempt finishes what the last one left.
-  const anew = [...walk(step.blocks.flat())].some(({ kind }) => kind.givesUp || kind.jumpsTo);
+  // An attempt finishes what the last one left undone. This counts those that must do every step again instead.
+  const redos = context.declare('redos', INTEGER);
+  const inside = new Set(walk(step.blocks.flat()));
+  const throwers = [...inside].filter(({ kind }) => kind.givesUp);
+  const mayRedo = throwers.length > 0 || [...inside].some(({ kind }) => kind.jumpsTo);
+  const loops = context.backJumps.filter(({ jump, repeats }) => [jump, ...repeats].every((each) => inside.has(each)));
+  const compensates = watchCompensation(context);
 
-  flow.bind(backstage, set(failures, literal(0)));
+  flow.bind(backstage, set(failures, literal(0)), set(redos, literal(0)));
   flow.place(first);
   flow.bind(backstage, set(attempt, literal(1)));
   flow.place(again);
-  lower(
-    counting(context, anew ? 'lap' : 'pass', failures).with({
-      handlers: [handler, ...context.handlers],
-      repeated: true,
-    }),
-  );
+  flow.bind(backstage, ...loops.map(({ counter }) => set(counter, literal(0))));
+  const counted = counting(counting(context, 'pass', failures), 'lap', ...(mayRedo ? [redos] : []));
+  lower(counted.with({ handlers: [handler, ...context.handlers], repeated: true }));
   const once = machine.cost.since(before);
   const between = context.part('retry');
   flow.aside(handler.label, () => {
+    // A catch that writes may have undone a finished step, and a `throw` declares the whole attempt to have failed.
+    if (compensates()) flow.bind(backstage, increment(redos));
+    else if (throwers.length > 0) flow.bind(backstage, countIfThrown(redos, handler, throwers, context));
     flow.branch(between.step, compare(context.frame.read(attempt), '<', retry.attempts), onward);
     raiseUntilResumed(context.frame.read(handler.fault), context, [...handler.codes]);
     flow.bind(backstage, increment(failures));
@@ -49,4 +56,18 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
     flow.goTo(again);
   });
   machine.cost = before.plus(once.seconds * retry.attempts + pausesOf(retry), once.events);
+}
+
+function countIfThrown(
+  counter: Variable,
+  handler: Handler,
+  throwers: readonly Step[],
+  { frame, machine }: Context,
+): Binding {
+  const [count, fault] = [frame.read(counter), frame.read(handler.fault)];
+  const names = literal(throwers.map((step) => machine.stateNames.firstOf(step)));
+  return set(
+    counter,
+    around([count, fault], `(${count.code} + (${fault.code}.step in ${names.code} ? 1 : 0))`, INTEGER),
+  );
 }

@@ -1,14 +1,12 @@
 import { ITERATION_FAILED } from '#model/fault-codes.ts';
-import { TEXT } from '#model/fields.ts';
-import { around } from '#xquery/check/expression.ts';
 import { OVERFLOW } from '../asl/diversions.ts';
 import { ANY_CODE, caughtFault, errorNames, FAULT, matches } from '../asl/faults.ts';
+import type { Label } from '../asl/flow.ts';
 import { type Binding, edgeTo, type Work } from '../asl/graph.ts';
 import type { Context } from './context.ts';
 import { set } from './frame.ts';
 import type { Inner } from './inner.ts';
-import { control } from './invoke.ts';
-import { type Handler, offer, ownFault, raise } from './raise.ts';
+import { type Handler, offer, raise } from './raise.ts';
 
 /** What any Task, Parallel or Map can fail with. */
 export const ANYWHERE = [
@@ -25,28 +23,36 @@ interface WorkOptions extends Pick<Work, 'name' | 'inputs' | 'gate' | 'state'> {
   readonly inner?: readonly Inner[];
   readonly raises?: readonly string[];
   readonly results: Binding[];
+  /** For a Distributed Map: builds the way by which an iteration's fault, one of `raises`, reaches the handlers. */
+  readonly onIterationFault?: ((raises: readonly string[]) => Label) | undefined;
 }
 
 /** Adds a state that can have a Catch, with its faults led to the handlers around it. */
-export function addWork(context: Context, { inner = [], raises = [], results, ...work }: WorkOptions): void {
+export function addWork(context: Context, options: WorkOptions): void {
+  const { inner = [], raises = [], results, onIterationFault, ...work } = options;
   const codes = [...new Set([...ANYWHERE, ...raises, ...inner.flatMap((each) => each.raises)])];
-  const catchers = catchersFor(work.name, codes, context);
+  const catchers = catchersFor(work.name, codes, context, onIterationFault);
   context.flow.work({ ...work, origin: context.step, inner, catchers }, results);
 }
 
-function catchersFor(state: string, raises: readonly string[], context: Context): Work['catchers'] {
+function catchersFor(
+  state: string,
+  raises: readonly string[],
+  context: Context,
+  onIterationFault: WorkOptions['onIterationFault'],
+): Work['catchers'] {
   const catchers: Work['catchers'] = [];
   let left = raises;
-  // A loop whose failure has been caught cannot be resumed, so it is caught only for a handler that may want it.
+  // Redrive cannot continue a Map whose failure was caught, so it is caught only for a handler that may want it.
   const wanted = ({ globs }: Handler): boolean => left.some((code) => code === ANY_CODE || matches(globs, code));
-  if (left.includes(ITERATION_FAILED) && context.handlers.some(wanted)) {
+  if (onIterationFault && [...context.handlers, ...context.outerHandlers].some(wanted)) {
     left = left.filter((code) => code !== ITERATION_FAILED);
-    catchers.push({ errors: [ITERATION_FAILED], edge: edgeTo(roundFault(left, context)) });
+    catchers.push({ errors: [ITERATION_FAILED], edge: edgeTo(onIterationFault(left)) });
   }
   for (const handler of context.handlers) {
     const { globs } = handler;
     const takesAll = globs.includes('*');
-    // A glob cannot be spelt out over computed codes, so those are caught whole and told apart at run time.
+    // A glob cannot be expanded over computed codes, so those are caught whole and told apart at run time.
     const undecided = !takesAll && left.includes(ANY_CODE) && globs.some((glob) => glob.includes('*'));
     const { label, fault } = undecided ? dispatcher(left, context) : handler;
     const catcher = (errors: string[]): void => {
@@ -71,16 +77,4 @@ function dispatcher(codes: readonly string[], context: Context): Pick<Handler, '
   const [label, fault] = [context.flow.label(), context.declare('fault', FAULT)];
   context.flow.aside(label, () => raise(context.frame.read(fault), context, codes));
   return { label, fault };
-}
-
-/** A Distributed Map does not say why its round failed. A function looks it up and raises it, for the handlers to see. */
-function roundFault(raises: readonly string[], context: Context): Work['next']['to'] {
-  const label = context.flow.label();
-  const own = context.part('fault').with({ deadlines: [] });
-  context.flow.aside(label, () => {
-    const payload = { execution: around([], '$states.context.Execution.Id', TEXT) };
-    control(own, 'raiseRoundFault', { payload, raises });
-    raise(ownFault('Platform.Failed', 'A round failed, and its fault could not be found.', own), context);
-  });
-  return label;
 }

@@ -5,6 +5,7 @@ import { defineStep } from './step.ts';
 export const end = defineStep({
   schema: z.object({ end: z.literal(true).describe('Ends the run with success.') }),
   label: () => 'End',
+  endsRun: true,
   lower({ site }, { flow, finish }) {
     if (finish) return flow.goTo(finish);
     site.reportKey('misplaced', {

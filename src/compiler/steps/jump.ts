@@ -17,14 +17,15 @@ export const jump = defineStep({
   lower(step, context) {
     const { jump: name, max } = step.keys;
     const { flow, machine } = context;
-    const place = context.places.get(name);
+    const place = context.jumpTargets.get(name);
     if (!place) {
       const site = step.site.at('jump');
       if (machine.stepNames.has(name)) return site.report('jump-across', { name });
-      return site.report('unknown-name', { what: 'step', name, known: context.places.keys() });
+      return site.report('unknown-name', { what: 'step', name, known: context.jumpTargets.keys() });
     }
     if (place.costBefore) chargeRounds(step, place.costBefore, max === undefined ? Infinity : max + 1, machine);
-    if (place.costBefore && place.laps) flow.bind(context.backstage, increment(place.laps));
+    const back = context.backJumps.find(({ jump }) => jump === step);
+    if (back) flow.bind(context.backstage, increment(back.counter));
     if (max === undefined) return flow.goTo(place.label);
 
     const taken = context.declare('jumps', INTEGER, literal(0));

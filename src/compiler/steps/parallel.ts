@@ -6,7 +6,6 @@ import { Frame, type Slot, set } from '../process/frame.ts';
 import { type Inner, lowerInner } from '../process/inner.ts';
 import { assignedIn, slotNamed } from '../process/targets.ts';
 import { addWork } from '../process/work.ts';
-import { end } from './end.ts';
 import { defineStep, type Step, steps, walk } from './step.ts';
 
 const branch = z.strictObject({
@@ -69,7 +68,7 @@ function slotsAssigned(block: readonly Step[], taken: Set<Slot>, context: Contex
 
 /** A branch cannot leave the Parallel state. An `end` in it sets `ended`, for the flow outside to act on. */
 function lowerBranch(block: readonly Step[], slots: Slot[], context: Context): { ends: boolean; inner: Inner } {
-  const ends = context.finish !== undefined && [...walk(block)].some(({ kind }) => kind === end);
+  const ends = context.finish !== undefined && [...walk(block)].some(({ kind }) => kind.endsRun);
   const inner = lowerInner(new Frame(context.step, context.frame, 'branch'), context, (inside) => {
     const { flow, frame, backstage } = inside;
     const copies = slots.map((slot) => inside.copy(slot));

@@ -78,7 +78,9 @@ export interface StepKind<Keys = unknown> {
   isolates?(keys: Keys): boolean;
   /** The step whose place a run goes on at. */
   jumpsTo?(keys: Keys): string;
-  /** It declares what was done so far to have failed, so a `retry` around it does all of that again. */
+  /** It ends the run with success. */
+  readonly endsRun?: true;
+  /** It raises a fault on purpose, so a `retry` around it does the finished steps again. */
   readonly givesUp?: true;
   /** It is one state, which takes `timeout` and `retry` itself. For other kinds they are built around the step. */
   readonly guardsItself?: true;

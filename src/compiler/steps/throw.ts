@@ -3,7 +3,8 @@ import { value } from '#loader/schemas.ts';
 import { TEXT } from '#model/fields.ts';
 import { holdsSecret, REDACTED, SEALED } from '#model/secret-fields.ts';
 import { around, type Expression, literal, record } from '#xquery/check/expression.ts';
-import { raise } from '../process/raise.ts';
+import { catchable } from '../process/catchable.ts';
+import { codesOf, raise } from '../process/raise.ts';
 import { httpStatus } from '../process/status.ts';
 import { defineStep } from './step.ts';
 
@@ -40,7 +41,8 @@ export const throwFault = defineStep({
       status: STATUS.compile(status, site.at('status'), context),
       step: literal(context.stepName),
     };
-    raise(record(members), context);
+    const thrown = record(members);
+    raise(thrown.fallible ? catchable(thrown, context) : thrown, context, codesOf(thrown));
   },
 });
 

@@ -2,10 +2,14 @@ import { RESOURCES } from '#model/asl.ts';
 import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { INTEGER, listOf, TEXT } from '#model/fields.ts';
 import { around, type Expression, literal, record } from '#xquery/check/expression.ts';
+import type { Label } from '../../asl/flow.ts';
 import { ITEM_INDEX } from '../../asl/inline-map.ts';
 import type { Context } from '../../process/context.ts';
 import { Cost } from '../../process/cost.ts';
-import { compare, executionInput, Frame, set } from '../../process/frame.ts';
+import { counting, watchCompensation } from '../../process/effect.ts';
+import { compare, executionInput, Frame, increment, set, type Variable } from '../../process/frame.ts';
+import { control, unlessResumed } from '../../process/invoke.ts';
+import { ownFault, raise } from '../../process/raise.ts';
 import { storeResult } from '../../process/store.ts';
 import { addWork } from '../../process/work.ts';
 import { lowerIsolatedRound } from './concurrent.ts';
@@ -21,22 +25,31 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
   const spooled = spool(loop, from, context);
   const part = (key: string): Expression => around([spooled], `${spooled.code}.${key}`, TEXT);
 
+  const restarts = context.declare('restarts', INTEGER);
+  const isGuarded = context.handlers.length + context.outerHandlers.length > 0;
+  const compensates = watchCompensation(context);
   const before = machine.cost;
   machine.cost = new Cost();
   const frame = new Frame(loop, context.frame, 'distributed');
   const row = itemOf(from, loop, context);
   const item = executionInput(['item'], batch === undefined ? row : listOf(row));
-  const { inner, collected, indexed } = lowerIsolatedRound(loop, frame, context, {
-    item,
-    take: (held, index, indexed) => [
-      set(held, item),
-      ...(indexed ? [set(index, executionInput(['index'], INTEGER))] : []),
-    ],
-  });
+  const { inner, collected, indexed } = lowerIsolatedRound(
+    loop,
+    frame,
+    isGuarded ? counting(context, 'pass', restarts) : context,
+    {
+      item,
+      take: (held, index, indexed) => [
+        set(held, item),
+        ...(indexed ? [set(index, executionInput(['index'], INTEGER))] : []),
+      ],
+    },
+  );
   machine.cost = before.plus(Infinity, 6);
 
   // A reader is not asked to make sense of an empty file.
-  const done = flow.label();
+  const [start, done] = [flow.label(), flow.label()];
+  flow.place(start);
   flow.bind(context.backstage, set(collected, literal([])));
   guardRounds(loop, part('items'), context, [compare(part('items'), '=', 0), done]);
   addWork(context, {
@@ -66,8 +79,36 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
     }),
     inner: [inner],
     raises: [ITERATION_FAILED],
+    // In a finished iteration, a catch may have undone or replaced a step that a second run of it would rely on.
+    onIterationFault: (raises) => iterationFault(raises, compensates() ? undefined : { start, restarts }, context),
     results: [set(collected, around([], '$states.result', collected.type))],
   });
   flow.place(done);
   storeResult(into, context.frame.read(collected), context);
+}
+
+/**
+ * A Distributed Map does not say why its iteration failed. A function looks the fault up and raises it for the handlers.
+ * If none takes it, a resumed run comes back to that function and not to the Map. With `restart` it then runs the Map
+ * again, and the journal keeps the iterations from repeating their finished effects.
+ */
+function iterationFault(
+  raises: readonly string[],
+  restart: { readonly start: Label; readonly restarts: Variable } | undefined,
+  context: Context,
+): Label {
+  const { flow } = context;
+  const label = flow.label();
+  const own = context.part('fault').with({ deadlines: [] });
+  flow.aside(label, () => {
+    const execution = around([], '$states.context.Execution.Id', TEXT);
+    control(own, 'raiseRoundFault', {
+      payload: { execution: restart ? unlessResumed(execution, context) : execution },
+      raises,
+    });
+    if (!restart) return raise(ownFault('Platform.Failed', 'The fault of an iteration was not found.', own), context);
+    flow.bind(context.backstage, increment(restart.restarts));
+    flow.goTo(restart.start);
+  });
+  return label;
 }
