@@ -17,6 +17,7 @@ const payload: z.ZodType<EvaluatePayload> = stepPayload.extend({
   as: field,
   label: z.string(),
   taken: z.enum(['truth', 'text', 'html']).optional(),
+  undeclared: z.string().optional(),
   now: z.string().optional(),
 });
 

@@ -23,6 +23,8 @@ export interface FormulaQuery {
   readonly as: Field;
   /** Set where it is a condition, or a field within text or HTML. */
   readonly taken?: 'truth' | 'text' | 'html';
+  /** Set if it compares or sorts values of no declared type: what a fault calls them. */
+  readonly undeclared?: string;
   /** What a fault calls its value. */
   readonly label: string;
 }

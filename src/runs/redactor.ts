@@ -4,12 +4,16 @@ import { isObject, type Json } from '#model/json.ts';
 import { holdsSealed, isSecretValue, mapValues, REDACTED } from '#model/secret-fields.ts';
 import { isSecretName } from '#model/secrets.ts';
 
-/** From this length, a credential is in no data by chance, even inside a word. */
+/** From this length, a credential does not occur in data by chance, even inside a word. */
 const UNMISTAKABLE_LENGTH = 16;
-/** From this length, it is no word of real data either. A shorter one, such as `admin`, needs a label to be an echo. */
+/** From this length, it does not occur as a whole word by chance. A shorter one, such as `admin`, needs a label before it. */
 const DISTINCT_LENGTH = 8;
 /** Messages quote this much of a value that does not fit. */
 const QUOTED_LENGTH = 40;
+
+/** A percent escape, as in `key%3Dabc`, ends a word too. */
+const WORD_START = '(?<![\\p{L}\\p{N}](?<!%[\\dA-F]{2}))';
+const WORD_END = '(?![\\p{L}\\p{N}])';
 
 /** Knows the secrets that one call has used, and removes them from whatever comes back. */
 export class Redactor {
@@ -18,7 +22,7 @@ export class Redactor {
   private readonly credentials = new Map<string, number>();
   private readonly labels = new Set(['bearer', 'basic']);
 
-  /** A setting, such as a user or an account, which a reply may have good reason to name. Only faults lose it. */
+  /** A setting, such as a user or an account, which a reply may rightly contain. It is hidden only in faults. */
   addSetting(secret: string): void {
     for (const form of encodingsOf(secret)) this.all.add(form);
     if (secret.length > QUOTED_LENGTH) this.all.add(secret.slice(0, QUOTED_LENGTH));
@@ -33,10 +37,15 @@ export class Redactor {
     }
   }
 
-  /** For what comes of an error. Shorten text only after this, or half a secret stays. */
+  /** For the text and details of an error. Truncate only afterwards, or part of a secret remains. */
   hide<Value extends Json>(value: Value): Value {
     if (this.all.size === 0) return value;
-    const pattern = new RegExp(longestFirst(this.all).map(escaped).join('|'), 'g');
+    // A short setting, such as the id 4, also occurs inside other words and numbers, which a `catch` may need.
+    const isLoose = (form: string): boolean => form.length < DISTINCT_LENGTH && !this.credentials.has(form);
+    const patterns = longestFirst(this.all).map((form) =>
+      isLoose(form) ? WORD_START + escaped(form) + WORD_END : escaped(form),
+    );
+    const pattern = new RegExp(patterns.join('|'), 'gu');
     const inText = (text: string): string => text.replace(pattern, REDACTED);
     const changed = mapValues(value, ANY, (each) => {
       return typeof each === 'string' ? inText(each) : this.all.has(String(each)) ? REDACTED : each;
@@ -54,8 +63,8 @@ export class Redactor {
     const patterns = longestFirst(this.credentials.keys()).map((form) => {
       const length = Number(this.credentials.get(form));
       if (length >= UNMISTAKABLE_LENGTH) return escaped(form);
-      const before = length >= DISTINCT_LENGTH ? '(?<![\\p{L}\\p{N}](?<!%[\\dA-F]{2}))' : labelled(label);
-      return `${before}${escaped(form)}(?![\\p{L}\\p{N}])`;
+      const before = length >= DISTINCT_LENGTH ? WORD_START : labelled(label);
+      return `${before}${escaped(form)}${WORD_END}`;
     });
     const pattern = new RegExp(patterns.join('|'), 'gu');
     const inText = (text: string): string => text.replace(pattern, REDACTED);

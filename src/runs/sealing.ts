@@ -3,7 +3,7 @@ import { FaultError } from '#model/fault.ts';
 import { ANY, type Field, type Fields, objectOf } from '#model/fields.ts';
 import { requireInput } from '#model/input.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { own } from '#model/names.ts';
+import { matchName, own } from '#model/names.ts';
 import type { StepPayload } from '#model/payloads.ts';
 import { holdsSealed, holdsSecret, isSecretValue, mapValues, SEALED } from '#model/secret-fields.ts';
 import { SEALING_KEY } from '#model/secrets.ts';
@@ -133,6 +133,23 @@ export function withSealing<Payload extends StepPayload, Attempt extends object>
 export async function resealed<Value extends Json>(secrets: Secrets, value: Value, field: Field = ANY): Promise<Value> {
   const sealer = new Sealer(secrets);
   return sealer.seal(await sealer.open(value), field);
+}
+
+/** The same for a run's input. What `fields` do not declare is dropped, since nothing would say that it is secret. */
+export function resealedInput(secrets: Secrets, input: JsonObject, fields: Fields): Promise<JsonObject> {
+  const type = objectOf(fields);
+  return resealed(secrets, declaredPart(input, type) as JsonObject, type);
+}
+
+function declaredPart(value: Json, field: Field): Json {
+  if (Array.isArray(value)) return value.map((item) => declaredPart(item, field.of ?? ANY));
+  const { fields } = field.of ?? field;
+  if (!isObject(value) || !fields) return value;
+  const members = Object.entries(value).flatMap(([written, member]) => {
+    const name = matchName(written, Object.keys(fields));
+    return name === undefined ? [] : [[name, declaredPart(member, fields[name] ?? ANY)]];
+  });
+  return Object.fromEntries(members);
 }
 
 /** What a caller sends, as a run may hold it. A sealed value is refused: a step would open it for whoever had copied it. */

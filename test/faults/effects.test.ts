@@ -209,6 +209,14 @@ describe("a group's retry", () => {
     expect(paid()).toEqual(['a', 'a', 'a', 'b', 'b']);
   });
 
+  test('holds for a run that jumps into the middle of the group', async () => {
+    const { run, paid } = await bank(flow('jump: Pay b', `{ do: [${[pay('a'), pay('b')]}], retry: {} }`), {
+      b: [{ status: 503 }],
+    });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['b', 'a', 'b']);
+  });
+
   test('does a write again that a catch has undone', async () => {
     const undone = pay('b', `, catch: [{ steps: [${pay('undo')}, { rethrow: true }] }]`);
     const { run, paid } = await bank(retried(pay('a'), undone), { b: [{ status: 503 }] });

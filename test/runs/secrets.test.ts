@@ -364,6 +364,34 @@ onFailure: [{ call: Api.Use, with: { value: = string-length($input.word) } }]`);
   expect(p.used).toEqual([PASSWORD.length]);
 });
 
+test('onFailure is not given a secret input that the latest deploy has renamed', async () => {
+  const definitions = (name) =>
+    main(`input: { ${name}: { type: text, secret: true }, login: { type: object, fields: { ${name}: { type: text, secret: true } } } }
+steps: [{ receive: Go, access: anonymous }, { throw: { code: No } }]
+onFailure: [{ call: Api.Use, with: { value: failed } }]`);
+  const p = await project(definitions('word'));
+  const run = await p.start('Main', { word: PASSWORD, login: { word: PASSWORD } });
+  await p.host.reload(buildText({ 'main.yaml': definitions('phrase'), 'api.yaml': api(p.server.url) }));
+  await postMessage(p.host.platform, run, 'Go', {});
+  await p.ended(run);
+  await p.host.idle();
+  expect(p.used).toEqual(['failed']);
+  expect(await p.leaks()).toEqual([]);
+});
+
+test('a short id that is named like a secret does not garble the other values of a fault', async () => {
+  const p = await project(
+    main(`input: { sessionId: text }
+output: { order: text }
+steps:
+  - call: Api.Use
+    with: { value: = $input.sessionId }
+    catch: [{ into: temp.fault, steps: [{ assign: { output.order: = string($temp.fault.detail) } }] }]`),
+    () => ({ status: 409, json: { order: 'A457' } }),
+  );
+  expect((await p.run('Main', { sessionId: '45' })).output.order).toContain('A457');
+});
+
 test('an input that is passed to a secret is sealed from the start', async () => {
   const p = await project(main('input: { word: text }\nsteps: [{ call: Api.Enter, with: { phrase: = $input.word } }]'));
   await p.run('Main', { word: PASSWORD });

@@ -21,9 +21,9 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
   const before = machine.cost;
 
   // Unlike `attempt`, it counts on when the run is resumed.
-  const failures = context.declare('failures', INTEGER);
+  const failures = context.declare('failures', INTEGER, literal(0));
   // An attempt finishes what the last one left undone. This counts those that must do every step again instead.
-  const redos = context.declare('redos', INTEGER);
+  const redos = context.declare('redos', INTEGER, literal(0));
   const inside = new Set(walk(step.blocks.flat()));
   const throwers = [...inside].filter(({ kind }) => kind.givesUp);
   const mayRedo = throwers.length > 0 || [...inside].some(({ kind }) => kind.jumpsTo);

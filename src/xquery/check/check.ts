@@ -1,6 +1,7 @@
 import { memberType } from '#model/field-values.ts';
 import { ANY, type Field, INTEGER, listOf, TEXT } from '#model/fields.ts';
 import {
+  type CallSyntax,
   declaredIn,
   ERROR_VARIABLES,
   type Flwor,
@@ -28,6 +29,8 @@ export interface CheckedFormula {
   readonly calls: ReadonlySet<string>;
   /** It computes with a secret, and does not just pass it on. */
   readonly opensSecret: boolean;
+  /** Names the values of no declared type that it compares or sorts, if there are any. */
+  readonly undeclared: string | undefined;
 }
 
 /** Nothing, after reporting what is wrong. */
@@ -37,16 +40,19 @@ export function checkFormula(source: Source, scope: FormulaScope): CheckedFormul
   const checker = new Checker(scope, new FormulaProblems(source));
   const type = checker.typeOf(syntax, { locals: new Map() });
   const { fields, calls, opensSecret, mistakes } = checker;
-  return mistakes.found ? undefined : { text: source.text.trim(), syntax, type, fields, calls, opensSecret };
+  const undeclared = [...checker.undeclared].join(' or ') || undefined;
+  return mistakes.found
+    ? undefined
+    : { text: source.text.trim(), syntax, type, fields, calls, opensSecret, undeclared };
 }
 
-interface Place {
+interface LocalScope {
   readonly locals: ReadonlyMap<string, Field>;
   /** The type of `.`, where there is one. */
   readonly context?: Field;
 }
 
-const binding = (place: Place, names: readonly string[], type: Field): Place => ({
+const binding = (place: LocalScope, names: readonly string[], type: Field): LocalScope => ({
   ...place,
   locals: new Map([...place.locals, ...names.map((name) => [name, type] as const)]),
 });
@@ -55,6 +61,7 @@ const binding = (place: Place, names: readonly string[], type: Field): Place => 
 class Checker {
   readonly fields = new Map<string, Field>();
   readonly calls = new Set<string>();
+  readonly undeclared = new Set<string>();
   opensSecret = false;
   private readonly declared = new Set<string>();
   /** The types of the operands of the node that is being checked. */
@@ -65,7 +72,7 @@ class Checker {
     readonly mistakes: FormulaProblems,
   ) {}
 
-  typeOf(syntax: Syntax, place: Place): Field {
+  typeOf(syntax: Syntax, place: LocalScope): Field {
     const siblings = this.operands;
     this.operands = [];
     const { type, opens } = secrecyOf(syntax, this.plainTypeOf(syntax, place), this.operands);
@@ -75,7 +82,7 @@ class Checker {
     return type;
   }
 
-  private plainTypeOf(syntax: Syntax, place: Place): Field {
+  private plainTypeOf(syntax: Syntax, place: LocalScope): Field {
     const typeOf = (each: Syntax): Field => this.typeOf(each, place);
     switch (syntax.kind) {
       case 'literal':
@@ -86,10 +93,13 @@ class Checker {
         return place.context ?? this.mistakes.bareName('.', this.scope);
       case 'child':
         return this.child(syntax.name, place.context);
-      case 'call':
+      case 'call': {
         this.calls.add(syntax.name);
         if (!this.declared.has(syntax.name)) checkCall(syntax, this.scope, this.mistakes);
-        return resultOf(syntax, syntax.args.map(typeOf), this.scope);
+        const types = syntax.args.map(typeOf);
+        this.noteOrdering(orderedOperands(syntax, types));
+        return resultOf(syntax, types, this.scope);
+      }
       case 'if':
         typeOf(syntax.test);
         return either([typeOf(syntax.yes), typeOf(syntax.no)]);
@@ -110,7 +120,7 @@ class Checker {
     }
   }
 
-  private variable(name: string, { locals }: Place): Field {
+  private variable(name: string, { locals }: LocalScope): Field {
     const span = this.mistakes.locate(`$${name}`);
     const names = [...locals.keys(), ...this.scope.fields.keys()];
     const { root, members = [] } = splitName(name, names) ?? {};
@@ -132,7 +142,7 @@ class Checker {
     return memberType(context, name) ?? this.mistakes.unknownMember(name, context, span);
   }
 
-  private path(of: Field, step: Syntax, place: Place): Field {
+  private path(of: Field, step: Syntax, place: LocalScope): Field {
     const type = this.typeOf(step, { ...place, context: itemOf(of) });
     if (step.kind === 'verbatim') return ANY;
     if (of.type === 'list') return listOf(itemOf(type));
@@ -140,7 +150,7 @@ class Checker {
   }
 
   /** A position gives one item, and a condition a list. Within XML, how many there are decides. */
-  private filter({ of, test }: Syntax & { kind: 'filter' }, place: Place): Field {
+  private filter({ of, test }: Syntax & { kind: 'filter' }, place: LocalScope): Field {
     const all = this.typeOf(of, place);
     const { type } = this.typeOf(test, { ...place, context: itemOf(all) });
     const counted = isPosition(test) || (test.kind === 'variable' && (type === 'integer' || type === 'number'));
@@ -149,7 +159,7 @@ class Checker {
     return all.type === 'list' || (all.type === 'any' && isData(of, place)) ? listOf(itemOf(all)) : all;
   }
 
-  private flwor({ clauses, result }: Flwor, outer: Place): Field {
+  private flwor({ clauses, result }: Flwor, outer: LocalScope): Field {
     let place = outer;
     for (const clause of clauses) {
       if (clause.kind === 'order') for (const key of clause.keys) this.sortKey(key.value, key.modifier, place);
@@ -165,27 +175,52 @@ class Checker {
     return listOf(itemOf(type).type === 'list' || type.type === 'list' ? ANY : type);
   }
 
-  private sortKey(value: Syntax, modifier: Syntax | undefined, place: Place): void {
-    this.typeOf(value, place);
+  private sortKey(value: Syntax, modifier: Syntax | undefined, place: LocalScope): void {
+    this.noteOrdering([[value, this.typeOf(value, place)]]);
     const parts = modifier?.kind === 'verbatim' ? modifier.children : [];
     if (parts.some((part) => typeof part !== 'string' && part.kind === 'verbatim' && part.tag === 'collation')) {
       this.mistakes.collation('collation');
     }
   }
 
-  private verbatim(syntax: Verbatim, outer: Place): Field {
+  /** Beside a number or a date, text is compared as one. Otherwise a value of no declared type is ordered as text. */
+  private noteOrdering(operands: readonly Operand[]): void {
+    if (operands.some(([, type]) => type === NOTHING || !['text', 'any', 'list'].includes(itemOf(type).type))) return;
+    for (const [syntax, type] of operands) if (itemOf(type).type !== 'text') this.undeclared.add(labelOf(syntax));
+  }
+
+  private verbatim(syntax: Verbatim, outer: LocalScope): Field {
     const { tag, children } = syntax;
     if (tag === 'prolog') for (const name of functionsIn(syntax)) this.declared.add(name);
     if (!outer.context && (tag === 'rootExpr' || tag === 'xpathAxis')) this.mistakes.bareName('/', this.scope);
     const place = binding(FOCUSING.has(tag) ? { ...outer, context: ANY } : outer, declaredIn(syntax), ANY);
     const types = children.map((child) => (typeof child === 'string' ? ANY : this.typeOf(child, place)));
     if (tag === 'simpleMapExpr' && types[0]?.type === 'list') return listOf(ANY);
-    return tag === 'mainModule' || tag === 'queryBody' ? (types.at(-1) ?? ANY) : ANY;
+    return ENDS_IN_VALUE.has(tag) ? (types.at(-1) ?? ANY) : ANY;
   }
 }
 
+/** The elements of XQueryX that have the type of their last child. A function stands for what it returns. */
+const ENDS_IN_VALUE: ReadonlySet<string> = new Set(['mainModule', 'queryBody', 'inlineFunctionExpr', 'functionBody']);
+
+type Operand = readonly [Syntax, Field];
+
+/** The arguments whose values a call puts in order. For `sort` with a key function, that is the function. */
+function orderedOperands({ name, args }: CallSyntax, types: readonly Field[]): Operand[] {
+  const operands = args.map((each, index): Operand => [each, types[index] ?? ANY]);
+  if (name === 'sort') return operands.length > 2 ? operands.slice(2) : operands.slice(0, 1);
+  return /^([<>]=?|[lg][te]|min|max)$/.test(name) ? operands : [];
+}
+
+function labelOf(syntax: Syntax): string {
+  if (syntax.kind === 'variable') return `$${syntax.name}`;
+  if (syntax.kind === 'child') return syntax.name;
+  if (syntax.kind === 'path') return labelOf(syntax.step);
+  return syntax.kind === 'filter' ? labelOf(syntax.of) : 'a value';
+}
+
 /** Whether it is a field or a part of one, and so not XML. */
-function isData(syntax: Syntax, place: Place): boolean {
+function isData(syntax: Syntax, place: LocalScope): boolean {
   if (syntax.kind === 'variable') return !splitName(syntax.name, place.locals.keys());
   if (syntax.kind === 'path') return syntax.step.kind === 'child' && isData(syntax.of, place);
   return syntax.kind === 'filter' && isData(syntax.of, place);

@@ -15,6 +15,8 @@ test.each([
   '= $temp.file',
   '= $temp',
   '= $temp/files',
+  '= $ temp.file.size',
+  '= $(: the item :)temp.file.size',
   '= $temp.files[1]',
   '= $temp.file/*',
   '= $temp.file/path/..',

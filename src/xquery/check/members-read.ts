@@ -4,6 +4,8 @@ import { isObject, type Json } from '#model/json.ts';
 const REFERENCE = /\$temp(?:\.([\p{L}\p{N}_-]+)(?:\[(?:\d+|last\(\))\])?(?:[./](\w+)(?![\w:(-]|\s*[./[]))?)?/giu;
 /** These lead from a member back to the others. */
 const AXIS = /\.\.|::|root\s*\(/;
+/** XQuery allows a space, a comment or a namespace after the `$`, which `REFERENCE` would miss. */
+const UNUSUAL_REFERENCE = /\$(\s+temp|\s*\(:|\s*Q\{)/i;
 
 /**
  * Which of `members` a definition reads of the items of the list in its field `temp.<field>`. It goes by the text of the
@@ -11,6 +13,7 @@ const AXIS = /\.\.|::|root\s*\(/;
  */
 export function membersRead(definition: Json, field: string, members: readonly string[]): string[] | undefined {
   const texts = [...textsIn(definition)];
+  if (texts.some(({ text }) => UNUSUAL_REFERENCE.test(text))) return undefined;
   const fields = new Set([field.toLowerCase()]);
   const read = new Set<string>();
   for (const name of fields) {

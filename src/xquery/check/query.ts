@@ -6,9 +6,9 @@ import type { ValueTarget } from './target.ts';
 import { bare, itemOf } from './types.ts';
 
 /** All that a function needs to evaluate a formula, but for the values of its fields. */
-export function queryOf({ text, type, fields }: CheckedFormula, { as, label }: ValueTarget): FormulaQuery {
+export function queryOf({ text, type, fields, undeclared }: CheckedFormula, { as, label }: ValueTarget): FormulaQuery {
   const types = Object.fromEntries([...fields].map(([name, field]) => [name, bare(field)]));
-  return { formula: text, types, as: resultType(type, as), label };
+  return { formula: text, types, as: resultType(type, as), label, ...(undeclared && { undeclared }) };
 }
 
 /** The function converts to this, so it holds whatever the formula was thought to give. */

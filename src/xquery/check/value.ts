@@ -129,6 +129,7 @@ function evaluated(
     as: literal(fieldAsJson(type)),
     label: literal(query.label),
     ...(taken && { taken: literal(taken) }),
+    ...(query.undeclared && { undeclared: literal(query.undeclared) }),
     ...(timed && { now: around([], '$now()', TEXT, { volatile: true }) }),
   };
   return { ...scope.evaluate(payload, type), sure: taken !== undefined };

@@ -10,6 +10,7 @@ import type { Settings } from './evaluate.ts';
 import { failure, type Item, refuseLongText } from './items.ts';
 import { readMoment, readTime, type Zone, zoneNamed } from './library/moment.ts';
 import type { Pictures } from './library/pictures.ts';
+import type { TextOrderCheck } from './text-order.ts';
 import { toJson } from './to-json.ts';
 
 /** What a function of the library gives: an item, a sequence, or null for nothing. */
@@ -30,6 +31,8 @@ export class Evaluation {
     /** In milliseconds since 1970. */
     readonly now: number,
     readonly pictures: Pictures,
+    /** Present if the formula orders values of no declared type. */
+    readonly textOrder?: TextOrderCheck,
   ) {}
 
   /** The project's. */

@@ -12,6 +12,7 @@ import { failure, type Item, type Member } from './items.ts';
 import { LIBRARY } from './library/library.ts';
 import { loadPictures } from './library/pictures.ts';
 import { type Program, programOf } from './program.ts';
+import { TextOrderCheck } from './text-order.ts';
 import { toJson, type XmlAs } from './to-json.ts';
 import { givenName } from './try-catch.ts';
 
@@ -33,7 +34,8 @@ export async function runQuery(
   values: Readonly<Record<string, Json>>,
   options: QueryOptions,
 ): Promise<Json> {
-  const evaluation = new Evaluation(options.settings, options.now ?? Date.now(), await loadPictures());
+  const textOrder = query.undeclared === undefined ? undefined : new TextOrderCheck(query.undeclared);
+  const evaluation = new Evaluation(options.settings, options.now ?? Date.now(), await loadPictures(), textOrder);
   const allowed = Math.ceil(Math.max(1, Math.min(options.milliseconds ?? Infinity, MAX_MILLISECONDS)));
   try {
     return within(allowed, () =>

@@ -25,7 +25,7 @@ export function loopOverSource(loop: Loop, from: Source, context: Context): void
   const spooled = spool(loop, from, context);
   const part = (key: string): Expression => around([spooled], `${spooled.code}.${key}`, TEXT);
 
-  const restarts = context.declare('restarts', INTEGER);
+  const restarts = context.declare('restarts', INTEGER, literal(0));
   const isGuarded = context.handlers.length + context.outerHandlers.length > 0;
   const compensates = watchCompensation(context);
   const before = machine.cost;

@@ -21,12 +21,18 @@ function isEqual(a: Item, b: Item, evaluation: Evaluation): boolean {
 const isLongNumber = (text: string): boolean =>
   /^-?\d+(\.\d+)?(e[+-]?\d\d?)?$/i.test(text) && typeof exactNumber(text) === 'string';
 
-/** Below 0 if `a` comes first, and NaN if one of them is blank text where a number or a date is needed. */
-export function order(a: Item, b: Item, evaluation: Evaluation): number {
+/**
+ * Below 0 if `a` comes first, and NaN if one of them is blank text where a number or a date is needed.
+ * `test` is what the caller asks of the result. Without it, any order will do for texts such as 1 and 1.0.
+ */
+export function order(a: Item, b: Item, evaluation: Evaluation, test?: (difference: number) => boolean): number {
   const temporal = [a, b].find((item) => item instanceof Temporal);
   if (temporal) return magnitudeOf(a, temporal, evaluation) - magnitudeOf(b, temporal, evaluation);
   if (typeof a === 'string' && typeof b === 'string') {
-    return isLongNumber(a) && isLongNumber(b) ? orderOfNumbers(a, b) : Number(a > b) - Number(a < b);
+    if (isLongNumber(a) && isLongNumber(b)) return orderOfNumbers(a, b);
+    const asText = Number(a > b) - Number(a < b);
+    evaluation.textOrder?.refuseIf(a, b, (other) => (test ? test(other) !== test(asText) : other * asText < 0));
+    return asText;
   }
   if (typeof a === 'boolean' && typeof b === 'boolean') return Number(a) - Number(b);
   return orderOfNumbers(evaluation.decimal([a]) ?? NaN, evaluation.decimal([b]) ?? NaN);
@@ -41,13 +47,18 @@ function orderOfNumbers(a: number | string, b: number | string): number {
 
 type Test = (a: Item, b: Item, evaluation: Evaluation) => boolean;
 
+const ordering =
+  (test: (difference: number) => boolean): Test =>
+  (a, b, evaluation) =>
+    test(order(a, b, evaluation, test));
+
 const TESTS: readonly (readonly [general: string, single: string, Test])[] = [
   ['=', 'eq', isEqual],
   ['!=', 'ne', (...pair) => !isEqual(...pair)],
-  ['<', 'lt', (...pair) => order(...pair) < 0],
-  ['<=', 'le', (...pair) => order(...pair) <= 0],
-  ['>', 'gt', (...pair) => order(...pair) > 0],
-  ['>=', 'ge', (...pair) => order(...pair) >= 0],
+  ['<', 'lt', ordering((difference) => difference < 0)],
+  ['<=', 'le', ordering((difference) => difference <= 0)],
+  ['>', 'gt', ordering((difference) => difference > 0)],
+  ['>=', 'ge', ordering((difference) => difference >= 0)],
 ];
 
 /** Every pair is compared, as in a machine, so that a bad value is a fault wherever in a list it stands. */

@@ -50,7 +50,9 @@ export const INFORMATICA_DATES: Library = {
     const usual = text.includes(':') ? DEFAULT_MASK : 'MM/DD/YYYY';
     return temporalOf(
       'dateTime',
-      mask === undefined && !text.includes('/') ? readMoment(text) : readMask(text, mask ?? usual),
+      mask === undefined && !text.includes('/')
+        ? readMoment(text)
+        : readMask(text, mask ?? usual, new Date(this.now).getUTCFullYear()),
     );
   },
   'date:getDatePart': (moment: Moment, part: string) => Number(writeMask(moment, measureOf(part).mask)),
