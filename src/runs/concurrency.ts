@@ -1,5 +1,4 @@
 import { FaultError } from '#model/fault.ts';
-import { objectOf } from '#model/fields.ts';
 import { fitInput } from '#model/input.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
@@ -9,7 +8,7 @@ import { sealedState } from './kept-state.ts';
 import { admit, enqueue, nextTicketId, type Queue, QueueLease } from './queue.ts';
 import { changeRun, runKey } from './record.ts';
 import { executionOf, processOf, type Run, type RunPlatform } from './run.ts';
-import { resealed } from './sealing.ts';
+import { resealedInput } from './sealing.ts';
 
 // A Standard run of a process with `concurrency` waits as a record and a ticket. Its execution begins at its turn, so the
 // wait costs nothing, does not count against its `timeout`, and ends with the state that the run before it saved.
@@ -85,7 +84,7 @@ async function updated(platform: RunPlatform, queued: MachineInput): Promise<Mac
   const { input = {}, state } = own(platform.manifest.processes, name) ?? {};
   return {
     ...queued,
-    input: await resealed(platform.secrets, { ...fitInput(input, {}).value, ...queued.input }, objectOf(input)),
+    input: await resealedInput(platform.secrets, { ...fitInput(input, {}).value, ...queued.input }, input),
     ...(state && { state: await sealedState(platform, name, state) }),
   };
 }

@@ -1,5 +1,4 @@
 import { FaultError } from '#model/fault.ts';
-import { objectOf } from '#model/fields.ts';
 import { fitInput } from '#model/input.ts';
 import { byteSize } from '#model/json.ts';
 import { STATE_BYTES } from '#model/limits.ts';
@@ -7,7 +6,7 @@ import type { MachineInput } from '#model/payloads.ts';
 import type { ExecutionId } from '#platform/machines.ts';
 import { sealedState } from './kept-state.ts';
 import { processOf, type Run, type RunPlatform } from './run.ts';
-import { resealed } from './sealing.ts';
+import { resealedInput } from './sealing.ts';
 
 const NAME = /^(\w+)-onFailure-(\d+)$/;
 
@@ -45,7 +44,7 @@ async function withCurrentSecrets(
   given: MachineInput,
 ): Promise<MachineInput | undefined> {
   try {
-    return { ...given, input: await resealed(secrets, given.input, objectOf(processOf(manifest, run)?.input ?? {})) };
+    return { ...given, input: await resealedInput(secrets, given.input, processOf(manifest, run)?.input ?? {}) };
   } catch (error) {
     // A lost sealing key may be the failure that these steps are to report.
     if (error instanceof FaultError) return undefined;
