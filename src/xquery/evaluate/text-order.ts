@@ -1,14 +1,14 @@
 // As text, 9 comes after 10. Text of no declared type may be ordered only where its other meanings give the same order.
 import { dateParser } from '#formats/values/dates.ts';
 import { numberParser } from '#formats/values/numbers.ts';
-import type { Parser } from '#formats/values/parse.ts';
+import type { ValueParser } from '#formats/values/parse.ts';
 import { failure } from './items.ts';
 
 /** Gives the sort key of a text in one notation, or NaN if it is not in that notation. */
 type KeyReader = (text: string) => number;
 
 const keyBy =
-  (parse: Parser, toKey: (canonical: string) => number): KeyReader =>
+  (parse: ValueParser, toKey: (canonical: string) => number): KeyReader =>
   (text) => {
     const canonical = parse(text);
     return typeof canonical === 'string' ? toKey(canonical) : NaN;
