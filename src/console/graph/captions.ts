@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '#model/json.ts';
+import { own } from '#model/names.ts';
 import { inShort, keysOf, pick } from './graph.ts';
 
 /** What a kind of step is called, and the one line that tells one such step from another. */
@@ -31,28 +32,38 @@ export const PROCESS_CAPTIONS: Readonly<Record<string, Caption>> = {
 
 const PLACE = ['connection', 'path', 'table', 'sql', 'call', 'procedure', 'name'];
 
-export const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
+/** Where a step can be described better than by `mappingCaption`'s default. */
+const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
   read: ['Read', (step) => pick(step.read, ...PLACE)],
   write: ['Write', (step) => pick(step.write, ...PLACE)],
   derive: ['Derive', (step) => keysOf(step.derive)],
-  filter: ['Filter', (step) => inShort(step.filter)],
   route: ['Route', (step) => keysOf(step.route)],
   lookup: ['Lookup', (step) => pick(step.lookup, ...PLACE)],
   join: ['Join', (step) => (isObject(step.join) ? `on ${keysOf(step.join.on)}` : '')],
-  union: ['Union'],
   aggregate: ['Aggregate', (step) => pick(step.aggregate, 'by').replace(/^./, 'by $&')],
-  sort: ['Sort', (step) => inShort(step.sort)],
   distinct: ['Distinct', (step) => (step.distinct === true ? '' : inShort(step.distinct))],
-  rank: ['Rank', (step) => inShort(step.rank)],
   normalize: ['Normalize'],
   sequence: ['Sequence', (step) => pick(step.sequence, 'field')],
   procedure: ['Procedure', (step) => pick(step.procedure, ...PLACE)],
+  union: ['Union'],
   java: ['Java'],
   script: ['Script'],
   mask: ['Mask', (step) => keysOf(step.mask)],
   rename: ['Rename', (step) => keysOf(step.rename)],
   todo: ['To do', (step) => inShort(step.todo)],
 };
+
+/** The keys that a mapping's step may have beside the one that names its kind. */
+const SIDE_KEYS = ['name', 'description', 'from', 'variables', 'original'];
+
+export function mappingCaption(kind: string): Caption {
+  return own(MAPPING_CAPTIONS, kind) ?? [kind.charAt(0).toUpperCase() + kind.slice(1), (step) => inShort(step[kind])];
+}
+
+export function describeMappingStep(step: JsonObject): ReturnType<typeof describeStep> {
+  const kind = kindOf(step, MAPPING_CAPTIONS) ?? Object.keys(step).find((key) => !SIDE_KEYS.includes(key));
+  return describeStep(step, kind === undefined ? {} : { [kind]: mappingCaption(kind) });
+}
 
 function kindOf(step: JsonObject, captions: Readonly<Record<string, Caption>>): string | undefined {
   return Object.keys(captions).find((key) => Object.hasOwn(step, key));

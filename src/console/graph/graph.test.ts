@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { STEP_KINDS } from '#compiler/steps/table.ts';
 import { MAPPING_STEPS } from '#mappings/check/flow.ts';
-import { MAPPING_CAPTIONS, PROCESS_CAPTIONS } from './captions.ts';
+import { describeMappingStep, PROCESS_CAPTIONS } from './captions.ts';
 import { toMermaid } from './mermaid.ts';
 import { graphOf } from './of-definition.ts';
 
@@ -16,7 +16,8 @@ function edges(kind, yaml) {
 
 test('every kind of step has a caption', () => {
   expect(Object.keys(PROCESS_CAPTIONS).sort()).toEqual(Object.keys(STEP_KINDS).sort());
-  expect(Object.keys(MAPPING_CAPTIONS).sort()).toEqual(Object.keys(MAPPING_STEPS).sort());
+  for (const kind of Object.keys(MAPPING_STEPS)) expect(describeMappingStep({ from: 'A', [kind]: 1 }).kind).toBe(kind);
+  expect(describeMappingStep({ from: 'A', sample: 10 })).toEqual({ kind: 'sample', title: 'Sample', detail: '10' });
 });
 
 test('a process is drawn with its branches, jumps and fault paths, and nothing leads on from a dead end', () => {

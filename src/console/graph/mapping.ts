@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { describeStep, MAPPING_CAPTIONS } from './captions.ts';
+import { describeMappingStep } from './captions.ts';
 import { type Graph, type GraphEdge, type GraphNode, inShort, listAt } from './graph.ts';
 
 /** The edges are the rows' ways. A step's id is `steps.<index>`. */
@@ -10,7 +10,7 @@ export function mappingGraph(mapping: JsonObject): Graph {
   for (const [index, written] of listAt(mapping.steps).entries()) {
     const step = isObject(written) ? written : {};
     const to = `steps.${index}`;
-    const caption = describeStep(step, MAPPING_CAPTIONS);
+    const caption = describeMappingStep(step);
     const link = (source: Json): void => {
       const [name = '', ...group] = inShort(source).split('.');
       const from = named.get(name.toLowerCase());
@@ -19,7 +19,7 @@ export function mappingGraph(mapping: JsonObject): Graph {
           group.length > 0 ? { from, to, kind: 'branch', label: group.join('.') } : { from, to, kind: 'next' },
         );
     };
-    const others = otherSources(step);
+    const others = otherSources(step, caption.kind);
     const takesRows = caption.kind !== 'read' && !(Array.isArray(step.union) && others.length > 1);
     if (takesRows && step.from) link(step.from);
     else if (takesRows && index > 0)
@@ -31,7 +31,8 @@ export function mappingGraph(mapping: JsonObject): Graph {
   return { nodes, edges };
 }
 
-function otherSources({ join, union }: JsonObject): Json[] {
-  const other = join ?? union;
-  return [(isObject(other) ? other.with : other) ?? []].flat();
+/** A step names the others whose rows it takes under `with`. A union may list them alone. */
+function otherSources(step: JsonObject, kind: string): Json[] {
+  const keys = step[kind];
+  return [(isObject(keys) ? keys.with : step.union) ?? []].flat();
 }

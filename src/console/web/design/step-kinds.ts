@@ -1,6 +1,6 @@
 import type { JsonSchema } from '#compiler/reference/json-schema.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import { type Caption, MAPPING_CAPTIONS, PROCESS_CAPTIONS } from '../../graph/captions.ts';
+import { type Caption, mappingCaption, PROCESS_CAPTIONS } from '../../graph/captions.ts';
 import { blank, type Shape, shapeNamed } from '../forms/schema.ts';
 
 export interface StepKind {
@@ -27,11 +27,19 @@ const FRESH: Readonly<Record<string, JsonObject>> = {
 
 /** The kinds of step that a process or a mapping can hold. */
 export function stepKinds(definitionKind: string, schema: JsonSchema): StepKind[] {
-  const [prefix, captions]: [string, Readonly<Record<string, Caption>>] =
-    definitionKind === 'mapping' ? ['mappingStep', MAPPING_CAPTIONS] : ['step', PROCESS_CAPTIONS];
-  return Object.entries(captions).flatMap(([key, [title]]) => {
+  const [prefix, captions] =
+    definitionKind === 'mapping'
+      ? ['mappingStep', mappingCaptions(schema)]
+      : ['step', Object.entries(PROCESS_CAPTIONS)];
+  return captions.flatMap(([key, [title]]) => {
     const shape = shapeNamed(`${prefix}.${key}`, schema);
     const description = shape?.properties().get(key)?.description ?? '';
     return shape ? { key, title, description, shape, fresh: FRESH[`${prefix}.${key}`] ?? blank(shape) } : [];
   });
+}
+
+/** Every kind that the schema has, with `read` and `write` first. */
+function mappingCaptions({ definitions }: JsonSchema): [string, Caption][] {
+  const kinds = Object.keys(definitions ?? {}).flatMap((name) => /^mappingStep\.(\w+)$/.exec(name)?.[1] ?? []);
+  return [...new Set(['read', 'write', ...kinds])].map((kind) => [kind, mappingCaption(kind)]);
 }
