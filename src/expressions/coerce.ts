@@ -1,4 +1,4 @@
-// The conversions that a formula makes unasked. Unlike those of convert.ts, they spell values as Informatica does.
+// The conversions that a formula makes unasked. Unlike those of convert.ts, they format values as Informatica does.
 
 import {
   ANY_DATETIME,
@@ -13,6 +13,8 @@ import {
   isWhole,
   NUMBER,
   notationOf,
+  OFFSET_DATETIME,
+  parsedType,
   TEXT,
   UNDECLARED,
   UNKNOWN,
@@ -74,7 +76,7 @@ export function anyDate(sql: string, notation: Notation, type = DATETIME): strin
 export function asDate(value: Value): Value {
   if (isTemporal(value.type)) return value;
   if (!isTextual(value.type)) return convert(value, DATETIME);
-  const type = mayHaveOffset(value) ? ANY_DATETIME : DATETIME;
+  const type = datetimeTypeOf(value);
   if (notationOf(value.type).dateFormat) return convert(value, type);
   const reason = 'is not a date in the form MM/DD/YYYY or YYYY-MM-DD; give TO_DATE its format';
   // Nothing says that a file whose field nobody declared has the month first.
@@ -91,8 +93,14 @@ export function asDate(value: Value): Value {
   );
 }
 
-function mayHaveOffset({ constant }: Value): boolean {
-  return typeof constant !== 'string' || /:.*([Z+-]|UTC|GMT)/i.test(constant);
+function datetimeTypeOf({ type, constant }: Value): ColumnType {
+  if (typeof constant !== 'string') return parsedType(type, ANY_DATETIME);
+  return hasOffset(constant) ? OFFSET_DATETIME : DATETIME;
+}
+
+/** Whether a text ends in a time with an offset. */
+export function hasOffset(text: string): boolean {
+  return /\d:\d\d[\d:.,apm\s]*(Z|UTC|GMT|[+-][\d:]+)\s*$/i.test(text);
 }
 
 export function coerce(value: Value, to: ColumnType): Value {
@@ -130,6 +138,8 @@ export function resultType(values: readonly Value[]): ColumnType {
 
 /** The type of text that is taken from these values as it is. */
 export function textOf(values: readonly Pick<Value, 'type' | 'constant'>[]): ColumnType {
+  const [only] = values;
+  if (values.length === 1 && only?.type.kind === 'text') return only.type;
   const text = values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
   // A literal such as '' or '0' means the same in every notation.
   const notations = values

@@ -10,6 +10,7 @@ import {
   isZoned,
   keepsInstant,
   notationOf,
+  parsedType,
   sqlType,
   TEXT,
   typeName,
@@ -128,7 +129,7 @@ export function withoutZeros(sql: string): string {
 export function asDeclared(value: Value, to: ColumnType, notation: Notation): Value {
   if (isZoned(value.type) && keepsInstant(to)) return value;
   if (!isTextual(value.type) || isTextual(to)) return convert(value, to);
-  return parseText(textIn(value, notation), to, notation);
+  return parseText(textIn(value, notation), parsedType(value.type, to), notation);
 }
 
 function fromText(value: Value, to: ColumnType): Value {
@@ -138,7 +139,7 @@ function fromText(value: Value, to: ColumnType): Value {
     return attempted([value], to, json, (sql) => complaint(value, sql, 'is not JSON'), isFilled);
   }
   const text = textIn(value, notation);
-  if (to.kind !== 'date') return parseText(text, to, notation);
+  if (to.kind !== 'date') return parseText(text, parsedType(value.type, to), notation);
   const moment = parseText(text, DATETIME, notation);
   // A date that is written as midnight in another zone is still that date.
   const day = bind([text.sql], (sql) => parsed(sql, to, notation));

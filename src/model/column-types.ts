@@ -1,3 +1,4 @@
+import type { Field, TypeName } from './fields.ts';
 import type { Notation } from './files.ts';
 
 export interface DecimalType {
@@ -10,22 +11,25 @@ export interface DecimalType {
 
 export interface DatetimeType {
   readonly kind: 'datetime';
-  /** Whether its values come with an offset. Those that may do so keep their instant, as the keys of instants.ts. */
-  readonly offset?: 'always' | 'optional';
+  /**
+   * Whether its values come with an offset: `always` from a column with a time zone, `written` from text that is seen
+   * to have offsets, and `optional` from other text. All three keep their instant, as the keys of instants.ts.
+   */
+  readonly offset?: 'always' | 'written' | 'optional';
 }
 
-/** The type of a mapping's field. `unknown` is for `check` alone: when a task runs, every field has a type. */
+/** The type of a column of rows, in a mapping, a file, a database or an import. `unknown` is for `check` alone: when a task runs, every field has a type. */
 export type ColumnType =
   | { readonly kind: 'text' | 'integer' | 'bigint' | 'double' | 'boolean' | 'date' | 'json' | 'unknown' }
   | DatetimeType
   | { readonly kind: 'text'; readonly undeclared: true }
-  | { readonly kind: 'text' | 'json'; readonly notation: Notation }
+  | { readonly kind: 'text' | 'json'; readonly notation: Notation; readonly hasOffsets?: true }
   | DecimalType;
 
 export const MAX_PRECISION = 38;
 
 export const TEXT: ColumnType = { kind: 'text' };
-/** Text only for want of a declaration, so it may spell numbers or dates. */
+/** Text only for want of a declaration, so it may hold numbers or dates. */
 export const UNDECLARED: ColumnType = { kind: 'text', undeclared: true };
 export const INTEGER: ColumnType = { kind: 'integer' };
 export const BIGINT: ColumnType = { kind: 'bigint' };
@@ -38,6 +42,8 @@ export const DATETIME: ColumnType = { kind: 'datetime' };
 export const ZONED: ColumnType = { kind: 'datetime', offset: 'always' };
 /** Either of the two, from value to value, as in text. */
 export const ANY_DATETIME: ColumnType = { kind: 'datetime', offset: 'optional' };
+/** Instants, from text with offsets. */
+export const OFFSET_DATETIME: ColumnType = { kind: 'datetime', offset: 'written' };
 export const NESTED: ColumnType = { kind: 'json' };
 export const UNKNOWN: ColumnType = { kind: 'unknown' };
 /** An exact number of no declared size: 20 digits before the point, so any bigint fits, and 18 after it. */
@@ -108,14 +114,20 @@ export function isZoned(type: ColumnType): boolean {
   return type.kind === 'datetime' && type.offset === 'always';
 }
 
+/** Whether hours between its values are elapsed time, and not a difference of local times. */
+export function isInstant(type: ColumnType): boolean {
+  return type.kind === 'datetime' && (type.offset === 'always' || type.offset === 'written');
+}
+
 /** The type that holds the dates and times of them all. */
 export function widestTime(types: readonly ColumnType[]): ColumnType {
   if (types.every(({ kind }) => kind === 'date')) return DATE;
   if (types.some(isZoned)) return ZONED;
+  if (types.some(isInstant)) return OFFSET_DATETIME;
   return types.some(keepsInstant) ? ANY_DATETIME : DATETIME;
 }
 
-/** Whether a value of this type is text that may turn out to spell a number or a date. */
+/** Whether a value of this type is text that may turn out to be a number or a date. */
 export function isTextual({ kind }: ColumnType): boolean {
   return kind === 'text' || kind === 'json';
 }
@@ -127,6 +139,11 @@ export function notationOf(type: ColumnType): Notation {
 
 export function withNotation(type: ColumnType, notation: Notation): ColumnType {
   return type.kind === 'text' || type.kind === 'json' ? { ...type, kind: type.kind, notation } : type;
+}
+
+/** The type that a text of this type gives when it is parsed as `wanted`. */
+export function parsedType(text: ColumnType, wanted: ColumnType): ColumnType {
+  return 'hasOffsets' in text && keepsInstant(wanted) && !isZoned(wanted) ? OFFSET_DATETIME : wanted;
 }
 
 /** The narrowest decimal that holds every value of an exact type. */
@@ -142,4 +159,21 @@ export function widerNumber(a: ColumnType, b: ColumnType): ColumnType {
   const [x, y] = [asDecimal(a), asDecimal(b)];
   const scale = Math.max(x.scale, y.scale);
   return decimal(Math.max(x.precision - x.scale, y.precision - y.scale) + scale, scale, x.loose ?? y.loose);
+}
+
+const FIELD_TYPES: Readonly<Record<TypeName, ColumnType>> = {
+  text: TEXT,
+  integer: BIGINT,
+  number: NUMBER,
+  boolean: BOOLEAN,
+  date: DATE,
+  datetime: ANY_DATETIME,
+  object: NESTED,
+  list: NESTED,
+  any: NESTED,
+};
+
+/** The column type of a field of a process, such as a parameter or an action's output. */
+export function columnTypeOf({ type }: Field): ColumnType {
+  return FIELD_TYPES[type];
 }

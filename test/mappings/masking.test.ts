@@ -103,6 +103,19 @@ describe('what a masked field is made from stays out of the rejects, the fault a
     expect([...reasons, lenient.text('bad.csv'), ...lenient.logged, ...strict.logged].join()).not.toContain(SECRET);
   });
 
+  test('when a script prints it or quotes it', async () => {
+    const steps = [READ, 'script: { file: s.ts }', 'mask: { social: hash }', WRITE];
+    const code = `export function onInputRow(row) {
+      console.log(row);
+      if (row.id === 'b') throw new Error('bad ' + row.SOCIAL);
+    }`;
+    const project = await taskProject({ 'main.yaml': mappingOf(steps), 's.ts': code }, stored);
+    const reason = await project.fail();
+    expect(reason).toContain('line 3: The row failed');
+    expect(project.logged.join()).toContain('is not logged');
+    expect([reason, ...project.logged].join()).not.toContain(SECRET);
+  });
+
   test('while the reasons and values of other fields are shown', async () => {
     const steps = [TYPED, 'rename: { ssn: social }', 'mask: { ssn: ssn }', WRITE];
     const project = await taskProject(

@@ -154,6 +154,37 @@ test("formulas see the project's clock, and compare and count hours by the insta
   ]);
 });
 
+test.each([
+  ['a declared field', TIMED, 'at'],
+  ['an undeclared field', READ, 'LTRIM(at)'],
+  ['TO_DATE', READ, 'TO_DATE(at)'],
+])(
+  '%s with offsets counts elapsed hours across a clock change, and one without goes by the clock',
+  async (_, read, at) => {
+    const formulas = { hours: `DATE_DIFF('2026-10-25 06:00', ${at}, 'HH')`, later: `ADD_TO_DATE(${at}, 'HH', 3)` };
+    const steps = [read, `derive: ${JSON.stringify(formulas)}`, writing('hours, later')];
+    expect(await through(steps, ['2026-10-25T00:30:00+01:00', ''])).toEqual([',', '6.5,2026-10-25 02:30:00']);
+    expect(await through(steps, ['2026-10-25T00:30:00'])).toEqual(['5.5,2026-10-25 03:30:00']);
+  },
+);
+
+test('SET_DATE_PART keeps a time in its occurrence of the repeated hour', async () => {
+  const steps = [TIMED, `derive: { at: "SET_DATE_PART(at, 'MI', 5)" }`, 'sort: [at]', writing('at')];
+  expect(await through(steps, NIGHT.slice(1, 3))).toEqual(['2026-10-25 01:05:00', '2026-10-25 01:05:00+00:00']);
+});
+
+test('a join, a lookup and an aggregate tell the occurrences of the repeated hour apart', async () => {
+  const steps = [
+    `{ name: Other, ${TIMED} }`,
+    TIMED,
+    'join: { with: Other, on: [at] }',
+    'lookup: { connection: Files, path: in.csv, on: [at] }',
+    'aggregate: { by: [at], fields: { joined: FIRST(Other_id), found: FIRST(lookup_id), n: COUNT(*) } }',
+    writing('joined, found, n'),
+  ];
+  expect(await through(steps, NIGHT)).toEqual(NIGHT.map((_, id) => `${id},${id},1`));
+});
+
 test('SYSDATE keeps its instant', async () => {
   const steps = ['read: { rows: 1 }', `derive: { now: SYSDATE, cut: "SYSTIMESTAMP('MI')" }`, WRITE];
   const platform = { now: () => Date.parse('2026-10-25T01:10:30.250Z') };

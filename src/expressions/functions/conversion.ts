@@ -55,7 +55,11 @@ function blankAsZero(value: Value): Value {
 }
 
 function withOwnNotation(text: Value, { type, label }: Value): Value {
-  return { ...text, type: withNotation(TEXT, notationOf(type)), label };
+  return {
+    ...text,
+    type: { ...withNotation(TEXT, notationOf(type)), ...('hasOffsets' in type && { hasOffsets: true }) },
+    label,
+  };
 }
 
 function toWhole(type: ColumnType, value: Value, truncate: Value = FALSE): Value {

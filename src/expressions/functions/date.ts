@@ -6,7 +6,7 @@ import {
   DATETIME,
   DOUBLE,
   INTEGER,
-  isZoned,
+  isInstant,
   keepsInstant,
   sqlType,
   widestTime,
@@ -37,8 +37,8 @@ function isTimeOfDay(part: Unit): boolean {
 }
 
 /** Hours and smaller parts count the time that elapses, where a value is known to be an instant. */
-function isInstant({ type }: Value, key: string): string {
-  return isZoned(type) ? 'true' : needsOffset(key);
+function countsElapsed({ type }: Value, key: string): string {
+  return isInstant(type) ? 'true' : needsOffset(key);
 }
 
 /** Applies `change` to a date as the project's clock shows it. An instant is moved by as much. */
@@ -47,7 +47,7 @@ function changed(date: Value, part: Unit, change: (local: Value) => Value): Valu
   return share(date, (shared) =>
     computed([shared, change(onClock(shared))], date.type, (key, local) => {
       const instant = `${instantOf(key)} + to_microseconds(epoch_us(${local}) - epoch_us(${localTime(key)}))`;
-      return `CASE WHEN ${isInstant(date, key)} THEN ${keyOf(`(${instant})`)} ELSE ${local}::VARCHAR END`;
+      return `CASE WHEN ${countsElapsed(date, key)} THEN ${keyOf(`(${instant})`)} ELSE ${local}::VARCHAR END`;
     }),
   );
 }
@@ -104,7 +104,7 @@ function monthsBetween(a: string, b: string): string {
 function elapsed(first: Value, second: Value, part: Unit): Value {
   return computed([convert(first, ANY_DATETIME), convert(second, ANY_DATETIME)], DOUBLE, (a, b) => {
     const between = (time: (key: string) => string): string => `epoch_us(${time(a)}) - epoch_us(${time(b)})`;
-    const instants = `${isInstant(first, a)} OR ${isInstant(second, b)}`;
+    const instants = `${countsElapsed(first, a)} OR ${countsElapsed(second, b)}`;
     return `CASE WHEN ${instants} THEN ${between(instantOf)} ELSE ${between(localTime)} END / ${MICROSECONDS[part]}`;
   });
 }
@@ -194,16 +194,19 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     lower: (date, format, value) => {
       const part = unit(format);
       const type = typeAfter(date, part);
-      return attempted(
-        [onClock(date), value],
-        type,
-        (old, wanted) =>
-          bind([within(moved(old, part, `(${wanted} - ${partOf(old, part)})`), type)], (fresh) => {
-            const sameDay = part === 'day' ? '' : ` AND day(${fresh}) = day(${old})`;
-            return `CASE WHEN ${partOf(fresh, part)} = ${wanted}${sameDay} THEN ${fresh} END`;
-          }),
-        (_, wanted) => complaint(value, wanted, `cannot be the ${part} of that date`),
-      );
+      const set = (local: Value): Value =>
+        attempted(
+          [local, value],
+          type,
+          (old, wanted) =>
+            bind([within(moved(old, part, `(${wanted} - ${partOf(old, part)})`), type)], (fresh) => {
+              const sameDay = part === 'day' ? '' : ` AND day(${fresh}) = day(${old})`;
+              return `CASE WHEN ${partOf(fresh, part)} = ${wanted}${sameDay} THEN ${fresh} END`;
+            }),
+          (_, wanted) => complaint(value, wanted, `cannot be the ${part} of that date`),
+        );
+      // Within its hour, a time stays in its own occurrence of a repeated hour.
+      return isTimeOfDay(part) && part !== 'hour' ? changed(date, part, set) : set(onClock(date));
     },
   },
   {

@@ -6,7 +6,7 @@ import { parse } from '#loader/parse.ts';
 import type { Readable } from '#loader/registry.ts';
 import { fields, secretRef } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
-import { columnTypeOf } from '#model/field-columns.ts';
+import { columnTypeOf } from '#model/column-types.ts';
 import { fitValue } from '#model/input.ts';
 import type { Use } from '#model/manifest.ts';
 import type { StepPlan } from '#model/mapping-steps.ts';

@@ -1,8 +1,7 @@
 import { checkFormat, checkWidths, declaredFormat, isWildcard, pickKeys, readKeys } from '#formats/schema.ts';
 import type { Site } from '#loader/site.ts';
-import { TEXT, UNKNOWN } from '#model/column-types.ts';
+import { columnTypeOf, TEXT, UNKNOWN } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
-import { columnTypeOf } from '#model/field-columns.ts';
 import type { Declarations, DeclaredField, Source } from '#model/mapping-steps.ts';
 import { compileCall } from './call.ts';
 import type { Draft } from './draft.ts';

@@ -4,6 +4,7 @@ import { FaultError } from '#model/fault.ts';
 import type { Source } from '#model/mapping-steps.ts';
 import { store } from '../engine/execute.ts';
 import { Formulas } from '../engine/formulas.ts';
+import { markOffsets } from '../engine/offsets.ts';
 import {
   fieldOf,
   fieldValue,
@@ -41,13 +42,13 @@ export async function readSource(given: Work, source: Source, count?: Count): Pr
   const raw = await readRaw(work, source);
   const { decimalSeparator, currency } = source;
   const notation = { dateFormat: source.dateFormat, decimalSeparator, currency, delimiter: raw.delimiter };
-  const named = {
+  const named = await markOffsets(work, {
     ...raw,
     fields: declaredNames(raw, source).map((field) => ({
       ...field,
       type: withNotation(typeAsRead(field, source), notation),
     })),
-  };
+  });
   const formulas = new Formulas(
     work,
     await countedIn(work, sampled(work, raw.shared ? named : share(work, named)), read),

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { UNKNOWN } from '#model/column-types.ts';
-import { columnTypeOf } from '#model/field-columns.ts';
+import { columnTypeOf, UNKNOWN } from '#model/column-types.ts';
 import type { ActionCall, Condition, LookupSource, StepTraits, TypedName } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { compileCall } from '../../check/call.ts';
