@@ -11,7 +11,7 @@ function keyOf({ runId, part }: WorkPayload): Key {
 }
 
 /** A job can give its machine nothing but success or failure, so it leaves the rest in the table. */
-export async function leaveOutcome(table: Table, payload: WorkPayload, outcome: JobOutcome): Promise<void> {
+export async function saveOutcome(table: Table, payload: WorkPayload, outcome: JobOutcome): Promise<void> {
   await table.put(keyOf(payload), outcome, { expiresAt: recordExpiry() });
 }
 

@@ -11,7 +11,7 @@ import type { TaskResult } from '#model/payloads.ts';
 import { JOB_VARIABLE } from '#model/plan.ts';
 import { Sealer } from '#runs/sealing.ts';
 import { HostClosed, untilClosed } from './closing.ts';
-import { type JobOutcome, leaveOutcome } from './job-outcome.ts';
+import { type JobOutcome, saveOutcome } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
 
 const startBuild = z.object({
@@ -49,10 +49,10 @@ export async function runEncodedJob(platform: TaskPlatform, encoded: string, sig
   const outcome = await untilClosed(platform)(signal, run).then(
     (result): JobOutcome => ({ format: 1, result }),
     (error: unknown): JobOutcome => {
-      // What a closing host cuts short has no outcome: the next one runs it again.
+      // A job that a closing host interrupts has no outcome, and the next host runs it again.
       if (!(error instanceof FaultError) || error instanceof HostClosed) throw error;
       return { format: 1, fault: { ...error.fault, step } };
     },
   );
-  await leaveOutcome(platform.table, payload, outcome);
+  await saveOutcome(platform.table, payload, outcome);
 }

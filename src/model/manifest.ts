@@ -176,7 +176,8 @@ export interface Process extends Runnable {
 /** Its `input` is its parameters. */
 export interface Task extends Runnable {
   readonly kind: 'task';
-  readonly type: 'MCT' | 'DSS' | 'DRS' | 'DMASK' | 'PCS';
+  /** A key of the compiler's table of task types, such as `MCT`. */
+  readonly type: string;
   /** The function that runs all of it in one invocation. Absent for a task that needs a run of its own. */
   readonly direct?: FunctionId;
   /** It keeps variables or a watermark, so its runs take turns. */

@@ -49,7 +49,7 @@ export interface SessionPlan extends Pick<TaskWork, 'values'> {
 }
 
 export interface Partition {
-  /** The field whose value says which part a row is in. Absent where whole files are dealt out. */
+  /** The field whose value says which part a row is in. Absent where whole files are distributed. */
   readonly key?: string;
   readonly concurrency: number;
 }
@@ -91,7 +91,7 @@ export interface Rejects {
 export interface ReplicationPlan {
   readonly source: string;
   readonly target: string;
-  /** What stands before a table's name at the target. */
+  /** The prefix of each table's name at the target. */
   readonly prefix: string;
   readonly tables: readonly ReplicatedTables[];
 }
@@ -115,7 +115,7 @@ export interface Part {
   readonly of: number;
   /** What the parts record their commits under. It also names the stage of `listing`. Absent in the parts of 0.2.0. */
   readonly progress?: string;
-  /** The file that lists the files to deal out. */
+  /** The file that lists the files to distribute. */
   readonly listing?: string;
   /** The least and the greatest value of a whole-number key in a database. */
   readonly range?: readonly [string, string];

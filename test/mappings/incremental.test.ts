@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { variablesKey } from '#runs/task-variables.ts';
+import { setVariables, variablesKey } from '#runs/task-variables.ts';
 import { compileText } from '../support/compile.ts';
 import { PASSWORD } from '../support/database-server.ts';
 import { FILES, mappingOf, taskProject } from '../support/mapping.ts';
@@ -102,7 +102,7 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       expect(await p.rows('select v from copy_o')).toEqual(['2']);
     });
 
-    test('is not blinded by a time in the future', async () => {
+    test('is not held up by a time in the future', async () => {
       const p = await project('id int primary key, at timestamp', reading('table: o, incremental: at'));
       expect(await p.next(`${at(1, '2027-05-01')}; ${at(2, '2099-01-01')}`)).toEqual([1, 2]);
       expect(await p.next()).toEqual([]);
@@ -182,6 +182,15 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       expect(p.lines()).toEqual(['id', '1', '2']);
       const { value } = await p.platform.table.get(variablesKey('m'));
       expect(Object.keys(value.values)).toEqual(['db.at', 'db[US].at']);
+    });
+
+    test('that is edited from a table to a query does not append its rows again', async () => {
+      const p = await project('id int primary key, at timestamp', reading('table: o, incremental: at'));
+      await p.next(at(1, '2027-01-01 10:00'));
+      p.build.plans.m.mapping.steps[0].source.query = { sql: 'select * from o', params: {} };
+      expect(await p.fail()).toContain('stepgate state m --set db.at=2027-01-01T10:00:00.');
+      await setVariables(p.platform.table, 'm', { 'db.at': '2027-01-01T10:00:00' });
+      expect(await p.next(at(2, '2027-01-02'))).toEqual([2]);
     });
 
     test('takes a watermark in the repeated hour for its first occurrence', async () => {
@@ -283,7 +292,7 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
     });
   });
 
-  describe('an incremental DRS', () => {
+  describe('a DRS task', () => {
     const drs = (keys) =>
       `{ kind: task, name: m, type: DRS, source: Db, target: { connection: Db, prefix: copy_ }, tables: [o], ${keys} }`;
 
@@ -306,6 +315,17 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       expect(await p.rows('select id from copy_o order by id')).toEqual(['-900000', '3', '5']);
     });
 
+    test('that replaces a table without a key twice at once leaves its rows once', async () => {
+      const p = await project('id int', drs('incremental: false'));
+      await p.execute('insert into o values (1)');
+      await p.succeed();
+      await p.execute(`create or replace function slow() returns trigger language plpgsql as
+        'begin perform pg_sleep(0.5); return new; end';
+        create trigger slow before insert on copy_o for each row execute function slow()`);
+      await Promise.all([p.succeed(), p.succeed()]);
+      expect(await p.rows('select id from copy_o')).toEqual(['1']);
+    });
+
     test.each([
       ['', ['1 a', '1 b', '2 a']],
       [', deletions: true', ['1 a', '2 a']],
@@ -321,7 +341,7 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       expect(await p.rows('select id::int, trim(k) from copy_o order by id, k')).toEqual(left);
     });
 
-    test('is not blinded by a time in the future', async () => {
+    test('is not held up by a time in the future', async () => {
       const p = await project('id int primary key, at timestamptz', drs('incremental: at'));
       await p.execute(`${at(1, '2027-05-01')}; ${at(2, '2099-01-01')}`);
       await p.succeed();

@@ -32,14 +32,14 @@ export function compileCopy(
     const read = compileRead(written.source, site.at('source'), draft);
     if (!read) return undefined;
     const { plan, shape } = read;
-    const kept =
+    const filtered =
       written.filter === undefined
         ? null
         : filter.compile({ filter: written.filter }, { site, shape, name, mapping: draft });
     const last = rest(shape, draft);
-    if (kept === undefined || !last) return undefined;
+    if (filtered === undefined || !last) return undefined;
     const steps: Unlinked[] = [{ kind: 'read', label: 'source', ...plan }];
-    if (kept) steps.push({ kind: 'filter', label: 'filter', ...kept.plan });
+    if (filtered) steps.push({ kind: 'filter', label: 'filter', ...filtered.plan });
     return [...steps, ...last].map((step, index) => ({ ...step, ...(index > 0 && { from: { step: index - 1 } }) }));
   });
   return mapping && { work: { mapping: mapping.plan, values: {} }, mapping, uses: [] };

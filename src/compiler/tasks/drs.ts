@@ -37,7 +37,7 @@ export const drs = defineTaskType({
         named,
         z.strictObject({
           connection,
-          prefix: z.string().default('').describe("What stands before each table's name."),
+          prefix: z.string().default('').describe("A prefix for each table's name."),
         }),
       )
       .describe('Where the copies are.'),

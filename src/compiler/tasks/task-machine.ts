@@ -33,7 +33,7 @@ export function taskMachine(plan: TaskPlan, prefix: string): { name: string; mac
 function whole(plan: TaskPlan, prefix: string, work: string): Flow {
   if (!plan.job) return { StartAt: 'Run task', States: { 'Run task': { ...invoke(plan, prefix, work), End: true } } };
   const variable = { Name: JOB_VARIABLE, Value: `{% $encodeUrlComponent($string(${work})) %}` };
-  // A job cannot fail with a fault of ours, so it leaves its outcome for the function to collect. A resumed run
+  // A job cannot raise a Stepgate fault, so it leaves its outcome for the function to collect. A resumed run
   // enters at that state, finds the fault already collected, and goes back to the job.
   const States: Record<string, State> = {
     'Run task': {

@@ -34,7 +34,7 @@ export function compileTask(definition: Readable, catalog: Catalog): CompiledTas
     const mapping = catalog.mappings.get(name);
     return (
       mapping &&
-      place(definition, 'MCT', { work: { mapping: mapping.plan, values: {} }, mapping, uses: [] }, {}, catalog)
+      placeTask(definition, 'MCT', { work: { mapping: mapping.plan, values: {} }, mapping, uses: [] }, {}, catalog)
     );
   }
   const variant = inEnvironment(keys, site, catalog.project, ({ type: written, ...rest }, at) => {
@@ -46,29 +46,31 @@ export function compileTask(definition: Readable, catalog: Catalog): CompiledTas
   const type: TaskType = TASK_TYPES[variant.keys.type];
   const compiled = type.compile(variant.keys.own, name, variant.site, catalog);
   return (
-    compiled && place({ ...definition, site: variant.site }, variant.keys.type, compiled, variant.keys.own, catalog)
+    compiled && placeTask({ ...definition, site: variant.site }, variant.keys.type, compiled, variant.keys.own, catalog)
   );
 }
 
 /** Decides what runs the task: a function or a job, whole or in parts. */
-function place(
+function placeTask(
   { name, description, site }: { name: string; description?: string; site: Site },
   type: Task['type'],
-  { work, mapping, uses: more }: CompiledWork,
+  { work, mapping, uses: ownUses }: CompiledWork,
   placement: Placement,
   catalog: Catalog,
 ): CompiledTask | undefined {
-  const spread = placement.partition ?? mapping?.placement.partition;
+  const requested = placement.partition ?? mapping?.placement.partition;
   const partition =
-    spread && mapping && compilePartition(spread, (placement.partition ? site : mapping.site).at('partition'), mapping);
-  if (spread && !partition) return undefined;
+    requested &&
+    mapping &&
+    compilePartition(requested, (placement.partition ? site : mapping.site).at('partition'), mapping);
+  if (requested && !partition) return undefined;
 
-  const uses = [...(mapping?.uses ?? []), ...more];
+  const uses = [...(mapping?.uses ?? []), ...ownUses];
   const id = functionId(
     'run-task',
     uses.some(({ connection }) => catalog.connections.get(connection)?.spec.private),
   );
-  // The list of the files to deal out goes through the stage.
+  // The list of the files to distribute goes through the stage.
   catalog.use(id, ...uses, ...(partition && partition.key === undefined ? [{ connection: STAGE, writes: true }] : []));
   const job = (placement.runner ?? mapping?.placement.runner) === 'large' || (mapping?.needsJdk ?? false);
   const plan: TaskPlan = { name, function: id, job, partition, ...work };

@@ -45,7 +45,7 @@ export const MAPPING_PROBLEMS = {
   'misses-late-rows': warning(
     'A mapping variable that SETMAXVARIABLE raises chooses the rows of a database, in a way that misses late commits.',
     (facts: { variable: string }) =>
-      `A row that is committed after one with a greater value stays below $$${facts.variable}, and is never read. Give the read "incremental: COLUMN" in place of the condition, or "incremental: { column: COLUMN, parameter: ${facts.variable} }" in place of SETMAXVARIABLE.`,
+      `A row that is committed after one with a greater value stays below $$${facts.variable}, and is never read. Give the read "incremental: { column: COLUMN, parameter: ${facts.variable} }", and remove SETMAXVARIABLE.`,
   ),
   'parameter-file': error(
     'A parameter file lacks the named section, or holds a misspelt name or a value that does not fit.',

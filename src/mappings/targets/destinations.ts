@@ -20,7 +20,7 @@ interface TableLocation {
 }
 
 /** A table that the task writes, with one step or with several. */
-interface Written extends TableLocation {
+interface WrittenTable extends TableLocation {
   /** The first of those steps. */
   readonly step: string;
   /** Those that have `mode: replace`. */
@@ -46,9 +46,9 @@ export interface TableWrite extends TableLocation {
   finish(): Promise<void>;
 }
 
-/** The tables and files that a task writes, however its steps spell them, so that no step undoes another's work. */
+/** The tables and files that a task writes, however its steps name them, so that no step undoes another's work. */
 export class Destinations {
-  private readonly tables: Written[] = [];
+  private readonly tables: WrittenTable[] = [];
   private readonly files = new Map<string, FileTarget>();
 
   claimFile({ platform }: Work, target: FileTarget, path: string): void {
@@ -59,12 +59,12 @@ export class Destinations {
     const earlier = this.files.get(key);
     this.files.set(key, earlier ?? { ...target, path });
     if (!earlier) return;
-    const isSameSpelling = earlier.connection === target.connection && earlier.path === path;
-    if (target.ifExists === 'append' && (isSameSpelling || earlier.ifExists === 'append')) return;
-    const spelling = isSameSpelling ? '' : `, as "${earlier.path}" on ${earlier.connection}`;
+    const isSameName = earlier.connection === target.connection && earlier.path === path;
+    if (target.ifExists === 'append' && (isSameName || earlier.ifExists === 'append')) return;
+    const alias = isSameName ? '' : `, as "${earlier.path}" on ${earlier.connection}`;
     throw new FaultError(
       'File.Exists',
-      `An earlier step writes "${path}" too${spelling}. Bring the rows together with "union", or set "ifExists: append".`,
+      `An earlier step writes "${path}" too${alias}. Bring the rows together with "union", or set "ifExists: append".`,
     );
   }
 
@@ -111,12 +111,12 @@ export class Destinations {
     };
   }
 
-  private async find(work: Work, place: TableLocation): Promise<Written | undefined> {
+  private async find(work: Work, place: TableLocation): Promise<WrittenTable | undefined> {
     for (const written of this.tables) if (await isSameTable(work, written, place)) return written;
     return undefined;
   }
 
-  private async begin(work: Work, first: TableTarget, place: TableLocation): Promise<Written> {
+  private async begin(work: Work, first: TableTarget, place: TableLocation): Promise<WrittenTable> {
     const replacing = first.mode === 'replace' ? [{ step: work.step, target: first }] : [];
     let reader: StepPlan | undefined;
     for (const step of laterSteps(work)) {
@@ -144,7 +144,7 @@ export class Destinations {
   }
 
   /** A view, a partition or ON DELETE CASCADE can lead from one table to another that has just been replaced. */
-  private async empty({ connections }: Work, written: Written): Promise<void> {
+  private async empty({ connections }: Work, written: WrittenTable): Promise<void> {
     if (written.replacing.length === 0 || written.emptied) return;
     const { connection } = written;
     const transaction = await connections.transaction(connection);
@@ -214,7 +214,7 @@ async function constraintsOf(
   const names: string[] = [];
   for (const each of later) names.push(nameParts(await evaluateSetting(work, each.table)).name.toLowerCase());
   const runsSql = target.after.length > 0 || later.some(({ before, after }) => before.length + after.length > 0);
-  // A strategy makes several loads, and a row of one may rest on a row of the next.
+  // A strategy makes several loads, and a row of one may depend on a row of the next.
   if (target.strategy !== undefined) names.push(table.name.toLowerCase());
   const isSettled = (other: string | null): boolean =>
     !runsSql && (other === null ? names.length === 0 : !names.includes(other.toLowerCase()));

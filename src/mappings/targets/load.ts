@@ -31,11 +31,11 @@ export function keyColumns({ columns, keys }: LoadTarget): string[] {
 
 /**
  * One bulk load, which gives the number of rows that the database changed. Only if that is refused are the bad rows
- * looked for and set aside, and the others loaded again.
+ * searched for and rejected, and the others loaded again.
  */
 export async function load(work: Work, given: Rows, loading: LoadTarget, mode: LoadMode): Promise<number> {
   let rows = given;
-  // Deferred constraints come last, and only if they fail: until then they must not part rows that belong together.
+  // Deferred constraints come last, and only if they fail: until then they must not separate rows that belong together.
   for (let searches = 0; ; searches++) {
     try {
       return await loadAll(work, rows, loading, mode);
@@ -91,7 +91,7 @@ async function withoutRefused(
   const search = {
     session: await work.connections.database(loading.into.connection),
     load: loadOf(loading, mode, check),
-    most: work.mapping.rejects ? Math.max(0, rejected.allowance(work)) + BEYOND_MAX : 1,
+    limit: work.mapping.rejects ? Math.max(0, rejected.allowance(work)) + BEYOND_MAX : 1,
     selfReferring: (await loading.into.constraints()).selfReferring,
     onProgress: (tried: number): void => {
       ledger.doing = `${work.step}, looking for refused rows, ${tried} of ${rows.count}`;
@@ -115,7 +115,7 @@ async function withoutRefused(
   );
   const sql = `SELECT * FROM (${rows.sql}) LEFT JOIN (${reasons}) ON ${rows.order} = ${position}::BIGINT`;
   const accepted = await setAside(work, { ...rows, sql, sorted: false }, reason);
-  if (refused.size >= search.most) await rejected.refuseTooMany(work);
+  if (refused.size >= search.limit) await rejected.refuseTooMany(work);
   return accepted;
 }
 

@@ -1,4 +1,3 @@
-import { FaultError } from '#model/fault.ts';
 import type { IfExists } from '#model/files.ts';
 import { filePath } from '#platform/files/paths.ts';
 
@@ -25,16 +24,10 @@ export class OutputFiles {
   }
 
   add(output: OutputFile): void {
-    if (this.pending(output.connection, output.path).length > 0 && output.ifExists !== 'append') {
-      throw new FaultError(
-        'File.Exists',
-        `An earlier step writes "${output.path}" too. Bring the rows together with "union", or set "ifExists: append".`,
-      );
-    }
     this.files.push(output);
   }
 
-  /** The file goes when the others have been published. */
+  /** The file is removed when the others have been published. */
   remove(connection: string, path: string): void {
     this.outdated.push({ connection, path });
   }

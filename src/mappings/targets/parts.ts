@@ -11,7 +11,7 @@ export async function pathOf(work: Work, target: FileTarget): Promise<string> {
   return work.part ? partPath(path, work.part.index) : path;
 }
 
-/** An earlier run may have had more parts. Its last files would pass for this run's, so the last part removes them. */
+/** An earlier run may have had more parts. Its last files would be mistaken for this run's, so the last part removes them. */
 export async function removeLaterParts(work: Work, target: FileTarget): Promise<void> {
   for (const path of await laterParts(work, target)) work.outputs.remove(target.connection, path);
 }

@@ -17,7 +17,7 @@ export interface RefusalSearch {
   readonly session: Session;
   readonly load: Load;
   /** It may end once it has found this many. */
-  readonly most: number;
+  readonly limit: number;
   /** A row may refer to a later one, and so be refused only for having come too early. */
   readonly selfReferring: boolean;
   readonly onProgress: (tried: number) => void;
@@ -31,12 +31,12 @@ export interface RefusalSearch {
  * then its cells. They are in the order of that number: a row is tried only if all later ones of its key are refused.
  */
 export function findRefused(
-  { session, load, most, selfReferring, onProgress }: RefusalSearch,
+  { session, load, limit, selfReferring, onProgress }: RefusalSearch,
   batches: AsyncIterable<readonly TextRow[]>,
 ): Promise<Map<string, Fault>> {
   const refused = new Map<string, Fault>();
   let waiting: Candidate[] = [];
-  const isDone = (): boolean => !selfReferring && refused.size >= most;
+  const isDone = (): boolean => !selfReferring && refused.size >= limit;
 
   async function attempt(rows: readonly Candidate[]): Promise<void> {
     const [first] = rows;
@@ -67,14 +67,14 @@ export function findRefused(
   }
 
   return session.dryRun(async () => {
-    let [tried, turn]: [number, Cell | undefined] = [0, '0'];
+    let [tried, rank]: [number, Cell | undefined] = [0, '0'];
     for await (const batch of batches) {
       let rows: Candidate[] = [];
       for (const [position, next = null, later, ...cells] of batch) {
-        if (later !== turn) {
+        if (later !== rank) {
           await attempt(rows);
           await retry();
-          [rows, turn] = [[], later];
+          [rows, rank] = [[], later];
         }
         if (next === null || refused.has(next)) rows.push({ position: position ?? '', cells });
       }

@@ -12,7 +12,7 @@ export const REJECT = 3;
 
 /**
  * Inserts, updates or deletes each row as its `strategy` says. The rows of one key take effect in their order: a new
- * round of loads begins wherever a key's strategy changes. With `upsert`, an update that finds no row inserts it.
+ * pass of loads begins wherever a key's strategy changes. With `upsert`, an update that finds no row inserts it.
  */
 export async function loadByStrategy(
   work: Work,
@@ -24,21 +24,21 @@ export async function loadByStrategy(
   const { duck } = work;
   const accepted = await setAside(work, given, `CASE WHEN ${strategy} = ${REJECT} THEN 'DD_REJECT' END`, true);
   const over = `OVER (PARTITION BY ${keyColumns(loading).join(', ') || 'NULL'} ORDER BY ${accepted.order})`;
-  const [changes, round] = [duck.name(), duck.name()];
+  const [changes, pass] = [duck.name(), duck.name()];
   const changed = withColumns(accepted, [[changes, `(${strategy} <> lag(${strategy}) ${over})::INTEGER`]]);
   const rows = await store(work, {
-    ...withColumns(changed, [[round, `coalesce(sum(${changes}) ${over}, 0)`]]),
+    ...withColumns(changed, [[pass, `coalesce(sum(${changes}) ${over}, 0)`]]),
     sorted: false,
   });
 
   const modes: readonly LoadMode[] = ['insert', mode === 'upsert' ? 'upsert' : 'update', 'delete'];
   const keysOnly = { ...loading, columns: loading.columns.filter(({ name }) => loading.keys.includes(name)) };
   let count = 0;
-  // Deletes come first in a round, so that they free what else must be unique.
+  // Deletes come first in a pass, so that they free what else must be unique.
   for (const [number, kind] of await duck.query(
-    `SELECT DISTINCT ${round}, ${strategy} FROM (${rows.sql}) ORDER BY 1, 2 DESC`,
+    `SELECT DISTINCT ${pass}, ${strategy} FROM (${rows.sql}) ORDER BY 1, 2 DESC`,
   )) {
-    const these = where(duck, rows, `${round} = ${number} AND ${strategy} = ${kind}`);
+    const these = where(duck, rows, `${pass} = ${number} AND ${strategy} = ${kind}`);
     count += await load(work, these, Number(kind) === DELETE ? keysOnly : loading, modes[Number(kind)] ?? 'insert');
   }
   return count;

@@ -58,7 +58,7 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
   const columns = written
     .filter(({ column }) => isKey(column) || !column.generated || target.fields)
     .map(({ column, value }) => {
-      // A row that is deleted or turned away needs nothing but its key.
+      // A row that is deleted or rejected needs nothing but its key.
       const needed = strategy && `${strategy.sql} < ${isKey(column) ? REJECT : DELETE}`;
       const used = needed ? formulas.stage({ ...value, sql: `CASE WHEN ${needed} THEN ${value.sql} END` }) : value;
       // Local time is what a user's own column asks for, unless two rows would then have one key.

@@ -9,7 +9,7 @@ import type { FileStore } from '#platform/storage.ts';
 import { RedoLog } from './commit/redo-log.ts';
 import type { TaskPlatform } from './work.ts';
 
-/** What outlives one task: it keeps logins and pools from one invocation to the next. */
+/** What outlives one task: it caches logins and pools from one invocation to the next. */
 export interface Openers {
   readonly files: OpenFiles;
   readonly database: ReturnType<typeof databaseOpener>;
@@ -29,7 +29,7 @@ interface Transaction {
 /** The connections that one task has open, with its one transaction for each database. */
 export class TaskConnections {
   private readonly sessions = new Map<string, Session>();
-  private readonly beside = new Map<string, Session>();
+  private readonly secondSessions = new Map<string, Session>();
   private readonly transactions = new Map<string, Transaction>();
   private readonly services = new Map<string, Service>();
 
@@ -39,7 +39,7 @@ export class TaskConnections {
     /** The run whose `Stage` the task sees. */
     readonly stageOf: string,
     private readonly signal: AbortSignal,
-    /** A path on this disk for a redo log's rows. Without it, no such log is kept. */
+    /** A path on this disk for a redo log's rows. Without it, no such log is written. */
     private readonly newFile?: () => string,
   ) {}
 
@@ -81,10 +81,10 @@ export class TaskConnections {
     return session;
   }
 
-  /** A session for what may commit by itself, and would take the task's rows along: a procedure, or a new table. */
+  /** A session for what may commit by itself, and would commit the task's rows with it: a procedure, or a new table. */
   async outsideTransaction(name: string): Promise<Session> {
     const session = await this.database(name);
-    return this.transactions.has(name) && !session.exclusive ? this.session(this.beside, name) : session;
+    return this.transactions.has(name) && !session.exclusive ? this.session(this.secondSessions, name) : session;
   }
 
   async commit(name: string): Promise<void> {
@@ -100,7 +100,9 @@ export class TaskConnections {
   /** Rolls back what is not committed. */
   async close(): Promise<void> {
     await Promise.allSettled(
-      [...this.sessions.values(), ...this.beside.values(), ...this.services.values()].map((each) => each.close()),
+      [...this.sessions.values(), ...this.secondSessions.values(), ...this.services.values()].map((each) =>
+        each.close(),
+      ),
     );
   }
 

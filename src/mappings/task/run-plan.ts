@@ -12,6 +12,7 @@ import type { TaskRequest } from './open-work.ts';
 import { runTask } from './run-task.ts';
 import { faultOf } from './task-fault.ts';
 
+/** Runs a task, a part of one, or the sessions of a workflow, after it has dealt with what earlier runs left unfinished. */
 export async function runPlan(request: TaskRequest): Promise<TaskResult> {
   const { platform, plan, part } = request;
   const failed = (error: unknown): Promise<never> => Promise.reject(faultOf(error, request));
@@ -27,7 +28,7 @@ export async function runPlan(request: TaskRequest): Promise<TaskResult> {
   });
   async function close(): Promise<void> {
     if (part && (await progress.units()).filter(({ done }) => done).length < part.of) return;
-    // A run that has failed meanwhile looks unfinished to its user, so the next one must still hear of it.
+    // A run that has failed meanwhile looks unfinished to its user, so its record stays for the next run.
     if (part && (await readRun(platform.table, request.runId))?.status === 'FAILED') return;
     await progress.close();
     if (part?.listing !== undefined && part.progress) await platform.storage.emptyStage(part.progress);

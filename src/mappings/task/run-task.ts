@@ -42,8 +42,8 @@ export async function runTask(request: TaskRequest, progress: TaskProgress): Pro
 async function resultOf020({ plan, runId, attempt }: TaskRequest): Promise<TaskResult | undefined> {
   const note = attempt.journal.read<TaskResult | 'publishing'>(plan.name);
   if (note !== 'publishing') return note;
-  const doubt = `The task ${plan.name} may or may not have committed its rows and published its files.`;
-  if ((await attempt.decide(plan.name, doubt)) === 'skip')
+  const question = `The task ${plan.name} may or may not have committed its rows and published its files.`;
+  if ((await attempt.decide(plan.name, question)) === 'skip')
     return { TaskStatus: 'Warning', RunId: runId, SourceRows: 0, TargetRows: 0, ErrorRows: 0 };
   await attempt.journal.write(plan.name, undefined);
   return undefined;
@@ -119,14 +119,14 @@ async function publish(
     ErrorRows: work.rejected.count,
     ...(kept.length > 0 && { Variables: Object.fromEntries(kept) }),
   };
-  const saving = await savingOf(work, stager);
-  if (saving?.stagedBy) request.turn?.keepForRun(saving.stagedBy);
+  const toSave = await variablesToSave(work, stager);
+  if (toSave?.stagedBy) request.turn?.keepForRun(toSave.stagedBy);
   await commit(
     work,
     unit,
-    { result, steps: ledger.steps, variables: saving, rerun: rerunOf(mapping, calls?.isUsed ?? false) },
+    { result, steps: ledger.steps, variables: toSave, rerun: rerunOf(mapping, calls?.isUsed ?? false) },
     async () => {
-      // Step Functions cannot end a Lambda, so this is where a task learns that nobody wants its work any more.
+      // Step Functions cannot end a Lambda, so this is where a task learns that its run has been stopped.
       if ((await readRun(platform.table, runId))?.status === 'STOPPED')
         throw new FaultError('Run.Stopped', 'The run was stopped.');
       await variables.refuseConflict();
@@ -137,7 +137,7 @@ async function publish(
 }
 
 /** Rows in the stage are lost unless its run succeeds, so the variables wait for that where they can. */
-async function savingOf(work: Work, stager: string | undefined): Promise<CommitRecord['variables']> {
+async function variablesToSave(work: Work, stager: string | undefined): Promise<CommitRecord['variables']> {
   const { platform, mapping, variables, ledger, connections } = work;
   const { task, change } = variables;
   if (!change) return undefined;
@@ -160,7 +160,7 @@ function reportFinished(request: TaskRequest, { result, steps }: CommitRecord): 
   });
 }
 
-/** The task's outcome stands, whether or not its report can be kept. */
+/** The task's outcome does not depend on whether its report can be stored. */
 async function report(
   { platform: { table, log }, runId, plan, part }: TaskRequest,
   outcome: Omit<TaskReport, 'format' | 'task' | 'part'>,
@@ -173,6 +173,6 @@ async function report(
   };
   log.info(describeReport(content), { runId });
   await saveReport(table, runId, content).catch((error: Error) =>
-    log.error(`The report of ${content.task} was not kept: ${error.message}`, { runId }),
+    log.error(`The report of ${content.task} was not stored: ${error.message}`, { runId }),
   );
 }

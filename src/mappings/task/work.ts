@@ -28,20 +28,20 @@ export type TaskPlatform = Pick<
 /** What is the same for all rows: the parameters, the time of the start, and the `$PM…` names. */
 export type Constants = Pick<Scope, 'parameters' | 'parameter' | 'startedAt' | 'builtIns'>;
 
-/** All that a step can reach while its task runs. */
+/** All that a step can use while its task runs. */
 export interface Work {
   readonly platform: TaskPlatform;
   readonly runId: string;
   readonly signal: AbortSignal;
   readonly mapping: MappingPlan;
-  /** The label of the step at work. */
+  /** The label of the current step. */
   readonly step: string;
   readonly account: Account;
   readonly parameters: JsonObject;
   /** The parameters as they may be stored or logged, without their secrets. */
   readonly shownParameters: JsonObject;
   readonly constants: Constants;
-  /** In a partitioned task: this worker's share, and the field that the rows are dealt out by. */
+  /** In a partitioned task: this worker's share, and the field that the rows are distributed by. */
   readonly part?: (Part & { readonly key?: string | undefined }) | undefined;
   /** Nothing outside the task may change. */
   readonly isPreview?: boolean;

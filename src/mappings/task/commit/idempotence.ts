@@ -23,22 +23,22 @@ function queryWrites(mapping: MappingPlan, connection: string): boolean {
   );
 }
 
-/** Whether its writes to this connection, made twice, come to the same as once. So do those of a replication. */
+/** Whether its writes to this connection are idempotent. Those of a replication, which has no steps, are. */
 export function isRepeatable(mapping: MappingPlan, connection: string): boolean {
   const isNumbered = mapping.steps.some(({ sequence }) => sequence);
   const changesSource =
     queryWrites(mapping, connection) ||
     sourcesOn(mapping, connection).some(({ before, after }) => before?.length || after?.length);
-  const isAlike = (target: Target): boolean =>
+  const isIdempotent = (target: Target): boolean =>
     target.kind === 'file'
       ? target.ifExists === 'replace'
       : target.before.length + target.after.length === 0 &&
         (target.mode === 'replace' || (target.mode !== 'insert' && target.strategy === undefined && !isNumbered));
   const own = targetsOf(mapping).filter((target) => target.connection === connection);
-  return !changesSource && (own.length > 0 || mapping.steps.length === 0) && own.every(isAlike);
+  return !changesSource && (own.length > 0 || mapping.steps.length === 0) && own.every(isIdempotent);
 }
 
-/** Whether a row that it is given again, with other values, only takes the place of the first. */
+/** Whether a row that it is given again, with other values, only replaces the first. */
 export function takesUpdates(mapping: MappingPlan): boolean {
   return targetsOf(mapping).every(
     (target) => target.kind === 'table' && target.mode !== 'replace' && isRepeatable(mapping, target.connection),

@@ -40,7 +40,7 @@ export async function atLeast(
   const sql = `${column} >= ${isNumber ? bound : ':stepgate_from'} OR ${column} IS NULL`;
   if (isNumber) return { sql, from: bound };
   const scale = type === 'date' ? 'date' : zoned ? 'instant' : 'clock';
-  // A time without an offset may be either pass of a repeated hour. Oracle's DATE takes no fraction.
+  // A time without an offset may be either occurrence of a repeated hour. Oracle's DATE takes no fraction.
   const ordinal = (await parseOrdinal(work, bound, scale)) - (zoned && !bound.endsWith('Z') ? HOUR : 0n);
   return { sql, from: formatOrdinal(ordinal, scale).replace(/\.\d+/, '') };
 }

@@ -4,6 +4,7 @@ import { fitValue } from '#model/input.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Incremental } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
+import { takesUpdates } from '../commit/idempotence.ts';
 import type { WatermarkPosition } from '../state/variables.ts';
 import type { Work } from '../work.ts';
 import { parseOrdinal } from './look-back.ts';
@@ -44,8 +45,22 @@ export function findWatermark(work: Work, place: string, incremental: Incrementa
   }
   // A value that a user has set before the first run is where each of them starts.
   const mark = position.mark ?? (variables.windowOf(shared) ? undefined : variables.position(shared).mark);
+  if (mark === undefined && !per && !parameter) refuseRenamed(work, name);
   const bound = position.window?.from ?? mark ?? (parameter && String(work.parameters[parameter] ?? ''));
   return { ...position, name, mark, bound, parameters: names.length > 0 ? Object.fromEntries(values) : undefined };
+}
+
+/** A watermark is named after its table and column. A read that has been edited must not add all its old rows again. */
+function refuseRenamed({ mapping, variables, isPreview }: Work, name: string): void {
+  const [{ source } = {}, ...others] = mapping.steps.filter(({ incremental }) => incremental);
+  const isComputed = source?.kind === 'database' && 'table' in source.query && !/^'[^']*'$/.test(source.query.table);
+  const earlier = Object.keys(variables.saved).find((each) => variables.windowOf(each) || !mapping.kept.includes(each));
+  if (earlier === undefined || others.length > 0 || isComputed || isPreview || takesUpdates(mapping)) return;
+  const command = `stepgate state ${variables.task}`;
+  throw new FaultError(
+    'State.Conflict',
+    `The task has the watermark "${earlier}", but none named "${name}", so it would write all rows again. To go on from there, run: ${command} --set ${name}=${variables.saved[earlier]}. To start again: ${command} --reset.`,
+  );
 }
 
 /** The watermark of a read that compares its column with a mapping variable. It is that variable. */

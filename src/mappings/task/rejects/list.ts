@@ -10,13 +10,13 @@ import { intake } from '../../engine/intake.ts';
 import { fieldValue, findField, type Rows, rowsOf } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
 
-/** Rows that one step has set aside. */
+/** Rows that one step has rejected. */
 export interface RejectBatch {
   readonly step: string;
   readonly rows: Stored;
   /** The column that holds the reason. */
   readonly why: string;
-  /** The mapping turned them away on purpose, so they do not count towards `max`. */
+  /** The mapping rejected them on purpose, so they do not count towards `max`. */
   readonly wanted: boolean;
 }
 

@@ -17,7 +17,7 @@ import { describeRows } from '../report/report.ts';
 import type { Work } from '../work.ts';
 import { listRejects, type RejectBatch } from './list.ts';
 
-/** The rows that a task has set aside. */
+/** The rows that a task has rejected. */
 export class RejectedRows {
   private batches: RejectBatch[] = [];
 
@@ -53,8 +53,8 @@ export class RejectedRows {
     if (!rejects) return 0;
     const isAllRead = ledger.sources.filter(({ known }) => known).length === steps.filter(isRead).length;
     if ('percent' in rejects.max && !isAllRead) return Infinity;
-    const most = 'rows' in rejects.max ? rejects.max.rows : (ledger.read * rejects.max.percent) / 100;
-    return Math.floor(most) - countOf(this.unwanted);
+    const limit = 'rows' in rejects.max ? rejects.max.rows : (ledger.read * rejects.max.percent) / 100;
+    return Math.floor(limit) - countOf(this.unwanted);
   }
 
   /** Saves them before anything is committed, and fails the task if there are too many. */
@@ -65,7 +65,7 @@ export class RejectedRows {
 
   /**
    * Writes them to a file of their own, which no other run touches, and then to `path`, which holds the latest run's.
-   * That needs no lock, and loses nothing wherever it is cut short.
+   * That needs no lock, and loses nothing if it is interrupted.
    */
   async save(work: Work): Promise<void> {
     const { rejects } = work.mapping;
@@ -78,7 +78,7 @@ export class RejectedRows {
     const path = await pathOf(work, target);
     work.destinations.claimFile(work, target, path);
     const files = await work.connections.files(target.connection);
-    // An earlier run's rejects must not pass for this one's.
+    // An earlier run's rejects must not be mistaken for this one's.
     for (const outdated of await laterParts(work, target)) {
       await archive(files, outdated);
       work.outputs.remove(target.connection, outdated);
@@ -126,13 +126,13 @@ function targetOf({ connection, path }: Rejects): FileTarget {
   return { kind: 'file', connection, path, ifExists: 'replace', newline: '\n', exclude: [] };
 }
 
-/** `bad/rows.csv` has its runs in `bad/rows.runs/`, where no wildcard for the latest meets them. */
+/** `bad/rows.csv` has its runs in `bad/rows.runs/`, where a wildcard for the latest does not match them. */
 function archivePath(path: string, prefix: string): string {
   const { dir, name, base } = posix.parse(path);
   return posix.join(dir, `${name}.runs`, `${prefix}-${base}`);
 }
 
-/** Copies a file that has no archive, as one of 0.2 has not, into one. Gives whether the file is there. */
+/** Copies a file that has no archive, as one of 0.2 has not, into one. Returns whether the file is there. */
 async function archive(files: FileStore, path: string): Promise<boolean> {
   if (!(await files.stat(path))) return false;
   const copy = archivePath(path, 'earlier');

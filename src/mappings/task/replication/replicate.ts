@@ -25,16 +25,16 @@ import {
 import { atLeast } from '../incremental/narrow.ts';
 import type { Work } from '../work.ts';
 
-interface Copy extends Omit<ReplicatedTables, 'keys'> {
+interface TableCopy extends Omit<ReplicatedTables, 'keys'> {
   readonly from: Table;
   readonly to: Table;
   readonly keys: readonly string[];
 }
 
-/** Copies tables in one transaction. Values go as the source's own text, so no type of ours stands between the two. */
+/** Copies tables in one transaction. Values are passed on as the source's own text, with no conversion to a mapping's types. */
 export async function replicate(work: Work, plan: ReplicationPlan): Promise<void> {
   const source = await work.connections.database(plan.source);
-  const copies: Copy[] = [];
+  const copies: TableCopy[] = [];
   // All tables are made before the transaction begins, since some databases commit at that.
   for (const [name, tables] of await matchingTables(source, plan))
     copies.push(await inStep(name, () => prepare(work, plan, name, tables)));
@@ -71,7 +71,7 @@ async function prepare(
   plan: ReplicationPlan,
   name: string,
   tables: ReplicatedTables,
-): Promise<Copy> {
+): Promise<TableCopy> {
   const from = await (await connections.database(plan.source)).describe(name);
   if (!from) throw new FaultError('Database.Failed', `"${plan.source}" has no table "${name}".`);
   const keys = (tables.keys ?? from.keys).map((key) => columnOf(from, key));
@@ -95,7 +95,7 @@ async function deleteMissing(
   source: Session,
   target: Session,
   plan: ReplicationPlan,
-  copy: Copy,
+  copy: TableCopy,
 ): Promise<void> {
   const { duck, ledger } = work;
   const { from, to, keys } = copy;
@@ -129,7 +129,7 @@ async function copyRows(
   source: Session,
   target: Session,
   plan: ReplicationPlan,
-  copy: Copy,
+  copy: TableCopy,
 ): Promise<void> {
   const { duck, ledger } = work;
   const { from, to, keys, incremental } = copy;
@@ -160,7 +160,7 @@ async function copyRows(
   account.target = { connection: plan.target };
   ledger.written += count;
   await fs.rm(file);
-  if (column) await keepPosition(work, target, copy, column, began);
+  if (column) await savePosition(work, target, copy, column, began);
 }
 
 /**
@@ -171,7 +171,7 @@ async function changedSince(
   work: Work,
   source: Session,
   target: Session,
-  copy: Copy,
+  copy: TableCopy,
   column: Column,
 ): Promise<{ sql: string; params: JsonObject } | undefined> {
   const mark = await greatestIn(target, copy, column);
@@ -188,7 +188,7 @@ async function changedSince(
 async function boundOf(
   work: Work,
   target: Session,
-  copy: Copy,
+  copy: TableCopy,
   column: Column,
   mark: string,
 ): Promise<string | undefined> {
@@ -197,12 +197,12 @@ async function boundOf(
   const greatest = await parseOrdinal(work, mark, scale);
   if (scale === 'number') {
     const { mark: set, window } = work.variables.position(positionName(copy, column));
-    const kept = window?.from ?? set;
+    const saved = window?.from ?? set;
     const from =
       copy.lookBack && 'numbers' in copy.lookBack
         ? greatest - BigInt(copy.lookBack.numbers)
-        : kept
-          ? await parseOrdinal(work, kept, scale)
+        : saved
+          ? await parseOrdinal(work, saved, scale)
           : greatest - FIRST_NUMBERS;
     return String(from < greatest ? from : greatest);
   }
@@ -213,8 +213,14 @@ async function boundOf(
   return formatOrdinal(await timeBefore(work, latest, scale, copy), scale);
 }
 
-/** Keeps which whole numbers had been given out by now, which the copy cannot say. */
-async function keepPosition(work: Work, target: Session, copy: Copy, column: Column, began: number): Promise<void> {
+/** Saves which whole numbers had been assigned by now, which the copy does not show. */
+async function savePosition(
+  work: Work,
+  target: Session,
+  copy: TableCopy,
+  column: Column,
+  began: number,
+): Promise<void> {
   const mark = scaleOf(column) === 'number' ? await greatestIn(target, copy, column) : null;
   if (mark === null) return;
   const name = positionName(copy, column);
@@ -224,7 +230,7 @@ async function keepPosition(work: Work, target: Session, copy: Copy, column: Col
   work.variables.advance(name, { mark: String(greatest), from: String(from), history });
 }
 
-function positionName({ from }: Copy, { name }: Column): string {
+function positionName({ from }: TableCopy, { name }: Column): string {
   return `${from.name}.${name}`.toLowerCase();
 }
 
@@ -233,7 +239,7 @@ function scaleOf({ type, zoned, scale }: Column): WatermarkScale | undefined {
   return type === 'date' ? 'date' : type === 'datetime' ? (zoned ? 'instant' : 'clock') : undefined;
 }
 
-async function greatestIn(target: Session, { to }: Copy, column: Column, atMost?: string): Promise<string | null> {
+async function greatestIn(target: Session, { to }: TableCopy, column: Column, atMost?: string): Promise<string | null> {
   const name = target.quote(columnOf(to, column.name));
   const sql = `SELECT MAX(${name}) FROM ${quoteTable(target, to)}`;
   const { batches } = await target.read(

@@ -7,7 +7,7 @@ export class Account extends Count {
   rejected = 0;
   added = 0;
   escapedFormulas = 0;
-  /** What the step does with rows, where that is not counted apart but follows from the other counts. */
+  /** What the step does with rows, where that is not counted directly but follows from the other counts. */
   remainder: Filter | 'added' | undefined;
   /** Set for a target. */
   target: { readonly connection: string; readonly path?: string } | undefined;

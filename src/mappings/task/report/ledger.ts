@@ -4,15 +4,15 @@ import { Account } from './account.ts';
 import { describeRows } from './report.ts';
 
 /** The task's report is one item of the table. */
-const MOST_WARNINGS = 50;
+const MAX_WARNINGS = 50;
 
 /** For how many rows a lookup found something, and nothing. */
-interface Outcomes {
+interface LookupCounts {
   hits: number;
   misses: number;
 }
 
-/** What a task has counted and noticed so far. */
+/** What a task has counted so far, and its warnings. */
 export class Ledger {
   readonly sources: Count[] = [];
   /** What the task is doing now, for the progress line. */
@@ -21,17 +21,19 @@ export class Ledger {
   /** The databases and files that its commit has reached. */
   published: readonly NonNullable<Account['target']>[] = [];
   private readonly accounts: Account[] = [];
-  /** Those that are shown only if they have rejects. */
-  private readonly aside = new Set<Account>();
-  private readonly lookups = new Map<string, Outcomes>();
-  private readonly noticed: string[] = [];
+  /** These are reported only if they have rejects. */
+  private readonly lookupSources = new Set<Account>();
+  private readonly lookups = new Map<string, LookupCounts>();
+  private readonly warned: string[] = [];
 
   get read(): number {
     return this.sources.reduce((sum, { rows }) => sum + rows, 0);
   }
 
   get steps(): StepReport[] {
-    return this.accounts.filter((each) => each.rejected > 0 || !this.aside.has(each)).map((each) => each.report());
+    return this.accounts
+      .filter((each) => each.rejected > 0 || !this.lookupSources.has(each))
+      .map((each) => each.report());
   }
 
   step(step: string): Account {
@@ -43,7 +45,7 @@ export class Ledger {
   /** The account of the rows that a lookup looks in. */
   lookupSource(step: string): Account {
     const account = this.step(`${step}, its source`);
-    this.aside.add(account);
+    this.lookupSources.add(account);
     return account;
   }
 
@@ -51,10 +53,10 @@ export class Ledger {
   rollBack(): void {
     for (const account of this.accounts) {
       const { target } = account;
-      const stands = this.published.some(
+      const isPublished = this.published.some(
         ({ connection, path }) => connection === target?.connection && path === target.path,
       );
-      account.rolledBack = target !== undefined && !stands;
+      account.rolledBack = target !== undefined && !isPublished;
     }
   }
 
@@ -64,22 +66,22 @@ export class Ledger {
     return count;
   }
 
-  lookup(name: string): Outcomes {
+  lookup(name: string): LookupCounts {
     const counts = this.lookups.get(name) ?? { hits: 0, misses: 0 };
     this.lookups.set(name, counts);
     return counts;
   }
 
   warn(warning: string): void {
-    if (this.noticed.length < MOST_WARNINGS) this.noticed.push(warning);
+    if (this.warned.length < MAX_WARNINGS) this.warned.push(warning);
   }
 
-  /** A lookup that never finds anything nearly always compares the wrong fields, or values that are spelt differently. */
+  /** A lookup that never finds anything nearly always compares the wrong fields, or values that have different formats. */
   get warnings(): string[] {
-    const blind = [...this.lookups].filter(([, { hits, misses }]) => hits === 0 && misses > 0);
+    const unmatched = [...this.lookups].filter(([, { hits, misses }]) => hits === 0 && misses > 0);
     return [
-      ...this.noticed,
-      ...blind.map(([name, { misses }]) => `${name} found nothing for any of its ${describeRows(misses)}.`),
+      ...this.warned,
+      ...unmatched.map(([name, { misses }]) => `${name} found nothing for any of its ${describeRows(misses)}.`),
     ];
   }
 }

@@ -5,7 +5,7 @@ import { plural } from '#model/words.ts';
 import type { Table } from '#platform/table.ts';
 import { recordExpiry, runKey } from '#runs/record.ts';
 
-/** What one task, or one part of it, did in a run. It is kept with the run, whether the task succeeded or not. */
+/** What one task, or one part of it, did in a run. It is stored with the run, whether the task succeeded or not. */
 export interface TaskReport {
   readonly format: 1;
   readonly task: string;
@@ -15,7 +15,7 @@ export interface TaskReport {
   readonly seconds: number;
   readonly status: 'Success' | 'Warning' | 'Failed';
   readonly parameters: JsonObject;
-  /** Of a failed task, a step that did not come to its end has no rows. */
+  /** Of a failed task, a step that did not finish has no rows. */
   readonly steps: readonly StepReport[];
   readonly warnings: readonly string[];
 }

@@ -19,7 +19,7 @@ export async function noteUndelivered(table: Table, task: string, runId: string)
 }
 
 /**
- * Deals with the rows that other runs of the task have left in their stages. Gives the run whose staged variables
+ * Deals with the rows that other runs of the task have left in their stages. Returns the run whose staged variables
  * this one goes on from, which is its own or one that waits for it.
  */
 export async function settleStages({

@@ -12,7 +12,7 @@ import { jsonText } from '../../engine/json-text.ts';
 import type { Rows } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
 
-/** Where an incremental read stands. */
+/** How far an incremental read has come. */
 export interface WatermarkPosition {
   readonly mark: string | undefined;
   readonly window: LookBack | undefined;
