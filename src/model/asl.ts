@@ -87,7 +87,7 @@ export interface MapState extends Guarded {
   Type: 'Map';
   Label?: string;
   Items?: Json;
-  ItemReader?: { Resource: string; ReaderConfig?: { InputType: 'JSON' | 'JSONL' }; Arguments: Json };
+  ItemReader?: { Resource: string; ReaderConfig?: { InputType: 'JSONL' }; Arguments: Json };
   ItemSelector?: Json;
   ItemProcessor: Flow & { ProcessorConfig?: { Mode: 'INLINE' | 'DISTRIBUTED'; ExecutionType?: Mode } };
   ResultWriter?: { Resource: string; Arguments: Json };

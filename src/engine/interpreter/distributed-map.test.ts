@@ -11,22 +11,20 @@ const ResultWriter = { Resource: RESOURCES.writeResults, Arguments: { Bucket: 'b
 const byteByByte = (text) => [...Buffer.from(text)].map((byte) => Buffer.of(byte));
 const refusing = (bad) => (item) => (item === bad ? Promise.reject(named('Bad')) : item);
 
-test.each([
-  ['JSONL', '"é\u2028"\r\n\n{"a":[1]}\n3'],
-  ['JSON', ' ["é\u2028", {"a":[1]}, 3]\n'],
-])('reads %s in chunks of any size, and hands each iteration what ItemSelector gives', async (type, text) => {
-  const ItemSelector = ['{% $x + $states.context.Map.Item.Index %}', '{% $states.context.Map.Item.Value %}'];
-  const states = { A: pass({ Assign: { x: 10 } }), M: distributed({ B: pass() }, { ...reader(type), ItemSelector }) };
-  const { run, events } = testEngine(machine(states), { objects: { in: byteByByte(text) } });
-  expect(JSON.stringify((await run()).output)).toBe('[[10,"é\u2028"],[11,{"a":[1]}],[12,3]]');
-  expect(events).toHaveLength(1);
-});
+test.each([['JSONL', '"é\u2028"\r\n\n{"a":[1]}\n3']])(
+  'reads %s in chunks of any size, and hands each iteration what ItemSelector gives',
+  async (type, text) => {
+    const ItemSelector = ['{% $x + $states.context.Map.Item.Index %}', '{% $states.context.Map.Item.Value %}'];
+    const states = { A: pass({ Assign: { x: 10 } }), M: distributed({ B: pass() }, { ...reader(type), ItemSelector }) };
+    const { run, events } = testEngine(machine(states), { objects: { in: byteByByte(text) } });
+    expect(JSON.stringify((await run()).output)).toBe('[[10,"é\u2028"],[11,{"a":[1]}],[12,3]]');
+    expect(events).toHaveLength(1);
+  },
+);
 
 test.each([
   ['JSONL', undefined],
   ['JSONL', '1\n{'],
-  ['JSON', '[1, 2'],
-  ['JSON', '{"a": 1}'],
 ])('fails on the %s object %j', async (type, text) => {
   const { run } = testEngine(machine({ M: distributed({ B: pass() }, reader(type)) }), { objects: { in: text } });
   expect((await run()).failure.error).toBe('States.ItemReaderFailed');

@@ -23,7 +23,7 @@ export async function runDistributedMap(state: MapState, step: StateRun): Promis
   const attempt = step.visit.attempt ?? (await begin(state, step));
   const { request = null, mapRun = '' } = attempt;
   const run = new MapRun(mapRun, state, step, resumed);
-  const items: Items = () => (state.ItemReader ? readItems(state, step, request) : (request as Json[]));
+  const items: Items = () => (state.ItemReader ? readItems(step, request) : (request as Json[]));
 
   const failed = await runIterations(state, step, run, items);
   const roundFailure = failed && (await causeOf(failed, run));

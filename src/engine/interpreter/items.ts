@@ -29,14 +29,13 @@ export async function selectItem(state: MapState, step: StateRun, item: Json, in
 }
 
 /** The items of an object in S3, read as they are needed. */
-export async function* readItems(state: MapState, step: StateRun, location: Json): AsyncGenerator<Json> {
+export async function* readItems(step: StateRun, location: Json): AsyncGenerator<Json> {
   const { services, clock } = step.execution.runtime;
   const { Bucket, Key } = isObject(location) ? location : {};
   let content: Readable | undefined;
   try {
     content = await services.readObject(String(Bucket), String(Key));
-    const parse = state.ItemReader?.ReaderConfig?.InputType === 'JSONL' ? jsonLines : jsonArray;
-    const batches = parse(content.setEncoding('utf8'));
+    const batches = jsonLines(content.setEncoding('utf8'));
     for (;;) {
       const { done, value } = await clock.hold(() => batches.next());
       if (done) return;
@@ -60,19 +59,4 @@ async function* jsonLines(chunks: AsyncIterable<string>): AsyncGenerator<Json[]>
     yield parse(lines);
   }
   yield parse([rest]);
-}
-
-async function* jsonArray(chunks: AsyncIterable<string>): AsyncGenerator<Json[]> {
-  const { JSONParser } = await import('@streamparser/json');
-  const parser = new JSONParser({ paths: ['$.*'], keepStack: false });
-  const items: Json[] = [];
-  parser.onValue = ({ value }) => items.push(value as Json);
-  let first: string | undefined;
-  for await (const chunk of chunks) {
-    first ??= chunk.trimStart()[0];
-    if (first && first !== '[') break;
-    parser.write(chunk);
-    yield items.splice(0);
-  }
-  if (!parser.isEnded) throw new Error('The object does not hold a whole JSON array.');
 }

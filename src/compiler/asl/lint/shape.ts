@@ -94,7 +94,7 @@ const state = z.discriminatedUnion('Type', [
     ItemReader: z
       .strictObject({
         Resource: z.literal(RESOURCES.readItems),
-        ReaderConfig: z.strictObject({ InputType: z.enum(['JSON', 'JSONL']) }),
+        ReaderConfig: z.strictObject({ InputType: z.literal('JSONL') }),
         Arguments: computable(z.looseObject({ Bucket: z.string(), Key: z.string() }), 'Bucket and Key'),
       })
       .optional(),
