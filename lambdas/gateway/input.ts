@@ -1,10 +1,9 @@
 import type { Fields } from '#model/fields.ts';
 import { fitInput } from '#model/input.ts';
-import { fitsIn, isObject, type JsonObject } from '#model/json.ts';
+import { fitsIn, isObject, type JsonObject, nestsTooDeep } from '#model/json.ts';
 import { INPUT_BYTES } from '#model/limits.ts';
 import type { HttpShape } from '#model/manifest.ts';
 import { matchName } from '#model/names.ts';
-import { nestsTooDeep } from '#model/nesting.ts';
 import { requestBodyOf } from './body.ts';
 import { type FormPair, readBodyFields } from './body-fields.ts';
 import { ownName } from './http-shape.ts';

@@ -7,12 +7,12 @@ const SPOOL_BYTES = 10 * 1000 ** 3;
 
 /** The lines `{"item":…}` that a Distributed Map reads: one for each row or, with `batch`, for each list of rows. */
 export async function* spoolLines(rows: AsyncIterable<Json>, batch: number | undefined): AsyncIterable<string> {
-  let held: string[] = [];
-  let [count, heldBytes, allBytes] = [0, 0, 0];
+  let pending: string[] = [];
+  let [count, pendingBytes, allBytes] = [0, 0, 0];
   const line = (): string => {
-    const item = batch === undefined ? held[0] : `[${held.join(',')}]`;
-    allBytes += heldBytes + '{"item":[]}'.length;
-    [held, heldBytes] = [[], 0];
+    const item = batch === undefined ? pending[0] : `[${pending.join(',')}]`;
+    allBytes += pendingBytes + '{"item":[]}'.length;
+    [pending, pendingBytes] = [[], 0];
     if (allBytes <= SPOOL_BYTES) return `{"item":${item}}\n`;
     throw new FaultError(
       'Data.TooLarge',
@@ -22,12 +22,12 @@ export async function* spoolLines(rows: AsyncIterable<Json>, batch: number | und
   for await (const row of rows) {
     const json = JSON.stringify(row);
     count++;
-    held.push(json);
-    heldBytes += Buffer.byteLength(json) + 1;
-    if (heldBytes > RESULT_BYTES) throw tooLarge(count, held.length);
-    if (held.length === (batch ?? 1)) yield line();
+    pending.push(json);
+    pendingBytes += Buffer.byteLength(json) + 1;
+    if (pendingBytes > RESULT_BYTES) throw tooLarge(count, pending.length);
+    if (pending.length === (batch ?? 1)) yield line();
   }
-  if (held.length > 0) yield line();
+  if (pending.length > 0) yield line();
 }
 
 function tooLarge(last: number, length: number): FaultError {

@@ -1,8 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Failure } from '#model/fault.ts';
-import { fitsIn, type Json } from '#model/json.ts';
+import { fitsIn, type Json, MAX_DATA_DEPTH, nestsTooDeep } from '#model/json.ts';
 import { STATE_BYTES } from '#model/limits.ts';
-import { MAX_DATA_DEPTH, nestsTooDeep } from '#model/nesting.ts';
 import type { Execution, ExecutionId, HistoryStep, Machines } from '#platform/machines.ts';
 import type { Platform } from '#platform/platform.ts';
 import { realClock } from './clock.ts';

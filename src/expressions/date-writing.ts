@@ -1,4 +1,4 @@
-import { piecesOf } from '#formats/values/date-format.ts';
+import { tokenizeDateFormat } from '#formats/values/date-format.ts';
 import { TEXT } from '#model/column-types.ts';
 import type { Span } from '#model/mistake.ts';
 import { onClock } from './convert.ts';
@@ -40,7 +40,7 @@ const COMPUTED: Readonly<Record<string, (date: string) => string>> = {
 
 /** A date as text in an Informatica format. Throws a `Mistake` for a bad format. */
 export function writeDate(value: Value, format: string, span?: Span): Value {
-  const pieces = piecesOf(format, span);
+  const pieces = tokenizeDateFormat(format, span);
   return computed([onClock(value)], TEXT, (date) => {
     const parts: string[] = [];
     let pattern = '';

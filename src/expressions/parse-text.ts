@@ -1,7 +1,7 @@
 // How SQL reaches the one parser of text. DuckDB takes the canonical forms itself, and calls JavaScript for the rest.
 // A property test holds the two equal.
 
-import { piecesOf } from '#formats/values/date-format.ts';
+import { tokenizeDateFormat } from '#formats/values/date-format.ts';
 import { isPacked, readsIso, withoutTime } from '#formats/values/dates.ts';
 import { valueParser } from '#formats/values/parse.ts';
 import { type ColumnType, isTemporal, isWhole, keepsInstant, sqlType, typeName } from '#model/column-types.ts';
@@ -113,7 +113,7 @@ const STRPTIME: Readonly<Record<string, readonly [string, string]>> = {
 
 /** A date format as DuckDB has it, with a pattern for the texts that it may be given. Nothing for an unusual one. */
 function strptimeFormat(dateFormat: string, { kind }: ColumnType): { format: string; pattern: string } | undefined {
-  const pieces = piecesOf(dateFormat.trim(), undefined);
+  const pieces = tokenizeDateFormat(dateFormat.trim(), undefined);
   const known = pieces.flatMap(({ code, text }, index) => {
     if (code === undefined) return /^[-/.:, T]$/.test(text) ? [{ format: text, pattern: `[${text}]` }] : [];
     const [format, pattern = ''] = STRPTIME[code] ?? [];

@@ -7,7 +7,7 @@ import { matchName } from './names.ts';
 export interface ParameterValues {
   /** By the parameter's declared name. Null where nothing follows the `=`. */
   readonly values: JsonObject;
-  /** Which line holds a broken heading, a misspelt name, or a value that does not fit its parameter, and why. */
+  /** Which line holds a broken heading, a misspelled name, or a value that does not fit its parameter, and why. */
   readonly misfit?: string | undefined;
   /** Which line sets a name that is no parameter, and may have been meant for one that the file leaves unset. */
   readonly warning?: string;
@@ -44,7 +44,7 @@ export function readParameterFile(text: string, parameters: Fields, section?: st
   for (const [index, line] of lines.entries()) {
     if (line.startsWith('[')) {
       const heading = HEADING.exec(line)?.[0];
-      // If it were passed over, its values would go to the section above it.
+      // If it were skipped, its values would go to the section above it.
       if (heading === undefined)
         return { values: {}, misfit: `On line ${index + 1}, the heading does not end in "]".` };
       headings.push(headingOf(heading));
@@ -62,23 +62,23 @@ export function readParameterFile(text: string, parameters: Fields, section?: st
   const present =
     section === undefined || headings.some((heading) => scopes.slice(0, -1).includes(heading.toLowerCase()));
   const unset = Object.keys(parameters).filter((name) => (found.get(name)?.rank ?? Infinity) >= ownRanks);
-  const doubt = doubtAbout(unknown, unset, found, section !== undefined);
-  return { ...doubt, ...fitted(found, parameters), ...(!present && { otherSections: headings }) };
+  const problems = checkUnknownNames(unknown, unset, found, section !== undefined);
+  return { ...problems, ...fitted(found, parameters), ...(!present && { otherSections: headings }) };
 }
 
 /**
  * The task's own section may set `unknown` names, which Informatica ignores and other tasks may use. One that is nearly
  * the name of a parameter which that section leaves `unset` is a mistake. Without a section, any task may share the lines.
  */
-function doubtAbout(
+function checkUnknownNames(
   unknown: ReadonlyMap<string, Setting>,
   unset: readonly string[],
   found: ReadonlyMap<string, Setting>,
   hasSection: boolean,
 ): Pick<ParameterValues, 'misfit' | 'warning'> {
   for (const [written, { line }] of unknown) {
-    const mostEdits = written.length < 6 ? 1 : 2;
-    const meant = unset.find((name) => distance(name.toLowerCase(), written.toLowerCase()) <= mostEdits);
+    const maxEdits = written.length < 6 ? 1 : 2;
+    const meant = unset.find((name) => distance(name.toLowerCase(), written.toLowerCase()) <= maxEdits);
     if (meant === undefined || written.length < 3) continue;
     const message = `On line ${line}, $$${written} is no parameter of the mapping. Did you mean $$${meant}?`;
     return hasSection ? { misfit: message } : { warning: message };
@@ -104,7 +104,7 @@ function fitted(found: ReadonlyMap<string, Setting>, parameters: Fields): Parame
     const { line, value } = found.get(name) ?? {};
     if (value === undefined) continue;
     const temporal = field.type === 'date' || field.type === 'datetime';
-    // Informatica's own files spell dates as MM/DD/YYYY HH24:MI:SS, whatever the country.
+    // Informatica's own files write dates as MM/DD/YYYY HH24:MI:SS, whatever the country.
     const iso = temporal ? value.replace(/^(\d\d)\/(\d\d)\/(\d{4})/, '$3-$1-$2') : value;
     const given = field.type === 'date' ? iso.replace(/ 00:00:00(\.0+)?$/, '') : iso;
     const fit = fitValue({ ...field, default: undefined }, given || null, `$$${name}`, { typed: true });

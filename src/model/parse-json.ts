@@ -1,5 +1,5 @@
 import type { Json } from './json.ts';
-import { MAX_DATA_DEPTH, nestsTooDeep } from './nesting.ts';
+import { MAX_DATA_DEPTH, nestsTooDeep } from './json.ts';
 
 /** A double holds every number of up to 15 digits whose exponent has at most two. */
 const MAYBE_INEXACT = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;

@@ -96,7 +96,7 @@ describe('wildcards and listings', () => {
     (await (await taskProject(definitions, stored)).succeed('T', input)).all;
   const paths = async (...args) => (await all(...args)).map((file) => file.path);
 
-  test('unfinished uploads are passed over, unless they are asked for', async () => {
+  test('unfinished uploads are skipped, unless they are asked for', async () => {
     expect(await mapped([read('path: "*orders*"')], uploads)).toEqual(['n', '1']);
     expect(await all(loop('path: "*"'), uploads)).toEqual([{ n: '1' }]);
     for (const definitions of [list(''), list('match: "*"'), loop('files: "*"')])

@@ -142,7 +142,7 @@ describe('a sheet', () => {
     expect((await table(stored['in.xlsx'], { header: false }))[0]).toEqual(['column_1', 'column_2', 'column_16384']);
   });
 
-  test('keeps a value that stands far down in a column with no name', async () => {
+  test('keeps a value that is far down in a column with no name', async () => {
     const all = await table(workbook(CITIES + row('Rome', '1').repeat(12_000) + row('Pune', '2', '', 'note')));
     expect([all.length, all[0], all.at(-1)]).toEqual([12_003, ['city', 'qty', 'column_4'], ['Pune', '2', 'note']]);
   });

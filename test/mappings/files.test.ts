@@ -256,10 +256,10 @@ describe('other formats', () => {
   });
 
   test.each([
-    ['in.jsonl', '{"a":1}\n{"a":\n', /"in.jsonl": Malformed JSON.*line 2/],
+    ['in.jsonl', '{"a":1}\n{"a":\n', /"in.jsonl", line 2: This is not valid JSON/],
     ['in.jsonl', '[\n{"a":1}\n]\n', /set "format: json"/],
-    ['in.json', '[{"a":1}\n', /"in.json": /],
-    ['in.json', '[{"a":1},\n', /"in.json": It ends in a comma/],
+    ['in.json', '[{"a":1}\n', /"in.json", line 2: The list is never closed/],
+    ['in.json', '[{"a":1},\n', /"in.json", line 2: The list is never closed/],
     ['in.parquet', 'a,b\n', /"in.parquet": This cannot be read as Parquet/],
     ['in.xlsx', 'a,b\n', /"in.xlsx": This cannot be read as a workbook/],
   ])('a broken %s is a fault that names it', async (name, text, reason) => {
@@ -488,12 +488,7 @@ describe('writing', () => {
   test.each([
     ['a field that the file lacks', [APPEND], { 'out.csv': 'a,c\nx,y\n' }, 'The header has no column "b"'],
     ["a field that an earlier step's rows lack", [write('path: out.csv, fields: [b]'), APPEND], {}, 'no column "a"'],
-    [
-      'JSON by a computed path',
-      [write(`path: "= 'o.json'", ifExists: append`)],
-      {},
-      'Rows cannot be added to "o.json"',
-    ],
+    ['JSON by a computed path', [write(`path: "= 'o.json'", ifExists: append`)], {}, '"o.json": Rows cannot be added'],
   ])('append refuses %s', async (_, steps, stored, reason) => {
     const project = await taskProject(mappingOf([READ, ...steps]), { 'in.csv': 'a,b\n1,2\n', ...stored });
     expect(await project.fail()).toContain(reason);

@@ -5,10 +5,19 @@ import type { Cell } from './session.ts';
 /** Well below the 4 MB packet of older MySQL servers. */
 const BATCH_CHARACTERS = 500_000;
 
-/** Rows in the form that a load reads. */
+/** The first `width` values of a row as a line of the CSV that a load reads, in which only NULL has no quotes. */
+export function csvLine(row: readonly Cell[], width = row.length): string {
+  let line = '';
+  for (let index = 0; index < width; index++) {
+    const value = row[index] ?? null;
+    if (index > 0) line += ',';
+    if (value !== null) line += `"${value.includes('"') ? value.replaceAll('"', '""') : value}"`;
+  }
+  return `${line}\n`;
+}
+
 export function csvOf(rows: readonly (readonly Cell[])[]): string {
-  const field = (cell: Cell): string => (cell === null ? '' : `"${cell.replaceAll('"', '""')}"`);
-  return rows.map((row) => `${row.map(field).join(',')}\n`).join('');
+  return rows.map((row) => csvLine(row)).join('');
 }
 
 /** The rows of a load, at most `size` at a time. */

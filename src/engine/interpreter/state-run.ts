@@ -1,8 +1,7 @@
 import { expressionIn } from '#compiler/asl/lint/syntax.ts';
 import type { Results } from '#model/asl.ts';
-import { fitsIn, type Json, type JsonObject } from '#model/json.ts';
+import { fitsIn, type Json, type JsonObject, MAX_DATA_DEPTH, nestsTooDeep } from '#model/json.ts';
 import { STATE_BYTES } from '#model/limits.ts';
-import { MAX_DATA_DEPTH, nestsTooDeep } from '#model/nesting.ts';
 import { ACCOUNT, executionArn, machineArn } from '../arns.ts';
 import type { LookUp } from '../jsonata/evaluator.ts';
 import { EXECUTION_INPUT } from '../jsonata/paths.ts';

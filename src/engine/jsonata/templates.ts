@@ -1,6 +1,5 @@
 import { expressionIn, stringsIn } from '#compiler/asl/lint/syntax.ts';
-import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { MAX_DATA_DEPTH } from '#model/nesting.ts';
+import { isObject, type Json, type JsonObject, MAX_DATA_DEPTH } from '#model/json.ts';
 import type { Evaluator, Expression, LookUp } from './evaluator.ts';
 
 /** An expression gave no value that JSON can hold. The message is worded as AWS words it. */

@@ -1,4 +1,4 @@
-import { type Unit, unitOf } from '#formats/values/date-format.ts';
+import { type DateUnit, unitOf } from '#formats/values/date-format.ts';
 import {
   ANY_DATETIME,
   BIGINT,
@@ -18,9 +18,9 @@ import { instantOf, keyOf, localTime, needsOffset } from '../instants.ts';
 import { attempted, bind, complaint, computed, literal, share, type Value, ZERO } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
-const MONTHS: Partial<Record<Unit, number>> = { year: 12, quarter: 3, month: 1 };
-const HALVES: Partial<Record<Unit, string>> = { year: '6 months', quarter: '1 month 15 days', month: '15 days' };
-const MICROSECONDS: Partial<Record<Unit, number>> = {
+const MONTHS: Partial<Record<DateUnit, number>> = { year: 12, quarter: 3, month: 1 };
+const HALVES: Partial<Record<DateUnit, string>> = { year: '6 months', quarter: '1 month 15 days', month: '15 days' };
+const MICROSECONDS: Partial<Record<DateUnit, number>> = {
   day: 864e8,
   hour: 36e8,
   minute: 6e7,
@@ -30,9 +30,9 @@ const MICROSECONDS: Partial<Record<Unit, number>> = {
   nanosecond: 1e-3,
 };
 
-const unit = (format: Value): Unit => unitOf(fixedText(format, 'part of the date', 'DD'), format.span);
+const unit = (format: Value): DateUnit => unitOf(fixedText(format, 'part of the date', 'DD'), format.span);
 
-function isTimeOfDay(part: Unit): boolean {
+function isTimeOfDay(part: DateUnit): boolean {
   return !MONTHS[part] && part !== 'day';
 }
 
@@ -42,7 +42,7 @@ function countsElapsed({ type }: Value, key: string): string {
 }
 
 /** Applies `change` to a date as the project's clock shows it. An instant is moved by as much. */
-function changed(date: Value, part: Unit, change: (local: Value) => Value): Value {
+function changed(date: Value, part: DateUnit, change: (local: Value) => Value): Value {
   if (!keepsInstant(date.type) || !isTimeOfDay(part)) return change(onClock(date));
   return share(date, (shared) =>
     computed([shared, change(onClock(shared))], date.type, (key, local) => {
@@ -53,11 +53,11 @@ function changed(date: Value, part: Unit, change: (local: Value) => Value): Valu
 }
 
 /** A date stays a date unless its time is touched. */
-function typeAfter(date: Value, part: Unit): ColumnType {
+function typeAfter(date: Value, part: DateUnit): ColumnType {
   return isTimeOfDay(part) ? DATETIME : onClock(date).type;
 }
 
-function moved(date: string, part: Unit, amount: string): string {
+function moved(date: string, part: DateUnit, amount: string): string {
   const months = MONTHS[part];
   const interval = months
     ? `to_months((${amount} * ${months})::INTEGER)`
@@ -65,7 +65,7 @@ function moved(date: string, part: Unit, amount: string): string {
   return `(${date}::TIMESTAMP + ${interval})`;
 }
 
-function partOf(date: string, part: Unit): string {
+function partOf(date: string, part: DateUnit): string {
   const fraction = `microsecond(${date}) % 1000000`;
   if (part === 'millisecond') return `${fraction} // 1000`;
   if (part === 'microsecond') return fraction;
@@ -101,7 +101,7 @@ function monthsBetween(a: string, b: string): string {
   return `date_diff('month', ${b}, ${a}) + greatest(-1, least(1, ${share}))`;
 }
 
-function elapsed(first: Value, second: Value, part: Unit): Value {
+function elapsed(first: Value, second: Value, part: DateUnit): Value {
   return computed([convert(first, ANY_DATETIME), convert(second, ANY_DATETIME)], DOUBLE, (a, b) => {
     const between = (time: (key: string) => string): string => `epoch_us(${time(a)}) - epoch_us(${time(b)})`;
     const instants = `${countsElapsed(first, a)} OR ${countsElapsed(second, b)}`;
@@ -109,7 +109,7 @@ function elapsed(first: Value, second: Value, part: Unit): Value {
   });
 }
 
-function getPart(date: Value, part: Unit): Value {
+function getPart(date: Value, part: DateUnit): Value {
   return computed([onClock(date)], INTEGER, (sql) => `(${partOf(sql, part)})::INTEGER`);
 }
 

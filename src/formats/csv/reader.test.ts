@@ -58,7 +58,7 @@ test('values stay as typed, and what is empty or missing is null', async () => {
   ]);
 });
 
-test('expected names match in any order and letter case, and keep their declared spelling', async () => {
+test('expected names match in any order and letter case, and keep their declared letter case', async () => {
   expect(await rowsOf('QTY,City\n2,Köln', { expected: ['city', 'qty'] })).toEqual([CLEAN[0]]);
 });
 

@@ -2,14 +2,14 @@ import { Mistake, type Span } from '#model/mistake.ts';
 
 /** Longest first, as they are matched. */
 const CODES = /SSSSS|MONTH|YYYY|HH24|HH12|[AP]\.M\.|YYY|DDD|DAY|MON|YY|RR|MM|DD|DY|HH|MI|SS|MS|US|NS|[AP]M|WW|[YDJQW]/;
-const PIECE = new RegExp(`(${CODES.source})|"([^"]*)"|([^\\p{L}"]|[TZ])|(.)`, 'gisu');
+const TOKEN = new RegExp(`(${CODES.source})|"([^"]*)"|([^\\p{L}"]|[TZ])|(.)`, 'gisu');
 
-export type Piece =
+export type DateToken =
   { readonly code: string; readonly text?: undefined } | { readonly code?: undefined; readonly text: string };
 
 /** Splits an Informatica date format, in any letter case. `HH12` gives `HH`, and each meridian gives `AM`. */
-export function piecesOf(format: string, span: Span | undefined): Piece[] {
-  const pieces = [...format.matchAll(PIECE)].map(([, code, quoted, mark, stray]): Piece => {
+export function tokenizeDateFormat(format: string, span: Span | undefined): DateToken[] {
+  const tokens = [...format.matchAll(TOKEN)].map(([, code, quoted, mark, stray]): DateToken => {
     if (code)
       return {
         code: code
@@ -24,13 +24,13 @@ export function piecesOf(format: string, span: Span | undefined): Piece[] {
   if (/HH(?:12|24)?:MM/i.test(format)) {
     throw new Mistake('arguments', `In the date format "${format}", MM is the month. Minutes are MI.`, span);
   }
-  return pieces;
+  return tokens;
 }
 
-export type Unit =
+export type DateUnit =
   'year' | 'quarter' | 'month' | 'day' | 'hour' | 'minute' | 'second' | 'millisecond' | 'microsecond' | 'nanosecond';
 
-const UNITS: Readonly<Record<Unit, readonly string[]>> = {
+const UNITS: Readonly<Record<DateUnit, readonly string[]>> = {
   year: ['YYYY', 'YYY', 'YY', 'Y', 'RR'],
   quarter: ['Q'],
   month: ['MM', 'MON', 'MONTH'],
@@ -43,9 +43,9 @@ const UNITS: Readonly<Record<Unit, readonly string[]>> = {
   nanosecond: ['NS'],
 };
 
-/** The part of a date that a format of one code stands for. */
-export function unitOf(format: string, span: Span | undefined): Unit {
-  const units = Object.keys(UNITS) as Unit[];
+/** The part of a date that a format of one code means. */
+export function unitOf(format: string, span: Span | undefined): DateUnit {
+  const units = Object.keys(UNITS) as DateUnit[];
   const unit = units.find((name) => UNITS[name].includes(format.trim().toUpperCase()));
   if (unit) return unit;
   const known = units.map((name) => UNITS[name][0]).join(', ');

@@ -1,6 +1,7 @@
 import type { Notation } from '#model/files.ts';
 import { Mistake } from '#model/mistake.ts';
-import { type Piece, piecesOf } from './date-format.ts';
+import { DAY_MS } from '#model/time.ts';
+import { type DateToken, tokenizeDateFormat } from './date-format.ts';
 import type { ValueParser } from './parse.ts';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
@@ -40,7 +41,6 @@ const DOTTED = 'DD.MM.YYYY';
 
 const ANY_SEPARATOR = '[^\\p{L}\\p{N}]';
 const JULIAN_1970 = 2_440_588;
-const DAY_MILLISECONDS = 86_400_000;
 
 type Parts = Readonly<Record<string, string | undefined>>;
 
@@ -86,7 +86,7 @@ function patternsOf(notation: Notation): RegExp[] {
   const plain = readsIso(notation) ? PLAIN_FORMATS : [];
   const withAnyTime = (format: string, separator?: string): RegExp => patternOf(format, separator, ANY_TIME);
   if (dateFormat === undefined) return [...plain, DOTTED].map((format) => withAnyTime(format));
-  // As in Informatica, any separator stands for any other.
+  // As in Informatica, any separator matches any other.
   if (strict) return [patternOf(dateFormat, ANY_SEPARATOR)];
   if (!/Y|RR|J/i.test(dateFormat.replace(/"[^"]*"|DA?Y/gi, '')))
     throw new Mistake('arguments', `The date format "${dateFormat}" must name the year.`);
@@ -102,11 +102,11 @@ function patternsOf(notation: Notation): RegExp[] {
   ];
 }
 
-/** `separator` is a pattern for what may stand in place of the format's own. */
+/** `separator` is a pattern for what may replace the format's own. */
 function patternOf(format: string, separator: string | undefined, end = ''): RegExp {
-  const pieces = piecesOf(format.trim(), undefined);
+  const tokens = tokenizeDateFormat(format.trim(), undefined);
   const named = new Set<string>();
-  const patterns = pieces.map(({ code, text }, index) => {
+  const patterns = tokens.map(({ code, text }, index) => {
     if (code === undefined) {
       return text.replace(/[^\p{L}\p{N}]/gu, (mark) => {
         const own = mark === ' ' ? '\\s+' : `\\u{${mark.codePointAt(0)?.toString(16)}}`;
@@ -119,20 +119,20 @@ function patternOf(format: string, separator: string | undefined, end = ''): Reg
       throw new Mistake('arguments', `The date format "${format}" ${because}.`);
     }
     named.add(part);
-    return `(?<${part}>${typeof shape === 'number' ? `\\d{${isPacked(pieces, index) ? shape : 1},${shape}}` : shape})`;
+    return `(?<${part}>${typeof shape === 'number' ? `\\d{${isPacked(tokens, index) ? shape : 1},${shape}}` : shape})`;
   });
   if (named.size === 0) throw new Mistake('arguments', `The date format "${format}" names no part of a date.`);
   return new RegExp(`^${patterns.join('')}${end}$`, 'iu');
 }
 
-/** Whether digits stand right beside a piece. It then takes its full width: 2027111 could be January or November. */
-export function isPacked(pieces: readonly Piece[], index: number): boolean {
-  return [pieces[index - 1], pieces[index + 1]].some((piece) => /^\\?d|^\d/.test(`${CODES[piece?.code ?? '']?.[1]}`));
+/** Whether digits are right next to a token. It then takes its full width: 2027111 could be January or November. */
+export function isPacked(tokens: readonly DateToken[], index: number): boolean {
+  return [tokens[index - 1], tokens[index + 1]].some((token) => /^\\?d|^\d/.test(`${CODES[token?.code ?? '']?.[1]}`));
 }
 
 function dayOf({ month = '1', day = '1', ordinal, julian }: Parts, year: number): string | undefined {
   const index = /\d/.test(month) ? Number(month) - 1 : MONTHS.findIndex((name) => name.startsWith(month.toLowerCase()));
-  const date = new Date(julian ? (Number(julian) - JULIAN_1970) * DAY_MILLISECONDS : 0);
+  const date = new Date(julian ? (Number(julian) - JULIAN_1970) * DAY_MS : 0);
   if (!julian) date.setUTCFullYear(year, index, Number(ordinal ?? day));
   const isReal = julian || (ordinal ? date.getUTCFullYear() === year : date.getUTCMonth() === index);
   return isReal && date.getUTCFullYear() > 0 && date.getUTCFullYear() < 10_000

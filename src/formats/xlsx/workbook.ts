@@ -1,4 +1,5 @@
 // What the readers of each kind of workbook give.
+import { DAY_MS } from '#model/time.ts';
 
 /** The cells of a row that hold something, each with its column, from 0. */
 export interface SheetRow {
@@ -25,7 +26,6 @@ export interface NumberOptions {
 
 export type NumberFormatter = (value: number) => string;
 
-const DAY_MS = 86_400_000;
 /** The serial numbers of 1 January 1904, and of 1 January 10000, which no spreadsheet shows as a date. */
 const [START_OF_1904, END_OF_TIME] = [1462, 2_958_466];
 

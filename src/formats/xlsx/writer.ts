@@ -3,6 +3,7 @@
 import { Zip, ZipDeflate } from 'fflate';
 import { type ColumnType, isNumeric, isTemporal } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
+import { DAY_MS } from '#model/time.ts';
 import { textStream } from '#platform/files/streams.ts';
 import type { OutputTable, WriteOptions } from '../format.ts';
 
@@ -20,7 +21,6 @@ const MAX_DIGITS = 15;
 /** What a zip without 64-bit sizes holds in one part. Excel is particular about the 64-bit form. */
 const MAX_SHEET_BYTES = 4000 * 2 ** 20;
 
-const DAY_MS = 86_400_000;
 /** From March 1900 on, Excel's days count from here. */
 const DAY_ZERO = Date.UTC(1899, 11, 30);
 /** Not a time with an offset, which a cell cannot hold. Excel's times end at the millisecond. */

@@ -10,7 +10,7 @@ export const XSI = 'http://www.w3.org/2001/XMLSchema-instance';
 export const TEXT_KEY = '_text';
 
 /** Attributes that describe the XML, and are not its data. */
-const PLUMBING =
+const METADATA_NAMESPACES =
   /^http:\/\/(www\.w3\.org\/(2000\/xmlns|2001\/XMLSchema-instance|2003\/05\/soap|XML\/)|schemas\.xmlsoap\.org\/)/;
 
 /**
@@ -22,7 +22,7 @@ const PLUMBING =
 export function xmlToJson(element: Element, field: Field = ANY): Json {
   if (['true', '1'].includes(element.getAttributeNS(XSI, 'nil') ?? '')) return null;
   if (field.type === 'list') return element.children.map((item) => xmlToJson(item, field.of));
-  const attributes = element.attributes.filter(({ namespaceURI }) => !PLUMBING.test(namespaceURI ?? ''));
+  const attributes = element.attributes.filter(({ namespaceURI }) => !METADATA_NAMESPACES.test(namespaceURI ?? ''));
   const text = element.childNodes.map((node) => (node instanceof Text ? node.data : '')).join('');
   const structured = field.type === 'object' || (field.type === 'any' && attributes.length > 0);
   if (!element.firstElementChild && !structured) return scalar(text, field.type);

@@ -1,5 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { csvLine } from '#connections/database/csv.ts';
 import { quoteText } from '#expressions/value.ts';
 import { type Duck, quotePath, type TextRow } from './duck.ts';
 
@@ -13,32 +14,23 @@ export async function intake(duck: Duck, columns: readonly string[], batches: Ba
   const file = duck.file();
   const { longest } = await spool(file, columns.length, batches);
   // A character takes up to 3 bytes.
-  const room = Math.max(2_000_000, longest * 3);
+  const maxLineBytes = Math.max(2_000_000, longest * 3);
   return strictCsv(
     file,
     columns,
-    String.raw`delim = ',', new_line = '\n', allow_quoted_nulls = false, max_line_size = ${room}, buffer_size = ${room * 2}`,
+    String.raw`delim = ',', new_line = '\n', allow_quoted_nulls = false, max_line_size = ${maxLineBytes}, buffer_size = ${maxLineBytes * 2}`,
   );
 }
 
-/** Writes rows as CSV in which only NULL has no quotes. `longest` is the length of the longest line. */
+/** Writes rows as the CSV that a load reads. `longest` is the length of the longest line. */
 export async function spool(file: string, width: number, batches: Batches): Promise<{ rows: number; longest: number }> {
   let [rows, longest] = [0, 0];
   async function* lines(): AsyncIterable<string> {
     for await (const batch of batches) {
-      let text = '';
-      for (const row of batch) {
-        const start = text.length;
-        for (let index = 0; index < width; index++) {
-          const value = row[index] ?? null;
-          if (index > 0) text += ',';
-          if (value !== null) text += `"${value.includes('"') ? value.replaceAll('"', '""') : value}"`;
-        }
-        text += '\n';
-        longest = Math.max(longest, text.length - start);
-      }
+      const texts = batch.map((row) => csvLine(row, width));
+      for (const { length } of texts) longest = Math.max(longest, length);
       rows += batch.length;
-      yield text;
+      yield texts.join('');
     }
   }
   await pipeline(lines(), createWriteStream(file));

@@ -1,4 +1,4 @@
-import { piecesOf } from '#formats/values/date-format.ts';
+import { tokenizeDateFormat } from '#formats/values/date-format.ts';
 import { dateParser } from '#formats/values/dates.ts';
 import { DAY_MS } from '#model/time.ts';
 import { failure } from '../items.ts';
@@ -31,7 +31,7 @@ export function writeMask({ clock }: Moment, mask: string): string {
     SS: seconds, SSSSS: padded(Math.floor((clock.getTime() - days * DAY_MS) / 1000), 5),
     MS: milliseconds, US: `${milliseconds}000`, NS: `${milliseconds}000000`,
   };
-  return piecesOf(mask, undefined)
+  return tokenizeDateFormat(mask, undefined)
     .map(({ code, text }) => (code === undefined ? text : written[code]))
     .join('');
 }

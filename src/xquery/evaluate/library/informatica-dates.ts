@@ -1,4 +1,4 @@
-import { type Unit, unitOf } from '#formats/values/date-format.ts';
+import { type DateUnit, unitOf } from '#formats/values/date-format.ts';
 import { toDigits } from '#model/field-values.ts';
 import { DAY_MS, MINUTE_MS } from '#model/time.ts';
 import type { Library } from '../evaluation.ts';
@@ -9,7 +9,7 @@ import { addMonths, instantOf, type Moment, momentAt, readMoment, temporalOf } f
 /** A unit is so many months or so many milliseconds. `mask` writes its part of a date. */
 type Measure = { readonly mask: string } & ({ readonly months: number } | { readonly milliseconds: number });
 
-const MEASURES: Readonly<Record<Unit, Measure>> = {
+const MEASURES: Readonly<Record<DateUnit, Measure>> = {
   year: { mask: 'YYYY', months: 12 },
   quarter: { mask: 'Q', months: 3 },
   month: { mask: 'MM', months: 1 },
