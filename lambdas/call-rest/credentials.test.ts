@@ -234,6 +234,13 @@ test.each(['k-1', 'short-key-1', 'a key & 100% "more"'])(
   },
 );
 
+test('a short key of letters and digits is redacted without a label', async () => {
+  const connection = { auth: { type: 'bearer', token: { secret: 'key' } } };
+  const json = { echo: 'k3y9z', said: 'got k3y9z.', other: 'k3y9zz' };
+  const { call } = await api('{}', () => ({ json }), { connection, secrets: { key: 'k3y9z' } });
+  expect((await call()).body).toEqual({ echo: '[secret]', said: 'got [secret].', other: 'k3y9zz' });
+});
+
 test('data that only resembles a short password is left alone', async () => {
   const json = { role: 'admin', title: 'the administrator', codes: ['xshort-key-1', 'short-key-12'] };
   const connection = {

@@ -10,7 +10,7 @@ import type { CallPayload } from '#model/payloads.ts';
 import { inTime } from '#platform/files/deadline.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
-import { withSealing } from '#runs/sealing.ts';
+import { type Sealing, withSealing } from '#runs/sealing.ts';
 import { callPayload, type Handler, journaled, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { checkTriggerFile } from '#runs/trigger-file.ts';
 
@@ -20,16 +20,17 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
 
   async function perform(
     { connection, action, runId, with: given }: CallPayload,
-    { signal, journal }: StepAttempt,
+    { signal, journal, sealNotes }: StepAttempt & Sealing,
   ): Promise<Json> {
-    const plainly = (name: string): Promise<FileStore> => openFiles(name, runId);
-    if (action === '$check') return (await plainly(connection)).check().then(() => ({}));
-    if (action === '$unchanged') return checkTriggerFile(platform.table, runId, connection, plainly).then(() => ({}));
+    const openForRun = (name: string): Promise<FileStore> => openFiles(name, runId);
+    if (action === '$check') return (await openForRun(connection)).check().then(() => ({}));
+    if (action === '$unchanged')
+      return checkTriggerFile(platform.table, runId, connection, openForRun).then(() => ({}));
     if (!isAction(action)) throw new FaultError('Input.Invalid', 'There is no such action.');
     const input = requireInput('the action', FILE_INPUTS[action], given, { unknown: 'refuse' });
-    const act = async (open: typeof plainly): Promise<Json> =>
+    const act = async (open: typeof openForRun): Promise<Json> =>
       ACTIONS[action](input, { connection, store: await open(connection), signal, open });
-    return journal.durable ? changeOnce(platform.table, journal, plainly, act) : act(plainly);
+    return journal.durable ? changeOnce(platform.table, sealNotes(journal), openForRun, act) : act(openForRun);
   }
 
   return stepHandler(

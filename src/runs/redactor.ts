@@ -18,7 +18,7 @@ const WORD_END = '(?![\\p{L}\\p{N}])';
 /** Knows the secrets that one call has used, and removes them from whatever comes back. */
 export class Redactor {
   private readonly all = new Set<string>();
-  /** Each encoding of each credential, with the length of the credential itself. */
+  /** Each encoding of each credential, with the length of the credential itself, or more if it cannot be a word. */
   private readonly credentials = new Map<string, number>();
   private readonly labels = new Set(['bearer', 'basic']);
 
@@ -33,7 +33,7 @@ export class Redactor {
     if (label) this.labels.add(label.toLowerCase());
     for (const each of new Set([secret, secret.replace(/^\s*(bearer|basic|token) +/i, '')])) {
       this.addSetting(each);
-      for (const form of encodingsOf(each)) this.credentials.set(form, each.trim().length);
+      for (const form of encodingsOf(each)) this.credentials.set(form, weightOf(each.trim()));
     }
   }
 
@@ -94,6 +94,12 @@ export class Redactor {
     const hidden = { ...fault, reason: this.hide(fault.reason), detail: this.hide(fault.detail) };
     return Object.assign(error, { fault: hidden, message: hidden.reason, stack: '' });
   }
+}
+
+/** Its length. But from five characters on, a mix of letters and digits is as distinct from data as a longer word. */
+function weightOf(credential: string): number {
+  const isMixed = credential.length >= 5 && /\p{L}/u.test(credential) && /\d/.test(credential);
+  return Math.max(credential.length, isMixed ? DISTINCT_LENGTH : 0);
 }
 
 /** As it may come back from a URL, a form, a header, JSON or markup. */

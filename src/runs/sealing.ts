@@ -7,6 +7,7 @@ import { matchName, own } from '#model/names.ts';
 import type { StepPayload } from '#model/payloads.ts';
 import { holdsSealed, holdsSecret, isSecretValue, mapValues, SEALED } from '#model/secret-fields.ts';
 import { SEALING_KEY } from '#model/secrets.ts';
+import type { Journal } from '#platform/journal.ts';
 import type { Secrets } from '#platform/secrets.ts';
 import { Redactor } from './redactor.ts';
 
@@ -63,6 +64,24 @@ export class Sealer {
     });
   }
 
+  /** The journal, with each text of a note sealed if it holds a secret that has been opened, as a file's path may. */
+  sealNotes(journal: Journal): Journal {
+    const { derived: keys, opened, redactor } = this;
+    if (!keys || opened.size === 0) return journal;
+    const mapTexts = <Note>(note: Note, change: (text: string) => string): Note =>
+      mapValues(note as Json, ANY, (each) => (typeof each === 'string' ? change(each) : each)) as Note;
+    const seal = (text: string): string =>
+      [...opened.keys()].some((secret) => text.includes(secret)) ? encrypt([text, true], keys) : text;
+    const open = (text: string): string => text.replace(SEALED, (_, sealed: string) => `${decrypt(sealed, keys)[0]}`);
+    const sealing: Partial<Journal> = {
+      read: <Note>(name: string) => mapTexts(journal.read<Note>(name), open),
+      write: (name, note, doubt) => journal.write(name, mapTexts(note, seal), doubt && redactor.hide(doubt)),
+      decide: (doubt) => journal.decide(redactor.hide(doubt)),
+      changedNothing: () => journal.changedNothing(),
+    };
+    return Object.assign(Object.create(journal), sealing);
+  }
+
   /** Input that another run has sent, fitted to the fields of `owner` and sealed as they say. */
   async refit(
     { name, input }: { readonly name: string; readonly input: Fields },
@@ -110,6 +129,7 @@ export interface Sealing {
   readonly redactor: Redactor;
   /** A result as it may be stored. */
   readonly seal: (result: Json) => Promise<Json>;
+  readonly sealNotes: Sealer['sealNotes'];
 }
 
 /** A step's work, which sees secrets in clear while its machine and its journal see them only sealed. */
@@ -122,8 +142,9 @@ export function withSealing<Payload extends StepPayload, Attempt extends object>
     const { redactor } = sealer;
     const gives = payload.seal ?? ANY;
     const seal = async (result: Json): Promise<Json> => redactor.hideCredentials(await sealer.seal(result, gives));
+    const sealNotes = (journal: Journal): Journal => sealer.sealNotes(journal);
     return sealer.unsealed(payload, gives, async (clear) => {
-      const result = await work(clear, Object.assign({ redactor, seal }, attempt));
+      const result = await work(clear, Object.assign({ redactor, seal, sealNotes }, attempt));
       return seal((result ?? null) as Json);
     });
   };

@@ -62,6 +62,15 @@ async function bank(yaml, answers = {}, replace = { clock: new VirtualClock(), s
 
 describe('a request that got no answer', () => {
   test.each([
+    [504, 'FAILED', ['a']],
+    [502, 'FAILED', ['a']],
+    [503, 'SUCCESS', ['a', 'a']],
+  ])('a gateway that answers %i to a POST with a retry gives a run that is %s', async (status, outcome, all) => {
+    const { run, paid } = await bank(flow(pay('a', ', retry: { attempts: 2 }')), { a: [{ status }] });
+    expect([(await run('T')).status, paid()]).toEqual([outcome, all]);
+  });
+
+  test.each([
     ['skip', ['a', 'b']],
     ['repeat', ['a', 'a', 'b']],
   ])('is named by resume, which goes on with --%s', async (choice, all) => {

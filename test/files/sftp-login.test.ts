@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -75,7 +75,7 @@ describe.skipIf(sshdMissing)('against OpenSSH', () => {
   ])('a PKCS#8 key of the kind %s logs in, with or without a passphrase', async (kind, options) => {
     const { privateKey } = generateKeyPairSync(kind, options);
     const pem = (more = {}) => privateKey.export({ type: 'pkcs8', format: 'pem', ...more });
-    const parsed = ssh2.utils.parseKey(usableKey(pem(), undefined));
+    const parsed = ssh2.utils.parseKey(await usableKey(pem(), undefined));
     sshd.authorize(`${parsed.type} ${parsed.getPublicSSH().toString('base64')}`);
     expect(await check({}, { key: pem() })).toEqual({});
     const key = pem({ cipher: 'aes-256-cbc', passphrase: 'open sesame' });
@@ -83,9 +83,27 @@ describe.skipIf(sshdMissing)('against OpenSSH', () => {
     await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /"passphrase" is missing or wrong/));
   });
 
-  test.each(['3: ssh-rsa', '2: ssh-ed25519'])("PuTTY's key of version %s is told how to be converted", async (kind) => {
-    const key = `PuTTY-User-Key-File-${kind}\r\nEncryption: none\r\nComment: a key\r\n`;
-    await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /puttygen key.ppk -O private-openssh/));
+  test.skipIf(spawnSync('puttygen', ['--version']).error).each([
+    ['rsa', 3],
+    ['ecdsa', 3],
+    ['ed25519', 3],
+    ['rsa', 2],
+    ['ed25519', 2],
+  ])("PuTTY's %s key of version %i logs in, with or without a passphrase", async (kind, version) => {
+    const file = path.join(scratchFolder(), 'key.ppk');
+    const generate = (phrase) => {
+      fs.writeFileSync(`${file}.phrase`, phrase);
+      const options = ['-C', 'Zoë: key', '--ppk-param', `version=${version},passes=2`, '-o', file];
+      execFileSync('puttygen', ['-q', '-t', kind, '--new-passphrase', `${file}.phrase`, ...options]);
+      sshd.authorize(execFileSync('puttygen', ['-L', file]).toString().trim());
+      return fs.readFileSync(file, 'utf8').replaceAll('\n', '\r\n');
+    };
+    const plain = generate('');
+    expect(await check({}, { key: plain })).toEqual({});
+    await expect(check({}, { key: plain.slice(0, 200) })).rejects.toMatchObject(fault('Auth.Failed', /damaged/));
+    const key = generate('open sesame');
+    expect(await check({ passphrase: { secret: 'phrase' } }, { key, phrase: 'open sesame' })).toEqual({});
+    await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /"passphrase" is missing or wrong/));
   });
 
   test('a server with only older algorithms needs legacyAlgorithms, and the fault says so', async () => {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { lintMachine } from '#compiler/asl/lint.ts';
 import { compile } from '#compiler/compile.ts';
@@ -60,14 +60,14 @@ name: Files
 type: files
 `;
 
-async function project(yaml, answerUse = () => ({ json: { said: 'ok' } })) {
+async function project(yaml, answerUse = () => ({ json: { said: 'ok' } }), replace = {}) {
   const used = [];
   const server = await upstream(({ method, url, body }) => {
     if (url === '/use') return answerUse(JSON.parse(body).value, used.push(JSON.parse(body).value));
     if (method === 'GET' && yaml.includes('Api.Repeat')) return { json: { odd: PASSWORD, user: 'ada' } };
     return { json: { access_token: TOKEN, user: 'ada', expires_in: 60 }, headers: { 'set-cookie': 'sid=Zq81x' } };
   });
-  const hosted = await hostProject({ 'main.yaml': yaml, 'api.yaml': api(server.url) });
+  const hosted = await hostProject({ 'main.yaml': yaml, 'api.yaml': api(server.url) }, replace);
   for (const { definition, mode } of Object.values(hosted.build.machines))
     expect(lintMachine(definition, mode)).toEqual([]);
   return {
@@ -277,6 +277,34 @@ steps:
   expect(output).toEqual({ made: expect.stringMatching(/^\[secret:/), shown: 'hun' });
   expect((await p.open(output)).made).toMatch(/^[\da-f-]{36}$/);
   expect(await p.leaks()).toEqual(['key.txt']);
+});
+
+test("a secret in a file's path is not in the journal, and a repeat of the step still finds its file", async () => {
+  const twice = (_id, event, real) => real(event).then(() => real(event));
+  const p = await project(
+    main(`input: { phrase: { type: text, secret: true } }
+steps:
+  - { call: Files.move, with: { from: a.txt, to: "done/{$input.phrase}.txt" } }`),
+    undefined,
+    { invoke: twice },
+  );
+  writeFiles(p.data, { 'files/Files/a.txt': 'a' });
+  const { table } = p.platform;
+  const put = table.put.bind(table);
+  const written = [];
+  // The step's end is never recorded, so its repeat has only the note.
+  vi.spyOn(table, 'put').mockImplementation(async (key, value, options) => {
+    written.push(JSON.stringify(value));
+    return put(
+      key,
+      value.done ? { ...value, done: undefined, notes: JSON.parse(written.at(-2)).notes } : value,
+      options,
+    );
+  });
+  expect((await p.run('Main', { phrase: PASSWORD })).status).toBe('SUCCESS');
+  expect(written.filter((each) => each.includes('"gone":"a.txt"'))).not.toEqual([]);
+  expect(written.filter((each) => each.includes(PASSWORD))).toEqual([]);
+  expect(await p.leaks()).toEqual([]);
 });
 
 test("a task's parameter is used, and is in neither its report nor its log", async () => {

@@ -139,6 +139,8 @@ export interface Driver {
   /** No session setting makes the connection's `schema` the default. */
   readonly lacksSearchPath?: boolean;
   readonly transactionLog?: TransactionLog;
+  /** A query that gives a row if `sql` names a procedure that may commit. Without it, any procedure may. */
+  committingProcedures?(sql: string): Statement;
   readonly catalogue: Catalogue;
   readonly recovery: Recovery;
   /** `Session.emptying`, where a plain DELETE does not wait for the rows that another transaction is adding. */

@@ -1,18 +1,18 @@
 import type { DatabaseAction } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
-import type { Json, JsonObject } from '#model/json.ts';
+import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { hasUnknownOutcome, type Journal } from '#platform/journal.ts';
 import type { Session } from './session.ts';
 import { transactionId, wasCommitted } from './transactions.ts';
 
 /** A change that was about to take effect. Without a `transaction`, nobody can be asked whether it did. */
-interface Change {
+interface PendingChange {
   readonly transaction?: string | undefined;
   readonly result?: Json;
 }
 
 const NOTE = 'database';
-const DOUBT = 'The database may or may not have made the change.';
+const UNKNOWN = 'The database may or may not have made the change, or a part of it.';
 
 /** Statements that mean the same inside a transaction. Others, such as VACUUM or a CALL that commits, may not. */
 const PLAIN_CHANGE = /^\s*(insert|update|delete|merge|with)\b/i;
@@ -24,14 +24,23 @@ export async function commitOnce(
   journal: Journal,
   perform: () => Promise<Json>,
 ): Promise<Json> {
-  const earlier = journal.read<Change>(NOTE);
-  if (earlier && (await stands(earlier, session, journal))) return earlier.result ?? null;
+  const earlier = journal.read<PendingChange>(NOTE);
+  if (earlier && (await tookEffect(earlier, session, journal))) return earlier.result ?? null;
+
+  /** A procedure that fails may have committed some of its work, as each of its statements does on MySQL. */
+  async function changedNothing(error: unknown): Promise<boolean> {
+    if (!wasRefused(error)) return false;
+    const { detail } = error.fault;
+    const reachedServer = isObject(detail) && detail.code !== undefined;
+    const sql = action === 'procedure' ? `CALL ${input.name}` : String(input.sql ?? '');
+    return !reachedServer || !(await session.mayCommitInPart(sql).catch(() => true));
+  }
 
   /** Notes the change, and then makes it final. */
-  async function finalise<Result>(change: Change, act: () => Promise<Result>): Promise<Result> {
-    await journal.write(NOTE, change, change.transaction ? undefined : DOUBT);
+  async function finalise<Result>(change: PendingChange, act: () => Promise<Result>): Promise<Result> {
+    await journal.write(NOTE, change, change.transaction ? undefined : UNKNOWN);
     return act().catch(async (error: unknown) => {
-      if (wasRefused(error)) await journal.write(NOTE, undefined);
+      if (await changedNothing(error)) await journal.write(NOTE, undefined);
       throw error;
     });
   }
@@ -49,12 +58,12 @@ export async function commitOnce(
 }
 
 /** A statement that ran out of time was told to stop, but may have been past that. */
-function wasRefused(error: unknown): boolean {
+function wasRefused(error: unknown): error is FaultError {
   if (!(error instanceof FaultError) || hasUnknownOutcome(error.fault)) return false;
   return /^(Database\.|Network\.|Auth\.|Input\.)/.test(error.fault.code);
 }
 
-async function stands({ transaction }: Change, session: Session, journal: Journal): Promise<boolean> {
+async function tookEffect({ transaction }: PendingChange, session: Session, journal: Journal): Promise<boolean> {
   const committed = transaction === undefined ? undefined : await wasCommitted(session, transaction);
-  return committed ?? (await journal.decide(DOUBT)) === 'skip';
+  return committed ?? (await journal.decide(UNKNOWN)) === 'skip';
 }

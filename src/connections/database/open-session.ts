@@ -9,10 +9,12 @@ import type { Lease } from './lease.ts';
 import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
 import { Savepoints } from './savepoints.ts';
 import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
-import { isReadOnly } from './sql-text.ts';
+import { isReadOnly, splitSql } from './sql-text.ts';
 import { type BoundStatement, bindSql } from './statements.ts';
 import { createTable, nameParts, noTable, planLoad, quoteTable, selectFrom, tableOf } from './tables.ts';
 import { objectMaker, putOnClock, toCell } from './values.ts';
+
+const BLOCK = /^\s*(?:<<|(?:do|begin|declare)\b)/i;
 
 /** A session on any of the databases. */
 export class OpenSession implements Session {
@@ -98,6 +100,18 @@ export class OpenSession implements Session {
     } finally {
       if (together) await this.rollback();
     }
+  }
+
+  async mayCommitInPart(sql: string): Promise<boolean> {
+    const { dialect, sendsBatches, committingProcedures } = this.driver;
+    const codes = splitSql(sql, dialect).map(({ code }) => code);
+    if (/\bcommit\b/i.test(sql)) return true;
+    // Among several statements, a TRUNCATE runs as a DELETE.
+    if (codes.length > 1 && codes.some((code) => dialect.sql.commits?.test(code) && !/^\s*truncate/i.test(code)))
+      return true;
+    if (!codes.some((code) => /^\s*call\b/i.test(code) || (!sendsBatches && BLOCK.test(code)))) return false;
+    const statement = committingProcedures?.(sql);
+    return !statement || (await this.lease.use((connection) => allRows(connection, statement))).length > 0;
   }
 
   async load(load: Load, csv: Readable): Promise<Loaded> {

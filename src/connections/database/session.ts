@@ -112,6 +112,8 @@ export interface Session {
   objects(source: Source): AsyncIterable<JsonObject>;
   /** One statement or several, with semicolons between them. Gives the number of rows that they changed. */
   execute(sql: string, params?: JsonObject): Promise<number>;
+  /** Whether SQL that runs outside a transaction can commit some of its work and then fail. */
+  mayCommitInPart(sql: string): Promise<boolean>;
   /**
    * Writes UTF-8 CSV with no header, in which an unquoted empty field is NULL.
    * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.

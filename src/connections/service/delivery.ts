@@ -1,6 +1,9 @@
 import type { Dispatcher } from 'undici';
 import type { Pools } from './pools.ts';
 
+/** A gateway has passed the request on and lost the answer. 520 and 524 are Cloudflare's 502 and 504. */
+const ANSWER_LOST = [502, 504, 520, 524];
+
 /** Watches the requests of one call, to tell afterwards whether the service may have acted on any. */
 export class Delivery {
   private accepted = false;
@@ -39,7 +42,7 @@ export class Delivery {
 
   /** A 307 or 308 asks for the request to be sent elsewhere. Other redirects may lead to its result. */
   private answered(status: number): void {
-    this.unanswered = false;
+    this.unanswered = ANSWER_LOST.includes(status);
     this.accepted ||= status < 307;
   }
 }

@@ -59,7 +59,7 @@ async function credentialsOf(spec: SftpSpec, secrets: Secrets): Promise<ConnectC
   const username = await reveal(spec.user, secrets);
   const password = spec.stubPassword ?? (spec.password && (await secrets.read(spec.password)));
   const passphrase = spec.passphrase && (await secrets.read(spec.passphrase));
-  const privateKey = spec.privateKey && usableKey(await secrets.read(spec.privateKey), passphrase);
+  const privateKey = spec.privateKey && (await usableKey(await secrets.read(spec.privateKey), passphrase));
   if (privateKey instanceof Error) {
     const reason = `The secret "${spec.privateKey?.secret}" is no private key that can be used: ${privateKey.message}.`;
     throw new FaultError('Auth.Failed', reason);

@@ -16,7 +16,7 @@ const schema = z.strictObject({
   port: z.int().min(1).max(65_535).default(22).describe("The server's port."),
   user: textOrSecret.optional().describe('The name to log in with.'),
   password: secretRef.optional().describe("The user's password."),
-  privateKey: secretRef.optional().describe("The user's private key, in OpenSSH, PEM or PKCS#8 form."),
+  privateKey: secretRef.optional().describe("The user's private key, in OpenSSH, PEM, PKCS#8 or PuTTY format."),
   passphrase: secretRef.optional().describe('The passphrase of the private key, if it has one.'),
   hostKey: hostKeys.optional().describe("The server's fingerprint or public key, or a list. Required when deployed."),
   legacyAlgorithms: z

@@ -28,6 +28,10 @@ export const driver: Driver = {
   dialect: postgres,
   infersParameterTypes: true,
   transactionLog,
+  committingProcedures: (sql) => ({
+    text: String.raw`SELECT 1 FROM pg_proc WHERE prokind = 'p' AND strpos(lower($1), lower(proname)) > 0 AND prosrc ~* '\m(commit|call)\M'`,
+    values: [sql],
+  }),
   catalogue,
   recovery,
   emptying,
