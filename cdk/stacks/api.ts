@@ -9,7 +9,7 @@ import {
 } from 'aws-cdk-lib/aws-apigateway';
 import { Construct } from 'constructs';
 import type { Manifest } from '#model/manifest.ts';
-import { apiResources, challenge, UNAUTHORIZED } from '#model/urls.ts';
+import { apiResources, challenge, UNAUTHORIZED } from '#runs/urls.ts';
 import { Domain } from './domain.ts';
 import type { Functions } from './functions.ts';
 

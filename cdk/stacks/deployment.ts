@@ -1,6 +1,6 @@
 import { ManagedPolicy, PermissionsBoundary } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { deployedNames, ownerTags } from '#model/deployed-names.ts';
+import { deployedNames, ownerTags } from '#host/deployed-names.ts';
 import type { Build } from '#model/manifest.ts';
 import { DataStack } from './data.ts';
 import { ServiceStack } from './service.ts';

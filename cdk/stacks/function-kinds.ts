@@ -1,8 +1,8 @@
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import type { Build } from '#model/manifest.ts';
 import { type FunctionId, type FunctionKind, kindOf } from '#model/resources.ts';
-import { apiResources } from '#model/urls.ts';
 import type { Variable } from '#platform/aws/environment.ts';
+import { apiResources } from '#runs/urls.ts';
 
 /** What a function does besides opening the connections that `manifest.uses` lists for it. */
 export type Ability =

@@ -4,7 +4,7 @@ import { type PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
-import { ownerTags } from '#model/deployed-names.ts';
+import { ownerTags } from '#host/deployed-names.ts';
 import type { Build, Machine } from '#model/manifest.ts';
 import { jobName } from '#model/plan.ts';
 import { functionName, STAGES } from '#model/resources.ts';

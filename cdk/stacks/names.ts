@@ -1,6 +1,6 @@
 import { Aws, Stack } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { type DeployedNames, deployedNames } from '#model/deployed-names.ts';
+import { type DeployedNames, deployedNames } from '#host/deployed-names.ts';
 import type { Manifest } from '#model/manifest.ts';
 
 /** The fixed names, in the account and region of the stack that asks, known or not. */

@@ -1,8 +1,8 @@
 import type { Conditions, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
-import { ownerTags } from '#model/deployed-names.ts';
+import { ownerTags } from '#host/deployed-names.ts';
 import type { Build } from '#model/manifest.ts';
-import { newRunId } from '#model/run-id.ts';
+import { newRunId } from '#runs/run-id.ts';
 import { arn } from './names.ts';
 import { allow } from './statements.ts';
 

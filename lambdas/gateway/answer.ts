@@ -1,7 +1,7 @@
-import { processUrls } from '#model/urls.ts';
 import { postMessage } from '#runs/messages.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
 import { Sealer, sealGiven } from '#runs/sealing.ts';
+import { processUrls } from '#runs/urls.ts';
 import type { AdmittedCall } from './admission.ts';
 import { startAndAnswer } from './call.ts';
 import { faultForCaller } from './errors.ts';

@@ -1,10 +1,10 @@
 import { isObject } from '#model/json.ts';
 import { ANSWER_SECONDS } from '#model/limits.ts';
-import { PATHS } from '#model/urls.ts';
 import { awaitAnswer } from '#runs/answer.ts';
 import type { RunPlatform } from '#runs/run.ts';
 import { Sealer } from '#runs/sealing.ts';
 import { startRun } from '#runs/start.ts';
+import { PATHS } from '#runs/urls.ts';
 import type { ProcessCall } from './admission.ts';
 import { faultForCaller, toHttpError } from './errors.ts';
 import type { Protocol } from './protocol.ts';

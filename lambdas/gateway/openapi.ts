@@ -4,7 +4,7 @@ import { mustBeGiven, objectSchema, schemaOf } from '#model/json-schema.ts';
 import { ANSWER_SECONDS, INPUT_BYTES } from '#model/limits.ts';
 import type { Access, Manifest, Process } from '#model/manifest.ts';
 import { matchName, own } from '#model/names.ts';
-import { PATHS, processUrls } from '#model/urls.ts';
+import { PATHS, processUrls } from '#runs/urls.ts';
 import { underCallersNames } from './http-shape.ts';
 import { answerFields, ERROR_FIELDS, RUN_ID_FIELDS, STATUS_FIELDS } from './reply-fields.ts';
 

@@ -1,4 +1,4 @@
-import { describeMisfits, type Misfit } from '#model/input.ts';
+import { describeMisfits, type Mismatch } from '#model/input.ts';
 import { INPUT_BYTES } from '#model/limits.ts';
 
 export type Headers = Readonly<Record<string, string>>;
@@ -13,7 +13,7 @@ export interface Response {
 export type ErrorBody = {
   readonly code: string;
   readonly message: string;
-  readonly fields?: Misfit[];
+  readonly fields?: Mismatch[];
   readonly runId?: string;
 };
 
@@ -46,7 +46,7 @@ export function refusal(status: keyof typeof CODES, message: string, headers?: H
   return new HttpError(status, { code: CODES[status], message }, headers);
 }
 
-export function badInput(misfits: readonly Misfit[]): HttpError {
+export function badInput(misfits: readonly Mismatch[]): HttpError {
   return new HttpError(400, { code: 'Input.Invalid', message: describeMisfits(misfits), fields: [...misfits] });
 }
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '#model/json.ts';
 import type { Manifest, Process } from '#model/manifest.ts';
 import { matchName, own } from '#model/names.ts';
-import { PATHS } from '#model/urls.ts';
+import { PATHS } from '#runs/urls.ts';
 import type { Request } from './request.ts';
 import { refusal } from './response.ts';
 

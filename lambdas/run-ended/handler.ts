@@ -1,4 +1,3 @@
-import { isRunId } from '#model/run-id.ts';
 import { type Execution, type ExecutionId, executionId, type Machines, type StatusChange } from '#platform/machines.ts';
 import { advanceQueue, queuesOf, type SWEEP, sweepQueue } from '#runs/advance.ts';
 import { queueOf } from '#runs/concurrency.ts';
@@ -8,6 +7,7 @@ import { enqueue } from '#runs/queue.ts';
 import { changeRun, readRun } from '#runs/record.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
 import { faultOfExecution } from '#runs/run-fault.ts';
+import { isRunId } from '#runs/run-id.ts';
 import type { Handler } from '#runs/step-handler.ts';
 
 /** Follows Step Functions' status events. Those of a loop's iterations, and of executions started by hand, are no run's. */

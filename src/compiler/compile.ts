@@ -12,7 +12,7 @@ import type { Build, Use } from '#model/manifest.ts';
 import { type FunctionId, functionId, LOCAL } from '#model/resources.ts';
 import type { Catalog } from './catalog.ts';
 import { compileLookup } from './lookup.ts';
-import { checkAcross } from './process/across.ts';
+import { checkAcrossProcesses } from './process/cross-checks.ts';
 import { compileProcess } from './process/process.ts';
 import { compileTask } from './tasks/task.ts';
 import type { Test } from './test/model.ts';
@@ -87,7 +87,7 @@ function compilePass(
   const connections = [...catalog.connections.all()];
   const tasks = [...catalog.tasks.all().values()];
   const processes = [...catalog.processes.all().values()];
-  checkAcross(processes, secrets);
+  checkAcrossProcesses(processes, secrets);
   // So that `test-connection` can try, where it is deployed, a connection that only tasks or loops use.
   const used = new Set([...uses.values()].flatMap((each) => [...each.keys()]));
   for (const [connection, { spec }] of connections) {

@@ -50,7 +50,7 @@ export class SecretFlows {
   }
 
   noteAssigned(owner: FieldOwner, name: string, declared: Field, value: Field): void {
-    if (holdsSecret(value)) this.add(owner, name, declared, undeclared(value));
+    if (holdsSecret(value)) this.add(owner, name, declared, asInferredSecrets(value));
   }
 
   /** The run's input is passed to a field that is declared secret, so it has to be sealed from the start. */
@@ -82,8 +82,8 @@ function keyOf({ kind, name }: FieldOwner, field: string): string {
 }
 
 /** The same secrets, as those of a field that has not declared them itself. */
-export function undeclared(field: Field): Field {
-  if (field.of) return { ...field, of: undeclared(field.of) };
-  if (field.fields) return mapMembers(field, undeclared);
+export function asInferredSecrets(field: Field): Field {
+  if (field.of) return { ...field, of: asInferredSecrets(field.of) };
+  if (field.fields) return mapMembers(field, asInferredSecrets);
   return field.secret === true ? { ...field, secret: 'inferred' } : field;
 }

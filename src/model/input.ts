@@ -13,12 +13,12 @@ export interface FitOptions {
 }
 
 /** A value that does not fit. `field` is a path such as `order.lines[2].qty`, counted from 1; `message` follows it. */
-export type Misfit = { readonly field: string; readonly message: string };
+export type Mismatch = { readonly field: string; readonly message: string };
 
 /** `value` is whole only if there is no misfit. */
 export interface Fitted<Value> {
   readonly value: Value;
-  readonly misfits: readonly Misfit[];
+  readonly misfits: readonly Mismatch[];
 }
 
 /**
@@ -44,7 +44,7 @@ export function requireInput(owner: string, fields: Fields, given: JsonObject, o
   throw new FaultError('Input.Invalid', reason, { fields: [...misfits] });
 }
 
-export function describeMisfits(misfits: readonly Misfit[]): string {
+export function describeMisfits(misfits: readonly Mismatch[]): string {
   return misfits.map(({ field, message }) => `${field} ${message}.`).join(' ');
 }
 
@@ -52,7 +52,7 @@ export function describeMisfits(misfits: readonly Misfit[]): string {
 const MAX_MISFITS = 100;
 
 class Fitting {
-  readonly misfits: Misfit[] = [];
+  readonly misfits: Mismatch[] = [];
 
   constructor(private readonly options: FitOptions) {}
 

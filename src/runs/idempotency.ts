@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { FaultError } from '#model/fault.ts';
 import { isObject, type Json } from '#model/json.ts';
-import { newRunId } from '#model/run-id.ts';
 import type { Key, Table } from '#platform/table.ts';
 import { recordExpiry, STARTER_MS } from './record.ts';
 import { RunRefusal, type StartRequest } from './run.ts';
+import { newRunId } from './run-id.ts';
 
 /** Binds a key to one run id before anything starts, so that whoever repeats the key can finish the start. */
 interface Claim {

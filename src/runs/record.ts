@@ -1,8 +1,8 @@
 import { ANSWER_SECONDS } from '#model/limits.ts';
-import { firstIdAt, isRunId } from '#model/run-id.ts';
 import { DAY_MS } from '#model/time.ts';
 import type { Key, PutOptions, Table } from '#platform/table.ts';
 import { RUN_STATUSES, type Run, type RunStatus } from './run.ts';
+import { firstIdAt, isRunId } from './run-id.ts';
 
 /** As long as Step Functions keeps a history. */
 const KEEP_DAYS = 90;

@@ -3,7 +3,6 @@ import { FaultError, messageOf } from '#model/fault.ts';
 import { fitsIn } from '#model/json.ts';
 import { RESULT_BYTES } from '#model/limits.ts';
 import type { JournalScope, MachineInput } from '#model/payloads.ts';
-import { PATHS } from '#model/urls.ts';
 import { inExpressTurn, inputKey, queueOf, startAtTurn, takeTurn, withTicket } from './concurrency.ts';
 import { afterEnd, recordExpressEnd } from './end.ts';
 import { CrashLoop, claimKey, releaseKey, renewKey, takeOverKey } from './idempotency.ts';
@@ -14,6 +13,7 @@ import { changeRun, noteChild, readRun, writeRun } from './record.ts';
 import { executionOf, processOf, type Run, type RunPlatform, RunRefusal, type StartRequest } from './run.ts';
 import { Sealer, sealGiven } from './sealing.ts';
 import { inheritTriggerFile } from './trigger-file.ts';
+import { PATHS } from './urls.ts';
 
 /**
  * The one way to start a run. A Standard run is durable when this resolves, and an Express run has ended.

@@ -1,4 +1,4 @@
-import { type Answer, CALLEE } from '#compiler/test/model.ts';
+import { CALLEE, type MockAnswer } from '#compiler/test/model.ts';
 import { actionInput } from '#connections/service/input.ts';
 import type { Service, ServiceEndpoints } from '#connections/service/open.ts';
 import { outputOf } from '#connections/service/response.ts';
@@ -10,7 +10,7 @@ import { isObject, type JsonObject } from '#model/json.ts';
 import type { Manifest } from '#model/manifest.ts';
 import type { ServiceAction, ServiceSpec } from '#model/service.ts';
 import type { Endpoints } from '#platform/platform.ts';
-import { evaluatePortable } from '#xquery/evaluate/evaluate.ts';
+import { evaluatePortable } from '#xquery/evaluate/portable.ts';
 import type { Script } from './script.ts';
 
 function remedyFor(spec: ConnectionSpec): string {
@@ -90,5 +90,5 @@ function inputOf(callee: string, action: ServiceAction, given: JsonObject): Json
 interface Call {
   readonly action: ServiceAction;
   readonly input: JsonObject;
-  readonly answer: Answer | undefined;
+  readonly answer: MockAnswer | undefined;
 }

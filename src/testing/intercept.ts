@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { type Answer, CALLEE } from '#compiler/test/model.ts';
+import { CALLEE, type MockAnswer } from '#compiler/test/model.ts';
 import { isOnThisMachine } from '#model/connection.ts';
 import { FaultError, toFailure } from '#model/fault.ts';
 import { requireInput } from '#model/input.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { type FunctionId, kindOf, STAGE } from '#model/resources.ts';
-import { newRunId } from '#model/run-id.ts';
 import { textStream } from '#platform/files/streams.ts';
 import type { Platform } from '#platform/platform.ts';
 import { readRun } from '#runs/record.ts';
+import { newRunId } from '#runs/run-id.ts';
 import { Sealer } from '#runs/sealing.ts';
 import { type Call, callOf } from './calls.ts';
 import type { Script } from './script.ts';
@@ -51,7 +51,7 @@ export class Interceptor {
     }
   }
 
-  private answerTo({ callee, input, child, connection = '', token }: Call): Answer | undefined {
+  private answerTo({ callee, input, child, connection = '', token }: Call): MockAnswer | undefined {
     if (token !== undefined && !child) return this.script.takeMessage(callee);
     const answer = this.script.take(callee, input);
     if (answer && child) requireInput(child.name, child.input, input);
@@ -60,7 +60,7 @@ export class Interceptor {
     return answer;
   }
 
-  private async play(answer: Answer, call: Call, payload: JsonObject, real: Real): Promise<unknown> {
+  private async play(answer: MockAnswer, call: Call, payload: JsonObject, real: Real): Promise<unknown> {
     const { storage, machines } = this.platform();
     const { child, background, token } = call;
     let result = await this.script.give(answer);

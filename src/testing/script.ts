@@ -1,4 +1,4 @@
-import type { Answer, Test } from '#compiler/test/model.ts';
+import type { MockAnswer, Test } from '#compiler/test/model.ts';
 import type { VirtualClock } from '#engine/clock.ts';
 import type { Site } from '#loader/site.ts';
 import { FaultError } from '#model/fault.ts';
@@ -12,7 +12,7 @@ export class Script {
   readonly calls = new Map<string, JsonObject[]>();
   /** They fail the test, whether or not the run catches the fault. */
   readonly refusals = new Map<string, TestFailure>();
-  private readonly used = new Set<Answer>();
+  private readonly used = new Set<MockAnswer>();
 
   constructor(
     private readonly test: Test,
@@ -20,7 +20,7 @@ export class Script {
   ) {}
 
   /** Notes a call, and gives its answer if the callee is mocked. */
-  take(callee: string, input: JsonObject): Answer | undefined {
+  take(callee: string, input: JsonObject): MockAnswer | undefined {
     const calls = this.calls.get(callee) ?? [];
     this.calls.set(callee, calls);
     calls.push(input);
@@ -37,14 +37,14 @@ export class Script {
   }
 
   /** The next message for a `receive`. Without one, the step waits until its time is up. */
-  takeMessage(callee: string): Answer | undefined {
+  takeMessage(callee: string): MockAnswer | undefined {
     const answer = this.test.mocks.get(callee)?.answers.find((each) => !this.used.has(each));
     if (answer) this.used.add(answer);
     return answer;
   }
 
   /** Takes the answer's time, and then gives its result or raises its fault. */
-  async give({ afterSeconds, result, fault }: Answer): Promise<Json> {
+  async give({ afterSeconds, result, fault }: MockAnswer): Promise<Json> {
     if (afterSeconds) await this.clock.sleep(afterSeconds * 1000);
     if (fault) throw FaultError.of(fault);
     return result;

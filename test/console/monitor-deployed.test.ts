@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { json as readJson } from 'node:stream/consumers';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { deployedNames } from '#model/deployed-names.ts';
+import { deployedNames } from '#host/deployed-names.ts';
 import { cliProject } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 import { createTable } from '../support/dynamo-table.ts';

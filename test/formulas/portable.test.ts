@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ANY, INTEGER, listOf, objectOf, required, TEXT } from '#model/fields.ts';
 import { compilePortable } from '#xquery/check/portable.ts';
-import { evaluatePortable } from '#xquery/evaluate/evaluate.ts';
+import { evaluatePortable } from '#xquery/evaluate/portable.ts';
 import { written, yamlOf } from '../support/process-formula.ts';
 
 const manifest = { lookups: { Dirs: { IN: '/in' } }, timezone: 'UTC', org: 'acme' };

@@ -2,8 +2,8 @@ import { createServer } from 'node:http';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { expect, test } from 'vitest';
 import { createHandler as createAuthorizer } from '#lambdas/authorizer/handler.ts';
-import { apiResources } from '#model/urls.ts';
 import { startRun } from '#runs/start.ts';
+import { apiResources } from '#runs/urls.ts';
 import { basic, PRIVATE, PUBLIC, STATUS, served, stageEvent } from '../support/gateway.ts';
 import { listening } from '../support/service.ts';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { synthesise } from '#cdk/synthesise.ts';
-import { newRunId } from '#model/run-id.ts';
+import { newRunId } from '#runs/run-id.ts';
 import { readAssembly } from '../rehearsal/aws/assembly.ts';
 import { matches, statusChange } from '../rehearsal/aws/event-bridge.ts';
 import { allows, mayInvoke, tagsOf } from '../rehearsal/aws/iam.ts';

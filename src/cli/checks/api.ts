@@ -1,5 +1,5 @@
 import type { Manifest, Process } from '#model/manifest.ts';
-import { PATHS, processUrls } from '#model/urls.ts';
+import { PATHS, processUrls } from '#runs/urls.ts';
 import { type Finding, failed, look, ok, type Verdict } from './finding.ts';
 
 /** API Gateway gives up after 29 s. */

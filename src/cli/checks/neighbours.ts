@@ -1,5 +1,5 @@
 import { CloudFormationClient, paginateDescribeStacks } from '@aws-sdk/client-cloudformation';
-import { OWNER_TAGS } from '#model/deployed-names.ts';
+import { OWNER_TAGS } from '#host/deployed-names.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { prefixOf } from '#model/resources.ts';
 import { type Finding, failed, look, ok, type Verdict, warning } from './finding.ts';

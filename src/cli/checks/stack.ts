@@ -4,7 +4,7 @@ import { DescribeStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { invokeDeployed } from '#host/connections/deployed.ts';
 import { logIn } from '#host/connections/trial.ts';
 import { unlessMissing } from '#host/deployed/account.ts';
-import { deployedNames } from '#model/deployed-names.ts';
+import { deployedNames } from '#host/deployed-names.ts';
 import type { Build, Manifest } from '#model/manifest.ts';
 import { DAY_MS } from '#model/time.ts';
 import { machineArnPrefix } from '#platform/aws/console.ts';

@@ -1,8 +1,8 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import { onStack } from '#host/deployed/target.ts';
+import { deployedNames } from '#host/deployed-names.ts';
 import { CommandError } from '#model/command.ts';
 import { supports } from '#model/connection.ts';
-import { deployedNames } from '#model/deployed-names.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { awsStorage } from '#platform/aws/storage.ts';

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { onStack } from '#host/deployed/target.ts';
+import { deployedNames } from '#host/deployed-names.ts';
 import { CommandError } from '#model/command.ts';
-import { deployedNames } from '#model/deployed-names.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
 import { settleRun } from '#runs/settle.ts';
 import type { Command } from '../command.ts';

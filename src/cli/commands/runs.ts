@@ -4,11 +4,11 @@ import { findRunnable, type RunTarget, withRun, withTarget } from '#host/runs/ta
 import { detailsText, listText } from '#host/runs/text.ts';
 import { CommandError, type Outcome } from '#model/command.ts';
 import { isDeployed } from '#model/manifest.ts';
-import { isRunId } from '#model/run-id.ts';
 import { SCALARS } from '#model/scalars.ts';
 import { DAY_MS } from '#model/time.ts';
 import { listRuns, type RunFilter } from '#runs/record.ts';
 import { RUN_STATUSES, type Run, type RunStatus } from '#runs/run.ts';
+import { isRunId } from '#runs/run-id.ts';
 import { settleRun } from '#runs/settle.ts';
 import type { Command } from '../command.ts';
 import { wholeNumber } from '../whole-number.ts';

@@ -1,7 +1,7 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { unlessMissing } from '#host/deployed/account.ts';
+import { deployedNames } from '#host/deployed-names.ts';
 import { CommandError } from '#model/command.ts';
-import { deployedNames } from '#model/deployed-names.ts';
 import type { Build, Manifest } from '#model/manifest.ts';
 
 /** A build that runs may have started on. Times are in ISO form. */

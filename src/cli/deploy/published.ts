@@ -1,6 +1,6 @@
 import type { Manifest } from '#model/manifest.ts';
-import { processUrls } from '#model/urls.ts';
 import { consoleUrl, machineArnPrefix } from '#platform/aws/console.ts';
+import { processUrls } from '#runs/urls.ts';
 
 /** Where a deployed process is called, when it runs by itself, and where its runs are seen. */
 export interface Published {

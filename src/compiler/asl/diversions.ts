@@ -4,8 +4,8 @@ import type { FaultCode } from '#model/fault-codes.ts';
 import { TEXT } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import { around, type Expression, literal, variable } from '#xquery/check/expression.ts';
-import { type End, edgeTo, type Node, type Work } from './graph.ts';
-import type { Names } from './names.ts';
+import { type EndNode, edgeTo, type GraphNode, type WorkNode } from './graph.ts';
+import type { UniqueNames } from './names.ts';
 
 export const EVALUATION = 'States.QueryEvaluationError';
 export const OVERFLOW = 'States.DataLimitExceeded';
@@ -13,12 +13,17 @@ export const OVERFLOW = 'States.DataLimitExceeded';
 /** What a Map fails with in order to leave for its guard. */
 export const CHECK_HOLDS = 'The loop has no rounds, or more than its max.';
 
-export function catches({ catchers }: Work, error: string): boolean {
+export function catches({ catchers }: WorkNode, error: string): boolean {
   return catchers.some(({ errors }) => errors.includes(error) || (error !== OVERFLOW && errors.includes('States.ALL')));
 }
 
 /** Leads `error` to the node that `to` makes of its cause. */
-export function divert(work: Work, error: string, variables: Names, to: (cause: Expression) => Node): void {
+export function divert(
+  work: WorkNode,
+  error: string,
+  variables: UniqueNames,
+  to: (cause: Expression) => GraphNode,
+): void {
   const cause = {
     variable: variables.claim({ label: 'cause' }),
     value: around([], "($states.errorOutput.Cause & '')", TEXT),
@@ -27,15 +32,15 @@ export function divert(work: Work, error: string, variables: Names, to: (cause: 
 }
 
 /** Fails with what `work` has failed with. The cause names the state that it came from. */
-export function rethrow(code: FaultCode, cause: Expression, { origin: { label, site } }: Work): End {
+export function failWithCause(code: FaultCode, cause: Expression, { origin: { label, site } }: WorkNode): EndNode {
   const origin = { label: `${label} (fault)`, named: false, site };
   return { kind: 'fail', origin, before: [], steps: [], inputs: { Error: literal(code), Cause: cause } };
 }
 
 /** AWS redrives even the finished rounds and branches of a state that has overflowed, so that fault is made final. */
-export function makeOverflowFinal(work: Work, variables: Names): void {
+export function makeOverflowFinal(work: WorkNode, variables: UniqueNames): void {
   if (!work.inner.some(({ works }) => works) || catches(work, OVERFLOW)) return;
-  divert(work, OVERFLOW, variables, (cause) => rethrow('Data.TooLarge', cause, work));
+  divert(work, OVERFLOW, variables, (cause) => failWithCause('Data.TooLarge', cause, work));
 }
 
 /** What a history tells of one visit to a state. */

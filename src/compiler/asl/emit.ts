@@ -2,11 +2,11 @@ import type * as asl from '#model/asl.ts';
 import type { StateSource } from '#model/manifest.ts';
 import { makeOverflowFinal } from './diversions.ts';
 import { fuse } from './fuse.ts';
-import { type Graph, type InnerFlow, isFixed, type Node, reachable, valuesOf } from './graph.ts';
+import { type Graph, type GraphNode, type InnerFlow, isFixed, reachable, valuesOf } from './graph.ts';
 import { pruneDead } from './liveness.ts';
-import type { Names } from './names.ts';
-import { mapLoops } from './rounds.ts';
-import { Writer } from './writer.ts';
+import { mapLoops } from './map-loops.ts';
+import type { UniqueNames } from './names.ts';
+import { AslWriter } from './writer.ts';
 
 export interface Emitted extends InnerFlow {
   readonly flow: asl.Flow;
@@ -15,8 +15,8 @@ export interface Emitted extends InnerFlow {
 
 /** What the flows of one machine share. */
 interface Namespace {
-  readonly stateNames: Names;
-  readonly variableNames: Names;
+  readonly stateNames: UniqueNames;
+  readonly variableNames: UniqueNames;
 }
 
 /** Fuses a graph, and writes it as ASL. What is right for a Standard machine is right for any. */
@@ -34,7 +34,7 @@ export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STAND
   for (const node of nodes) if (node.kind === 'work') makeOverflowFinal(node, variableNames);
 
   const liveAt = pruneDead(start);
-  const { flow, sources } = new Writer(start.to, stateNames, liveAt, fixed).write();
+  const { flow, sources } = new AslWriter(start.to, stateNames, liveAt, fixed).write();
   return {
     flow,
     sources: Object.fromEntries([...sources, ...rounds.flatMap((round) => Object.entries(round.sources))]),
@@ -44,7 +44,7 @@ export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STAND
   };
 }
 
-function mayPassLater(node: Node): boolean {
+function mayPassLater(node: GraphNode): boolean {
   const values = valuesOf(node);
   if (values.some(({ fallible }) => fallible) && values.some(({ volatile }) => volatile)) return true;
   return node.kind === 'work' && node.inner.some((inner) => inner.mayPassLater);

@@ -1,30 +1,30 @@
 import { type Expression, literal } from '#xquery/check/expression.ts';
 import {
   type Binding,
-  type Choice,
+  type ChoiceNode,
   type CountedLoop,
   type Edge,
   edgeTo,
   type Graph,
-  type Node,
+  type GraphNode,
   type Origin,
-  type Pass,
+  type PassNode,
   reachable,
-  type Work,
+  type WorkNode,
 } from './graph.ts';
 
 /** A place that can be gone to before or after it is placed. */
-export type Label = Pass;
+export type Label = PassNode;
 
 /** Where to go if a condition holds. */
-export type Turning = readonly [condition: Expression, label: Label];
+export type GuardRule = readonly [condition: Expression, label: Label];
 
 /** Builds a graph from front to back: what is added comes after what was added before. */
-export class Flow implements Graph {
+export class FlowBuilder implements Graph {
   readonly start: Edge;
   readonly loops: CountedLoop[] = [];
   readonly given: Binding[] = [];
-  private readonly first: Pass;
+  private readonly first: PassNode;
   /** Absent where no run can be, such as after a jump. */
   private open: Edge | undefined;
 
@@ -46,7 +46,7 @@ export class Flow implements Graph {
   }
 
   label(origin: Origin = this.origin, before: Binding[] = [], steps: string[] = []): Label {
-    const pass = { kind: 'pass', origin, before, steps } as Pass;
+    const pass = { kind: 'pass', origin, before, steps } as PassNode;
     pass.next = edgeTo(pass);
     return pass;
   }
@@ -70,19 +70,19 @@ export class Flow implements Graph {
   }
 
   /** Goes to `label` if `condition` holds, and else goes on. */
-  branch(origin: Origin, condition: Expression, label: Label): Choice {
+  branch(origin: Origin, condition: Expression, label: Label): ChoiceNode {
     const choice = this.choice(origin, [[condition, label]]);
     this.add(choice);
     return choice;
   }
 
   /** The same for checks of the compiler's own: see `Choice.guards`. */
-  guard(origin: Origin, ...turnings: Turning[]): void {
+  guard(origin: Origin, ...turnings: GuardRule[]): void {
     if (turnings.length > 0) this.add({ ...this.choice(origin, turnings), guards: true });
   }
 
   /** `results` are bound on success, and may read `$states.result`. */
-  work(work: Omit<Work, 'kind' | 'before' | 'steps' | 'next'>, results: Binding[] = []): void {
+  work(work: Omit<WorkNode, 'kind' | 'before' | 'steps' | 'next'>, results: Binding[] = []): void {
     this.add({ ...work, kind: 'work', before: [], steps: [], next: edgeTo(this.first, results) });
   }
 
@@ -110,12 +110,12 @@ export class Flow implements Graph {
     this.open = resume;
   }
 
-  private choice(origin: Origin, turnings: readonly Turning[]): Choice {
+  private choice(origin: Origin, turnings: readonly GuardRule[]): ChoiceNode {
     const rules = turnings.map(([condition, label]) => ({ condition, edge: edgeTo(label) }));
     return { kind: 'choice', origin, before: [], steps: [], rules, guards: false, next: edgeTo(this.first) };
   }
 
-  private add(node: Node): void {
+  private add(node: GraphNode): void {
     if (this.open) this.open.to = node;
     this.open = 'next' in node ? node.next : undefined;
   }

@@ -1,13 +1,13 @@
 import type { Mode } from '#model/asl.ts';
 import { guardIntoChoice, joinChoices } from './fuse/choices.ts';
-import { formulasIntoTask, guardIntoMap } from './fuse/detours.ts';
 import { intoEdge, intoEnd, intoNext } from './fuse/passes.ts';
 import { type Rewrite, rewriteAll } from './fuse/rewrite.ts';
+import { formulasIntoTask, guardIntoMap } from './fuse/via-catchers.ts';
 import type { Edge } from './graph.ts';
-import type { Names } from './names.ts';
+import type { UniqueNames } from './names.ts';
 
 /** Each Standard transition costs money, so assignments and decisions move into the states around them. */
-export function fuse(start: Edge, variables: Names, mode: Mode): void {
+export function fuse(start: Edge, variables: UniqueNames, mode: Mode): void {
   // A result goes to its field in the state that gave it, before anything else can take that assignment.
   rewriteAll(start, (node, { only }) => node.kind === 'pass' && only?.from?.kind === 'work' && intoEdge(node, only));
   rewriteAll(start, intoNeighbour);

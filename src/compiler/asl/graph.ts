@@ -15,7 +15,7 @@ export interface Graph {
   readonly given: readonly Binding[];
 }
 
-export type Node = Pass | Choice | Work | End;
+export type GraphNode = PassNode | ChoiceNode | WorkNode | EndNode;
 
 export interface Binding {
   readonly variable: string;
@@ -25,7 +25,7 @@ export interface Binding {
 }
 
 export interface Edge {
-  to: Node;
+  to: GraphNode;
   bindings: Binding[];
   /** The ids of the steps that a run reaches by going this way. */
   steps: string[];
@@ -47,26 +47,26 @@ interface Common {
   steps: string[];
 }
 
-export interface Pass extends Common {
+export interface PassNode extends Common {
   readonly kind: 'pass';
   next: Edge;
 }
 
-export interface Rule {
+export interface ChoiceRule {
   readonly condition: Expression;
   readonly edge: Edge;
 }
 
-export interface Choice extends Common {
+export interface ChoiceNode extends Common {
   readonly kind: 'choice';
-  readonly rules: Rule[];
+  readonly rules: ChoiceRule[];
   /** It is a check of the compiler's, whose rules seldom hold, and never for a run that comes to `next` another way. */
   guards: boolean;
   next: Edge;
 }
 
 /** A Task, Wait, Parallel or Map. Where a run can be resumed, nothing on its edges may fail, or it would work again. */
-export interface Work extends Common {
+export interface WorkNode extends Common {
   readonly kind: 'work';
   readonly name: string;
   /** The state's keys that are computed. */
@@ -80,7 +80,7 @@ export interface Work extends Common {
   next: Edge;
 }
 
-export interface End extends Common {
+export interface EndNode extends Common {
   readonly kind: 'succeed' | 'fail';
   readonly inputs: Readonly<Record<string, Expression>>;
 }
@@ -97,21 +97,21 @@ export interface InnerFlow {
 
 /** A loop over a list, laid out in the flow itself: `head`, `test`, the taking of an item, `body`, and `head` again. */
 export interface CountedLoop {
-  readonly head: Pass;
-  readonly test: Choice;
-  readonly body: Pass;
+  readonly head: PassNode;
+  readonly test: ChoiceNode;
+  readonly body: PassNode;
   readonly items: Expression;
   /** The item, and its index if the body needs that, as a Map would hand them to the body. */
   readonly given: readonly Binding[];
   readonly indexed: boolean;
 }
 
-export function edgeTo(to: Node, bindings: Binding[] = []): Edge {
+export function edgeTo(to: GraphNode, bindings: Binding[] = []): Edge {
   return { to, bindings, steps: [] };
 }
 
 /** A node's edges, by the names that `StateSource.exits` uses. */
-export function exitsOf(node: Node): [name: string, edge: Edge][] {
+export function exitsOf(node: GraphNode): [name: string, edge: Edge][] {
   switch (node.kind) {
     case 'pass':
       return [['next', node.next]];
@@ -124,38 +124,38 @@ export function exitsOf(node: Node): [name: string, edge: Edge][] {
   }
 }
 
-export function edgesOf(node: Node): Edge[] {
+export function edgesOf(node: GraphNode): Edge[] {
   return exitsOf(node).map(([, edge]) => edge);
 }
 
 /** What the node itself evaluates, its bindings aside. */
-export function expressionsOf(node: Node): Expression[] {
+export function expressionsOf(node: GraphNode): Expression[] {
   if (node.kind === 'pass') return [];
   return node.kind === 'choice' ? node.rules.map(({ condition }) => condition) : Object.values(node.inputs);
 }
 
-export function bindingsOf(node: Node): Binding[] {
+export function bindingsOf(node: GraphNode): Binding[] {
   return [...node.before, ...edgesOf(node).flatMap(({ bindings }) => bindings)];
 }
 
 /** All that the node evaluates. */
-export function valuesOf(node: Node): Expression[] {
+export function valuesOf(node: GraphNode): Expression[] {
   return [...bindingsOf(node).map(({ value }) => value), ...expressionsOf(node)];
 }
 
-export function innerReadsOf(node: Node): string[] {
+export function innerReadsOf(node: GraphNode): string[] {
   return node.kind === 'work' ? node.inner.flatMap(({ reads }) => reads) : [];
 }
 
 /** Whether the nodes can do without the variable, by evaluating its value wherever they read it. */
-export function isFixed({ variable }: Binding, nodes: readonly Node[]): boolean {
-  const assigns = (node: Node): boolean => bindingsOf(node).some((each) => each.variable === variable);
+export function isFixed({ variable }: Binding, nodes: readonly GraphNode[]): boolean {
+  const assigns = (node: GraphNode): boolean => bindingsOf(node).some((each) => each.variable === variable);
   return !nodes.some((node) => assigns(node) || innerReadsOf(node).includes(variable));
 }
 
 /** The nodes that a run can come to, depth first, which is about the order in which they were written. */
-export function reachable(start: Edge, follows: (edge: Edge) => boolean = () => true): Node[] {
-  const seen = new Set<Node>();
+export function reachable(start: Edge, follows: (edge: Edge) => boolean = () => true): GraphNode[] {
+  const seen = new Set<GraphNode>();
   const waiting = [start.to];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
     if (seen.has(node)) continue;

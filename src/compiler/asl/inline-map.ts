@@ -1,6 +1,6 @@
 import type { Expression } from '#xquery/check/expression.ts';
 import type { Emitted } from './emit.ts';
-import type { Work } from './graph.ts';
+import type { WorkNode } from './graph.ts';
 
 /** In a round's flow, the item that it was given. */
 export const ROUND_INPUT = '$states.input';
@@ -17,7 +17,7 @@ export function inlineMap(
   round: Emitted,
   concurrency: number,
   indexed: boolean,
-): Pick<Work, 'inputs' | 'state' | 'gate'> {
+): Pick<WorkNode, 'inputs' | 'state' | 'gate'> {
   return {
     inputs: { Items: items },
     gate: 'Items',

@@ -1,15 +1,15 @@
-import { type Binding, type Edge, edgesOf, expressionsOf, innerReadsOf, type Node, reachable } from './graph.ts';
+import { type Binding, type Edge, edgesOf, expressionsOf, type GraphNode, innerReadsOf, reachable } from './graph.ts';
 
 /** The variables that may yet be read, on coming to a node. */
-export type Liveness = (node: Node) => ReadonlySet<string>;
+export type Liveness = (node: GraphNode) => ReadonlySet<string>;
 
 /** Finds what is live where, and on the way drops the compiler's own bindings that nothing reads. */
 export function pruneDead(start: Edge): Liveness {
   const nodes = reachable(start).reverse();
-  const known = new Map<Node, Set<string>>();
+  const known = new Map<GraphNode, Set<string>>();
   const liveAt: Liveness = (node) => known.get(node) ?? new Set();
 
-  const through = (node: Node, prune: boolean): Set<string> => {
+  const through = (node: GraphNode, prune: boolean): Set<string> => {
     const live = new Set([...expressionsOf(node).flatMap(({ reads }) => reads), ...innerReadsOf(node)]);
     for (const edge of edgesOf(node)) {
       const onEdge = new Set(liveAt(edge.to));

@@ -6,7 +6,7 @@ interface Claimant {
 }
 
 /** Hands out names that are unique in one machine, branches included: of states, or of variables. */
-export class Names {
+export class UniqueNames {
   private readonly taken = new Set<string>();
   private readonly counts = new Map<string, number>();
   private readonly firsts = new Map<Claimant, string>();

@@ -3,19 +3,19 @@ import type { Json, JsonObject } from '#model/json.ts';
 import type { StateSource } from '#model/manifest.ts';
 import { type Expression, literal } from '#xquery/check/expression.ts';
 import { after, sideBySide } from './bindings.ts';
-import { type Binding, type Edge, type End, exitsOf, type Node, type Work } from './graph.ts';
+import { type Binding, type Edge, type EndNode, exitsOf, type GraphNode, type WorkNode } from './graph.ts';
 import { ROUND_INPUT } from './inline-map.ts';
 import type { Liveness } from './liveness.ts';
-import type { Names } from './names.ts';
+import type { UniqueNames } from './names.ts';
 
 /** Writes a fused graph as ASL, one state for each node. */
-export class Writer {
+export class AslWriter {
   /** Naming a node queues it to be written. */
-  private readonly named = new Map<Node, string>();
+  private readonly named = new Map<GraphNode, string>();
 
   constructor(
-    private readonly first: Node,
-    private readonly stateNames: Names,
+    private readonly first: GraphNode,
+    private readonly stateNames: UniqueNames,
     private readonly liveAt: Liveness,
     /** Variables that are never assigned: each expression that reads one begins by binding it. */
     private readonly fixed: readonly Binding[],
@@ -32,13 +32,13 @@ export class Writer {
     return { flow: { StartAt, States: Object.fromEntries(states) }, sources };
   }
 
-  private nameOf(node: Node): string {
+  private nameOf(node: GraphNode): string {
     const name = this.named.get(node) ?? (node.kind === 'work' ? node.name : this.stateNames.claim(node.origin));
     this.named.set(node, name);
     return name;
   }
 
-  private state(node: Node): asl.State {
+  private state(node: GraphNode): asl.State {
     const value = (expression: Expression): Json => render(this.withItem(after(node.before, expression)));
     switch (node.kind) {
       case 'pass':
@@ -58,7 +58,7 @@ export class Writer {
         }));
         const output = finalOutput(node);
         const onward = output
-          ? { Output: renderOutput(this.withItem(output)), End: true as const }
+          ? { Output: renderOutput(this.withItem(output)), EndNode: true as const }
           : this.leave(node, node.next);
         return { ...node.state(mapValues(node.inputs, value)), ...(Catch.length > 0 && { Catch }), ...onward };
       }
@@ -69,7 +69,7 @@ export class Writer {
     }
   }
 
-  private leave(node: Node, edge: Edge): asl.Results & { Next: string } {
+  private leave(node: GraphNode, edge: Edge): asl.Results & { Next: string } {
     const live = this.liveAt(edge.to);
     const values = Object.entries(sideBySide([...node.before, ...edge.bindings], live));
     // What has overflowed a state would overflow its catcher too.
@@ -80,7 +80,7 @@ export class Writer {
   }
 
   /** Values travel in variables, and a round's item as its input. Any other input or result would only fill the history. */
-  private handOn(node: Node, edge: Edge): Pick<asl.Results, 'Output'> {
+  private handOn(node: GraphNode, edge: Edge): Pick<asl.Results, 'Output'> {
     const live = this.liveAt(edge.to);
     if (this.fixed.some(({ variable, value }) => value.code.startsWith(ROUND_INPUT) && live.has(variable))) {
       return node.kind === 'work' ? { Output: `{% ${ROUND_INPUT} %}` } : {};
@@ -96,18 +96,18 @@ export class Writer {
 
 const mayFail = ({ value }: Binding): boolean => value.fallible;
 
-function outputOf(end: End): Expression {
+function outputOf(end: EndNode): Expression {
   return after(end.before, end.inputs.Output ?? literal({}), mayFail);
 }
 
 /** The flow's output, if the work is its last state. */
-function finalOutput({ before, next }: Work): Expression | undefined {
+function finalOutput({ before, next }: WorkNode): Expression | undefined {
   if (next.to.kind !== 'succeed') return undefined;
   const output = outputOf(next.to);
   return output.fallible ? undefined : after([...before, ...next.bindings], output, mayFail);
 }
 
-function sourceOf(node: Node): StateSource {
+function sourceOf(node: GraphNode): StateSource {
   const { site } = node.origin;
   const exits = exitsOf(node).map(([name, { steps, to }]) => {
     const takesEnd = name === 'next' && node.kind === 'work' && finalOutput(node);

@@ -3,7 +3,7 @@ import { FAULT_CODES } from '#model/fault-codes.ts';
 import { matches, visibleFault } from '../asl/faults.ts';
 import type { Step } from '../steps/step.ts';
 import type { Context } from './context.ts';
-import { type Handler, newHandler } from './raise.ts';
+import { type FaultHandler, newHandler } from './raise.ts';
 import { storeResult } from './store.ts';
 
 /** Lowers a step under its `catch`, and then the handlers, from which the run goes on after the step. */
@@ -28,7 +28,7 @@ export function withCatch(step: Step, context: Context, lower: (context: Context
   flow.place(done);
 }
 
-function warnIfNeverTaken({ globs, codes, offered }: Handler, site: Site): void {
+function warnIfNeverTaken({ globs, codes, offered }: FaultHandler, site: Site): void {
   const [glob = '*'] = globs;
   // A catch for a real fault that this step happens not to raise is harmless caution.
   if (codes.size > 0 || FAULT_CODES.some((code) => matches(globs, code))) return;

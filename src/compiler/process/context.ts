@@ -5,7 +5,7 @@ import type { Process } from '#model/manifest.ts';
 import type { RunInfo } from '#model/payloads.ts';
 import { type Expression, literal, record } from '#xquery/check/expression.ts';
 import { compileCondition, compileValue } from '#xquery/check/value.ts';
-import type { Flow, Label } from '../asl/flow.ts';
+import type { FlowBuilder, Label } from '../asl/flow.ts';
 import type { Origin } from '../asl/graph.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Step } from '../steps/step.ts';
@@ -17,7 +17,7 @@ import { formulaScope } from './formula-scope.ts';
 import type { Frame, Slot, Variable } from './frame.ts';
 import { lowerApart, lowerSteps } from './lower.ts';
 import type { MachineState } from './machine-state.ts';
-import type { Handler } from './raise.ts';
+import type { FaultHandler } from './raise.ts';
 
 /** A named step, as a `jump` sees it. */
 export interface JumpTarget {
@@ -48,12 +48,12 @@ export class Context {
   readonly jumpTargets: ReadonlyMap<string, JumpTarget> = new Map();
   readonly backJumps: readonly BackJump[] = [];
   /** Those of this frame, innermost first. */
-  readonly handlers: readonly Handler[] = [];
+  readonly handlers: readonly FaultHandler[] = [];
   /** Those of the frames around it in the same execution. */
-  readonly outerHandlers: readonly Handler[] = [];
+  readonly outerHandlers: readonly FaultHandler[] = [];
   readonly deadlines: readonly Deadline[] = [];
   /** The handler whose steps these are. */
-  readonly caught?: Handler | undefined;
+  readonly caught?: FaultHandler | undefined;
   /** Where `end` goes. Absent where the run cannot be ended. */
   readonly finish?: Label | undefined;
   /** A run may come here more than once. */
@@ -79,7 +79,7 @@ export class Context {
     return this.with({ slots: new Map([...kept, ...slots].map((slot) => [slot.name, slot])) });
   }
 
-  get flow(): Flow {
+  get flow(): FlowBuilder {
     return this.frame.flow;
   }
 

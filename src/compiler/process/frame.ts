@@ -1,6 +1,6 @@
 import { BOOLEAN, type Field, INTEGER } from '#model/fields.ts';
 import { around, type Expression, literal, variable } from '#xquery/check/expression.ts';
-import { Flow } from '../asl/flow.ts';
+import { FlowBuilder } from '../asl/flow.ts';
 import type { Binding, Origin } from '../asl/graph.ts';
 
 /** A value that steps can read: a field of the user's, or one that the compiler keeps for itself. */
@@ -27,7 +27,7 @@ export type Variable = Slot & { readonly variable: string };
  * frames around it and never assigns them. A `distributed` round is an execution of its own, and must be handed them.
  */
 export class Frame {
-  readonly flow: Flow;
+  readonly flow: FlowBuilder;
   /** What a distributed round may read from outside, by its key in the round's input. Its `reads` name those keys. */
   readonly handed = new Map<string, Expression>();
   /** The codes of the faults that can leave it. */
@@ -38,7 +38,7 @@ export class Frame {
     private readonly parent?: Frame,
     readonly kind?: 'branch' | 'round' | 'distributed',
   ) {
-    this.flow = new Flow({ label: 'Start', named: false, site });
+    this.flow = new FlowBuilder({ label: 'Start', named: false, site });
   }
 
   /** Whether it is in a loop whose rounds run apart. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
 import type { HttpShape } from '#model/manifest.ts';
-import type { Header } from './machine.ts';
+import type { ProcessHeader } from './machine.ts';
 
 export const http = z.strictObject({
   names: z.record(z.string(), z.string().min(1)).optional().describe("Callers' names for input and output fields."),
@@ -13,7 +13,7 @@ export const http = z.strictObject({
     .describe('The types of output field that are answered as null when they are empty.'),
 });
 
-export function readHttp(shape: HttpShape, { input, output }: Header, site: Site): HttpShape {
+export function readHttp(shape: HttpShape, { input, output }: ProcessHeader, site: Site): HttpShape {
   const check = (name: string | undefined, what: string, known: string[], at: Site): void => {
     if (name !== undefined && !known.includes(name)) at.report('unknown-name', { what, name, known });
   };

@@ -5,13 +5,13 @@ import type { Context } from './context.ts';
 import type { Frame } from './frame.ts';
 
 /** A finished flow: the machine's own, a branch's or a round's. */
-export interface Inner extends Emitted {
+export interface FinishedFlow extends Emitted {
   readonly ends: boolean;
   readonly raises: readonly string[];
 }
 
 /** Lowers a flow in a frame of its own. `build` adds its steps and gives its output. */
-export function lowerInner(frame: Frame, outer: Context, build: (context: Context) => Expression): Inner {
+export function lowerInner(frame: Frame, outer: Context, build: (context: Context) => Expression): FinishedFlow {
   const outerHandlers = frame.kind === 'distributed' ? [] : [...outer.handlers, ...outer.outerHandlers];
   const context = outer.with({ frame, handlers: [], outerHandlers, finish: undefined });
   return finishFlow(context, build(context), `${outer.step.label} (done)`);
@@ -22,7 +22,7 @@ export function finishFlow(
   output: Expression,
   label: string,
   mode?: Mode,
-): Inner {
+): FinishedFlow {
   frame.flow.end('succeed', { label, named: false, site }, { Output: output });
   const { ends } = frame.flow;
   if (!ends) {

@@ -10,7 +10,7 @@ import type { Context } from './context.ts';
 import { checkDeadlines, withinDeadlines } from './deadline.ts';
 import { set } from './frame.ts';
 import { retriersFor } from './retriers.ts';
-import { ANYWHERE, addWork } from './work.ts';
+import { addWork, COMMON_FAULTS } from './work.ts';
 
 export interface Invocation {
   readonly id: FunctionId;
@@ -56,7 +56,7 @@ export function invoke(context: Context, { id, payload, gives = ANY, token, ...i
     ...(id !== 'evaluate' && holdsSecret(gives) && { seal: secretsIn(gives) }),
     ...(token && { token: around([], '$states.context.Task.Token', TEXT) }),
   });
-  const raises = [...ANYWHERE, ...invocation.raises];
+  const raises = [...COMMON_FAULTS, ...invocation.raises];
   const { Retry, attempts, pauses } = retriersFor(step.common.retry, invocation.repeatable ?? false, raises);
   const result = context.declare('result', gives);
   const answer = token ? '$states.result' : '$states.result.Payload';

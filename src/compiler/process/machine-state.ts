@@ -3,10 +3,10 @@ import type { Field, Fields } from '#model/fields.ts';
 import type { Access, StateSource } from '#model/manifest.ts';
 import type { FunctionId } from '#model/resources.ts';
 import type { Expression } from '#xquery/check/expression.ts';
-import { Names } from '../asl/names.ts';
+import { UniqueNames } from '../asl/names.ts';
 import { Cost } from './cost.ts';
 import type { Frame } from './frame.ts';
-import type { Handler } from './raise.ts';
+import type { FaultHandler } from './raise.ts';
 
 export interface Publication {
   readonly topic: string;
@@ -26,8 +26,8 @@ interface Message {
 
 /** What is learnt about one machine while its steps are lowered. */
 export class MachineState {
-  readonly stateNames: Names;
-  readonly variableNames = new Names('_', new Set(['states']));
+  readonly stateNames: UniqueNames;
+  readonly variableNames = new UniqueNames('_', new Set(['states']));
   readonly sources = new Map<string, StateSource>();
   readonly functions = new Set<FunctionId>();
   readonly messages = new Map<string, Message>();
@@ -45,7 +45,7 @@ export class MachineState {
   /** One of them may change something. */
   hasEffects = false;
   /** For each step that writes inside a `catch`, that `catch`. */
-  readonly compensations: Handler[] = [];
+  readonly compensations: FaultHandler[] = [];
   /** It has a `throw` or a `rethrow`. */
   givesUp = false;
   /** The first thing in it that an Express machine cannot do. */
@@ -56,7 +56,7 @@ export class MachineState {
     /** It holds the `onFailure` steps. */
     readonly afterFailure: boolean,
   ) {
-    this.stateNames = new Names(' ', stepNames);
+    this.stateNames = new UniqueNames(' ', stepNames);
   }
 
   needStandard(because: string, site: Site): void {

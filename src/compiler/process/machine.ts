@@ -10,19 +10,19 @@ import { type Step, walk } from '../steps/step.ts';
 import { connectionFaults, functionFor } from './connections.ts';
 import { Context } from './context.ts';
 import { executionInput, Frame, type Slot } from './frame.ts';
-import { finishFlow, type Inner } from './inner.ts';
+import { type FinishedFlow, finishFlow } from './inner.ts';
 import { control, invoke } from './invoke.ts';
 import { MachineState } from './machine-state.ts';
 import { assignedIn, slotNamed } from './targets.ts';
 
 /** What a process declares. */
-export interface Header extends Pick<Process, 'name' | 'kind' | 'access' | 'input' | 'output' | 'state'> {
+export interface ProcessHeader extends Pick<Process, 'name' | 'kind' | 'access' | 'input' | 'output' | 'state'> {
   readonly temp: Fields;
   /** The connections that its file triggers name. */
   readonly watched: readonly string[];
 }
 
-export interface Lowered extends Inner {
+export interface Lowered extends FinishedFlow {
   readonly machine: MachineState;
   readonly steps: readonly StepSource[];
 }
@@ -36,7 +36,7 @@ interface Draft {
 const RUN: Fields = { id: TEXT, name: TEXT, user: TEXT, url: TEXT, messagesUrl: TEXT, method: TEXT };
 
 /** Lowers the `steps` or the `onFailure` of a process, which stand at `site`, into one flow. */
-export function lowerMachine(header: Header, written: unknown, site: Site, catalog: Catalog): Draft {
+export function lowerMachine(header: ProcessHeader, written: unknown, site: Site, catalog: Catalog): Draft {
   const errors = site.file.errorCount;
   const steps = readSteps(written, site);
   const afterFailure = site.path.at(-1) === 'onFailure';
@@ -108,7 +108,7 @@ function given(group: 'run' | 'input', fields: Fields, { frame }: Context): Slot
   }));
 }
 
-function fieldsOfRun({ temp, output, state = {} }: Header, context: Context): Slot[] {
+function fieldsOfRun({ temp, output, state = {} }: ProcessHeader, context: Context): Slot[] {
   const kept = Object.entries(state).map(([name, type]) =>
     context.declare(`state.${name}`, type, executionInput(['state', 'values', name], type)),
   );
@@ -116,7 +116,7 @@ function fieldsOfRun({ temp, output, state = {} }: Header, context: Context): Sl
 }
 
 /** The failed run's variables are gone. To say so, rather than give them as unset, only what is assigned anew is there. */
-function fieldsAfterFailure({ temp }: Header, steps: readonly Step[], context: Context): Slot[] {
+function fieldsAfterFailure({ temp }: ProcessHeader, steps: readonly Step[], context: Context): Slot[] {
   const declared = context.holding(context.declareAll('temp', temp));
   const assigned = assignedIn(steps).flatMap(({ name }) => slotNamed(name, declared) ?? []);
   const fault = objectOf({ ...FAULT.fields, step: TEXT });

@@ -12,7 +12,7 @@ import { withSecretsByName } from '#model/secret-fields.ts';
 import type { Catalog, CompiledProcess } from '../catalog.ts';
 import { checkAccess } from './access.ts';
 import { readHttp } from './http.ts';
-import { type Header, type Lowered, lowerMachine } from './machine.ts';
+import { type Lowered, lowerMachine, type ProcessHeader } from './machine.ts';
 import { chooseMode } from './mode.ts';
 import { type ProcessKeys, processSchema } from './schema.ts';
 import { readTrigger } from './triggers.ts';
@@ -33,7 +33,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
 
   const { secrets } = catalog;
   const owner = { name, kind: definition.kind === 'taskflow' ? 'taskflow' : 'process' } as const;
-  const header: Header = {
+  const header: ProcessHeader = {
     ...owner,
     access: keys.access,
     input: secrets.inputOf(owner, withSecretsByName(readFields(keys.input, site.at('input')))),
@@ -96,7 +96,11 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
   };
 }
 
-function readRoute(route: NonNullable<Process['route']>, { access, input }: Header, site: Site): Process['route'] {
+function readRoute(
+  route: NonNullable<Process['route']>,
+  { access, input }: ProcessHeader,
+  site: Site,
+): Process['route'] {
   if (!access) site.reportKey('misplaced', { what: '"route"', because: 'a process without "access" has no URL' });
   const known = Object.keys(input);
   const path = route.path.replace(/\{(.+?)\}/g, (_, name: string) => {

@@ -6,7 +6,7 @@ import type { Context } from './context.ts';
 import { set, type Variable } from './frame.ts';
 
 /** A `catch` entry, or a group's `retry`, as the steps under it see it. */
-export interface Handler {
+export interface FaultHandler {
   readonly globs: readonly string[];
   readonly label: Label;
   readonly fault: Variable;
@@ -15,13 +15,13 @@ export interface Handler {
   readonly codes: Set<string>;
 }
 
-export function newHandler(globs: readonly string[], context: Context): Handler {
+export function newHandler(globs: readonly string[], context: Context): FaultHandler {
   const fault = context.declare('fault', FAULT);
   return { globs, label: context.flow.label(), fault, offered: new Set(), codes: new Set() };
 }
 
 /** Tells a handler that these codes can come its way, and gives those that may go past it. */
-export function offer({ globs, offered, codes }: Handler, raises: readonly string[]): string[] {
+export function offer({ globs, offered, codes }: FaultHandler, raises: readonly string[]): string[] {
   for (const code of raises) {
     offered.add(code);
     if (code === ANY_CODE || matches(globs, code)) codes.add(code);

@@ -7,7 +7,7 @@ import { counting, watchCompensation } from './effect.ts';
 import { compare, increment, set, type Variable } from './frame.ts';
 import { raiseUntilResumed } from './invoke.ts';
 import { pause } from './pause.ts';
-import { type Handler, newHandler } from './raise.ts';
+import { type FaultHandler, newHandler } from './raise.ts';
 import { pausesOf, TRANSIENT_CODES } from './retriers.ts';
 
 /** `retry` on a step that is more than one state: a handler counts, pauses, and goes back to the step's beginning. */
@@ -60,7 +60,7 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
 
 function countIfThrown(
   counter: Variable,
-  handler: Handler,
+  handler: FaultHandler,
   throwers: readonly Step[],
   { frame, machine }: Context,
 ): Binding {

@@ -8,11 +8,11 @@ import { catchable } from './catchable.ts';
 import type { Context } from './context.ts';
 import { formulaScope } from './formula-scope.ts';
 import { set } from './frame.ts';
-import { findTarget, type Target } from './targets.ts';
+import { type AssignTarget, findTarget } from './targets.ts';
 
 /** Assigns a value that already has the target's type. */
 export function store(
-  { slot, members }: Target,
+  { slot, members }: AssignTarget,
   value: Expression,
   context: Context,
   origin: Origin = context.step,
@@ -57,7 +57,7 @@ export function storeResult(
 /** A variable cannot be assigned in part, so the object is built anew. A member in another letter case is replaced. */
 function withMember(
   object: Expression,
-  [member, ...deeper]: Target['members'],
+  [member, ...deeper]: AssignTarget['members'],
   value: Expression,
   depth = 0,
 ): Expression {

@@ -6,7 +6,7 @@ import type { Context } from './context.ts';
 import type { Slot } from './frame.ts';
 
 /** What a step assigns: a field, or a member somewhere inside one. */
-export interface Target {
+export interface AssignTarget {
   readonly slot: Slot;
   readonly members: readonly ({ readonly name: string; readonly known: boolean } | { readonly position: number })[];
   /** What the value is converted to. Absent where the value decides. */
@@ -34,7 +34,12 @@ export function assignedIn(steps: readonly Step[]): { name: string; site: Site; 
 }
 
 /** The target that is written as the key or as the value at `site`; or nothing, after saying why. */
-export function findTarget(name: string, site: Site, context: Context, written: 'key' | 'value'): Target | undefined {
+export function findTarget(
+  name: string,
+  site: Site,
+  context: Context,
+  written: 'key' | 'value',
+): AssignTarget | undefined {
   const report: Site['reportKey'] = (code, facts) => site[written === 'key' ? 'reportKey' : 'report'](code, facts);
   const [group = '', , ...path] = pathOf(name);
   const slot = slotNamed(name, context);

@@ -2,14 +2,14 @@ import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { OVERFLOW } from '../asl/diversions.ts';
 import { ANY_CODE, caughtFault, errorNames, FAULT, matches } from '../asl/faults.ts';
 import type { Label } from '../asl/flow.ts';
-import { type Binding, edgeTo, type Work } from '../asl/graph.ts';
+import { type Binding, edgeTo, type WorkNode } from '../asl/graph.ts';
 import type { Context } from './context.ts';
 import { set } from './frame.ts';
-import type { Inner } from './inner.ts';
-import { type Handler, offer, raise } from './raise.ts';
+import type { FinishedFlow } from './inner.ts';
+import { type FaultHandler, offer, raise } from './raise.ts';
 
 /** What any Task, Parallel or Map can fail with. */
-export const ANYWHERE = [
+export const COMMON_FAULTS = [
   'Timeout',
   'Formula.Failed',
   'Input.Invalid',
@@ -19,8 +19,8 @@ export const ANYWHERE = [
   'Platform.Failed',
 ];
 
-interface WorkOptions extends Pick<Work, 'name' | 'inputs' | 'gate' | 'state'> {
-  readonly inner?: readonly Inner[];
+interface WorkOptions extends Pick<WorkNode, 'name' | 'inputs' | 'gate' | 'state'> {
+  readonly inner?: readonly FinishedFlow[];
   readonly raises?: readonly string[];
   readonly results: Binding[];
   /** For a Distributed Map: builds the way by which an iteration's fault, one of `raises`, reaches the handlers. */
@@ -30,7 +30,7 @@ interface WorkOptions extends Pick<Work, 'name' | 'inputs' | 'gate' | 'state'> {
 /** Adds a state that can have a Catch, with its faults led to the handlers around it. */
 export function addWork(context: Context, options: WorkOptions): void {
   const { inner = [], raises = [], results, onIterationFault, ...work } = options;
-  const codes = [...new Set([...ANYWHERE, ...raises, ...inner.flatMap((each) => each.raises)])];
+  const codes = [...new Set([...COMMON_FAULTS, ...raises, ...inner.flatMap((each) => each.raises)])];
   const catchers = catchersFor(work.name, codes, context, onIterationFault);
   context.flow.work({ ...work, origin: context.step, inner, catchers }, results);
 }
@@ -40,11 +40,11 @@ function catchersFor(
   raises: readonly string[],
   context: Context,
   onIterationFault: WorkOptions['onIterationFault'],
-): Work['catchers'] {
-  const catchers: Work['catchers'] = [];
+): WorkNode['catchers'] {
+  const catchers: WorkNode['catchers'] = [];
   let left = raises;
   // Redrive cannot continue a Map whose failure was caught, so it is caught only for a handler that may want it.
-  const wanted = ({ globs }: Handler): boolean => left.some((code) => code === ANY_CODE || matches(globs, code));
+  const wanted = ({ globs }: FaultHandler): boolean => left.some((code) => code === ANY_CODE || matches(globs, code));
   if (onIterationFault && [...context.handlers, ...context.outerHandlers].some(wanted)) {
     left = left.filter((code) => code !== ITERATION_FAILED);
     catchers.push({ errors: [ITERATION_FAILED], edge: edgeTo(onIterationFault(left)) });
@@ -73,7 +73,7 @@ function catchersFor(
   return catchers;
 }
 
-function dispatcher(codes: readonly string[], context: Context): Pick<Handler, 'label' | 'fault'> {
+function dispatcher(codes: readonly string[], context: Context): Pick<FaultHandler, 'label' | 'fault'> {
   const [label, fault] = [context.flow.label(), context.declare('fault', FAULT)];
   context.flow.aside(label, () => raise(context.frame.read(fault), context, codes));
   return { label, fault };

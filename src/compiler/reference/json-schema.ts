@@ -4,7 +4,7 @@ import { shortField } from '#loader/schemas.ts';
 import { mappingSchema } from '#mappings/check/mapping.ts';
 import { TYPE_NAMES } from '#model/fields.ts';
 import { steps } from '../steps/step.ts';
-import { HEAD_KEYS, KIND_PARTS, MAPPING_STEP, type Part, PROCESS_STEP } from './parts.ts';
+import { HEAD_KEYS, KIND_PARTS, MAPPING_STEP, PROCESS_STEP, type ReferencePart } from './parts.ts';
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -16,7 +16,7 @@ export function definitionSchema(): JsonSchema {
     ...DEFINITION_KINDS.flatMap((kind) => {
       const { keys, types } = KIND_PARTS[kind];
       const head = { kind: z.literal(kind), ...HEAD_KEYS };
-      const typed = ({ name, keys: own }: Part): Part => ({
+      const typed = ({ name, keys: own }: ReferencePart): ReferencePart => ({
         name: `${kind}.${name}`,
         keys: { ...head, type: z.literal(name), ...own, ...keys },
       });
@@ -79,7 +79,10 @@ function ignoresCase({ _zod: { def } }: z.core.$ZodType): boolean {
   );
 }
 
-function stepForms(prefix: string, { shared, kinds }: { shared: z.ZodRawShape; kinds: readonly Part[] }): Part[] {
+function stepForms(
+  prefix: string,
+  { shared, kinds }: { shared: z.ZodRawShape; kinds: readonly ReferencePart[] },
+): ReferencePart[] {
   return kinds.map(({ name, keys }) => ({ name: `${prefix}.${name}`, keys: { ...keys, ...shared } }));
 }
 
@@ -91,9 +94,10 @@ function kindSchema(kind: DefinitionKind): JsonSchema {
 }
 
 /** A step is told by the key of its kind. Until it has one, an editor offers those keys. */
-function stepSchema(prefix: string, kinds: readonly Part[]): JsonSchema {
+function stepSchema(prefix: string, kinds: readonly ReferencePart[]): JsonSchema {
   // `wait` is a kind of step, and also a key of two others.
-  const isKeyOfOther = ({ name }: Part): boolean => kinds.some((other) => other.name !== name && name in other.keys);
+  const isKeyOfOther = ({ name }: ReferencePart): boolean =>
+    kinds.some((other) => other.name !== name && name in other.keys);
   const inOrder = [...kinds.filter((kind) => !isKeyOfOther(kind)), ...kinds.filter(isKeyOfOther)];
   const offered = kinds.map(({ name }) => [name, ref(`${prefix}.${name}/properties/${name}`)]);
   const none: JsonSchema = {

@@ -7,7 +7,7 @@ import { TYPE_NAMES } from '#model/fields.ts';
 import { answerSchema } from '../test/schema.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
 import { KeyRows } from './key-rows.ts';
-import { HEAD_KEYS, KIND_PARTS, MAPPING_STEP, type Part, PROCESS_STEP } from './parts.ts';
+import { HEAD_KEYS, KIND_PARTS, MAPPING_STEP, PROCESS_STEP, type ReferencePart } from './parts.ts';
 
 /** docs/reference/definitions.md. */
 export function referencePage(): string {
@@ -61,7 +61,10 @@ function kindSection(kind: DefinitionKind): string[] {
   ];
 }
 
-function stepSections(title: string, { shared, kinds }: { shared: z.ZodRawShape; kinds: readonly Part[] }): string[] {
+function stepSections(
+  title: string,
+  { shared, kinds }: { shared: z.ZodRawShape; kinds: readonly ReferencePart[] },
+): string[] {
   const sections = kinds.flatMap(({ name, keys }) => [`### \`${name}\``, keyTable(keys)]);
   return [`## ${title}`, 'Any step takes:', keyTable(shared), ...sections];
 }

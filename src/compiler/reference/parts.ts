@@ -14,7 +14,7 @@ import { TASK_TYPES } from '../tasks/task.ts';
 import { testSchema } from '../test/schema.ts';
 
 /** One form that a document or a step can have. The compiler reads the keys that all its forms share apart. */
-export interface Part {
+export interface ReferencePart {
   readonly name: string;
   readonly keys: z.ZodRawShape;
 }
@@ -23,12 +23,12 @@ export interface Part {
 export interface KindPart {
   readonly keys: z.ZodRawShape;
   readonly means: string;
-  readonly types?: readonly Part[];
+  readonly types?: readonly ReferencePart[];
 }
 
 const environments = environmentsKey.describe('By environment: the keys that differ there, merged map by map.');
 
-function partsOf(table: Readonly<Record<string, { readonly schema: Pick<z.ZodObject, 'shape'> }>>): Part[] {
+function partsOf(table: Readonly<Record<string, { readonly schema: Pick<z.ZodObject, 'shape'> }>>): ReferencePart[] {
   return Object.entries(table).map(([name, { schema }]) => ({ name, keys: schema.shape }));
 }
 

@@ -3,7 +3,7 @@ import { BOOLEAN } from '#model/fields.ts';
 import { around, literal, record } from '#xquery/check/expression.ts';
 import type { Context } from '../process/context.ts';
 import { Frame, type Slot, set } from '../process/frame.ts';
-import { type Inner, lowerInner } from '../process/inner.ts';
+import { type FinishedFlow, lowerInner } from '../process/inner.ts';
 import { assignedIn, slotNamed } from '../process/targets.ts';
 import { addWork } from '../process/work.ts';
 import { defineStep, type Step, steps, walk } from './step.ts';
@@ -67,7 +67,7 @@ function slotsAssigned(block: readonly Step[], taken: Set<Slot>, context: Contex
 }
 
 /** A branch cannot leave the Parallel state. An `end` in it sets `ended`, for the flow outside to act on. */
-function lowerBranch(block: readonly Step[], slots: Slot[], context: Context): { ends: boolean; inner: Inner } {
+function lowerBranch(block: readonly Step[], slots: Slot[], context: Context): { ends: boolean; inner: FinishedFlow } {
   const ends = context.finish !== undefined && [...walk(block)].some(({ kind }) => kind.endsRun);
   const inner = lowerInner(new Frame(context.step, context.frame, 'branch'), context, (inside) => {
     const { flow, frame, backstage } = inside;

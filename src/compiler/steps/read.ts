@@ -3,7 +3,7 @@ import { parse } from '#loader/parse.ts';
 import { nearest } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { type CommonKeys, commonKeys, defineStep, type Path, type Step, type StepKind } from './step.ts';
+import { type CommonKeys, commonKeys, defineStep, type KeyPath, type Step, type StepKind } from './step.ts';
 import { STEP_KINDS } from './table.ts';
 
 const MAX_DEPTH = 30;
@@ -25,7 +25,7 @@ function readStep(written: Json, site: Site, depth: number): Step[] {
   const keys = schema && parse(schema, written, site);
   if (!kind || !keys) return remains(written, site);
   const common = keys as CommonKeys;
-  const inside = (path: Path): Step[] => readSteps(valueAt(keys, path), site.at(...path), depth + 1);
+  const inside = (path: KeyPath): Step[] => readSteps(valueAt(keys, path), site.at(...path), depth + 1);
   const blocks = (kind.blocks?.(keys) ?? []).map(inside);
   const handlers = common.catch.map((_, index) => inside(['catch', index, 'steps']));
   const label = common.name ?? kind.label(keys);
@@ -51,7 +51,7 @@ function takes(kind: string, key: string): boolean {
   return key in (STEP_KINDS[kind]?.schema.shape ?? {});
 }
 
-function valueAt(keys: unknown, path: Path): unknown {
+function valueAt(keys: unknown, path: KeyPath): unknown {
   return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], keys);
 }
 

@@ -61,7 +61,7 @@ export interface Step<Keys = unknown> extends Origin {
   readonly handlers: readonly (readonly Step[])[];
 }
 
-export type Path = readonly (string | number)[];
+export type KeyPath = readonly (string | number)[];
 
 export interface StepKind<Keys = unknown> {
   /** All its own keys, the one that names the kind among them. */
@@ -69,7 +69,7 @@ export interface StepKind<Keys = unknown> {
   /** What its state is called unless the user names it. */
   label(keys: Keys): string;
   /** Where the lists of steps inside it are. */
-  blocks?(keys: Keys): readonly Path[];
+  blocks?(keys: Keys): readonly KeyPath[];
   /** The fields that it assigns, besides its `into`. */
   assigns?(keys: Keys): readonly string[];
   /** No `jump` leads into or out of its blocks. */

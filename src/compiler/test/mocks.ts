@@ -4,7 +4,7 @@ import { ANY, type Field, objectOf } from '#model/fields.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
 import type { Callee } from './callees.ts';
-import type { Answer, Mock } from './model.ts';
+import type { Mock, MockAnswer } from './model.ts';
 import { answerSchema } from './schema.ts';
 import { checkNames, fitGiven } from './values.ts';
 
@@ -28,7 +28,7 @@ function isLongForm(written: Json, output: Field): boolean {
   return keys.some((key) => matchName(key, Object.keys(output.fields ?? {})) === undefined);
 }
 
-function readAnswer(written: Json, { name, input, output }: Callee, site: Site): Answer[] {
+function readAnswer(written: Json, { name, input, output }: Callee, site: Site): MockAnswer[] {
   const fit = (result: Json, at: Site): Json => fitGiven(result, output, `field of ${name} called`, at);
   if (!isLongForm(written, output)) return [{ result: fit(written, site) }];
   const keys = parse(answerSchema, written, site);

@@ -35,13 +35,13 @@ export const CALLEE = {
 };
 
 export interface Mock {
-  readonly answers: readonly Answer[];
+  readonly answers: readonly MockAnswer[];
   /** Its one answer is for every call. */
   readonly always: boolean;
   readonly site: Site;
 }
 
-export interface Answer {
+export interface MockAnswer {
   /** It is only for calls with these arguments, and for any number of them. */
   readonly when?: JsonObject | undefined;
   readonly afterSeconds?: number | undefined;

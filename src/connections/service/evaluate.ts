@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '#model/json.ts';
 import { mapValues } from '#model/secret-fields.ts';
 import { isSecretRef } from '#model/secrets.ts';
 import type { Computed, ServiceAction } from '#model/service.ts';
-import { evaluatePortable, type Settings } from '#xquery/evaluate/evaluate.ts';
+import { evaluatePortable, type FormulaSettings } from '#xquery/evaluate/portable.ts';
 import { actionInput } from './input.ts';
 import type { Line } from './send.ts';
 
@@ -16,7 +16,7 @@ export async function scopeOf(
   action: ServiceAction,
   given: JsonObject,
   { spec, secrecy }: Line,
-  platform: { readonly manifest: Settings; readonly now?: () => number },
+  platform: { readonly manifest: FormulaSettings; readonly now?: () => number },
 ): Promise<Scope> {
   const variables: JsonObject = {};
   for (const [name, value] of Object.entries(actionInput(action.input, given))) {

@@ -1,5 +1,5 @@
 import jsonata from 'jsonata';
-import { type Node, walk } from '#compiler/asl/lint/syntax.ts';
+import { type JsonataNode, walk } from '#compiler/asl/lint/syntax.ts';
 import type { Clock } from '../clock.ts';
 import type { Pacer } from '../pacer.ts';
 import { awsFunctions } from './functions.ts';
@@ -34,11 +34,11 @@ export class Evaluator {
 
   parse(source: string): Expression {
     const parsed = jsonata(source);
-    shortenPositions(parsed.ast() as Node);
+    shortenPositions(parsed.ast() as JsonataNode);
     parsed.assign(ITEM_AT, itemAt);
-    const { containers, unbounded } = survey(parsed.ast() as Node);
-    const paths = extractPaths(parsed.ast() as Node);
-    const variables = survey(parsed.ast() as Node).variables.filter((name) => !name.startsWith(OURS));
+    const { containers, unbounded } = survey(parsed.ast() as JsonataNode);
+    const paths = extractPaths(parsed.ast() as JsonataNode);
+    const variables = survey(parsed.ast() as JsonataNode).variables.filter((name) => !name.startsWith(OURS));
     for (const name of variables) {
       const added = this.#functions.get(name);
       if (added) parsed.registerFunction(name, ...(added as [() => unknown, string]));
@@ -59,8 +59,8 @@ export class Evaluator {
     if (!unbounded) return evaluate;
 
     let meter: Meter;
-    parsed.assign(ENTRY, (node: Node) => meter.enter(node));
-    parsed.assign(EXIT, (_node: Node, _input: unknown, _frame: unknown, result: unknown) => meter.exit(result));
+    parsed.assign(ENTRY, (node: JsonataNode) => meter.enter(node));
+    parsed.assign(EXIT, (_node: JsonataNode, _input: unknown, _frame: unknown, result: unknown) => meter.exit(result));
     return (lookUp) => {
       const result = this.#turn.then(async () => {
         await this.#pacer.pause();
@@ -75,14 +75,14 @@ export class Evaluator {
 
 interface Survey {
   readonly variables: readonly string[];
-  readonly containers: ReadonlyMap<Node, Node>;
+  readonly containers: ReadonlyMap<JsonataNode, JsonataNode>;
   /** It could pass one of AWS's bounds. Metering slows an evaluation down, so other expressions skip it. */
   readonly unbounded: boolean;
 }
 
-function survey(tree: Node): Survey {
+function survey(tree: JsonataNode): Survey {
   const variables = new Set<string>();
-  const containers = new Map<Node, Node>();
+  const containers = new Map<JsonataNode, JsonataNode>();
   let unbounded = false;
   walk(tree, (node, { depth, focused }) => {
     if (node.type === 'variable') variables.add(String(node.value));
@@ -93,7 +93,7 @@ function survey(tree: Node): Survey {
   return { variables: [...variables], containers, unbounded: unbounded || variables.has('pad') };
 }
 
-function itemsOf({ type, value, expressions = [], lhs, group }: Node): Node[] {
-  const pairs = [...(Array.isArray(lhs) ? (lhs as Node[][]) : []), ...(group?.lhs ?? [])];
+function itemsOf({ type, value, expressions = [], lhs, group }: JsonataNode): JsonataNode[] {
+  const pairs = [...(Array.isArray(lhs) ? (lhs as JsonataNode[][]) : []), ...(group?.lhs ?? [])];
   return [...(type === 'unary' && value === '[' ? expressions : []), ...pairs.flatMap((pair) => pair.slice(1))];
 }

@@ -1,4 +1,4 @@
-import type { Node } from '#compiler/asl/lint/syntax.ts';
+import type { JsonataNode } from '#compiler/asl/lint/syntax.ts';
 
 /** AWS publishes only the second. The other bounds are where it has been seen to fail. */
 const MAX_MS = 1000;
@@ -9,24 +9,24 @@ const MAX_STRING_LENGTH = 2 ** 23 - 1;
 const NODES_BETWEEN_CHECKS = 64;
 
 interface Frame {
-  readonly node: Node;
+  readonly node: JsonataNode;
   /** The items of this array or object that wait for their turn. */
   waiting?: (() => void)[];
 }
 
 /** Holds one evaluation to AWS's bounds on depth, time and size. jsonata calls it around every node. */
 export class Meter {
-  readonly #containers: ReadonlyMap<Node, Node>;
+  readonly #containers: ReadonlyMap<JsonataNode, JsonataNode>;
   readonly #stack: Frame[] = [];
   #nodes = 0;
   #began: { readonly wall: number; readonly cpu: NodeJS.CpuUsage } | undefined;
 
   /** `containers` gives, for each item of an array or value of an object, the node that builds the whole. */
-  constructor(containers: ReadonlyMap<Node, Node>) {
+  constructor(containers: ReadonlyMap<JsonataNode, JsonataNode>) {
     this.#containers = containers;
   }
 
-  enter(node: Node): Promise<void> | undefined {
+  enter(node: JsonataNode): Promise<void> | undefined {
     if (++this.#nodes % NODES_BETWEEN_CHECKS === 0) this.#checkTime();
     const container = this.#containers.get(node);
     const parent = this.#stack.at(-2);

@@ -1,5 +1,5 @@
 import jsonata from 'jsonata';
-import { type Node, walk } from '#compiler/asl/lint/syntax.ts';
+import { type JsonataNode, walk } from '#compiler/asl/lint/syntax.ts';
 import { isObject } from '#model/json.ts';
 import { isPlain } from './positions.ts';
 
@@ -36,8 +36,8 @@ export class Path {
 }
 
 /** jsonata takes several promises for each step of a path. This puts variables in the place of the plain ones. */
-export function extractPaths(tree: Node): Path[] {
-  const found: Node[] = [];
+export function extractPaths(tree: JsonataNode): Path[] {
+  const found: JsonataNode[] = [];
   const local = new Set<unknown>(['', '$']);
   walk(tree, (node) => {
     for (const name of boundBy(node)) local.add(name);
@@ -53,14 +53,14 @@ export function extractPaths(tree: Node): Path[] {
     });
 }
 
-function isPlainPath({ type, steps: [first, ...rest] = [], ...more }: Node): boolean {
-  const isName = (step: Node): boolean => isPlain(step, 'name') && !String(step.value).includes('`');
+function isPlainPath({ type, steps: [first, ...rest] = [], ...more }: JsonataNode): boolean {
+  const isName = (step: JsonataNode): boolean => isPlain(step, 'name') && !String(step.value).includes('`');
   return type === 'path' && Object.keys(more).length === 0 && isPlain(first, 'variable') && rest.every(isName);
 }
 
 /** The variables that an expression gives values to by itself. */
-function boundBy({ type, lhs, arguments: parameters = [], focus, index, stages = [] }: Node): unknown[] {
-  if (type === 'bind') return [(lhs as Node).value];
+function boundBy({ type, lhs, arguments: parameters = [], focus, index, stages = [] }: JsonataNode): unknown[] {
+  if (type === 'bind') return [(lhs as JsonataNode).value];
   if (type === 'lambda') return parameters.map(({ value }) => value);
   return [focus, index, ...stages.map(({ value }) => value)];
 }

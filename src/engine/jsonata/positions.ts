@@ -1,5 +1,5 @@
 import jsonata from 'jsonata';
-import { type Node, walk } from '#compiler/asl/lint/syntax.ts';
+import { type JsonataNode, walk } from '#compiler/asl/lint/syntax.ts';
 
 /** No variable of a machine can have this name. */
 export const ITEM_AT = '__itemAt';
@@ -12,9 +12,9 @@ export function itemAt(list: readonly unknown[], position: number): unknown {
  * jsonata finds `$list[$position]` by trying every item, so a loop would take the square of its length. This has the
  * item taken at once where the two turn out to be a list and a number.
  */
-export function shortenPositions(tree: Node): void {
-  const found: Node[] = [];
-  const steps = new Set<Node>();
+export function shortenPositions(tree: JsonataNode): void {
+  const found: JsonataNode[] = [];
+  const steps = new Set<JsonataNode>();
   walk(tree, (node) => {
     for (const step of node.steps ?? []) steps.add(step);
     if (!steps.has(node) && isPosition(node)) found.push(node);
@@ -28,11 +28,11 @@ export function shortenPositions(tree: Node): void {
   }
 }
 
-function isPosition({ predicate: [filter, ...more] = [], ...list }: Node): boolean {
+function isPosition({ predicate: [filter, ...more] = [], ...list }: JsonataNode): boolean {
   return filter !== undefined && more.length === 0 && isPlain(list, 'variable') && isPlain(filter.expr, 'variable');
 }
 
 /** It has no filter, grouping or other suffix. */
-export function isPlain(node: Node | undefined, type: string): boolean {
+export function isPlain(node: JsonataNode | undefined, type: string): boolean {
   return node?.type === type && Object.keys(node).every((key) => ['type', 'value', 'position'].includes(key));
 }

@@ -1,7 +1,6 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { S3Client } from '@aws-sdk/client-s3';
 import { CommandError } from '#model/command.ts';
-import { deployedNames } from '#model/deployed-names.ts';
 import type { Build } from '#model/manifest.ts';
 import { machineArnPrefix } from '#platform/aws/console.ts';
 import { awsLog } from '#platform/aws/log.ts';
@@ -12,6 +11,7 @@ import { awsTable } from '#platform/aws/table.ts';
 import { onFailureOf } from '#runs/on-failure.ts';
 import { runKey } from '#runs/record.ts';
 import type { Run, RunPlatform } from '#runs/run.ts';
+import { deployedNames } from '../deployed-names.ts';
 import type { RunTarget } from '../runs/target.ts';
 import { inAccount } from './account.ts';
 

@@ -6,10 +6,10 @@ import { TOO_LONG } from '#model/whole-numbers.ts';
 import { convertValue } from '../syntax/convert.ts';
 import type { ParameterKind } from '../syntax/functions.ts';
 import { Boxes } from './boxes.ts';
-import type { Settings } from './evaluate.ts';
 import { failure, type Item, refuseLongText } from './items.ts';
 import { readMoment, readTime, type Zone, zoneNamed } from './library/moment.ts';
 import type { Pictures } from './library/pictures.ts';
+import type { FormulaSettings } from './portable.ts';
 import type { TextOrderCheck } from './text-order.ts';
 import { toJson } from './to-json.ts';
 
@@ -27,7 +27,7 @@ export class Evaluation {
   private knownZone?: Zone;
 
   constructor(
-    readonly settings: Settings,
+    readonly settings: FormulaSettings,
     /** In milliseconds since 1970. */
     readonly now: number,
     readonly pictures: Pictures,

@@ -6,18 +6,18 @@ import { isObject, type Json } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { convertValue } from '../syntax/convert.ts';
 import { type CallContext, execute } from './engine.ts';
-import type { Settings } from './evaluate.ts';
 import { Evaluation } from './evaluation.ts';
 import { failure, type Item, type Member } from './items.ts';
 import { LIBRARY } from './library/library.ts';
 import { loadPictures } from './library/pictures.ts';
+import type { FormulaSettings } from './portable.ts';
 import { type Program, programOf } from './program.ts';
 import { TextOrderCheck } from './text-order.ts';
 import { toJson, type XmlAs } from './to-json.ts';
 import { givenName } from './try-catch.ts';
 
 export interface QueryOptions {
-  readonly settings: Settings;
+  readonly settings: FormulaSettings;
   readonly xml: XmlAs;
   /** In milliseconds since 1970. Default: the present. */
   readonly now?: number;

@@ -1,9 +1,9 @@
 // Puts ended runs into a data folder, one a minute back from now.
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { firstIdAt } from '#model/run-id.ts';
 import { LocalTable } from '#platform/local/table.ts';
 import { writeRun } from '#runs/record.ts';
+import { firstIdAt } from '#runs/run-id.ts';
 
 const { data, count } = await json(process.stdin);
 const table = new LocalTable(path.join(data, 'table.db'));

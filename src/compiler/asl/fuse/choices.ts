@@ -1,12 +1,12 @@
 import { BOOLEAN } from '#model/fields.ts';
 import { around, type Expression } from '#xquery/check/expression.ts';
 import { after } from '../bindings.ts';
-import { bindingsOf, type Choice, type Edge, edgesOf, expressionsOf, type Rule } from '../graph.ts';
+import { bindingsOf, type ChoiceNode, type ChoiceRule, type Edge, edgesOf, expressionsOf } from '../graph.ts';
 import { blursName, canFail, fitTogether, MAX_CODE } from './limits.ts';
-import type { Ways } from './rewrite.ts';
+import type { IncomingEdges } from './rewrite.ts';
 
 /** A Choice takes the rules of one that only it leads to: a `decide`'s next branch, or a decision inside a branch. */
-export function joinChoices(choice: Choice, ways: Ways): boolean {
+export function joinChoices(choice: ChoiceNode, ways: IncomingEdges): boolean {
   return edgesOf(choice).some(
     (edge) => edge.to.kind === 'choice' && edge.to !== choice && ways.isSole(edge) && join(choice, edge, edge.to),
   );
@@ -15,7 +15,7 @@ export function joinChoices(choice: Choice, ways: Ways): boolean {
 /** Conditions that are rewritten nest deeper with each join, and AWS evaluates about a hundred levels. */
 const MOST_RULES = 8;
 
-function join(choice: Choice, edge: Edge, next: Choice): boolean {
+function join(choice: ChoiceNode, edge: Edge, next: ChoiceNode): boolean {
   if (blursName(choice, next) || (next.origin.named && next.origin !== choice.origin)) return false;
   if (!fitTogether([...choice.before, ...edge.bindings], bindingsOf(next), expressionsOf(next))) return false;
   const rule = choice.rules.find((each) => each.edge === edge);
@@ -32,7 +32,10 @@ function join(choice: Choice, edge: Edge, next: Choice): boolean {
     steps: [...edge.steps, ...next.steps, ...steps],
   });
   const rules = next.rules.map(
-    (each): Rule => ({ condition: both(rule?.condition, after(between, each.condition)), edge: through(each.edge) }),
+    (each): ChoiceRule => ({
+      condition: both(rule?.condition, after(between, each.condition)),
+      edge: through(each.edge),
+    }),
   );
   choice.rules.splice(rule ? choice.rules.indexOf(rule) : choice.rules.length, 0, ...rules);
   Object.assign(edge, through(next.next));
@@ -46,7 +49,7 @@ function both(first: Expression | undefined, second: Expression): Expression {
 }
 
 /** The Choice after a guard asks the guard's rules first, whichever way a run has come to it. */
-export function guardIntoChoice(guard: Choice, ways: Ways): boolean {
+export function guardIntoChoice(guard: ChoiceNode, ways: IncomingEdges): boolean {
   const next = guard.next.to;
   if (!isMovable(guard) || next.kind !== 'choice' || next === guard) return false;
   if (guard.before.length + next.before.length > 0) return false;
@@ -59,6 +62,6 @@ export function guardIntoChoice(guard: Choice, ways: Ways): boolean {
 }
 
 /** Whether it is a guard that nothing has tied to a state of its own. */
-export function isMovable(choice: Choice): boolean {
+export function isMovable(choice: ChoiceNode): boolean {
   return choice.guards && !choice.origin.named && !canFail(choice) && choice.next.bindings.length === 0;
 }

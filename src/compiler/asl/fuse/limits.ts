@@ -1,20 +1,20 @@
 import type { Expression } from '#xquery/check/expression.ts';
 import { weightOf } from '../bindings.ts';
-import { type Binding, bindingsOf, expressionsOf, innerReadsOf, type Node, valuesOf } from '../graph.ts';
+import { type Binding, bindingsOf, expressionsOf, type GraphNode, innerReadsOf, valuesOf } from '../graph.ts';
 
-export function canFail(node: Node): boolean {
+export function canFail(node: GraphNode): boolean {
   return valuesOf(node).some(({ fallible }) => fallible);
 }
 
 /** A step that the user named keeps a state of that name, and that state fails for no step outside it. */
-export function blursName(first: Node, second: Node): boolean {
+export function blursName(first: GraphNode, second: GraphNode): boolean {
   if (first.origin.site === second.origin.site) return false;
-  const overshadows = (named: Node, other: Node): boolean =>
+  const overshadows = (named: GraphNode, other: GraphNode): boolean =>
     named.origin.named && (other.origin.named || other.kind === 'work' || failsOutside(other, named));
   return overshadows(first, second) || overshadows(second, first);
 }
 
-function failsOutside(node: Node, { origin }: Node): boolean {
+function failsOutside(node: GraphNode, { origin }: GraphNode): boolean {
   if (node.kind !== 'pass') return canFail(node);
   const inside = `${origin.site.path.join('.')}.`;
   return node.before.some(({ step, value }) => value.fallible && !step?.startsWith(inside));
@@ -39,7 +39,7 @@ export function fitTogether(
 }
 
 /** Whether `node` can do `bindings` before all that it does now. */
-export function fitsBefore(bindings: readonly Binding[], node: Node): boolean {
+export function fitsBefore(bindings: readonly Binding[], node: GraphNode): boolean {
   if (!fitTogether(bindings, bindingsOf(node), expressionsOf(node))) return false;
   if (node.kind === 'fail') return !bindings.some(({ value }) => value.fallible || value.volatile);
   if (node.kind !== 'work') return true;

@@ -1,9 +1,9 @@
-import type { Node, Pass } from '../graph.ts';
+import type { GraphNode, PassNode } from '../graph.ts';
 import { blursName, canFail, fitsBefore, fitTogether } from './limits.ts';
-import type { Way, Ways } from './rewrite.ts';
+import type { IncomingEdge, IncomingEdges } from './rewrite.ts';
 
 /** The last assignments become part of the output. Other ways to the same end keep theirs. */
-export function intoEnd(pass: Pass, ways: Ways): boolean {
+export function intoEnd(pass: PassNode, ways: IncomingEdges): boolean {
   const end = pass.next.to;
   if (end.kind !== 'succeed' || blursName(pass, end)) return false;
   takeOver(pass, { ...end }, ways);
@@ -11,7 +11,7 @@ export function intoEnd(pass: Pass, ways: Ways): boolean {
 }
 
 /** A node that only a pass leads to begins with its assignments. */
-export function intoNext(pass: Pass, ways: Ways): boolean {
+export function intoNext(pass: PassNode, ways: IncomingEdges): boolean {
   const next = pass.next.to;
   if (!ways.isSole(pass.next) || blursName(pass, next) || !fitsBefore(pass.before, next)) return false;
   takeOver(pass, next, ways);
@@ -19,7 +19,7 @@ export function intoNext(pass: Pass, ways: Ways): boolean {
 }
 
 /** A pass with one way in happens on that way. */
-export function intoEdge(pass: Pass, way: Way | undefined): boolean {
+export function intoEdge(pass: PassNode, way: IncomingEdge | undefined): boolean {
   if (!way?.from || way.from.kind === 'pass') return false;
   const { from, edge } = way;
   if (pass.origin.named || (from.kind === 'work' ? canFail(pass) : blursName(from, pass))) return false;
@@ -32,7 +32,7 @@ export function intoEdge(pass: Pass, way: Way | undefined): boolean {
 }
 
 /** `next` does what `node` assigned, and takes its place. */
-export function takeOver(node: Node & Pick<Pass, 'next'>, next: Node, ways: Ways): void {
+export function takeOver(node: GraphNode & Pick<PassNode, 'next'>, next: GraphNode, ways: IncomingEdges): void {
   if (next.kind !== 'work' && outranks(node, next)) next.origin = node.origin;
   next.before = [...node.before, ...next.before];
   next.steps = [...node.steps, ...node.next.steps, ...next.steps];
@@ -40,6 +40,6 @@ export function takeOver(node: Node & Pick<Pass, 'next'>, next: Node, ways: Ways
 }
 
 /** Whether a fused state goes by the first node's name and line, and not by the second's. */
-function outranks(first: Node, second: Node): boolean {
+function outranks(first: GraphNode, second: GraphNode): boolean {
   return !second.origin.named && (first.origin.named || canFail(first));
 }

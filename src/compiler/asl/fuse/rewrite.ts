@@ -1,22 +1,22 @@
-import { type Edge, edgesOf, type Node, type Pass, reachable } from '../graph.ts';
+import { type Edge, edgesOf, type GraphNode, type PassNode, reachable } from '../graph.ts';
 
-export interface Way {
+export interface IncomingEdge {
   /** Absent for the start. */
-  readonly from: Node | undefined;
+  readonly from: GraphNode | undefined;
   readonly edge: Edge;
 }
 
 /** How a run comes to one node. */
-export interface Ways {
-  readonly all: readonly Way[];
+export interface IncomingEdges {
+  readonly all: readonly IncomingEdge[];
   /** The way in, if there is just one. */
-  readonly only: Way | undefined;
+  readonly only: IncomingEdge | undefined;
   /** Whether this edge of the node is the only way to where it leads. */
   isSole(edge: Edge): boolean;
 }
 
 /** Changes the graph at `node` if it can. */
-export type Rewrite = (node: Node, ways: Ways) => boolean;
+export type Rewrite = (node: GraphNode, ways: IncomingEdges) => boolean;
 
 /** Rewrites until nothing changes. */
 export function rewriteAll(start: Edge, rewrite: Rewrite): void {
@@ -26,7 +26,7 @@ export function rewriteAll(start: Edge, rewrite: Rewrite): void {
     const ways = waysIn(start, nodes);
     const isSole = ({ to }: Edge): boolean => ways.get(to)?.length === 1;
     // A rewrite outdates what is known of the nodes around it, so they wait for the next round.
-    const touched = new Set<Node>();
+    const touched = new Set<GraphNode>();
     for (const node of nodes) {
       const all = ways.get(node) ?? [];
       const only = all.length === 1 ? all[0] : undefined;
@@ -38,8 +38,8 @@ export function rewriteAll(start: Edge, rewrite: Rewrite): void {
   }
 }
 
-function waysIn(start: Edge, nodes: readonly Node[]): Map<Node, Way[]> {
-  const ways = new Map<Node, Way[]>(nodes.map((node) => [node, []]));
+function waysIn(start: Edge, nodes: readonly GraphNode[]): Map<GraphNode, IncomingEdge[]> {
+  const ways = new Map<GraphNode, IncomingEdge[]>(nodes.map((node) => [node, []]));
   ways.get(start.to)?.push({ from: undefined, edge: start });
   for (const from of nodes) for (const edge of edgesOf(from)) ways.get(edge.to)?.push({ from, edge });
   return ways;
@@ -48,10 +48,10 @@ function waysIn(start: Edge, nodes: readonly Node[]): Map<Node, Way[]> {
 /** Labels, and the marks that steps leave, are passes that do nothing. */
 function skipEmpty(start: Edge): void {
   const edges = [start];
-  const seen = new Set<Node>();
+  const seen = new Set<GraphNode>();
   for (const edge of edges) {
     // An empty loop keeps one of its passes.
-    for (const passed = new Set<Node>(); isEmpty(edge.to) && !passed.has(edge.to); edge.to = edge.to.next.to) {
+    for (const passed = new Set<GraphNode>(); isEmpty(edge.to) && !passed.has(edge.to); edge.to = edge.to.next.to) {
       passed.add(edge.to);
       edge.steps = [...new Set([...edge.steps, ...edge.to.steps, ...edge.to.next.steps])];
     }
@@ -60,6 +60,6 @@ function skipEmpty(start: Edge): void {
   }
 }
 
-function isEmpty(node: Node): node is Pass {
+function isEmpty(node: GraphNode): node is PassNode {
   return node.kind === 'pass' && node.before.length === 0;
 }

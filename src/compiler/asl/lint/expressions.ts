@@ -1,6 +1,6 @@
 import jsonata from 'jsonata';
 import type { Json } from '#model/json.ts';
-import { expressionIn, type Node, stringsIn, walk } from './syntax.ts';
+import { expressionIn, type JsonataNode, stringsIn, walk } from './syntax.ts';
 
 /** The parts of `$states` that only some fields have. */
 const OCCASIONAL = ['result', 'errorOutput', 'context.Task', 'context.Map'] as const;
@@ -25,23 +25,23 @@ export function lintExpressions(value: Json | undefined, field: string, sight: S
 function lintString(text: string, sight: Sight): string[] {
   const source = expressionIn(text);
   if (source === undefined) return text.startsWith('{%') ? ['begins with {% and does not end with %}'] : [];
-  let tree: Node;
+  let tree: JsonataNode;
   try {
-    tree = jsonata(source).ast() as Node;
+    tree = jsonata(source).ast() as JsonataNode;
   } catch (error) {
     return [`is not JSONata 2.0.6: ${(error as Error).message}`];
   }
   return lintTree(tree, sight);
 }
 
-function lintTree(tree: Node, { parts, hidden }: Sight): string[] {
+function lintTree(tree: JsonataNode, { parts, hidden }: Sight): string[] {
   const mistakes = new Set<string>();
   const read = new Set<string>();
   const bound = new Set<unknown>();
   walk(tree, (node, { focused }) => {
     const variable = node.type === 'variable' ? String(node.value) : undefined;
     if (variable) read.add(variable);
-    if (node.type === 'bind') bound.add((node.lhs as Node).value);
+    if (node.type === 'bind') bound.add((node.lhs as JsonataNode).value);
     if (node.type === 'lambda') for (const parameter of node.arguments ?? []) bound.add(parameter.value);
     if (variable === '$') mistakes.add('uses $$, which AWS does not have');
     if (!focused && (variable === '' || NEEDS_FOCUS.includes(node.type))) {
@@ -58,7 +58,7 @@ function lintTree(tree: Node, { parts, hidden }: Sight): string[] {
   return [...mistakes];
 }
 
-function absentPart({ steps = [] }: Node, parts: readonly StatesPart[]): string | undefined {
+function absentPart({ steps = [] }: JsonataNode, parts: readonly StatesPart[]): string | undefined {
   const [root, first, second] = steps;
   if (root?.type !== 'variable' || root.value !== 'states' || first?.type !== 'name') return undefined;
   const key = String(first.value);

@@ -1,35 +1,35 @@
 import { isObject, type Json } from '#model/json.ts';
 
 /** A node of jsonata's syntax tree, whose published type leaves most of this out. */
-export interface Node {
+export interface JsonataNode {
   readonly type: string;
   readonly value?: unknown;
-  readonly steps?: readonly Node[];
+  readonly steps?: readonly JsonataNode[];
   /** A filter has `expr`, and `#$position` its variable as `value`. */
-  readonly stages?: readonly { readonly expr?: Node; readonly value?: string }[];
+  readonly stages?: readonly { readonly expr?: JsonataNode; readonly value?: string }[];
   /** The variables that a step binds with `@` and `#`. */
   readonly focus?: string;
   readonly index?: string;
-  readonly predicate?: readonly { readonly expr: Node }[];
-  readonly terms?: readonly { readonly expression: Node }[];
-  readonly group?: { readonly lhs: readonly Node[][] };
+  readonly predicate?: readonly { readonly expr: JsonataNode }[];
+  readonly terms?: readonly { readonly expression: JsonataNode }[];
+  readonly group?: { readonly lhs: readonly JsonataNode[][] };
   /** An operand, or the pairs of an object. */
-  readonly lhs?: Node | readonly Node[][];
-  readonly rhs?: Node;
-  readonly expression?: Node;
-  readonly expressions?: readonly Node[];
-  readonly procedure?: Node;
-  readonly arguments?: readonly Node[];
-  readonly body?: Node;
-  readonly condition?: Node;
-  readonly then?: Node;
-  readonly else?: Node;
-  readonly pattern?: Node;
-  readonly update?: Node;
-  readonly delete?: Node;
+  readonly lhs?: JsonataNode | readonly JsonataNode[][];
+  readonly rhs?: JsonataNode;
+  readonly expression?: JsonataNode;
+  readonly expressions?: readonly JsonataNode[];
+  readonly procedure?: JsonataNode;
+  readonly arguments?: readonly JsonataNode[];
+  readonly body?: JsonataNode;
+  readonly condition?: JsonataNode;
+  readonly then?: JsonataNode;
+  readonly else?: JsonataNode;
+  readonly pattern?: JsonataNode;
+  readonly update?: JsonataNode;
+  readonly delete?: JsonataNode;
 }
 
-export interface Place {
+export interface JsonataPosition {
   readonly depth: number;
   /** A path, filter, sort or transform around the node gives it a context item. */
   readonly focused: boolean;
@@ -50,12 +50,15 @@ const SAME_FOCUS = [
 
 /** Visits every node, each before its children. */
 export function walk(
-  node: Node,
-  visit: (node: Node, place: Place) => void,
-  place: Place = { depth: 1, focused: false },
+  node: JsonataNode,
+  visit: (node: JsonataNode, place: JsonataPosition) => void,
+  place: JsonataPosition = { depth: 1, focused: false },
 ): void {
   visit(node, place);
-  const descend = (children: Node | readonly (Node | Node[] | undefined)[] | undefined, focused: boolean): void => {
+  const descend = (
+    children: JsonataNode | readonly (JsonataNode | JsonataNode[] | undefined)[] | undefined,
+    focused: boolean,
+  ): void => {
     if (!children) return;
     for (const child of [children].flat(2)) if (child) walk(child, visit, { depth: place.depth + 1, focused });
   };

@@ -6,10 +6,10 @@ import { inlineMap, ROUND_INPUT } from '../../asl/inline-map.ts';
 import type { Context } from '../../process/context.ts';
 import { chargeRounds } from '../../process/cost.ts';
 import { Frame, set, type Variable } from '../../process/frame.ts';
-import { type Inner, lowerInner } from '../../process/inner.ts';
+import { type FinishedFlow, lowerInner } from '../../process/inner.ts';
 import { storeResult } from '../../process/store.ts';
 import { addWork } from '../../process/work.ts';
-import { declareRound, guardRounds, type Loop, listRounds, lowerRound, ownResults, roundInput } from './round.ts';
+import { declareRound, guardRounds, type Loop, listRounds, lowerRound, ownResults, roundInput } from './iteration.ts';
 
 /** The rounds of a list side by side, as an inline Map. */
 export function loopConcurrently(loop: Loop, context: Context): void {
@@ -49,7 +49,7 @@ export function lowerIsolatedRound(
   frame: Frame,
   context: Context,
   { item, fromCaller = false, take }: RoundInput,
-): { inner: Inner; collected: Variable; indexed: boolean } {
+): { inner: FinishedFlow; collected: Variable; indexed: boolean } {
   const collected = context.declare('collected', { type: 'list' });
   let indexed = false;
   const inner = lowerInner(frame, context, (inside) => {

@@ -5,7 +5,7 @@ import type { Context } from '../../process/context.ts';
 import { chargeRounds } from '../../process/cost.ts';
 import { compare, increment, set } from '../../process/frame.ts';
 import { storeResult } from '../../process/store.ts';
-import { declareRound, guardRounds, type Loop, listRounds, lowerRound, roundInput } from './round.ts';
+import { declareRound, guardRounds, type Loop, listRounds, lowerRound, roundInput } from './iteration.ts';
 
 /**
  * One round after another, as a counted loop in the flow itself, so that rounds may assign the fields around them.

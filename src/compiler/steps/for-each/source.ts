@@ -13,11 +13,11 @@ import { ownFault, raise } from '../../process/raise.ts';
 import { storeResult } from '../../process/store.ts';
 import { addWork } from '../../process/work.ts';
 import { lowerIsolatedRound } from './concurrent.ts';
-import { guardRounds, type Loop } from './round.ts';
-import { itemOf, type Source, spool } from './spool.ts';
+import { guardRounds, type Loop } from './iteration.ts';
+import { itemOf, type LoopSource, spool } from './spool.ts';
 
 /** Rows of any number: a function spools them to the stage, and a Distributed Map gives each round its own execution. */
-export function loopOverSource(loop: Loop, from: Source, context: Context): void {
+export function loopOverSource(loop: Loop, from: LoopSource, context: Context): void {
   const { machine, flow } = context;
   const { batch, concurrency, collect, into } = loop.keys;
   machine.needStandard('it loops over a file or a query', loop.site);

@@ -11,7 +11,7 @@ import {
 } from '#formats/schema.ts';
 import { loopRefusal } from '#formats/table.ts';
 import { value } from '#loader/schemas.ts';
-import { undeclared } from '#loader/secret-flows.ts';
+import { asInferredSecrets } from '#loader/secret-flows.ts';
 import type { Site } from '#loader/site.ts';
 import { ANY, type Field, TEXT } from '#model/fields.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
@@ -25,7 +25,7 @@ import type { Context } from '../../process/context.ts';
 import { effectOf } from '../../process/effect.ts';
 import { invoke, secretsIn } from '../../process/invoke.ts';
 import { slotNamed } from '../../process/targets.ts';
-import type { Loop } from './round.ts';
+import type { Loop } from './iteration.ts';
 
 const connection = z.string().describe('Where the rows are.');
 
@@ -61,16 +61,16 @@ export const source = z.union([
   }),
 ]);
 
-export type Source = z.output<typeof source>;
+export type LoopSource = z.output<typeof source>;
 
-export function isSource(items: unknown): items is Source {
+export function isSource(items: unknown): items is LoopSource {
   return isObject(items);
 }
 
 const ROW: Field = { type: 'object' };
 
-export function itemOf(from: Source, loop: Loop, context: Context): Field {
-  return withSecrets('files' in from ? FILE_ENTRY : ROW, undeclared(declaredRow(loop, context)));
+export function itemOf(from: LoopSource, loop: Loop, context: Context): Field {
+  return withSecrets('files' in from ? FILE_ENTRY : ROW, asInferredSecrets(declaredRow(loop, context)));
 }
 
 /** The `temp` field that the loop's `as` names says which columns are secret. */
@@ -80,7 +80,7 @@ function declaredRow({ keys }: Loop, context: Context): Field {
 }
 
 /** Has a function write the rows to the stage. Gives its `SpoolResult`. */
-export function spool(loop: Loop, from: Source, context: Context): Expression {
+export function spool(loop: Loop, from: LoopSource, context: Context): Expression {
   const { batch } = loop.keys;
   const site = loop.site.at('forEach');
   const isFiles = 'path' in from || 'files' in from;
@@ -119,7 +119,7 @@ export function spool(loop: Loop, from: Source, context: Context): Expression {
 }
 
 /** Gives the declared fields as a list, since the keys of an object may lose their order on the way to the function. */
-function checkFile(from: Extract<Source, { path: string }>, site: Site): DeclaredField[] {
+function checkFile(from: Extract<LoopSource, { path: string }>, site: Site): DeclaredField[] {
   const fields: DeclaredField[] = site
     .at('fields')
     .entriesOf(from.fields ?? {})

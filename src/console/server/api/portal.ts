@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { openApi } from '#lambdas/gateway/openapi.ts';
 import type { JsonObject } from '#model/json.ts';
-import { processUrls } from '#model/urls.ts';
+import { processUrls } from '#runs/urls.ts';
 import { defineRuntimeCall } from '../runtime.ts';
 
 export interface Portal {

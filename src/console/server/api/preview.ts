@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Preview } from '#mappings/task/preview.ts';
 import { CommandError } from '#model/command.ts';
 import type { Fields } from '#model/fields.ts';
-import { fitInput, type Misfit } from '#model/input.ts';
+import { fitInput, type Mismatch } from '#model/input.ts';
 import { own } from '#model/names.ts';
 import type { MappingPlan, TaskPlan } from '#model/plan.ts';
 import { typedValues } from '../inputs.ts';
@@ -30,7 +30,7 @@ export const previewRows = defineRuntimeCall(
     sample: z.int().min(1).max(1_000_000),
     values: typedValues,
   }),
-  async ({ name, after, sample, values }, runtime): Promise<{ misfits: readonly Misfit[]; preview?: Preview }> => {
+  async ({ name, after, sample, values }, runtime): Promise<{ misfits: readonly Mismatch[]; preview?: Preview }> => {
     const { input, plan, mapping } = previewable(runtime, name);
     if (!runtime.local) throw new CommandError('A preview runs on this machine. Serve the project without --env.');
     if (!mapping.steps[after.step]) throw new CommandError('That step is not saved yet.');

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { findRun } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
-import { fitInput, type Misfit } from '#model/input.ts';
+import { fitInput, type Mismatch } from '#model/input.ts';
 import { own } from '#model/names.ts';
 import { chooseOutcome } from '#runs/journal/unknown-outcomes.ts';
 import { postMessage } from '#runs/messages.ts';
@@ -35,7 +35,7 @@ export const stop = defineRuntimeCall(ofRun, async ({ runId }, runtime, { change
 
 export const sendMessage = defineRuntimeCall(
   ofRun.extend({ name: z.string(), values: typedValues }),
-  async ({ runId, name, values }, runtime, { changes }): Promise<{ misfits: readonly Misfit[] }> => {
+  async ({ runId, name, values }, runtime, { changes }): Promise<{ misfits: readonly Mismatch[] }> => {
     const run = await findRun(runtime, runId);
     const message = own(processOf(runtime.build.manifest, run)?.messages ?? {}, name);
     if (!message) throw new CommandError(`${run.name} receives no message "${name}".`);

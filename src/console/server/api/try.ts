@@ -7,14 +7,14 @@ import { CommandError } from '#model/command.ts';
 import type { ConnectionSpec } from '#model/connection.ts';
 import { supports } from '#model/connection.ts';
 import { type Fields, objectOf } from '#model/fields.ts';
-import { fitInput, fitValue, type Misfit } from '#model/input.ts';
+import { fitInput, fitValue, type Mismatch } from '#model/input.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Process, Task } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import { redactFields } from '#model/secret-fields.ts';
 import type { ServiceAction } from '#model/service.ts';
-import { processUrls } from '#model/urls.ts';
 import { startRun } from '#runs/start.ts';
+import { processUrls } from '#runs/urls.ts';
 import { curlLine } from '../../monitor/curl.ts';
 import { ofRun, typedValues } from '../inputs.ts';
 import { defineRuntimeCall, type Runtime } from '../runtime.ts';
@@ -43,7 +43,7 @@ export const invitation = defineRuntimeCall(filled, async ({ values, ...which },
 
 export const start = defineRuntimeCall(
   filled,
-  async ({ values, ...which }, runtime, { changes }): Promise<{ misfits: readonly Misfit[]; runId?: string }> => {
+  async ({ values, ...which }, runtime, { changes }): Promise<{ misfits: readonly Mismatch[]; runId?: string }> => {
     const runnable = runnableOf(runtime, which);
     const { value: input, misfits } = fitInput(runnable.input, values, { typed: true });
     if (misfits.length > 0) return { misfits };
@@ -93,7 +93,7 @@ export const testConnection = defineRuntimeCall(
 
 export const testAction = defineRuntimeCall(
   z.object({ name: z.string(), action: z.string(), values: typedValues }),
-  async ({ name, action, values }, runtime): Promise<{ misfits: readonly Misfit[]; result?: Result }> => {
+  async ({ name, action, values }, runtime): Promise<{ misfits: readonly Mismatch[]; result?: Result }> => {
     const spec = connectionOf(runtime, name);
     const written = supports(spec, 'http') ? own(spec.actions, action) : undefined;
     if (!supports(spec, 'http') || !written) throw new CommandError(`The action "${action}" ${NOT_BUILT}`);

@@ -1,6 +1,6 @@
 import { type KeyboardEvent, type ReactNode, useId } from 'react';
 import type { Field, Fields, TypeName } from '#model/fields.ts';
-import type { Misfit } from '#model/input.ts';
+import type { Mismatch } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import { mustBeGiven } from '#model/json-schema.ts';
 import { own } from '#model/names.ts';
@@ -13,7 +13,7 @@ interface FormProps {
   readonly fields: Fields;
   readonly typed: Typed;
   /** Each is shown at its field. */
-  readonly misfits?: readonly Misfit[];
+  readonly misfits?: readonly Mismatch[];
   readonly prefix?: string;
   /** `secret` is the path of the box that changed, if it holds one. */
   onChange(typed: Typed, secret?: string): void;

@@ -3,8 +3,8 @@ import type { Field, TypeName } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import { mustBeGiven } from '#model/json-schema.ts';
 import type { Access, Manifest, Process, SecretRef, User } from '#model/manifest.ts';
-import { processUrls } from '#model/urls.ts';
 import { secretVariable } from '#platform/local/secrets.ts';
+import { processUrls } from '#runs/urls.ts';
 
 /** A URL to try, with the input that it cannot do without. */
 export type SampleUrl = { readonly name: string; readonly url: string; readonly login: string | null };

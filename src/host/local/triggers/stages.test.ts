@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { firstIdAt } from '#model/run-id.ts';
 import { localStorage } from '#platform/local/storage.ts';
 import { LocalTable } from '#platform/local/table.ts';
 import { writeRun } from '#runs/record.ts';
+import { firstIdAt } from '#runs/run-id.ts';
 import { scratchFolder } from '#test/support/cli.ts';
 import { expireStages } from './stages.ts';
 

@@ -3,10 +3,10 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { RESUME_DAYS } from '#model/limits.ts';
 import { stagePrefix } from '#model/resources.ts';
-import { firstIdAt, isRunId } from '#model/run-id.ts';
 import { DAY_MS } from '#model/time.ts';
 import type { Platform } from '#platform/platform.ts';
 import { readRun } from '#runs/record.ts';
+import { firstIdAt, isRunId } from '#runs/run-id.ts';
 
 /** Empties the stages of runs that are past resuming, as the bucket's lifecycle rule does on AWS. */
 export async function expireStages(

@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
 import type { IfExists } from '#model/files.ts';
-import { newRunId } from '#model/run-id.ts';
 import { alreadyThere, filePath, isFault, partName } from '#platform/files/paths.ts';
 import type { FileStore } from '#platform/storage.ts';
+import { newRunId } from '#runs/run-id.ts';
 import type { OutputFile } from '../../targets/outputs.ts';
 import type { TaskConnections } from '../connections.ts';
 import type { TaskRequest } from '../open-work.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { keepsState, type TaskPlan } from '#model/plan.ts';
-import { newRunId } from '#model/run-id.ts';
 import { readRun } from '#runs/record.ts';
+import { newRunId } from '#runs/run-id.ts';
 import type { TaskRequest } from '../open-work.ts';
 import { parametersDigest } from '../parameters/resolve.ts';
 import { readCalls } from './call-log.ts';

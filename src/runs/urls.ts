@@ -1,4 +1,4 @@
-import type { Manifest, Process } from './manifest.ts';
+import type { Manifest, Process } from '#model/manifest.ts';
 
 /** Where each kind of URL begins. All but `api` are Informatica's, so that its callers change only the host. */
 export const PATHS = {

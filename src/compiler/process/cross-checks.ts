@@ -3,7 +3,7 @@ import { matchName } from '#model/names.ts';
 import type { CompiledProcess } from '../catalog.ts';
 
 /** What shows only between processes: routes that clash, and messages that do not fit their subscribers. */
-export function checkAcross(processes: readonly CompiledProcess[], secrets: SecretFlows): void {
+export function checkAcrossProcesses(processes: readonly CompiledProcess[], secrets: SecretFlows): void {
   const routes = new Map<string, string>();
   const subscribers = new Map<string, CompiledProcess[]>();
   for (const compiled of processes) {

@@ -2,18 +2,18 @@ import type { Emitted } from './emit.ts';
 import {
   bindingsOf,
   type CountedLoop,
-  type End,
+  type EndNode,
   edgesOf,
   edgeTo,
   type Graph,
+  type GraphNode,
   isFixed,
-  type Node,
-  type Pass,
+  type PassNode,
   reachable,
 } from './graph.ts';
 import { inlineMap } from './inline-map.ts';
 import type { Liveness } from './liveness.ts';
-import type { Names } from './names.ts';
+import type { UniqueNames } from './names.ts';
 
 /**
  * Makes a Map, one round at a time, of each counted loop whose rounds keep to themselves. That saves the Choice before
@@ -22,7 +22,7 @@ import type { Names } from './names.ts';
 export function mapLoops(
   { start, loops }: Graph,
   liveAt: Liveness,
-  stateNames: Names,
+  stateNames: UniqueNames,
   emit: (round: Graph) => Emitted,
 ): Emitted[] {
   const whole = tally(loops.length > 0 ? reachable(start) : []);
@@ -32,7 +32,7 @@ export function mapLoops(
     const { origin } = test;
     const name = stateNames.claim(origin);
     const done = { label: `${origin.label} (done)`, named: false, site: origin.site };
-    const end: End = { kind: 'succeed', origin: done, before: [], steps: [], inputs: {} };
+    const end: EndNode = { kind: 'succeed', origin: done, before: [], steps: [], inputs: {} };
     for (const edge of roundOf(loop).flatMap(edgesOf)) if (edge.to === head) edge.to = end;
     const round = emit({ start: edgeTo(body), loops: [], given });
     const common = { origin, name, before: [], steps: [], catchers: [], next: test.next };
@@ -47,7 +47,7 @@ function needsNoState(loop: CountedLoop): boolean {
 }
 
 /** A round that begins otherwise needs a state for that, which in the counted loop is the Choice. */
-function beginsWithWork(body: Node): boolean {
+function beginsWithWork(body: GraphNode): boolean {
   const passes = passesFrom(body);
   const values = passes.flatMap(({ before }) => before.map(({ value }) => value));
   return passes.at(-1)?.next.to.kind === 'work' && !values.some(({ fallible, volatile }) => fallible || volatile);
@@ -63,20 +63,20 @@ function endsWithWork(loop: CountedLoop): boolean {
 }
 
 /** The passes that follow one another from a node on. */
-function passesFrom(first: Node): Pass[] {
-  const passes = new Set<Pass>();
+function passesFrom(first: GraphNode): PassNode[] {
+  const passes = new Set<PassNode>();
   for (let node = first; node.kind === 'pass' && !passes.has(node); node = node.next.to) passes.add(node);
   return [...passes];
 }
 
-function roundOf({ body, head }: CountedLoop): Node[] {
+function roundOf({ body, head }: CountedLoop): GraphNode[] {
   return reachable(edgeTo(body), ({ to }) => to !== head);
 }
 
 /** How many edges of these nodes lead to each node, and how many of their bindings are of each variable. */
-type Tally = Map<Node | string, number>;
+type Tally = Map<GraphNode | string, number>;
 
-function tally(nodes: readonly Node[]): Tally {
+function tally(nodes: readonly GraphNode[]): Tally {
   const counts: Tally = new Map();
   for (const node of nodes) {
     const keys = [...edgesOf(node).map(({ to }) => to), ...bindingsOf(node).map(({ variable }) => variable)];

@@ -3,7 +3,7 @@ import { ANY, type Field, INTEGER, listOf } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import { isSurelySecret, strongestSecrecy, withSecrets } from '#model/secret-fields.ts';
 import { around, type Expression, literal } from '#xquery/check/expression.ts';
-import type { Turning } from '../../asl/flow.ts';
+import type { GuardRule } from '../../asl/flow.ts';
 import type { Binding } from '../../asl/graph.ts';
 import { INDEXED, ROUND_INPUT } from '../../asl/inline-map.ts';
 import { catchable } from '../../process/catchable.ts';
@@ -64,7 +64,7 @@ function inBatches(list: Expression, size: number): Expression {
 }
 
 /** What is asked before the first round: `others`, and the loop's `max`, so that it does not fail in the middle. */
-export function guardRounds(loop: Loop, count: Expression, context: Context, ...others: Turning[]): void {
+export function guardRounds(loop: Loop, count: Expression, context: Context, ...others: GuardRule[]): void {
   const { flow } = context;
   const { max } = loop.keys;
   const check = context.part('check').step;

@@ -1,20 +1,20 @@
 // A state that has a Catch can do the job of its neighbour, if a run that needs the neighbour leaves by that Catch.
 import { TEXT } from '#model/fields.ts';
 import { around, literal, record } from '#xquery/check/expression.ts';
-import { CHECK_HOLDS, catches, divert, EVALUATION, OVERFLOW, rethrow } from '../diversions.ts';
+import { CHECK_HOLDS, catches, divert, EVALUATION, failWithCause, OVERFLOW } from '../diversions.ts';
 import { failureOf, reasonIn } from '../faults.ts';
-import { type Choice, edgeTo, expressionsOf, type Node, type Work } from '../graph.ts';
-import type { Names } from '../names.ts';
+import { type ChoiceNode, edgeTo, expressionsOf, type GraphNode, type WorkNode } from '../graph.ts';
+import type { UniqueNames } from '../names.ts';
 import { isMovable } from './choices.ts';
 import { blursName, canFail, fitsBefore, fitTogether } from './limits.ts';
 import { takeOver } from './passes.ts';
-import type { Ways } from './rewrite.ts';
+import type { IncomingEdges } from './rewrite.ts';
 
 /**
  * A Map fails before its first round if a rule of its guard holds, and only then is the guard entered. A formula that
  * fails in a round comes the same way, and is raised again for good: so none may be of the kind that passes later.
  */
-export function guardIntoMap(guard: Choice, ways: Ways, variables: Names): boolean {
+export function guardIntoMap(guard: ChoiceNode, ways: IncomingEdges, variables: UniqueNames): boolean {
   const map = guard.next.to;
   if (map.kind !== 'work' || !isMovable(guard) || !ways.isSole(guard.next)) return false;
   const { gate = '' } = map;
@@ -28,7 +28,7 @@ export function guardIntoMap(guard: Choice, ways: Ways, variables: Names): boole
   map.inputs = { ...map.inputs, [gate]: around([...conditions, input], gated, input.type) };
   takeOver(guard, map, ways);
   divert(map, EVALUATION, variables, (cause) => {
-    const next = edgeTo(rethrow('Formula.Failed', cause, map));
+    const next = edgeTo(failWithCause('Formula.Failed', cause, map));
     return { ...guard, guards: false, before: [], steps: [], next };
   });
   return true;
@@ -38,7 +38,7 @@ export function guardIntoMap(guard: Choice, ways: Ways, variables: Names): boole
  * Where no run is resumed, a Task that has no formula that can fail takes those that follow it. Their fault leaves by a
  * Catch of its own, for a state that has their name and line.
  */
-export function formulasIntoTask(task: Work, ways: Ways, variables: Names): boolean {
+export function formulasIntoTask(task: WorkNode, ways: IncomingEdges, variables: UniqueNames): boolean {
   const { next } = task;
   const taken = next.to;
   if (!canFail(taken) || taken.origin.named || blursName(task, taken) || !hasNoStakeInFormulas(task)) return false;
@@ -47,7 +47,7 @@ export function formulasIntoTask(task: Work, ways: Ways, variables: Names): bool
   } else if (taken.kind !== 'succeed') return false;
 
   const reached = [...next.steps, ...taken.steps];
-  divert(task, EVALUATION, variables, (cause): Node => {
+  divert(task, EVALUATION, variables, (cause): GraphNode => {
     const step = around([], '$states.context.State.Name', TEXT);
     const fault = record({ code: literal('Formula.Failed'), reason: reasonIn(cause), detail: literal(null), step });
     return { kind: 'fail', origin: taken.origin, before: [], steps: reached, inputs: failureOf(fault) };
@@ -59,7 +59,7 @@ export function formulasIntoTask(task: Work, ways: Ways, variables: Names): bool
 }
 
 /** Whether it is a Task that neither raises, retries nor catches what a formula can fail with. */
-function hasNoStakeInFormulas(work: Work): boolean {
+function hasNoStakeInFormulas(work: WorkNode): boolean {
   const state = work.state({});
   if (state.Type !== 'Task' || canFail(work) || catches(work, EVALUATION) || catches(work, OVERFLOW)) return false;
   const retried = state.Retry?.flatMap(({ ErrorEquals }) => ErrorEquals) ?? [];

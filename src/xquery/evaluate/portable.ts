@@ -6,10 +6,10 @@ import { own } from '#model/names.ts';
 import { convertValue } from '../syntax/convert.ts';
 
 /** What formulas know of the project. */
-export type Settings = Pick<Manifest, 'lookups' | 'timezone' | 'org'>;
+export type FormulaSettings = Pick<Manifest, 'lookups' | 'timezone' | 'org'>;
 
 export interface EvaluateOptions {
-  readonly manifest: Settings;
+  readonly manifest: FormulaSettings;
   /** In milliseconds since 1970. Default: the present. */
   readonly now?: number;
 }

@@ -1,5 +1,5 @@
-import type { Manifest } from './manifest.ts';
-import { uniqueName } from './resources.ts';
+import type { Manifest } from '#model/manifest.ts';
+import { uniqueName } from '#model/resources.ts';
 
 /** The names of what an environment has one of. They are fixed, so that commands need not look them up. */
 export interface DeployedNames {
