@@ -46,7 +46,7 @@ function inDoubles(a: Value, operator: string, b: Value): Value | undefined {
   return checked(convert(a, DOUBLE), operator, convert(b, DOUBLE), DOUBLE, (x, y) => `${x} ${operator} ${y}`);
 }
 
-/** An operation whose result has a known number of digits. With room for them all, no row can fail. */
+/** An operation whose result has a known number of digits. If the type holds them all, no row can fail. */
 function sized(a: Value, operator: string, b: Value, digits: number, scale: number): Value {
   const [x, y] = [exactType(a), exactType(b)];
   const whole = isWhole(a.type) && isWhole(b.type);
@@ -71,7 +71,7 @@ export function multiply(a: Value, b: Value): Value {
   const doubles = inDoubles(a, '*', b);
   if (doubles) return doubles;
   if (digits <= MAX_PRECISION || scale <= NUMBER.scale) return sized(a, '*', b, digits, scale);
-  // Whole parts and fractions are multiplied apart, so that no product needs more than 38 digits.
+  // Whole parts and fractions are multiplied separately, so that no product needs more than 38 digits.
   return checked(convert(a, NUMBER), '*', convert(b, NUMBER), NUMBER, (p, q) => {
     const fraction = (sql: string): string => `(${sql} % 1)::DECIMAL(19,18)`;
     const least = `(${fraction(p)} * ${fraction(q)})::${sqlType(NUMBER)}`;
@@ -117,7 +117,7 @@ export function toPlaces(how: 'round' | 'trunc' | 'ceil' | 'floor', number: Valu
   const { precision, scale } = asDecimal(number.type);
   if (places >= scale) return number;
   const kept = Math.max(places, 0);
-  const roomy = sqlType(decimal(precision + 1, scale));
+  const wider = sqlType(decimal(precision + 1, scale));
   const type = decimal(precision - scale + 1 + kept, kept);
-  return computed([number], type, (sql) => `${call(`${sql}::${roomy}`)}::${sqlType(type)}`);
+  return computed([number], type, (sql) => `${call(`${sql}::${wider}`)}::${sqlType(type)}`);
 }

@@ -1,4 +1,4 @@
-// The conversions that a formula makes unasked. Unlike those of convert.ts, they format values as Informatica does.
+// A formula's implicit conversions. Unlike those of convert.ts, they format values as Informatica does.
 
 import {
   ANY_DATETIME,
@@ -108,18 +108,19 @@ export function coerce(value: Value, to: ColumnType): Value {
   return convert(isTemporal(to) ? asDate(value) : value, to);
 }
 
-/** The type in which values are compared. Text gives way to any other. */
+/** The type in which values are compared. Text is converted to the type of any other value. */
 export function comparedType(values: readonly Value[]): ColumnType {
   const typed = values.filter(({ type, constant }) => type.kind !== 'unknown' || constant !== null);
   if (typed.length === 0) return TEXT;
-  const firm = typed.filter(({ type }) => !isTextual(type) && type.kind !== 'unknown');
-  const [first] = firm;
-  const odd = first && firm.find(({ type }) => isTemporal(type) !== isTemporal(first.type));
-  if (odd) throw new Mistake('type', 'Dates and numbers do not mix. Convert one with TO_CHAR or TO_DATE.', odd.span);
+  const nonText = typed.filter(({ type }) => !isTextual(type) && type.kind !== 'unknown');
+  const [first] = nonText;
+  const mismatch = first && nonText.find(({ type }) => isTemporal(type) !== isTemporal(first.type));
+  if (mismatch)
+    throw new Mistake('type', 'Dates and numbers do not mix. Convert one with TO_CHAR or TO_DATE.', mismatch.span);
   if (typed.some(({ type }) => type.kind === 'unknown')) return UNKNOWN;
   if (!first) return TEXT;
   if (isTemporal(first.type)) return widestTime(typed.map((value) => asDate(value).type));
-  if (firm.every(({ type }) => type.kind === 'boolean')) return BOOLEAN;
+  if (nonText.every(({ type }) => type.kind === 'boolean')) return BOOLEAN;
   const numbers = typed.map(asNumber);
   const whole = numbers.every(({ type }) => isWhole(type));
   return numbers
@@ -159,9 +160,9 @@ export function madeFrom(source: Value, result: Value, { rewritten = false } = {
   return { ...result, type: rewritten ? UNDECLARED : source.type, label: source.label };
 }
 
-/** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `meanwhile`. */
-export function fixedText(value: Value, what: string, meanwhile: string): string {
-  if (value.deferred) return meanwhile;
+/** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `placeholder`. */
+export function fixedText(value: Value, what: string, placeholder: string): string {
+  if (value.deferred) return placeholder;
   if (typeof value.constant === 'string') return value.constant;
   throw new Mistake('arguments', `The ${what} must be a literal or a parameter.`, value.span);
 }

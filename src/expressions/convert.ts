@@ -108,9 +108,9 @@ export function exactType({ type, constant }: Value): ReturnType<typeof asDecima
 function alwaysFits(value: Value, to: ColumnType): boolean {
   if (to.kind === 'double' || (to.kind === 'bigint' && isWhole(value.type))) return true;
   if (value.type.kind === 'double') return false;
-  const [have, room] = [exactType(value), asDecimal(to)];
-  const carry = have.scale > room.scale || isWhole(to) ? 1 : 0;
-  return have.precision - have.scale + carry <= room.precision - room.scale;
+  const [have, capacity] = [exactType(value), asDecimal(to)];
+  const carry = have.scale > capacity.scale || isWhole(to) ? 1 : 0;
+  return have.precision - have.scale + carry <= capacity.precision - capacity.scale;
 }
 
 function written(sql: string, type: ColumnType): string {

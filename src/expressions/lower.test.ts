@@ -47,7 +47,7 @@ describe('NULL', () =>
     'DECODE(nothing, 1, 2, NULL, 3)': '3',
   }));
 
-describe('precedence and spelling', () =>
+describe('precedence and notation', () =>
   gives({
     '8 + 5 - 2 * 8': '-3',
     "'n' || 1 + 2": 'n3',

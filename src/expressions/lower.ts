@@ -21,7 +21,7 @@ export function lowerFormula(formula: string, scope: Scope, as?: ColumnType): Va
   });
 }
 
-/** The names in a formula that may be fields, as it spells them. One that cannot be parsed has none. */
+/** The names in a formula that may be fields, as it writes them. One that cannot be parsed has none. */
 export function fieldsOf(formula: string): string[] {
   const tree = orMistake(() => parse(formula));
   const names = tree instanceof Mistake ? [] : nodesOf(tree).flatMap((node) => pathOf(node) ?? []);

@@ -4,7 +4,7 @@ import { asInteger } from './coerce.ts';
 import { convert } from './convert.ts';
 import { bind, computed, quoteText, type Value } from './value.ts';
 
-/** `object.key`: the key as it is spelled, or else in another letter case. A missing key and a JSON null are NULL. */
+/** `object.key`: the key as it is written, or else in another letter case. A missing key and a JSON null are NULL. */
 export function member(object: Value, key: string): Value {
   const value = computed([nested(object)], NESTED, (json) => {
     const loose = `list_filter(json_keys(${json}), lambda "#key": lower("#key") = lower(${quoteText(key)}))[1]`;

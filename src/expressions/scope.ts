@@ -11,7 +11,7 @@ export const BUILT_INS = [
   'PMIntegrationServiceName',
 ] as const;
 
-/** How a mapping variable gathers the values that rows give it. NULLs are passed over, and `count` adds up. */
+/** How a mapping variable gathers the values that rows give it. NULLs are ignored, and `count` adds up. */
 export type Gathering = 'last' | 'max' | 'min' | 'count';
 
 /** `:LKP.name(…)` or `:SP.name(…)`. */
@@ -24,7 +24,7 @@ export interface Call {
 }
 
 /**
- * What a formula sees. Names are matched to the lists in any letter case, so a hook gets the listed spelling.
+ * What a formula sees. Names are matched to the lists in any letter case, so a hook gets the name as listed.
  * A hook's value is a column or a literal, never a subquery. A hook may throw a `Mistake`.
  */
 export interface Scope {

@@ -49,7 +49,7 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
-/** A literal. `text` must spell a value of the type, dates as in ISO 8601. */
+/** A literal. `text` must be a value of the type, dates as in ISO 8601. */
 export function literal(text: string | null, type: ColumnType): Value {
   const quoted = text === null ? 'NULL' : quoteText(text);
   return { sql: type.kind === 'text' && text !== null ? quoted : `${quoted}::${sqlType(type)}`, type, constant: text };

@@ -29,7 +29,7 @@ export type ColumnType =
 export const MAX_PRECISION = 38;
 
 export const TEXT: ColumnType = { kind: 'text' };
-/** Text only for want of a declaration, so it may hold numbers or dates. */
+/** Text only because no type is declared, so it may hold numbers or dates. */
 export const UNDECLARED: ColumnType = { kind: 'text', undeclared: true };
 export const INTEGER: ColumnType = { kind: 'integer' };
 export const BIGINT: ColumnType = { kind: 'bigint' };

@@ -19,7 +19,7 @@ export interface TypedName {
   readonly type: ColumnType;
 }
 
-/** The rows of an earlier step, by its place among the steps. */
+/** The rows of an earlier step, by its index. */
 export interface Link {
   readonly step: number;
   /** One group of a `route`. */
@@ -83,7 +83,7 @@ export interface EmptySource extends Declarations {
 
 export type Source = FileSource | DatabaseSource | CallSource | EmptySource;
 
-/** Has a read take only what earlier runs have not. */
+/** Makes a read take only the rows that earlier runs have not read. */
 export interface Incremental {
   /** The field that grows. */
   readonly column: string;

@@ -116,6 +116,17 @@ describe('what a masked field is made from stays out of the rejects, the fault a
     expect([reason, ...project.logged].join()).not.toContain(SECRET);
   });
 
+  test.each([
+    [READ, `${SECRET},a`, 'A cell looks like a value'],
+    [readAs('fields: { ssn: text }'), `a,${SECRET}`, 'The header has no column "ssn".'],
+    [READ, `a,no ${SECRET}`, 'There is no field "ssn".'],
+  ])('when a file has no header: %s, %s', async (read, first, cause) => {
+    const project = await taskProject(mappingOf([read, 'mask: { ssn: ssn }', WRITE]), { 'in.csv': `${first}\nb,c\n` });
+    const reason = await project.fail();
+    expect(reason).toContain(cause);
+    expect([reason, ...project.logged].join()).not.toContain(SECRET);
+  });
+
   test('while the reasons and values of other fields are shown', async () => {
     const steps = [TYPED, 'rename: { ssn: social }', 'mask: { ssn: ssn }', WRITE];
     const project = await taskProject(

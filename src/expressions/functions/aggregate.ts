@@ -23,7 +23,7 @@ function rowsFor(context: Context): RowHooks {
   return rowsOf('An aggregate', { ...context, inAggregate: true });
 }
 
-/** The staged column that an aggregate reads: NULL in the rows that its filter turns away. */
+/** The staged column that an aggregate reads: NULL in the rows that its filter excludes. */
 function input(context: Context, value: Value, filter: Value | undefined): Value {
   const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, textOf([value])) : value;
   const column = rowsFor(context).stage(whereReached(plain, filter));
@@ -61,7 +61,7 @@ function percentile(column: Value, percent: string): Value {
   });
 }
 
-function gathered(
+function defineAggregate(
   signature: string,
   summary: string,
   examples: FunctionDefinition['examples'],
@@ -78,11 +78,11 @@ function gathered(
 
 function extreme(which: 'min' | 'max', column: Value, rows: RowHooks): Value {
   const { sql, type } = column;
-  const beaten = (): string => {
+  const isAmbiguous = (): string => {
     const keys = rows.stage({ sql: orderKeys(column), type: UNKNOWN }).sql;
     return forAnyKey((key) => `arg_${which}(${keys}${key}, ${sql}) <> ${which}(${keys}${key})`);
   };
-  return unlessAmbiguous([column], beaten, { sql: `${which}(${sql})`, type });
+  return unlessAmbiguous([column], isAmbiguous, { sql: `${which}(${sql})`, type });
 }
 
 /** One value alone has no spread. */
@@ -91,49 +91,49 @@ function spread(name: string, { sql }: Value): Value {
 }
 
 export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
-  gathered(
+  defineAggregate(
     'COUNT(value, filter?: condition)',
     'How many values are not NULL. `COUNT(*)` counts the rows.',
     { 'COUNT(*)': '4', 'COUNT(qty)': '3', 'COUNT(*, qty > 15)': '2' },
     ({ sql }) => of(`count(${sql})`, BIGINT),
   ),
-  gathered(
+  defineAggregate(
     'SUM(value: number, filter?: condition)',
     'The exact total.',
     { 'SUM(qty)': '90', 'SUM(qty * 0.10, qty < 50)': '3.00', 'SUM(qty, qty > 99)': null },
     (column) => total(column),
   ),
-  gathered(
+  defineAggregate(
     'AVG(value: number, filter?: condition)',
     'The mean.',
     { 'AVG(qty)': '30', 'AVG(qty, qty > 99)': null },
     (column) => average(column),
   ),
-  gathered(
+  defineAggregate(
     'MIN(value, filter?: condition)',
     'The least number, the earliest date or the first text.',
     { 'MIN(qty)': '10' },
     (column, rows) => extreme('min', column, rows),
   ),
-  gathered(
+  defineAggregate(
     'MAX(value, filter?: condition)',
     'The greatest number, the latest date or the last text.',
     { 'MAX(qty)': '60', 'MAX(qty, qty < 50)': '20' },
     (column, rows) => extreme('max', column, rows),
   ),
-  gathered(
+  defineAggregate(
     'FIRST(value, filter?: condition)',
     'The first value that is not NULL.',
     { 'FIRST(qty)': '10', 'FIRST(qty, qty > 15)': '60' },
     ({ sql, type }, rows) => ({ sql: `arg_min(${sql}, ${rows.order()})`, type }),
   ),
-  gathered(
+  defineAggregate(
     'LAST(value, filter?: condition)',
     'The last value that is not NULL.',
     { 'LAST(qty)': '20' },
     ({ sql, type }, rows) => ({ sql: `arg_max(${sql}, ${rows.order()})`, type }),
   ),
-  gathered(
+  defineAggregate(
     'MEDIAN(value: number, filter?: condition)',
     'The middle value, or the mean of the middle two.',
     { 'MEDIAN(qty)': '20', 'MEDIAN(qty + 0.5, qty < 50)': '15.5', 'MEDIAN(qty, qty > 99)': null },
@@ -151,13 +151,13 @@ export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
       throw new Mistake('arguments', 'The percent must be a number from 0 to 100.', percent.span);
     },
   },
-  gathered(
+  defineAggregate(
     'STDDEV(value: double, filter?: condition)',
     'The standard deviation of a sample.',
     { 'ROUND(STDDEV(qty), 2)': '26.46', 'STDDEV(qty, qty = 10)': '0' },
     (column) => spread('stddev_samp', column),
   ),
-  gathered(
+  defineAggregate(
     'VARIANCE(value: double, filter?: condition)',
     'The variance of a sample.',
     { 'VARIANCE(qty)': '700' },

@@ -84,7 +84,7 @@ function extreme(which: 'greatest' | 'least', all: readonly Value[]): Value {
         : `${which}(${names.map((name) => `{'key': lower(${name}), 'value': ${name}}`)})['value']`;
     return `CASE WHEN ${names.map((name) => `${name} IS NOT NULL`).join(' AND ')} THEN ${best} END`;
   });
-  const beaten = (): string =>
+  const isAmbiguous = (): string =>
     bind([result.sql], (best) =>
       values
         .map((value) =>
@@ -92,7 +92,7 @@ function extreme(which: 'greatest' | 'least', all: readonly Value[]): Value {
         )
         .join(' OR '),
     );
-  return isText ? unlessAmbiguous(all, beaten, result) : result;
+  return isText ? unlessAmbiguous(all, isAmbiguous, result) : result;
 }
 
 function failing(prefix: string, message: Value): Value {

@@ -47,7 +47,7 @@ function isNumber(value: Value): Value {
   );
 }
 
-/** Asked outright for a number, Informatica reads blank text as 0. */
+/** In an explicit conversion to a number, Informatica reads blank text as 0. */
 function blankAsZero(value: Value): Value {
   if (!isTextual(value.type)) return value;
   const text = computed([asText(value)], TEXT, (sql) => `CASE WHEN trim(${sql}) = '' THEN '0' ELSE ${sql} END`);
@@ -120,7 +120,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
     lower: (value, format?: Value) => {
       if (format && !isTemporal(value.type))
         return parseText(asText(value), DATETIME, exactly(format), `is not a date in the form ${dateFormat(format)}`);
-      // Asked outright, it takes the month first even in a field that nobody declared.
+      // An explicit conversion takes the month first, even in an undeclared field.
       const date = asDate(isTextual(value.type) ? withOwnNotation(asText(value), value) : value);
       return date.type.kind === 'datetime' ? date : convert(date, DATETIME);
     },
@@ -175,7 +175,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
   },
   {
     signature: 'IS_NUMBER(value)',
-    summary: 'Whether text spells a number. Spaces around it do not matter.',
+    summary: 'Whether text is a number. Spaces around it do not matter.',
     examples: {
       "IS_NUMBER(' -1.5e3 ')": 'true',
       "IS_NUMBER('1,000')": 'false',

@@ -81,14 +81,14 @@ function extreme(name: string, how: 'max' | 'min'): Lowering {
       variable.type,
       (start, seen) => `${how === 'max' ? 'greatest' : 'least'}(${start}, ${seen})`,
     );
-    const beaten = (): string => {
+    const isAmbiguous = (): string => {
       const earlier = windowed(name, context, best, '', ({ sql, type }, over) => ({ sql: `lag(${sql})${over}`, type }));
       const asRead = ({ sql }: Value): Value => ({ sql, type: value.type });
       return [variable, earlier]
         .map((other) => ordersDiffer(asRead(column), how === 'max' ? '>' : '<', asRead(other)))
         .join(' OR ');
     };
-    return variable.type.kind === 'text' ? unlessAmbiguous([value], beaten, result) : result;
+    return variable.type.kind === 'text' ? unlessAmbiguous([value], isAmbiguous, result) : result;
   };
 }
 

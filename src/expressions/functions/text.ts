@@ -5,7 +5,7 @@ import { attempted, bind, complaint, computed, literal, type Value } from '../va
 import type { FunctionDefinition } from './definition.ts';
 
 const SPACE = literal(' ', TEXT);
-const LONGEST = 1_000_000;
+const MAX_PADDED_LENGTH = 1_000_000;
 
 const inCase =
   (name: string) =>
@@ -31,8 +31,9 @@ const pad =
         [string, length, padding],
         TEXT,
         (text, size, fill) =>
-          `CASE WHEN ${fill} = '' THEN left(${text}, abs(${size}::BIGINT) * (${size} > 0)::INTEGER) WHEN ${size} <= ${LONGEST} THEN ${name}(${text}, ${size}, ${fill}) END`,
-        (_, size) => complaint(length, size, `is longer than the ${LONGEST} characters that text is padded to`),
+          `CASE WHEN ${fill} = '' THEN left(${text}, abs(${size}::BIGINT) * (${size} > 0)::INTEGER) WHEN ${size} <= ${MAX_PADDED_LENGTH} THEN ${name}(${text}, ${size}, ${fill}) END`,
+        (_, size) =>
+          complaint(length, size, `is longer than the ${MAX_PADDED_LENGTH} characters that text is padded to`),
       ),
     );
 

@@ -23,7 +23,7 @@ export interface FormulaOptions {
   /** The type that the value is converted to. */
   readonly as?: ColumnType | undefined;
   readonly groupedBy?: readonly string[];
-  /** It is worked out once, not for each row. */
+  /** It is evaluated once, not for each row. */
   readonly oneRow?: boolean;
 }
 
@@ -51,7 +51,7 @@ export class Draft {
   readonly uses: Use[] = [];
   readonly lookups: Record<string, Callable> = {};
   readonly procedures: Record<string, Callable> = {};
-  /** Why its rows cannot be dealt out to workers that know nothing of each other. Absent if they can. */
+  /** Why its rows cannot be partitioned among independent workers. Absent if they can. */
   dependence: string | undefined;
   needsJdk = false;
 

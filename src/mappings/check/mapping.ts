@@ -24,7 +24,7 @@ export interface CompiledMapping {
   readonly plan: MappingPlan;
   readonly uses: readonly Use[];
   readonly needsJdk: boolean;
-  /** Why its rows cannot be dealt out to parts. Absent if they can. */
+  /** Why its rows cannot be partitioned. Absent if they can. */
   readonly dependence: string | undefined;
   /** Where its tasks run, unless they say. */
   readonly placement: Placement;

@@ -5,7 +5,7 @@ import { supports } from '#model/connection.ts';
 import type { Declarations, DeclaredField, Source } from '#model/mapping-steps.ts';
 import { compileCall } from './call.ts';
 import type { Draft } from './draft.ts';
-import { chooseForm } from './forms.ts';
+import { chooseForm } from './keys.ts';
 import { Shape } from './shape.ts';
 import { SOURCE_FORMS, type WrittenSource } from './source-schema.ts';
 import { areSound, isSound } from './statement.ts';

@@ -36,14 +36,14 @@ export function compileLookup(
   const theirs = compileSource(rest, site, mapping);
   const returned = theirs && mapping.field(returns, site.at('return'), theirs.shape);
   mapping.lookups[name] = { arity: on.length, type: returned?.type ?? UNKNOWN };
-  const sound =
+  const isValid =
     returned &&
     mapping.hasFields(
       on.map((side) => side.theirs),
       site.at('on'),
       theirs.shape,
     );
-  return sound ? { source: theirs.source, on, returns, onMultiple, matchNulls, expectMisses } : undefined;
+  return isValid ? { source: theirs.source, on, returns, onMultiple, matchNulls, expectMisses } : undefined;
 }
 
 /** Makes `:SP.name(…)` known to the mapping's formulas. */

@@ -38,9 +38,9 @@ export function compileArguments(
     const argument = compile(value, site.at(name));
     return argument && ([name, argument] as const);
   });
-  const sound = allOf(entries);
-  if (sound && shape) warnOfBareFields(sound, site, shape);
-  return sound && Object.fromEntries(sound);
+  const compiled = allOf(entries);
+  if (compiled && shape) warnOfBareFields(compiled, site, shape);
+  return compiled && Object.fromEntries(compiled);
 }
 
 /** `id: vin` is the text "vin". A field was meant if there is one, or may be and no argument depends on the row. */

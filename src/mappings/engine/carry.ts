@@ -23,26 +23,26 @@ export interface Carried extends Derived {
   readonly previous: readonly RowField[];
 }
 
-/** Adds variables as fields, by a recursive query that takes one row in each round. A failed row leaves them as they were. */
+/** Adds variables as fields, by a recursive query that takes one row in each iteration. A failed row leaves them as they were. */
 export async function carry(work: Work, given: Rows, variables: readonly Carried[]): Promise<Rows> {
   const { duck } = work;
   const rows = await store(work, given);
   const kept = settleTypes(work, rows, variables);
   const [at, why, states] = [duck.name(), duck.name(), duck.name()];
 
-  let round = `SELECT * EXCLUDE (${why}) FROM ${states} JOIN (${rows.sql}) ON ${rows.order} = ${at} + 1`;
+  let iteration = `SELECT * EXCLUDE (${why}) FROM ${states} JOIN (${rows.sql}) ON ${rows.order} = ${at} + 1`;
   let seen = withFields(rows, kept);
   let failed = 'NULL::VARCHAR';
   const next = kept.map(({ name, formula, previous, type }) => {
     const { sql, failure } = lowerOver(work, withFields(seen, previous), formula, type);
     const [column, reason] = [duck.name(), duck.name()];
-    round = `SELECT *, CASE WHEN ${reason} IS NULL THEN ${sql} END AS ${column} FROM (SELECT *, coalesce(${failed}, ${failure ?? 'NULL'}) AS ${reason} FROM (${round}))`;
+    iteration = `SELECT *, CASE WHEN ${reason} IS NULL THEN ${sql} END AS ${column} FROM (SELECT *, coalesce(${failed}, ${failure ?? 'NULL'}) AS ${reason} FROM (${iteration}))`;
     [seen, failed] = [withFields(seen, [{ name, sql: column, type }]), reason];
     return column;
   });
   const columns = kept.map(({ sql }) => sql);
   const first = `SELECT -1::BIGINT, NULL::VARCHAR, ${kept.map(({ type }) => initial(type).sql).join(', ')}`;
-  const later = `SELECT ${rows.order}, ${failed}, ${columns.map((old, index) => `CASE WHEN ${failed} IS NULL THEN ${next[index]} ELSE ${old} END`).join(', ')} FROM (${round})`;
+  const later = `SELECT ${rows.order}, ${failed}, ${columns.map((old, index) => `CASE WHEN ${failed} IS NULL THEN ${next[index]} ELSE ${old} END`).join(', ')} FROM (${iteration})`;
   const table = duck.name();
   await duck.query(
     `CREATE TABLE ${table} AS WITH RECURSIVE ${states}(${[at, why, ...columns].join(', ')}) AS (${first} UNION ALL ${later}) FROM ${states}`,
@@ -54,8 +54,8 @@ export async function carry(work: Work, given: Rows, variables: readonly Carried
     sorted: false,
     scratch: [...rows.scratch, why, ...columns],
   };
-  const sound = failing(`${why} IS NOT NULL`, why, literal(null, TEXT));
-  return withFields(await compute(work, joined, [[duck.name(), sound]]), kept);
+  const check = failing(`${why} IS NOT NULL`, why, literal(null, TEXT));
+  return withFields(await compute(work, joined, [[duck.name(), check]]), kept);
 }
 
 /** As in Informatica, a variable starts at 0 or as empty text. */
@@ -64,7 +64,7 @@ export function initial(type: ColumnType): Value {
   return literal(isNumeric(type) || type.kind === 'boolean' ? '0' : null, type);
 }
 
-/** A variable's type depends on itself, so it is tried until it stays the same. */
+/** A variable's type depends on itself, so it is inferred repeatedly until it stops changing. */
 function settleTypes(work: Work, rows: Rows, variables: readonly Carried[]): (Carried & RowField)[] {
   const fields = variables.map((variable) => ({
     ...variable,
@@ -83,16 +83,16 @@ function settleTypes(work: Work, rows: Rows, variables: readonly Carried[]): (Ca
     return changed;
   };
   const settle = (): void => {
-    for (let round = 0; round < variables.length + 4 && refine(); round++);
+    for (let attempt = 0; attempt < variables.length + 4 && refine(); attempt++);
   };
   settle();
-  // Now it is known which are numbers. Those start again from the narrowest type, which is that of their first 0.
+  // The numeric ones are known at this point. They start again from the narrowest type, which is that of their first 0.
   for (const field of undeclared) if (field.type.kind === 'unknown' || isNumeric(field.type)) field.type = BIGINT;
   settle();
   return fields;
 }
 
-/** A total outgrows the type of what it adds up, and a product gains digits in every round. */
+/** A total outgrows the type of what it adds up, and a product gains digits in every iteration. */
 function widened(type: ColumnType, before: ColumnType): ColumnType {
   if (isWhole(type)) return BIGINT;
   if (type.kind !== 'decimal') return type;

@@ -44,7 +44,7 @@ export class Duck {
   private readonly fallbacks = new Map<string, readonly (() => Promise<void>)[]>();
   private hasAllMemory = false;
   private interrupting: NodeJS.Timeout | undefined;
-  /** Again and again: a statement that is still waiting for a thread does not notice. */
+  /** It repeats, since a statement that is still waiting for a thread does not notice. */
   private readonly interrupt = (): void => {
     this.interrupting = setInterval(() => this.connection.interrupt(), 20);
   };
@@ -87,7 +87,7 @@ export class Duck {
     return `"c${++this.names}"`;
   }
 
-  /** A path for a file that goes when the task ends. */
+  /** A path for a file that is deleted when the task ends. */
   file(): string {
     return path.join(this.dir, `${++this.names}.tmp`);
   }
@@ -136,7 +136,7 @@ export class Duck {
       this.signal.throwIfAborted();
       const { message } = error as Error;
       if (OUT_OF_MEMORY.test(message)) {
-        await this.makeRoom();
+        await this.recoverFromOutOfMemory();
         return this.query(sql);
       }
       const [file, replacements = []] =
@@ -155,7 +155,7 @@ export class Duck {
     return Number(number ?? 0);
   }
 
-  /** The rows of a query over stored tables whose columns are all text, some at a time. Ask nothing else meanwhile. */
+  /** The rows of a query over stored tables whose columns are all text, some at a time. Run no other query meanwhile. */
   async *stream(sql: string): AsyncGenerator<TextRow[]> {
     const result = await this.connection.stream(sql);
     try {
@@ -170,7 +170,7 @@ export class Duck {
     }
   }
 
-  /** Whether the memory has room for a query over rows with this many columns, and for a little more. */
+  /** Whether there is enough memory for a query over rows with this many columns, and for a little more. */
   canRun(sql: string, columns: number): boolean {
     const vectors = (sql.split('SELECT ').length - 1) * columns + sql.split('(').length;
     return vectors * VECTOR_MEGABYTES * this.threads <= this.megabytes * VECTORS_SHARE;
@@ -191,7 +191,7 @@ export class Duck {
   }
 
   /** After a query has run out of memory: first all that the task may have, and then one thread alone. */
-  private async makeRoom(): Promise<void> {
+  private async recoverFromOutOfMemory(): Promise<void> {
     if (!this.hasAllMemory) return this.takeAllMemory();
     if (this.threads === 1) {
       throw new FaultError(

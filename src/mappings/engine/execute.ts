@@ -19,7 +19,7 @@ export async function execute({ duck, origins }: Work, rows: Rows, statement: st
   } catch (error) {
     const raised = raisedReason(error as Error);
     if (raised === undefined) throw error;
-    // The quick way carries no line numbers. Only now are the rows read again to find the one.
+    // The fast path carries no line numbers, so the rows are read again to find the one that failed.
     for (const { step, failures } of rows.checks) {
       const [[origin, reason] = []] = await duck.query(`${failures} LIMIT 1`);
       if (reason) throw await rowFailure(origins, step, origin, reason);

@@ -4,12 +4,12 @@ import type { StepPlan } from '#model/mapping-steps.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { Origins, Place } from './origins.ts';
 
-/** A fault that knows its step. Steps run fused, so it is often not the step during which it is raised. */
+/** A fault that knows its step. Neighbouring steps run as one query, so it is often not the step during which it is raised. */
 export class StepFailure extends FaultError {
   constructor(
     readonly step: string,
     reason: string,
-    detail: JsonObject = {},
+    readonly detail: JsonObject = {},
   ) {
     super('Task.Failed', reason, detail);
   }
@@ -22,18 +22,18 @@ export class RowFailure extends StepFailure {
     /** It may quote the row's values. */
     readonly reason: string,
     private readonly place: Place | undefined,
-    private readonly detail: JsonObject,
+    private readonly extra: JsonObject,
   ) {
     const sentence = /[.!?]$/.test(reason) ? reason : `${reason}.`;
     super(
       step,
       place ? `"${place.name}", ${place.unit} ${place.number}: ${sentence}` : sentence,
-      place ? { ...detail, source: place.name, [place.unit]: place.number } : detail,
+      place ? { ...extra, source: place.name, [place.unit]: place.number } : extra,
     );
   }
 
   because(reason: string): RowFailure {
-    return new RowFailure(this.step, reason, this.place, this.detail);
+    return new RowFailure(this.step, reason, this.place, this.extra);
   }
 }
 

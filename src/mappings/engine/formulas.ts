@@ -23,8 +23,8 @@ export const NO_ROW = { fields: [] };
 type Change = (rows: Rows) => Promise<Rows> | Rows;
 
 /**
- * Works out formulas over rows. Lowering a formula cannot wait, but what it asks for may have to (a lookup, rejects),
- * so each value gets its column at once and the work is done by `finish`.
+ * Computes formulas over rows. Lowering a formula is synchronous, but lookups and rejects are not, so each value gets
+ * its column name at once and `finish` does the work.
  */
 export class Formulas {
   private readonly changes: Change[] = [];
@@ -75,7 +75,7 @@ export class Formulas {
     this.seen = withFields(this.seen, [{ name, sql: this.stage(value).sql, type: value.type }]);
   }
 
-  /** Has `change` made to the rows once all that was staged so far is there. */
+  /** Queues a change to the rows, to run after all values that are staged so far. */
   change(change: Change): void {
     this.flush();
     this.changes.push(change);

@@ -9,12 +9,14 @@ import {
   type StepPlan,
 } from '#model/mapping-steps.ts';
 import type { MappingPlan } from '#model/plan.ts';
-import { RowFailure } from './failure.ts';
+import { RowFailure, StepFailure } from './failure.ts';
 
 /** How a reason that quotes a field's value begins. */
 const QUOTING = /^(.{1,200}?): "/s;
 /** How a database's reason begins. It holds no value. */
 const REFUSAL = /^The database refused the row[^:]*/;
+/** Where messages quote a file's header, which is its first row of data if it has none. */
+const HEADER_CELLS = / The fields are .*| It has ".*"\.|(?<=, \w+ \d+: )".*"(?= looks like a value)/s;
 
 /** A field, and those that its value is made from. All names here are in lower case. */
 type Derivation = readonly [field: string, from: readonly string[]];
@@ -30,7 +32,7 @@ interface StepExposure {
   readonly written: string;
 }
 
-/** Where a mapping's masked values stand in clear, so that they are kept out of its rejects and faults. */
+/** Where a mapping's masked values are still in clear text, so that they are kept out of its rejects and faults. */
 export class MaskedFields {
   private readonly masked: ReadonlySet<string>;
   private readonly steps = new Map<string, StepExposure>();
@@ -60,17 +62,17 @@ export class MaskedFields {
       ]);
       if (step.prefix) for (const name of [...exposed]) exposed.add(step.prefix.toLowerCase() + name);
       const own = derivations[index] ?? [];
-      // A variable may read one below it, so once through is not enough.
+      // A variable may read one below it, so this repeats until nothing is added.
       for (let size = -1; size < exposed.size; ) {
         size = exposed.size;
         for (const [field, from] of own)
-          if (meets(from, exposed) || (sensitive.has(field) && !step.target)) exposed.add(field);
+          if (overlaps(from, exposed) || (sensitive.has(field) && !step.target)) exposed.add(field);
       }
       const used = usedBy(step, own, exposed, mapping);
       const labelled = isRead(step) || step.target ? ALL : used;
       this.steps.set(step.label, {
         exposed,
-        quotes: meets(used, exposed),
+        quotes: overlaps(used, exposed),
         labelled,
         written: JSON.stringify(step),
       });
@@ -91,7 +93,7 @@ export class MaskedFields {
   hides(step: string, field: string): boolean {
     const { exposed } = this.steps.get(step) ?? this.elsewhere;
     const name = rootOf(field);
-    return meets([name, field.toLowerCase()], exposed) || this.masked.has(field.toLowerCase());
+    return overlaps([name, field.toLowerCase()], exposed) || this.masked.has(field.toLowerCase());
   }
 
   /** Why a row failed at a step, unless that may show a masked value. */
@@ -110,7 +112,10 @@ export class MaskedFields {
 
   /** An error as it may be shown. */
   failure(error: unknown): unknown {
-    return error instanceof RowFailure ? error.because(this.reason(error.step, error.reason)) : error;
+    if (error instanceof RowFailure) return error.because(this.reason(error.step, error.reason));
+    if (!(error instanceof StepFailure) || !this.isMasking) return error;
+    const reason = error.fault.reason.replace(HEADER_CELLS, (cells) => (cells.startsWith('"') ? 'A cell' : ''));
+    return reason === error.fault.reason ? error : new StepFailure(error.step, reason, error.detail);
   }
 }
 
@@ -118,7 +123,7 @@ function withoutValue(field: string): string {
   return `${field} does not fit, and is not shown since it is masked`;
 }
 
-function meets(names: readonly string[], exposed: ReadonlySet<string>): boolean {
+function overlaps(names: readonly string[], exposed: ReadonlySet<string>): boolean {
   return names.some((name) => exposed.has(name) || exposed.has(ALL) || (name === ALL && exposed.size > 0));
 }
 

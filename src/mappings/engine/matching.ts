@@ -10,14 +10,14 @@ import { type Stored, store } from './execute.ts';
 import { refuseAmbiguousOrder } from './ordering.ts';
 import { counted, fieldOf, fieldValue, numbered, orderedBy, type Rows, withColumns } from './rows.ts';
 
-/** A condition whose own side is a column by now. */
+/** A condition whose own side has been staged as a column. */
 export interface Match {
   readonly theirs: string;
   readonly is: Comparison;
   readonly ours: Value;
 }
 
-/** The same rows under new column names, so that they can be joined to rows that share their past. */
+/** The same rows under new column names, so that they can be joined to rows from the same source. */
 export function apart(duck: Duck, rows: Stored): Rows {
   const fields = rows.fields.map((field) => ({ ...field, sql: duck.name() }));
   const [origin, order] = [duck.name(), duck.name()];
@@ -48,7 +48,7 @@ export function sidesOf(match: Match, theirs: Rows): { theirs: string; ours: str
   return { theirs: side(other), ours: side(match.ours) };
 }
 
-/** Our rows, once it is sure that no condition on a range depends on whether undeclared text is taken for numbers. */
+/** Our rows, after checking that no range condition orders undeclared text ambiguously. */
 export async function comparable(work: Work, given: Rows, theirs: Rows, matches: readonly Match[]): Promise<Rows> {
   let rows = given;
   for (const match of matches.filter(({ is }) => /^[<>]=?$/.test(is))) {
@@ -66,7 +66,7 @@ export async function comparable(work: Work, given: Rows, theirs: Rows, matches:
 }
 
 /**
- * Each of our rows with the columns of the row of `theirs`, which is `apart`, that matches it; or with NULLs. `asked` is
+ * Each of our rows with the columns of the row of `theirs`, which has fresh column names, that matches it; or with NULLs. `asked` is
  * the column that says which rows are looked up at all.
  */
 export async function lookUp(
@@ -95,7 +95,7 @@ export async function lookUp(
     `SELECT *, count(*) OVER (PARTITION BY ${group}) AS ${found} FROM (${sql}) QUALIFY row_number() OVER (PARTITION BY ${group} ORDER BY ${theirs.order} ${onMultiple === 'last' ? 'DESC' : ''}) = 1`;
   let sql = joined(keyed.sql);
   if (onMultiple !== 'all') {
-    // With equal keys alone, their rows are thinned out first, so that the join never has more rows than we have.
+    // With equal keys alone, their rows are deduplicated first, so that the join never has more rows than we have.
     sql = keys.every(({ is }) => is === '=')
       ? joined(one(keyed.sql, keys.map(({ column }) => column).join(', ')))
       : one(sql, ours.order);

@@ -14,8 +14,8 @@ export interface Place {
   readonly number: number;
 }
 
-/** Room for a source's record numbers. With a million sources, an origin still fits a double. */
-const RECORDS = 2 ** 33;
+/** The range of one source's record numbers. With a million sources, an origin still fits a double. */
+const RECORDS_PER_SOURCE = 2 ** 33;
 
 /** Each row carries one number that says which source it is from, and which record of it. */
 export class Origins {
@@ -23,7 +23,7 @@ export class Origins {
 
   /** Gives the SQL for the origin of a record, from the SQL for its number. */
   add(origin: Origin): (record: string) => string {
-    const base = (this.origins.push(origin) - 1) * RECORDS;
+    const base = (this.origins.push(origin) - 1) * RECORDS_PER_SOURCE;
     return (record) => `(${base} + ${record}::BIGINT)`;
   }
 
@@ -31,9 +31,9 @@ export class Origins {
   async locate(origins: readonly number[]): Promise<Map<number, Place>> {
     const bySource = new Map<number, number[]>();
     for (const origin of [...new Set(origins)].sort((a, b) => a - b)) {
-      const source = Math.floor(origin / RECORDS);
+      const source = Math.floor(origin / RECORDS_PER_SOURCE);
       const records = bySource.get(source) ?? [];
-      records.push(origin % RECORDS);
+      records.push(origin % RECORDS_PER_SOURCE);
       bySource.set(source, records);
     }
     const places = new Map<number, Place>();
@@ -41,7 +41,7 @@ export class Origins {
       const { name = '', unit = 'row', linesOf } = this.origins[source] ?? {};
       const lines = (await linesOf?.(records)) ?? records;
       for (const [index, record] of records.entries())
-        places.set(source * RECORDS + record, { name, unit, number: lines[index] ?? record });
+        places.set(source * RECORDS_PER_SOURCE + record, { name, unit, number: lines[index] ?? record });
     }
     return places;
   }

@@ -20,7 +20,7 @@ interface Procedure {
   readonly repeatable?: boolean | undefined;
 }
 
-/** Calls it for each row that is `asked`, in order, with the arguments that the column `json` holds. A preview calls nothing. */
+/** Calls it for each row where the SQL `asked` is true, in order, with the arguments that the column `json` holds. A preview calls nothing. */
 export async function callProcedure(
   work: Work,
   given: Rows,

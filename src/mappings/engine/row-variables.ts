@@ -27,7 +27,7 @@ export async function withVariables(work: Work, given: Rows, written: readonly D
     for (const index of needed) for (const other of all[index]?.reads ?? []) needed.add(other);
     return needed;
   };
-  // What a variable needs, all that need it need too. So the fewer needs come first.
+  // A variable's transitive dependencies include those of all that it reads, so this is a topological order.
   const ordered = all
     .map((variable) => ({ ...variable, needs: needs(variable) }))
     .sort((a, b) => a.needs.size - b.needs.size);
@@ -39,7 +39,7 @@ export async function withVariables(work: Work, given: Rows, written: readonly D
   const after = ordered.filter((variable) => !before.includes(variable) && !carried.includes(variable));
 
   const formulas = new Formulas(work, given);
-  for (const variable of before) atOnce(formulas, variable, all);
+  for (const variable of before) addVectorized(formulas, variable, all);
   if (carried.length === 0) return formulas.finish();
 
   const previous = new Map(
@@ -53,11 +53,15 @@ export async function withVariables(work: Work, given: Rows, written: readonly D
     previous: variable.reads.flatMap((index) => (index > variable.index && previous.get(index)) || []),
   }));
   const rest = new Formulas(work, await carry(work, await formulas.finish(), seeing));
-  for (const variable of after) atOnce(rest, variable, all);
+  for (const variable of after) addVectorized(rest, variable, all);
   return rest.finish();
 }
 
-function atOnce(formulas: Formulas, { name, formula, type, index, reads }: Variable, all: readonly Variable[]): void {
+function addVectorized(
+  formulas: Formulas,
+  { name, formula, type, index, reads }: Variable,
+  all: readonly Variable[],
+): void {
   const below = all
     .filter((other) => other.index > index && reads.includes(other.index))
     .map((other) => formulas.field(other.name));

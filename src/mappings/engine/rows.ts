@@ -1,5 +1,8 @@
+import { resultType, textOf } from '#expressions/coerce.ts';
+import { convert } from '#expressions/convert.ts';
 import type { Value } from '#expressions/value.ts';
-import { ANY_DATETIME, BIGINT, type ColumnType, TEXT } from '#model/column-types.ts';
+import { NULL } from '#expressions/value.ts';
+import { ANY_DATETIME, BIGINT, type ColumnType, isTextual, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import type { Filter } from '#model/step-report.ts';
@@ -45,7 +48,7 @@ export interface Rows {
   readonly sorted: boolean;
   /** Where the query can fail, earliest first. */
   readonly checks: readonly Check[];
-  /** The counts that are as many as these rows, and that nothing has set out to count yet. */
+  /** Counts that equal the number of these rows, and that no query fills in yet. */
   readonly uncounted: readonly Count[];
 }
 
@@ -74,7 +77,7 @@ export function findField({ fields }: Pick<Rows, 'fields'>, name: string): RowFi
   return findNamed(name, fields);
 }
 
-/** The field, under the name as the mapping spells it. */
+/** The field, under the name as the mapping writes it. */
 export function fieldOf(rows: Pick<Rows, 'fields' | 'open'>, name: string): RowField {
   const field = findField(rows, name) ?? (rows.open ? { sql: 'NULL::VARCHAR', type: TEXT } : undefined);
   if (field) return { ...field, name };
@@ -111,7 +114,7 @@ export function withColumns(rows: Rows, columns: readonly (readonly [name: strin
   return { ...rows, sql, scratch: [...rows.scratch, ...columns.map(([name]) => name)] };
 }
 
-/** The same rows, counted as they pass. Whatever changes their number starts from these. */
+/** The same rows, counted as they pass. Call it before anything that changes their number. */
 export function counted(duck: Duck, rows: Rows): Rows {
   if (rows.uncounted.length === 0) return rows;
   return { ...rows, sql: `SELECT * FROM (${rows.sql}) WHERE ${duck.tallies.mark(rows.uncounted)}`, uncounted: [] };
@@ -148,4 +151,16 @@ export function numbered(duck: Duck, rows: Rows, position = duck.name()): Rows {
 export function roomy(type: ColumnType): ColumnType {
   if (type.kind === 'datetime') return ANY_DATETIME;
   return type.kind === 'integer' ? BIGINT : type;
+}
+
+/** The type of a column that takes the values of all these fields. Text among them makes it text, so no value is lost. */
+export function commonType(fields: readonly RowField[]): ColumnType {
+  const [first] = fields;
+  if (first && fields.every(({ type }) => JSON.stringify(type) === JSON.stringify(first.type))) return first.type;
+  return fields.some(({ type }) => isTextual(type)) ? textOf(fields) : resultType(fields.map(fieldValue));
+}
+
+/** SQL for a field as such a type; NULL if there is no field. */
+export function asCommon(field: RowField | undefined, type: ColumnType): string {
+  return convert(field ? fieldValue(field) : NULL, type).sql;
 }

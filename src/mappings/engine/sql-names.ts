@@ -11,7 +11,7 @@ const DOTTED_NAME = new RegExp(`${PART}(?:\\.${PART})*`, 'gu');
 
 /**
  * Replaces each name that holds a `{$$Parameter}` with the table or column that it means. Only the catalogue's own
- * spelling reaches the SQL, quoted, so a value can never be a piece of it.
+ * name reaches the SQL, quoted, so a value can never be a piece of it.
  */
 export async function resolveNames(sql: string, parameters: JsonObject, session: Session): Promise<string> {
   const code = maskSql(sql, session.driver.dialect);

@@ -30,7 +30,7 @@ interface Operator {
   readonly children?: readonly Operator[];
 }
 
-/** The optimiser leaves this function alone, and it costs nothing. No task has so many queries as a mark's number. */
+/** The optimiser leaves this function alone, and it costs nothing. A mark's number is above any query id, so it is always true. */
 const MARK = 'current_query_id() != ';
 const FIRST_MARK = 2_000_000_000;
 

@@ -4,10 +4,9 @@ import { invalidData } from '#formats/decode.ts';
 import { formatOf } from '#formats/table.ts';
 import { type ColumnType, isNumeric, keepsInstant, NESTED, sqlType, TEXT } from '#model/column-types.ts';
 import type { FileSource } from '#model/mapping-steps.ts';
-import { commonType } from '../engine/combine.ts';
 import { quotePath } from '../engine/duck.ts';
 import { jsonText } from '../engine/json-text.ts';
-import { fieldValue, type RowField, rowsOf } from '../engine/rows.ts';
+import { commonType, fieldValue, type RowField, rowsOf } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import type { RawRows } from './source.ts';
 

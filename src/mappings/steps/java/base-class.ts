@@ -1,5 +1,5 @@
 /**
- * Informatica's snippet API, and the side of the exchange that `run-task/engine/snippet.ts` describes. Names begin with `$`,
+ * Informatica's snippet API, and the side of the exchange that `engine/snippet.ts` describes. Names begin with `$`,
  * so that no field or helper of the user's hides one. A row comes as the values of the input variables, then one
  * letter for each field of the row: `1` where it is NULL.
  */

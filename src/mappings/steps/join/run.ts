@@ -1,8 +1,17 @@
-import { asCommon, commonType } from '../../engine/combine.ts';
 import { store } from '../../engine/execute.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import { apart, comparable, sidesOf } from '../../engine/matching.ts';
-import { fieldOf, findField, orderedBy, type RowField, type Rows, withColumns, withFields } from '../../engine/rows.ts';
+import {
+  asCommon,
+  commonType,
+  fieldOf,
+  findField,
+  orderedBy,
+  type RowField,
+  type Rows,
+  withColumns,
+  withFields,
+} from '../../engine/rows.ts';
 import { Count } from '../../engine/tallies.ts';
 import type { RunStep } from '../../task/work.ts';
 import { addedName, orientCondition } from '../conditions.ts';

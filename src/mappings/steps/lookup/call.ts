@@ -21,7 +21,7 @@ import type { Work } from '../../task/work.ts';
 import type { CallLookupPlan } from './check.ts';
 
 /**
- * Calls an action, several times at once, and adds its outputs to the rows. One that changes nothing is asked once for
+ * Calls an action, several times at once, and adds its outputs to the rows. One that changes nothing is called once for
  * each distinct input, and any other once for each row.
  */
 export async function lookUpByCall(
@@ -35,14 +35,14 @@ export async function lookUpByCall(
   const rows = await store(work, await inputs.finish());
   const service = await work.connections.service(call.connection);
   const counts = ledger.lookup(work.step);
-  const asker = sideEffects ? `${rows.order}::VARCHAR` : input;
-  const calls = `SELECT ${asker}, min(${input}), min(${rows.origin})::VARCHAR, count(*)::VARCHAR FROM (${rows.sql}) GROUP BY 1 ORDER BY min(${rows.order})`;
+  const callKey = sideEffects ? `${rows.order}::VARCHAR` : input;
+  const calls = `SELECT ${callKey}, min(${input}), min(${rows.origin})::VARCHAR, count(*)::VARCHAR FROM (${rows.sql}) GROUP BY 1 ORDER BY min(${rows.order})`;
   const names = adds.map(({ name }) => name);
   const callOnce =
     !sideEffects || repeatable
       ? undefined
       : await work.calls?.site(`${call.connection}.${call.action}`, names, madeInputs, isSecret(work, call));
-  let asked = 0;
+  let callCount = 0;
 
   /** As in a lookup of a table, a key that is NULL matches nothing. */
   function isBlank(values: JsonObject): boolean {
@@ -55,10 +55,10 @@ export async function lookUpByCall(
       for (const [, json] of batch) if (!isBlank(parseArguments(json))) yield json ?? '';
   }
 
-  async function ask([id = null, json, origin, count]: TextRow, others: AbortSignal): Promise<TextRow> {
+  async function callFor([id = null, json, origin, count]: TextRow, others: AbortSignal): Promise<TextRow> {
     const values = parseArguments(json);
     if (isBlank(values) || (work.isPreview && sideEffects)) return [id];
-    // A call that is cut short leaves it unknown whether it was made.
+    // Aborting a call would leave its outcome unknown, so a failure of another call does not.
     const signal = callOnce ? work.signal : others;
     const delivery = callOnce && new Delivery();
     let refused = false;
@@ -78,7 +78,7 @@ export async function lookUpByCall(
         refused = error.fault.code === 'Soap.Fault';
         throw await rowFailure(work.origins, work.step, origin, `${error.fault.code}: ${error.fault.reason}`);
       } finally {
-        ledger.doing = `${work.step}, call ${++asked}`;
+        ledger.doing = `${work.step}, call ${++callCount}`;
       }
     }
     const didNothing = (): boolean => refused || !delivery?.mayHaveActed;
@@ -91,7 +91,7 @@ export async function lookUpByCall(
   }
 
   async function* answers(): AsyncIterable<TextRow[]> {
-    for await (const batch of duck.stream(calls)) yield await mapAtOnce(batch, concurrency, work.signal, ask);
+    for await (const batch of duck.stream(calls)) yield await mapConcurrently(batch, concurrency, work.signal, callFor);
   }
 
   const key = duck.name();
@@ -99,7 +99,7 @@ export async function lookUpByCall(
   const answered = await intake(duck, [key, ...outputs.map(({ sql }) => sql)], answers());
   const joined = {
     ...rows,
-    sql: `SELECT * FROM (${rows.sql}) LEFT JOIN (${answered}) ON ${asker} = ${key}`,
+    sql: `SELECT * FROM (${rows.sql}) LEFT JOIN (${answered}) ON ${callKey} = ${key}`,
     sorted: false,
     scratch: outputs.map(({ sql }) => sql),
   };
@@ -115,7 +115,7 @@ function isSecret({ platform }: Work, { connection, action }: ActionCall): boole
 }
 
 /** The first failure stops the others, and is raised once they have ended. */
-async function mapAtOnce<Item, Result>(
+async function mapConcurrently<Item, Result>(
   items: readonly Item[],
   concurrency: number,
   outer: AbortSignal,

@@ -1,13 +1,14 @@
+import { randomBytes } from 'node:crypto';
 import { convert } from '#expressions/convert.ts';
 import { around, literal, quoteText, type Value } from '#expressions/value.ts';
 import { isTemporal, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
+import { keptKey } from '#platform/table.ts';
 import { failing } from '../../engine/compute.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import { fieldValue } from '../../engine/rows.ts';
-import type { RunStep } from '../../task/work.ts';
+import type { RunStep, Work } from '../../task/work.ts';
 import type { MaskPlan, MaskRule } from './check.ts';
-import { maskingKey } from './key.ts';
 import { maskers } from './rules.ts';
 
 export const run: RunStep<MaskPlan> = async ({ rules }, rows, work) => {
@@ -27,14 +28,35 @@ export const run: RunStep<MaskPlan> = async ({ rules }, rows, work) => {
     }
     const text = convert(fieldValue(field), TEXT);
     const result = formulas.stage(around([text], TEXT, `${work.duck.define(masked[rule])}(${text.sql})`));
-    formulas.set(name, convert(known(result, text, name, rule), rule === 'hash' ? TEXT : field.type));
+    formulas.set(name, convert(requireMasked(result, text, name, rule), rule === 'hash' ? TEXT : field.type));
   }
   return formulas.finish();
 };
 
 /** A value that the rule cannot read must not go on unmasked, nor be shown in the fault. */
-function known(result: Value, original: Value, name: string, rule: MaskRule): Value {
+function requireMasked(result: Value, original: Value, name: string, rule: MaskRule): Value {
   const unread = `${result.sql} IS NULL AND ${original.sql} IS NOT NULL`;
   const reason = quoteText(`${name} is no ${rule} that can be masked. Declare its type under "fields"`);
   return failing(unread, reason, result);
+}
+
+interface StoredKey {
+  readonly format: 1;
+  readonly key: string;
+}
+
+/** No definition can have this name. */
+const TABLE_KEY = keptKey('$masking', 'key');
+
+/**
+ * The mapping's `maskKey`, or else the one that all the environment's tasks share, made when it is first needed.
+ * A fixed default would let anyone who has Stepgate undo the masking.
+ */
+async function maskingKey({ mapping, platform: { secrets, table } }: Work): Promise<string> {
+  if (mapping.maskKey) return secrets.read(mapping.maskKey);
+  for (;;) {
+    const item = await table.get<StoredKey>(TABLE_KEY);
+    if (item) return item.value.key;
+    await table.put<StoredKey>(TABLE_KEY, { format: 1, key: randomBytes(32).toString('base64') }, { ifVersion: 0 });
+  }
 }

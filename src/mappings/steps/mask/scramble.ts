@@ -19,7 +19,7 @@ export function keyedBytes(key: string, text: string, length: number): Buffer {
 export function scramble(key: string, text: string): string {
   if (!/^-?\d+$/.test(text)) return permute(key, text);
   const size = (digits: string): number => BOUNDS.findIndex((bound) => BigInt(digits.replace('-', '')) < bound);
-  // Walking on round the cycle keeps the permutation one.
+  // Cycle walking keeps the permutation one-to-one.
   let masked = permute(key, text);
   while (size(masked) !== size(text)) masked = permute(key, masked);
   return masked;

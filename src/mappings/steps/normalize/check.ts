@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { BIGINT, NESTED, UNKNOWN } from '#model/column-types.ts';
 import type { Formula, StepTraits } from '#model/mapping-steps.ts';
-import { chooseForm } from '../../check/forms.ts';
-import { columnName, formula } from '../../check/keys.ts';
+import { chooseForm, columnName, formula } from '../../check/keys.ts';
 import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const normalizeSchema = z.strictObject({

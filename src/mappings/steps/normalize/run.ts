@@ -1,7 +1,8 @@
 import { BIGINT, type ColumnType, NESTED } from '#model/column-types.ts';
-import { asCommon, commonType } from '../../engine/combine.ts';
 import { Formulas } from '../../engine/formulas.ts';
 import {
+  asCommon,
+  commonType,
   counted,
   fieldOf,
   filtered,
@@ -39,7 +40,7 @@ export const run: RunStep<NormalizePlan> = async (plan, given, work) => {
   return spread(work, withoutFields(given, Object.values(plan.fields).flat()), repeats, plan.index);
 };
 
-/** The lists are equally long, and give a row for each place in them. */
+/** The lists are equally long, and give a row for each index. */
 function spread({ duck }: Work, given: Rows, repeats: readonly Repeat[], index: string | undefined): Rows {
   const place = duck.name();
   const fields = repeats.map((repeat) => ({ ...repeat, sql: duck.name() }));

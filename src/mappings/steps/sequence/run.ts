@@ -29,7 +29,7 @@ interface Range {
   readonly isNew: boolean;
 }
 
-/** The greatest number of a target that is in the way. `unknown`: it holds keys that do not show their numbers. */
+/** The greatest number in a target that the counter must pass. `unknown`: it holds keys that do not show their numbers. */
 type Taken = bigint | 'unknown' | undefined;
 
 export const run: RunStep<SequencePlan> = async (plan, given, work) => {
@@ -43,7 +43,7 @@ export const run: RunStep<SequencePlan> = async (plan, given, work) => {
   ]);
 };
 
-/** The first of `count` numbers. They are spent before they are used, so a task that fails leaves a gap and no repeat. */
+/** The first of `count` numbers. They are reserved before they are used, so a task that fails leaves a gap and no repeat. */
 async function reserve(work: Work, { sequence, start }: SequencePlan, count: bigint): Promise<bigint> {
   const { platform, mapping, isPreview, signal } = work;
   const key = sequenceKey(mapping.name, sequence);
@@ -63,8 +63,8 @@ async function reserve(work: Work, { sequence, start }: SequencePlan, count: big
       else if (!(await platform.table.get(key))) throw cannotStart(work, key.sort, each.column);
     }
     if (count === 0n || isPreview) return first;
-    const spent: Counter = { format: 1, last: String(first + count - 1n) };
-    if (await platform.table.put(key, spent, { ifVersion: item?.version ?? 0 })) return first;
+    const reserved: Counter = { format: 1, last: String(first + count - 1n) };
+    if (await platform.table.put(key, reserved, { ifVersion: item?.version ?? 0 })) return first;
   }
 }
 
@@ -120,7 +120,7 @@ async function takenInFile(
   return text ? BigInt(text) : undefined;
 }
 
-/** Of the values of a query with one column, those that are no numbers left out. */
+/** The greatest whole number that a query with one column gives. Other values are ignored. */
 async function greatestOf(session: Session, sql: string): Promise<bigint | undefined> {
   let greatest: bigint | undefined;
   for await (const batch of (await session.read({ sql })).batches) {

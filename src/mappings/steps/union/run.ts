@@ -1,5 +1,4 @@
-import { asCommon, commonType } from '../../engine/combine.ts';
-import { counted, findField, numbered, orderedBy } from '../../engine/rows.ts';
+import { asCommon, commonType, counted, findField, numbered, orderedBy } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
 import type { UnionPlan } from './check.ts';
 
