@@ -123,7 +123,7 @@ function compilePass(
   return { problems, build, project, definitions, tests, catalog };
 }
 
-/** By place, and each once: what several definitions lean on may be looked at several times. */
+/** By place, and each once: what several definitions depend on may be checked several times. */
 function inOrder(problems: readonly Problem[]): Problem[] {
   const distinct = new Map(problems.map((each) => [[each.file, each.line, each.column, each.code].join(), each]));
   return [...distinct.values()].sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column);

@@ -19,7 +19,7 @@ const network = z.strictObject({
 const domain = z.strictObject({
   name: z
     .string()
-    .regex(/^([a-z0-9-]+\.)+[a-z][a-z0-9-]+$/, 'Write a host name in small letters, such as api.example.com.')
+    .regex(/^([a-z0-9-]+\.)+[a-z][a-z0-9-]+$/, 'Write a host name in lowercase, such as api.example.com.')
     .describe('The host name.'),
   certificate: z
     .string()
@@ -37,7 +37,7 @@ const proxy = z
     url: z
       .string()
       .regex(/^https?:\/\/[\w.:[\]-]+\/?$/, 'Write its address with no login, such as http://proxy.example.com:3128.')
-      .refine((text) => URL.canParse(text), 'This is no valid address.')
+      .refine((text) => URL.canParse(text), 'This is not a valid address.')
       .describe("The proxy's address."),
     user: textOrSecret.optional().describe('The user, if the proxy asks for a login.'),
     password: secretRef.optional().describe("That user's password."),

@@ -5,13 +5,11 @@ import { isObject, type JsonObject } from '#model/json.ts';
 import { lenientText, savedText } from '#model/text.ts';
 import type { Host } from './host.ts';
 import { parse } from './parse.ts';
-import { reportPasted } from './pasted.ts';
 import { markingTests, type Problem } from './problems/problem.ts';
 import { definitionName } from './schemas.ts';
 import { Site } from './site.ts';
 import { SourceFile } from './source-file.ts';
-import { reportStructure } from './structure.ts';
-import { reportYamlError } from './yaml-errors.ts';
+import { reportPasted, reportStructure, reportYamlError } from './yaml-errors.ts';
 import { fixYamlPitfalls } from './yaml-pitfalls.ts';
 
 export const DEFINITION_KINDS = [

@@ -13,14 +13,14 @@ export function parse<Schema extends z.ZodType>(
 ): z.output<Schema> | undefined {
   const first = schema.safeParse(written, { error: describe, reportInput: true });
   if (first.success) return first.data;
-  const issues = first.error.issues.flatMap(mostTelling);
+  const issues = first.error.issues.flatMap(mostRelevant);
   const retyped = issues.reduce((value, issue) => retype(value, issue, site), written);
   if (retyped !== written) return parse(schema, retyped, site);
   report(issues, site);
   return undefined;
 }
 
-const SPOKEN: Readonly<Record<string, string>> = {
+const TYPE_WORDS: Readonly<Record<string, string>> = {
   string: 'text',
   number: 'a number',
   int: 'a whole number',
@@ -34,7 +34,7 @@ const SPOKEN: Readonly<Record<string, string>> = {
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
-      return `This should be ${SPOKEN[issue.expected] ?? issue.expected}.`;
+      return `This should be ${TYPE_WORDS[issue.expected] ?? issue.expected}.`;
     case 'invalid_value':
       return notOneOf(issue.input, issue.values);
     case 'invalid_union':
@@ -62,13 +62,13 @@ function notOneOf(input: unknown, values: readonly unknown[]): string {
 }
 
 /** Of a union's forms, the user meant the one whose outline their value has. */
-function mostTelling(issue: Issue): Issue[] {
+function mostRelevant(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [issue];
-  const misfit = (inner: Issue): boolean =>
+  const hasOtherShape = (inner: Issue): boolean =>
     inner.path.length === 0 &&
     (inner.code === 'invalid_type' || (inner.code === 'invalid_value' && typeof inner.input === 'object'));
-  const forms = issue.errors.map((form) => form.flatMap(mostTelling));
-  const fitting = forms.filter((form) => !form.some(misfit)).sort((a, b) => a.length - b.length);
+  const forms = issue.errors.map((form) => form.flatMap(mostRelevant));
+  const fitting = forms.filter((form) => !form.some(hasOtherShape)).sort((a, b) => a.length - b.length);
   return (fitting[0] ?? forms[0] ?? []).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
@@ -92,17 +92,17 @@ function withValue(whole: unknown, [key, ...rest]: readonly PropertyKey[], value
 }
 
 function report(issues: readonly Issue[], site: Site): void {
-  const misspelt = new Set<string>();
+  const misspelled = new Set<string>();
   for (const issue of issues) {
     if (issue.code !== 'unrecognized_keys') continue;
     const known = issue.message.split(' ').filter(Boolean);
     for (const key of issue.keys) {
       site.at(...issue.path, key).reportKey('unknown-key', { key, known });
-      misspelt.add([...issue.path, nearest(key, known)].join('\n'));
+      misspelled.add([...issue.path, nearest(key, known)].join('\n'));
     }
   }
   for (const { code, path, input, message } of issues) {
-    if (code === 'unrecognized_keys' || misspelt.has(path.join('\n'))) continue;
+    if (code === 'unrecognized_keys' || misspelled.has(path.join('\n'))) continue;
     const here = site.at(...path);
     if (code === 'invalid_key') here.reportKey('invalid-value', { detail: message });
     else if (input === undefined && code !== 'custom') here.reportKey('missing-key', { key: String(here.path.at(-1)) });

@@ -16,13 +16,13 @@ export interface Project extends Pick<Manifest, 'prefix' | 'org' | 'timezone' | 
   readonly accounts: readonly string[];
   /** Whether the environment is one on AWS. */
   readonly deployed: boolean;
-  /** Its own definition has a mistake, so nothing is to be concluded from what it lacks. */
+  /** Its own definition is invalid, so a missing setting is not reported again. */
   readonly broken: boolean;
 }
 
 const user = z.strictObject({
   password: secretRef.optional().describe('For a Basic login.'),
-  apiKey: secretRef.optional().describe('A bearer token that stands for this user.'),
+  apiKey: secretRef.optional().describe('A bearer token that identifies this user.'),
   groups: z.array(z.string()).default([]).describe('The groups that `access` can name. `operators` see every run.'),
 });
 
@@ -53,7 +53,7 @@ export const projectSchema = z.strictObject({
   oidc: oidc.optional().describe('An issuer whose JWTs are accepted as bearer tokens.'),
   environments: z
     .record(
-      z.string().regex(/^[a-z][a-z0-9]{0,11}$/, "An environment's name is up to 12 small letters and digits."),
+      z.string().regex(/^[a-z][a-z0-9]{0,11}$/, "An environment's name is up to 12 lowercase letters and digits."),
       environmentSchema,
     )
     .default({})

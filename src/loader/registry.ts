@@ -60,7 +60,7 @@ export class Registry<Compiled> {
     return this.compiled.get(name);
   }
 
-  /** All that are sound, by name. */
+  /** All that are valid, by name. */
   all(): Map<string, Compiled> {
     return new Map(
       this.names.flatMap((name) => {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isObject } from '#model/json.ts';
 import { getNamed } from '#model/names.ts';
 
-/** A map with its keys under their own names. A synonym beside the key that it stands for stays, and so is refused. */
+/** Replaces synonyms by the canonical keys. A synonym beside its canonical key stays, and so is refused. */
 export function resolveSynonyms(written: unknown, synonyms: Readonly<Record<string, string>>): unknown {
   if (!isObject(written)) return written;
   const own = new Map(Object.entries(synonyms).filter(([, key]) => !Object.hasOwn(written, key)));

@@ -3,24 +3,24 @@ import { spanOf } from './site.ts';
 import type { SourceFile, Span } from './source-file.ts';
 import { quotedForm, valueAround } from './yaml-errors.ts';
 
-type Trap = 'yaml-tag' | 'cut-at-hash' | 'split-at-comma' | 'needs-quotes' | 'curly-quotes';
+type Pitfall = 'yaml-tag' | 'cut-at-hash' | 'split-at-comma' | 'needs-quotes' | 'curly-quotes';
 
 /**
- * YAML must never change a value unnoticed. This reports where it has, and mends the document to what was meant, so
+ * YAML must never change a value unnoticed. This reports where it has, and fixes the document to what was meant, so
  * that the rest of it is still checked and the one mistake gives no second message.
  */
 export function fixYamlPitfalls(document: Document, file: SourceFile): void {
   const aliased = new Set<string>();
   visit(document, { Alias: (_, alias) => void aliased.add(alias.source) });
 
-  const mend = (scalar: Scalar, trap: Trap, span: Span, meant = file.text.slice(span.start, span.end)): void => {
-    file.report(trap, { quoted: quotedForm(meant), mark: meant.charAt(0) }, span);
+  const fix = (scalar: Scalar, pitfall: Pitfall, span: Span, meant = file.text.slice(span.start, span.end)): void => {
+    file.report(pitfall, { quoted: quotedForm(meant), mark: meant.charAt(0) }, span);
     scalar.value = meant;
   };
 
   const asText = (node: Node): Scalar => {
     const scalar = Object.assign(document.createNode(''), { range: node.range });
-    mend(scalar, 'needs-quotes', spanOf(node));
+    fix(scalar, 'needs-quotes', spanOf(node));
     return scalar;
   };
 
@@ -34,7 +34,7 @@ export function fixYamlPitfalls(document: Document, file: SourceFile): void {
       map.items = map.items.filter(({ value }, index) => {
         before = value ?? before;
         if (value || !isScalar(before)) return true;
-        if (map.items[index - 1]?.value) mend(before, 'split-at-comma', valueAround(file, spanOf(before).start, true));
+        if (map.items[index - 1]?.value) fix(before, 'split-at-comma', valueAround(file, spanOf(before).start, true));
         return false;
       });
       return undefined;
@@ -46,20 +46,20 @@ export function fixYamlPitfalls(document: Document, file: SourceFile): void {
       const parent = parents.at(-1);
       if ((scalar.tag && !scalar.tag.startsWith('tag:')) || (scalar.anchor && !aliased.has(scalar.anchor))) {
         const mark = file.text.lastIndexOf(scalar.tag ? '!' : '&', start - 1);
-        mend(scalar, 'yaml-tag', { start: mark, end }, file.text.slice(mark, end).trim());
+        fix(scalar, 'yaml-tag', { start: mark, end }, file.text.slice(mark, end).trim());
       } else if (/^"[a-z]:\\[^\\]/i.test(written)) {
         // In double quotes, `C:\temp\new` holds a tab and a line break.
-        mend(scalar, 'needs-quotes', { start, end }, written.slice(1, -1));
+        fix(scalar, 'needs-quotes', { start, end }, written.slice(1, -1));
       } else if (scalar.type !== 'PLAIN' || written === '<<') {
         return;
       } else if (/^[“‘„].*[”’“]$/s.test(written)) {
-        mend(scalar, 'curly-quotes', { start, end }, written.slice(1, -1));
+        fix(scalar, 'curly-quotes', { start, end }, written.slice(1, -1));
       } else if (role !== 'key' && isCut(scalar, written, commentAt(file.text, end))) {
         const span = { start, end: file.lineAround(end).end };
-        mend(scalar, 'cut-at-hash', span, file.text.slice(span.start, span.end).trim());
+        fix(scalar, 'cut-at-hash', span, file.text.slice(span.start, span.end).trim());
       } else if (isSeq(parent) && parent.flow && written.startsWith('=') && isOpen(written)) {
         const span = valueAround(file, start, true);
-        mend(scalar, 'split-at-comma', span);
+        fix(scalar, 'split-at-comma', span);
         parent.items = parent.items.filter((item) => !isNode(item) || !within(item, { start: end, end: span.end }));
       } else if (typeof scalar.value !== 'string' && !['', '~', String(scalar.value)].includes(written)) {
         // `01234`, `1.10`, `7e2`, `+4420…`, a 19-digit id, `NULL`: it is text unless it reads back as written.

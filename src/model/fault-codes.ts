@@ -2,15 +2,15 @@ import { own } from './names.ts';
 
 interface FaultKind {
   readonly means: string;
-  /** It may be gone at the next attempt, so `retry` covers it unasked. */
-  readonly passing?: true;
+  /** It may be gone at the next attempt, so `retry` covers it by default. */
+  readonly transient?: true;
 }
 
 /** The faults that Stepgate itself raises, besides `Http.<status>`. `retry` and `catch` depend on these codes. */
 export const FAULTS = {
-  Timeout: { means: 'A step, or the run, took longer than its `timeout`.', passing: true },
-  'Network.Failed': { means: 'A host could not be reached, or the connection to it broke.', passing: true },
-  'Platform.Busy': { means: 'AWS throttled the step, or failed before it began.', passing: true },
+  Timeout: { means: 'A step, or the run, took longer than its `timeout`.', transient: true },
+  'Network.Failed': { means: 'A host could not be reached, or the connection to it broke.', transient: true },
+  'Platform.Busy': { means: 'AWS throttled the step, or failed before it began.', transient: true },
   'Platform.Failed': { means: 'The step crashed, ran out of memory, or was refused by AWS.' },
   'Outcome.Unknown': { means: 'A step that is not safe to repeat was interrupted, and may or may not have been done.' },
   'Formula.Failed': { means: 'A formula could not be evaluated, or its value does not fit the field.' },
@@ -29,7 +29,7 @@ export const FAULTS = {
   'File.BadPath': { means: "The path is empty, or leaves the connection's root." },
   'File.Failed': { means: 'The file system refused, for example for lack of permission or space.' },
   'Database.Constraint': { means: 'A row breaks a key, a check or a NOT NULL.' },
-  'Database.Busy': { means: 'The database gave up on a deadlock or a lock wait.', passing: true },
+  'Database.Busy': { means: 'The database gave up on a deadlock or a lock wait.', transient: true },
   'Database.Failed': { means: 'The database refused the statement.' },
   'Mail.Invalid': { means: 'An address is malformed, or the message is past a limit.' },
   'Mail.Refused': { means: 'The mail service did not accept the message.' },
@@ -37,7 +37,7 @@ export const FAULTS = {
   'Task.Busy': { means: 'A task that keeps state waited for hours for its turn, and did not begin.' },
   'Task.NotAllowed': { means: "A computed task name is not among the step's `allow`." },
   'State.Conflict': {
-    means: 'The kept state was set or reset while this run was going, or two runs wait for each other.',
+    means: 'The stored state was set or reset while this run was going, or two runs wait for each other.',
   },
   'Run.Stopped': { means: 'The run, or a subprocess that it waited for, was stopped.' },
   'Run.TooLong': { means: 'The run took more steps than its history can hold.' },
@@ -59,7 +59,7 @@ export const AWS_ERRORS: Partial<Record<FaultCode, readonly string[]>> = {
   'Platform.Failed': ['Lambda.Unknown', 'Lambda.AWSLambdaException', 'Runtime.ExitError', 'Runtime.OutOfMemory'],
 };
 
-/** What a Distributed Map fails with, whatever the fault of its round was. */
+/** What a Distributed Map fails with, whatever the fault of its iteration was. */
 export const ITERATION_FAILED = 'States.ExceedToleratedFailureThreshold';
 
 const HTTP_CODES = Array.from({ length: 200 }, (_, index): FaultCode => `Http.${400 + index}`);
@@ -67,5 +67,5 @@ const HTTP_CODES = Array.from({ length: 200 }, (_, index): FaultCode => `Http.${
 export const FAULT_CODES: readonly FaultCode[] = [...(Object.keys(FAULTS) as FaultCode[]), ...HTTP_CODES];
 
 export function isTransient(code: string): boolean {
-  return /^Http\.(408|429|5\d\d)$/.test(code) || own<FaultKind>(FAULTS, code)?.passing === true;
+  return /^Http\.(408|429|5\d\d)$/.test(code) || own<FaultKind>(FAULTS, code)?.transient === true;
 }

@@ -19,16 +19,16 @@ export function byteSize(value: unknown): number {
 
 /** Whether its `byteSize` is at most `bytes`. Most values are so far below a limit that they need not be written out. */
 export function fitsIn(value: Json, bytes: number): boolean {
-  return roomLeft(value, bytes) >= 0 || byteSize(value) <= bytes;
+  return bytesLeft(value, bytes) >= 0 || byteSize(value) <= bytes;
 }
 
-/** At the least: a character may be written as six bytes, and a number as 25. It gives up once there is none. */
-function roomLeft(value: Json | undefined, room: number): number {
-  if (typeof value === 'string') return room - 6 * value.length - 2;
-  if (typeof value !== 'object' || value === null) return room - 25;
-  let left = room - 2;
+/** A lower bound: a character may be written as six bytes, and a number as 25. It stops once the budget is spent. */
+function bytesLeft(value: Json | undefined, budget: number): number {
+  if (typeof value === 'string') return budget - 6 * value.length - 2;
+  if (typeof value !== 'object' || value === null) return budget - 25;
+  let left = budget - 2;
   for (const key of Object.keys(value)) {
-    left = roomLeft((value as JsonObject)[key], left - 6 * key.length - 4);
+    left = bytesLeft((value as JsonObject)[key], left - 6 * key.length - 4);
     if (left < 0) break;
   }
   return left;

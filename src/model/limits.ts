@@ -16,7 +16,7 @@ export const LAMBDA_SECONDS = 900;
 /** A Standard run fails when its history reaches this many events. */
 export const HISTORY_EVENTS = 25_000;
 
-/** How many rounds of an inline Map run at once, at most. */
+/** How many iterations of an inline Map run at once, at most. */
 export const INLINE_CONCURRENCY = 40;
 
 /** How long a failed run can be resumed. */

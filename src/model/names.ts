@@ -1,4 +1,4 @@
-/** The one of `names` that `wanted` means: the same spelling if there is one, else the same in another letter case. */
+/** The one of `names` that `wanted` means: an exact match if there is one, else the same in another letter case. */
 export function matchName(wanted: string, names: Iterable<string>): string | undefined {
   const lower = wanted.toLowerCase();
   let loose: string | undefined;

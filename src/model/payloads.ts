@@ -31,7 +31,7 @@ export type MachineInput = {
   readonly journal?: JournalScope;
 };
 
-/** Where a run records its effects. A subprocess that is started anew gets the journal of the one before it. */
+/** Where a run records its effects. A subprocess that is started again gets the journal of the one before it. */
 export type JournalScope = {
   /** That of a subprocess is its parent's, a slash and the place of the parent's step. */
   readonly id: string;
@@ -53,11 +53,11 @@ export type Effect = {
   readonly journal?: JournalScope | null;
   /** Its iteration of each loop around it, from 0. */
   readonly at?: readonly number[];
-  /** Counts what asks for the step to be done anew: jumps back, and a group's attempts that ended in a `throw`. */
+  /** Counts what asks for the step to be done again: jumps back, and a group's attempts that ended in a `throw`. */
   readonly lap?: readonly number[];
   /** Counts the attempts of the groups around it. Present, if empty, for a step with a `retry` of its own. */
   readonly pass?: readonly number[];
-  /** It writes to the stage, which a run that is started anew finds empty. */
+  /** It writes to the stage, which a run that is started again finds empty. */
   readonly staged?: boolean;
 };
 
@@ -172,7 +172,7 @@ export type ControlPayload =
     })
   /** Raises the fault, if there is one. Unlike a Fail state, this lets a resumed run go on. */
   | (StepPayload & { readonly action: 'raise'; readonly fault: Fault | null })
-  /** Raises the fault of the round that failed this execution's latest Distributed Map. */
+  /** Raises the fault of the iteration that failed this execution's latest Distributed Map. */
   /** `execution` is null once the run has been resumed here. */
   | (StepPayload & { readonly action: 'raiseRoundFault'; readonly execution: string | null });
 

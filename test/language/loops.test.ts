@@ -29,7 +29,7 @@ steps:
     expect(await output({ list: [1, 2, 3, 4, 5] })).toEqual({ batches: [[1, 2], [3, 4], [5]] });
   });
 
-  it('gives each round its own fields afresh', async () => {
+  it('gives each iteration its own fields afresh', async () => {
     const { output } = await processHost(
       main(`output: { seen: list }
 steps:
@@ -43,7 +43,7 @@ steps:
     expect(await output()).toEqual({ seen: ['a', 'b'] });
   });
 
-  it('refuses more rounds than its max before it does any', async () => {
+  it('refuses more iterations than its max before it does any', async () => {
     const { run, calls } = await processHost(
       main(`input: { list: list }
 steps:
@@ -54,7 +54,7 @@ steps:
     expect((await run({ list: [1, 2] })).status).toBe('SUCCESS');
   });
 
-  it('is resumed at the round that failed', async () => {
+  it('is resumed at the iteration that failed', async () => {
     let down = true;
     const { run, resume, calls } = await processHost(
       main(`output: { all: list }
@@ -96,7 +96,7 @@ ${more}`);
     expect((await output()).all).toEqual([]);
   });
 
-  it("fails with its round's fault, and is resumed there", async () => {
+  it("fails with its iteration's fault, and is resumed there", async () => {
     let down = true;
     const { run, resume, calls, data } = await processHost(OVER_FILE(), (n) =>
       n === '2!' && down ? fail('Http.409') : n,
@@ -109,7 +109,7 @@ ${more}`);
     expect(calls).toEqual(['1!', '2!', '2!', '3!']);
   });
 
-  it('is resumed under a catch that is for none of the faults of its rounds', async () => {
+  it('is resumed under a catch that is for none of the faults of its iterations', async () => {
     const { run, resume, calls, data } = await processHost(
       OVER_FILE('    catch: [{ fault: "Database.*" }]'),
       (n, { count }) => (count === 2 ? fail('Http.409') : n),
@@ -119,7 +119,7 @@ ${more}`);
     expect(calls).toEqual(['1!', '2!', '2!']);
   });
 
-  it("lets a catch see its round's fault by its code", async () => {
+  it("lets a catch see its iteration's fault by its code", async () => {
     const caught = `    catch: [{ fault: "Http.4*", into: temp.fault, steps: [{ assign: { output.code: = $temp.fault.code } }] }]`;
     const { run, data } = await processHost(OVER_FILE(caught), (n) => fail(`Http.${parseInt(n, 10)}`));
     writeFiles(data, { 'files/Files/in.csv': 'id\n409\n' });
@@ -214,7 +214,7 @@ steps: [{ forEach: = $input.all, batch: 15000, collect: = count($temp.item), int
 });
 
 describe.each(['[{ id: "1" }, { id: "2" }], concurrency: 2', '{ connection: Files, path: in.csv }'])(
-  'the rounds of forEach: %s',
+  'the iterations of forEach: %s',
   (over) => {
     it('have their own of a result that is also taken outside', async () => {
       const { output, data } = await processHost(

@@ -42,7 +42,7 @@ export function sideBySide(bindings: readonly Binding[], live: ReadonlySet<strin
   return Object.fromEntries(assigned);
 }
 
-/** Roughly how much room a value takes: 0 next to none, 1 text, 2 a structure. */
+/** Roughly how large a value is: 0 negligible, 1 text, 2 a structure. */
 export function weightOf({ type, constant, code }: Expression): number {
   return constant || code === '$uuid()' ? 0 : (WEIGHTS[type.type] ?? 0);
 }

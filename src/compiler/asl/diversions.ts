@@ -1,4 +1,4 @@
-// The catchers that the compiler adds for ends of its own, which no `catch` of the user's has asked for.
+// The catchers that the compiler adds for its own purposes, and not for a `catch` of the user's.
 import type { Failure } from '#model/fault.ts';
 import type { FaultCode } from '#model/fault-codes.ts';
 import { TEXT } from '#model/fields.ts';
@@ -10,7 +10,7 @@ import type { UniqueNames } from './names.ts';
 export const EVALUATION = 'States.QueryEvaluationError';
 export const OVERFLOW = 'States.DataLimitExceeded';
 
-/** What a Map fails with in order to leave for its guard. */
+/** What a Map fails with in order to leave for its guard. Deployed machines hold this text, so it must not change. */
 export const CHECK_HOLDS = 'The loop has no rounds, or more than its max.';
 
 export function catches({ catchers }: WorkNode, error: string): boolean {
@@ -37,7 +37,7 @@ export function failWithCause(code: FaultCode, cause: Expression, { origin: { la
   return { kind: 'fail', origin, before: [], steps: [], inputs: { Error: literal(code), Cause: cause } };
 }
 
-/** AWS redrives even the finished rounds and branches of a state that has overflowed, so that fault is made final. */
+/** AWS redrives even the finished iterations and branches of a state that has overflowed, so that fault is made final. */
 export function makeOverflowFinal(work: WorkNode, variables: UniqueNames): void {
   if (!work.inner.some(({ works }) => works) || catches(work, OVERFLOW)) return;
   divert(work, OVERFLOW, variables, (cause) => failWithCause('Data.TooLarge', cause, work));

@@ -23,8 +23,8 @@ interface Namespace {
 export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STANDARD'): Emitted {
   const { start, given } = graph;
   const { stateNames, variableNames } = namespace;
-  const rounds = mapLoops(graph, pruneDead(start), stateNames, (round) => emit(round, namespace));
-  if (rounds.length > 0) pruneDead(start);
+  const iterations = mapLoops(graph, pruneDead(start), stateNames, (iteration) => emit(iteration, namespace));
+  if (iterations.length > 0) pruneDead(start);
   // An item that stays as it is needs no variable, and so no state to assign it.
   const fixed = given.filter((part) => isFixed(part, reachable(start)));
   start.to.before.unshift(...given.filter((part) => !fixed.includes(part)));
@@ -37,15 +37,15 @@ export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STAND
   const { flow, sources } = new AslWriter(start.to, stateNames, liveAt, fixed).write();
   return {
     flow,
-    sources: Object.fromEntries([...sources, ...rounds.flatMap((round) => Object.entries(round.sources))]),
+    sources: Object.fromEntries([...sources, ...iterations.flatMap((iteration) => Object.entries(iteration.sources))]),
     reads: [...liveAt(start.to)].filter((variable) => !fixed.some((part) => part.variable === variable)),
     works: nodes.some(({ kind }) => kind === 'work'),
-    mayPassLater: nodes.some(mayPassLater),
+    maySucceedLater: nodes.some(maySucceedLater),
   };
 }
 
-function mayPassLater(node: GraphNode): boolean {
+function maySucceedLater(node: GraphNode): boolean {
   const values = valuesOf(node);
   if (values.some(({ fallible }) => fallible) && values.some(({ volatile }) => volatile)) return true;
-  return node.kind === 'work' && node.inner.some((inner) => inner.mayPassLater);
+  return node.kind === 'work' && node.inner.some((inner) => inner.maySucceedLater);
 }

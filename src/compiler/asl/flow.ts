@@ -39,7 +39,7 @@ export class FlowBuilder implements Graph {
     this.first.before = [...this.first.before.filter((each) => each.variable !== variable), { variable, value }];
   }
 
-  /** Has a variable begin as a part of the input of the round that this flow is. */
+  /** Has a variable begin as a part of the input of the iteration that this flow is. */
   take(part: Binding): void {
     this.first.before = this.first.before.filter(({ variable }) => variable !== part.variable);
     this.given.push(part);
@@ -77,8 +77,8 @@ export class FlowBuilder implements Graph {
   }
 
   /** The same for checks of the compiler's own: see `Choice.guards`. */
-  guard(origin: Origin, ...turnings: GuardRule[]): void {
-    if (turnings.length > 0) this.add({ ...this.choice(origin, turnings), guards: true });
+  guard(origin: Origin, ...guardRules: GuardRule[]): void {
+    if (guardRules.length > 0) this.add({ ...this.choice(origin, guardRules), guards: true });
   }
 
   /** `results` are bound on success, and may read `$states.result`. */
@@ -96,13 +96,13 @@ export class FlowBuilder implements Graph {
   }
 
   /** Step Functions refuses a flow that has no end. This adds one that no run takes. */
-  feignEnd(): void {
+  addUnreachableEnd(): void {
     const never = this.label();
     this.aside(never, () => this.end('succeed', this.origin, {}));
     this.first.next = edgeTo({ ...this.choice(this.origin, [[literal(false), never]]), next: this.first.next });
   }
 
-  /** Builds a stretch that begins at `label` and never comes back, then goes on from where the flow was. */
+  /** Builds a side path that begins at `label` and does not fall through, then continues from where the flow was. */
   aside(label: Label, build: () => void): void {
     const resume = this.open;
     this.open = label.next;
@@ -110,8 +110,8 @@ export class FlowBuilder implements Graph {
     this.open = resume;
   }
 
-  private choice(origin: Origin, turnings: readonly GuardRule[]): ChoiceNode {
-    const rules = turnings.map(([condition, label]) => ({ condition, edge: edgeTo(label) }));
+  private choice(origin: Origin, guardRules: readonly GuardRule[]): ChoiceNode {
+    const rules = guardRules.map(([condition, label]) => ({ condition, edge: edgeTo(label) }));
     return { kind: 'choice', origin, before: [], steps: [], rules, guards: false, next: edgeTo(this.first) };
   }
 

@@ -11,7 +11,7 @@ export function fuse(start: Edge, variables: UniqueNames, mode: Mode): void {
   // A result goes to its field in the state that gave it, before anything else can take that assignment.
   rewriteAll(start, (node, { only }) => node.kind === 'pass' && only?.from?.kind === 'work' && intoEdge(node, only));
   rewriteAll(start, intoNeighbour);
-  // What has found no plain place by now.
+  // Whatever the simpler rewrites have left.
   rewriteAll(start, (node, ways) => {
     if (node.kind === 'choice') return guardIntoChoice(node, ways) || guardIntoMap(node, ways, variables);
     return node.kind === 'work' && mode === 'EXPRESS' && formulasIntoTask(node, ways, variables);

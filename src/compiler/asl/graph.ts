@@ -11,7 +11,7 @@ export interface Graph {
   readonly start: Edge;
   /** Those that a run comes to once, so that none is inside another. */
   readonly loops: readonly CountedLoop[];
-  /** For a round: the variables that begin as parts of its input. */
+  /** For an iteration: the variables that begin as parts of its input. */
   readonly given: readonly Binding[];
 }
 
@@ -71,7 +71,7 @@ export interface WorkNode extends Common {
   readonly name: string;
   /** The state's keys that are computed. */
   inputs: Readonly<Record<string, Expression>>;
-  /** For a Map: the one of them that is evaluated before any round begins. */
+  /** For a Map: the one of them that is evaluated before any iteration begins. */
   readonly gate?: string;
   /** The state, given those keys. */
   readonly state: (inputs: JsonObject) => State;
@@ -92,7 +92,7 @@ export interface InnerFlow {
   /** It does more than compute. */
   readonly works: boolean;
   /** A formula in it may fail at one time and not at another. */
-  readonly mayPassLater: boolean;
+  readonly maySucceedLater: boolean;
 }
 
 /** A loop over a list, laid out in the flow itself: `head`, `test`, the taking of an item, `body`, and `head` again. */

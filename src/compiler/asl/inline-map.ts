@@ -2,19 +2,19 @@ import type { Expression } from '#xquery/check/expression.ts';
 import type { Emitted } from './emit.ts';
 import type { WorkNode } from './graph.ts';
 
-/** In a round's flow, the item that it was given. */
-export const ROUND_INPUT = '$states.input';
+/** In an iteration's flow, the item that it was given. */
+export const ITERATION_INPUT = '$states.input';
 
-/** The same for the round of a Map that is `indexed`. */
-export const INDEXED = { item: `${ROUND_INPUT}.item`, index: `${ROUND_INPUT}.index` } as const;
+/** The same for the iteration of a Map that is `indexed`. */
+export const INDEXED = { item: `${ITERATION_INPUT}.item`, index: `${ITERATION_INPUT}.index` } as const;
 
 /** Only an `ItemSelector` sees it. */
 export const ITEM_INDEX = '$states.context.Map.Item.Index';
 
-/** A Map over a list, whose rounds are in the run's own history. */
+/** A Map over a list, whose iterations are in the run's own history. */
 export function inlineMap(
   items: Expression,
-  round: Emitted,
+  iteration: Emitted,
   concurrency: number,
   indexed: boolean,
 ): Pick<WorkNode, 'inputs' | 'state' | 'gate'> {
@@ -26,7 +26,7 @@ export function inlineMap(
       ...inputs,
       ...(indexed && { ItemSelector: { item: '{% $states.context.Map.Item.Value %}', index: `{% ${ITEM_INDEX} %}` } }),
       MaxConcurrency: concurrency,
-      ItemProcessor: { ProcessorConfig: { Mode: 'INLINE' }, ...round.flow },
+      ItemProcessor: { ProcessorConfig: { Mode: 'INLINE' }, ...iteration.flow },
     }),
   };
 }

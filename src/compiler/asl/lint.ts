@@ -19,11 +19,11 @@ interface Surroundings {
   readonly labels: Set<string>;
 }
 
-/** What AWS would refuse in a machine, or what cannot work in it: one sentence for each mistake. */
+/** What AWS would refuse in a machine, or what cannot work in it: one sentence for each error. */
 export function lintMachine(definition: MachineDefinition, mode: Mode): string[] {
   const misshapen = lintShape(definition);
   if (misshapen.length > 0) return misshapen;
-  const mistakes = lintFlow(definition, {
+  const errors = lintFlow(definition, {
     mode,
     language: definition.QueryLanguage,
     outer: new Set(),
@@ -31,16 +31,16 @@ export function lintMachine(definition: MachineDefinition, mode: Mode): string[]
     names: new Set(),
     labels: new Set(),
   });
-  return byteSize(definition) > DEFINITION_BYTES ? [...mistakes, 'The definition is larger than 1 MB.'] : mistakes;
+  return byteSize(definition) > DEFINITION_BYTES ? [...errors, 'The definition is larger than 1 MB.'] : errors;
 }
 
 function lintFlow(flow: Flow, around: Surroundings): string[] {
   const states = Object.entries(flow.States);
   const outer = new Set([...around.outer, ...states.flatMap(([, state]) => assignedBy(state))]);
   const inStates = states.flatMap(([name, state]) => {
-    const mistakes = [...lintNames(name, state, around), ...lintState(state, around.mode, around.hidden)];
-    if (!(state.QueryLanguage ?? around.language)) mistakes.push('its QueryLanguage is not JSONata');
-    return [...mistakes.map((mistake) => `State "${name}": ${mistake}.`), ...lintInner(state, { ...around, outer })];
+    const errors = [...lintNames(name, state, around), ...lintState(state, around.mode, around.hidden)];
+    if (!(state.QueryLanguage ?? around.language)) errors.push('its QueryLanguage is not JSONata');
+    return [...errors.map((error) => `State "${name}": ${error}.`), ...lintInner(state, { ...around, outer })];
   });
   return [...lintTransitions(flow), ...inStates];
 }
@@ -53,36 +53,36 @@ function lintInner(state: State, around: Surroundings): string[] {
 }
 
 function lintNames(name: string, state: State, { names, labels, outer }: Surroundings): string[] {
-  const mistakes: string[] = [];
-  if (name === '' || [...name].length > NAME_LENGTH) mistakes.push(`a name has 1 to ${NAME_LENGTH} characters`);
-  if (names.has(name)) mistakes.push('another state has the same name');
+  const errors: string[] = [];
+  if (name === '' || [...name].length > NAME_LENGTH) errors.push(`a name has 1 to ${NAME_LENGTH} characters`);
+  if (names.has(name)) errors.push('another state has the same name');
   names.add(name);
   if (state.Type === 'Map' && state.Label !== undefined) {
-    if (labels.has(state.Label)) mistakes.push('another Map has the same Label');
+    if (labels.has(state.Label)) errors.push('another Map has the same Label');
     labels.add(state.Label);
   }
   for (const variable of new Set(assignedBy(state))) {
-    if (variable === 'states' || !VARIABLE.test(variable)) mistakes.push(`"${variable}" cannot name a variable`);
-    if (outer.has(variable)) mistakes.push(`it assigns $${variable}, which an outer scope assigns`);
+    if (variable === 'states' || !VARIABLE.test(variable)) errors.push(`"${variable}" cannot name a variable`);
+    if (outer.has(variable)) errors.push(`it assigns $${variable}, which an outer scope assigns`);
   }
-  return mistakes;
+  return errors;
 }
 
 function lintTransitions({ StartAt: start, States: states }: Flow): string[] {
   const byName = new Map(Object.entries(states));
   if (!byName.has(start)) return [`StartAt names "${start}", which is no state of its flow.`];
-  const mistakes: string[] = [];
+  const errors: string[] = [];
   const reached = new Set([start]);
   for (const name of reached) {
     for (const { Next: next } of exitsOf(byName.get(name) as State)) {
       if (next === undefined) continue;
       if (byName.has(next)) reached.add(next);
-      else mistakes.push(`State "${name}": it goes on to "${next}", which is no state of its flow.`);
+      else errors.push(`State "${name}": it goes on to "${next}", which is no state of its flow.`);
     }
   }
-  for (const name of byName.keys()) if (!reached.has(name)) mistakes.push(`State "${name}": nothing leads to it.`);
+  for (const name of byName.keys()) if (!reached.has(name)) errors.push(`State "${name}": nothing leads to it.`);
   const ends = (state: State): boolean => state.Type === 'Succeed' || state.Type === 'Fail' || 'End' in state;
-  return [...byName.values()].some(ends) ? mistakes : [...mistakes, `The flow from "${start}" has no end.`];
+  return [...byName.values()].some(ends) ? errors : [...errors, `The flow from "${start}" has no end.`];
 }
 
 /** The ways out of a state, each with what it assigns. */

@@ -16,50 +16,55 @@ import type { Liveness } from './liveness.ts';
 import type { UniqueNames } from './names.ts';
 
 /**
- * Makes a Map, one round at a time, of each counted loop whose rounds keep to themselves. That saves the Choice before
- * each round. Gives the flows of those rounds.
+ * Makes a Map, one iteration at a time, of each counted loop whose iterations are self-contained. That saves the Choice before
+ * each iteration. Gives the flows of those iterations.
  */
 export function mapLoops(
   { start, loops }: Graph,
   liveAt: Liveness,
   stateNames: UniqueNames,
-  emit: (round: Graph) => Emitted,
+  emit: (iteration: Graph) => Emitted,
 ): Emitted[] {
   const whole = tally(loops.length > 0 ? reachable(start) : []);
-  const apart = loops.filter((loop) => needsNoState(loop) && keepsToItself(loop, whole, liveAt));
-  return apart.map((loop) => {
+  const mappable = loops.filter((loop) => needsNoState(loop) && isSelfContained(loop, whole, liveAt));
+  return mappable.map((loop) => {
     const { head, test, body, items, given, indexed } = loop;
     const { origin } = test;
     const name = stateNames.claim(origin);
     const done = { label: `${origin.label} (done)`, named: false, site: origin.site };
     const end: EndNode = { kind: 'succeed', origin: done, before: [], steps: [], inputs: {} };
-    for (const edge of roundOf(loop).flatMap(edgesOf)) if (edge.to === head) edge.to = end;
-    const round = emit({ start: edgeTo(body), loops: [], given });
+    for (const edge of iterationOf(loop).flatMap(edgesOf)) if (edge.to === head) edge.to = end;
+    const iteration = emit({ start: edgeTo(body), loops: [], given });
     const common = { origin, name, before: [], steps: [], catchers: [], next: test.next };
-    head.next.to = { kind: 'work', ...common, ...inlineMap(items, round, 1, indexed), inner: [round] };
-    return round;
+    head.next.to = { kind: 'work', ...common, ...inlineMap(items, iteration, 1, indexed), inner: [iteration] };
+    return iteration;
   });
 }
 
-/** A round's start and end take as much of the history as the Choice did, so one state more would let fewer rounds fit. */
+/**
+ * An iteration's start and end take as much of the history as the Choice did, so one state more would let fewer
+ * iterations fit.
+ */
 function needsNoState(loop: CountedLoop): boolean {
-  return loop.given.every((part) => isFixed(part, roundOf(loop))) && beginsWithWork(loop.body) && endsWithWork(loop);
+  return (
+    loop.given.every((part) => isFixed(part, iterationOf(loop))) && beginsWithWork(loop.body) && endsWithWork(loop)
+  );
 }
 
-/** A round that begins otherwise needs a state for that, which in the counted loop is the Choice. */
+/** An iteration that begins otherwise needs a state for that, which in the counted loop is the Choice. */
 function beginsWithWork(body: GraphNode): boolean {
   const passes = passesFrom(body);
   const values = passes.flatMap(({ before }) => before.map(({ value }) => value));
   return passes.at(-1)?.next.to.kind === 'work' && !values.some(({ fallible, volatile }) => fallible || volatile);
 }
 
-/** Neither a Choice nor a catcher can end a flow, so a way out of one would need a state to end the round. */
+/** Neither a Choice nor a catcher can end a flow, so a way out of one would need a state to end the iteration. */
 function endsWithWork(loop: CountedLoop): boolean {
-  const turnings = roundOf(loop).flatMap((node) => {
+  const exits = iterationOf(loop).flatMap((node) => {
     if (node.kind === 'work') return node.catchers.map(({ edge }) => edge);
     return node.kind === 'choice' ? edgesOf(node) : [];
   });
-  return !turnings.some(({ to }) => passesFrom(to).includes(loop.head));
+  return !exits.some(({ to }) => passesFrom(to).includes(loop.head));
 }
 
 /** The passes that follow one another from a node on. */
@@ -69,7 +74,7 @@ function passesFrom(first: GraphNode): PassNode[] {
   return [...passes];
 }
 
-function roundOf({ body, head }: CountedLoop): GraphNode[] {
+function iterationOf({ body, head }: CountedLoop): GraphNode[] {
   return reachable(edgeTo(body), ({ to }) => to !== head);
 }
 
@@ -85,12 +90,15 @@ function tally(nodes: readonly GraphNode[]): Tally {
   return counts;
 }
 
-/** Whether a round is entered only at its start, left only at its end or by a fault, and assigns nothing that outlives it. */
-function keepsToItself(loop: CountedLoop, whole: Tally, liveAt: Liveness): boolean {
+/**
+ * Whether an iteration is entered only at its start, left only at its end or by a fault, and assigns nothing that
+ * outlives it.
+ */
+function isSelfContained(loop: CountedLoop, whole: Tally, liveAt: Liveness): boolean {
   const { head, body } = loop;
-  const round = roundOf(loop);
-  const own = tally(round);
-  if (!whole.has(body) || !own.delete(head) || round.some(({ kind }) => kind === 'succeed')) return false;
+  const iteration = iterationOf(loop);
+  const own = tally(iteration);
+  if (!whole.has(body) || !own.delete(head) || iteration.some(({ kind }) => kind === 'succeed')) return false;
   // ASL lets no inner flow assign a name that an outer one does, even where neither reads the other's value.
   return [...own].every(
     ([key, count]) => count === whole.get(key) && !(typeof key === 'string' && liveAt(head).has(key)),

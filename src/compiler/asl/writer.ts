@@ -4,7 +4,7 @@ import type { StateSource } from '#model/manifest.ts';
 import { type Expression, literal } from '#xquery/check/expression.ts';
 import { after, sideBySide } from './bindings.ts';
 import { type Binding, type Edge, type EndNode, exitsOf, type GraphNode, type WorkNode } from './graph.ts';
-import { ROUND_INPUT } from './inline-map.ts';
+import { ITERATION_INPUT } from './inline-map.ts';
 import type { Liveness } from './liveness.ts';
 import type { UniqueNames } from './names.ts';
 
@@ -79,11 +79,14 @@ export class AslWriter {
     return { ...(kept.length > 0 && { Assign }), ...this.handOn(node, edge), Next: this.nameOf(edge.to) };
   }
 
-  /** Values travel in variables, and a round's item as its input. Any other input or result would only fill the history. */
+  /**
+   * Values travel in variables, and an iteration's item as its input. Any other input or result would only fill the
+   * history.
+   */
   private handOn(node: GraphNode, edge: Edge): Pick<asl.Results, 'Output'> {
     const live = this.liveAt(edge.to);
-    if (this.fixed.some(({ variable, value }) => value.code.startsWith(ROUND_INPUT) && live.has(variable))) {
-      return node.kind === 'work' ? { Output: `{% ${ROUND_INPUT} %}` } : {};
+    if (this.fixed.some(({ variable, value }) => value.code.startsWith(ITERATION_INPUT) && live.has(variable))) {
+      return node.kind === 'work' ? { Output: `{% ${ITERATION_INPUT} %}` } : {};
     }
     const holdsData = node.kind === 'work' ? edge === node.next : node === this.first;
     return holdsData ? { Output: {} } : {};

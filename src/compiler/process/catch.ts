@@ -13,12 +13,12 @@ export function withCatch(step: Step, context: Context, lower: (context: Context
   if (entries.length === 0) return lower(context);
   const errors = step.site.file.errorCount;
   lower(context.with({ handlers: [...entries.map(({ handler }) => handler), ...context.handlers] }));
-  const sound = step.site.file.errorCount === errors;
+  const isValid = step.site.file.errorCount === errors;
 
   const done = flow.label();
   entries.forEach(({ handler, into }, index) => {
     const site = step.site.at('catch', index);
-    if (sound) warnIfNeverTaken(handler, site.at('fault'));
+    if (isValid) warnIfNeverTaken(handler, site.at('fault'));
     flow.aside(handler.label, () => {
       storeResult(into, visibleFault(context.frame.read(handler.fault)), context, site);
       context.with({ caught: handler }).lower(step.handlers[index] ?? []);

@@ -9,7 +9,7 @@ import type { Context } from './context.ts';
 
 const WANTED = { files: 'one that holds files', sql: 'a database' };
 
-/** The connection that a step names at `site`, if it is sound and has that `capability`. */
+/** The connection that a step names at `site`, if it is valid and has that `capability`. */
 export function findConnection(
   name: string,
   site: Site,

@@ -15,7 +15,7 @@ import type { Deadline } from './deadline.ts';
 import type { BackJump, Counters } from './effect.ts';
 import { formulaScope } from './formula-scope.ts';
 import type { Frame, Slot, Variable } from './frame.ts';
-import { lowerApart, lowerSteps } from './lower.ts';
+import { lowerScope, lowerSteps } from './lower.ts';
 import type { MachineState } from './machine-state.ts';
 import type { FaultHandler } from './raise.ts';
 
@@ -89,11 +89,14 @@ export class Context {
   }
 
   /** The origin of what a step needs besides its own state. It has no name to keep, so it can be fused away. */
-  get backstage(): Origin {
+  get internal(): Origin {
     return partOf(this.step, 'assign');
   }
 
-  /** For a state that the step needs besides its own. It is named after the step, and has none of its `retry` or `timeout`. */
+  /**
+   * For a state that the step needs besides its own. It is named after the step, and has none of its `retry` or
+   * `timeout`.
+   */
   part(role: string): Context {
     return this.with({ step: partOf(this.step, role) });
   }
@@ -150,16 +153,18 @@ export class Context {
   /** Goes to `label` if `condition` holds. */
   branch(condition: Expression, label: Label): void {
     const safe = catchable(condition, this);
-    this.flow.branch(safe === condition ? this.step : this.backstage, safe, label);
+    this.flow.branch(safe === condition ? this.step : this.internal, safe, label);
   }
 
   lower(steps: readonly Step[]): void {
     lowerSteps(steps, this);
   }
 
-  /** Lowers steps that no jump enters or leaves. Gives the context after them, which holds what they declared. */
-  lowerApart(steps: readonly Step[]): Context {
-    return lowerApart(steps, this);
+  /**
+   * Lowers a scope: steps that no jump enters or leaves. Gives the context after them, which holds what they declared.
+   */
+  lowerScope(steps: readonly Step[]): Context {
+    return lowerScope(steps, this);
   }
 }
 

@@ -29,14 +29,14 @@ export class Cost {
 }
 
 /** The state that a loop comes back to. */
-const TURN = new Cost(0.005, 2);
+const LOOP_HEAD = new Cost(0.005, 2);
 
-/** Charges all that was lowered since `before` `rounds` times, and notes a loop that can fill the history. */
-export function chargeRounds(loop: Origin, before: Cost, rounds: number, machine: MachineState): void {
-  const round = machine.cost.since(before).plus(TURN.seconds, TURN.events);
-  const room = Math.max(1, Math.floor((HISTORY_EVENTS - before.events) / round.events));
-  if (rounds > room) machine.longLoops.push({ site: loop.site, rounds: room });
+/** Charges all that was lowered since `before` `iterations` times, and notes a loop that can fill the history. */
+export function chargeIterations(loop: Origin, before: Cost, iterations: number, machine: MachineState): void {
+  const iteration = machine.cost.since(before).plus(LOOP_HEAD.seconds, LOOP_HEAD.events);
+  const capacity = Math.max(1, Math.floor((HISTORY_EVENTS - before.events) / iteration.events));
+  if (iterations > capacity) machine.longLoops.push({ site: loop.site, iterations: capacity });
   // A loop that has been warned of counts once, or every loop around it would be warned of too.
-  const events = round.events * (rounds > room ? 1 : rounds);
-  machine.cost = rounds === 0 ? before : before.plus(round.seconds * rounds, events);
+  const events = iteration.events * (iterations > capacity ? 1 : iterations);
+  machine.cost = iterations === 0 ? before : before.plus(iteration.seconds * iterations, events);
 }

@@ -16,19 +16,22 @@ export interface Slot {
   readonly optional?: true;
   /** For a field that only an `into` declares: whether a step has given it a type yet. */
   inferred?: 'untyped' | 'typed' | undefined;
-  /** The caller has a hand in its value. */
+  /** Its value depends on the caller's input. */
   fromCaller?: boolean | undefined;
 }
 
 export type Variable = Slot & { readonly variable: string };
 
 /**
- * One flow of states with its own variables: the machine's, a branch's or a round's. It reads the variables of the
- * frames around it and never assigns them. A `distributed` round is an execution of its own, and must be handed them.
+ * One flow of states with its own variables: the machine's, a branch's or an iteration's. It reads the variables of the
+ * frames around it and never assigns them. A `distributed` iteration is an execution of its own, and must be handed them.
  */
 export class Frame {
   readonly flow: FlowBuilder;
-  /** What a distributed round may read from outside, by its key in the round's input. Its `reads` name those keys. */
+  /**
+   * What a distributed iteration may read from outside, by its key in the iteration's input. Its `reads` name those
+   * keys.
+   */
   readonly handed = new Map<string, Expression>();
   /** The codes of the faults that can leave it. */
   readonly raises = new Set<string>();
@@ -36,14 +39,14 @@ export class Frame {
   constructor(
     { site }: Pick<Origin, 'site'>,
     private readonly parent?: Frame,
-    readonly kind?: 'branch' | 'round' | 'distributed',
+    readonly kind?: 'branch' | 'iteration' | 'distributed',
   ) {
     this.flow = new FlowBuilder({ label: 'Start', named: false, site });
   }
 
-  /** Whether it is in a loop whose rounds run apart. */
+  /** Whether it is in a concurrent loop or a loop over a source. */
   get isolated(): boolean {
-    return this.kind === 'round' || this.kind === 'distributed' || (this.parent?.isolated ?? false);
+    return this.kind === 'iteration' || this.kind === 'distributed' || (this.parent?.isolated ?? false);
   }
 
   /** The machine's own frame. */

@@ -4,7 +4,7 @@ import { type Emitted, emit } from '../asl/emit.ts';
 import type { Context } from './context.ts';
 import type { Frame } from './frame.ts';
 
-/** A finished flow: the machine's own, a branch's or a round's. */
+/** A finished flow: the machine's own, a branch's or an iteration's. */
 export interface FinishedFlow extends Emitted {
   readonly ends: boolean;
   readonly raises: readonly string[];
@@ -27,7 +27,7 @@ export function finishFlow(
   const { ends } = frame.flow;
   if (!ends) {
     site.reportKey('endless-loop', {});
-    frame.flow.feignEnd();
+    frame.flow.addUnreachableEnd();
   }
   const emitted = emit(frame.flow, machine, mode);
   for (const [name, source] of Object.entries(emitted.sources)) machine.sources.set(name, source);

@@ -118,7 +118,7 @@ const REDRIVES = '$max([0, $states.context.Execution.RedriveCount])';
 /** `value`, or null once the run has been resumed at the next state. */
 export function unlessResumed(value: Expression, context: Context): Expression {
   const seen = context.declare('redrives', INTEGER);
-  context.flow.bind(context.backstage, set(seen, around([], REDRIVES, INTEGER, { volatile: true })));
+  context.flow.bind(context.internal, set(seen, around([], REDRIVES, INTEGER, { volatile: true })));
   const before = context.frame.read(seen);
   return around([before, value], `(${REDRIVES} > ${before.code} ? null : ${value.code})`);
 }

@@ -26,18 +26,18 @@ export function lowerSteps(steps: readonly Step[], outer: Context): void {
     context.catalog.onStep?.(step.site, [...context.slots.values()]);
     const lower = (inner: Context): void => step.kind.lower(step, inner);
     withCatch(step, context, (caught) => {
-      if (step.kind.guardsItself) lower(caught);
+      if (step.kind.isSingleState) lower(caught);
       else withRetry(step, caught, (retried) => withDeadline(retried, lower));
     });
   }
 }
 
 /** A jump may lead forward, and come back to read what a later `into` declares. So both are found first. */
-export function lowerApart(steps: readonly Step[], outer: Context): Context {
+export function lowerScope(steps: readonly Step[], outer: Context): Context {
   const jumpTargets = new Map<string, JumpTarget>();
   const reach = [...walk(steps, ({ kind }) => !kind.boundary)];
   const backJumps = backJumpsIn(reach, outer);
-  outer.flow.bind(outer.backstage, ...backJumps.map(({ counter }) => set(counter, literal(0))));
+  outer.flow.bind(outer.internal, ...backJumps.map(({ counter }) => set(counter, literal(0))));
   for (const step of reach) if (step.named) jumpTargets.set(step.label, { label: outer.flow.label(step) });
   const declared = new Map<string, Slot>();
   for (const { name, declares } of assignedIn(steps)) {
@@ -58,7 +58,7 @@ function withDeadline(context: Context, lower: (context: Context) => void): void
   if (seconds === undefined) return lower(context);
   // A jump into the middle of the step finds it never begun, and so never late.
   const began = context.declare('began', INTEGER, literal(Number.MAX_SAFE_INTEGER));
-  context.flow.bind(context.backstage, set(began, around([], '$millis()', INTEGER, { volatile: true })));
+  context.flow.bind(context.internal, set(began, around([], '$millis()', INTEGER, { volatile: true })));
   const expire: Deadline['expire'] = (inner) => {
     const { frame, handlers } = context;
     // The step's own `catch` sees the fault, and no `catch` inside the step does.

@@ -24,7 +24,7 @@ interface Message {
   readonly frame: Frame;
 }
 
-/** What is learnt about one machine while its steps are lowered. */
+/** What is learned about one machine while its steps are lowered. */
 export class MachineState {
   readonly stateNames: UniqueNames;
   readonly variableNames = new UniqueNames('_', new Set(['states']));
@@ -32,8 +32,8 @@ export class MachineState {
   readonly functions = new Set<FunctionId>();
   readonly messages = new Map<string, Message>();
   readonly published: Publication[] = [];
-  readonly longLoops: { readonly site: Site; readonly rounds: number }[] = [];
-  /** The values that the caller has a hand in. */
+  readonly longLoops: { readonly site: Site; readonly iterations: number }[] = [];
+  /** The values that depend on the caller's input. */
   readonly fromCaller = new WeakSet<Expression>();
   cost = new Cost();
   /** The seconds that its `wait` steps add up to. */

@@ -35,7 +35,7 @@ interface Draft {
 
 const RUN: Fields = { id: TEXT, name: TEXT, user: TEXT, url: TEXT, messagesUrl: TEXT, method: TEXT };
 
-/** Lowers the `steps` or the `onFailure` of a process, which stand at `site`, into one flow. */
+/** Lowers the `steps` or the `onFailure` of a process, which are written at `site`, into one flow. */
 export function lowerMachine(header: ProcessHeader, written: unknown, site: Site, catalog: Catalog): Draft {
   const errors = site.file.errorCount;
   const steps = readSteps(written, site);
@@ -48,7 +48,7 @@ export function lowerMachine(header: ProcessHeader, written: unknown, site: Site
 
   const finish = context.flow.label();
   const repeated = [...walk(steps)].some(({ kind }) => kind.jumpsTo);
-  context.with({ finish, repeated }).lowerApart(steps);
+  context.with({ finish, repeated }).lowerScope(steps);
   context.flow.place(finish);
   if (!afterFailure) for (const connection of header.watched) checkTriggerFile(connection, context);
   if (header.state && !afterFailure) {
@@ -58,13 +58,13 @@ export function lowerMachine(header: ProcessHeader, written: unknown, site: Site
     control(context, 'saveState', { payload, raises: ['State.Conflict'], repeatable: true, seconds: 4 });
   }
   machine.givesUp = [...walk(steps)].some(({ kind }) => kind.givesUp);
-  const sound = site.file.errorCount === errors;
+  const isValid = site.file.errorCount === errors;
   const sources = [...walk(steps)].map(({ id, label, site: { file, line } }) => ({ id, label, file: file.name, line }));
   return {
     machine,
     finish(mode) {
       const flow = finishFlow(context, context.group('output'), 'Done', mode);
-      if (sound) warnOfUnreachable(steps, machine);
+      if (isValid) warnOfUnreachable(steps, machine);
       return { ...flow, machine, steps: sources };
     },
   };
@@ -115,7 +115,9 @@ function fieldsOfRun({ temp, output, state = {} }: ProcessHeader, context: Conte
   return [...context.declareAll('temp', temp), ...context.declareAll('output', output), ...kept];
 }
 
-/** The failed run's variables are gone. To say so, rather than give them as unset, only what is assigned anew is there. */
+/**
+ * The failed run's variables are gone. To say so, rather than give them as unset, only what is assigned again is there.
+ */
 function fieldsAfterFailure({ temp }: ProcessHeader, steps: readonly Step[], context: Context): Slot[] {
   const declared = context.holding(context.declareAll('temp', temp));
   const assigned = assignedIn(steps).flatMap(({ name }) => slotNamed(name, declared) ?? []);

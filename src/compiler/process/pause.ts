@@ -12,7 +12,7 @@ export function pause(
 ): void {
   const { machine, step } = context;
   const name = machine.stateNames.claim(step);
-  const safe = catchable(seconds, context, context.backstage);
+  const safe = catchable(seconds, context, context.internal);
   context.flow.work({
     origin: step,
     name,

@@ -89,7 +89,7 @@ describe('one mistake gives one problem', () => {
     [
       'misplaced',
       '{ end: true }',
-      'rounds run apart',
+      'a concurrent loop',
       'steps: [{ forEach: [1], concurrency: 2, steps: [{ end: true }] }]',
     ],
     ['misplaced', '{ reply: {} }', 'answers once', 'steps: [{ forEach: [1], concurrency: 2, steps: [{ reply: {} }] }]'],
@@ -104,7 +104,7 @@ describe('one mistake gives one problem', () => {
     [
       'history-limit',
       '{ forEach: = $input.all, steps: [{ call: Api.get }] }',
-      'about 3,571 rounds',
+      'about 3,571 iterations',
       'input: { all: list }\nsteps: [{ forEach: = $input.all, steps: [{ call: Api.get }] }]',
     ],
     [

@@ -38,19 +38,19 @@ export function ownFault(code: FaultCode, reason: string, { stepName }: Context)
  * A fault that is computed by users' formulas must be made `catchable` first.
  */
 export function raise(fault: Expression, context: Context, codes: readonly string[] = codesOf(fault)): void {
-  const { flow, backstage } = context;
+  const { flow, internal } = context;
   let left = codes;
   for (const handler of context.handlers) {
     const before = left;
     left = offer(handler, left);
     const enter = (): void => {
-      flow.bind(backstage, set(handler.fault, fault));
+      flow.bind(internal, set(handler.fault, fault));
       flow.goTo(handler.label);
     };
     if (left.length === 0) return enter();
     if (left.length === before.length && !left.includes(ANY_CODE)) continue;
     const taken = flow.label();
-    flow.branch(backstage, matching(handler.globs, codeOf(fault)), taken);
+    flow.branch(internal, matching(handler.globs, codeOf(fault)), taken);
     flow.aside(taken, enter);
   }
   for (const code of left) context.frame.raises.add(code);

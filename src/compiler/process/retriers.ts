@@ -7,8 +7,10 @@ type Retry = NonNullable<CommonKeys['retry']>;
 
 export const TRANSIENT_CODES = FAULT_CODES.filter(isTransient);
 
-/** For what is safe to repeat and has no `retry` of its own. Of the 5xx, it takes those that servers really send. */
-const UNASKED: Retry = {
+/**
+ * For a step that is safe to repeat and has no `retry` of its own. Of the 5xx, it takes those that servers really send.
+ */
+const DEFAULT_RETRY: Retry = {
   attempts: 3,
   delay: 1,
   backoff: 2,
@@ -24,7 +26,10 @@ const THROTTLED: Retrier = {
   JitterStrategy: 'FULL',
 };
 
-/** Nor has a task that gave up waiting for its turn. With the wait in each attempt, this lasts for more than 8 hours. */
+/**
+ * A task that timed out in its queue has not begun either. With the wait in each attempt, this lasts for more than 8
+ * hours.
+ */
 export const TURN: Retrier = {
   ErrorEquals: ['Task.Busy'],
   MaxAttempts: 1000,
@@ -39,15 +44,15 @@ export function retriersFor(
   repeatable: boolean,
   raises: readonly string[],
 ): { Retry: Retrier[]; attempts: number; pauses: number } {
-  const retry = asked ?? (repeatable ? UNASKED : undefined);
-  const unbegun = raises.includes('Task.Busy') ? [THROTTLED, TURN] : [THROTTLED];
-  if (!retry || retry.attempts === 1) return { Retry: unbegun, attempts: 1, pauses: 0 };
+  const retry = asked ?? (repeatable ? DEFAULT_RETRY : undefined);
+  const notStarted = raises.includes('Task.Busy') ? [THROTTLED, TURN] : [THROTTLED];
+  if (!retry || retry.attempts === 1) return { Retry: notStarted, attempts: 1, pauses: 0 };
   const { attempts, delay, backoff, on = TRANSIENT_CODES } = retry;
   const globs = asked?.on ?? on.filter((code) => raises.includes(code));
   const names = globs.includes('*') ? ['States.ALL'] : errorNames(globs, raises);
-  const ErrorEquals = names.filter((name) => !unbegun.some((each) => each.ErrorEquals.includes(name)));
+  const ErrorEquals = names.filter((name) => !notStarted.some((each) => each.ErrorEquals.includes(name)));
   const own = { ErrorEquals, MaxAttempts: attempts - 1, IntervalSeconds: delay, BackoffRate: backoff };
-  return { Retry: ErrorEquals.length > 0 ? [...unbegun, own] : unbegun, attempts, pauses: pausesOf(retry) };
+  return { Retry: ErrorEquals.length > 0 ? [...notStarted, own] : notStarted, attempts, pauses: pausesOf(retry) };
 }
 
 /** The seconds between all the attempts. */

@@ -12,7 +12,7 @@ import { pausesOf, TRANSIENT_CODES } from './retriers.ts';
 
 /** `retry` on a step that is more than one state: a handler counts, pauses, and goes back to the step's beginning. */
 export function withRetry(step: Step, context: Context, lower: (context: Context) => void): void {
-  const { flow, machine, backstage } = context;
+  const { flow, machine, internal } = context;
   const { retry } = step.common;
   if (!retry || retry.attempts === 1) return lower(context);
   const attempt = context.declare('attempt', INTEGER, literal(1));
@@ -30,29 +30,29 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
   const loops = context.backJumps.filter(({ jump, repeats }) => [jump, ...repeats].every((each) => inside.has(each)));
   const compensates = watchCompensation(context);
 
-  flow.bind(backstage, set(failures, literal(0)), set(redos, literal(0)));
+  flow.bind(internal, set(failures, literal(0)), set(redos, literal(0)));
   flow.place(first);
-  flow.bind(backstage, set(attempt, literal(1)));
+  flow.bind(internal, set(attempt, literal(1)));
   flow.place(again);
-  flow.bind(backstage, ...loops.map(({ counter }) => set(counter, literal(0))));
+  flow.bind(internal, ...loops.map(({ counter }) => set(counter, literal(0))));
   const counted = counting(counting(context, 'pass', failures), 'lap', ...(mayRedo ? [redos] : []));
   lower(counted.with({ handlers: [handler, ...context.handlers], repeated: true }));
   const once = machine.cost.since(before);
   const between = context.part('retry');
   flow.aside(handler.label, () => {
     // A catch that writes may have undone a finished step, and a `throw` declares the whole attempt to have failed.
-    if (compensates()) flow.bind(backstage, increment(redos));
-    else if (throwers.length > 0) flow.bind(backstage, countIfThrown(redos, handler, throwers, context));
+    if (compensates()) flow.bind(internal, increment(redos));
+    else if (throwers.length > 0) flow.bind(internal, countIfThrown(redos, handler, throwers, context));
     flow.branch(between.step, compare(context.frame.read(attempt), '<', retry.attempts), onward);
     raiseUntilResumed(context.frame.read(handler.fault), context, [...handler.codes]);
-    flow.bind(backstage, increment(failures));
+    flow.bind(internal, increment(failures));
     flow.goTo(first);
   });
   flow.aside(onward, () => {
     const made = context.frame.read(attempt);
     const growing = around([made], `$ceil(${retry.delay} * $power(${retry.backoff}, ${made.code} - 1))`, INTEGER);
     pause(retry.backoff === 1 ? literal(retry.delay) : growing, between, pausesOf(retry));
-    flow.bind(backstage, increment(attempt), increment(failures));
+    flow.bind(internal, increment(attempt), increment(failures));
     flow.goTo(again);
   });
   machine.cost = before.plus(once.seconds * retry.attempts + pausesOf(retry), once.events);

@@ -28,21 +28,21 @@ const rateLimit = z
 /** The keys of a process and of a taskflow. */
 export const processSchema = z.strictObject({
   access: access.optional().describe('Who may call it: `anonymous`, or users and groups. Without this it has no URL.'),
-  route: route.optional().describe('A further URL, under `/api`: `GET /vehicles/{id}`.'),
+  route: route.optional().describe('An additional URL, under `/api`: `GET /vehicles/{id}`.'),
   http: http.optional().describe('How its REST calls and answers differ from one JSON object of its fields.'),
-  rateLimit: rateLimit.optional().describe('How many requests it takes in a time: `100/minute`.'),
+  rateLimit: rateLimit.optional().describe('How many requests it accepts per period: `100/minute`.'),
   timeout: duration.optional().describe('How long a run may take.'),
   concurrency: z
     .int()
     .min(1)
     .max(1000)
     .optional()
-    .describe('How many of its runs go at once. The others wait, in order. With `state` it is 1.'),
+    .describe('How many of its runs may be running at once. The others wait, in order. With `state` it is 1.'),
   mode: z.enum(['express', 'standard']).optional().describe('The type of its state machine. Default: chosen for it.'),
   triggers: z.array(trigger).default([]).describe('What starts it besides a call: schedules, topics and files.'),
-  input: fields.default({}).describe('The fields that a run is given.'),
-  output: fields.default({}).describe('The fields that a run gives.'),
-  temp: fields.default({}).describe('The fields that a run works with.'),
+  input: fields.default({}).describe('The input fields.'),
+  output: fields.default({}).describe('The output fields.'),
+  temp: fields.default({}).describe('Temporary fields, which last for one run.'),
   state: fields.optional().describe('The fields that are kept between runs. They are saved when a run succeeds.'),
   steps: steps.describe('What it does.'),
   onFailure: steps.optional().describe('What to do after a run has failed. These steps see `$input` and `$fault`.'),

@@ -33,7 +33,7 @@ export function store(
   context.catalog.secrets.noteAssigned(context.process, slot.name, before, given);
   slot.fromCaller ||= context.machine.fromCaller.has(value);
   const safe = catchable(whole, context, origin);
-  context.flow.bind(safe === whole ? origin : context.backstage, set(slot, safe, context.step.id));
+  context.flow.bind(safe === whole ? origin : context.internal, set(slot, safe, context.step.id));
 }
 
 /** Puts a step's result `into` the field that the user named, if any. There is no result after a mistake. */
@@ -51,10 +51,10 @@ export function storeResult(
     site.at('into').report('secret-in-clear', { label: `${into}`, source: "the step's result" });
   }
   const fitted = as ? convertFor(value, { as, site: site.at('into'), label: `${into}` }, formulaScope(context)) : value;
-  store(target, fitted, context, context.backstage);
+  store(target, fitted, context, context.internal);
 }
 
-/** A variable cannot be assigned in part, so the object is built anew. A member in another letter case is replaced. */
+/** A variable cannot be assigned in part, so the object is rebuilt. A member in another letter case is replaced. */
 function withMember(
   object: Expression,
   [member, ...deeper]: AssignTarget['members'],
@@ -71,11 +71,11 @@ function withMember(
     return around([object, value], list, object.type);
   }
   const written = literal(member.name).code;
-  const spelt = member.known
+  const actualKey = member.known
     ? written
     : `$append($filter($keys(${held}), function($_k) { $lowercase($_k) = $lowercase(${written}) }), ${written})[0]`;
   const inner = withMember(around([], `$lookup(${held}, ${key})`), deeper, value, depth + 1);
-  const code = `(${held} := ${object.code}; ${held} := $type(${held}) = 'object' ? ${held} : {}; ${key} := ${spelt}; $merge([${held}, {${key}: ${inner.code}}]))`;
+  const code = `(${held} := ${object.code}; ${held} := $type(${held}) = 'object' ? ${held} : {}; ${key} := ${actualKey}; $merge([${held}, {${key}: ${inner.code}}]))`;
   return around([object, value], code, object.type);
 }
 

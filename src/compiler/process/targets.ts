@@ -22,7 +22,7 @@ export function slotNamed(name: string, { slots }: Context): Slot | undefined {
   return getNamed(pathOf(name).slice(0, 2).join('.'), slots);
 }
 
-/** What the steps assign, apart from loops that keep to themselves. An `into` also `declares` its field. */
+/** What the steps assign, except in loops whose iterations are isolated. An `into` also `declares` its field. */
 export function assignedIn(steps: readonly Step[]): { name: string; site: Site; declares: boolean }[] {
   return [...walk(steps, ({ kind, keys }) => !kind.isolates?.(keys))].flatMap(({ kind, keys, common, site }) => {
     const intos = [keys as { into?: string }, ...common.catch].flatMap(({ into }) => into ?? []);

@@ -13,7 +13,7 @@ import { HEAD_KEYS, KIND_PARTS, MAPPING_STEP, PROCESS_STEP, type ReferencePart }
 export function referencePage(): string {
   return `${[
     '# Reference',
-    'Every key, fault and problem. This page is generated from the schemas that `check` uses: to renew it, run\n`npx vitest run src/compiler/reference -u`. In a key, `*` stands for any name and `[]` for each item of a list.',
+    'Every key, fault and problem. This page is generated from the schemas that `check` uses: to update it, run\n`npx vitest run src/compiler/reference -u`. In a key, `*` stands for any name and `[]` for each item of a list.',
     '[Definitions](#definitions) · [Steps of a process](#steps-of-a-process) · [Steps of a mapping](#steps-of-a-mapping) ·\n[Faults](#faults) · [Problems](#problems)',
     '## Definitions',
     'Each has a `kind`, and:',
@@ -27,9 +27,9 @@ export function referencePage(): string {
     ...stepSections('Steps of a process', PROCESS_STEP),
     ...stepSections('Steps of a mapping', MAPPING_STEP),
     '## Faults',
-    '`retry` covers the passing faults unless its `on` names others. A `throw` may raise any further code.',
+    '`retry` covers transient errors unless its `on` names others. A `throw` may raise any further code.',
     table(
-      ['code', 'passing', 'means'],
+      ['code', 'transient', 'means'],
       [
         ...Object.entries(FAULTS).map(([code, { means }]) => [`\`${code}\``, isTransient(code) ? 'yes' : '', means]),
         [

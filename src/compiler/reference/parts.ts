@@ -13,7 +13,7 @@ import { STEP_KINDS } from '../steps/table.ts';
 import { TASK_TYPES } from '../tasks/task.ts';
 import { testSchema } from '../test/schema.ts';
 
-/** One form that a document or a step can have. The compiler reads the keys that all its forms share apart. */
+/** One form that a document or a step can have. The compiler reads the keys that all its forms share separately. */
 export interface ReferencePart {
   readonly name: string;
   readonly keys: z.ZodRawShape;

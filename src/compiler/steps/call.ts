@@ -33,7 +33,7 @@ export const call = defineStep({
     accept: z.array(status).optional().describe('HTTP statuses that are no fault, such as 404 or 5xx.'),
   }),
   label: (keys) => keys.call,
-  guardsItself: true,
+  isSingleState: true,
   lower({ keys, site }, context) {
     const dot = keys.call.lastIndexOf('.');
     const [name, written] = [keys.call.slice(0, dot), keys.call.slice(dot + 1)];

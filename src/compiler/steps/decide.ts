@@ -19,7 +19,7 @@ export const decide = defineStep({
     const { flow, machine } = context;
     const done = flow.label(step);
     const before = machine.cost;
-    let dearest = before;
+    let costliest = before;
     step.keys.decide.forEach((each, index, all) => {
       const site = step.site.at('decide', index);
       const taken = flow.label(step);
@@ -31,10 +31,10 @@ export const decide = defineStep({
         context.lower(step.blocks[index] ?? []);
         flow.goTo(done);
       });
-      dearest = dearest.max(machine.cost);
+      costliest = costliest.max(machine.cost);
       machine.cost = decided;
     });
-    machine.cost = dearest;
+    machine.cost = costliest;
     flow.place(done);
   },
 });

@@ -13,7 +13,7 @@ const message = z
   .strictObject({
     to: addresses.describe('The recipients: a list, or text with commas between them.'),
     cc: addresses.optional().describe('Who gets a copy.'),
-    bcc: addresses.optional().describe('Who gets a copy unseen.'),
+    bcc: addresses.optional().describe('Who gets a blind copy.'),
     subject: z.string().describe('The subject line.'),
     text: z.string().optional().describe('The message as plain text.'),
     html: z.string().optional().describe('The message as HTML. Fields in it are escaped.'),
@@ -33,7 +33,7 @@ const message = z
 export const email = defineStep({
   schema: z.object({ email: message, into: into.optional() }),
   label: () => 'Email',
-  guardsItself: true,
+  isSingleState: true,
   lower(step, context) {
     const { attach, ...parts } = step.keys.email;
     const site = step.site.at('email');

@@ -10,7 +10,7 @@ export const end = defineStep({
     if (finish) return flow.goTo(finish);
     site.reportKey('misplaced', {
       what: '"end"',
-      because: 'it cannot end the run from a loop whose rounds run apart. Decide after it, or throw',
+      because: 'it cannot end the run from a concurrent loop or a loop over a source. Decide after the loop, or throw',
     });
   },
 });

@@ -4,29 +4,29 @@ import { loopConcurrently } from './for-each/concurrent.ts';
 import { loopInOrder } from './for-each/in-order.ts';
 import { loopOverSource } from './for-each/source.ts';
 import { isSource, source } from './for-each/spool.ts';
-import { defineStep, into, roundField, steps } from './step.ts';
+import { defineStep, into, itemField, steps } from './step.ts';
 
 const schema = z.object({
   forEach: z
     .union([z.string(), z.array(value), source])
     .describe('Repeats steps for each item of a list, or for each row of a file, table or query.'),
-  as: roundField.default('item'),
-  steps: steps.default([]).describe('What to do in each round.'),
-  temp: fields.default({}).describe('Fields that each round has for itself.'),
-  batch: z.int().min(1).optional().describe('Hands each round a list of up to this many items.'),
-  concurrency: z.int().min(1).max(1000).default(1).describe('How many rounds run at once.'),
+  as: itemField.default('item'),
+  steps: steps.default([]).describe('What to do in each iteration.'),
+  temp: fields.default({}).describe('Fields that are local to each iteration.'),
+  batch: z.int().min(1).optional().describe('Gives each iteration a list of up to this many items.'),
+  concurrency: z.int().min(1).max(1000).default(1).describe('How many iterations run at once.'),
   max: z
     .int()
     .min(1)
     .optional()
-    .describe('The most rounds that are expected. More is `Run.TooLong`, before the first.'),
-  collect: value.optional().describe('A formula for the end of each round. Its values make a list, in order.'),
+    .describe('The maximum number of iterations. With more, the loop fails with `Run.TooLong` before it starts.'),
+  collect: value.optional().describe('A formula for the end of each iteration. Its values make a list, in order.'),
   into: into.optional(),
 });
 
 export type LoopKeys = z.output<typeof schema>;
 
-/** `forEach`: repeats steps. How depends on whether the rounds may see each other, and on where the items are. */
+/** `forEach`: repeats steps. How depends on whether the iterations may see each other, and on where the items are. */
 export const forEach = defineStep({
   schema,
   label: (keys) => `For each ${keys.as}`,

@@ -48,7 +48,7 @@ export const parallel = defineStep({
       results: [...results, set(ended, around([], '(true in $states.result.ended)', BOOLEAN))],
     });
     if (context.finish && branches.some(({ ends }) => ends)) {
-      context.flow.branch(context.backstage, context.frame.read(ended), context.finish);
+      context.flow.branch(context.internal, context.frame.read(ended), context.finish);
     }
   },
 });
@@ -70,12 +70,12 @@ function slotsAssigned(block: readonly Step[], taken: Set<Slot>, context: Contex
 function lowerBranch(block: readonly Step[], slots: Slot[], context: Context): { ends: boolean; inner: FinishedFlow } {
   const ends = context.finish !== undefined && [...walk(block)].some(({ kind }) => kind.endsRun);
   const inner = lowerInner(new Frame(context.step, context.frame, 'branch'), context, (inside) => {
-    const { flow, frame, backstage } = inside;
+    const { flow, frame, internal } = inside;
     const copies = slots.map((slot) => inside.copy(slot));
     const ended = inside.declare('ended', BOOLEAN, literal(true));
     const finish = ends ? flow.label() : undefined;
-    inside.holding(copies).with({ finish }).lowerApart(block);
-    flow.bind(backstage, set(ended, literal(false)));
+    inside.holding(copies).with({ finish }).lowerScope(block);
+    flow.bind(internal, set(ended, literal(false)));
     if (finish) flow.place(finish);
     slots.forEach((slot, index) => {
       const { type, inferred, fromCaller } = copies[index] ?? slot;

@@ -19,7 +19,7 @@ export const subprocess = defineStep({
       .describe('Whether the run waits for its output. If not, the result is its `RunId`.'),
   }),
   label: (keys) => keys.process,
-  guardsItself: true,
+  isSingleState: true,
   lower({ keys, site }, context) {
     const { processes } = context.catalog;
     const again = processes.underway.indexOf(keys.process);

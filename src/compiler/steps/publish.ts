@@ -13,7 +13,7 @@ export const publish = defineStep({
     with: given.describe("The message, which is each subscriber's input."),
   }),
   label: (keys) => `Publish ${keys.publish}`,
-  guardsItself: true,
+  isSingleState: true,
   lower({ keys, site }, context) {
     const message = compileArguments(keys.with, undefined, keys.publish, site, context);
     context.machine.published.push({ topic: keys.publish, fields: Object.keys(keys.with), type: message.type, site });

@@ -3,7 +3,7 @@ import { parse } from '#loader/parse.ts';
 import { nearest } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { type CommonKeys, commonKeys, defineStep, type KeyPath, type Step, type StepKind } from './step.ts';
+import { type CommonKeys, commonKeys, defineStep, type KeyPath, type Step, type StepKind, steps } from './step.ts';
 import { STEP_KINDS } from './table.ts';
 
 const MAX_DEPTH = 30;
@@ -23,7 +23,7 @@ function readStep(written: Json, site: Site, depth: number): Step[] {
   const key = kindOf(written, site);
   const [kind, schema] = key === undefined ? [] : [STEP_KINDS[key], STEP_SCHEMAS.get(key)];
   const keys = schema && parse(schema, written, site);
-  if (!kind || !keys) return remains(written, site);
+  if (!kind || !keys) return placeholdersFor(written, site);
   const common = keys as CommonKeys;
   const inside = (path: KeyPath): Step[] => readSteps(valueAt(keys, path), site.at(...path), depth + 1);
   const blocks = (kind.blocks?.(keys) ?? []).map(inside);
@@ -55,19 +55,34 @@ function valueAt(keys: unknown, path: KeyPath): unknown {
   return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], keys);
 }
 
+/** The keys that lead from a step to the steps inside it, such as `decide`, `otherwise` and `catch`. */
+const NESTING_KEYS = new Set([...STEP_SCHEMAS.values()].flatMap((schema) => keysToSteps(schema) ?? []));
+
+/** Undefined if there are no steps in `schema`. */
+function keysToSteps(schema: z.core.$ZodType): string[] | undefined {
+  if (schema instanceof z.ZodArray) return schema.element === steps.element ? [] : keysToSteps(schema.element);
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodOptional) return keysToSteps(schema.unwrap());
+  const options = schema instanceof z.ZodUnion ? schema.options.map(keysToSteps) : [];
+  const members = Object.entries(schema instanceof z.ZodObject ? schema.shape : {}).map(([key, member]) => {
+    const deeper = keysToSteps(member);
+    return deeper && [key, ...deeper];
+  });
+  const found = [...options, ...members].filter((keys) => keys !== undefined);
+  return found.length > 0 ? found.flat() : undefined;
+}
+
 const unreadable: StepKind = defineStep({ schema: z.object({}), label: () => '', lower: () => undefined });
 
-/** What a step with a mistake still tells: its names and its `into`s, so that the steps that use them are not blamed. */
-function remains(written: Json, site: Site): Step[] {
-  if (Array.isArray(written)) return written.flatMap((each, index) => remains(each, site.at(index)));
+/** The names and `into`s of an invalid step, so that the steps that use them give no follow-up errors. */
+function placeholdersFor(written: Json, site: Site): Step[] {
+  if (Array.isArray(written)) return written.flatMap((each, index) => placeholdersFor(each, site.at(index)));
   if (!isObject(written)) return [];
   const text = (key: string): JsonObject => (typeof written[key] === 'string' ? { [key]: written[key] } : {});
   const common: CommonKeys = { ...text('name'), catch: [] };
-  const inner = ['steps', 'do', 'decide', 'otherwise', 'parallel', 'catch'];
   const id = site.path.join('.');
   const label = common.name ?? '';
   return [
     { id, kind: unreadable, keys: text('into'), common, blocks: [], handlers: [], site, label, named: label !== '' },
-    ...inner.flatMap((key) => remains(written[key] ?? null, site.at(key))),
+    ...[...NESTING_KEYS].flatMap((key) => placeholdersFor(written[key] ?? null, site.at(key))),
   ];
 }

@@ -24,7 +24,7 @@ export const receive = defineStep({
     into: into.optional(),
   }),
   label: (keys) => `Receive ${keys.receive}`,
-  guardsItself: true,
+  isSingleState: true,
   lower({ keys, site }, context) {
     const { machine, frame, catalog } = context;
     const input = withSecretsByName(readFields(keys.input, site.at('input')));
@@ -38,7 +38,7 @@ export const receive = defineStep({
     }
     if (frame.isolated || machine.afterFailure) {
       const because = frame.isolated
-        ? 'a message cannot be told which round of a concurrent loop it is for. Leave out "concurrency", or use a subprocess'
+        ? 'a message does not say which iteration of a concurrent loop it is for. Leave out "concurrency", or use a subprocess'
         : 'the run has ended before onFailure begins';
       site.reportKey('misplaced', { what: '"receive"', because });
     }
@@ -53,6 +53,6 @@ export const receive = defineStep({
 function visitOf(context: Context): Expression {
   if (!context.repeated) return around([], `($states.context.Execution.Name & " ${context.step.id}")`, TEXT);
   const visit = context.declare('visit', TEXT);
-  context.flow.bind(context.backstage, set(visit, around([], '$uuid()', TEXT, { volatile: true })));
+  context.flow.bind(context.internal, set(visit, around([], '$uuid()', TEXT, { volatile: true })));
   return context.frame.read(visit);
 }

@@ -6,15 +6,15 @@ import { defineStep } from './step.ts';
 
 const STATUS = httpStatus(200, 200);
 
-/** `reply`: answers the caller now, with the output so far, and goes on. */
+/** `reply`: answers the caller now, with the output so far, and continues. */
 export const reply = defineStep({
   schema: z.object({
     reply: z
       .strictObject({ status: STATUS.schema.describe("The answer's HTTP status.") })
-      .describe('Answers the caller now with the output so far, and goes on.'),
+      .describe('Answers the caller now with the output so far, and continues.'),
   }),
   label: () => 'Reply',
-  guardsItself: true,
+  isSingleState: true,
   lower({ keys, site }, context) {
     const because = whyNot(context);
     if (because) return site.reportKey('misplaced', { what: '"reply"', because });
@@ -29,6 +29,6 @@ function whyNot({ process, machine, frame }: Context): string | undefined {
   if (process.kind === 'taskflow') return 'a taskflow has answered before its first step';
   if (machine.afterFailure) return 'the run has ended before onFailure begins';
   return frame.isolated
-    ? 'a run answers once, not in each round of a concurrent loop. Reply before or after it'
+    ? 'a run answers once, not in each iteration of a concurrent loop. Reply before or after it'
     : undefined;
 }

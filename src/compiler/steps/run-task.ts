@@ -36,7 +36,7 @@ export const runTask = defineStep({
     allow: z.array(z.string().min(1)).min(1).optional().describe('The names or globs that a computed name may be.'),
   }),
   label: (keys) => (/^=|\{\$/.test(keys.runTask) ? 'Run task' : `Run ${keys.runTask}`),
-  guardsItself: true,
+  isSingleState: true,
   lower({ keys, site }, context) {
     const name = context.value(keys.runTask, site.at('runTask'), { as: TEXT, label: 'runTask' });
     const fixed = name.constant?.value;
@@ -72,7 +72,7 @@ export const runTask = defineStep({
   },
 });
 
-/** One that only reads the stage has done its work for good, even if its process is started anew. */
+/** One that only reads the stage has done its work for good, even if its process is started again. */
 function writesToStage(plan: TaskPlan | undefined): boolean {
   const mappings = [plan?.mapping, ...(plan?.workflow?.sessions ?? []).map(({ mapping }) => mapping)];
   return mappings.some((each) => each?.steps.some((step) => step.target?.connection === STAGE));

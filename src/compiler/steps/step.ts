@@ -10,7 +10,7 @@ export const into = z.string().describe('The `temp.` or `output.` field that tak
 
 export const given = z.record(z.string(), value).default({});
 
-export const roundField = fieldName.describe('The `temp.` field that holds the item, inside the loop.');
+export const itemField = fieldName.describe('The `temp.` field that holds the item, inside the loop.');
 
 /** `Http.5xx` means here what `5xx` means to `accept`. */
 const faultGlob = z
@@ -30,7 +30,7 @@ export const commonKeys = z.object({
       attempts: z.int().min(1).max(1000).default(3).describe('How many times it is tried, the first included.'),
       delay: duration.default(1).describe('The pause before the second attempt.'),
       backoff: z.number().min(1).default(1).describe('What each further pause is multiplied by.'),
-      on: faults.optional().describe('The faults to retry, as codes or globs. Default: the passing ones.'),
+      on: faults.optional().describe('The faults to retry, as codes or globs. Default: transient errors.'),
     })
     .optional()
     .describe('Tries the step again after a fault.'),
@@ -39,7 +39,7 @@ export const commonKeys = z.object({
       z.strictObject({
         fault: faults.default(['*']).describe('The faults to catch, as codes or globs. Default: all.'),
         into: into.optional().describe('The field that takes the fault.'),
-        steps: steps.default([]).describe('What to do. The run then goes on after the step.'),
+        steps: steps.default([]).describe('What to do. The run then continues after the step.'),
       }),
     )
     .default([])
@@ -74,17 +74,17 @@ export interface StepKind<Keys = unknown> {
   assigns?(keys: Keys): readonly string[];
   /** No `jump` leads into or out of its blocks. */
   readonly boundary?: true;
-  /** Whether its blocks run apart from the fields around them, and keep to themselves what they declare. */
+  /** Whether its blocks cannot assign the fields around them, and what they declare is local to them. */
   isolates?(keys: Keys): boolean;
-  /** The step whose place a run goes on at. */
+  /** The name of the step at which the run continues. */
   jumpsTo?(keys: Keys): string;
   /** It ends the run with success. */
   readonly endsRun?: true;
   /** It raises a fault on purpose, so a `retry` around it does the finished steps again. */
   readonly givesUp?: true;
   /** It is one state, which takes `timeout` and `retry` itself. For other kinds they are built around the step. */
-  readonly guardsItself?: true;
-  /** Checks the step and adds it to the flow. After a mistake it does as much as keeps later steps from being blamed. */
+  readonly isSingleState?: true;
+  /** Checks the step and adds it to the flow. After an error it still declares enough to avoid follow-up errors. */
   lower(step: Step<Keys>, context: Context): void;
 }
 

@@ -78,7 +78,7 @@ export class Callees {
     return callee;
   }
 
-  /** A definition with a mistake of its own offers no callees, and the tests that name them are not to blame. */
+  /** An invalid definition has no callees, and the tests that name them give no follow-up errors. */
   private get mayBeBroken(): boolean {
     const { connections, processes, tasks } = this.catalog;
     return [connections, processes, tasks].some((registry) => registry.all().size < registry.names.length);

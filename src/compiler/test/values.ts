@@ -13,13 +13,13 @@ export function checkNames(value: Json, field: Field, what: string, site: Site):
   }
   if (!isObject(value)) return true;
   const known = Object.keys(field.fields ?? {});
-  const sound = Object.entries(value).map(([name, inner]) => {
+  const isValid = Object.entries(value).map(([name, inner]) => {
     if (MATCHERS.some((matcher) => matcher === name)) return name !== '$matches' || checkPattern(inner, site.at(name));
     const innerField = field.fields ? field.fields[matchName(name, known) ?? ''] : ANY;
     if (innerField) return checkNames(inner, innerField, what, site.at(name));
     return site.at(name).reportKey('unknown-name', { what, name, known }) ?? false;
   });
-  return !sound.includes(false);
+  return !isValid.includes(false);
 }
 
 /** What a test gives in the place of a real value, as the real one would arrive: typed, and with all its fields. */

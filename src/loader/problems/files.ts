@@ -7,7 +7,7 @@ export const FILES_PROBLEMS = {
       "Write the connection's name here, not a formula: what a step may write to is settled when it is built. To choose between connections, use decide.",
   ),
   'holds-no-files': error(
-    'A connection that holds no files stands where files are meant.',
+    'A connection that holds no files is used where files are needed.',
     (facts: { connection: string; type: string }) =>
       `"${facts.connection}" is a ${facts.type} connection. Name one that holds files, or Stage.`,
   ),

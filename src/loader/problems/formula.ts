@@ -10,7 +10,7 @@ export const FORMULA_PROBLEMS = {
   'missing-equals': error(
     'Text begins with a field, which would not be filled in.',
     (facts: { written: string; name: string }) =>
-      `As it stands this is plain text. For a formula, write "= ${facts.written}". To fill the field into text, write {$${facts.name}}.`,
+      `This is plain text as written. For a formula, write "= ${facts.written}". To fill the field into text, write {$${facts.name}}.`,
   ),
   'unfilled-field': warning(
     'Text names a field in a way that does not fill it in.',

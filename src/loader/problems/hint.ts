@@ -1,9 +1,9 @@
 import { distance } from 'fastest-levenshtein';
 
-const LISTED = 8;
+const MAX_LISTED = 8;
 
 /** What people who come from other tools write, in lower case, and the words that Stepgate has for it. */
-const OTHER_WORDS: ReadonlyMap<string, readonly string[]> = new Map(
+const SYNONYMS: ReadonlyMap<string, readonly string[]> = new Map(
   Object.entries({
     array: ['list'],
     body: ['text'],
@@ -35,20 +35,20 @@ export function hint(wrong: string, known: Iterable<string>): string {
   const near = nearest(wrong, names, 1) ?? ourWord(wrong, names) ?? nearest(wrong, names);
   if (near !== undefined) return ` Did you mean "${near}"?`;
   if (names.length === 0) return '';
-  return ` Choose from ${names.slice(0, LISTED).join(', ')}${names.length > LISTED ? ', …' : '.'}`;
+  return ` Choose from ${names.slice(0, MAX_LISTED).join(', ')}${names.length > MAX_LISTED ? ', …' : '.'}`;
 }
 
 function ourWord(wrong: string, names: readonly string[]): string | undefined {
-  return OTHER_WORDS.get(wrong.toLowerCase())?.find((word) => names.includes(word));
+  return SYNONYMS.get(wrong.toLowerCase())?.find((word) => names.includes(word));
 }
 
 export function nearest(
   wrong: string,
   names: readonly string[],
-  mostEdits = Math.max(2, Math.floor(wrong.length / 3)),
+  maxEdits = Math.max(2, Math.floor(wrong.length / 3)),
 ): string | undefined {
   let best: string | undefined;
-  let least = mostEdits + 1;
+  let least = maxEdits + 1;
   for (const name of names) {
     const edits = distance(wrong.toLowerCase(), name.toLowerCase());
     if (edits < least && edits < wrong.length) [best, least] = [name, edits];

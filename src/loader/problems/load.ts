@@ -5,17 +5,17 @@ export const LOAD_PROBLEMS = {
   'yaml-syntax': detailedError('The file is not valid YAML.'),
   'not-utf8': error('The file is not UTF-8 text.', () => 'This file is not UTF-8. Save it as UTF-8.'),
   'file-too-large': error(
-    'A YAML file is past the size limit.',
+    'A YAML file exceeds the size limit.',
     (facts: { megabytes: number }) => `This file is larger than ${facts.megabytes} MB. Split it into several.`,
   ),
   'broken-link': error(
-    'A YAML file is a link to nothing.',
-    () => 'This is a link to a file that is not there, so its definitions are missing. Mend the link, or delete it.',
+    'A YAML file is a symbolic link whose target is missing.',
+    () => 'This is a link to a file that is not there, so its definitions are missing. Fix the link, or delete it.',
   ),
   'yaml-tag': error(
     'A value begins with `!` or `&`, which YAML would drop.',
     (facts: { mark: string; quoted: string }) =>
-      `YAML takes the leading "${facts.mark}" for a mark of its own and drops it. Quote the value: ${facts.quoted}`,
+      `YAML takes the leading "${facts.mark}" for a tag or an anchor and drops it. Quote the value: ${facts.quoted}`,
   ),
   'cut-at-hash': error(
     'A `#` that belongs to a value starts a YAML comment.',
@@ -29,11 +29,11 @@ export const LOAD_PROBLEMS = {
   ),
   'needs-quotes': error(
     'A value holds characters that mean something to YAML.',
-    (facts: { quoted: string }) => `YAML cannot read this value as it stands. Quote it: ${facts.quoted}`,
+    (facts: { quoted: string }) => `YAML cannot read this value as written. Quote it: ${facts.quoted}`,
   ),
   'curly-quotes': error(
-    'Curly quotes stand where straight ones are meant.',
-    (facts: { quoted: string }) => `Curly quotes do not quote. Write straight ones: ${facts.quoted}`,
+    'Curly quotes are used in place of straight ones.',
+    (facts: { quoted: string }) => `YAML does not treat curly quotes as quotes. Write straight ones: ${facts.quoted}`,
   ),
   'unknown-key': error(
     'A key is not one that the definition takes.',
@@ -41,7 +41,7 @@ export const LOAD_PROBLEMS = {
       `There is no key "${facts.key}" here.${hint(facts.key, facts.known)}`,
   ),
   'missing-key': error('A required key is missing.', (facts: { key: string }) => `The key "${facts.key}" is missing.`),
-  'invalid-value': detailedError('A value is not of the form that its key takes.'),
+  'invalid-value': detailedError('A value has the wrong type or format for its key.'),
   'missing-one-of': detailedError('A map has none of the keys that say what it is.'),
   'value-mismatch': detailedError(
     'A default, a sample or another fixed value does not fit the type of its field or parameter.',
@@ -68,7 +68,7 @@ export const LOAD_PROBLEMS = {
     (facts: { path: string }) => `There is no file "${facts.path}". Paths are relative to this YAML file.`,
   ),
   'inherited-value': warning(
-    'A deployed environment takes over an address or a lookup value that it does not set itself.',
+    'A deployed environment inherits an address or a lookup value that it does not set itself.',
     (facts: { what: string; environment: string }) =>
       `The environment "${facts.environment}" inherits ${facts.what}. If that is not meant for it, set its own under "environments".`,
   ),

@@ -1,6 +1,6 @@
 export type Severity = 'error' | 'warning';
 
-/** A mistake in a definition. Lines and columns count from 1. */
+/** An error or a warning in a definition. Lines and columns count from 1. */
 export interface Problem {
   readonly severity: Severity;
   readonly code: string;
@@ -55,17 +55,17 @@ export function warning<Facts>(means: string, message: (facts: Facts) => string)
 }
 
 /** Of a longer line, only the part around the problem is shown. */
-const WIDEST = 400;
+const MAX_EXCERPT_LENGTH = 400;
 
 export function formatProblem({ file, line, column, severity, code, message, excerpt }: Problem): string {
   const gutter = ' '.repeat(String(line).length);
-  const from = excerpt.text.length > WIDEST ? Math.max(0, column - WIDEST / 4) : 0;
-  const shown = excerpt.text.slice(from, from + WIDEST);
+  const from = excerpt.text.length > MAX_EXCERPT_LENGTH ? Math.max(0, column - MAX_EXCERPT_LENGTH / 4) : 0;
+  const shown = excerpt.text.slice(from, from + MAX_EXCERPT_LENGTH);
   const indent = shown.slice(0, column - 1 - from).replace(/[^\t]/g, ' ');
   return [
     `${file}:${line}:${column}  ${severity}  ${code}`,
     ...message.split('\n').map((text) => `  ${text}`),
     `  ${line} | ${shown}`,
-    `  ${gutter} | ${indent}${'^'.repeat(Math.max(1, Math.min(excerpt.length, WIDEST - indent.length)))}`,
+    `  ${gutter} | ${indent}${'^'.repeat(Math.max(1, Math.min(excerpt.length, MAX_EXCERPT_LENGTH - indent.length)))}`,
   ].join('\n');
 }

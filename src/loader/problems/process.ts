@@ -8,7 +8,7 @@ export const PROCESS_PROBLEMS = {
       `${facts.label} is secret, but ${facts.source} is not, so the history would show it anyway. Write "secret: true" where the value enters the run: on an input, on an action's or a subprocess's output, or on the field that a call's "into" names.`,
   ),
   'not-a-step': error(
-    'An entry of `steps` says no kind of step.',
+    'An entry of `steps` has no key that names a kind of step.',
     (facts: { known: readonly string[] }) => `A step is a map with one of these keys: ${facts.known.join(', ')}.`,
   ),
   'two-steps': error(
@@ -17,7 +17,7 @@ export const PROCESS_PROBLEMS = {
       `This step is already a "${facts.first}". Put a "- " before "${facts.second}" to make it a step of its own.`,
   ),
   'too-deep': error(
-    'Steps are nested past the limit.',
+    'Steps are nested too deeply.',
     (facts: { levels: number }) => `Steps nest at most ${facts.levels} deep. Move some of them into a subprocess.`,
   ),
   'too-many-steps': error(
@@ -26,8 +26,8 @@ export const PROCESS_PROBLEMS = {
       `This compiles to ${facts.kilobytes} KB, and Step Functions takes 1,024. Move some steps into a subprocess.`,
   ),
   misplaced: error(
-    'A step or key stands where it has no meaning.',
-    (facts: { what: string; because: string }) => `${facts.what} cannot stand here: ${facts.because}.`,
+    'A step or key is used where it has no meaning.',
+    (facts: { what: string; because: string }) => `${facts.what} cannot be used here: ${facts.because}.`,
   ),
   'unknown-target': error(
     'A step assigns a field that is not declared.',
@@ -50,7 +50,7 @@ export const PROCESS_PROBLEMS = {
   'assign-outward': error(
     'A concurrent loop, or a loop over a source, assigns a field outside it.',
     (facts: { field: string }) =>
-      `The rounds of this loop run apart, so they cannot assign ${facts.field}, which is outside it. Hand values out with "collect" and "into", or declare the field under the loop's own "temp".`,
+      `The iterations of this loop run independently, so they cannot assign ${facts.field}, which is outside it. Return values with "collect" and "into", or declare the field under the loop's own "temp".`,
   ),
   'parallel-conflict': error(
     'Two parallel branches assign one field.',
@@ -65,15 +65,15 @@ export const PROCESS_PROBLEMS = {
   'jump-across': error(
     'A `jump` leads into or out of a `forEach` or `parallel`.',
     (facts: { name: string }) =>
-      `A jump cannot cross into or out of a forEach or parallel, as the way to "${facts.name}" does. Set a field, and decide on it afterwards.`,
+      `A jump cannot cross into or out of a forEach or parallel, as the jump to "${facts.name}" would. Set a field, and decide on it afterwards.`,
   ),
   'endless-loop': warning(
-    'No way through the steps comes to an end.',
+    'No path through the steps ends.',
     () =>
       'These steps never end: a run goes on until it is stopped, times out or fills its history of 25,000 events. Put the jump under a decide.',
   ),
   'process-cycle': error(
-    'Processes call each other in a circle.',
+    'Processes call each other in a cycle.',
     (facts: { names: readonly string[] }) =>
       `These call each other in a circle: ${facts.names.join(' → ')}. To repeat something, use forEach or jump.`,
   ),
@@ -96,12 +96,12 @@ export const PROCESS_PROBLEMS = {
   ),
   'todo-step': warning(
     'A step is still to be written.',
-    (facts: { reason: string }) => `A run that comes here fails. ${facts.reason}`,
+    (facts: { reason: string }) => `A run that reaches this step fails. ${facts.reason}`,
   ),
   'history-limit': warning(
-    "A loop can take more rounds than a run's history holds.",
-    (facts: { rounds: number }) =>
-      `A run's history holds about ${facts.rounds.toLocaleString('en')} rounds of this loop, and past that the run fails midway. Set a "max" below that, or loop over a file or query, which has no such limit.`,
+    "A loop can have more iterations than a run's history holds.",
+    (facts: { iterations: number }) =>
+      `A run's history holds about ${facts.iterations.toLocaleString('en')} iterations of this loop, and beyond that the run fails midway. Set a "max" below that, or loop over a file or query, which has no such limit.`,
   ),
   'open-relay': warning(
     "An anonymous process lets its caller choose a mail's recipient.",
@@ -114,8 +114,8 @@ export const PROCESS_PROBLEMS = {
       `Nothing here raises "${facts.glob}", so this catch is never taken.${hint(facts.glob, facts.known)}`,
   ),
   'unreachable-step': warning(
-    'No run can come to a step.',
-    () => 'No run comes to this step: the one before never goes on.',
+    'A step can never be reached.',
+    () => 'No run reaches this step: the step before it never continues.',
   ),
   'no-subscriber': warning(
     'Nothing subscribes to a topic that is published.',

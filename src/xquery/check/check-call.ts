@@ -14,16 +14,16 @@ const READS_OUTSIDE =
   /^(doc|json-doc|collection|unparsed-text|util:getCatalogResource|(file|http):|environment-variable)/;
 export const OPERATOR = /^([^a-z]+|div|idiv|mod|and|or|to|eq|ne|lt|le|gt|ge)$/i;
 
-export function checkCall({ name, args }: CallSyntax, scope: FormulaScope, mistakes: FormulaProblems): void {
+export function checkCall({ name, args }: CallSyntax, scope: FormulaScope, problems: FormulaProblems): void {
   const signature = own(SIGNATURES, name);
   if (signature && OPERATOR.test(name) && args.length === 2) return;
-  const span = mistakes.locate(name);
-  if (!signature) mistakes.report('unknown-function', { name, advice: adviceFor(name) }, span);
+  const span = problems.locate(name);
+  if (!signature) problems.report('unknown-function', { name, advice: adviceFor(name) }, span);
   else if (args.length < signature.least || args.length > signature.most) {
-    mistakes.report('wrong-arguments', { name, ...signature, given: args.length }, span);
-  } else if (name === 'lookup') checkLookup(args, scope, mistakes);
-  else if (name.endsWith('lookupValue')) checkColumns(args, scope, mistakes);
-  else if (name === 'sort' && args[1] && !isDeepStrictEqual(args[1], EMPTY)) mistakes.collation('sort');
+    problems.report('wrong-arguments', { name, ...signature, given: args.length }, span);
+  } else if (name === 'lookup') checkLookup(args, scope, problems);
+  else if (name.endsWith('lookupValue')) checkColumns(args, scope, problems);
+  else if (name === 'sort' && args[1] && !isDeepStrictEqual(args[1], EMPTY)) problems.collation('sort');
 }
 
 function adviceFor(name: string): string {
@@ -37,28 +37,28 @@ function adviceFor(name: string): string {
 const constantOf = (syntax: Syntax | undefined): string | undefined =>
   syntax?.kind === 'literal' ? textOf(syntax.value) : undefined;
 
-function checkLookup(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: FormulaProblems): void {
+function checkLookup(args: readonly Syntax[], { lookups }: FormulaScope, problems: FormulaProblems): void {
   const [name, key] = args.map(constantOf);
   if (name === undefined) return;
   const values = own(lookups, name);
-  const span = mistakes.locate(name);
-  if (!values) mistakes.report('unknown-name', { what: 'lookup', name, known: Object.keys(lookups) }, span);
+  const span = problems.locate(name);
+  if (!values) problems.report('unknown-name', { what: 'lookup', name, known: Object.keys(lookups) }, span);
   else if (key !== undefined && args.length < 3 && !Object.hasOwn(values, key)) {
-    mistakes.warn('missing-lookup-key', { lookup: name, key, known: Object.keys(values) }, mistakes.locate(key));
+    problems.warn('missing-lookup-key', { lookup: name, key, known: Object.keys(values) }, problems.locate(key));
   }
 }
 
-function checkColumns(args: readonly Syntax[], { lookups }: FormulaScope, mistakes: FormulaProblems): void {
+function checkColumns(args: readonly Syntax[], { lookups }: FormulaScope, problems: FormulaProblems): void {
   const [path, source, , target] = args.map(constantOf);
   if (path === undefined) return;
   const name = lookupNamed(path);
   const table = own(lookups, name);
   if (!table)
-    mistakes.report('unknown-name', { what: 'lookup', name, known: Object.keys(lookups) }, mistakes.locate(name));
+    problems.report('unknown-name', { what: 'lookup', name, known: Object.keys(lookups) }, problems.locate(name));
   const known = Object.keys(table ?? {}).filter((key) => Array.isArray(table?.[key]));
   for (const column of table ? [source, target] : []) {
     if (column === undefined || matchName(column, known)) continue;
-    mistakes.report('unknown-name', { what: `${name} column`, name: column, known }, mistakes.locate(column));
+    problems.report('unknown-name', { what: `${name} column`, name: column, known }, problems.locate(column));
   }
 }
 

@@ -39,9 +39,9 @@ export function checkFormula(source: Source, scope: FormulaScope): CheckedFormul
   if (!syntax) return undefined;
   const checker = new Checker(scope, new FormulaProblems(source));
   const type = checker.typeOf(syntax, { locals: new Map() });
-  const { fields, calls, opensSecret, mistakes } = checker;
+  const { fields, calls, opensSecret, problems } = checker;
   const undeclared = [...checker.undeclared].join(' or ') || undefined;
-  return mistakes.found
+  return problems.found
     ? undefined
     : { text: source.text.trim(), syntax, type, fields, calls, opensSecret, undeclared };
 }
@@ -69,7 +69,7 @@ class Checker {
 
   constructor(
     private readonly scope: FormulaScope,
-    readonly mistakes: FormulaProblems,
+    readonly problems: FormulaProblems,
   ) {}
 
   typeOf(syntax: Syntax, place: LocalScope): Field {
@@ -90,12 +90,12 @@ class Checker {
       case 'variable':
         return this.variable(syntax.name, place);
       case 'context':
-        return place.context ?? this.mistakes.bareName('.', this.scope);
+        return place.context ?? this.problems.bareName('.', this.scope);
       case 'child':
         return this.child(syntax.name, place.context);
       case 'call': {
         this.calls.add(syntax.name);
-        if (!this.declared.has(syntax.name)) checkCall(syntax, this.scope, this.mistakes);
+        if (!this.declared.has(syntax.name)) checkCall(syntax, this.scope, this.problems);
         const types = syntax.args.map(typeOf);
         this.noteOrdering(orderedOperands(syntax, types));
         return resultOf(syntax, types, this.scope);
@@ -121,25 +121,25 @@ class Checker {
   }
 
   private variable(name: string, { locals }: LocalScope): Field {
-    const span = this.mistakes.locate(`$${name}`);
+    const span = this.problems.locate(`$${name}`);
     const names = [...locals.keys(), ...this.scope.fields.keys()];
     const { root, members = [] } = splitName(name, names) ?? {};
-    if (root === undefined) return this.mistakes.unknownVariable(name, names, span);
+    if (root === undefined) return this.problems.unknownVariable(name, names, span);
     const type = locals.get(root) ?? this.scope.fields.get(root) ?? ANY;
     if (!locals.has(root)) this.fields.set(root, type);
     let start = span.start + root.length + 1;
     return members.reduce((owner, member) => {
       const at = { start: start + 1, end: start + 1 + member.length };
       start = at.end;
-      return memberType(owner, member) ?? this.mistakes.unknownMember(member, owner, at);
+      return memberType(owner, member) ?? this.problems.unknownMember(member, owner, at);
     }, type);
   }
 
   private child(name: string, context: Field | undefined): Field {
-    if (!context) return this.mistakes.bareName(name, this.scope);
-    const span = this.mistakes.locate(name);
+    if (!context) return this.problems.bareName(name, this.scope);
+    const span = this.problems.locate(name);
     if (name.startsWith('@')) return ANY;
-    return memberType(context, name) ?? this.mistakes.unknownMember(name, context, span);
+    return memberType(context, name) ?? this.problems.unknownMember(name, context, span);
   }
 
   private path(of: Field, step: Syntax, place: LocalScope): Field {
@@ -179,7 +179,7 @@ class Checker {
     this.noteOrdering([[value, this.typeOf(value, place)]]);
     const parts = modifier?.kind === 'verbatim' ? modifier.children : [];
     if (parts.some((part) => typeof part !== 'string' && part.kind === 'verbatim' && part.tag === 'collation')) {
-      this.mistakes.collation('collation');
+      this.problems.collation('collation');
     }
   }
 
@@ -192,7 +192,7 @@ class Checker {
   private verbatim(syntax: Verbatim, outer: LocalScope): Field {
     const { tag, children } = syntax;
     if (tag === 'prolog') for (const name of functionsIn(syntax)) this.declared.add(name);
-    if (!outer.context && (tag === 'rootExpr' || tag === 'xpathAxis')) this.mistakes.bareName('/', this.scope);
+    if (!outer.context && (tag === 'rootExpr' || tag === 'xpathAxis')) this.problems.bareName('/', this.scope);
     const place = binding(FOCUSING.has(tag) ? { ...outer, context: ANY } : outer, declaredIn(syntax), ANY);
     const types = children.map((child) => (typeof child === 'string' ? ANY : this.typeOf(child, place)));
     if (tag === 'simpleMapExpr' && types[0]?.type === 'list') return listOf(ANY);

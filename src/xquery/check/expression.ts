@@ -54,7 +54,7 @@ export function record(members: Readonly<Record<string, Expression>>): Expressio
   return { ...around(Object.values(members), code, type), members };
 }
 
-/** JSON is JSONata. Only `%}` is kept out of it, lest anything take it for the expression's end. */
+/** JSON is JSONata. Only `%}` is kept out of it, so that nothing takes it for the expression's end. */
 function codeOf(value: Json): string {
   const json = JSON.stringify(value).replaceAll('%}', '\\u0025}');
   return json.startsWith('-') ? `(${json})` : json;

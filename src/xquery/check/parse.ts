@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { parseFormula } from '../syntax/parse.ts';
 import type { Syntax } from '../syntax/syntax.ts';
-import { type ParseScript, SyntaxMistake } from '../syntax/xqueryx.ts';
+import { FormulaSyntaxError, type ParseScript } from '../syntax/xqueryx.ts';
 import { reportSyntax } from './syntax-hints.ts';
 import type { Source } from './written.ts';
 
@@ -28,7 +28,7 @@ export function parseSource(source: Source, parsed: Map<string, Syntax>): Syntax
     parsed.set(text, syntax);
     return syntax;
   } catch (error) {
-    if (!(error instanceof SyntaxMistake)) throw error;
+    if (!(error instanceof FormulaSyntaxError)) throw error;
     if (error.kind === 'syntax') return reportSyntax(source, error);
     return site.report('formula-unsupported', { what: error.message });
   }

@@ -8,7 +8,9 @@ import type { Source } from './written.ts';
 
 const NAME_CHARACTER = /[\p{L}\p{N}_.-]/u;
 
-/** Reports the wrong names of one formula, each at its place. For a wrong name, the rest is checked as if it were `any`. */
+/**
+ * Reports the wrong names of one formula, each at its place. For a wrong name, the rest is checked as if it were `any`.
+ */
 export class FormulaProblems {
   found = false;
   private readonly reported = new Set<string>();
@@ -60,12 +62,12 @@ export class FormulaProblems {
     let item = owner;
     while (item.type === 'list') item = itemOf(item);
     const known = Object.keys(item.fields ?? {});
-    const scalar = item.fields ? undefined : `What stands before it is of type ${item.type}, which has no fields.`;
+    const scalar = item.fields ? undefined : `The value before it is of type ${item.type}, which has no fields.`;
     const advice = minusAdvice(name, (before) => splitName(before, known) !== undefined, '') ?? scalar;
     return this.report('unknown-field', { what: 'field', name, known, advice }, span);
   }
 
-  /** A name or a path that nothing stands before, which XQuery would look for in a document. */
+  /** A name or a path with nothing before it, which XQuery would look for in a document. */
   bareName(name: string, { fields }: FormulaScope): Field {
     const names = [...fields.keys()];
     const field = splitName(name, names) ? name : endingIn(name, names);

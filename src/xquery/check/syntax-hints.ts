@@ -1,5 +1,5 @@
 import type { Span } from '#loader/source-file.ts';
-import type { SyntaxMistake } from '../syntax/xqueryx.ts';
+import type { FormulaSyntaxError } from '../syntax/xqueryx.ts';
 import type { Source } from './written.ts';
 
 const STRING_OR_COMMENT = /'[^']*'|"[^"]*"|\(:.*?:\)/gs;
@@ -24,7 +24,7 @@ const HABITS: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** The parser backtracks, and mostly blames the start of what it could not finish. So likely causes are sought first. */
-export function reportSyntax({ text, offset, site }: Source, mistake: SyntaxMistake): undefined {
+export function reportSyntax({ text, offset, site }: Source, error: FormulaSyntaxError): undefined {
   const report = (detail: string, { start, end }: Span): undefined =>
     site.report('formula-syntax', { detail }, { start: offset + start, end: offset + end });
   const bare = text.replace(STRING_OR_COMMENT, (found) => (found.startsWith('(') ? ' ' : '_').repeat(found.length));
@@ -35,13 +35,13 @@ export function reportSyntax({ text, offset, site }: Source, mistake: SyntaxMist
   }
   const whole = { start: 0, end: text.length };
   if (text.trim() === '') return report('The formula is empty.', whole);
-  if (mistake.message) return report(`${mistake.message}.`, whole);
+  if (error.message) return report(`${error.message}.`, whole);
   const cause = ampersandIn(text) ?? unbalancedIn(bare) ?? habitIn(bare);
   if (cause) return report(...cause);
-  const rest = text.slice(mistake.offset).trim();
+  const rest = text.slice(error.offset).trim();
   if (rest === '') return report('The formula ends too early.', { start: text.trimEnd().length - 1, end: text.length });
   const shown = /^.{0,30}/.exec(rest)?.[0];
-  return report(`The formula cannot be read from "${shown}" on.`, { start: mistake.offset, end: text.length });
+  return report(`The formula cannot be read from "${shown}" on.`, { start: error.offset, end: text.length });
 }
 
 type Cause = readonly [detail: string, span: Span];

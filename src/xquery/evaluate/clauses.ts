@@ -20,7 +20,7 @@ export interface OrderByKey {
 
 /**
  * The clauses `before`, which bind `names`, followed by `order by`. fontoxpath sorts by one key only, and not as `<`
- * compares here. So each round becomes an array of its keys and its variables, and the library puts those in order.
+ * compares here. So each tuple becomes an array of its keys and its variables, and the library puts those in order.
  */
 export function ordered(
   before: readonly Verbatim[],
@@ -28,7 +28,7 @@ export function ordered(
   keys: readonly OrderByKey[],
 ): Verbatim[] {
   const values = x.tuple(...keys.map(({ value }) => x.array(x.library('#values', value))));
-  const rounds = x.flwor(before, x.tuple(values, ...names.map(x.variable)));
+  const tuples = x.flwor(before, x.tuple(values, ...names.map(x.variable)));
   const modifiers = x.sequence(...keys.map(({ modifier }) => x.literal(modifier ? flatText(modifier) : '')));
-  return [x.binding('for', 'sorted·', x.prelude('ordered', rounds, modifiers)), ...unpack('sorted·', names, 2)];
+  return [x.binding('for', 'sorted·', x.prelude('ordered', tuples, modifiers)), ...unpack('sorted·', names, 2)];
 }

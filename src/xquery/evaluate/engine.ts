@@ -17,7 +17,10 @@ export interface CallContext {
 const KIND = `kind-${randomUUID()}`;
 const TEMPORAL_TYPES = ['dateTime', 'date', 'time', 'dayTimeDuration', 'yearMonthDuration', 'duration'];
 
-/** A frozen sequence has a map in place of each date, time, duration and attribute, and nothing that JavaScript cannot hold. */
+/**
+ * A frozen sequence has a map in place of each date, time, duration and attribute, and nothing that JavaScript cannot
+ * hold.
+ */
 const PRELUDE = `module namespace sg = "${PRELUDE_NAMESPACE}";
 declare function sg:freeze($items) {
   $items ! (
@@ -43,8 +46,8 @@ declare function sg:attribute($items, $name) {
 };
 declare function sg:members($array) { $array?* };
 declare function sg:spread($items) { $items ! (if (. instance of element()) then Q{${LIBRARY_NAMESPACE}}call("#spread", .) else .) };
-declare function sg:ordered($rounds, $modifiers) {
-  let $all := array { $rounds }
+declare function sg:ordered($tuples, $modifiers) {
+  let $all := array { $tuples }
   return Q{${LIBRARY_NAMESPACE}}call("#order", $all?* ! array:get(., 1), $modifiers) ! array:get($all, .)
 };
 declare function sg:sort($items, $key) {

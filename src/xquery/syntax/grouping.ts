@@ -6,21 +6,21 @@ const variable = (name: string): Syntax => ({ kind: 'variable', name });
 const all = (items: readonly Syntax[]): Syntax => ({ kind: 'sequence', items });
 
 /**
- * Clauses that mean `before` followed by `group by` the variables `keys`, which fontoxpath lacks. Each round of
+ * Clauses that mean `before` followed by `group by` the variables `keys`, which fontoxpath lacks. Each tuple of
  * `before` becomes a map of its variables, and the maps are gathered by their keys' text. Groups come in the order of
- * their first rounds.
+ * their first tuples.
  */
 export function grouped(before: readonly Clause[], keys: readonly string[]): Clause[] {
   const bound = before.flatMap((clause) => ('name' in clause ? [clause.name, clause.at ?? []].flat() : []));
   const names = [...new Set(bound)].filter((name) => !name.endsWith('·'));
-  const round = call('map:merge', all(names.map((name) => call('map:entry', text(name), variable(name)))));
-  const entry = call('map:entry', call('concat', text(''), ...keys.flatMap(keyParts)), round);
+  const tuple = call('map:merge', all(names.map((name) => call('map:entry', text(name), variable(name)))));
+  const entry = call('map:entry', call('concat', text(''), ...keys.flatMap(keyParts)), tuple);
   const entries: Syntax = { kind: 'flwor', clauses: before, result: entry };
-  const rounds = variable('rounds·');
+  const tuples = variable('tuples·');
   const gathered = (name: string): Syntax => {
-    const from = keys.includes(name) ? call('subsequence', rounds, ONE, ONE) : rounds;
-    const clauses: Clause[] = [{ kind: 'for', name: 'round·', value: from }];
-    return { kind: 'flwor', clauses, result: call('map:get', variable('round·'), text(name)) };
+    const from = keys.includes(name) ? call('subsequence', tuples, ONE, ONE) : tuples;
+    const clauses: Clause[] = [{ kind: 'for', name: 'tuple·', value: from }];
+    return { kind: 'flwor', clauses, result: call('map:get', variable('tuple·'), text(name)) };
   };
   return [
     {
@@ -29,7 +29,7 @@ export function grouped(before: readonly Clause[], keys: readonly string[]): Cla
       value: call('map:merge', entries, call('map:entry', text('duplicates'), text('combine'))),
     },
     { kind: 'for', name: 'key·', value: call('map:keys', variable('groups·')) },
-    { kind: 'let', name: 'rounds·', value: call('map:get', variable('groups·'), variable('key·')) },
+    { kind: 'let', name: 'tuples·', value: call('map:get', variable('groups·'), variable('key·')) },
     ...names.map((name): Clause => ({ kind: 'let', name, value: gathered(name) })),
   ];
 }

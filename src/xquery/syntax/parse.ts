@@ -6,9 +6,9 @@ import { grouped } from './grouping.ts';
 import { castableOf, shorthand, switchOf } from './shorthand.ts';
 import { type Clause, call, EMPTY, isPosition, type Syntax, type Try, type Verbatim, verbatim } from './syntax.ts';
 import { withOwnCasts } from './typed-functions.ts';
-import { CATCH, type Parsed, type ParseScript, parseXQueryX, SyntaxMistake, TRY } from './xqueryx.ts';
+import { CATCH, FormulaSyntaxError, type Parsed, type ParseScript, parseXQueryX, TRY } from './xqueryx.ts';
 
-/** Throws `SyntaxMistake`. */
+/** Throws `FormulaSyntaxError`. */
 export function parseFormula(source: string, parse: ParseScript): Syntax {
   const module = parseXQueryX(source, parse);
   return part(module, 'prolog') ? copy(module) : inside(module, 'queryBody');
@@ -108,14 +108,14 @@ function read(parsed: Parsed | undefined): Syntax {
 
 function copy({ tag, attributes, children }: Parsed): Verbatim {
   const lacking = own(UNSUPPORTED, tag);
-  if (lacking) throw new SyntaxMistake('unsupported', lacking);
-  if (tag === 'tagName' && children[0]?.data === TRY) throw new SyntaxMistake('syntax', '"try" needs a "catch"');
+  if (lacking) throw new FormulaSyntaxError('unsupported', lacking);
+  if (tag === 'tagName' && children[0]?.data === TRY) throw new FormulaSyntaxError('syntax', '"try" needs a "catch"');
   return { kind: 'verbatim', tag, attributes, children: children.map((child) => child.data ?? read(child)) };
 }
 
 function readFraction(parsed: Parsed): Syntax {
   const value = decimalOf(textOf(parsed));
-  if (value === null) throw new SyntaxMistake('syntax', `${textOf(parsed)} is too large for a number`);
+  if (value === null) throw new FormulaSyntaxError('syntax', `${textOf(parsed)} is too large for a number`);
   return { kind: 'literal', value, type: { type: 'number' } };
 }
 
@@ -153,10 +153,10 @@ function readClauses(clause: Parsed): Clause[] {
     return [{ kind: 'order', keys }];
   }
   if (clause.tag !== 'forClause' && clause.tag !== 'letClause') {
-    throw new SyntaxMistake('unsupported', clause.tag);
+    throw new FormulaSyntaxError('unsupported', clause.tag);
   }
   if (clause.children.some((item) => part(item, 'allowingEmpty'))) {
-    throw new SyntaxMistake('unsupported', '"allowing empty". Test for the empty list with "if"');
+    throw new FormulaSyntaxError('unsupported', '"allowing empty". Test for the empty list with "if"');
   }
   const kind = clause.tag === 'forClause' ? 'for' : 'let';
   return clause.children.map((item) => ({

@@ -14,7 +14,7 @@ export interface Parsed {
 }
 
 /** A formula that is not XQuery, or is a part of it that Stepgate lacks. */
-export class SyntaxMistake extends Error {
+export class FormulaSyntaxError extends Error {
   constructor(
     readonly kind: 'syntax' | 'unsupported',
     message: string,
@@ -43,11 +43,13 @@ export function parseXQueryX(source: string, parse: ParseScript): Parsed {
       if (module) return module;
     }
     const message = error instanceof RangeError ? 'It nests too deeply' : messageOf(error);
-    throw new SyntaxMistake('syntax', offset === undefined ? message : '', offset);
+    throw new FormulaSyntaxError('syntax', offset === undefined ? message : '', offset);
   }
 }
 
-/** fontoxpath has no `try`. It is read as `element _try {…} | "codes" | element _catch {…}`, which has the same braces. */
+/**
+ * fontoxpath has no `try`. It is read as `element _try {…} | "codes" | element _catch {…}`, which has the same braces.
+ */
 function parseWithTry(source: string, search: RegExp, parse: ParseScript): Parsed | undefined {
   let marks = 0;
   const marked = source.replace(search, (found, codes?: string) => {
@@ -83,7 +85,9 @@ const BUILDER = {
   },
 };
 
-/** In elements of XQueryX, of which an operator takes two. What is deeper would overflow the stack when it is evaluated. */
+/**
+ * In elements of XQueryX, of which an operator takes two. What is deeper would overflow the stack when it is evaluated.
+ */
 const MAX_DEPTH = 500;
 
 const depthOf = ({ children }: Parsed): number =>

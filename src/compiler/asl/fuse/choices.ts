@@ -2,7 +2,7 @@ import { BOOLEAN } from '#model/fields.ts';
 import { around, type Expression } from '#xquery/check/expression.ts';
 import { after } from '../bindings.ts';
 import { bindingsOf, type ChoiceNode, type ChoiceRule, type Edge, edgesOf, expressionsOf } from '../graph.ts';
-import { blursName, canFail, fitTogether, MAX_CODE } from './limits.ts';
+import { canFail, fitTogether, hidesName, MAX_CODE } from './limits.ts';
 import type { IncomingEdges } from './rewrite.ts';
 
 /** A Choice takes the rules of one that only it leads to: a `decide`'s next branch, or a decision inside a branch. */
@@ -13,16 +13,16 @@ export function joinChoices(choice: ChoiceNode, ways: IncomingEdges): boolean {
 }
 
 /** Conditions that are rewritten nest deeper with each join, and AWS evaluates about a hundred levels. */
-const MOST_RULES = 8;
+const MAX_RULES = 8;
 
 function join(choice: ChoiceNode, edge: Edge, next: ChoiceNode): boolean {
-  if (blursName(choice, next) || (next.origin.named && next.origin !== choice.origin)) return false;
+  if (hidesName(choice, next) || (next.origin.named && next.origin !== choice.origin)) return false;
   if (!fitTogether([...choice.before, ...edge.bindings], bindingsOf(next), expressionsOf(next))) return false;
   const rule = choice.rules.find((each) => each.edge === edge);
   const between = [...edge.bindings, ...next.before];
   // A fault is placed by its state, so one that can fail keeps its own unless it merely goes on from the first.
   if (rule || between.length > 0) {
-    if (canFail(next) || choice.rules.length + next.rules.length > MOST_RULES) return false;
+    if (canFail(next) || choice.rules.length + next.rules.length > MAX_RULES) return false;
     if (rule && (rule.condition.volatile || rule.condition.code.length * next.rules.length > MAX_CODE)) return false;
   }
 

@@ -7,7 +7,7 @@ export function canFail(node: GraphNode): boolean {
 }
 
 /** A step that the user named keeps a state of that name, and that state fails for no step outside it. */
-export function blursName(first: GraphNode, second: GraphNode): boolean {
+export function hidesName(first: GraphNode, second: GraphNode): boolean {
   if (first.origin.site === second.origin.site) return false;
   const overshadows = (named: GraphNode, other: GraphNode): boolean =>
     named.origin.named && (other.origin.named || other.kind === 'work' || failsOutside(other, named));
@@ -20,10 +20,12 @@ function failsOutside(node: GraphNode, { origin }: GraphNode): boolean {
   return node.before.some(({ step, value }) => value.fallible && !step?.startsWith(inside));
 }
 
-/** Fused code repeats the bindings that it leans on, so it grows with the square of their number. */
+/** Fused code repeats the bindings that it depends on, so it grows with the square of their number. */
 export const MAX_CODE = 3000;
 
-/** Whether one state can do `first`, and then the bindings `later` and the expressions `others`, with the same outcome. */
+/**
+ * Whether one state can do `first`, and then the bindings `later` and the expressions `others`, with the same outcome.
+ */
 export function fitTogether(
   first: readonly Binding[],
   later: readonly Binding[],
@@ -33,9 +35,9 @@ export function fitTogether(
   if (first.some(({ variable, value }) => value.volatile && read.has(variable))) return false;
   if ([...first, ...later].reduce((sum, { value }) => sum + value.code.length, 0) > MAX_CODE) return false;
   // All that one state assigns shares one size limit, and two steps that each fit must not fail together.
-  const apart = (a: Binding, b: Binding): boolean =>
+  const ofDifferentSteps = (a: Binding, b: Binding): boolean =>
     a.step !== b.step && a.variable !== b.variable && !(a.step === undefined && b.value.reads.includes(a.variable));
-  return !first.some((a) => later.some((b) => apart(a, b) && weightOf(a.value) + weightOf(b.value) > 2));
+  return !first.some((a) => later.some((b) => ofDifferentSteps(a, b) && weightOf(a.value) + weightOf(b.value) > 2));
 }
 
 /** Whether `node` can do `bindings` before all that it does now. */

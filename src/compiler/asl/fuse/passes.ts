@@ -1,11 +1,11 @@
 import type { GraphNode, PassNode } from '../graph.ts';
-import { blursName, canFail, fitsBefore, fitTogether } from './limits.ts';
+import { canFail, fitsBefore, fitTogether, hidesName } from './limits.ts';
 import type { IncomingEdge, IncomingEdges } from './rewrite.ts';
 
 /** The last assignments become part of the output. Other ways to the same end keep theirs. */
 export function intoEnd(pass: PassNode, ways: IncomingEdges): boolean {
   const end = pass.next.to;
-  if (end.kind !== 'succeed' || blursName(pass, end)) return false;
+  if (end.kind !== 'succeed' || hidesName(pass, end)) return false;
   takeOver(pass, { ...end }, ways);
   return true;
 }
@@ -13,7 +13,7 @@ export function intoEnd(pass: PassNode, ways: IncomingEdges): boolean {
 /** A node that only a pass leads to begins with its assignments. */
 export function intoNext(pass: PassNode, ways: IncomingEdges): boolean {
   const next = pass.next.to;
-  if (!ways.isSole(pass.next) || blursName(pass, next) || !fitsBefore(pass.before, next)) return false;
+  if (!ways.isSole(pass.next) || hidesName(pass, next) || !fitsBefore(pass.before, next)) return false;
   takeOver(pass, next, ways);
   return true;
 }
@@ -22,7 +22,7 @@ export function intoNext(pass: PassNode, ways: IncomingEdges): boolean {
 export function intoEdge(pass: PassNode, way: IncomingEdge | undefined): boolean {
   if (!way?.from || way.from.kind === 'pass') return false;
   const { from, edge } = way;
-  if (pass.origin.named || (from.kind === 'work' ? canFail(pass) : blursName(from, pass))) return false;
+  if (pass.origin.named || (from.kind === 'work' ? canFail(pass) : hidesName(from, pass))) return false;
   if (!fitTogether([...from.before, ...edge.bindings], pass.before)) return false;
   if (from.kind === 'choice' && canFail(pass) && !canFail(from) && !from.origin.named) from.origin = pass.origin;
   edge.bindings = [...edge.bindings, ...pass.before];

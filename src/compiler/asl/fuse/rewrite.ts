@@ -25,7 +25,7 @@ export function rewriteAll(start: Edge, rewrite: Rewrite): void {
     const nodes = reachable(start).reverse();
     const ways = waysIn(start, nodes);
     const isSole = ({ to }: Edge): boolean => ways.get(to)?.length === 1;
-    // A rewrite outdates what is known of the nodes around it, so they wait for the next round.
+    // A rewrite outdates what is known of the nodes around it, so they wait for the next pass.
     const touched = new Set<GraphNode>();
     for (const node of nodes) {
       const all = ways.get(node) ?? [];

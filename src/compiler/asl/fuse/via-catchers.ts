@@ -6,20 +6,20 @@ import { failureOf, reasonIn } from '../faults.ts';
 import { type ChoiceNode, edgeTo, expressionsOf, type GraphNode, type WorkNode } from '../graph.ts';
 import type { UniqueNames } from '../names.ts';
 import { isMovable } from './choices.ts';
-import { blursName, canFail, fitsBefore, fitTogether } from './limits.ts';
+import { canFail, fitsBefore, fitTogether, hidesName } from './limits.ts';
 import { takeOver } from './passes.ts';
 import type { IncomingEdges } from './rewrite.ts';
 
 /**
- * A Map fails before its first round if a rule of its guard holds, and only then is the guard entered. A formula that
- * fails in a round comes the same way, and is raised again for good: so none may be of the kind that passes later.
+ * A Map fails before its first iteration if a rule of its guard holds, and only then is the guard entered. A formula that
+ * fails in an iteration comes the same way, and is raised again for good: so none may be one that could succeed after a resume.
  */
 export function guardIntoMap(guard: ChoiceNode, ways: IncomingEdges, variables: UniqueNames): boolean {
   const map = guard.next.to;
   if (map.kind !== 'work' || !isMovable(guard) || !ways.isSole(guard.next)) return false;
   const { gate = '' } = map;
   const input = map.inputs[gate];
-  if (!input || catches(map, EVALUATION) || map.inner.some(({ mayPassLater }) => mayPassLater)) return false;
+  if (!input || catches(map, EVALUATION) || map.inner.some(({ maySucceedLater }) => maySucceedLater)) return false;
   if (map.before.length > 0 || !fitsBefore(guard.before, map)) return false;
 
   const conditions = expressionsOf(guard);
@@ -41,7 +41,7 @@ export function guardIntoMap(guard: ChoiceNode, ways: IncomingEdges, variables: 
 export function formulasIntoTask(task: WorkNode, ways: IncomingEdges, variables: UniqueNames): boolean {
   const { next } = task;
   const taken = next.to;
-  if (!canFail(taken) || taken.origin.named || blursName(task, taken) || !hasNoStakeInFormulas(task)) return false;
+  if (!canFail(taken) || taken.origin.named || hidesName(task, taken) || !ignoresFormulaFaults(task)) return false;
   if (taken.kind === 'pass') {
     if (!ways.isSole(next) || !fitTogether([...task.before, ...next.bindings], taken.before)) return false;
   } else if (taken.kind !== 'succeed') return false;
@@ -59,7 +59,7 @@ export function formulasIntoTask(task: WorkNode, ways: IncomingEdges, variables:
 }
 
 /** Whether it is a Task that neither raises, retries nor catches what a formula can fail with. */
-function hasNoStakeInFormulas(work: WorkNode): boolean {
+function ignoresFormulaFaults(work: WorkNode): boolean {
   const state = work.state({});
   if (state.Type !== 'Task' || canFail(work) || catches(work, EVALUATION) || catches(work, OVERFLOW)) return false;
   const retried = state.Retry?.flatMap(({ ErrorEquals }) => ErrorEquals) ?? [];

@@ -15,10 +15,10 @@ export interface Sight {
   readonly hidden: ReadonlySet<string>;
 }
 
-/** The mistakes in the expressions at any depth of a field's value. */
+/** The errors in the expressions at any depth of a field's value. */
 export function lintExpressions(value: Json | undefined, field: string, sight: Sight): string[] {
   return stringsIn(value, field).flatMap(([text, place]) =>
-    lintString(text, sight).map((mistake) => `${place} ${mistake}`),
+    lintString(text, sight).map((error) => `${place} ${error}`),
   );
 }
 
@@ -35,7 +35,7 @@ function lintString(text: string, sight: Sight): string[] {
 }
 
 function lintTree(tree: JsonataNode, { parts, hidden }: Sight): string[] {
-  const mistakes = new Set<string>();
+  const errors = new Set<string>();
   const read = new Set<string>();
   const bound = new Set<unknown>();
   walk(tree, (node, { focused }) => {
@@ -43,19 +43,19 @@ function lintTree(tree: JsonataNode, { parts, hidden }: Sight): string[] {
     if (variable) read.add(variable);
     if (node.type === 'bind') bound.add((node.lhs as JsonataNode).value);
     if (node.type === 'lambda') for (const parameter of node.arguments ?? []) bound.add(parameter.value);
-    if (variable === '$') mistakes.add('uses $$, which AWS does not have');
+    if (variable === '$') errors.add('uses $$, which AWS does not have');
     if (!focused && (variable === '' || NEEDS_FOCUS.includes(node.type))) {
-      mistakes.add(`uses "${node.value || '$'}" where there is no context item`);
+      errors.add(`uses "${node.value || '$'}" where there is no context item`);
     }
     const absent = absentPart(node, parts);
-    if (absent) mistakes.add(`uses $states.${absent}, which does not exist there`);
+    if (absent) errors.add(`uses $states.${absent}, which does not exist there`);
   });
   for (const name of read) {
     if (bound.has(name)) continue;
-    if (name === 'eval') mistakes.add('uses $eval, which AWS does not have');
-    if (hidden.has(name)) mistakes.add(`reads $${name} from outside its Distributed Map`);
+    if (name === 'eval') errors.add('uses $eval, which AWS does not have');
+    if (hidden.has(name)) errors.add(`reads $${name} from outside its Distributed Map`);
   }
-  return [...mistakes];
+  return [...errors];
 }
 
 function absentPart({ steps = [] }: JsonataNode, parts: readonly StatesPart[]): string | undefined {

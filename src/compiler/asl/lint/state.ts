@@ -25,7 +25,7 @@ const COMPUTED: Readonly<Record<string, readonly StatesPart[]>> = {
   ToleratedFailurePercentage: [],
 };
 
-/** The mistakes that show in a state by itself, without the flows inside it. */
+/** The errors that show in a state by itself, without the flows inside it. */
 export function lintState(state: State, mode: Mode, hidden: ReadonlySet<string>): string[] {
   const computed = Object.entries(state).flatMap(([field, value]: [string, Json]) => {
     const parts = COMPUTED[field];
@@ -42,14 +42,14 @@ function ownParts(state: State, field: string): StatesPart[] {
 
 function lintRules(state: State, mode: Mode): string[] {
   if (state.Type === 'Choice' || state.Type === 'Succeed' || state.Type === 'Fail') return [];
-  const mistakes = (state.Next === undefined) === (state.End === undefined) ? ['it needs one of Next and End'] : [];
-  if (state.Type === 'Pass') return mistakes;
+  const errors = (state.Next === undefined) === (state.End === undefined) ? ['it needs one of Next and End'] : [];
+  if (state.Type === 'Pass') return errors;
   if (state.Type === 'Wait') {
     const ambiguous = (state.Seconds === undefined) === (state.Timestamp === undefined);
-    return ambiguous ? [...mistakes, 'it needs one of Seconds and Timestamp'] : mistakes;
+    return ambiguous ? [...errors, 'it needs one of Seconds and Timestamp'] : errors;
   }
   return [
-    ...mistakes,
+    ...errors,
     ...lintHandlers('Retry', state.Retry),
     ...lintHandlers('Catch', state.Catch),
     ...(state.Type === 'Task' ? lintTask(state, mode) : []),

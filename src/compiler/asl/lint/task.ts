@@ -27,24 +27,24 @@ const FUNCTION_ARN = /^arn:aws[\w-]*:lambda:[\w-]+:\d{12}:function:[\w.:$-]+$/;
 
 export function lintTask(task: Task, mode: Mode): string[] {
   const { TimeoutSeconds: timeout, HeartbeatSeconds: heartbeat } = task;
-  const mistakes = FUNCTION_ARN.test(task.Resource) ? [] : lintIntegration(task, mode);
+  const errors = FUNCTION_ARN.test(task.Resource) ? [] : lintIntegration(task, mode);
   if (typeof timeout === 'number' && typeof heartbeat === 'number' && heartbeat >= timeout) {
-    mistakes.push('HeartbeatSeconds must be less than TimeoutSeconds');
+    errors.push('HeartbeatSeconds must be less than TimeoutSeconds');
   }
-  return mistakes;
+  return errors;
 }
 
 function lintIntegration({ Resource: resource, Arguments: given }: Task, mode: Mode): string[] {
   const integration = INTEGRATIONS.get(resource);
   if (!integration) return [`Resource ${resource} is not a known integration`];
-  const mistakes: string[] = [];
-  if (integration.standardOnly && mode === 'EXPRESS') mistakes.push(`an Express machine cannot use ${resource}`);
+  const errors: string[] = [];
+  if (integration.standardOnly && mode === 'EXPRESS') errors.push(`an Express machine cannot use ${resource}`);
   if (resource === RESOURCES.invokeAndWait && !stringsIn(given, '').some(([text]) => text.includes('Task.Token'))) {
-    mistakes.push('it waits for a task token that its Arguments do not pass on');
+    errors.push('it waits for a task token that its Arguments do not pass on');
   }
-  if (expressionIn(given) !== undefined) return mistakes;
+  if (expressionIn(given) !== undefined) return errors;
   const keys = isObject(given) ? Object.keys(given) : [];
-  if (!keys.includes(integration.required)) mistakes.push(`Arguments lacks ${integration.required}`);
+  if (!keys.includes(integration.required)) errors.push(`Arguments lacks ${integration.required}`);
   const unknown = keys.filter((key) => key !== integration.required && !integration.optional.test(key));
-  return [...mistakes, ...unknown.map((key) => `${resource} takes no argument ${key}`)];
+  return [...errors, ...unknown.map((key) => `${resource} takes no argument ${key}`)];
 }

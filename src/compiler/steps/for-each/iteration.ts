@@ -5,7 +5,7 @@ import { isSurelySecret, strongestSecrecy, withSecrets } from '#model/secret-fie
 import { around, type Expression, literal } from '#xquery/check/expression.ts';
 import type { GuardRule } from '../../asl/flow.ts';
 import type { Binding } from '../../asl/graph.ts';
-import { INDEXED, ROUND_INPUT } from '../../asl/inline-map.ts';
+import { INDEXED, ITERATION_INPUT } from '../../asl/inline-map.ts';
 import { catchable } from '../../process/catchable.ts';
 import type { Context } from '../../process/context.ts';
 import { counting } from '../../process/effect.ts';
@@ -17,41 +17,41 @@ import type { Step } from '../step.ts';
 
 export type Loop = Step<LoopKeys>;
 
-/** The list that a loop goes over, with one element for each round. */
-export interface Rounds {
+/** The list that a loop goes over, with one element for each iteration. */
+export interface Iterations {
   readonly list: Expression;
   readonly count: Expression;
-  /** What the round of an element is handed. */
+  /** What the iteration of an element is handed. */
   readonly itemOf: (element: string, reads?: readonly Expression[]) => Expression;
-  /** How many rounds there can be. */
-  readonly most: number;
+  /** How many iterations there can be. */
+  readonly maxCount: number;
   readonly fromCaller: boolean;
 }
 
 /** Evaluates the loop's list once. */
-export function listRounds(loop: Loop, context: Context): Rounds {
+export function listIterations(loop: Loop, context: Context): Iterations {
   const { batch, max } = loop.keys;
   const given = context.value(loop.keys.forEach as Json, loop.site.at('forEach'), {
     as: { type: 'list' },
     label: 'forEach',
   });
   const type = given.type.of ?? ANY;
-  const elements = catchable(batch === undefined ? given : inBatches(given, batch), context, context.backstage);
+  const elements = catchable(batch === undefined ? given : inBatches(given, batch), context, context.internal);
   const items = context.declare('items', { type: 'list' });
-  const rounds = context.declare('rounds', INTEGER);
+  const iterations = context.declare('iterations', INTEGER);
   const list = context.frame.read(items);
   context.flow.bind(
-    context.backstage,
+    context.internal,
     set(items, elements),
-    set(rounds, around([list], `$count(${list.code})`, INTEGER)),
+    set(iterations, around([list], `$count(${list.code})`, INTEGER)),
   );
   const length = Array.isArray(given.constant?.value) ? given.constant.value.length : Infinity;
   return {
     list,
-    count: context.frame.read(rounds),
+    count: context.frame.read(iterations),
     itemOf: (element, reads = []) =>
       batch === undefined ? around(reads, element, type) : around(reads, `${element}.batch`, listOf(type)),
-    most: Math.min(Math.ceil(length / (batch ?? 1)), max ?? Infinity),
+    maxCount: Math.min(Math.ceil(length / (batch ?? 1)), max ?? Infinity),
     fromCaller: context.machine.fromCaller.has(given),
   };
 }
@@ -63,20 +63,20 @@ function inBatches(list: Expression, size: number): Expression {
   return around([list], code, { type: 'list' });
 }
 
-/** What is asked before the first round: `others`, and the loop's `max`, so that it does not fail in the middle. */
-export function guardRounds(loop: Loop, count: Expression, context: Context, ...others: GuardRule[]): void {
+/** What is asked before the first iteration: `others`, and the loop's `max`, so that it does not fail in the middle. */
+export function guardIterations(loop: Loop, count: Expression, context: Context, ...others: GuardRule[]): void {
   const { flow } = context;
   const { max } = loop.keys;
   const check = context.part('check').step;
   if (max === undefined) return flow.guard(check, ...others);
   const tooMany = flow.label();
   flow.guard(check, ...others, [compare(count, '>', max), tooMany]);
-  const fault = ownFault('Run.TooLong', `The loop has more rounds than its max of ${max}.`, context);
+  const fault = ownFault('Run.TooLong', `The loop has more iterations than its max of ${max}.`, context);
   flow.aside(tooMany, () => raise(fault, context.part('max')));
 }
 
-/** The fields that a round has for itself: its item first, then the loop's own `temp`. */
-export function declareRound({ keys, site }: Loop, item: Expression, context: Context): [Variable, ...Variable[]] {
+/** The fields that an iteration has for itself: its item first, then the loop's own `temp`. */
+export function declareIteration({ keys, site }: Loop, item: Expression, context: Context): [Variable, ...Variable[]] {
   const name = `temp.${keys.as}`;
   const outer = slotNamed(name, context);
   const type: Field =
@@ -90,28 +90,31 @@ export function declareRound({ keys, site }: Loop, item: Expression, context: Co
   ];
 }
 
-/** A field that only `into`s declare is a round's own where the round is one of them. It begins as the one outside. */
+/**
+ * A field that only `into`s declare is an iteration's own where the iteration is one of them. It begins as the one
+ * outside.
+ */
 export function ownResults({ blocks: [block = []] }: Loop, context: Context): Variable[] {
   const results = assignedIn(block).filter(({ declares }) => declares);
   const outer = results.flatMap(({ name }) => slotNamed(name, context) ?? []).filter(({ inferred }) => inferred);
   return [...new Set(outer)].map((slot) => context.copy(slot));
 }
 
-/** Lowers a round's steps. Gives what it collects, and whether a step reads the round's `index`. */
-export function lowerRound(
+/** Lowers an iteration's steps. Gives what it collects, and whether a step reads the iteration's `index`. */
+export function lowerIteration(
   { keys, site, blocks: [block = []] }: Loop,
   index: Slot,
   context: Context,
 ): { value: Expression; indexed: boolean } {
   const { effects } = context.machine;
-  const after = counting(context, 'at', index).with({ repeated: true }).lowerApart(block);
+  const after = counting(context, 'at', index).with({ repeated: true }).lowerScope(block);
   const value =
     keys.collect === undefined ? literal({}) : after.value(keys.collect, site.at('collect'), { label: 'collect' });
   return { value, indexed: context.machine.effects > effects };
 }
 
-/** What the round of an inline Map begins with. */
-export function roundInput({ itemOf }: Rounds, item: Slot, index: Slot, indexed: boolean): Binding[] {
-  if (!indexed) return [set(item, itemOf(ROUND_INPUT))];
+/** What the iteration of an inline Map begins with. */
+export function iterationInput({ itemOf }: Iterations, item: Slot, index: Slot, indexed: boolean): Binding[] {
+  if (!indexed) return [set(item, itemOf(ITERATION_INPUT))];
   return [set(item, itemOf(INDEXED.item)), set(index, around([], INDEXED.index, INTEGER))];
 }

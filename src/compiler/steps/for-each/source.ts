@@ -12,11 +12,14 @@ import { control, unlessResumed } from '../../process/invoke.ts';
 import { ownFault, raise } from '../../process/raise.ts';
 import { storeResult } from '../../process/store.ts';
 import { addWork } from '../../process/work.ts';
-import { lowerIsolatedRound } from './concurrent.ts';
-import { guardRounds, type Loop } from './iteration.ts';
+import { lowerIsolatedIteration } from './concurrent.ts';
+import { guardIterations, type Loop } from './iteration.ts';
 import { itemOf, type LoopSource, spool } from './spool.ts';
 
-/** Rows of any number: a function spools them to the stage, and a Distributed Map gives each round its own execution. */
+/**
+ * Rows of any number: a function spools them to the stage, and a Distributed Map gives each iteration its own
+ * execution.
+ */
 export function loopOverSource(loop: Loop, from: LoopSource, context: Context): void {
   const { machine, flow } = context;
   const { batch, concurrency, collect, into } = loop.keys;
@@ -33,7 +36,7 @@ export function loopOverSource(loop: Loop, from: LoopSource, context: Context): 
   const frame = new Frame(loop, context.frame, 'distributed');
   const row = itemOf(from, loop, context);
   const item = executionInput(['item'], batch === undefined ? row : listOf(row));
-  const { inner, collected, indexed } = lowerIsolatedRound(
+  const { inner, collected, indexed } = lowerIsolatedIteration(
     loop,
     frame,
     isGuarded ? counting(context, 'pass', restarts) : context,
@@ -50,8 +53,8 @@ export function loopOverSource(loop: Loop, from: LoopSource, context: Context): 
   // A reader is not asked to make sense of an empty file.
   const [start, done] = [flow.label(), flow.label()];
   flow.place(start);
-  flow.bind(context.backstage, set(collected, literal([])));
-  guardRounds(loop, part('items'), context, [compare(part('items'), '=', 0), done]);
+  flow.bind(context.internal, set(collected, literal([])));
+  guardIterations(loop, part('items'), context, [compare(part('items'), '=', 0), done]);
   addWork(context, {
     name,
     inputs: {
@@ -70,7 +73,7 @@ export function loopOverSource(loop: Loop, from: LoopSource, context: Context): 
       ItemReader: { Resource: RESOURCES.readItems, ReaderConfig: { InputType: 'JSONL' }, Arguments: { Bucket, Key } },
       ItemSelector,
       MaxConcurrency: concurrency,
-      // Standard rounds happen exactly once, and a resumed one goes on from its failed step.
+      // Standard iterations happen exactly once, and a resumed one goes on from its failed step.
       ItemProcessor: { ProcessorConfig: { Mode: 'DISTRIBUTED', ExecutionType: 'STANDARD' }, ...inner.flow },
       // Without a writer, even empty results would add up to more than a state holds.
       ...(collect === undefined && {
@@ -107,7 +110,7 @@ function iterationFault(
       raises,
     });
     if (!restart) return raise(ownFault('Platform.Failed', 'The fault of an iteration was not found.', own), context);
-    flow.bind(context.backstage, increment(restart.restarts));
+    flow.bind(context.internal, increment(restart.restarts));
     flow.goTo(restart.start);
   });
   return label;

@@ -1,7 +1,7 @@
 import { parseScript } from '#xquery/check/parse.ts';
 import { parseFormula } from '#xquery/syntax/parse.ts';
 import { FOCUSING, type Syntax } from '#xquery/syntax/syntax.ts';
-import { SyntaxMistake } from '#xquery/syntax/xqueryx.ts';
+import { FormulaSyntaxError } from '#xquery/syntax/xqueryx.ts';
 
 /** Whether a formula has a path that starts at `/`, `.` or a bare name. In an output, those read the reply. */
 export function readsContext(code: string): boolean {
@@ -9,7 +9,7 @@ export function readsContext(code: string): boolean {
     return isFree(parseFormula(code, parseScript));
   } catch (error) {
     // The compiler reports it, with its reason.
-    if (error instanceof SyntaxMistake) return false;
+    if (error instanceof FormulaSyntaxError) return false;
     throw error;
   }
 }

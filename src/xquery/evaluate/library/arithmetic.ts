@@ -49,7 +49,7 @@ function placesOf(a: number, b: number): number | undefined {
 }
 
 /** What `a` and `b` gave: exactly, if they are whole, and else to 15 digits. */
-function kept(result: number, a: number, b: number): number {
+function requireExact(result: number, a: number, b: number): number {
   if (!areWhole(a, b) && Math.abs(result) >= SIXTEEN_DIGITS) throw failure('FOAR0002', TOO_LONG.fraction);
   return toDigits(held(result));
 }
@@ -57,7 +57,7 @@ function kept(result: number, a: number, b: number): number {
 /** A sum has no more decimal places than its terms. So 1000.1 - 1000 is 0.1, which 15 digits alone would not give. */
 function add(a: number, b: number): number {
   const places = placesOf(a, b);
-  return kept(places === undefined ? a + b : halfToEven(a + b, places), a, b);
+  return requireExact(places === undefined ? a + b : halfToEven(a + b, places), a, b);
 }
 
 function divisor(number: number): number {
@@ -67,7 +67,7 @@ function divisor(number: number): number {
 
 /** A quotient must not pass for a whole number because its remainder was rounded away. */
 function divide(a: number, b: number): number {
-  const quotient = kept(a / divisor(b), a, b);
+  const quotient = requireExact(a / divisor(b), a, b);
   if (areWhole(a, b, quotient) && a % b !== 0) throw failure('FOAR0002', TOO_LONG.fraction);
   return quotient;
 }
@@ -81,7 +81,7 @@ function remainder(a: number, b: number): number {
 export const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   '+': add,
   '-': (a, b) => add(a, -b),
-  '*': (a, b) => kept(a * b, a, b),
+  '*': (a, b) => requireExact(a * b, a, b),
   div: divide,
   idiv: (a, b) => (areWhole(a, b) ? (a - (a % divisor(b))) / b : Math.trunc(divide(a, b))) + 0,
   mod: remainder,

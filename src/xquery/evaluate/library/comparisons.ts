@@ -7,7 +7,7 @@ import type { Evaluation, Library } from '../evaluation.ts';
 import { failure, type Item, Temporal } from '../items.ts';
 import { magnitudeOf } from './temporals.ts';
 
-/** Text is equal to the number, boolean or date that it spells. Other values of different types are not equal. */
+/** Text is equal to the number, boolean or date that it parses as. Other values of different types are not equal. */
 function isEqual(a: Item, b: Item, evaluation: Evaluation): boolean {
   if (a instanceof Temporal || b instanceof Temporal) return order(a, b, evaluation) === 0;
   if (typeof a === 'object' && typeof b === 'object')
@@ -79,7 +79,7 @@ const OPERATORS = TESTS.flatMap(([general, single, test]): Library[] => [
   },
 ]);
 
-/** XML and CSV have only text, so text that all spells numbers counts as those. */
+/** XML and CSV have only text, so texts that all parse as numbers count as numbers. */
 function extreme(values: readonly Item[], sign: number, evaluation: Evaluation): Item[] {
   const set = values.filter((value) => value !== '');
   const numbers = set.map((value) => (typeof value === 'string' ? decimalOf(value) : value));

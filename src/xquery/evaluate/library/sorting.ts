@@ -42,13 +42,13 @@ export const SORTING: Library = {
     const keys = items.map((item) => this.values([item]));
     return [...items.keys()].sort(comparator(keys, '', this)).flatMap((index) => items.slice(index, index + 1));
   },
-  /** The positions of the rounds, from 1, in order. Each round has a key for each modifier. */
-  '#order'(rounds: Key[][], modifiers: string[]) {
+  /** The positions of the tuples, from 1, in order. Each tuple has a key for each modifier. */
+  '#order'(tuples: Key[][], modifiers: string[]) {
     const comparators = modifiers.map((modifier, column) => {
-      const keys = rounds.map((round) => round[column] ?? []);
+      const keys = tuples.map((tuple) => tuple[column] ?? []);
       return comparator(keys, modifier, this);
     });
     const compare = (a: number, b: number): number => comparators.reduce((found, each) => found || each(a, b), 0);
-    return [...rounds.keys()].sort(compare).map((index) => index + 1);
+    return [...tuples.keys()].sort(compare).map((index) => index + 1);
   },
 };
