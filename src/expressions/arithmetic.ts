@@ -13,12 +13,12 @@ import {
   widerNumber,
 } from '#model/column-types.ts';
 import { convert, exactType } from './convert.ts';
-import { around, attempted, bind, computed, quoteText, type Value } from './value.ts';
+import { around, attempted, bind, computed, quoteText, type SqlValue } from './value.ts';
 
 type Formula = (a: string, b: string) => string;
 
 /** The row fails if the result is too large, or there is none. */
-function checked(a: Value, operator: string, b: Value, type: ColumnType, formula: Formula): Value {
+function checked(a: SqlValue, operator: string, b: SqlValue, type: ColumnType, formula: Formula): SqlValue {
   const result: Formula = (x, y) => `try((${formula(x, y)})::${sqlType(type)})`;
   const dividing = operator === '/' || operator === '%';
   return attempted(
@@ -41,13 +41,13 @@ export function finite(sql: string): string {
   return bind([sql], (number) => `CASE WHEN isfinite(${number}) THEN ${number} END`);
 }
 
-function inDoubles(a: Value, operator: string, b: Value): Value | undefined {
+function inDoubles(a: SqlValue, operator: string, b: SqlValue): SqlValue | undefined {
   if (a.type.kind !== 'double' && b.type.kind !== 'double') return undefined;
   return checked(convert(a, DOUBLE), operator, convert(b, DOUBLE), DOUBLE, (x, y) => `${x} ${operator} ${y}`);
 }
 
 /** An operation whose result has a known number of digits. If the type holds them all, no row can fail. */
-function sized(a: Value, operator: string, b: Value, digits: number, scale: number): Value {
+function sized(a: SqlValue, operator: string, b: SqlValue, digits: number, scale: number): SqlValue {
   const [x, y] = [exactType(a), exactType(b)];
   const whole = isWhole(a.type) && isWhole(b.type);
   const type = whole ? BIGINT : decimal(digits, scale, x.loose ?? y.loose);
@@ -58,14 +58,14 @@ function sized(a: Value, operator: string, b: Value, digits: number, scale: numb
   return around([a, b], type, `(${formula(a.sql, b.sql)})::${sqlType(type)}`);
 }
 
-export function add(a: Value, operator: '+' | '-', b: Value): Value {
+export function add(a: SqlValue, operator: '+' | '-', b: SqlValue): SqlValue {
   const [x, y] = [exactType(a), exactType(b)];
   const scale = Math.max(x.scale, y.scale);
   const digits = Math.max(x.precision - x.scale, y.precision - y.scale) + 1 + scale;
   return inDoubles(a, operator, b) ?? sized(a, operator, b, digits, scale);
 }
 
-export function multiply(a: Value, b: Value): Value {
+export function multiply(a: SqlValue, b: SqlValue): SqlValue {
   const [x, y] = [exactType(a), exactType(b)];
   const [digits, scale] = [x.precision + y.precision, x.scale + y.scale];
   const doubles = inDoubles(a, '*', b);
@@ -80,7 +80,7 @@ export function multiply(a: Value, b: Value): Value {
 }
 
 /** To 18 places, whatever the operands' types. */
-export function divide(a: Value, b: Value): Value {
+export function divide(a: SqlValue, b: SqlValue): SqlValue {
   const [x, y] = [exactType(a), exactType(b)];
   const doubles = inDoubles(a, '/', b);
   if (doubles) return doubles;
@@ -105,13 +105,13 @@ function longDivision(a: string, b: string): string {
 }
 
 /** It has the sign of `a`. */
-export function remainder(a: Value, b: Value): Value {
+export function remainder(a: SqlValue, b: SqlValue): SqlValue {
   const type = widerNumber(a.type, b.type);
   return checked(convert(a, type), '%', convert(b, type), type, (x, y) => `${x} % ${y}`);
 }
 
 /** A number with no more than so many places. A decimal's scale shrinks to them. */
-export function toPlaces(how: 'round' | 'trunc' | 'ceil' | 'floor', number: Value, places: number): Value {
+export function toPlaces(how: 'round' | 'trunc' | 'ceil' | 'floor', number: SqlValue, places: number): SqlValue {
   const call = (sql: string): string => (places === 0 ? `${how}(${sql})` : `${how}(${sql}, ${places})`);
   if (number.type.kind === 'double') return computed([number], DOUBLE, call);
   const { precision, scale } = asDecimal(number.type);

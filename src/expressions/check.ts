@@ -6,8 +6,8 @@ import { matchName } from '#model/names.ts';
 import { plural } from '#model/words.ts';
 import { lowerFormula } from './lower.ts';
 import { nodesOf, parse } from './parse.ts';
-import { BUILT_INS, type Call, type Gathering, type Scope } from './scope.ts';
-import type { Value } from './value.ts';
+import { BUILT_INS, type ExpressionScope, type UnconnectedCall, type VariableAggregation } from './scope.ts';
+import type { SqlValue } from './value.ts';
 
 /** What `:LKP` or `:SP` can name. */
 export interface Callable {
@@ -18,7 +18,7 @@ export interface Callable {
 type Callables = Readonly<Record<string, Callable>>;
 
 /** What is known, before the task runs, of all that a formula may name. */
-export interface Known {
+export interface KnownNames {
   readonly fields: Readonly<Record<string, ColumnType>>;
   /** There may be other fields too. */
   readonly open: boolean;
@@ -33,10 +33,10 @@ export interface Known {
 
 interface Assignment {
   readonly variable: string;
-  readonly how: Gathering;
+  readonly how: VariableAggregation;
 }
 
-export interface CheckedFormula {
+export interface CheckedExpression {
   /** Without its optional `=`. */
   readonly formula: string;
   readonly type: ColumnType;
@@ -47,7 +47,12 @@ export interface CheckedFormula {
 }
 
 /** Checks a formula by lowering it, as the task will, and reports its first mistake. */
-export function checkFormula(written: string, site: Site, known: Known, as?: ColumnType): CheckedFormula | undefined {
+export function checkFormula(
+  written: string,
+  site: Site,
+  known: KnownNames,
+  as?: ColumnType,
+): CheckedExpression | undefined {
   const checked = examineFormula(written, known, as);
   if (checked instanceof Mistake) {
     const advice = checked.choice ? hint(checked.choice.wrong, checked.choice.known) : '';
@@ -57,10 +62,10 @@ export function checkFormula(written: string, site: Site, known: Known, as?: Col
   return checked;
 }
 
-export function examineFormula(written: string, known: Known, as?: ColumnType): CheckedFormula | Mistake {
+export function examineFormula(written: string, known: KnownNames, as?: ColumnType): CheckedExpression | Mistake {
   const assigns: Assignment[] = [];
   let ordered = false;
-  const rows: Scope['rows'] = {
+  const rows: ExpressionScope['rows'] = {
     order: () => {
       ordered = true;
       return 'position';
@@ -69,7 +74,7 @@ export function examineFormula(written: string, known: Known, as?: ColumnType): 
     assign: (variable, how) => void assigns.push({ variable, how }),
     call: (call) => column(resultOf(call, (call.kind === 'lookup' ? known.lookups : known.procedures) ?? {})),
   };
-  const scope: Scope = {
+  const scope: ExpressionScope = {
     fields: Object.keys(known.fields),
     open: known.open,
     field: (name) => column(known.fields[name]),
@@ -85,11 +90,11 @@ export function examineFormula(written: string, known: Known, as?: ColumnType): 
   return { formula: written.replace(/^\s*=\s*/, ''), type: value.type, assigns, ordered };
 }
 
-function column(type: ColumnType = UNKNOWN): Value {
+function column(type: ColumnType = UNKNOWN): SqlValue {
   return { sql: 'column', type };
 }
 
-function resultOf({ kind, name: wrong, args }: Call, callables: Callables): ColumnType {
+function resultOf({ kind, name: wrong, args }: UnconnectedCall, callables: Callables): ColumnType {
   const known = Object.keys(callables);
   const name = matchName(wrong, known);
   const found = name === undefined ? undefined : callables[name];

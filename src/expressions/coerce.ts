@@ -24,16 +24,16 @@ import {
 } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
 import { Mistake } from '#model/mistake.ts';
-import { convert, exactType, inNotation, onClock, withoutZeros } from './convert.ts';
+import { asLocalTime, convert, exactType, inNotation, withoutZeros } from './convert.ts';
 import { isFilled, parsed } from './parse-text.ts';
 import { isUndeclared } from './text-order.ts';
-import { attempted, complaint, computed, type Value } from './value.ts';
+import { attempted, computed, failureReason, type SqlValue } from './value.ts';
 
-export function asText(value: Value): Value {
+export function asText(value: SqlValue): SqlValue {
   const { kind } = value.type;
   if (kind === 'boolean') return convert(convert(value, INTEGER), TEXT);
   if (isTemporal(value.type))
-    return computed([onClock(value)], TEXT, (date) => `strftime(${date}, '%m/%d/%Y %H:%M:%S')`);
+    return computed([asLocalTime(value)], TEXT, (date) => `strftime(${date}, '%m/%d/%Y %H:%M:%S')`);
   if (kind !== 'double') return convert(value, TEXT);
   return computed([value], TEXT, (number) => {
     const digits = `printf('%.15g', ${number})`;
@@ -42,23 +42,23 @@ export function asText(value: Value): Value {
   });
 }
 
-export function asNumber(value: Value): Value {
+export function asNumber(value: SqlValue): SqlValue {
   if (isNumeric(value.type)) return value;
   return convert(value, value.type.kind === 'boolean' ? INTEGER : NUMBER);
 }
 
-export function asInteger(value: Value): Value {
+export function asInteger(value: SqlValue): SqlValue {
   return convert(asNumber(value), INTEGER);
 }
 
 /** Unlike a declared boolean, a condition may be any number. */
-export function asCondition(value: Value): Value {
+export function asCondition(value: SqlValue): SqlValue {
   if (!isTextual(value.type)) return convert(value, BOOLEAN);
   return attempted(
     [convert(value, TEXT)],
     BOOLEAN,
     (text) => `coalesce(${parsed(text, BOOLEAN)}, ${parsed(text, DOUBLE, notationOf(value.type))} <> 0)`,
-    (text) => complaint(value, text, 'is not true or false'),
+    (text) => failureReason(value, text, 'is not true or false'),
     isFilled,
   );
 }
@@ -73,7 +73,7 @@ export function anyDate(sql: string, notation: Notation, type = DATETIME): strin
   return String.raw`CASE WHEN regexp_matches(${sql}, '^\s*\d\d?/') THEN ${parsed(sql, type, DEFAULT_DATES)} ELSE ${own} END`;
 }
 
-export function asDate(value: Value): Value {
+export function asDate(value: SqlValue): SqlValue {
   if (isTemporal(value.type)) return value;
   if (!isTextual(value.type)) return convert(value, DATETIME);
   const type = datetimeTypeOf(value);
@@ -88,12 +88,12 @@ export function asDate(value: Value): Value {
     type,
     (text) => `CASE WHEN NOT ${isAmbiguous(text)} THEN ${anyDate(text, {}, type)} END`,
     (text) =>
-      `CASE WHEN ${isAmbiguous(text)} THEN ${complaint(value, text, advice)} ELSE ${complaint(value, text, reason)} END`,
+      `CASE WHEN ${isAmbiguous(text)} THEN ${failureReason(value, text, advice)} ELSE ${failureReason(value, text, reason)} END`,
     isFilled,
   );
 }
 
-function datetimeTypeOf({ type, constant }: Value): ColumnType {
+function datetimeTypeOf({ type, constant }: SqlValue): ColumnType {
   if (typeof constant !== 'string') return parsedType(type, ANY_DATETIME);
   return hasOffset(constant) ? OFFSET_DATETIME : DATETIME;
 }
@@ -103,13 +103,13 @@ export function hasOffset(text: string): boolean {
   return /\d:\d\d[\d:.,apm\s]*(Z|UTC|GMT|[+-][\d:]+)\s*$/i.test(text);
 }
 
-export function coerce(value: Value, to: ColumnType): Value {
+export function coerce(value: SqlValue, to: ColumnType): SqlValue {
   if (to.kind === 'text') return inNotation(value, asText(value), to);
   return convert(isTemporal(to) ? asDate(value) : value, to);
 }
 
 /** The type in which values are compared. Text is converted to the type of any other value. */
-export function comparedType(values: readonly Value[]): ColumnType {
+export function comparedType(values: readonly SqlValue[]): ColumnType {
   const typed = values.filter(({ type, constant }) => type.kind !== 'unknown' || constant !== null);
   if (typed.length === 0) return TEXT;
   const nonText = typed.filter(({ type }) => !isTextual(type) && type.kind !== 'unknown');
@@ -129,16 +129,16 @@ export function comparedType(values: readonly Value[]): ColumnType {
 }
 
 /** The type of a choice among values. Text stays text, unless the others are dates and it may be one too. */
-export function resultType(values: readonly Value[]): ColumnType {
+export function resultType(values: readonly SqlValue[]): ColumnType {
   const texts = values.filter(({ type }) => isTextual(type));
   const type = comparedType(values);
   if (texts.length === 0 || type.kind === 'unknown') return type;
   const mayBeDates = texts.every(({ constant }) => typeof constant !== 'string' || /^\d/.test(constant));
-  return isTemporal(type) && mayBeDates ? type : textOf(values);
+  return isTemporal(type) && mayBeDates ? type : commonTextType(values);
 }
 
 /** The type of text that is taken from these values as it is. */
-export function textOf(values: readonly Pick<Value, 'type' | 'constant'>[]): ColumnType {
+export function commonTextType(values: readonly Pick<SqlValue, 'type' | 'constant'>[]): ColumnType {
   const [only] = values;
   if (values.length === 1 && only?.type.kind === 'text') return only.type;
   const text = values.some(({ type }) => isUndeclared(type)) ? UNDECLARED : TEXT;
@@ -155,19 +155,19 @@ export function textOf(values: readonly Pick<Value, 'type' | 'constant'>[]): Col
 }
 
 /** `result`, which a function has made of `source`, is undeclared if that is. `rewritten`: its notation may be another. */
-export function madeFrom(source: Value, result: Value, { rewritten = false } = {}): Value {
+export function madeFrom(source: SqlValue, result: SqlValue, { rewritten = false } = {}): SqlValue {
   if (!isUndeclared(source.type)) return result;
   return { ...result, type: rewritten ? UNDECLARED : source.type, label: source.label };
 }
 
 /** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `placeholder`. */
-export function fixedText(value: Value, what: string, placeholder: string): string {
+export function fixedText(value: SqlValue, what: string, placeholder: string): string {
   if (value.deferred) return placeholder;
   if (typeof value.constant === 'string') return value.constant;
   throw new Mistake('arguments', `The ${what} must be a literal or a parameter.`, value.span);
 }
 
-export function fixedInteger(value: Value, what: string, least: number, most: number): number {
+export function fixedInteger(value: SqlValue, what: string, least: number, most: number): number {
   const number = Number(fixedText(value, what, String(least)));
   if (Number.isInteger(number) && number >= least && number <= most) return number;
   throw new Mistake('arguments', `The ${what} must be a whole number from ${least} to ${most}.`, value.span);

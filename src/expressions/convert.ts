@@ -19,19 +19,19 @@ import type { Notation } from '#model/files.ts';
 import { Mistake } from '#model/mistake.ts';
 import { keyText, localTime, offsetText } from './instants.ts';
 import { isFilled, parsed, parseText } from './parse-text.ts';
-import { around, attempted, bind, complaint, computed, type Value } from './value.ts';
+import { around, attempted, bind, computed, failureReason, type SqlValue } from './value.ts';
 
 /**
  * A value as another type, the way that files and tables want it: dates are ISO 8601, and blank text is NULL.
  * A row fails if its value does not fit. Throws a `Mistake` if no value could, as from a date to a number.
  */
-export function convert(value: Value, to: ColumnType): Value {
+export function convert(value: SqlValue, to: ColumnType): SqlValue {
   return { ...converted(value, to), label: value.label, span: value.span };
 }
 
-function converted(value: Value, to: ColumnType): Value {
+function converted(value: SqlValue, to: ColumnType): SqlValue {
   const from = value.type;
-  const cast = (sql = value.sql): Value => around([value], to, `${sql}::${sqlType(to)}`);
+  const cast = (sql = value.sql): SqlValue => around([value], to, `${sql}::${sqlType(to)}`);
   if (to.kind === 'unknown') return around([value], to, value.sql);
   if (from.kind === 'unknown') return cast();
   if (keepsInstant(from) || keepsInstant(to)) return convertedInstant(value, to);
@@ -59,11 +59,11 @@ function converted(value: Value, to: ColumnType): Value {
     [value],
     to,
     (sql) => `try_cast(${rounded(sql)} AS ${sqlType(to)})`,
-    (sql) => complaint(value, sql, `is too large for ${described(to)}`),
+    (sql) => failureReason(value, sql, `is too large for ${described(to)}`),
   );
 }
 
-function convertedInstant(value: Value, to: ColumnType): Value {
+function convertedInstant(value: SqlValue, to: ColumnType): SqlValue {
   const from = value.type;
   if (keepsInstant(from)) {
     if (keepsInstant(to)) return { ...value, type: to };
@@ -77,7 +77,7 @@ function convertedInstant(value: Value, to: ColumnType): Value {
 }
 
 /** The `text` of a value, as text of the type `to`. Among amounts with a decimal comma, 1.234 would be a thousand. */
-export function inNotation(value: Value, text: Value, to: ColumnType): Value {
+export function inNotation(value: SqlValue, text: SqlValue, to: ColumnType): SqlValue {
   const notation = notationOf(to);
   if (notation.decimalSeparator !== ',') return { ...text, type: to };
   if (isNumeric(value.type)) return around([text], to, `replace(${text.sql}, '.', ',')`);
@@ -85,12 +85,12 @@ export function inNotation(value: Value, text: Value, to: ColumnType): Value {
 }
 
 /** A date or a datetime as the project's clock shows it. */
-export function onClock(value: Value): Value {
+export function asLocalTime(value: SqlValue): SqlValue {
   return keepsInstant(value.type) ? convert(value, DATETIME) : value;
 }
 
 /** A datetime as ISO 8601 with its offset, for a system that does not know the project's clock. Others stay as they are. */
-export function withOffset(value: Value): Value {
+export function withOffset(value: SqlValue): SqlValue {
   if (value.type.kind !== 'datetime') return value;
   return computed(
     [convert(value, ANY_DATETIME)],
@@ -100,12 +100,12 @@ export function withOffset(value: Value): Value {
 }
 
 /** The narrowest decimal for an exact value: a whole literal needs only its own digits. */
-export function exactType({ type, constant }: Value): ReturnType<typeof asDecimal> {
+export function exactType({ type, constant }: SqlValue): ReturnType<typeof asDecimal> {
   const exact = asDecimal(type);
   return isWhole(type) && constant ? { ...exact, precision: constant.replace('-', '').length } : exact;
 }
 
-function alwaysFits(value: Value, to: ColumnType): boolean {
+function alwaysFits(value: SqlValue, to: ColumnType): boolean {
   if (to.kind === 'double' || (to.kind === 'bigint' && isWhole(value.type))) return true;
   if (value.type.kind === 'double') return false;
   const [have, capacity] = [exactType(value), asDecimal(to)];
@@ -126,17 +126,17 @@ export function withoutZeros(sql: string): string {
 }
 
 /** A source's value as its declared type. Unlike `convert`, it takes no text with a time of day for a date. */
-export function asDeclared(value: Value, to: ColumnType, notation: Notation): Value {
+export function asDeclared(value: SqlValue, to: ColumnType, notation: Notation): SqlValue {
   if (isZoned(value.type) && keepsInstant(to)) return value;
   if (!isTextual(value.type) || isTextual(to)) return convert(value, to);
   return parseText(textIn(value, notation), parsedType(value.type, to), notation);
 }
 
-function fromText(value: Value, to: ColumnType): Value {
+function fromText(value: SqlValue, to: ColumnType): SqlValue {
   const notation = notationOf(value.type);
   if (to.kind === 'json') {
     const json = (sql: string): string => `try_cast(${sql} AS JSON)`;
-    return attempted([value], to, json, (sql) => complaint(value, sql, 'is not JSON'), isFilled);
+    return attempted([value], to, json, (sql) => failureReason(value, sql, 'is not JSON'), isFilled);
   }
   const text = textIn(value, notation);
   if (to.kind !== 'date') return parseText(text, parsedType(value.type, to), notation);
@@ -147,7 +147,7 @@ function fromText(value: Value, to: ColumnType): Value {
 }
 
 /** A number of JSON has a point, however the texts beside it write theirs. */
-function textIn(value: Value, { decimalSeparator }: Notation): Value {
+function textIn(value: SqlValue, { decimalSeparator }: Notation): SqlValue {
   if (value.type.kind !== 'json' || decimalSeparator !== ',') return convert(value, TEXT);
   const text = (json: string): string =>
     `CASE WHEN json_type(${json}) IN ('VARCHAR', 'OBJECT', 'ARRAY') THEN (${json} ->> '$') ELSE replace(${json} ->> '$', '.', ',') END`;

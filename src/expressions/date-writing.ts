@@ -1,8 +1,8 @@
 import { tokenizeDateFormat } from '#formats/values/date-format.ts';
 import { TEXT } from '#model/column-types.ts';
 import type { Span } from '#model/mistake.ts';
-import { onClock } from './convert.ts';
-import { computed, quoteText, type Value } from './value.ts';
+import { asLocalTime } from './convert.ts';
+import { computed, quoteText, type SqlValue } from './value.ts';
 
 const STRFTIME: Readonly<Record<string, string>> = {
   YYYY: '%Y',
@@ -39,9 +39,9 @@ const COMPUTED: Readonly<Record<string, (date: string) => string>> = {
 };
 
 /** A date as text in an Informatica format. Throws a `Mistake` for a bad format. */
-export function writeDate(value: Value, format: string, span?: Span): Value {
+export function writeDate(value: SqlValue, format: string, span?: Span): SqlValue {
   const pieces = tokenizeDateFormat(format, span);
-  return computed([onClock(value)], TEXT, (date) => {
+  return computed([asLocalTime(value)], TEXT, (date) => {
     const parts: string[] = [];
     let pattern = '';
     const flush = (): void => {

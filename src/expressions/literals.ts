@@ -1,14 +1,14 @@
 import { ANY_DATETIME, BIGINT, DOUBLE, decimal, INTEGER, MAX_PRECISION } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
-import type { Scope } from './scope.ts';
-import { FALSE, literal, NULL, TRUE, type Value } from './value.ts';
+import type { ExpressionScope } from './scope.ts';
+import { FALSE, literal, NULL, type SqlValue, TRUE } from './value.ts';
 
 /** What each row of an update strategy asks for, in the order of Informatica's numbers. */
 const STRATEGIES = ['DD_INSERT', 'DD_UPDATE', 'DD_DELETE', 'DD_REJECT'];
 const MOMENTS = ['SYSDATE', 'SESSSTARTTIME', 'WORKFLOWSTARTTIME'];
 
 /** The value of a reserved word. A field that has such a name is written in double quotes. */
-export function constant(word: string, scope: Scope): Value | undefined {
+export function constant(word: string, scope: ExpressionScope): SqlValue | undefined {
   const name = word.toUpperCase();
   if (STRATEGIES.includes(name)) return literal(String(STRATEGIES.indexOf(name)), INTEGER);
   if (MOMENTS.includes(name)) return literal(scope.startedAt, ANY_DATETIME);
@@ -16,7 +16,7 @@ export function constant(word: string, scope: Scope): Value | undefined {
 }
 
 /** Exact, unless it has an exponent or more digits than a decimal holds. */
-export function numberLiteral(text: string): Value {
+export function numberLiteral(text: string): SqlValue {
   if (!Number.isFinite(Number(text))) throw new Mistake('syntax', 'This number is too large.');
   const [whole = '', fraction = ''] = text.replace(/^0+/, '').split('.');
   const digits = Math.max(whole.length, 1) + fraction.length;

@@ -3,17 +3,17 @@ import { Mistake, orMistake } from '#model/mistake.ts';
 import { matchName } from '#model/names.ts';
 import { asCondition, coerce } from './coerce.ts';
 import { convert } from './convert.ts';
-import { applyFunction, type Context, rowsOf, whereReached } from './functions/definition.ts';
+import { applyFunction, type CallContext, requireRowHooks, whereReached } from './functions/definition.ts';
 import { findFunction } from './functions/table.ts';
 import { constant, numberLiteral } from './literals.ts';
 import { item, member } from './nested.ts';
 import { connect, leavesOpen, operation, unary } from './operators.ts';
 import { type Node, nodesOf, parse } from './parse.ts';
-import type { Scope } from './scope.ts';
-import { literal, NULL, type Value } from './value.ts';
+import type { ExpressionScope } from './scope.ts';
+import { literal, NULL, type SqlValue } from './value.ts';
 
 /** A formula as DuckDB's SQL, of the type `as` if one is given. */
-export function lowerFormula(formula: string, scope: Scope, as?: ColumnType): Value | Mistake {
+export function lowerFormula(formula: string, scope: ExpressionScope, as?: ColumnType): SqlValue | Mistake {
   return orMistake(() => {
     const value = lower(parse(formula), { scope, reached: () => undefined, inAggregate: false });
     if (as) return coerce(value, as);
@@ -28,7 +28,7 @@ export function fieldsOf(formula: string): string[] {
   return [...new Set(names)];
 }
 
-function lower(node: Node, context: Context): Value {
+function lower(node: Node, context: CallContext): SqlValue {
   const span = { start: node.start, end: node.end };
   try {
     return { ...lowerNode(node, context), span };
@@ -38,7 +38,7 @@ function lower(node: Node, context: Context): Value {
   }
 }
 
-function lowerNode(node: Node, context: Context): Value {
+function lowerNode(node: Node, context: CallContext): SqlValue {
   const { scope } = context;
   switch (node.kind) {
     case 'number':
@@ -67,7 +67,7 @@ function lowerNode(node: Node, context: Context): Value {
       const { operator } = node;
       const lazy = operator === 'AND' || operator === 'OR';
       const reaches = lazy
-        ? (before: readonly Value[]) => leavesOpen(operator, connect(operator, before.map(asCondition)))
+        ? (before: readonly SqlValue[]) => leavesOpen(operator, connect(operator, before.map(asCondition)))
         : undefined;
       return operation(operator, lowerAll(node.operands, context, reaches));
     }
@@ -88,12 +88,12 @@ function lowerNode(node: Node, context: Context): Value {
 /** `reaches` gives the condition under which an operand is computed, from the ones before it. */
 function lowerAll(
   nodes: readonly Node[],
-  context: Context,
-  reaches?: (before: readonly Value[], count: number) => Value,
-): Value[] {
-  const values: Value[] = [];
+  context: CallContext,
+  reaches?: (before: readonly SqlValue[], count: number) => SqlValue,
+): SqlValue[] {
+  const values: SqlValue[] = [];
   for (const [index, node] of nodes.entries()) {
-    const reached = (): Value | undefined => {
+    const reached = (): SqlValue | undefined => {
       const outer = context.reached();
       if (!reaches || index === 0) return outer;
       const own = reaches(values.slice(0, index), nodes.length);
@@ -104,7 +104,7 @@ function lowerAll(
   return values;
 }
 
-function enterAggregate(name: string, { scope, inAggregate }: Context): Context {
+function enterAggregate(name: string, { scope, inAggregate }: CallContext): CallContext {
   if (!scope.groupedBy) throw new Mistake('place', `${name} works on a group of rows: use it in an "aggregate" step.`);
   if (inAggregate) throw new Mistake('place', `${name} is inside another aggregate. Use two "aggregate" steps.`);
   return { scope, reached: () => undefined, inAggregate: true };
@@ -116,7 +116,7 @@ function pathOf(node: Node): string | undefined {
   return object && node.kind === 'member' ? `${object}.${node.key}` : undefined;
 }
 
-function field(written: string, { scope, inAggregate }: Context, advice = ''): Value {
+function field(written: string, { scope, inAggregate }: CallContext, advice = ''): SqlValue {
   const name = matchName(written, scope.fields);
   if (name === undefined) {
     if (scope.open && written !== '*') return { sql: 'unknown', type: UNKNOWN };
@@ -130,14 +130,14 @@ function field(written: string, { scope, inAggregate }: Context, advice = ''): V
   return { sql: `arg_max_null(${sql}, ${scope.rows.order()})`, type, label: name };
 }
 
-function parameter(written: string, scope: Scope): Value {
+function parameter(written: string, scope: ExpressionScope): SqlValue {
   const name = matchName(written, scope.parameters);
   if (name !== undefined) return { ...scope.parameter(name), label: `$$${name}` };
   const choice = { wrong: written, known: scope.parameters };
   throw new Mistake('parameter', `The mapping has no parameter "${written}".`, undefined, choice);
 }
 
-function builtIn(written: string, { builtIns = {} }: Scope): Value {
+function builtIn(written: string, { builtIns = {} }: ExpressionScope): SqlValue {
   const name = matchName(written, Object.keys(builtIns));
   if (name !== undefined) return literal(builtIns[name] ?? null, TEXT);
   const advice = 'In a mapping a field is named bare, and a parameter begins with $$.';
@@ -145,13 +145,13 @@ function builtIn(written: string, { builtIns = {} }: Scope): Value {
   throw new Mistake('parameter', `There is no $${written}.${choice ? '' : ` ${advice}`}`, undefined, choice);
 }
 
-function external(written: string, operands: readonly Node[], context: Context): Value {
+function external(written: string, operands: readonly Node[], context: CallContext): SqlValue {
   const [prefix = '', name = ''] = written.split('.');
   const kind = ({ LKP: 'lookup', SP: 'procedure' } as const)[prefix.toUpperCase()];
   if (!kind) throw new Mistake('call', `A formula can call :LKP and :SP, but not :${prefix}.`);
   const given = operands.filter((node) => pathOf(node)?.toUpperCase() !== 'PROC_RESULT');
   const args = lowerAll(given, context).map((value) => (value.sql === NULL.sql ? convert(value, TEXT) : value));
   const when = context.reached();
-  const rows = rowsOf(`:${written}`, context);
+  const rows = requireRowHooks(`:${written}`, context);
   return rows.call({ kind, name, args: args.map((value) => whereReached(value, when)), ...(when && { when }) });
 }

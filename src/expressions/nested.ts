@@ -2,10 +2,10 @@ import { NESTED, typeName } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
 import { asInteger } from './coerce.ts';
 import { convert } from './convert.ts';
-import { bind, computed, quoteText, type Value } from './value.ts';
+import { bind, computed, quoteText, type SqlValue } from './value.ts';
 
 /** `object.key`: the key as it is written, or else in another letter case. A missing key and a JSON null are NULL. */
-export function member(object: Value, key: string): Value {
+export function member(object: SqlValue, key: string): SqlValue {
   const value = computed([nested(object)], NESTED, (json) => {
     const loose = `list_filter(json_keys(${json}), lambda "#key": lower("#key") = lower(${quoteText(key)}))[1]`;
     const at = (name: string): string =>
@@ -16,14 +16,14 @@ export function member(object: Value, key: string): Value {
 }
 
 /** `list[index]`, counted from 0. */
-export function item(list: Value, index: Value): Value {
+export function item(list: SqlValue, index: SqlValue): SqlValue {
   const value = computed([nested(list), asInteger(index)], NESTED, (json, at) =>
     withoutNull(`json_extract(${json}, '/' || ${at})`),
   );
   return { ...value, label: list.label };
 }
 
-function nested(value: Value): Value {
+function nested(value: SqlValue): SqlValue {
   if (['json', 'text', 'unknown'].includes(value.type.kind)) return convert(value, NESTED);
   throw new Mistake('type', `This is of the type ${typeName(value.type)}, and has no parts to reach into.`, value.span);
 }

@@ -3,9 +3,9 @@ import { Mistake } from '#model/mistake.ts';
 import { add, divide, multiply, remainder } from './arithmetic.ts';
 import { asCondition, asNumber, asText, coerce, comparedType } from './coerce.ts';
 import { ordersDiffer, unlessAmbiguous } from './text-order.ts';
-import { around, choose, computed, FALSE, literal, NULL, share, TRUE, type Value, ZERO } from './value.ts';
+import { around, choose, computed, FALSE, literal, NULL, type SqlValue, share, TRUE, ZERO } from './value.ts';
 
-export function unary(operator: string, operand: Value): Value {
+export function unary(operator: string, operand: SqlValue): SqlValue {
   if (operator === 'NOT') return computed([asCondition(operand)], BOOLEAN, (condition) => `NOT ${condition}`);
   const number = arithmetical(operand);
   if (operator === '+') return number;
@@ -13,22 +13,22 @@ export function unary(operator: string, operand: Value): Value {
   return { ...add(ZERO, '-', number), deferred: operand.deferred };
 }
 
-export function operation(operator: string, operands: readonly Value[]): Value {
+export function operation(operator: string, operands: readonly SqlValue[]): SqlValue {
   if (operator === '||') return concatenate(operands);
   if (operator === 'AND' || operator === 'OR') return connect(operator, operands.map(asCondition));
-  const [a, b] = operands as [Value, Value];
+  const [a, b] = operands as [SqlValue, SqlValue];
   if (operator === '+' || operator === '-') return add(arithmetical(a), operator, arithmetical(b));
   const calculate = { '*': multiply, '/': divide, '%': remainder }[operator];
   return calculate ? calculate(arithmetical(a), arithmetical(b)) : compare(a, operator.replace(/[!^]=/, '<>'), b);
 }
 
-function arithmetical(value: Value): Value {
+function arithmetical(value: SqlValue): SqlValue {
   if (!isTemporal(value.type)) return asNumber(value);
   throw new Mistake('type', 'Dates take no arithmetic. Use ADD_TO_DATE or DATE_DIFF.', value.span);
 }
 
 /** NULLs are skipped. Only if all are NULL is the result. */
-export function concatenate(operands: readonly Value[]): Value {
+export function concatenate(operands: readonly SqlValue[]): SqlValue {
   const texts = operands.map(asText);
   if (texts.every(({ constant }) => typeof constant === 'string')) {
     return literal(texts.map(({ constant }) => constant).join(''), TEXT);
@@ -39,7 +39,7 @@ export function concatenate(operands: readonly Value[]): Value {
   return { ...joined, deferred: operands.every(({ constant, deferred }) => deferred || constant !== undefined) };
 }
 
-export function compare(a: Value, operator: string, b: Value): Value {
+export function compare(a: SqlValue, operator: string, b: SqlValue): SqlValue {
   const tested = a.sql === NULL.sql ? b : b.sql === NULL.sql ? a : undefined;
   if (tested && (operator === '=' || operator === '<>')) {
     return around([tested], BOOLEAN, `(${tested.sql} IS ${operator === '=' ? '' : 'NOT '}NULL)`);
@@ -54,13 +54,13 @@ export function compare(a: Value, operator: string, b: Value): Value {
 }
 
 /** Whether a condition of an AND or OR leaves the answer open, so that the next one is computed. */
-export function leavesOpen(operator: 'AND' | 'OR', condition: Value): Value {
+export function leavesOpen(operator: 'AND' | 'OR', condition: SqlValue): SqlValue {
   return around([condition], BOOLEAN, `(${condition.sql} IS DISTINCT FROM ${operator === 'OR'})`);
 }
 
 /** From left to right, and no further than is needed: `IS_NUMBER(x) AND x > 0` never fails. */
-export function connect(operator: 'AND' | 'OR', conditions: readonly Value[]): Value {
-  const eager = (all: readonly Value[]): Value =>
+export function connect(operator: 'AND' | 'OR', conditions: readonly SqlValue[]): SqlValue {
+  const eager = (all: readonly SqlValue[]): SqlValue =>
     around(all, BOOLEAN, `(${all.map(({ sql }) => sql).join(` ${operator} `)})`);
   if (conditions.slice(1).every(({ failure }) => !failure)) return eager(conditions);
   // Halving keeps the SQL shallow, however long the chain is.

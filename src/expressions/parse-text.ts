@@ -7,7 +7,7 @@ import { valueParser } from '#formats/values/parse.ts';
 import { type ColumnType, isTemporal, isWhole, keepsInstant, sqlType, typeName } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
 import { keyOf } from './instants.ts';
-import { attempted, bind, complaint, quoteText, type Value } from './value.ts';
+import { attempted, bind, failureReason, quoteText, type SqlValue } from './value.ts';
 
 /** The SQL functions, of a text and a `ParseRequest` in JSON, that give its canonical text and why it has none. */
 export const PARSE_FUNCTIONS = { value: 'parse_value', refusal: 'parse_refusal' };
@@ -18,7 +18,7 @@ export type ParseRequest = readonly [ColumnType, Notation];
 export const BLANK = String.raw`[\s\v\pZ\x{feff}]`;
 
 /** Text as a value of a type. Blank text is NULL. A row whose text is refused fails, for that or for this `reason`. */
-export function parseText(text: Value, type: ColumnType, notation: Notation, reason?: string): Value {
+export function parseText(text: SqlValue, type: ColumnType, notation: Notation, reason?: string): SqlValue {
   const tooLarge = `is too large for ${isWhole(type) ? 'an integer' : `a ${typeName(type)}`}`;
   const refusal = (sql: string): string =>
     reason
@@ -28,7 +28,7 @@ export function parseText(text: Value, type: ColumnType, notation: Notation, rea
     [text],
     type,
     (sql) => parsed(sql, type, notation),
-    (sql) => `concat(${complaint(text, sql, '')}, ${refusal(sql)})`,
+    (sql) => `concat(${failureReason(text, sql, '')}, ${refusal(sql)})`,
     isFilled,
   );
 }

@@ -1,11 +1,11 @@
 import { Mistake, type Span } from '#model/mistake.ts';
-import { type Token, tokenize } from './tokens.ts';
+import { type ExpressionToken, tokenize } from './tokens.ts';
 
 export type Node = Span & { readonly height: number } & Shape;
 
 type Shape =
   | { readonly kind: 'number' | 'text' | 'name' | 'quoted' | 'parameter' | 'builtIn'; readonly text: string }
-  | { readonly kind: 'call' | 'external'; readonly name: Token; readonly operands: readonly Node[] }
+  | { readonly kind: 'call' | 'external'; readonly name: ExpressionToken; readonly operands: readonly Node[] }
   | { readonly kind: 'member'; readonly key: string; readonly operands: readonly [Node] }
   | { readonly kind: 'item'; readonly operands: readonly [list: Node, index: Node] }
   | { readonly kind: 'brackets'; readonly operands: readonly [Node] }
@@ -49,7 +49,7 @@ class Parser {
   private at = 0;
   private depth = 0;
 
-  constructor(private readonly tokens: readonly Token[]) {}
+  constructor(private readonly tokens: readonly ExpressionToken[]) {}
 
   formula(): Node {
     this.take('=');
@@ -122,7 +122,7 @@ class Parser {
     return all;
   }
 
-  private close(opening: Token, wanted: string): void {
+  private close(opening: ExpressionToken, wanted: string): void {
     if (this.next.kind === 'end') throw new Mistake('syntax', 'This bracket is never closed.', opening);
     if (!this.take(')')) this.unexpected(wanted);
   }
@@ -136,8 +136,8 @@ class Parser {
     return { ...shape, ...span, height };
   }
 
-  private get next(): Token {
-    return this.tokens[this.at] as Token;
+  private get next(): ExpressionToken {
+    return this.tokens[this.at] as ExpressionToken;
   }
 
   private sees(...words: readonly string[]): boolean {

@@ -1,4 +1,4 @@
-import type { Value } from './value.ts';
+import type { SqlValue } from './value.ts';
 
 /** The `$PM…` names that `check` accepts, and that a task therefore gives a value. */
 export const BUILT_INS = [
@@ -12,30 +12,30 @@ export const BUILT_INS = [
 ] as const;
 
 /** How a mapping variable gathers the values that rows give it. NULLs are ignored, and `count` adds up. */
-export type Gathering = 'last' | 'max' | 'min' | 'count';
+export type VariableAggregation = 'last' | 'max' | 'min' | 'count';
 
 /** `:LKP.name(…)` or `:SP.name(…)`. */
-export interface Call {
+export interface UnconnectedCall {
   readonly kind: 'lookup' | 'procedure';
   readonly name: string;
-  readonly args: readonly Value[];
+  readonly args: readonly SqlValue[];
   /** Inside a conditional: true for the rows that reach the call. For the others the arguments are NULL. */
-  readonly when?: Value;
+  readonly when?: SqlValue;
 }
 
 /**
  * What a formula sees. Names are matched to the lists in any letter case, so a hook gets the name as listed.
  * A hook's value is a column or a literal, never a subquery. A hook may throw a `Mistake`.
  */
-export interface Scope {
+export interface ExpressionScope {
   readonly fields: readonly string[];
   /** There may be more fields than those, of unknown type. Only while checking. */
   readonly open?: boolean;
-  field(name: string): Value;
+  field(name: string): SqlValue;
 
   /** Without their `$$`. A mapping variable is the value that it had when the task began. */
   readonly parameters: readonly string[];
-  parameter(name: string): Value;
+  parameter(name: string): SqlValue;
 
   /** When the task began, as a key of instants.ts: `2027-02-01 06:00:00.25`. */
   readonly startedAt: string;
@@ -54,8 +54,8 @@ export interface RowHooks {
   /** SQL for a number that grows from each row to the next. */
   order(): string;
   /** Computes a value for every row before the formula itself, deals with its failure, and gives its column. */
-  stage(value: Value): Value;
+  stage(value: SqlValue): SqlValue;
   /** Notes that a mapping variable gathers this staged column. */
-  assign(variable: string, how: Gathering, column: Value): void;
-  call(call: Call): Value;
+  assign(variable: string, how: VariableAggregation, column: SqlValue): void;
+  call(call: UnconnectedCall): SqlValue;
 }

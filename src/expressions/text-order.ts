@@ -5,7 +5,7 @@ import { valueParser } from '#formats/values/parse.ts';
 import { type ColumnType, DATETIME, DOUBLE, notationOf } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
 import { ISO_DAY, ISO_TIME } from './parse-text.ts';
-import { ABORTED, around, bind, quoteText, raise, type Value } from './value.ts';
+import { ABORTED, around, bind, quoteText, raise, type SqlValue } from './value.ts';
 
 /** The SQL function, of a text and a `Notation` in JSON, that calls `orderKeyParser`. */
 export const ORDER_KEYS_FUNCTION = 'order_keys';
@@ -63,7 +63,7 @@ function microseconds(iso: string | undefined, zone = ''): string | undefined {
 }
 
 /** SQL for the list of a text's sort keys. Plain numbers, ISO dates and words do not leave DuckDB. */
-export function orderKeys({ sql, type }: Pick<Value, 'sql' | 'type'>): string {
+export function orderKeys({ sql, type }: Pick<SqlValue, 'sql' | 'type'>): string {
   const notation = notationOf(type);
   const { decimalSeparator, delimiter, dateFormat, currency } = notation;
   const fraction = (decimalSeparator ?? (delimiter === ';' ? ',' : '.')) === '.' ? String.raw`(\.\d+)?` : '';
@@ -92,7 +92,7 @@ export function isUndeclared(type: ColumnType): boolean {
   return type.kind === 'json' || 'undeclared' in type;
 }
 
-export function ambiguousOrder({ label, type }: Pick<Value, 'label' | 'type'>): string {
+export function ambiguousOrder({ label, type }: Pick<SqlValue, 'label' | 'type'>): string {
   const cause = `${label ?? 'This value'} has no declared type, and its values have another order as text than as numbers or dates.`;
   const advice =
     type.kind === 'json'
@@ -102,14 +102,18 @@ export function ambiguousOrder({ label, type }: Pick<Value, 'label' | 'type'>): 
 }
 
 /** SQL that is true if `operator` has another answer for two texts than for the numbers or dates in them. */
-export function ordersDiffer(a: Pick<Value, 'sql' | 'type'>, operator: string, b: Pick<Value, 'sql' | 'type'>): string {
+export function ordersDiffer(
+  a: Pick<SqlValue, 'sql' | 'type'>,
+  operator: string,
+  b: Pick<SqlValue, 'sql' | 'type'>,
+): string {
   return bind([orderKeys(a), orderKeys(b), `(${a.sql} ${operator} ${b.sql})`], (x, y, asText) =>
     forAnyKey((key) => `(${x}${key} ${operator} ${y}${key}) <> ${asText}`),
   );
 }
 
 /** `result`, unless one of the `ordered` values is undeclared and the SQL `isAmbiguous` holds. */
-export function unlessAmbiguous(ordered: readonly Value[], isAmbiguous: () => string, result: Value): Value {
+export function unlessAmbiguous(ordered: readonly SqlValue[], isAmbiguous: () => string, result: SqlValue): SqlValue {
   const undeclared = ordered.find(({ type }) => isUndeclared(type));
   if (!undeclared) return result;
   // It ends the task: the mapping is at fault, so the row does not belong in the rejects.

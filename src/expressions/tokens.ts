@@ -1,6 +1,6 @@
 import { Mistake, type Span } from '#model/mistake.ts';
 
-export interface Token extends Span {
+export interface ExpressionToken extends Span {
   readonly kind: 'number' | 'text' | 'name' | 'quoted' | 'parameter' | 'builtIn' | 'external' | 'mark' | 'end';
   /** Without quotes or `$`. */
   readonly text: string;
@@ -9,7 +9,7 @@ export interface Token extends Span {
 const NAME = String.raw`[\p{L}_][\p{L}\p{M}\p{N}_$#@]*`;
 const SKIPPED = /\s+|(?:--|\/\/)[^\r\n]*/y;
 
-const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
+const PATTERNS: readonly (readonly [ExpressionToken['kind'], RegExp])[] = [
   ['number', /((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)/iy],
   ['text', /'([^']*(?:''[^']*)*)'/y],
   ['quoted', /"([^"]*(?:""[^"]*)*)"/y],
@@ -21,8 +21,8 @@ const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
 ];
 
 /** Ends with one token of the kind `end`. */
-export function tokenize(formula: string): Token[] {
-  const tokens: Token[] = [];
+export function tokenize(formula: string): ExpressionToken[] {
+  const tokens: ExpressionToken[] = [];
   for (let at = 0; at < formula.length; ) {
     SKIPPED.lastIndex = at;
     if (SKIPPED.test(formula)) {
@@ -37,7 +37,7 @@ export function tokenize(formula: string): Token[] {
   return [...tokens, { kind: 'end', text: '', start: end, end }];
 }
 
-function tokenAt(formula: string, start: number): Token {
+function tokenAt(formula: string, start: number): ExpressionToken {
   for (const [kind, pattern] of PATTERNS) {
     pattern.lastIndex = start;
     const text = pattern.exec(formula)?.[1];

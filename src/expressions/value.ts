@@ -3,7 +3,7 @@ import { BOOLEAN, type ColumnType, INTEGER, sqlType, TEXT, UNKNOWN } from '#mode
 import type { Span } from '#model/mistake.ts';
 
 /** A value as DuckDB computes it for each row. */
-export interface Value {
+export interface SqlValue {
   /** Safe as an operand, and of exactly `sqlType(type)`. For a row that fails, it raises: see `raisedReason`. */
   readonly sql: string;
   readonly type: ColumnType;
@@ -23,9 +23,9 @@ export interface Value {
 type Names<Operands extends readonly unknown[]> = { [Index in keyof Operands]: string };
 
 /** It has no type of its own, and takes the one that is wanted. */
-export const NULL: Value = { sql: 'NULL', type: UNKNOWN, constant: null };
-export const TRUE: Value = { sql: 'true', type: BOOLEAN, constant: '1' };
-export const FALSE: Value = { sql: 'false', type: BOOLEAN, constant: '0' };
+export const NULL: SqlValue = { sql: 'NULL', type: UNKNOWN, constant: null };
+export const TRUE: SqlValue = { sql: 'true', type: BOOLEAN, constant: '1' };
+export const FALSE: SqlValue = { sql: 'false', type: BOOLEAN, constant: '0' };
 export const ZERO = literal('0', INTEGER);
 export const ONE = literal('1', INTEGER);
 export const EMPTY = literal('', TEXT);
@@ -50,7 +50,7 @@ export function quoteName(name: string): string {
 }
 
 /** A literal. `text` must be a value of the type, dates as in ISO 8601. */
-export function literal(text: string | null, type: ColumnType): Value {
+export function literal(text: string | null, type: ColumnType): SqlValue {
   const quoted = text === null ? 'NULL' : quoteText(text);
   return { sql: type.kind === 'text' && text !== null ? quoted : `${quoted}::${sqlType(type)}`, type, constant: text };
 }
@@ -73,7 +73,7 @@ export function bind<const Operands extends readonly string[]>(
 }
 
 /** `bind` for a whole value. */
-export function share(value: Value, body: (shared: Value) => Value): Value {
+export function share(value: SqlValue, body: (shared: SqlValue) => SqlValue): SqlValue {
   const { sql, type, failure } = body({ ...value, sql: nameFor(value.sql), failure: undefined });
   return {
     sql: bind([value.sql], () => sql),
@@ -89,16 +89,16 @@ function firstFailure(failures: readonly (string | undefined)[]): string | undef
 }
 
 /** A value whose SQL names each operand once, and adds no way to fail. */
-export function around(operands: readonly Value[], type: ColumnType, sql: string): Value {
+export function around(operands: readonly SqlValue[], type: ColumnType, sql: string): SqlValue {
   return { sql, type, failure: firstFailure(operands.map(({ failure }) => failure)) };
 }
 
 /** Like `around`, for SQL that repeats its operands. */
-export function computed<const Operands extends readonly Value[]>(
+export function computed<const Operands extends readonly SqlValue[]>(
   operands: Operands,
   type: ColumnType,
   body: (...names: Names<Operands>) => string,
-): Value {
+): SqlValue {
   const written = operands.map(({ sql }) => sql);
   return around(
     operands,
@@ -111,13 +111,13 @@ export function computed<const Operands extends readonly Value[]>(
  * The row fails where `attempt`, which must not raise, gives NULL although a value is `expected`: by default,
  * wherever no operand is NULL.
  */
-export function attempted<const Operands extends readonly Value[]>(
+export function attempted<const Operands extends readonly SqlValue[]>(
   operands: Operands,
   type: ColumnType,
   attempt: (...names: Names<Operands>) => string,
   reason: (...names: Names<Operands>) => string,
   expected = (...names: Names<Operands>): string => names.map((name) => `${name} IS NOT NULL`).join(' AND '),
-): Value {
+): SqlValue {
   const value = computed(
     operands,
     type,
@@ -139,12 +139,15 @@ export function raise(reason: string, type: ColumnType): string {
 }
 
 /** SQL for a reason that shows the value, and names its field if it is one: `qty: "abc" is not a number`. */
-export function complaint({ label }: Value, sql: string, words: string): string {
+export function failureReason({ label }: SqlValue, sql: string, words: string): string {
   return `concat(${quoteText(label ? `${label}: "` : '"')}, left(${sql}::VARCHAR, 200), ${quoteText(`" ${words}`)})`;
 }
 
 /** The result of the first branch whose condition is true. Nothing else is computed, so nothing else can fail. */
-export function choose(branches: readonly (readonly [when: Value, result: Value])[], otherwise: Value): Value {
+export function choose(
+  branches: readonly (readonly [when: SqlValue, result: SqlValue])[],
+  otherwise: SqlValue,
+): SqlValue {
   const cases = branches.map(([when, then]) => `WHEN ${when.sql} THEN ${then.sql}`);
   const sql = `(CASE ${cases.join(' ')} ELSE ${otherwise.sql} END)`;
   if (![...branches.flat(), otherwise].some(({ failure }) => failure)) return { sql, type: otherwise.type };

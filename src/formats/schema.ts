@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
-import { type ColumnType, parseType, TYPE_SPELLINGS } from '#model/column-types.ts';
+import { COLUMN_TYPE_NAMES, type ColumnType, parseType } from '#model/column-types.ts';
 import { csvKeys } from './csv/keys.ts';
 import { fixedKeys } from './fixed/keys.ts';
 import type { FileFormat, FileUse } from './format.ts';
@@ -14,7 +14,7 @@ export const columnType = z.string().transform((written, context): ColumnType =>
   if (type) return type;
   const message = written.startsWith('decimal')
     ? 'Write a decimal with its digits in all (up to 38) and those after the point, in quotes: "decimal(12,2)".'
-    : `"${written}" is not a type.${hint(written, TYPE_SPELLINGS)}`;
+    : `"${written}" is not a type.${hint(written, COLUMN_TYPE_NAMES)}`;
   context.issues.push({ code: 'custom', message, input: written });
   return z.NEVER;
 });

@@ -59,7 +59,7 @@ const NAMED = new Map<string, ColumnType>([
   ['decimal', NUMBER],
 ]);
 
-export const TYPE_SPELLINGS: readonly string[] = [...NAMED.keys(), 'decimal(12,2)'];
+export const COLUMN_TYPE_NAMES: readonly string[] = [...NAMED.keys(), 'decimal(12,2)'];
 
 /** The type that a user means by `integer` or `decimal(12,2)`. */
 export function parseType(written: string): ColumnType | undefined {

@@ -1,7 +1,7 @@
 import type { ColumnType } from './column-types.ts';
 import type { FormatOptions, FormulaHandling, IfExists } from './files.ts';
 import type { Json } from './json.ts';
-import type { Filter } from './step-report.ts';
+import type { FilterReason } from './step-report.ts';
 
 /** In the transformation language. It becomes SQL when the task runs, since only then has every field a type. */
 export type Formula = string;
@@ -20,7 +20,7 @@ export interface TypedName {
 }
 
 /** The rows of an earlier step, by its index. */
-export interface Link {
+export interface StepLink {
   readonly step: number;
   /** One group of a `route`. */
   readonly group?: string;
@@ -42,7 +42,7 @@ export interface DeclaredField {
   readonly picture?: string;
 }
 
-export interface Declarations {
+export interface FieldDeclarations {
   readonly fields: readonly DeclaredField[];
   /** The source's other columns are left out. */
   readonly only: boolean;
@@ -51,7 +51,7 @@ export interface Declarations {
   readonly currency?: string;
 }
 
-export interface FileSource extends Declarations, FormatOptions {
+export interface FileSource extends FieldDeclarations, FormatOptions {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: Formula;
@@ -62,7 +62,7 @@ export interface FileSource extends Declarations, FormatOptions {
   readonly list?: boolean;
 }
 
-export interface DatabaseSource extends Declarations {
+export interface DatabaseSource extends FieldDeclarations {
   readonly kind: 'database';
   readonly connection: string;
   readonly query: { readonly table: Formula } | { readonly sql: string; readonly params: Arguments };
@@ -72,16 +72,16 @@ export interface DatabaseSource extends Declarations {
   readonly after?: readonly string[];
 }
 
-export interface CallSource extends Declarations, ActionCall {
+export interface CallSource extends FieldDeclarations, ActionCall {
   readonly kind: 'call';
 }
 
-export interface EmptySource extends Declarations {
+export interface EmptySource extends FieldDeclarations {
   readonly kind: 'empty';
   readonly rows: number;
 }
 
-export type Source = FileSource | DatabaseSource | CallSource | EmptySource;
+export type MappingSource = FileSource | DatabaseSource | CallSource | EmptySource;
 
 /** Makes a read take only the rows that earlier runs have not read. */
 export interface Incremental {
@@ -108,7 +108,7 @@ export interface ActionCall {
 export const COMPARISONS = ['=', '!=', '<', '<=', '>', '>='] as const;
 export type Comparison = (typeof COMPARISONS)[number];
 
-export interface Condition {
+export interface JoinCondition {
   readonly theirs: string;
   readonly is: Comparison;
   readonly ours: Formula;
@@ -117,7 +117,7 @@ export interface Condition {
 export const ON_MULTIPLE = ['fail', 'first', 'last', 'all'] as const;
 
 export interface LookupSource {
-  readonly source: Source;
+  readonly source: MappingSource;
   readonly onMultiple: (typeof ON_MULTIPLE)[number];
   readonly matchNulls?: boolean;
   /** Finding nothing for any row is no cause for a warning. */
@@ -131,12 +131,12 @@ export interface TargetField {
 }
 
 /** `fields` is absent where all are written, but for those in `exclude`. */
-export interface Selection {
+export interface FieldSelection {
   readonly fields?: readonly TargetField[];
   readonly exclude: readonly string[];
 }
 
-export interface FileTarget extends Selection, FormatOptions {
+export interface FileTarget extends FieldSelection, FormatOptions {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: Formula;
@@ -149,7 +149,7 @@ export interface FileTarget extends Selection, FormatOptions {
 export const WRITE_MODES = ['insert', 'upsert', 'update', 'delete', 'replace'] as const;
 export type WriteMode = (typeof WRITE_MODES)[number];
 
-export interface TableTarget extends Selection {
+export interface TableTarget extends FieldSelection {
   readonly kind: 'table';
   readonly connection: string;
   readonly table: Formula;
@@ -164,7 +164,7 @@ export interface TableTarget extends Selection {
   readonly after: readonly string[];
 }
 
-export interface Derived {
+export interface DerivedField {
   readonly name: string;
   readonly formula: Formula;
   /** Absent where it is the formula's. */
@@ -204,16 +204,16 @@ export type FieldLineage = { readonly name: string } & (
  */
 export interface StepTraits {
   /** The steps whose rows it takes besides those of `from`. */
-  readonly with?: readonly Link[];
+  readonly with?: readonly StepLink[];
   /** The steps whose rows its report counts as input. Default: `from`. */
-  readonly inputs?: readonly Link[];
+  readonly inputs?: readonly StepLink[];
   /** The groups that later steps take its rows by. */
   readonly groups?: readonly string[];
   /** Why it gives fewer or more rows than it takes, where it does not count those rows itself. */
-  readonly remainder?: Filter | 'added' | undefined;
+  readonly remainder?: FilterReason | 'added' | undefined;
 
   /** What it reads. See `isRead`. */
-  readonly source?: Source;
+  readonly source?: MappingSource;
   readonly incremental?: Incremental;
   /** What it writes its rows to, before it passes them on unchanged. */
   readonly target?: FileTarget | TableTarget;
@@ -241,15 +241,15 @@ export interface StepPlan extends StepTraits {
   /** Its `name`, or else its kind and number. */
   readonly label: string;
   /** Absent for a step that starts a flow of rows. */
-  readonly from?: Link | undefined;
+  readonly from?: StepLink | undefined;
 }
 
 /** All the steps whose rows a step takes. */
-export function linksOf(step: StepPlan): Link[] {
+export function linksOf(step: StepPlan): StepLink[] {
   return [...(step.from ? [step.from] : []), ...(step.with ?? [])];
 }
 
 /** Whether a step's rows are those of its source. A lookup has a source too, and only adds fields from it. */
-export function isRead(step: StepPlan): step is StepPlan & { readonly source: Source } {
+export function isRead(step: StepPlan): step is StepPlan & { readonly source: MappingSource } {
   return step.source !== undefined && step.from === undefined;
 }

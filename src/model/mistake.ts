@@ -4,12 +4,12 @@ export interface Span {
   readonly end: number;
 }
 
-export type MistakeKind = 'syntax' | 'field' | 'parameter' | 'function' | 'call' | 'arguments' | 'type' | 'place';
+export type FormulaErrorKind = 'syntax' | 'field' | 'parameter' | 'function' | 'call' | 'arguments' | 'type' | 'place';
 
 /** What is wrong with a formula. The parser and the lowering throw it, and their entry points return it. */
 export class Mistake extends Error {
   constructor(
-    readonly kind: MistakeKind,
+    readonly kind: FormulaErrorKind,
     message: string,
     /** Absent until the mistake has passed the part of the formula that it belongs to. */
     public span?: Span,

@@ -11,7 +11,7 @@ const FILTERS = {
   superseded: 'superseded by a later row of the same key',
   unapplied: 'changed no row of the table',
 } as const;
-export type Filter = keyof typeof FILTERS;
+export type FilterReason = keyof typeof FILTERS;
 
 /** One line of a task's report. `in` + `added` = `rows` + `rejected` + all of `filtered` + `rolledBack`. */
 export interface StepReport {
@@ -21,7 +21,7 @@ export interface StepReport {
   /** Absent for a group of a route, for a step that did not come to its end, and in the reports of 0.2. */
   readonly in?: number;
   readonly rejected?: number;
-  readonly filtered?: Readonly<Partial<Record<Filter, number>>>;
+  readonly filtered?: Readonly<Partial<Record<FilterReason, number>>>;
   /** The further rows that it made where one row gives several. */
   readonly added?: number;
   /** What a target had been given when its task failed. */
@@ -42,7 +42,7 @@ export function describeBalance(line: StepReport): string {
   const parts = [
     ...amount(added, 'added'),
     ...amount(rejected, 'rejected'),
-    ...Object.entries(FILTERS).flatMap(([why, words]) => amount(filtered[why as Filter], words)),
+    ...Object.entries(FILTERS).flatMap(([why, words]) => amount(filtered[why as FilterReason], words)),
     ...amount(rolledBack, 'rolled back'),
     ...(escapedFormulas ? [describeEscapes(escapedFormulas)] : []),
   ];

@@ -9,7 +9,7 @@ import { CommandError } from '#model/command.ts';
 import { FaultError } from '#model/fault.ts';
 import { requireInput } from '#model/input.ts';
 import { isDeployed } from '#model/manifest.ts';
-import type { Link, StepPlan } from '#model/mapping-steps.ts';
+import type { StepLink, StepPlan } from '#model/mapping-steps.ts';
 import { getNamed, matchName } from '#model/names.ts';
 import type { Command } from '../command.ts';
 import { wholeNumber } from '../whole-number.ts';
@@ -56,13 +56,13 @@ export default {
   },
 } satisfies Command<{ step?: string; rows: number; sample: number }>;
 
-function findStep(steps: readonly StepPlan[], wanted = String(steps.length)): Link {
-  const named = steps.flatMap((plan, step): [string, Link][] => {
+function findStep(steps: readonly StepPlan[], wanted = String(steps.length)): StepLink {
+  const named = steps.flatMap((plan, step): [string, StepLink][] => {
     const groups = plan.groups ?? [];
     return [
       [String(step + 1), { step }],
       [plan.label, { step }],
-      ...groups.map((group): [string, Link] => [`${plan.label}.${group}`, { step, group }]),
+      ...groups.map((group): [string, StepLink] => [`${plan.label}.${group}`, { step, group }]),
     ];
   });
   const link = getNamed(wanted, new Map(named));

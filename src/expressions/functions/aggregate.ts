@@ -11,47 +11,50 @@ import {
 } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
 import { add, divide, multiply } from '../arithmetic.ts';
-import { fixedText, textOf } from '../coerce.ts';
+import { commonTextType, fixedText } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { numberLiteral } from '../literals.ts';
 import type { RowHooks } from '../scope.ts';
 import { forAnyKey, orderKeys, unlessAmbiguous } from '../text-order.ts';
-import { computed, NULL, share, type Value } from '../value.ts';
-import { type Context, type FunctionDefinition, rowsOf, whereReached } from './definition.ts';
+import { computed, NULL, type SqlValue, share } from '../value.ts';
+import { type CallContext, type FunctionDefinition, requireRowHooks, whereReached } from './definition.ts';
 
-function rowsFor(context: Context): RowHooks {
-  return rowsOf('An aggregate', { ...context, inAggregate: true });
+function rowsFor(context: CallContext): RowHooks {
+  return requireRowHooks('An aggregate', { ...context, inAggregate: true });
 }
 
 /** The staged column that an aggregate reads: NULL in the rows that its filter excludes. */
-function input(context: Context, value: Value, filter: Value | undefined): Value {
-  const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, textOf([value])) : value;
+function input(context: CallContext, value: SqlValue, filter: SqlValue | undefined): SqlValue {
+  const plain = value.type.kind === 'json' || value.sql === NULL.sql ? convert(value, commonTextType([value])) : value;
   const column = rowsFor(context).stage(whereReached(plain, filter));
   return { ...column, label: value.label };
 }
 
-function of(sql: string, type: ColumnType): Value {
+function of(sql: string, type: ColumnType): SqlValue {
   return { sql: `(${sql})::${sqlType(type)}`, type };
 }
 
 /** The exact total of a column, in a group or `over` a window. */
-export function total({ sql, type }: Value, over = ''): Value {
+export function total({ sql, type }: SqlValue, over = ''): SqlValue {
   const sum = `sum(${sql})${over}`;
   if (type.kind === 'decimal') return of(sum, decimal(MAX_PRECISION, type.scale, type.loose));
   if (type.kind === 'bigint') return of(sum, decimal(MAX_PRECISION, 0));
   return of(sum, isWhole(type) ? BIGINT : DOUBLE);
 }
 
-export function average(column: Value, over = ''): Value {
+export function average(column: SqlValue, over = ''): SqlValue {
   return divide(total(column, over), of(`count(${column.sql})${over}`, BIGINT));
 }
 
 /** Informatica's rule: of n sorted values, the one at (n + 1) × percent / 100, between neighbours if need be. */
-function percentile(column: Value, percent: string): Value {
-  const sorted: Value = { sql: `list_sort(list(${column.sql}) FILTER (${column.sql} IS NOT NULL))`, type: column.type };
+function percentile(column: SqlValue, percent: string): SqlValue {
+  const sorted: SqlValue = {
+    sql: `list_sort(list(${column.sql}) FILTER (${column.sql} IS NOT NULL))`,
+    type: column.type,
+  };
   return share(sorted, ({ sql: list }) => {
     const place = `least(greatest((len(${list}) + 1) * ${numberLiteral(percent).sql} * 0.01, 1), len(${list}))`;
-    const at = (how: string): Value => of(`${list}[${how}(${place})::BIGINT]`, column.type);
+    const at = (how: string): SqlValue => of(`${list}[${how}(${place})::BIGINT]`, column.type);
     const between = add(
       at('floor'),
       '+',
@@ -65,18 +68,18 @@ function defineAggregate(
   signature: string,
   summary: string,
   examples: FunctionDefinition['examples'],
-  gather: (column: Value, rows: RowHooks) => Value,
+  gather: (column: SqlValue, rows: RowHooks) => SqlValue,
 ): FunctionDefinition {
   return {
     signature,
     summary,
     examples,
     aggregate: true,
-    lowerIn: (context, value, filter?: Value) => gather(input(context, value, filter), rowsFor(context)),
+    lowerIn: (context, value, filter?: SqlValue) => gather(input(context, value, filter), rowsFor(context)),
   };
 }
 
-function extreme(which: 'min' | 'max', column: Value, rows: RowHooks): Value {
+function extreme(which: 'min' | 'max', column: SqlValue, rows: RowHooks): SqlValue {
   const { sql, type } = column;
   const isAmbiguous = (): string => {
     const keys = rows.stage({ sql: orderKeys(column), type: UNKNOWN }).sql;
@@ -86,7 +89,7 @@ function extreme(which: 'min' | 'max', column: Value, rows: RowHooks): Value {
 }
 
 /** One value alone has no spread. */
-function spread(name: string, { sql }: Value): Value {
+function spread(name: string, { sql }: SqlValue): SqlValue {
   return computed([], DOUBLE, () => `CASE count(${sql}) WHEN 1 THEN 0 ELSE ${name}(${sql}) END`);
 }
 
@@ -145,7 +148,7 @@ export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
       'Of n sorted values, the one at position (n + 1) × percent / 100, between its neighbours if that is no whole number.',
     examples: { 'PERCENTILE(qty, 60)': '36', 'PERCENTILE(qty, 100)': '60' },
     aggregate: true,
-    lowerIn: (context, value, percent, filter?: Value) => {
+    lowerIn: (context, value, percent, filter?: SqlValue) => {
       const text = fixedText(percent, 'percent', '50');
       if (/^\d+(\.\d{1,6})?$/.test(text) && Number(text) <= 100) return percentile(input(context, value, filter), text);
       throw new Mistake('arguments', 'The percent must be a number from 0 to 100.', percent.span);

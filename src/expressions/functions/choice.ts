@@ -1,5 +1,5 @@
 import { BOOLEAN, type ColumnType, INTEGER, isNumeric, isTextual, TEXT, UNKNOWN } from '#model/column-types.ts';
-import { asCondition, coerce, comparedType, resultType, textOf } from '../coerce.ts';
+import { asCondition, coerce, commonTextType, comparedType, resultType } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import { compare } from '../operators.ts';
 import { ordersDiffer, unlessAmbiguous } from '../text-order.ts';
@@ -15,16 +15,16 @@ import {
   NULL,
   quoteText,
   raise,
+  type SqlValue,
   share,
   TRUE,
-  type Value,
   ZERO,
 } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
-type Branch = readonly [when: Value, result: Value];
+type Branch = readonly [when: SqlValue, result: SqlValue];
 
-function pick(branches: readonly Branch[], otherwise: Value): Value {
+function pick(branches: readonly Branch[], otherwise: SqlValue): SqlValue {
   const type = resultType([...branches.map(([, result]) => result), otherwise]);
   return choose(
     branches.map(([when, result]) => [when, coerce(result, type)]),
@@ -33,26 +33,26 @@ function pick(branches: readonly Branch[], otherwise: Value): Value {
 }
 
 /** What IIF gives when it has no third argument. */
-function blank({ type }: Value): Value {
+function blank({ type }: SqlValue): SqlValue {
   if (isTextual(type)) return EMPTY;
   if (type.kind === 'boolean') return FALSE;
   return isNumeric(type) ? ZERO : NULL;
 }
 
 /** Unlike `=`, it finds NULL in NULL. */
-function matches(value: Value, search: Value): Value {
+function matches(value: SqlValue, search: SqlValue): SqlValue {
   return value.sql === TRUE.sql && search.type.kind === 'boolean'
     ? search
     : compare(value, 'IS NOT DISTINCT FROM', search);
 }
 
-function pairs(values: readonly Value[]): Branch[] {
-  return values.flatMap((value, index) => (index % 2 ? [[values[index - 1] as Value, value] as const] : []));
+function pairs(values: readonly SqlValue[]): Branch[] {
+  return values.flatMap((value, index) => (index % 2 ? [[values[index - 1] as SqlValue, value] as const] : []));
 }
 
 /** A list of texts may end in a number that says whether letter case counts. This gives all in one comparable type. */
-function comparable(all: readonly Value[]): { values: Value[]; keys: Value[]; type: ColumnType } {
-  const last = all.at(-1) as Value;
+function comparable(all: readonly SqlValue[]): { values: SqlValue[]; keys: SqlValue[]; type: ColumnType } {
+  const last = all.at(-1) as SqlValue;
   const flagged =
     all.length > 2 &&
     ['integer', 'boolean'].includes(last.type.kind) &&
@@ -65,7 +65,7 @@ function comparable(all: readonly Value[]): { values: Value[]; keys: Value[]; ty
   return { values, type, keys: loose ? values.map((value) => around([value], TEXT, `lower(${value.sql})`)) : values };
 }
 
-function position(all: readonly Value[]): Value {
+function position(all: readonly SqlValue[]): SqlValue {
   return computed(
     comparable(all).keys,
     INTEGER,
@@ -74,10 +74,10 @@ function position(all: readonly Value[]): Value {
   );
 }
 
-function extreme(which: 'greatest' | 'least', all: readonly Value[]): Value {
+function extreme(which: 'greatest' | 'least', all: readonly SqlValue[]): SqlValue {
   const { values, keys, type } = comparable(all);
   const isText = type.kind === 'text';
-  const result = computed(values, isText ? textOf(all) : type, (...names) => {
+  const result = computed(values, isText ? commonTextType(all) : type, (...names) => {
     const best =
       keys === values
         ? `${which}(${names})`
@@ -95,7 +95,7 @@ function extreme(which: 'greatest' | 'least', all: readonly Value[]): Value {
   return isText ? unlessAmbiguous(all, isAmbiguous, result) : result;
 }
 
-function failing(prefix: string, message: Value): Value {
+function failing(prefix: string, message: SqlValue): SqlValue {
   const reason = bind(
     [message.sql],
     (text) => `${quoteText(prefix)} || coalesce(nullif(${text}, ''), 'no reason given')`,
@@ -134,14 +134,14 @@ export const CHOICE_FUNCTIONS: readonly FunctionDefinition[] = [
       share(value, (shared) =>
         choose(
           [[FALSE, FALSE], ...pairs(before).map(([search]): Branch => [matches(shared, search), FALSE])],
-          before.length % 2 ? matches(shared, before.at(-1) as Value) : TRUE,
+          before.length % 2 ? matches(shared, before.at(-1) as SqlValue) : TRUE,
         ),
       ),
     lower: (value, ...rest) =>
       share(value, (shared) =>
         pick(
           pairs(rest).map(([search, result]) => [matches(shared, search), result]),
-          rest.length % 2 ? (rest.at(-1) as Value) : NULL,
+          rest.length % 2 ? (rest.at(-1) as SqlValue) : NULL,
         ),
       ),
   },

@@ -23,12 +23,12 @@ import { anyDate, asDate, asNumber, asText, fixedInteger, fixedText } from '../c
 import { convert } from '../convert.ts';
 import { writeDate } from '../date-writing.ts';
 import { parsed, parseText } from '../parse-text.ts';
-import { computed, FALSE, type Value } from '../value.ts';
+import { computed, FALSE, type SqlValue } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
-const dateFormat = (format: Value): string => fixedText(format, 'date format', 'YYYY');
+const dateFormat = (format: SqlValue): string => fixedText(format, 'date format', 'YYYY');
 
-function exactly(format: Value): Notation {
+function exactly(format: SqlValue): Notation {
   const notation = { dateFormat: dateFormat(format), strict: true };
   const mistake = orMistake(() => valueParser(DATETIME, notation));
   if (mistake instanceof Mistake) throw Object.assign(mistake, { span: format.span });
@@ -38,7 +38,7 @@ function exactly(format: Value): Notation {
 /** To Informatica, an amount such as `50.00-` or `(50)` is no number. */
 const PLAIN_NUMBER = String.raw`\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*`;
 
-function isNumber(value: Value): Value {
+function isNumber(value: SqlValue): SqlValue {
   const notation = notationOf(value.type);
   if (notation.decimalSeparator || notation.currency) return test(value, (text) => parsed(text, DOUBLE, notation));
   return test(
@@ -48,13 +48,13 @@ function isNumber(value: Value): Value {
 }
 
 /** In an explicit conversion to a number, Informatica reads blank text as 0. */
-function blankAsZero(value: Value): Value {
+function blankAsZero(value: SqlValue): SqlValue {
   if (!isTextual(value.type)) return value;
   const text = computed([asText(value)], TEXT, (sql) => `CASE WHEN trim(${sql}) = '' THEN '0' ELSE ${sql} END`);
   return withOwnNotation(text, value);
 }
 
-function withOwnNotation(text: Value, { type, label }: Value): Value {
+function withOwnNotation(text: SqlValue, { type, label }: SqlValue): SqlValue {
   return {
     ...text,
     type: { ...withNotation(TEXT, notationOf(type)), ...('hasOffsets' in type && { hasOffsets: true }) },
@@ -62,7 +62,7 @@ function withOwnNotation(text: Value, { type, label }: Value): Value {
   };
 }
 
-function toWhole(type: ColumnType, value: Value, truncate: Value = FALSE): Value {
+function toWhole(type: ColumnType, value: SqlValue, truncate: SqlValue = FALSE): SqlValue {
   const number = asNumber(blankAsZero(value));
   const cut = Number(fixedText(truncate, 'flag', '0'))
     ? { ...toPlaces('trunc', number, 0), label: value.label }
@@ -70,12 +70,12 @@ function toWhole(type: ColumnType, value: Value, truncate: Value = FALSE): Value
   return convert(cut, type);
 }
 
-function toDecimal(value: Value, scale?: Value): Value {
+function toDecimal(value: SqlValue, scale?: SqlValue): SqlValue {
   if (scale) return convert(blankAsZero(value), decimal(MAX_PRECISION, fixedInteger(scale, 'scale', 0, 28)));
   return value.type.kind === 'double' ? convert(value, NUMBER) : asNumber(blankAsZero(value));
 }
 
-function test(value: Value, reading: (text: string) => string): Value {
+function test(value: SqlValue, reading: (text: string) => string): SqlValue {
   return computed(
     [asText(value)],
     BOOLEAN,
@@ -95,7 +95,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "TO_CHAR(TO_DATE('2027-02-01 15:04:05'), 'DY DD MON YYYY, HH12:MI AM')": 'Mon 01 Feb 2027, 03:04 PM',
       'TO_CHAR(TO_DATE(\'2027-02-01\'), \'YYYY "Q"Q, "day" DDD\')': '2027 Q1, day 032',
     },
-    lower: (value, format?: Value) => {
+    lower: (value, format?: SqlValue) => {
       if (!format) return asText(value);
       if (isNumeric(value.type)) {
         throw new Mistake(
@@ -117,7 +117,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "TO_DATE('05-MAR-98', 'DD-MON-RR')": '1998-03-05 00:00:00',
       "TO_DATE('20270230', 'YYYYMMDD')": 'fails: "20270230" is not a date in the form YYYYMMDD',
     },
-    lower: (value, format?: Value) => {
+    lower: (value, format?: SqlValue) => {
       if (format && !isTemporal(value.type))
         return parseText(asText(value), DATETIME, exactly(format), `is not a date in the form ${dateFormat(format)}`);
       // An explicit conversion takes the month first, even in an undeclared field.
@@ -137,13 +137,13 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "TO_INTEGER('12 kg')": 'fails: "12 kg" is not a number',
       'TO_INTEGER(5000000000)': 'fails: "5000000000" is too large for an integer',
     },
-    lower: (value, truncate?: Value) => toWhole(INTEGER, value, truncate),
+    lower: (value, truncate?: SqlValue) => toWhole(INTEGER, value, truncate),
   },
   {
     signature: 'TO_BIGINT(value, truncate?)',
     summary: 'As TO_INTEGER, with 64 bits.',
     examples: { "TO_BIGINT('9007199254740993')": '9007199254740993' },
-    lower: (value, truncate?: Value) => toWhole(BIGINT, value, truncate),
+    lower: (value, truncate?: SqlValue) => toWhole(BIGINT, value, truncate),
   },
   {
     signature: 'TO_DECIMAL(value, scale?)',
@@ -193,7 +193,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
       "IS_DATE('2027120', 'YYYYMMDD')": 'false',
       'IS_DATE(NULL)': null,
     },
-    lower: (value, format?: Value) =>
+    lower: (value, format?: SqlValue) =>
       test(value, (text) =>
         format && !isTemporal(value.type)
           ? parsed(text, DATETIME, exactly(format))

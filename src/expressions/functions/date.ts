@@ -13,9 +13,9 @@ import {
 } from '#model/column-types.ts';
 import { toPlaces } from '../arithmetic.ts';
 import { fixedText } from '../coerce.ts';
-import { convert, onClock } from '../convert.ts';
+import { asLocalTime, convert } from '../convert.ts';
 import { instantOf, keyOf, localTime, needsOffset } from '../instants.ts';
-import { attempted, bind, complaint, computed, literal, share, type Value, ZERO } from '../value.ts';
+import { attempted, bind, computed, failureReason, literal, type SqlValue, share, ZERO } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 const MONTHS: Partial<Record<DateUnit, number>> = { year: 12, quarter: 3, month: 1 };
@@ -30,22 +30,22 @@ const MICROSECONDS: Partial<Record<DateUnit, number>> = {
   nanosecond: 1e-3,
 };
 
-const unit = (format: Value): DateUnit => unitOf(fixedText(format, 'part of the date', 'DD'), format.span);
+const unit = (format: SqlValue): DateUnit => unitOf(fixedText(format, 'part of the date', 'DD'), format.span);
 
 function isTimeOfDay(part: DateUnit): boolean {
   return !MONTHS[part] && part !== 'day';
 }
 
 /** Hours and smaller parts count the time that elapses, where a value is known to be an instant. */
-function countsElapsed({ type }: Value, key: string): string {
+function countsElapsed({ type }: SqlValue, key: string): string {
   return isInstant(type) ? 'true' : needsOffset(key);
 }
 
 /** Applies `change` to a date as the project's clock shows it. An instant is moved by as much. */
-function changed(date: Value, part: DateUnit, change: (local: Value) => Value): Value {
-  if (!keepsInstant(date.type) || !isTimeOfDay(part)) return change(onClock(date));
+function changed(date: SqlValue, part: DateUnit, change: (local: SqlValue) => SqlValue): SqlValue {
+  if (!keepsInstant(date.type) || !isTimeOfDay(part)) return change(asLocalTime(date));
   return share(date, (shared) =>
-    computed([shared, change(onClock(shared))], date.type, (key, local) => {
+    computed([shared, change(asLocalTime(shared))], date.type, (key, local) => {
       const instant = `${instantOf(key)} + to_microseconds(epoch_us(${local}) - epoch_us(${localTime(key)}))`;
       return `CASE WHEN ${countsElapsed(date, key)} THEN ${keyOf(`(${instant})`)} ELSE ${local}::VARCHAR END`;
     }),
@@ -53,8 +53,8 @@ function changed(date: Value, part: DateUnit, change: (local: Value) => Value): 
 }
 
 /** A date stays a date unless its time is touched. */
-function typeAfter(date: Value, part: DateUnit): ColumnType {
-  return isTimeOfDay(part) ? DATETIME : onClock(date).type;
+function typeAfter(date: SqlValue, part: DateUnit): ColumnType {
+  return isTimeOfDay(part) ? DATETIME : asLocalTime(date).type;
 }
 
 function moved(date: string, part: DateUnit, amount: string): string {
@@ -81,7 +81,7 @@ function within(sql: string, type: ColumnType): string {
 }
 
 /** A date cut or rounded to a part of it. */
-export function toUnit(how: 'round' | 'trunc', value: Value, format?: Value): Value {
+export function toUnit(how: 'round' | 'trunc', value: SqlValue, format?: SqlValue): SqlValue {
   const named = format ? unit(format) : 'day';
   const part = named === 'nanosecond' ? 'microsecond' : named;
   return changed(value, part, (local) =>
@@ -101,7 +101,7 @@ function monthsBetween(a: string, b: string): string {
   return `date_diff('month', ${b}, ${a}) + greatest(-1, least(1, ${share}))`;
 }
 
-function elapsed(first: Value, second: Value, part: DateUnit): Value {
+function elapsed(first: SqlValue, second: SqlValue, part: DateUnit): SqlValue {
   return computed([convert(first, ANY_DATETIME), convert(second, ANY_DATETIME)], DOUBLE, (a, b) => {
     const between = (time: (key: string) => string): string => `epoch_us(${time(a)}) - epoch_us(${time(b)})`;
     const instants = `${countsElapsed(first, a)} OR ${countsElapsed(second, b)}`;
@@ -109,8 +109,8 @@ function elapsed(first: Value, second: Value, part: DateUnit): Value {
   });
 }
 
-function getPart(date: Value, part: DateUnit): Value {
-  return computed([onClock(date)], INTEGER, (sql) => `(${partOf(sql, part)})::INTEGER`);
+function getPart(date: SqlValue, part: DateUnit): SqlValue {
+  return computed([asLocalTime(date)], INTEGER, (sql) => `(${partOf(sql, part)})::INTEGER`);
 }
 
 export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
@@ -130,7 +130,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
           [local, convert(toPlaces('trunc', amount, 0), BIGINT)],
           type,
           (sql, count) => within(moved(sql, part, count), type),
-          (_, count) => complaint(amount, count, 'moves the date out of the years 1 to 9999'),
+          (_, count) => failureReason(amount, count, 'moves the date out of the years 1 to 9999'),
         ),
       );
     },
@@ -194,7 +194,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     lower: (date, format, value) => {
       const part = unit(format);
       const type = typeAfter(date, part);
-      const set = (local: Value): Value =>
+      const set = (local: SqlValue): SqlValue =>
         attempted(
           [local, value],
           type,
@@ -203,10 +203,10 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
               const sameDay = part === 'day' ? '' : ` AND day(${fresh}) = day(${old})`;
               return `CASE WHEN ${partOf(fresh, part)} = ${wanted}${sameDay} THEN ${fresh} END`;
             }),
-          (_, wanted) => complaint(value, wanted, `cannot be the ${part} of that date`),
+          (_, wanted) => failureReason(value, wanted, `cannot be the ${part} of that date`),
         );
       // Within its hour, a time stays in its own occurrence of a repeated hour.
-      return isTimeOfDay(part) && part !== 'hour' ? changed(date, part, set) : set(onClock(date));
+      return isTimeOfDay(part) && part !== 'hour' ? changed(date, part, set) : set(asLocalTime(date));
     },
   },
   {
@@ -214,7 +214,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     summary: 'The last day of the month, at the same time of day.',
     examples: { "LAST_DAY('2028-02-10 08:00:00')": '2028-02-29 08:00:00' },
     lower: (date) => {
-      const local = onClock(date);
+      const local = asLocalTime(date);
       return computed(
         [local],
         local.type,
@@ -243,7 +243,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
     signature: 'SYSTIMESTAMP(part?)',
     summary: 'SYSDATE, cut to a part such as `SS`.',
     examples: { 'SYSTIMESTAMP() = SYSDATE': 'true', "GET_DATE_PART(SYSTIMESTAMP('SS'), 'MS')": '0' },
-    lowerIn: ({ scope }, format?: Value) => {
+    lowerIn: ({ scope }, format?: SqlValue) => {
       const now = literal(scope.startedAt, ANY_DATETIME);
       return format ? toUnit('trunc', now, format) : now;
     },

@@ -1,15 +1,15 @@
 import { DOUBLE } from '#model/column-types.ts';
 import { Mistake } from '#model/mistake.ts';
-import { asCondition, asDate, asInteger, asNumber, coerce, textOf } from '../coerce.ts';
+import { asCondition, asDate, asInteger, asNumber, coerce, commonTextType } from '../coerce.ts';
 import { convert } from '../convert.ts';
-import type { RowHooks, Scope } from '../scope.ts';
-import { choose, NULL, type Value } from '../value.ts';
+import type { ExpressionScope, RowHooks } from '../scope.ts';
+import { choose, NULL, type SqlValue } from '../value.ts';
 
 /** Where in a formula a function is called. */
-export interface Context {
-  readonly scope: Scope;
+export interface CallContext {
+  readonly scope: ExpressionScope;
   /** Inside a conditional: the condition under which a row gets here. */
-  readonly reached: () => Value | undefined;
+  readonly reached: () => SqlValue | undefined;
   readonly inAggregate: boolean;
 }
 
@@ -25,22 +25,25 @@ export type FunctionDefinition = {
   /** It gives one value for a group of rows. */
   readonly aggregate?: true;
   /** For a conditional: when an argument is computed, given the ones before it. */
-  readonly reaches?: (before: readonly Value[], count: number) => Value;
+  readonly reaches?: (before: readonly SqlValue[], count: number) => SqlValue;
 } & (
-  | { readonly lower: (...args: Value[]) => Value }
-  | { readonly lowerIn: (context: Context, ...args: Value[]) => Value }
+  | { readonly lower: (...args: SqlValue[]) => SqlValue }
+  | { readonly lowerIn: (context: CallContext, ...args: SqlValue[]) => SqlValue }
 );
 
-export interface Parameter {
+export interface FunctionParameter {
   readonly optional: boolean;
   readonly repeated: boolean;
-  readonly coerce: (value: Value) => Value;
+  readonly coerce: (value: SqlValue) => SqlValue;
 }
 
-export type KnownFunction = FunctionDefinition & { readonly name: string; readonly parameters: readonly Parameter[] };
+export type KnownFunction = FunctionDefinition & {
+  readonly name: string;
+  readonly parameters: readonly FunctionParameter[];
+};
 
-const COERCIONS: Readonly<Record<string, Parameter['coerce']>> = {
-  text: (value) => coerce(value, textOf([value])),
+const COERCIONS: Readonly<Record<string, FunctionParameter['coerce']>> = {
+  text: (value) => coerce(value, commonTextType([value])),
   integer: asInteger,
   number: asNumber,
   double: (value) => convert(value, DOUBLE),
@@ -53,24 +56,24 @@ export function readSignature(definition: FunctionDefinition): KnownFunction {
   const parameters = (list ? list.split(', ') : []).map((written) => ({
     optional: written.includes('?'),
     repeated: written.startsWith('...'),
-    coerce: COERCIONS[written.split(': ')[1] ?? ''] ?? ((value: Value) => value),
+    coerce: COERCIONS[written.split(': ')[1] ?? ''] ?? ((value: SqlValue) => value),
   }));
   return { ...definition, name, parameters };
 }
 
-export function applyFunction(known: KnownFunction, given: readonly Value[], context: Context): Value {
+export function applyFunction(known: KnownFunction, given: readonly SqlValue[], context: CallContext): SqlValue {
   const repeated = known.parameters.find((parameter) => parameter.repeated);
   const args = given.map((value, index) => (known.parameters[index] ?? repeated)?.coerce(value) ?? value);
   return 'lower' in known ? known.lower(...args) : known.lowerIn(context, ...args);
 }
 
 /** The engine's hooks, for something that looks beyond the formula's own row. */
-export function rowsOf(what: string, { scope, inAggregate }: Context): RowHooks {
+export function requireRowHooks(what: string, { scope, inAggregate }: CallContext): RowHooks {
   if (scope.rows && (!scope.groupedBy || inAggregate)) return scope.rows;
   throw new Mistake('place', `${what} cannot be used here. Give it a field of its own in a "derive" step.`);
 }
 
 /** A value that is computed only where `when` holds, and is NULL elsewhere. */
-export function whereReached(value: Value, when: Value | undefined): Value {
+export function whereReached(value: SqlValue, when: SqlValue | undefined): SqlValue {
   return when ? choose([[when, value]], convert(NULL, value.type)) : value;
 }

@@ -1,20 +1,20 @@
 import { BIGINT, TEXT } from '#model/column-types.ts';
-import { attempted, bind, complaint, computed, type Value } from '../value.ts';
+import { attempted, bind, computed, failureReason, type SqlValue } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 const encoded =
   (formula: (text: string) => string) =>
-  (value: Value): Value =>
+  (value: SqlValue): SqlValue =>
     computed([value], TEXT, formula);
 
 const decoded =
   (name: string, bytes: string) =>
-  (value: Value): Value =>
+  (value: SqlValue): SqlValue =>
     attempted(
       [value],
       TEXT,
       (text) => `try(decode(${bytes}(${text})))`,
-      (text) => complaint(value, text, `is not UTF-8 text in ${name}`),
+      (text) => failureReason(value, text, `is not UTF-8 text in ${name}`),
     );
 
 /** DuckDB has no CRC, so this is the usual loop, with a table for half a byte at a time. */

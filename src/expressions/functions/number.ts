@@ -2,14 +2,14 @@ import { BIGINT, DOUBLE, INTEGER, isTemporal, isWhole, TEXT, UNKNOWN } from '#mo
 import { remainder, toPlaces } from '../arithmetic.ts';
 import { asDate, asInteger, asNumber, fixedInteger } from '../coerce.ts';
 import { convert } from '../convert.ts';
-import { attempted, bind, complaint, computed, type Value } from '../value.ts';
+import { attempted, bind, computed, failureReason, type SqlValue } from '../value.ts';
 import { toUnit } from './date.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 const DIGITS = "'0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ'";
 
 /** ROUND and TRUNC take numbers and dates. Text is a date if a part of a date is named. */
-function shorten(how: 'round' | 'trunc', value: Value, to?: Value): Value {
+function shorten(how: 'round' | 'trunc', value: SqlValue, to?: SqlValue): SqlValue {
   if (isTemporal(value.type) || /^\s*[a-z]/i.test(to?.constant ?? '')) return toUnit(how, asDate(value), to);
   if (value.type.kind === 'unknown' && value.constant !== null) return { ...value, type: UNKNOWN };
   const number = asNumber(value);
@@ -43,7 +43,7 @@ export const NUMBER_FUNCTIONS: readonly FunctionDefinition[] = [
       "ROUND(TO_DATE('2027-01-16'), 'MM')": '2027-02-01 00:00:00',
       "ROUND(TO_DATE('2027-01-16 11:59:00'))": '2027-01-16 00:00:00',
     },
-    lower: (value, to?: Value) => shorten('round', value, to),
+    lower: (value, to?: SqlValue) => shorten('round', value, to),
   },
   {
     signature: 'TRUNC(value, precision?)',
@@ -53,7 +53,7 @@ export const NUMBER_FUNCTIONS: readonly FunctionDefinition[] = [
       'TRUNC(12.349, 2)': '12.34',
       "TRUNC(TO_DATE('2027-05-16 18:30:00'), 'YYYY')": '2027-01-01 00:00:00',
     },
-    lower: (value, to?: Value) => shorten('trunc', value, to),
+    lower: (value, to?: SqlValue) => shorten('trunc', value, to),
   },
   {
     signature: 'CEIL(value: number)',
@@ -77,7 +77,7 @@ export const NUMBER_FUNCTIONS: readonly FunctionDefinition[] = [
             [value],
             BIGINT,
             (sql) => `try(abs(${sql}::BIGINT))`,
-            (sql) => complaint(value, sql, 'is too large'),
+            (sql) => failureReason(value, sql, 'is too large'),
           )
         : computed([value], value.type, (sql) => `abs(${sql})`),
   },
@@ -107,7 +107,7 @@ export const NUMBER_FUNCTIONS: readonly FunctionDefinition[] = [
         [digits],
         TEXT,
         (text) => convertBase(text, source, target),
-        (text) => complaint(digits, text, `is not a number in base ${source}`),
+        (text) => failureReason(digits, text, `is not a number in base ${source}`),
       );
     },
   },

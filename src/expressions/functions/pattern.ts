@@ -2,11 +2,11 @@ import { BOOLEAN, type ColumnType, INTEGER, TEXT } from '#model/column-types.ts'
 import { messageOf } from '#model/fault.ts';
 import { Mistake } from '#model/mistake.ts';
 import { fixedInteger, madeFrom } from '../coerce.ts';
-import { attempted, bind, complaint, computed, ONE, type Value } from '../value.ts';
+import { attempted, bind, computed, failureReason, ONE, type SqlValue } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 /** Checks a literal pattern, and gives the number of its groups. DuckDB runs RE2, whose time is linear. */
-function groupsOf({ constant, span }: Value): number {
+function groupsOf({ constant, span }: SqlValue): number {
   if (typeof constant !== 'string') return 9;
   const bare = constant.replace(/\\[^1-9]|\[\^?\]?(?:\\.|[^\]\\])*\]/gs, '_');
   if (/\(\?<?[=!]|\\[1-9]/.test(bare)) {
@@ -27,12 +27,12 @@ function groupsOf({ constant, span }: Value): number {
 
 /** A pattern that comes with the row may be malformed, which fails that row. `body` is NULL only for NULL. */
 function matching(
-  subject: Value,
-  pattern: Value,
-  more: readonly Value[],
+  subject: SqlValue,
+  pattern: SqlValue,
+  more: readonly SqlValue[],
   type: ColumnType,
   body: (...names: string[]) => string,
-): Value {
+): SqlValue {
   groupsOf(pattern);
   const valid =
     pattern.constant !== undefined
@@ -41,13 +41,13 @@ function matching(
           [pattern],
           TEXT,
           (regex) => `CASE WHEN try(regexp_matches('', ${regex})) IS NOT NULL THEN ${regex} END`,
-          (regex) => complaint(pattern, regex, 'is not a regular expression'),
+          (regex) => failureReason(pattern, regex, 'is not a regular expression'),
         );
   const result = computed([subject, valid, ...more], type, body);
   return type.kind === 'text' ? rewritten(subject, result) : result;
 }
 
-function rewritten(source: Value, result: Value): Value {
+function rewritten(source: SqlValue, result: SqlValue): SqlValue {
   return madeFrom(source, result, { rewritten: true });
 }
 
@@ -135,7 +135,7 @@ export const PATTERN_FUNCTIONS: readonly FunctionDefinition[] = [
       "REG_EXTRACT('order 42', '(\\d+)')": null,
       "REG_EXTRACT('order 42', '(\\d+)', 1, 0)": '42',
     },
-    lower: (subject, pattern, group?: Value, fromStart = ONE) => {
+    lower: (subject, pattern, group?: SqlValue, fromStart = ONE) => {
       const groups = groupsOf(pattern);
       const index = group ? fixedInteger(group, 'group', 0, groups) : Math.min(groups, 1);
       return matching(subject, pattern, [fromStart], TEXT, (text, regex, anchored) => {
@@ -153,7 +153,7 @@ export const PATTERN_FUNCTIONS: readonly FunctionDefinition[] = [
       "REG_REPLACE('King, Ada', '(\\w+), (\\w+)', '$2 $1')": 'Ada King',
       "REG_REPLACE('a-b-c-d', '-', '\\', 2)": 'a\\b\\c-d',
     },
-    lower: (subject, pattern, replacement, count?: Value) => {
+    lower: (subject, pattern, replacement, count?: SqlValue) => {
       const most = count ? fixedInteger(count, 'count', 0, 1000) : 0;
       return matching(subject, pattern, [replacement], TEXT, (text, regex, fresh) => {
         const rewrite = String.raw`regexp_replace(replace(concat(${fresh}), '\', '\\'), '\$(\d)', '\\\1', 'g')`;

@@ -3,34 +3,34 @@ import { Mistake } from '#model/mistake.ts';
 import { add } from '../arithmetic.ts';
 import { asNumber, coerce, fixedInteger, resultType } from '../coerce.ts';
 import { convert } from '../convert.ts';
-import type { Gathering } from '../scope.ts';
+import type { VariableAggregation } from '../scope.ts';
 import { ordersDiffer, unlessAmbiguous } from '../text-order.ts';
-import { computed, NULL, ONE, type Value } from '../value.ts';
+import { computed, NULL, ONE, type SqlValue } from '../value.ts';
 import { average, total } from './aggregate.ts';
-import { type Context, type FunctionDefinition, rowsOf, whereReached } from './definition.ts';
+import { type CallContext, type FunctionDefinition, requireRowHooks, whereReached } from './definition.ts';
 
-type Lowering = (context: Context, ...args: Value[]) => Value;
+type Lowering = (context: CallContext, ...args: SqlValue[]) => SqlValue;
 
 const SO_FAR = 'ROWS UNBOUNDED PRECEDING';
 
 /** Stages a value, then what `look` makes of that column over a frame of the rows around. */
 function windowed(
   name: string,
-  context: Context,
-  value: Value,
+  context: CallContext,
+  value: SqlValue,
   frame: string,
-  look: (column: Value, over: string) => Value,
-): Value {
-  const rows = rowsOf(name, context);
+  look: (column: SqlValue, over: string) => SqlValue,
+): SqlValue {
+  const rows = requireRowHooks(name, context);
   const column = rows.stage(value);
   return rows.stage(look(column, ` OVER (ORDER BY ${rows.order()} ${frame})`));
 }
 
 /** Over the last so many values that count, which is not the last so many rows: NULLs take no place in the window. */
-function moving(name: string, gather: (column: Value, over: string) => Value): Lowering {
-  return (context: Context, value: Value, size: Value, filter?: Value): Value => {
+function moving(name: string, gather: (column: SqlValue, over: string) => SqlValue): Lowering {
+  return (context: CallContext, value: SqlValue, size: SqlValue, filter?: SqlValue): SqlValue => {
     const count = fixedInteger(size, 'number of rows', 1, 1_000_000);
-    const rows = rowsOf(name, context);
+    const rows = requireRowHooks(name, context);
     const column = rows.stage(whereReached(value, filter));
     const seen = rows.stage({ sql: `count(${column.sql}) OVER (ORDER BY ${rows.order()} ${SO_FAR})`, type: BIGINT });
     const over = ` OVER (PARTITION BY ${column.sql} IS NULL ORDER BY ${rows.order()} ROWS ${count - 1} PRECEDING)`;
@@ -47,10 +47,10 @@ function moving(name: string, gather: (column: Value, over: string) => Value): L
 }
 
 function neighbour(name: string): Lowering {
-  return (context: Context, value: Value, offset = ONE, otherwise = NULL): Value => {
+  return (context: CallContext, value: SqlValue, offset = ONE, otherwise = NULL): SqlValue => {
     const distance = fixedInteger(offset, 'offset', 0, 1_000_000);
     const type = resultType([value, otherwise]);
-    const fallback = rowsOf(name, context).stage(coerce(otherwise, type));
+    const fallback = requireRowHooks(name, context).stage(coerce(otherwise, type));
     return windowed(name, context, coerce(value, type), '', ({ sql }, over) => ({
       sql: `${name}(${sql}, ${distance}, ${fallback.sql})${over}`,
       type,
@@ -59,18 +59,24 @@ function neighbour(name: string): Lowering {
 }
 
 /** Hands each row's value to a mapping variable, and gives the column that holds them. */
-function assign(name: string, how: Gathering, context: Context, variable: Value, value: Value): Value {
+function assign(
+  name: string,
+  how: VariableAggregation,
+  context: CallContext,
+  variable: SqlValue,
+  value: SqlValue,
+): SqlValue {
   if (!variable.label?.startsWith('$$')) {
     throw new Mistake('arguments', `${name} sets a parameter of the mapping, such as $$Since.`, variable.span);
   }
-  const rows = rowsOf(name, context);
+  const rows = requireRowHooks(name, context);
   const column = rows.stage(whereReached(how === 'count' ? value : coerce(value, variable.type), context.reached()));
   rows.assign(variable.label.slice(2), how, column);
   return column;
 }
 
 function extreme(name: string, how: 'max' | 'min'): Lowering {
-  return (context: Context, variable: Value, value: Value): Value => {
+  return (context: CallContext, variable: SqlValue, value: SqlValue): SqlValue => {
     const column = assign(name, how, context, variable, value);
     const best = windowed(name, context, column, SO_FAR, ({ sql, type }, over) => ({
       sql: `${how}(${sql})${over}`,
@@ -83,7 +89,7 @@ function extreme(name: string, how: 'max' | 'min'): Lowering {
     );
     const isAmbiguous = (): string => {
       const earlier = windowed(name, context, best, '', ({ sql, type }, over) => ({ sql: `lag(${sql})${over}`, type }));
-      const asRead = ({ sql }: Value): Value => ({ sql, type: value.type });
+      const asRead = ({ sql }: SqlValue): SqlValue => ({ sql, type: value.type });
       return [variable, earlier]
         .map((other) => ordersDiffer(asRead(column), how === 'max' ? '>' : '<', asRead(other)))
         .join(' OR ');
@@ -97,7 +103,8 @@ export const RUNNING_FUNCTIONS: readonly FunctionDefinition[] = [
     signature: 'CUME(value: number, filter?: condition)',
     summary: 'The total of the rows so far.',
     examples: { 'CUME(qty)': '10, 70, 70, 90' },
-    lowerIn: (context, value, filter?: Value) => windowed('CUME', context, whereReached(value, filter), SO_FAR, total),
+    lowerIn: (context, value, filter?: SqlValue) =>
+      windowed('CUME', context, whereReached(value, filter), SO_FAR, total),
   },
   {
     signature: 'MOVINGSUM(value: number, rows, filter?: condition)',

@@ -1,10 +1,10 @@
 import { DOUBLE } from '#model/column-types.ts';
 import { finite } from '../arithmetic.ts';
-import { attempted, computed, FALSE, type Value, ZERO } from '../value.ts';
+import { attempted, computed, FALSE, type SqlValue, ZERO } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 /** A function of doubles. Where it has no value, as for the root of -1, the row fails. */
-function real(name: string, operands: readonly Value[], formula: (...names: string[]) => string): Value {
+function real(name: string, operands: readonly SqlValue[], formula: (...names: string[]) => string): SqlValue {
   return attempted(
     operands,
     DOUBLE,
@@ -53,7 +53,7 @@ export const SCIENTIFIC_FUNCTIONS: readonly FunctionDefinition[] = [
     signature: 'RAND(seed?)',
     summary: 'A random number from 0 up to 1, another for each row. A seed gives the same numbers in every run.',
     examples: { 'RAND() < 1': 'true', 'RAND(7) = RAND(7)': 'true' },
-    lowerIn: ({ scope }, seed?: Value) => {
+    lowerIn: ({ scope }, seed?: SqlValue) => {
       if (!seed) return computed([], DOUBLE, () => 'random()');
       const row = scope.groupedBy ? 0 : (scope.rows?.order() ?? 0);
       return computed([seed], DOUBLE, (sql) => `(hash(${sql}, ${row}) >> 11) / ${2 ** 53}`);

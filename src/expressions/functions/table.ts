@@ -1,5 +1,5 @@
 import { Mistake } from '#model/mistake.ts';
-import type { Token } from '../tokens.ts';
+import type { ExpressionToken } from '../tokens.ts';
 import { AGGREGATE_FUNCTIONS } from './aggregate.ts';
 import { CHOICE_FUNCTIONS } from './choice.ts';
 import { CONVERSION_FUNCTIONS } from './conversion.ts';
@@ -49,7 +49,7 @@ const INSTEAD: Readonly<Record<string, string>> = {
 };
 
 /** The function that a call names, if it takes that many arguments. Throws a `Mistake`. */
-export function findFunction(written: Token, count: number): KnownFunction {
+export function findFunction(written: ExpressionToken, count: number): KnownFunction {
   const name = written.text.toUpperCase();
   const known = FUNCTIONS.get(name);
   if (!known) {

@@ -1,7 +1,7 @@
 import { INTEGER, TEXT } from '#model/column-types.ts';
-import { madeFrom, textOf } from '../coerce.ts';
+import { commonTextType, madeFrom } from '../coerce.ts';
 import { concatenate } from '../operators.ts';
-import { attempted, bind, complaint, computed, literal, type Value } from '../value.ts';
+import { attempted, bind, computed, failureReason, literal, type SqlValue } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
 const SPACE = literal(' ', TEXT);
@@ -9,7 +9,7 @@ const MAX_PADDED_LENGTH = 1_000_000;
 
 const inCase =
   (name: string) =>
-  (string: Value): Value =>
+  (string: SqlValue): SqlValue =>
     madeFrom(
       string,
       computed([string], TEXT, (text) => `${name}(${text})`),
@@ -17,14 +17,14 @@ const inCase =
 
 const trim =
   (name: string) =>
-  (string: Value, characters = SPACE): Value => ({
-    ...computed([string, characters], textOf([string]), (text, set) => `${name}(${text}, ${set})`),
+  (string: SqlValue, characters = SPACE): SqlValue => ({
+    ...computed([string, characters], commonTextType([string]), (text, set) => `${name}(${text}, ${set})`),
     label: string.label,
   });
 
 const pad =
   (name: string) =>
-  (string: Value, length: Value, padding = SPACE): Value =>
+  (string: SqlValue, length: SqlValue, padding = SPACE): SqlValue =>
     madeFrom(
       string,
       attempted(
@@ -33,11 +33,11 @@ const pad =
         (text, size, fill) =>
           `CASE WHEN ${fill} = '' THEN left(${text}, abs(${size}::BIGINT) * (${size} > 0)::INTEGER) WHEN ${size} <= ${MAX_PADDED_LENGTH} THEN ${name}(${text}, ${size}, ${fill}) END`,
         (_, size) =>
-          complaint(length, size, `is longer than the ${MAX_PADDED_LENGTH} characters that text is padded to`),
+          failureReason(length, size, `is longer than the ${MAX_PADDED_LENGTH} characters that text is padded to`),
       ),
     );
 
-function characterCode(string: Value): Value {
+function characterCode(string: SqlValue): SqlValue {
   return computed([string], INTEGER, (text) => `nullif(unicode(${text}), -1)`);
 }
 
@@ -149,7 +149,7 @@ export const TEXT_FUNCTIONS: readonly FunctionDefinition[] = [
         [code],
         TEXT,
         (number) => `try(chr(${number}))`,
-        (number) => complaint(code, number, 'is not the number of a character'),
+        (number) => failureReason(code, number, 'is not the number of a character'),
       ),
   },
   {

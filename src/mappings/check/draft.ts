@@ -6,7 +6,7 @@ import type { Site } from '#loader/site.ts';
 import type { ColumnType } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
 import type { Use } from '#model/manifest.ts';
-import type { Derived, Formula, Link, StepPlan, TypedName } from '#model/mapping-steps.ts';
+import type { DerivedField, Formula, StepLink, StepPlan, TypedName } from '#model/mapping-steps.ts';
 import { getNamed, matchName } from '#model/names.ts';
 import { STAGE } from '#model/resources.ts';
 import type { Shape } from './shape.ts';
@@ -27,14 +27,14 @@ export interface FormulaOptions {
   readonly oneRow?: boolean;
 }
 
-export interface Checked {
+export interface TypedFormula {
   readonly formula: Formula;
   readonly type: ColumnType;
 }
 
 /** What one of `derivedFields` compiles to. */
-export interface DerivedField {
-  readonly field: Derived;
+export interface CompiledField {
+  readonly field: DerivedField;
   /** With the type that it will have, whether one was asked for or not. */
   readonly known: TypedName;
 }
@@ -61,7 +61,12 @@ export class Draft {
     private readonly variables: readonly string[] = [],
   ) {}
 
-  formula(written: string, site: Site, shape: Shape, { as, ...options }: FormulaOptions = {}): Checked | undefined {
+  formula(
+    written: string,
+    site: Site,
+    shape: Shape,
+    { as, ...options }: FormulaOptions = {},
+  ): TypedFormula | undefined {
     const { parameters, lookups, procedures } = this;
     const fields = Object.fromEntries(shape.fields.map(({ name, type }) => [name, type]));
     const checked = checkFormula(
@@ -79,11 +84,11 @@ export class Draft {
 
   derived(
     name: string,
-    written: string | (Checked & { readonly length?: number | undefined }),
+    written: string | (TypedFormula & { readonly length?: number | undefined }),
     site: Site,
     shape: Shape,
     options?: FormulaOptions,
-  ): DerivedField | undefined {
+  ): CompiledField | undefined {
     if (typeof written === 'string') {
       const checked = this.formula(written, site, shape, options);
       return checked && { field: { name, formula: checked.formula }, known: { name, type: checked.type } };
@@ -118,9 +123,9 @@ export class Draft {
   }
 
   /** The rows that `Step` or `Router.Group` names. */
-  link(written: string, site: Site): (Link & { readonly shape: Shape }) | undefined {
+  link(written: string, site: Site): (StepLink & { readonly shape: Shape }) | undefined {
     const outputs = new Map(
-      this.steps.flatMap(({ name, plan, shape }, step): [string, Link & { shape: Shape }][] => {
+      this.steps.flatMap(({ name, plan, shape }, step): [string, StepLink & { shape: Shape }][] => {
         if (name === undefined) return [];
         if (!plan?.groups) return [[name, { step, shape }]];
         return plan.groups.map((group) => [`${name}.${group}`, { step, group, shape }]);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parse } from '#loader/parse.ts';
 import type { Site } from '#loader/site.ts';
 import type { JsonObject } from '#model/json.ts';
-import { ALL_FIELDS, type Link, linksOf, type StepPlan } from '#model/mapping-steps.ts';
+import { ALL_FIELDS, linksOf, type StepLink, type StepPlan } from '#model/mapping-steps.ts';
 import * as table from '../steps/table.ts';
 import type { Draft, DraftStep } from './draft.ts';
 import { Shape } from './shape.ts';
@@ -90,7 +90,7 @@ function inputOf(
   site: Site,
   kind: string,
   mapping: Draft,
-): (Link & { shape: Shape }) | undefined {
+): (StepLink & { shape: Shape }) | undefined {
   if (from !== undefined) return mapping.link(from, site.at('from'));
   const before = mapping.steps.at(-1);
   if (before && !before.plan?.groups) return { step: mapping.steps.length - 1, shape: before.shape };

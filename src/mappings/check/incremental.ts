@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { duration } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
 import { isNumeric, isTemporal, typeName } from '#model/column-types.ts';
-import type { Incremental, Source, StepTraits } from '#model/mapping-steps.ts';
+import type { Incremental, MappingSource, StepTraits } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import type { Draft } from './draft.ts';
 import { columnName, columnNames } from './keys.ts';
@@ -59,7 +59,7 @@ export const readSchema = sourceSchema.extend({
 });
 
 export interface ReadPlan extends StepTraits {
-  readonly source: Source;
+  readonly source: MappingSource;
 }
 
 export function compileRead(

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fieldsOf } from '#expressions/lower.ts';
 import type { Site } from '#loader/site.ts';
 import { oneOf } from '#loader/synonyms.ts';
-import type { Condition, FieldLineage } from '#model/mapping-steps.ts';
+import type { FieldLineage, JoinCondition } from '#model/mapping-steps.ts';
 import { ON_MULTIPLE } from '#model/mapping-steps.ts';
 import { addedName, orientCondition } from '../steps/conditions.ts';
 import type { Draft } from './draft.ts';
@@ -27,7 +27,7 @@ export function compileConditions(
   ours: Shape,
   theirs: Shape,
   { reversible = false } = {},
-): Condition[] | undefined {
+): JoinCondition[] | undefined {
   const theyHave = (name: string): boolean => theirs.typeOf(name) !== undefined;
   return allOf(
     Object.entries(on).map(([key, written]) => {
@@ -46,7 +46,7 @@ export function compileConditions(
 }
 
 /** Our fields, and after them theirs. Where ours are open, a name of theirs may turn out to be taken. */
-export function joinedShape(ours: Shape, theirs: Shape, on: readonly Condition[], prefix: string): Shape {
+export function joinedShape(ours: Shape, theirs: Shape, on: readonly JoinCondition[], prefix: string): Shape {
   const added = theirs.fields.flatMap((field) => {
     const name = addedName(field.name, ours.names, on, prefix);
     return name === undefined ? [] : [{ ...field, name }];
@@ -55,7 +55,7 @@ export function joinedShape(ours: Shape, theirs: Shape, on: readonly Condition[]
 }
 
 /** The two sides of a condition hold the same value. */
-export function conditionLineage(on: readonly Condition[]): FieldLineage[] {
+export function conditionLineage(on: readonly JoinCondition[]): FieldLineage[] {
   return on.flatMap(({ theirs, ours }) => [
     { name: theirs, dependsOn: [ours] },
     ...fieldsOf(ours).map((name) => ({ name, dependsOn: [fieldFormula(theirs)] })),

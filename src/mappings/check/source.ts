@@ -2,7 +2,7 @@ import { checkFormat, checkWidths, declaredFormat, isWildcard, pickKeys, readKey
 import type { Site } from '#loader/site.ts';
 import { columnTypeOf, TEXT, UNKNOWN } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
-import type { Declarations, DeclaredField, Source } from '#model/mapping-steps.ts';
+import type { DeclaredField, FieldDeclarations, MappingSource } from '#model/mapping-steps.ts';
 import { compileCall } from './call.ts';
 import type { Draft } from './draft.ts';
 import { chooseForm } from './keys.ts';
@@ -12,7 +12,7 @@ import { areSound, isSound } from './statement.ts';
 import { compileArguments, setting } from './values.ts';
 
 export interface CompiledSource {
-  readonly source: Source;
+  readonly source: MappingSource;
   readonly shape: Shape;
 }
 
@@ -25,13 +25,13 @@ export function compileSource(written: WrittenSource, site: Site, mapping: Draft
     .entriesOf(written.fields ?? {})
     .map(([name, field]) => ({ name, column: name, ...field }));
   if (only && fields.length === 0) return site.reportKey('missing-key', { key: 'fields' });
-  const declarations: Declarations = { fields, only, dateFormat, decimalSeparator, currency };
+  const declarations: FieldDeclarations = { fields, only, dateFormat, decimalSeparator, currency };
   return COMPILERS[form](written, declarations, site, mapping);
 }
 
 type Compile = (
   written: WrittenSource,
-  declarations: Declarations,
+  declarations: FieldDeclarations,
   site: Site,
   mapping: Draft,
 ) => CompiledSource | undefined;
@@ -49,7 +49,7 @@ const COMPILERS: Readonly<Record<keyof typeof SOURCE_FORMS, Compile>> = {
 
 function fileSource(
   written: WrittenSource,
-  declarations: Declarations,
+  declarations: FieldDeclarations,
   site: Site,
   mapping: Draft,
 ): CompiledSource | undefined {
@@ -79,7 +79,7 @@ function fileSource(
 
 function databaseSource(
   written: WrittenSource,
-  declarations: Declarations,
+  declarations: FieldDeclarations,
   site: Site,
   mapping: Draft,
 ): CompiledSource | undefined {
@@ -100,7 +100,7 @@ function databaseSource(
 /** It has the fields of the action's output, or of one item of a paged one, and those that are declared. */
 function callSource(
   written: WrittenSource,
-  declarations: Declarations,
+  declarations: FieldDeclarations,
   site: Site,
   mapping: Draft,
 ): CompiledSource | undefined {

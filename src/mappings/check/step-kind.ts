@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Site } from '#loader/site.ts';
-import type { Link, StepTraits } from '#model/mapping-steps.ts';
+import type { StepLink, StepTraits } from '#model/mapping-steps.ts';
 import type { Draft } from './draft.ts';
 import type { Shape } from './shape.ts';
 
@@ -17,7 +17,7 @@ export interface StepContext {
   /** Of the rows that it takes. */
   readonly shape: Shape;
   /** Where they come from. */
-  readonly from?: Link | undefined;
+  readonly from?: StepLink | undefined;
   readonly name: string | undefined;
   readonly mapping: Draft;
 }

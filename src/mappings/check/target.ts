@@ -2,7 +2,7 @@ import { checkFormat, checkWidths, declaredFormat, pickKeys, writeKeys } from '#
 import { appendRefusal } from '#formats/table.ts';
 import type { Site } from '#loader/site.ts';
 import { INTEGER } from '#model/column-types.ts';
-import type { FileTarget, Selection, TableTarget, TargetField } from '#model/mapping-steps.ts';
+import type { FieldSelection, FileTarget, TableTarget, TargetField } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import type { Draft } from './draft.ts';
 import { chooseForm, fieldFormula } from './keys.ts';
@@ -67,7 +67,12 @@ function targetFields(
   );
 }
 
-function fileTarget(written: WrittenTarget, selection: Selection, site: Site, mapping: Draft): FileTarget | undefined {
+function fileTarget(
+  written: WrittenTarget,
+  selection: FieldSelection,
+  site: Site,
+  mapping: Draft,
+): FileTarget | undefined {
   const { connection, ifExists = 'replace' } = written;
   if (!checkFormat(written, 'write', site) || !checkWidths(written, selection.fields ?? [], site)) return undefined;
   const detail = ifExists === 'append' && appendRefusal(declaredFormat(written));
@@ -80,7 +85,7 @@ function fileTarget(written: WrittenTarget, selection: Selection, site: Site, ma
 
 function tableTarget(
   written: WrittenTarget,
-  selection: Selection,
+  selection: FieldSelection,
   site: Site,
   mapping: Draft,
   shape: Shape,

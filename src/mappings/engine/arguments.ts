@@ -1,4 +1,4 @@
-import { around, literal, type Value } from '#expressions/value.ts';
+import { around, literal, type SqlValue } from '#expressions/value.ts';
 import { TEXT } from '#model/column-types.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Argument, Arguments, Formula } from '#model/mapping-steps.ts';
@@ -8,8 +8,8 @@ import { evaluate, lowerOver, NO_ROW } from './formulas.ts';
 import { jsonObject, jsonText } from './json-text.ts';
 
 /** All the arguments as the text of one JSON object. */
-export function lowerArguments(args: Arguments, lower: (formula: Formula) => Value): Value {
-  const lowered = (argument: Argument): Value => {
+export function lowerArguments(args: Arguments, lower: (formula: Formula) => SqlValue): SqlValue {
+  const lowered = (argument: Argument): SqlValue => {
     if ('literal' in argument) return literal(JSON.stringify(argument.literal), TEXT);
     if ('formula' in argument) return jsonText(lower(argument.formula));
     if ('map' in argument) return lowerArguments(argument.map, lower);
@@ -27,7 +27,7 @@ export function parseArguments(json: string | null | undefined): JsonObject {
 export async function evaluateArguments(
   work: Work,
   args: Arguments,
-  send = (value: Value): Value => value,
+  send = (value: SqlValue): SqlValue => value,
 ): Promise<JsonObject> {
   return parseArguments(
     await evaluate(

@@ -1,4 +1,4 @@
-import { literal, type Value } from '#expressions/value.ts';
+import { literal, type SqlValue } from '#expressions/value.ts';
 import {
   BIGINT,
   type ColumnType,
@@ -11,20 +11,20 @@ import {
   TEXT,
   UNKNOWN,
 } from '#model/column-types.ts';
-import type { Derived } from '#model/mapping-steps.ts';
+import type { DerivedField } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
 import { compute, failing } from './compute.ts';
 import { store } from './execute.ts';
 import { lowerOver } from './formulas.ts';
-import { type RowField, type Rows, roomy, withFields } from './rows.ts';
+import { type RowField, type RowQuery, widenDeclaredType, withFields } from './rows.ts';
 
-export interface Carried extends Derived {
+export interface Carried extends DerivedField {
   /** The variables that are fields by now, but that this one sees as they were in the row before. */
   readonly previous: readonly RowField[];
 }
 
 /** Adds variables as fields, by a recursive query that takes one row in each iteration. A failed row leaves them as they were. */
-export async function carry(work: Work, given: Rows, variables: readonly Carried[]): Promise<Rows> {
+export async function carry(work: Work, given: RowQuery, variables: readonly Carried[]): Promise<RowQuery> {
   const { duck } = work;
   const rows = await store(work, given);
   const kept = settleTypes(work, rows, variables);
@@ -59,17 +59,17 @@ export async function carry(work: Work, given: Rows, variables: readonly Carried
 }
 
 /** As in Informatica, a variable starts at 0 or as empty text. */
-export function initial(type: ColumnType): Value {
+export function initial(type: ColumnType): SqlValue {
   if (type.kind === 'text') return literal('', type);
   return literal(isNumeric(type) || type.kind === 'boolean' ? '0' : null, type);
 }
 
 /** A variable's type depends on itself, so it is inferred repeatedly until it stops changing. */
-function settleTypes(work: Work, rows: Rows, variables: readonly Carried[]): (Carried & RowField)[] {
+function settleTypes(work: Work, rows: RowQuery, variables: readonly Carried[]): (Carried & RowField)[] {
   const fields = variables.map((variable) => ({
     ...variable,
     sql: work.duck.name(),
-    type: variable.type ? roomy(variable.type) : UNKNOWN,
+    type: variable.type ? widenDeclaredType(variable.type) : UNKNOWN,
   }));
   const undeclared = fields.filter((_, index) => !variables[index]?.type);
   const refine = (): boolean => {

@@ -1,14 +1,14 @@
-import { ABORTED, around, raise, type Value } from '#expressions/value.ts';
+import { ABORTED, around, raise, type SqlValue } from '#expressions/value.ts';
 import { TEXT } from '#model/column-types.ts';
 import type { Work } from '../task/work.ts';
 import { store, withinMemory } from './execute.ts';
 import { rowFailure } from './failure.ts';
-import { type Rows, where, withColumns } from './rows.ts';
+import { type RowQuery, where, withColumns } from './rows.ts';
 
-export type Computed = readonly [column: string, value: Value];
+export type ComputedColumn = readonly [column: string, value: SqlValue];
 
 /** A value that cannot fail by itself, but does for a `reason` where `condition` holds. Both are SQL. */
-export function failing(condition: string, reason: string, value: Value): Value {
+export function failing(condition: string, reason: string, value: SqlValue): SqlValue {
   const sql = `(CASE WHEN ${condition} THEN ${raise(reason, value.type)} ELSE ${value.sql} END)`;
   return { sql, type: value.type, label: value.label, failure: `(CASE WHEN ${condition} THEN ${reason} END)` };
 }
@@ -17,7 +17,7 @@ export function failing(condition: string, reason: string, value: Value): Value 
  * Adds a column for each value; none may read another of them. A row for which one fails goes to the rejects, or else
  * fails the task, whether or not a later step reads that column.
  */
-export async function compute(work: Work, input: Rows, values: readonly Computed[]): Promise<Rows> {
+export async function compute(work: Work, input: RowQuery, values: readonly ComputedColumn[]): Promise<RowQuery> {
   const given = await withinMemory(work, input);
   const columns = values.map(([column, { sql }]) => [column, sql] as const);
   const { failure } = around(
@@ -26,7 +26,7 @@ export async function compute(work: Work, input: Rows, values: readonly Computed
     'NULL',
   );
   if (failure === undefined) return withColumns(given, columns);
-  if (work.mapping.rejects) return withColumns(await setAside(work, given, failure), columns);
+  if (work.mapping.rejects) return withColumns(await rejectRows(work, given, failure), columns);
 
   const rows = withColumns(given, columns);
   const forced = values.filter(([, value]) => value.failure).map(([column]) => `(${column} IS NULL)::TINYINT < 2`);
@@ -39,7 +39,7 @@ export async function compute(work: Work, input: Rows, values: readonly Computed
 }
 
 /** The rows for which `reason`, which is SQL, is NULL. The others are rejected; `wanted` says that the mapping asked for that. */
-export async function setAside(work: Work, given: Rows, reason: string, wanted = false): Promise<Rows> {
+export async function rejectRows(work: Work, given: RowQuery, reason: string, wanted = false): Promise<RowQuery> {
   const why = work.duck.name();
   const rows = await store(work, withColumns(given, [[why, reason]]), { disposable: true });
   const kept = { ...rows, scratch: given.scratch };

@@ -1,6 +1,6 @@
 import type { Column } from '#connections/database/session.ts';
 import { convert } from '#expressions/convert.ts';
-import { attempted, complaint, type Value } from '#expressions/value.ts';
+import { attempted, failureReason, type SqlValue } from '#expressions/value.ts';
 import {
   BIGINT,
   type ColumnType,
@@ -51,14 +51,14 @@ export class DigitCounter {
   }
 
   /** A row fails if its value would be rounded. */
-  read(text: Value): Value {
+  read(text: SqlValue): SqlValue {
     const scale = Math.min(Math.max(this.places, NUMBER.scale), MAX_PRECISION - this.whole);
     const reason = `has more digits than a decimal holds. Declare the field as text to keep them, or as number to round it`;
     const exact = attempted(
       [text],
       TEXT,
       (sql) => String.raw`CASE WHEN NOT regexp_matches(${sql}, '\.\d{${scale}}0*[1-9]') THEN ${sql} END`,
-      (sql) => complaint(text, sql, reason),
+      (sql) => failureReason(text, sql, reason),
     );
     return convert({ ...exact, label: text.label }, decimal(MAX_PRECISION, scale, true));
   }

@@ -5,7 +5,7 @@ import { type DuckDBConnection, DuckDBInstance, DuckDBScalarFunction, VARCHAR } 
 import { quoteText } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
 import { defineParseFunctions } from './parse-functions.ts';
-import { Tallies } from './tallies.ts';
+import { RowCounters } from './tallies.ts';
 import { makeTaskFolder } from './temp-folder.ts';
 
 /** Values cross between DuckDB and everything else as text, so that no digit and no microsecond is lost. */
@@ -39,7 +39,7 @@ export class Duck {
   private names = 0;
   /** Tables that are dropped once no query needs them. */
   readonly disposable = new Set<string>();
-  readonly tallies: Tallies;
+  readonly tallies: RowCounters;
   /** By file: what replaces each view that reads it, if DuckDB refuses the file. */
   private readonly fallbacks = new Map<string, readonly (() => Promise<void>)[]>();
   private hasAllMemory = false;
@@ -58,7 +58,7 @@ export class Duck {
     private threads: number,
   ) {
     signal.addEventListener('abort', this.interrupt);
-    this.tallies = new Tallies(path.join(dir, PROFILE));
+    this.tallies = new RowCounters(path.join(dir, PROFILE));
   }
 
   static async open({ timezone, signal, memoryMegabytes }: DuckOptions): Promise<Duck> {

@@ -1,17 +1,17 @@
 import { raisedReason } from '#expressions/value.ts';
 import type { Work } from '../task/work.ts';
 import { rowFailure } from './failure.ts';
-import { type Rows, selectInOrder } from './rows.ts';
+import { type RowQuery, selectInOrder } from './rows.ts';
 
 /** Rows in a table, in order. `order` is their position there, from 0. */
-export interface Stored extends Rows {
+export interface StoredRows extends RowQuery {
   readonly count: number;
   /** What `sql` was when they were stored. Once a step has wrapped it, they are a query again. */
   readonly storedAs: string;
 }
 
 /** Runs a statement that takes all of `rows` and gives their number. A row that fails is named by where it came from. */
-export async function execute({ duck, origins }: Work, rows: Rows, statement: string): Promise<number> {
+export async function execute({ duck, origins }: Work, rows: RowQuery, statement: string): Promise<number> {
   try {
     const count = await duck.number(statement);
     for (const waiting of rows.uncounted) waiting.rows = count;
@@ -28,12 +28,12 @@ export async function execute({ duck, origins }: Work, rows: Rows, statement: st
   }
 }
 
-function isStored(rows: Rows): rows is Stored {
+function isStored(rows: RowQuery): rows is StoredRows {
   return 'storedAs' in rows && rows.storedAs === rows.sql && rows.sorted;
 }
 
 /** Runs the query, so that the rows can be read more than once, or one at a time. */
-export async function store(work: Work, rows: Rows, { disposable = false } = {}): Promise<Stored> {
+export async function store(work: Work, rows: RowQuery, { disposable = false } = {}): Promise<StoredRows> {
   if (isStored(rows)) {
     for (const waiting of rows.uncounted) waiting.rows = rows.count;
     return { ...rows, uncounted: [] };
@@ -63,7 +63,7 @@ export async function store(work: Work, rows: Rows, { disposable = false } = {})
 }
 
 /** The same rows, stored if their query has grown so long, or they are so wide, that more of it would not fit in memory. */
-export async function withinMemory(work: Work, rows: Rows): Promise<Rows> {
+export async function withinMemory(work: Work, rows: RowQuery): Promise<RowQuery> {
   if (isStored(rows) || work.duck.canRun(rows.sql, rows.fields.length + rows.scratch.length)) return rows;
   return store(work, rows, { disposable: true });
 }

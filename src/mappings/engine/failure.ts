@@ -2,7 +2,7 @@ import { FaultError, messageOf } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { StepPlan } from '#model/mapping-steps.ts';
 import { isFault } from '#platform/files/paths.ts';
-import type { Origins, Place } from './origins.ts';
+import type { Origins, RowLocation } from './origins.ts';
 
 /** A fault that knows its step. Neighbouring steps run as one query, so it is often not the step during which it is raised. */
 export class StepFailure extends FaultError {
@@ -21,7 +21,7 @@ export class RowFailure extends StepFailure {
     step: string,
     /** It may quote the row's values. */
     readonly reason: string,
-    private readonly place: Place | undefined,
+    private readonly place: RowLocation | undefined,
     private readonly extra: JsonObject,
   ) {
     const sentence = /[.!?]$/.test(reason) ? reason : `${reason}.`;

@@ -1,45 +1,45 @@
 import { fieldsOf, lowerFormula } from '#expressions/lower.ts';
-import type { Scope } from '#expressions/scope.ts';
-import { raisedReason, type Value } from '#expressions/value.ts';
+import type { ExpressionScope } from '#expressions/scope.ts';
+import { raisedReason, type SqlValue } from '#expressions/value.ts';
 import { type ColumnType, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Formula } from '#model/mapping-steps.ts';
 import { Mistake } from '#model/mistake.ts';
 import type { Work } from '../task/work.ts';
-import { type Computed, compute } from './compute.ts';
+import { type ComputedColumn, compute } from './compute.ts';
 import {
   fieldOf,
   fieldValue,
   listFields,
   numbered,
   type RowField,
-  type Rows,
+  type RowQuery,
   withColumns,
   withFields,
 } from './rows.ts';
 
 export const NO_ROW = { fields: [] };
 
-type Change = (rows: Rows) => Promise<Rows> | Rows;
+type Change = (rows: RowQuery) => Promise<RowQuery> | RowQuery;
 
 /**
  * Computes formulas over rows. Lowering a formula is synchronous, but lookups and rejects are not, so each value gets
  * its column name at once and `finish` does the work.
  */
-export class Formulas {
+export class FormulaBatch {
   private readonly changes: Change[] = [];
   /** The values that need only their own row. They come first, so a row that fails there counts in no running total. */
-  private readonly ownRow: Computed[] = [];
+  private readonly ownRow: ComputedColumn[] = [];
   /** The values that look at other rows, or follow from one that does. */
-  private readonly acrossRows: Computed[] = [];
+  private readonly acrossRows: ComputedColumn[] = [];
   private position: string | undefined;
   private isNumbered = false;
   /** The fields as the next formula sees them. */
-  private seen: Rows;
+  private seen: RowQuery;
 
   constructor(
     private readonly work: Work,
-    private readonly given: Rows,
+    private readonly given: RowQuery,
   ) {
     this.seen = given;
   }
@@ -48,8 +48,8 @@ export class Formulas {
     return fieldOf(this.seen, name);
   }
 
-  lower(formula: Formula, as?: ColumnType, groupedBy?: readonly string[]): Value {
-    const rows: Scope['rows'] = {
+  lower(formula: Formula, as?: ColumnType, groupedBy?: readonly string[]): SqlValue {
+    const rows: ExpressionScope['rows'] = {
       order: () => this.order(),
       stage: (value) => this.stage(value),
       assign: (variable, how, column) =>
@@ -60,7 +60,7 @@ export class Formulas {
   }
 
   /** Computes a value for each row, and gives its column. */
-  stage(value: Value): Value {
+  stage(value: SqlValue): SqlValue {
     const { type, label } = value;
     if (/^"c\d+"$/.test(value.sql) && !value.failure) return { sql: value.sql, type, label };
     const column = this.work.duck.name();
@@ -71,7 +71,7 @@ export class Formulas {
   }
 
   /** Adds or replaces a field, for the formulas that follow too. */
-  set(name: string, value: Value): void {
+  set(name: string, value: SqlValue): void {
     this.seen = withFields(this.seen, [{ name, sql: this.stage(value).sql, type: value.type }]);
   }
 
@@ -81,7 +81,7 @@ export class Formulas {
     this.changes.push(change);
   }
 
-  async finish(): Promise<Rows> {
+  async finish(): Promise<RowQuery> {
     this.flush();
     let rows = this.given;
     for (const change of this.changes) rows = await change(rows);
@@ -108,8 +108,8 @@ export class Formulas {
   }
 
   /** The values of a layer read none of each other, and are computed side by side. */
-  private computeInLayers(values: readonly Computed[]): void {
-    const layers: Computed[][] = [];
+  private computeInLayers(values: readonly ComputedColumn[]): void {
+    const layers: ComputedColumn[][] = [];
     for (const computed of values) {
       const last = layers.at(-1);
       if (last && !reads(computed[1], last)) last.push(computed);
@@ -124,18 +124,18 @@ export class Formulas {
   }
 }
 
-function reads({ sql }: Value, columns: readonly Computed[]): boolean {
+function reads({ sql }: SqlValue, columns: readonly ComputedColumn[]): boolean {
   return columns.some(([column]) => sql.includes(column));
 }
 
 /** A formula as SQL over these fields. Without `more`, it sees one row alone. */
 export function lowerOver(
   work: Work,
-  rows: Pick<Rows, 'fields' | 'open'>,
+  rows: Pick<RowQuery, 'fields' | 'open'>,
   formula: Formula,
   as?: ColumnType,
-  more?: Pick<Scope, 'groupedBy' | 'rows'>,
-): Value {
+  more?: Pick<ExpressionScope, 'groupedBy' | 'rows'>,
+): SqlValue {
   const fields = [
     ...rows.fields.map(({ name }) => name),
     ...(rows.open ? fieldsOf(formula).filter((name) => !name.includes('.')) : []),
@@ -151,7 +151,7 @@ export function lowerOver(
 }
 
 /** The text of a value that needs no row. */
-export async function evaluate({ duck }: Work, { sql, constant }: Value): Promise<string | null> {
+export async function evaluate({ duck }: Work, { sql, constant }: SqlValue): Promise<string | null> {
   if (constant !== undefined) return constant;
   const [row] = await duck.query(`SELECT ${sql}`).catch((error: Error) => {
     throw new FaultError('Formula.Failed', raisedReason(error) ?? error.message);

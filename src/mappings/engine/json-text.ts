@@ -1,12 +1,12 @@
 import { convert } from '#expressions/convert.ts';
-import { around, computed, quoteText, type Value } from '#expressions/value.ts';
+import { around, computed, quoteText, type SqlValue } from '#expressions/value.ts';
 import { isNumeric, TEXT } from '#model/column-types.ts';
 import { type Json, plainText } from '#model/json.ts';
 
 /** A value as the text of JSON, never NULL. Numbers keep every digit, which DuckDB's own `to_json` does not promise. JSON has no NaN or infinity, so those are text. */
-export function jsonText(value: Value): Value {
+export function jsonText(value: SqlValue): SqlValue {
   const { type } = value;
-  const text = (): Value => {
+  const text = (): SqlValue => {
     if (type.kind === 'double')
       return computed(
         [value],
@@ -24,7 +24,7 @@ export function jsonText(value: Value): Value {
 }
 
 /** The text of a JSON object with these members, each of which is the text of JSON. */
-export function jsonObject(members: readonly (readonly [name: string, json: Value])[]): Value {
+export function jsonObject(members: readonly (readonly [name: string, json: SqlValue])[]): SqlValue {
   const parts = members.map(
     ([name, { sql }], index) => `${quoteText(`${index === 0 ? '' : ','}${JSON.stringify(name)}:`)}, ${sql}`,
   );
@@ -36,7 +36,7 @@ export function jsonObject(members: readonly (readonly [name: string, json: Valu
 }
 
 /** A value of JSON as the text that a field's type is read from. */
-export function textOf(value: Json | undefined, asJson: boolean): string | null {
+export function cellOfJson(value: Json | undefined, asJson: boolean): string | null {
   if (value === null || value === undefined) return null;
   return asJson ? JSON.stringify(value) : plainText(value);
 }

@@ -5,7 +5,7 @@ import {
   type Formula,
   isRead,
   linksOf,
-  type Source,
+  type MappingSource,
   type StepPlan,
 } from '#model/mapping-steps.ts';
 import type { MappingPlan } from '#model/plan.ts';
@@ -136,7 +136,7 @@ function rootOf(path: string): string {
   return path.toLowerCase().replace(/[.[].*/s, '');
 }
 
-function declared({ fields }: Source): Derivation[] {
+function declared({ fields }: MappingSource): Derivation[] {
   return fields.map(({ name, column }) => [name.toLowerCase(), [column.toLowerCase()]]);
 }
 

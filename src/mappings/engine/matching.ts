@@ -1,24 +1,24 @@
 import { coerce, comparedType } from '#expressions/coerce.ts';
 import { isUndeclared } from '#expressions/text-order.ts';
-import { quoteText, type Value } from '#expressions/value.ts';
+import { quoteText, type SqlValue } from '#expressions/value.ts';
 import { BOOLEAN } from '#model/column-types.ts';
 import type { Comparison, LookupSource } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
 import { compute, failing } from './compute.ts';
 import type { Duck } from './duck.ts';
-import { type Stored, store } from './execute.ts';
+import { type StoredRows, store } from './execute.ts';
 import { refuseAmbiguousOrder } from './ordering.ts';
-import { counted, fieldOf, fieldValue, numbered, orderedBy, type Rows, withColumns } from './rows.ts';
+import { counted, fieldOf, fieldValue, numbered, orderedBy, type RowQuery, withColumns } from './rows.ts';
 
 /** A condition whose own side has been staged as a column. */
-export interface Match {
+export interface StagedCondition {
   readonly theirs: string;
   readonly is: Comparison;
-  readonly ours: Value;
+  readonly ours: SqlValue;
 }
 
 /** The same rows under new column names, so that they can be joined to rows from the same source. */
-export function apart(duck: Duck, rows: Stored): Rows {
+export function withFreshColumns(duck: Duck, rows: StoredRows): RowQuery {
   const fields = rows.fields.map((field) => ({ ...field, sql: duck.name() }));
   const [origin, order] = [duck.name(), duck.name()];
   const columns = [
@@ -38,10 +38,10 @@ export function apart(duck: Duck, rows: Stored): Rows {
 }
 
 /** Both sides of a condition in one type, as a formula would compare them. Text that is not of that type matches nothing. */
-export function sidesOf(match: Match, theirs: Rows): { theirs: string; ours: string } {
+export function sidesOf(match: StagedCondition, theirs: RowQuery): { theirs: string; ours: string } {
   const other = fieldValue(fieldOf(theirs, match.theirs));
   const type = comparedType([other, match.ours]);
-  const side = (value: Value): string => {
+  const side = (value: SqlValue): string => {
     const { sql, failure } = coerce(value, type);
     return failure ? `(CASE WHEN ${failure} IS NULL THEN ${sql} END)` : sql;
   };
@@ -49,7 +49,12 @@ export function sidesOf(match: Match, theirs: Rows): { theirs: string; ours: str
 }
 
 /** Our rows, after checking that no range condition orders undeclared text ambiguously. */
-export async function comparable(work: Work, given: Rows, theirs: Rows, matches: readonly Match[]): Promise<Rows> {
+export async function checkRangeConditions(
+  work: Work,
+  given: RowQuery,
+  theirs: RowQuery,
+  matches: readonly StagedCondition[],
+): Promise<RowQuery> {
   let rows = given;
   for (const match of matches.filter(({ is }) => /^[<>]=?$/.test(is))) {
     const values = [fieldValue(fieldOf(theirs, match.theirs)), match.ours];
@@ -71,14 +76,14 @@ export async function comparable(work: Work, given: Rows, theirs: Rows, matches:
  */
 export async function lookUp(
   work: Work,
-  given: Rows,
-  theirs: Rows,
-  matches: readonly Match[],
+  given: RowQuery,
+  theirs: RowQuery,
+  matches: readonly StagedCondition[],
   { onMultiple, matchNulls, expectMisses }: Omit<LookupSource, 'source'>,
   asked = 'true',
-): Promise<Rows> {
+): Promise<RowQuery> {
   const { duck } = work;
-  const checked = await comparable(work, given, theirs, matches);
+  const checked = await checkRangeConditions(work, given, theirs, matches);
   const ours = numbered(duck, onMultiple === 'all' ? counted(duck, checked) : checked);
   const keys = matches.map((match) => ({ ...sidesOf(match, theirs), is: match.is, column: duck.name() }));
   const keyed = withColumns(

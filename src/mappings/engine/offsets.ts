@@ -1,7 +1,7 @@
 import { hasOffset } from '#expressions/coerce.ts';
 import { notationOf } from '#model/column-types.ts';
 import type { Work } from '../task/work.ts';
-import type { Rows } from './rows.ts';
+import type { RowQuery } from './rows.ts';
 
 const SAMPLE_ROWS = 1000;
 
@@ -9,7 +9,7 @@ const SAMPLE_ROWS = 1000;
  * Marks a source's text fields whose times are written with an offset, so that formulas count elapsed hours between
  * them. A parsed value cannot say whether it had an offset, since it must equal the same local time without one.
  */
-export async function markOffsets({ duck, mapping, platform }: Work, rows: Rows): Promise<Rows> {
+export async function markOffsets({ duck, mapping, platform }: Work, rows: RowQuery): Promise<RowQuery> {
   const matters = platform.manifest.timezone !== 'UTC' && /ADD_TO_DATE|DATE_DIFF/i.test(JSON.stringify(mapping));
   const texts = rows.fields.filter(({ type }) => type.kind === 'text');
   if (!matters || texts.length === 0 || rows.checks.length > 0) return rows;

@@ -1,11 +1,11 @@
 import { ambiguousOrder, forAnyKey, isUndeclared, orderKeys } from '#expressions/text-order.ts';
-import type { Value } from '#expressions/value.ts';
+import type { SqlValue } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
 import type { SortKey } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
 import type { Duck } from './duck.ts';
 import { store } from './execute.ts';
-import { fieldOf, fieldValue, type RowField, type Rows } from './rows.ts';
+import { fieldOf, fieldValue, type RowField, type RowQuery } from './rows.ts';
 
 /**
  * Fails if the texts of an undeclared field have another order as numbers or dates. Each of the `texts` is SQL over its
@@ -13,8 +13,8 @@ import { fieldOf, fieldValue, type RowField, type Rows } from './rows.ts';
  */
 export async function refuseAmbiguousOrder(
   duck: Duck,
-  field: Value,
-  texts: readonly (Value & { readonly rows: Rows })[],
+  field: SqlValue,
+  texts: readonly (SqlValue & { readonly rows: RowQuery })[],
   group: readonly string[] = [],
 ): Promise<void> {
   const keyed = texts.map(({ sql, type, rows }) => {
@@ -33,10 +33,10 @@ export async function refuseAmbiguousOrder(
 /** The same rows, after checking that no undeclared key orders a `group` of them ambiguously. */
 export async function sortable(
   work: Work,
-  given: Rows,
+  given: RowQuery,
   keys: readonly SortKey[],
   group: readonly RowField[] = [],
-): Promise<Rows> {
+): Promise<RowQuery> {
   const fields = keys.map(({ field }) => fieldOf(given, field));
   if (!fields.some(({ type }) => isUndeclared(type))) return given;
   const rows = await store(work, given);
@@ -52,7 +52,7 @@ export async function sortable(
   return rows;
 }
 
-export function sortTerms(rows: Rows, keys: readonly SortKey[]): string[] {
+export function sortTerms(rows: RowQuery, keys: readonly SortKey[]): string[] {
   return keys.map(({ field, descending, nullsFirst }) => sortTerm(fieldOf(rows, field), descending, nullsFirst));
 }
 

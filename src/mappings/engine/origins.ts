@@ -1,5 +1,5 @@
 /** Where rows came from: a file, a table, a query or an action. */
-export interface Origin {
+export interface RowOrigin {
   /** As a fault shows it. */
   readonly name: string;
   /** What its rows are counted in. */
@@ -8,9 +8,9 @@ export interface Origin {
   readonly linesOf?: (records: readonly number[]) => Promise<number[]>;
 }
 
-export interface Place {
+export interface RowLocation {
   readonly name: string;
-  readonly unit: Origin['unit'];
+  readonly unit: RowOrigin['unit'];
   readonly number: number;
 }
 
@@ -19,16 +19,16 @@ const RECORDS_PER_SOURCE = 2 ** 33;
 
 /** Each row carries one number that says which source it is from, and which record of it. */
 export class Origins {
-  private readonly origins: Origin[] = [];
+  private readonly origins: RowOrigin[] = [];
 
   /** Gives the SQL for the origin of a record, from the SQL for its number. */
-  add(origin: Origin): (record: string) => string {
+  add(origin: RowOrigin): (record: string) => string {
     const base = (this.origins.push(origin) - 1) * RECORDS_PER_SOURCE;
     return (record) => `(${base} + ${record}::BIGINT)`;
   }
 
   /** Reads each file at most once, however many rows are asked for. */
-  async locate(origins: readonly number[]): Promise<Map<number, Place>> {
+  async locate(origins: readonly number[]): Promise<Map<number, RowLocation>> {
     const bySource = new Map<number, number[]>();
     for (const origin of [...new Set(origins)].sort((a, b) => a - b)) {
       const source = Math.floor(origin / RECORDS_PER_SOURCE);
@@ -36,7 +36,7 @@ export class Origins {
       records.push(origin % RECORDS_PER_SOURCE);
       bySource.set(source, records);
     }
-    const places = new Map<number, Place>();
+    const places = new Map<number, RowLocation>();
     for (const [source, records] of bySource) {
       const { name = '', unit = 'row', linesOf } = this.origins[source] ?? {};
       const lines = (await linesOf?.(records)) ?? records;

@@ -9,9 +9,9 @@ import { typeOfColumn } from './database-columns.ts';
 import type { TextRow } from './duck.ts';
 import { store } from './execute.ts';
 import { rowFailure } from './failure.ts';
-import { Formulas } from './formulas.ts';
+import { FormulaBatch } from './formulas.ts';
 import { intake } from './intake.ts';
-import type { RowField, Rows } from './rows.ts';
+import type { RowField, RowQuery } from './rows.ts';
 
 interface Procedure {
   readonly connection: string;
@@ -23,11 +23,11 @@ interface Procedure {
 /** Calls it for each row where the SQL `asked` is true, in order, with the arguments that the column `json` holds. A preview calls nothing. */
 export async function callProcedure(
   work: Work,
-  given: Rows,
+  given: RowQuery,
   { connection, procedure: name, args, repeatable }: Procedure,
   json: string,
   asked = 'true',
-): Promise<{ rows: Rows; results: RowField[] }> {
+): Promise<{ rows: RowQuery; results: RowField[] }> {
   const { duck } = work;
   const rows = await store(work, given);
   const session = await work.connections.outsideTransaction(connection);
@@ -75,7 +75,7 @@ export async function callProcedure(
   const texts = columns.map(({ sql }) => sql);
   const answers = await intake(duck, [position, ...texts], results());
   const sql = `SELECT * FROM (${rows.sql}) LEFT JOIN (${answers}) ON ${rows.order} = ${position}::BIGINT`;
-  const typed = new Formulas(work, { ...rows, sql, sorted: false, scratch: [...rows.scratch, ...texts] });
+  const typed = new FormulaBatch(work, { ...rows, sql, sorted: false, scratch: [...rows.scratch, ...texts] });
   const fields = columns.map(({ column, sql: text }) => ({
     ...typed.stage(convert({ sql: text, type: TEXT, label: column.name }, typeOfColumn(column))),
     name: column.name,

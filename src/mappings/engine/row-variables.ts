@@ -1,12 +1,12 @@
 import { fieldsOf } from '#expressions/lower.ts';
-import type { Value } from '#expressions/value.ts';
-import type { Derived } from '#model/mapping-steps.ts';
+import type { SqlValue } from '#expressions/value.ts';
+import type { DerivedField } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
 import { carry, initial } from './carry.ts';
-import { Formulas } from './formulas.ts';
-import { type Rows, roomy } from './rows.ts';
+import { FormulaBatch } from './formulas.ts';
+import { type RowQuery, widenDeclaredType } from './rows.ts';
 
-interface Variable extends Derived {
+interface Variable extends DerivedField {
   readonly index: number;
   /** The variables that its formula names. Of itself and of those below it, it sees the row before. */
   readonly reads: readonly number[];
@@ -16,7 +16,7 @@ interface Variable extends Derived {
  * Adds a `derive`'s variables as fields. Most are only named parts of a formula, or hold a field for the next row, and
  * are computed for all rows at once. Only those that follow from their own last value take one row at a time.
  */
-export async function withVariables(work: Work, given: Rows, written: readonly Derived[]): Promise<Rows> {
+export async function withVariables(work: Work, given: RowQuery, written: readonly DerivedField[]): Promise<RowQuery> {
   const names = written.map(({ name }) => name.toLowerCase());
   const all = written.map((variable, index) => {
     const reads = fieldsOf(variable.formula).map((name) => names.indexOf(name.toLowerCase()));
@@ -38,7 +38,7 @@ export async function withVariables(work: Work, given: Rows, written: readonly D
   );
   const after = ordered.filter((variable) => !before.includes(variable) && !carried.includes(variable));
 
-  const formulas = new Formulas(work, given);
+  const formulas = new FormulaBatch(work, given);
   for (const variable of before) addVectorized(formulas, variable, all);
   if (carried.length === 0) return formulas.finish();
 
@@ -52,13 +52,13 @@ export async function withVariables(work: Work, given: Rows, written: readonly D
     ...variable,
     previous: variable.reads.flatMap((index) => (index > variable.index && previous.get(index)) || []),
   }));
-  const rest = new Formulas(work, await carry(work, await formulas.finish(), seeing));
+  const rest = new FormulaBatch(work, await carry(work, await formulas.finish(), seeing));
   for (const variable of after) addVectorized(rest, variable, all);
   return rest.finish();
 }
 
 function addVectorized(
-  formulas: Formulas,
+  formulas: FormulaBatch,
   { name, formula, type, index, reads }: Variable,
   all: readonly Variable[],
 ): void {
@@ -66,13 +66,13 @@ function addVectorized(
     .filter((other) => other.index > index && reads.includes(other.index))
     .map((other) => formulas.field(other.name));
   for (const field of below) formulas.set(field.name, lagged(formulas, field.name));
-  const value = formulas.lower(formula, type && roomy(type));
+  const value = formulas.lower(formula, type && widenDeclaredType(type));
   for (const field of below) formulas.set(field.name, field);
   formulas.set(name, value);
 }
 
 /** A variable's value in the row before. */
-function lagged(formulas: Formulas, name: string): Value {
+function lagged(formulas: FormulaBatch, name: string): SqlValue {
   const { sql, type } = formulas.field(name);
   return formulas.stage({ sql: `lag(${sql}, 1, ${initial(type).sql}) OVER (ORDER BY ${formulas.order()})`, type });
 }

@@ -1,14 +1,14 @@
-import { resultType, textOf } from '#expressions/coerce.ts';
+import { commonTextType, resultType } from '#expressions/coerce.ts';
 import { convert } from '#expressions/convert.ts';
-import type { Value } from '#expressions/value.ts';
+import type { SqlValue } from '#expressions/value.ts';
 import { NULL } from '#expressions/value.ts';
 import { ANY_DATETIME, BIGINT, type ColumnType, isTextual, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { findNamed, matchName } from '#model/names.ts';
-import type { Filter } from '#model/step-report.ts';
+import type { FilterReason } from '#model/step-report.ts';
 import type { Work } from '../task/work.ts';
 import type { Duck } from './duck.ts';
-import { Count } from './tallies.ts';
+import { RowCount } from './tallies.ts';
 
 export interface RowField {
   readonly name: string;
@@ -18,7 +18,7 @@ export interface RowField {
 }
 
 /** A place where a row can fail. */
-export interface Check {
+export interface RowCheck {
   readonly step: string;
   /** A query for the origin and the reason of each row that does. */
   readonly failures: string;
@@ -29,7 +29,7 @@ export interface Check {
  * neighbouring steps run as one. DuckDB drops the columns that nothing reads, so `origin` and `order` cost nothing
  * until they are needed.
  */
-export interface Rows {
+export interface RowQuery {
   readonly sql: string;
   readonly fields: readonly RowField[];
   /** The source had no rows and so no names. Any field is there, and NULL. */
@@ -47,9 +47,9 @@ export interface Rows {
   /** The query gives them in that order as it is. */
   readonly sorted: boolean;
   /** Where the query can fail, earliest first. */
-  readonly checks: readonly Check[];
+  readonly checks: readonly RowCheck[];
   /** Counts that equal the number of these rows, and that no query fills in yet. */
-  readonly uncounted: readonly Count[];
+  readonly uncounted: readonly RowCount[];
 }
 
 /** The rows of a query that gives them in order. `origin` is SQL, which may use their number from 1. */
@@ -58,7 +58,7 @@ export function rowsOf(
   sql: string,
   fields: readonly RowField[],
   origin: (position: string) => string,
-): Rows {
+): RowQuery {
   const [position, from] = [duck.name(), duck.name()];
   return {
     sql: `SELECT *, ${origin(position)} AS ${from} FROM (SELECT *, row_number() OVER () AS ${position} FROM (${sql}))`,
@@ -73,12 +73,12 @@ export function rowsOf(
   };
 }
 
-export function findField({ fields }: Pick<Rows, 'fields'>, name: string): RowField | undefined {
+export function findField({ fields }: Pick<RowQuery, 'fields'>, name: string): RowField | undefined {
   return findNamed(name, fields);
 }
 
 /** The field, under the name as the mapping writes it. */
-export function fieldOf(rows: Pick<Rows, 'fields' | 'open'>, name: string): RowField {
+export function fieldOf(rows: Pick<RowQuery, 'fields' | 'open'>, name: string): RowField {
   const field = findField(rows, name) ?? (rows.open ? { sql: 'NULL::VARCHAR', type: TEXT } : undefined);
   if (field) return { ...field, name };
   throw new FaultError(
@@ -91,64 +91,64 @@ export function listFields(names: readonly string[]): string {
   return names.length === 0 ? '' : ` The fields are ${names.slice(0, 40).join(', ')}${names.length > 40 ? ', …' : '.'}`;
 }
 
-export function fieldValue({ name, sql, type }: RowField): Value {
+export function fieldValue({ name, sql, type }: RowField): SqlValue {
   return { sql, type, label: name };
 }
 
 /** Each added field takes the place of one of its name. */
-export function withFields(rows: Rows, added: readonly RowField[]): Rows {
+export function withFields(rows: RowQuery, added: readonly RowField[]): RowQuery {
   return {
     ...rows,
     fields: [...new Map([...rows.fields, ...added].map((field) => [field.name.toLowerCase(), field])).values()],
   };
 }
 
-export function withoutFields(rows: Rows, names: readonly string[]): Rows {
+export function withoutFields(rows: RowQuery, names: readonly string[]): RowQuery {
   return { ...rows, fields: rows.fields.filter(({ name }) => matchName(name, names) === undefined) };
 }
 
 /** Adds columns, each given by its name and its SQL. */
-export function withColumns(rows: Rows, columns: readonly (readonly [name: string, sql: string])[]): Rows {
+export function withColumns(rows: RowQuery, columns: readonly (readonly [name: string, sql: string])[]): RowQuery {
   if (columns.length === 0) return rows;
   const sql = `SELECT *, ${columns.map(([name, value]) => `${value} AS ${name}`).join(', ')} FROM (${rows.sql})`;
   return { ...rows, sql, scratch: [...rows.scratch, ...columns.map(([name]) => name)] };
 }
 
 /** The same rows, counted as they pass. Call it before anything that changes their number. */
-export function counted(duck: Duck, rows: Rows): Rows {
+export function counted(duck: Duck, rows: RowQuery): RowQuery {
   if (rows.uncounted.length === 0) return rows;
   return { ...rows, sql: `SELECT * FROM (${rows.sql}) WHERE ${duck.tallies.mark(rows.uncounted)}`, uncounted: [] };
 }
 
-export function where(duck: Duck, rows: Rows, condition: string): Rows {
+export function where(duck: Duck, rows: RowQuery, condition: string): RowQuery {
   return { ...rows, sql: `SELECT * FROM (${counted(duck, rows).sql}) WHERE ${condition}`, uncounted: [] };
 }
 
 /** The rows for which `condition` is true. The others are entered in the step's account. */
-export function filtered({ duck, account }: Work, rows: Rows, condition: string, why: Filter): Rows {
-  const [before, after] = [new Count(), new Count()];
+export function filtered({ duck, account }: Work, rows: RowQuery, condition: string, why: FilterReason): RowQuery {
+  const [before, after] = [new RowCount(), new RowCount()];
   account.filter(why, () => before.rows - after.rows);
   return { ...where(duck, { ...rows, uncounted: [...rows.uncounted, before] }, condition), uncounted: [after] };
 }
 
-export function orderedBy(rows: Rows, terms: readonly string[]): Rows {
+export function orderedBy(rows: RowQuery, terms: readonly string[]): RowQuery {
   return { ...rows, order: terms.join(', '), numbered: false, sorted: false };
 }
 
 /** A query for these columns of the rows, in their order. */
-export function selectInOrder(rows: Rows, columns: readonly string[]): string {
+export function selectInOrder(rows: RowQuery, columns: readonly string[]): string {
   return `SELECT ${columns.join(', ')} FROM (${rows.sql})${rows.sorted ? '' : ` ORDER BY ${rows.order}`}`;
 }
 
 /** The same rows, with one column for their order. */
-export function numbered(duck: Duck, rows: Rows, position = duck.name()): Rows {
+export function numbered(duck: Duck, rows: RowQuery, position = duck.name()): RowQuery {
   if (rows.numbered) return rows;
   const sql = `SELECT *, row_number() OVER () AS ${position} FROM (${selectInOrder(rows, ['*'])})`;
   return { ...rows, sql, order: position, numbered: true, sorted: true };
 }
 
 /** A declared `integer` takes whatever whole number a file or a caller has, as it does in a process, and a `datetime` any offset. */
-export function roomy(type: ColumnType): ColumnType {
+export function widenDeclaredType(type: ColumnType): ColumnType {
   if (type.kind === 'datetime') return ANY_DATETIME;
   return type.kind === 'integer' ? BIGINT : type;
 }
@@ -157,7 +157,7 @@ export function roomy(type: ColumnType): ColumnType {
 export function commonType(fields: readonly RowField[]): ColumnType {
   const [first] = fields;
   if (first && fields.every(({ type }) => JSON.stringify(type) === JSON.stringify(first.type))) return first.type;
-  return fields.some(({ type }) => isTextual(type)) ? textOf(fields) : resultType(fields.map(fieldValue));
+  return fields.some(({ type }) => isTextual(type)) ? commonTextType(fields) : resultType(fields.map(fieldValue));
 }
 
 /** SQL for a field as such a type; NULL if there is no field. */

@@ -1,19 +1,19 @@
-import { type Link, linksOf, type StepPlan } from '#model/mapping-steps.ts';
+import { linksOf, type StepLink, type StepPlan } from '#model/mapping-steps.ts';
 import type { RunStep, Work } from '../task/work.ts';
 import { execute, store, withinMemory } from './execute.ts';
 import { inStep } from './failure.ts';
-import { filtered, type Rows, rowsOf, where } from './rows.ts';
-import type { Count } from './tallies.ts';
+import { filtered, type RowQuery, rowsOf, where } from './rows.ts';
+import type { RowCount } from './tallies.ts';
 
 /** What a step has made, and the counts of all its rows and of each of its groups. */
 interface Output {
-  readonly rows: Rows;
-  readonly count: Count;
-  readonly groups: ReadonlyMap<string, Count>;
+  readonly rows: RowQuery;
+  readonly count: RowCount;
+  readonly groups: ReadonlyMap<string, RowCount>;
 }
 
 /** Runs a mapping's steps in order. With `wanted`, it runs only those that lead there, and gives those rows. */
-export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
+export async function runSteps(work: Work, wanted?: StepLink): Promise<RowQuery> {
   try {
     return await runEach(work, wanted);
   } catch (error) {
@@ -23,7 +23,7 @@ export async function runSteps(work: Work, wanted?: Link): Promise<Rows> {
   }
 }
 
-async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
+async function runEach(work: Work, wanted: StepLink | undefined): Promise<RowQuery> {
   const { duck, ledger, mapping } = work;
   const needed = wanted ? leadingTo(wanted, mapping.steps) : new Set(mapping.steps.keys());
   const links = [
@@ -33,12 +33,12 @@ async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
   const outputs = new Map<number, Output>();
   const nothing = rowsOf(duck, 'SELECT 1 WHERE false', [], () => 'NULL::BIGINT');
 
-  const countsOf = ({ step, group }: Link): Count[] => {
+  const countsOf = ({ step, group }: StepLink): RowCount[] => {
     const output = outputs.get(step);
     const count = group === undefined ? output?.count : output?.groups.get(group);
     return count ? [count] : [];
   };
-  const take = (link: Link): Rows => {
+  const take = (link: StepLink): RowQuery => {
     const { groups, ...rows } = outputs.get(link.step)?.rows ?? nothing;
     if (link.group === undefined) return rows;
     return { ...where(duck, rows, groups?.[link.group] ?? 'false'), uncounted: countsOf(link) };
@@ -84,13 +84,13 @@ async function runEach(work: Work, wanted: Link | undefined): Promise<Rows> {
 }
 
 /** The rows of a route that are in any of these groups. */
-function inGroups(work: Work, rows: Rows, names: readonly string[]): Rows {
+function inGroups(work: Work, rows: RowQuery, names: readonly string[]): RowQuery {
   const groups = rows.groups ?? {};
   if (names.length === Object.keys(groups).length) return rows;
   return filtered(work, rows, ['false', ...names.map((name) => groups[name])].join(' OR '), 'unrouted');
 }
 
-function leadingTo(wanted: Link, steps: readonly StepPlan[]): Set<number> {
+function leadingTo(wanted: StepLink, steps: readonly StepPlan[]): Set<number> {
   const needed = new Set([wanted.step]);
   for (const index of needed) for (const link of steps[index] ? linksOf(steps[index]) : []) needed.add(link.step);
   return needed;

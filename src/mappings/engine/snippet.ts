@@ -8,12 +8,12 @@ import { TEXT } from '#model/column-types.ts';
 import type { TypedName } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
 import { quotePath } from './duck.ts';
-import type { Stored } from './execute.ts';
+import type { StoredRows } from './execute.ts';
 import { rowFailure } from './failure.ts';
-import { Formulas } from './formulas.ts';
-import { orderedBy, type Rows, roomy } from './rows.ts';
+import { FormulaBatch } from './formulas.ts';
+import { orderedBy, type RowQuery, widenDeclaredType } from './rows.ts';
 
-export interface Program {
+export interface SnippetProgram {
   readonly command: string;
   /** The three files' paths come between `before` and `after`. */
   readonly before: readonly string[];
@@ -32,7 +32,7 @@ const MAX_LOGGED_LINES = 1000;
  * array of texts: the position of the row that it had, then `makes`. At its end it writes to the third
  * `[]`, or `[position, reason]` if it failed: an exit code would not tell of code that left halfway.
  */
-export async function runSnippet(work: Work, rows: Stored, program: Program): Promise<Rows> {
+export async function runSnippet(work: Work, rows: StoredRows, program: SnippetProgram): Promise<RowQuery> {
   const { duck } = work;
   const [input, output, outcome] = [duck.file(), duck.file(), duck.file()];
   await duck.query(
@@ -67,12 +67,12 @@ export async function runSnippet(work: Work, rows: Stored, program: Program): Pr
   const productive = await duck.number(`SELECT count(DISTINCT cells[1]) FROM ${lines}`);
   work.account.filter('empty', () => rows.count - productive);
   const sql = `SELECT * FROM (SELECT ${columns.join(', ')} FROM ${lines}) LEFT JOIN (${rows.sql}) ON ${rows.order} = ${from}`;
-  const formulas = new Formulas(work, {
+  const formulas = new FormulaBatch(work, {
     ...orderedBy({ ...rows, sql, scratch: made.map((field) => field.sql) }, [position]),
     numbered: true,
   });
   for (const { name, sql: column, type } of made)
-    formulas.set(name, convert({ sql: column, type: TEXT, label: name }, roomy(type)));
+    formulas.set(name, convert({ sql: column, type: TEXT, label: name }, widenDeclaredType(type)));
   return formulas.finish();
 }
 

@@ -1,6 +1,6 @@
 import { splitSql } from '#connections/database/sql-text.ts';
 import { convert, withOffset } from '#expressions/convert.ts';
-import type { Value } from '#expressions/value.ts';
+import type { SqlValue } from '#expressions/value.ts';
 import { ZONED } from '#model/column-types.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Arguments } from '#model/mapping-steps.ts';
@@ -36,7 +36,7 @@ export async function statementOf(
   return { sql, params: Object.fromEntries(params) };
 }
 
-function withOffsetIfAmbiguous(value: Value): Value {
+function withOffsetIfAmbiguous(value: SqlValue): SqlValue {
   return value.type.kind === 'datetime' ? convert(value, ZONED) : value;
 }
 

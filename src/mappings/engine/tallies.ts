@@ -1,11 +1,11 @@
 import fs from 'node:fs/promises';
 
 /** A number of rows that is filled in once they have passed. */
-export class Count {
+export class RowCount {
   private counted: number | undefined;
 
-  static of(rows: number): Count {
-    const count = new Count();
+  static of(rows: number): RowCount {
+    const count = new RowCount();
     count.rows = rows;
     return count;
   }
@@ -38,13 +38,13 @@ const FIRST_MARK = 2_000_000_000;
  * Counts rows in the middle of a query. A mark is a filter that lets every row through, and DuckDB's profile of the
  * query says how many that were. A function in JavaScript would make all DuckDB's threads wait for the event loop.
  */
-export class Tallies {
-  private readonly marks: (readonly Count[])[] = [];
+export class RowCounters {
+  private readonly marks: (readonly RowCount[])[] = [];
 
   constructor(private readonly profile: string) {}
 
   /** The condition of a WHERE that counts its rows. */
-  mark(counts: readonly Count[]): string {
+  mark(counts: readonly RowCount[]): string {
     return `${MARK}${FIRST_MARK + this.marks.push(counts) - 1}`;
   }
 

@@ -1,22 +1,22 @@
 import { convert } from '#expressions/convert.ts';
-import type { Call } from '#expressions/scope.ts';
-import type { Value } from '#expressions/value.ts';
+import type { UnconnectedCall } from '#expressions/scope.ts';
+import type { SqlValue } from '#expressions/value.ts';
 import { TEXT } from '#model/column-types.ts';
 import { matchName, own } from '#model/names.ts';
 import { readSource } from '../sources/source.ts';
 import type { Work } from '../task/work.ts';
-import { type Stored, store } from './execute.ts';
+import { type StoredRows, store } from './execute.ts';
 import { inStep } from './failure.ts';
-import type { Formulas } from './formulas.ts';
+import type { FormulaBatch } from './formulas.ts';
 import { jsonObject, jsonText } from './json-text.ts';
-import { apart, lookUp } from './matching.ts';
+import { lookUp, withFreshColumns } from './matching.ts';
 import { callProcedure } from './procedures.ts';
-import { fieldOf, fieldValue, roomy, withColumns } from './rows.ts';
+import { fieldOf, fieldValue, widenDeclaredType, withColumns } from './rows.ts';
 
 /** The lookups and procedures that formulas call as `:LKP.name(…)` and `:SP.name(…)`. */
 export class UnconnectedCalls {
   /** The rows of each lookup. */
-  readonly lookups = new Map<string, Stored>();
+  readonly lookups = new Map<string, StoredRows>();
 
   /** Reads the lookups, once and before any step, as Informatica fills their caches. */
   async load(work: Work): Promise<void> {
@@ -27,7 +27,7 @@ export class UnconnectedCalls {
   }
 
   /** Has a call made for each row, and gives the column of its results. */
-  plan(work: Work, formulas: Formulas, call: Call): Value {
+  plan(work: Work, formulas: FormulaBatch, call: UnconnectedCall): SqlValue {
     const name =
       matchName(call.name, Object.keys(call.kind === 'lookup' ? work.mapping.lookups : work.mapping.procedures)) ?? '';
     const args = call.args.map((value) => formulas.stage(value));
@@ -35,8 +35,8 @@ export class UnconnectedCalls {
     const lookup = call.kind === 'lookup' ? own(work.mapping.lookups, name) : undefined;
     const stored = this.lookups.get(name);
     if (lookup && stored) {
-      const theirs = apart(work.duck, stored);
-      const matches = lookup.on.map((side, index) => ({ ...side, ours: args[index] as Value }));
+      const theirs = withFreshColumns(work.duck, stored);
+      const matches = lookup.on.map((side, index) => ({ ...side, ours: args[index] as SqlValue }));
       formulas.change((rows) => lookUp({ ...work, step: `:LKP.${name}` }, rows, theirs, matches, lookup, asked));
       return fieldValue(fieldOf(theirs, lookup.returns));
     }
@@ -44,7 +44,7 @@ export class UnconnectedCalls {
     const procedure = own(work.mapping.procedures, name);
     if (!procedure) throw new Error(`The plan has no ${call.kind} "${call.name}".`);
     const json = formulas.stage(
-      jsonObject(procedure.args.map((each, index) => [each, jsonText(args[index] as Value)])),
+      jsonObject(procedure.args.map((each, index) => [each, jsonText(args[index] as SqlValue)])),
     );
     const result = work.duck.name();
     formulas.change(async (given) => {
@@ -53,6 +53,8 @@ export class UnconnectedCalls {
         [result, convert(fieldValue(fieldOf({ fields: results, open: true }, 'Return_Value')), TEXT).sql],
       ]);
     });
-    return formulas.stage(convert({ sql: result, type: TEXT, label: `:SP.${name}` }, roomy(procedure.returns)));
+    return formulas.stage(
+      convert({ sql: result, type: TEXT, label: `:SP.${name}` }, widenDeclaredType(procedure.returns)),
+    );
   }
 }

@@ -6,12 +6,12 @@ import type { Json } from '#model/json.ts';
 import type { CallSource } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
 import { evaluateArguments } from '../engine/arguments.ts';
-import { findField, type Rows, withColumns, withFields } from '../engine/rows.ts';
+import { findField, type RowQuery, withColumns, withFields } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import { readRecords } from './json-records.ts';
 
 /** The items of a paged action, or the output of any other as one row. */
-export async function readCall(work: Work, source: CallSource): Promise<Rows> {
+export async function readCall(work: Work, source: CallSource): Promise<RowQuery> {
   const { connection, action, with: args, fields } = source;
   const { duck, signal, sample = Infinity } = work;
   const spec = own(work.platform.manifest.connections, connection);

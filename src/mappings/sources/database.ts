@@ -9,9 +9,9 @@ import { findNamed, matchName } from '#model/names.ts';
 import type { Part } from '#model/plan.ts';
 import { DigitCounter, isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 import type { TextRow } from '../engine/duck.ts';
-import { evaluateSetting, Formulas } from '../engine/formulas.ts';
+import { evaluateSetting, FormulaBatch } from '../engine/formulas.ts';
 import { intake } from '../engine/intake.ts';
-import { roomy, rowsOf } from '../engine/rows.ts';
+import { rowsOf, widenDeclaredType } from '../engine/rows.ts';
 import { runStatements, statementOf } from '../engine/statements.ts';
 import type { Work } from '../task/work.ts';
 import type { RawRows } from './source.ts';
@@ -38,7 +38,7 @@ export async function readDatabase(work: Work, source: DatabaseSource): Promise<
   if (twice)
     throw new FaultError('Data.Invalid', `Two columns are named "${twice.name}". Give one another name with AS.`);
 
-  const formulas = new Formulas(work, rowsOf(work.duck, sql, texts, work.origins.add({ name, unit: 'row' })));
+  const formulas = new FormulaBatch(work, rowsOf(work.duck, sql, texts, work.origins.add({ name, unit: 'row' })));
   for (const { name: label, sql: text, column } of texts) {
     const declared = source.fields.find((field) => field.type && matchName(field.column, [label]))?.type;
     const value = { sql: text, type: TEXT, label };
@@ -48,7 +48,9 @@ export async function readDatabase(work: Work, source: DatabaseSource): Promise<
     else
       formulas.set(
         label,
-        declared ? convert(value, declared.kind === 'json' ? NUMBER : roomy(declared)) : column.digits.read(value),
+        declared
+          ? convert(value, declared.kind === 'json' ? NUMBER : widenDeclaredType(declared))
+          : column.digits.read(value),
       );
   }
   return { ...(await formulas.finish()), shared };

@@ -4,7 +4,7 @@ import { quoteText } from '#expressions/value.ts';
 import { invalidData } from '#formats/decode.ts';
 import type { JsonRecord } from '#formats/format.ts';
 import { BIGINT, BOOLEAN, type ColumnType, DOUBLE, NESTED, NUMBER, sqlType, TEXT } from '#model/column-types.ts';
-import type { Declarations } from '#model/mapping-steps.ts';
+import type { FieldDeclarations } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { quoteInexactNumbers } from '#model/parse-json.ts';
 import { textStream } from '#platform/files/streams.ts';
@@ -35,7 +35,7 @@ export async function readRecords(
   { duck, origins, signal }: Work,
   records: AsyncIterable<Pick<JsonRecord, 'value' | 'json'>>,
   name: string,
-  { fields: declared, only }: Declarations,
+  { fields: declared, only }: FieldDeclarations,
 ): Promise<RawRows> {
   async function* lines(): AsyncIterable<string> {
     for await (const { value, json } of records)

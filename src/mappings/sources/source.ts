@@ -1,9 +1,9 @@
 import { asDeclared, convert } from '#expressions/convert.ts';
 import { type ColumnType, TEXT, UNDECLARED, withNotation } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import type { Source } from '#model/mapping-steps.ts';
+import type { MappingSource } from '#model/mapping-steps.ts';
 import { store } from '../engine/execute.ts';
-import { Formulas } from '../engine/formulas.ts';
+import { FormulaBatch } from '../engine/formulas.ts';
 import { markOffsets } from '../engine/offsets.ts';
 import {
   fieldOf,
@@ -11,19 +11,19 @@ import {
   findField,
   listFields,
   type RowField,
-  type Rows,
-  roomy,
+  type RowQuery,
   rowsOf,
   where,
+  widenDeclaredType,
 } from '../engine/rows.ts';
-import { Count } from '../engine/tallies.ts';
+import { RowCount } from '../engine/tallies.ts';
 import type { Work } from '../task/work.ts';
 import { readCall } from './call.ts';
 import { readDatabase } from './database.ts';
 import { readFiles } from './files.ts';
 
 /** Rows as their source has them, before any declared type. */
-export interface RawRows extends Rows {
+export interface RawRows extends RowQuery {
   /** The source has already left out the rows of the other parts. */
   readonly shared?: boolean;
   /** Set where it is CSV. */
@@ -33,11 +33,11 @@ export interface RawRows extends Rows {
 }
 
 /** A source's rows, with their declared names and types. With `count` it is one of the mapping's own, and no lookup's. */
-export async function readSource(given: Work, source: Source, count?: Count): Promise<Rows> {
+export async function readSource(given: Work, source: MappingSource, count?: RowCount): Promise<RowQuery> {
   const work = count
     ? given
     : { ...given, part: undefined, sample: undefined, account: given.ledger.lookupSource(given.step) };
-  const read = count ?? new Count();
+  const read = count ?? new RowCount();
   work.account.inputs = [read];
   const raw = await readRaw(work, source);
   const { decimalSeparator, currency } = source;
@@ -49,20 +49,23 @@ export async function readSource(given: Work, source: Source, count?: Count): Pr
       type: withNotation(typeAsRead(field, source), notation),
     })),
   });
-  const formulas = new Formulas(
+  const formulas = new FormulaBatch(
     work,
     await countedIn(work, sampled(work, raw.shared ? named : share(work, named)), read),
   );
   for (const { name, type, dateFormat = source.dateFormat } of source.fields) {
     if (type)
-      formulas.set(name, asDeclared(fieldValue(formulas.field(name)), roomy(type), { ...notation, dateFormat }));
+      formulas.set(
+        name,
+        asDeclared(fieldValue(formulas.field(name)), widenDeclaredType(type), { ...notation, dateFormat }),
+      );
   }
   const rows = await formulas.finish();
   return count ? rows : { ...rows, uncounted: [...rows.uncounted, work.account] };
 }
 
 /** A source may have rejected some rows already, such as those with a value that no type here can hold. */
-async function countedIn(work: Work, rows: Rows, read: Count): Promise<Rows> {
+async function countedIn(work: Work, rows: RowQuery, read: RowCount): Promise<RowQuery> {
   const { rejected } = work.account;
   if (rejected === 0) return { ...rows, uncounted: [read] };
   const stored = await store(work, rows);
@@ -70,7 +73,7 @@ async function countedIn(work: Work, rows: Rows, read: Count): Promise<Rows> {
   return stored;
 }
 
-function readRaw(work: Work, source: Source): Promise<RawRows> | RawRows {
+function readRaw(work: Work, source: MappingSource): Promise<RawRows> | RawRows {
   switch (source.kind) {
     case 'file':
       return readFiles(work, source);
@@ -84,11 +87,11 @@ function readRaw(work: Work, source: Source): Promise<RawRows> | RawRows {
 }
 
 /** A database declares its own columns. */
-function typeAsRead({ type }: RowField, source: Source): ColumnType {
+function typeAsRead({ type }: RowField, source: MappingSource): ColumnType {
   return type.kind === 'text' && source.kind !== 'database' ? UNDECLARED : type;
 }
 
-function declaredNames(rows: Rows, source: Source): RowField[] {
+function declaredNames(rows: RowQuery, source: MappingSource): RowField[] {
   const declared = source.fields.map(({ name, column }) => {
     if (findField(rows, column) || rows.open) return { ...fieldOf(rows, column), name };
     throw new FaultError(
@@ -106,7 +109,7 @@ function declaredNames(rows: Rows, source: Source): RowField[] {
 }
 
 /** Each worker reads all the rows, and keeps those whose key falls to it. */
-function share({ duck, part }: Work, rows: Rows): Rows {
+function share({ duck, part }: Work, rows: RowQuery): RowQuery {
   if (part?.key === undefined) return rows;
   return where(
     duck,
@@ -115,6 +118,6 @@ function share({ duck, part }: Work, rows: Rows): Rows {
   );
 }
 
-function sampled({ sample }: Work, rows: Rows): Rows {
+function sampled({ sample }: Work, rows: RowQuery): RowQuery {
   return sample === undefined ? rows : { ...rows, sql: `FROM (${rows.sql}) LIMIT ${sample}` };
 }

@@ -1,12 +1,12 @@
 // The `on` of a join or a lookup, for both checking and running.
 import { quoteName } from '#expressions/value.ts';
-import type { Condition } from '#model/mapping-steps.ts';
+import type { JoinCondition } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 
 type HasField = (name: string) => unknown;
 
 /** A pair of fields is written theirs first. It is swapped if it names fields only the other way around. */
-export function orientCondition(condition: Condition, weHave: HasField, theyHave: HasField): Condition {
+export function orientCondition(condition: JoinCondition, weHave: HasField, theyHave: HasField): JoinCondition {
   const { theirs: first, is, ours: formula } = condition;
   const second = /^=?\s*([\p{L}_][\p{L}\p{N}_]*)\s*$/u.exec(formula)?.[1];
   if (is !== '=' || second === undefined || (theyHave(first) && weHave(second))) return condition;
@@ -20,7 +20,7 @@ export function orientCondition(condition: Condition, weHave: HasField, theyHave
 export function addedName(
   theirs: string,
   ours: readonly string[],
-  on: readonly Condition[],
+  on: readonly JoinCondition[],
   prefix: string,
 ): string | undefined {
   if (matchName(theirs, ours) === undefined) return theirs;

@@ -1,4 +1,4 @@
-import { attempted, complaint, quoteName, quoteText, type Value } from '#expressions/value.ts';
+import { attempted, failureReason, quoteName, quoteText, type SqlValue } from '#expressions/value.ts';
 import { quoteOf } from '#formats/csv/dialect.ts';
 import {
   type CsvStyle,
@@ -25,11 +25,11 @@ export const writeCsv: FileWriter = async (work, target, formulas, columns, file
   // Alone on its line, nothing would not count as a row; so there it is `""`.
   const filled = (sql: string): string =>
     columns.length === 1 && quoteOf(style) ? `coalesce(${sql}, '')` : `nullif(${sql}, '')`;
-  const writable = (text: Value): Value => {
+  const writable = (text: SqlValue): SqlValue => {
     if (quote || withEscapes) return text;
     const pattern = quoteText(unwritablePattern(style, columns.length));
     const fits = (sql: string): string => `CASE WHEN NOT regexp_matches(${sql}, ${pattern}) THEN ${sql} END`;
-    return formulas.stage(attempted([text], TEXT, fits, (sql) => complaint(text, sql, UNWRITABLE)));
+    return formulas.stage(attempted([text], TEXT, fits, (sql) => failureReason(text, sql, UNWRITABLE)));
   };
   const cells = columns.map(({ name, value }) => {
     const text = writable({ ...formatted(value, target), label: name });

@@ -5,7 +5,7 @@ import type { Session, Table } from '#connections/database/session.ts';
 import { nameParts, quoteTable } from '#connections/database/tables.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
-import type { FileTarget, Source, StepPlan, TableTarget } from '#model/mapping-steps.ts';
+import type { FileTarget, MappingSource, StepPlan, TableTarget } from '#model/mapping-steps.ts';
 import { isRead } from '#model/mapping-steps.ts';
 import { own } from '#model/names.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
@@ -172,7 +172,7 @@ function tableTargetOf(step: StepPlan): TableTarget | undefined {
   return step.target?.kind === 'table' ? step.target : undefined;
 }
 
-async function mayRead(work: Work, source: Source, { connection, table }: TableLocation): Promise<boolean> {
+async function mayRead(work: Work, source: MappingSource, { connection, table }: TableLocation): Promise<boolean> {
   if (source.kind !== 'database' || source.connection !== connection) return false;
   const { query } = source;
   const names =

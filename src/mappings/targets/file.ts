@@ -1,7 +1,7 @@
 import { delimiterOf, hasHeader, requireFormat } from '#formats/table.ts';
 import type { FileTarget } from '#model/mapping-steps.ts';
-import { Formulas } from '../engine/formulas.ts';
-import type { Rows } from '../engine/rows.ts';
+import { FormulaBatch } from '../engine/formulas.ts';
+import type { RowQuery } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import { afterAnother, continuation, continuing } from './append.ts';
 import { writeCsv } from './csv.ts';
@@ -24,7 +24,7 @@ const DUCKDB_WRITERS: Readonly<Record<string, FileWriter>> = {
 };
 
 /** Makes the file on this disk, to be published at the task's end, and gives the number of its rows. */
-export async function writeFile(work: Work, target: FileTarget, rows: Rows): Promise<number> {
+export async function writeFile(work: Work, target: FileTarget, rows: RowQuery): Promise<number> {
   const { output, count } = await makeFile(work, target, rows);
   work.destinations.claimFile(work, target, output.path);
   work.account.target = { connection: target.connection, path: output.path };
@@ -35,12 +35,12 @@ export async function writeFile(work: Work, target: FileTarget, rows: Rows): Pro
 export async function makeFile(
   work: Work,
   given: FileTarget,
-  rows: Rows,
+  rows: RowQuery,
 ): Promise<{ output: OutputFile; count: number }> {
   const { connection, ifExists } = given;
   const path = await pathOf(work, given);
   const format = requireFormat(path, given, 'write');
-  const formulas = new Formulas(work, rows);
+  const formulas = new FormulaBatch(work, rows);
   const selected = select(given, rows, formulas);
   const names = selected.map(({ name }) => name);
   const appended =

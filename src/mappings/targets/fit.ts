@@ -1,13 +1,13 @@
 import type { Column } from '#connections/database/session.ts';
 import { convert } from '#expressions/convert.ts';
-import { attempted, choose, complaint, computed, quoteText, type Value } from '#expressions/value.ts';
+import { attempted, choose, computed, failureReason, quoteText, type SqlValue } from '#expressions/value.ts';
 import { BOOLEAN, isNumeric, isZoned, keepsInstant, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { failing } from '../engine/compute.ts';
 import { isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 
 /** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
-export function fit(value: Value, column: Column): Value {
+export function fit(value: SqlValue, column: Column): SqlValue {
   const type = typeOfColumn(column);
   if (isUnsized(column) && isNumeric(value.type)) return value;
   if (column.type === 'binary' && isNumeric(value.type))
@@ -21,25 +21,25 @@ export function fit(value: Value, column: Column): Value {
   if (column.type !== 'text' || length === undefined) return typed;
   const fits = (sql: string): string => `CASE WHEN length(rtrim(${sql}, ' ')) <= ${length} THEN ${sql} END`;
   return attempted([typed], TEXT, fits, (sql) =>
-    complaint(typed, sql, `is longer than the column's ${length} characters`),
+    failureReason(typed, sql, `is longer than the column's ${length} characters`),
   );
 }
 
 /** Whether it is a time that has an offset in some rows and not in others, as one that is read from text. */
-export function mayHaveOffset({ type }: Value): boolean {
+export function mayHaveOffset({ type }: SqlValue): boolean {
   return keepsInstant(type) && !isZoned(type);
 }
 
 /** Fails the row whose time a column without a zone would store as another instant, unless it is `allowed`. */
-export function unambiguous(value: Value, { name, type, zoned }: Column, allowed = ''): Value {
+export function unambiguous(value: SqlValue, { name, type, zoned }: Column, allowed = ''): SqlValue {
   if (type !== 'datetime' || zoned || !keepsInstant(value.type)) return value;
   const reason = `is in the hour that occurs twice when daylight saving time ends, and the column "${name}" has no time zone to tell the two apart. Give it one, or write local time with TO_DATE(TO_CHAR(…))`;
   const isSecondOccurrence = `regexp_matches(${value.sql}, ':\\d\\d~') AND ${value.sql} <> ${quoteText(allowed)}`;
-  return failing(isSecondOccurrence, complaint(value, convert(value, TEXT).sql, reason), value);
+  return failing(isSecondOccurrence, failureReason(value, convert(value, TEXT).sql, reason), value);
 }
 
 /** Text with more digits than a `number` holds goes to the database as it is. */
-function withAllDigits(text: Value, number: Value): Value {
+function withAllDigits(text: SqlValue, number: SqlValue): SqlValue {
   const isLong = computed(
     [text],
     BOOLEAN,
@@ -49,7 +49,7 @@ function withAllDigits(text: Value, number: Value): Value {
 }
 
 /** Fails the row whose value is NULL, so that it is rejected and does not fail the whole load. */
-export function present({ sql }: Value, { name }: Column): Value {
+export function present({ sql }: SqlValue, { name }: Column): SqlValue {
   return failing(`${sql} IS NULL`, quoteText(`${name} is empty, and its column takes no NULL`), {
     sql: 'NULL',
     type: TEXT,

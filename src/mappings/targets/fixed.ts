@@ -1,4 +1,4 @@
-import { attempted, complaint, quoteName, quoteText } from '#expressions/value.ts';
+import { attempted, failureReason, quoteName, quoteText } from '#expressions/value.ts';
 import { isNumeric, TEXT } from '#model/column-types.ts';
 import { type FileWriter, formatted, writeLines } from './writer.ts';
 
@@ -9,7 +9,9 @@ export const writeFixed: FileWriter = (work, target, formulas, columns, file) =>
     const fits = (sql: string): string =>
       `CASE WHEN length(${sql}) <= ${width} AND (${target.lineBreaks ?? false} OR NOT regexp_matches(${sql}, '[\\r\\n]')) THEN ${sql} END`;
     const { sql } = formulas.stage(
-      attempted([text], TEXT, fits, (each) => complaint(text, each, `does not fit a width of ${width} on one line`)),
+      attempted([text], TEXT, fits, (each) =>
+        failureReason(text, each, `does not fit a width of ${width} on one line`),
+      ),
     );
     return `coalesce(${isNumeric(value.type) ? 'lpad' : 'rpad'}(${sql}, ${width}, ' '), ${quoteText((target.nullAs ?? '').padEnd(width))})`;
   });

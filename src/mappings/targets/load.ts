@@ -3,12 +3,12 @@ import { Refusal } from '#connections/database/savepoints.ts';
 import type { Load } from '#connections/database/session.ts';
 import { quoteText } from '#expressions/value.ts';
 import { type Fault, FaultError } from '#model/fault.ts';
-import { setAside } from '../engine/compute.ts';
+import { rejectRows } from '../engine/compute.ts';
 import { execute, store } from '../engine/execute.ts';
 import { rowFailure } from '../engine/failure.ts';
 import { intake } from '../engine/intake.ts';
-import { counted, numbered, type Rows, selectInOrder } from '../engine/rows.ts';
-import { Count } from '../engine/tallies.ts';
+import { counted, numbered, type RowQuery, selectInOrder } from '../engine/rows.ts';
+import { RowCount } from '../engine/tallies.ts';
 import type { Work } from '../task/work.ts';
 import type { TableWrite } from './destinations.ts';
 import { findRefused, reasonOf } from './refused.ts';
@@ -33,7 +33,7 @@ export function keyColumns({ columns, keys }: LoadTarget): string[] {
  * One bulk load, which gives the number of rows that the database changed. Only if that is refused are the bad rows
  * searched for and rejected, and the others loaded again.
  */
-export async function load(work: Work, given: Rows, loading: LoadTarget, mode: LoadMode): Promise<number> {
+export async function load(work: Work, given: RowQuery, loading: LoadTarget, mode: LoadMode): Promise<number> {
   let rows = given;
   // Deferred constraints come last, and only if they fail: until then they must not separate rows that belong together.
   for (let searches = 0; ; searches++) {
@@ -51,10 +51,10 @@ export async function load(work: Work, given: Rows, loading: LoadTarget, mode: L
 }
 
 /** Of several rows with one key the last counts, as if each had been applied in turn. */
-async function loadAll(work: Work, given: Rows, loading: LoadTarget, mode: LoadMode): Promise<number> {
+async function loadAll(work: Work, given: RowQuery, loading: LoadTarget, mode: LoadMode): Promise<number> {
   const { duck, account } = work;
   const { into, columns } = loading;
-  const all = new Count();
+  const all = new RowCount();
   const rows = lastOfEach(work, { ...given, uncounted: [...given.uncounted, all] }, keysFor(loading, mode));
   const file = duck.file();
   const query = selectInOrder(rows, columns.length > 0 ? columns.map(({ sql }) => sql) : ['NULL']);
@@ -81,11 +81,11 @@ async function loadAll(work: Work, given: Rows, loading: LoadTarget, mode: LoadM
 /** The rows that the database takes. The others are rejected, or else the first of them fails the task. */
 async function withoutRefused(
   work: Work,
-  given: Rows,
+  given: RowQuery,
   loading: LoadTarget,
   mode: LoadMode,
   check: readonly string[],
-): Promise<Rows> {
+): Promise<RowQuery> {
   const { duck, rejected, ledger } = work;
   const rows = await store(work, given);
   const search = {
@@ -114,13 +114,13 @@ async function withoutRefused(
     [[...refused].map(([at, refusal]) => [at, reasonOf(refusal)])],
   );
   const sql = `SELECT * FROM (${rows.sql}) LEFT JOIN (${reasons}) ON ${rows.order} = ${position}::BIGINT`;
-  const accepted = await setAside(work, { ...rows, sql, sorted: false }, reason);
+  const accepted = await rejectRows(work, { ...rows, sql, sorted: false }, reason);
   if (refused.size >= search.limit) await rejected.refuseTooMany(work);
   return accepted;
 }
 
 /** A query for the rows as `findRefused` takes them. */
-function candidates(rows: Rows, loading: LoadTarget, mode: LoadMode): string {
+function candidates(rows: RowQuery, loading: LoadTarget, mode: LoadMode): string {
   const keys = keysFor(loading, mode);
   const over = `OVER (${partitionBy(rows, keys)} ORDER BY ${rows.order} DESC)`;
   const [next, later] = keys.length > 0 ? [`lag(${rows.order}) ${over}`, `row_number() ${over} - 1`] : ['NULL', '0'];
@@ -144,12 +144,12 @@ function keysFor(loading: LoadTarget, mode: LoadMode): string[] {
 }
 
 /** A key that is NULL equals no other. */
-function partitionBy({ order }: Rows, keys: readonly string[]): string {
+function partitionBy({ order }: RowQuery, keys: readonly string[]): string {
   const isNull = ['false', ...keys.map((key) => `${key} IS NULL`)].join(' OR ');
   return `PARTITION BY ${[...keys, `CASE WHEN ${isNull} THEN ${order} END`].join(', ')}`;
 }
 
-function lastOfEach({ duck }: Work, given: Rows, keys: readonly string[]): Rows {
+function lastOfEach({ duck }: Work, given: RowQuery, keys: readonly string[]): RowQuery {
   if (keys.length === 0) return given;
   const rows = numbered(duck, counted(duck, given));
   const last = `row_number() OVER (${partitionBy(rows, keys)} ORDER BY ${rows.order} DESC) = 1`;

@@ -1,10 +1,10 @@
-import { onClock } from '#expressions/convert.ts';
+import { asLocalTime } from '#expressions/convert.ts';
 import { instantOf, needsOffset } from '#expressions/instants.ts';
-import { bind, quoteName, quoteText, type Value } from '#expressions/value.ts';
+import { bind, quoteName, quoteText, type SqlValue } from '#expressions/value.ts';
 import { isZoned, keepsInstant } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { execute, store } from '../engine/execute.ts';
-import { type Rows, selectInOrder } from '../engine/rows.ts';
+import { type RowQuery, selectInOrder } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import type { FileWriter } from './writer.ts';
 
@@ -21,14 +21,14 @@ export const writeParquet: FileWriter = async (work, _target, formulas, columns,
   return execute(work, rows, `COPY (${selectInOrder(rows, selected)}) TO ${quoteText(file)} (FORMAT parquet)`);
 };
 
-function mayBeZoned({ type }: Value): boolean {
+function mayBeZoned({ type }: SqlValue): boolean {
   return keepsInstant(type) && !isZoned(type);
 }
 
 /** Times are stored in UTC if their source has a zone, or if local time would lose the instant of one of them. */
-async function storedAs({ duck }: Work, rows: Rows, value: Value): Promise<string> {
+async function storedAs({ duck }: Work, rows: RowQuery, value: SqlValue): Promise<string> {
   const inUtc = mayBeZoned(value)
     ? (await duck.number(`SELECT count_if(${needsOffset(value.sql)}) FROM (${rows.sql})`)) > 0
     : isZoned(value.type);
-  return inUtc ? bind([value.sql], instantOf) : onClock(value).sql;
+  return inUtc ? bind([value.sql], instantOf) : asLocalTime(value).sql;
 }

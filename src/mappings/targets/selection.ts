@@ -1,18 +1,18 @@
-import type { Value } from '#expressions/value.ts';
+import type { SqlValue } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
-import type { Selection } from '#model/mapping-steps.ts';
+import type { FieldSelection } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import type { Formulas } from '../engine/formulas.ts';
-import { fieldValue, type Rows } from '../engine/rows.ts';
+import type { FormulaBatch } from '../engine/formulas.ts';
+import { fieldValue, type RowQuery } from '../engine/rows.ts';
 
 export interface Selected {
   readonly name: string;
-  readonly value: Value;
+  readonly value: SqlValue;
   readonly width?: number | undefined;
 }
 
 /** What a target gets of each row. A misspelt `exclude` is a fault, or the field that it meant would be written. */
-export function select({ fields, exclude }: Selection, rows: Rows, formulas: Formulas): Selected[] {
+export function select({ fields, exclude }: FieldSelection, rows: RowQuery, formulas: FormulaBatch): Selected[] {
   if (fields)
     return fields.map(({ name, formula, width }) => ({
       name,

@@ -1,9 +1,9 @@
-import type { Value } from '#expressions/value.ts';
+import type { SqlValue } from '#expressions/value.ts';
 import { INTEGER } from '#model/column-types.ts';
 import type { WriteMode } from '#model/mapping-steps.ts';
-import { failing, setAside } from '../engine/compute.ts';
+import { failing, rejectRows } from '../engine/compute.ts';
 import { store } from '../engine/execute.ts';
-import { type Rows, where, withColumns } from '../engine/rows.ts';
+import { type RowQuery, where, withColumns } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import { keyColumns, type LoadMode, type LoadTarget, load } from './load.ts';
 
@@ -16,13 +16,13 @@ export const REJECT = 3;
  */
 export async function loadByStrategy(
   work: Work,
-  given: Rows,
+  given: RowQuery,
   loading: LoadTarget,
   strategy: string,
   mode: WriteMode,
 ): Promise<number> {
   const { duck } = work;
-  const accepted = await setAside(work, given, `CASE WHEN ${strategy} = ${REJECT} THEN 'DD_REJECT' END`, true);
+  const accepted = await rejectRows(work, given, `CASE WHEN ${strategy} = ${REJECT} THEN 'DD_REJECT' END`, true);
   const over = `OVER (PARTITION BY ${keyColumns(loading).join(', ') || 'NULL'} ORDER BY ${accepted.order})`;
   const [changes, pass] = [duck.name(), duck.name()];
   const changed = withColumns(accepted, [[changes, `(${strategy} <> lag(${strategy}) ${over})::INTEGER`]]);
@@ -45,7 +45,7 @@ export async function loadByStrategy(
 }
 
 /** As in Informatica, a strategy that is NULL inserts. */
-export function knownStrategy({ sql }: Value): Value {
+export function knownStrategy({ sql }: SqlValue): SqlValue {
   const reason = `concat('The strategy is ', ${sql}, ', and none of DD_INSERT, DD_UPDATE, DD_DELETE and DD_REJECT')`;
   return failing(`${sql} NOT BETWEEN 0 AND ${REJECT}`, reason, { sql: `coalesce(${sql}, 0)`, type: INTEGER });
 }

@@ -7,8 +7,8 @@ import type { TableTarget } from '#model/mapping-steps.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import { columnOfField } from '../engine/database-columns.ts';
 import { store } from '../engine/execute.ts';
-import { evaluateSetting, Formulas } from '../engine/formulas.ts';
-import type { Rows } from '../engine/rows.ts';
+import { evaluateSetting, FormulaBatch } from '../engine/formulas.ts';
+import type { RowQuery } from '../engine/rows.ts';
 import { runStatements } from '../engine/statements.ts';
 import type { Work } from '../task/work.ts';
 import { fit, mayHaveOffset, present, unambiguous } from './fit.ts';
@@ -17,8 +17,8 @@ import { type Selected, select } from './selection.ts';
 import { DELETE, knownStrategy, loadByStrategy, REJECT } from './strategy.ts';
 
 /** Loads the rows within the task's transaction, and gives the number that the database changed. */
-export async function writeTable(work: Work, target: TableTarget, given: Rows): Promise<number> {
-  let formulas = new Formulas(work, given);
+export async function writeTable(work: Work, target: TableTarget, given: RowQuery): Promise<number> {
+  let formulas = new FormulaBatch(work, given);
   const selected = select(target, given, formulas);
   const { connection, name } = await work.destinations.sessionFor(
     work,
@@ -32,7 +32,7 @@ export async function writeTable(work: Work, target: TableTarget, given: Rows): 
     // The values decide whether a time needs a zone.
     const computed = await formulas.finish();
     const rows = selected.some(({ value }) => mayHaveOffset(value)) ? await store(work, computed) : computed;
-    formulas = new Formulas(work, rows);
+    formulas = new FormulaBatch(work, rows);
     table = await createTable(work, { ...target, connection }, name, selected, rows);
   }
   if (!table) {
@@ -84,7 +84,7 @@ async function createTable(
   { connection, keys = [] }: TableTarget,
   name: string,
   selected: readonly Selected[],
-  rows: Rows,
+  rows: RowQuery,
 ): Promise<Table | undefined> {
   const columns: Column[] = [];
   for (const { name: field, value } of selected) {
@@ -110,7 +110,12 @@ function columnFor(field: string, table: Table): Column {
   );
 }
 
-function keysOf({ mode, strategy, keys }: TableTarget, table: Table, written: readonly string[], rows: Rows): string[] {
+function keysOf(
+  { mode, strategy, keys }: TableTarget,
+  table: Table,
+  written: readonly string[],
+  rows: RowQuery,
+): string[] {
   if ((mode === 'insert' || mode === 'replace') && strategy === undefined) return [];
   const names = (keys ?? table.keys).map((key) => columnFor(key, table).name);
   if (names.length === 0)

@@ -2,13 +2,13 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { convert } from '#expressions/convert.ts';
 import { writeDate } from '#expressions/date-writing.ts';
-import { attempted, complaint, quoteText, type Value } from '#expressions/value.ts';
+import { attempted, failureReason, quoteText, type SqlValue } from '#expressions/value.ts';
 import type { FileFormat } from '#formats/format.ts';
 import { writerOf } from '#formats/write.ts';
 import { isNumeric, isTemporal, TEXT } from '#model/column-types.ts';
 import type { FileTarget } from '#model/mapping-steps.ts';
 import { execute, store } from '../engine/execute.ts';
-import type { Formulas } from '../engine/formulas.ts';
+import type { FormulaBatch } from '../engine/formulas.ts';
 import { selectInOrder } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import type { Selected } from './selection.ts';
@@ -17,7 +17,7 @@ import type { Selected } from './selection.ts';
 export type FileWriter = (
   work: Work,
   target: FileTarget,
-  formulas: Formulas,
+  formulas: FormulaBatch,
   columns: readonly Selected[],
   file: string,
 ) => Promise<number>;
@@ -43,14 +43,16 @@ export function writeWithFormat(format: FileFormat): FileWriter {
   };
 }
 
-function withinLength(text: Value, max: number | undefined): Value {
+function withinLength(text: SqlValue, max: number | undefined): SqlValue {
   if (max === undefined) return text;
   const fits = (sql: string): string => `CASE WHEN length(${sql}) <= ${max} THEN ${sql} END`;
-  return attempted([text], TEXT, fits, (sql) => complaint(text, sql, `is longer than the ${max} characters of a cell`));
+  return attempted([text], TEXT, fits, (sql) =>
+    failureReason(text, sql, `is longer than the ${max} characters of a cell`),
+  );
 }
 
 /** A value as text, in the target's notation. */
-export function formatted(value: Value, { dateFormat, decimalSeparator }: FileTarget): Value {
+export function formatted(value: SqlValue, { dateFormat, decimalSeparator }: FileTarget): SqlValue {
   if (dateFormat && isTemporal(value.type)) return writeDate(value, dateFormat);
   const text = convert(value, TEXT);
   return decimalSeparator === ',' && isNumeric(value.type) ? { ...text, sql: `replace(${text.sql}, '.', ',')` } : text;
@@ -64,7 +66,7 @@ interface Lines extends Pick<FileTarget, 'newline' | 'header'> {
 
 export async function writeLines(
   work: Work,
-  formulas: Formulas,
+  formulas: FormulaBatch,
   cells: readonly string[],
   file: string,
   { delimiter = ',', quote = '', newline, header = false }: Lines,

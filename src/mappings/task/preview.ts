@@ -1,7 +1,7 @@
 import { convert } from '#expressions/convert.ts';
 import { TEXT, typeName } from '#model/column-types.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Link, Source, StepPlan } from '#model/mapping-steps.ts';
+import type { MappingSource, StepLink, StepPlan } from '#model/mapping-steps.ts';
 import type { TaskPlan } from '#model/plan.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { store } from '../engine/execute.ts';
@@ -28,7 +28,7 @@ export interface Preview {
 
 export interface PreviewRequest {
   readonly plan: TaskPlan;
-  readonly after: Link;
+  readonly after: StepLink;
   readonly given: JsonObject;
   /** How many rows are shown, and how many each source gives at most. */
   readonly limit: number;
@@ -80,7 +80,7 @@ function skippedBy(step: StepPlan): string[] {
   return step.source ? skippedSql(step.label, step.source) : [];
 }
 
-function skippedSql(label: string, source: Source): string[] {
+function skippedSql(label: string, source: MappingSource): string[] {
   const keys = (['before', 'after'] as const).filter((key) => source.kind === 'database' && source[key]?.length);
   return keys.map((key) => `${label}: the SQL under "${key}" was not run.`);
 }

@@ -1,6 +1,6 @@
-import type { Scope } from '#expressions/scope.ts';
+import type { ExpressionScope } from '#expressions/scope.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Link, StepTraits } from '#model/mapping-steps.ts';
+import type { StepLink, StepTraits } from '#model/mapping-steps.ts';
 import type { MappingPlan, Part } from '#model/plan.ts';
 import type { SourceFiles } from '#platform/files/unchanged.ts';
 import type { Platform } from '#platform/platform.ts';
@@ -8,7 +8,7 @@ import type { RunHooks } from '#runs/run.ts';
 import type { Duck } from '../engine/duck.ts';
 import type { MaskedFields } from '../engine/masked-fields.ts';
 import type { Origins } from '../engine/origins.ts';
-import type { Rows } from '../engine/rows.ts';
+import type { RowQuery } from '../engine/rows.ts';
 import type { UnconnectedCalls } from '../engine/unconnected.ts';
 import type { Destinations } from '../targets/destinations.ts';
 import type { OutputFiles } from '../targets/outputs.ts';
@@ -26,7 +26,7 @@ export type TaskPlatform = Pick<
   Pick<RunHooks, 'waiting'>;
 
 /** What is the same for all rows: the parameters, the time of the start, and the `$PM…` names. */
-export type Constants = Pick<Scope, 'parameters' | 'parameter' | 'startedAt' | 'builtIns'>;
+export type Constants = Pick<ExpressionScope, 'parameters' | 'parameter' | 'startedAt' | 'builtIns'>;
 
 /** All that a step can use while its task runs. */
 export interface Work {
@@ -66,7 +66,7 @@ export interface Work {
 /** Gives the rows that a step passes on. `take` gives those of another step. */
 export type RunStep<Plan extends StepTraits> = (
   plan: Plan,
-  rows: Rows,
+  rows: RowQuery,
   work: Work,
-  take: (link: Link) => Rows,
-) => Promise<Rows> | Rows;
+  take: (link: StepLink) => RowQuery,
+) => Promise<RowQuery> | RowQuery;

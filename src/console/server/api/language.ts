@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { definitionSchema, type JsonSchema } from '#compiler/reference/json-schema.ts';
 import { FUNCTION_GROUPS } from '#expressions/functions/table.ts';
-import { TYPE_SPELLINGS } from '#model/column-types.ts';
+import { COLUMN_TYPE_NAMES } from '#model/column-types.ts';
 import { FAULT_CODES } from '#model/fault-codes.ts';
 import { OPERATOR } from '#xquery/check/check-call.ts';
 import { type FunctionSignature, SIGNATURES } from '#xquery/syntax/functions.ts';
@@ -29,7 +29,7 @@ export const language = defineCall(
       .flat()
       .map(({ signature }) => ({ text: signature.replace(/\(.*/, '('), note: signature.replace(/^.*?\(|\)$/g, '') })),
     faults: FAULT_CODES,
-    columnTypes: TYPE_SPELLINGS,
+    columnTypes: COLUMN_TYPE_NAMES,
   }),
 );
 

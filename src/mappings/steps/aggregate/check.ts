@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Derived, StepTraits } from '#model/mapping-steps.ts';
+import type { DerivedField, StepTraits } from '#model/mapping-steps.ts';
 import { anyColumnNames, derivedFields } from '../../check/keys.ts';
 import { Shape } from '../../check/shape.ts';
 import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
@@ -15,7 +15,7 @@ const aggregateSchema = z
 
 export interface AggregatePlan extends StepTraits {
   readonly by: readonly string[];
-  readonly fields: readonly Derived[];
+  readonly fields: readonly DerivedField[];
 }
 
 /** `aggregate`: one row for each group. */

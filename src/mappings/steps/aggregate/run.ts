@@ -1,18 +1,18 @@
 import { failing } from '../../engine/compute.ts';
-import { Formulas } from '../../engine/formulas.ts';
+import { FormulaBatch } from '../../engine/formulas.ts';
 import { sortTerm } from '../../engine/ordering.ts';
-import { counted, orderedBy, roomy } from '../../engine/rows.ts';
+import { counted, orderedBy, widenDeclaredType } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
 import type { AggregatePlan } from './check.ts';
 
 /** As in Informatica, no rows give no group, even without `by`. */
 export const run: RunStep<AggregatePlan> = async ({ by, fields }, given, work) => {
   const { duck } = work;
-  const formulas = new Formulas(work, given);
+  const formulas = new FormulaBatch(work, given);
   const keys = by.map((name) => formulas.field(name));
   const results = fields.map(({ name, formula, type }) => ({
     name,
-    value: formulas.lower(formula, type && roomy(type), by),
+    value: formulas.lower(formula, type && widenDeclaredType(type), by),
     column: duck.name(),
     why: duck.name(),
   }));
@@ -35,7 +35,7 @@ export const run: RunStep<AggregatePlan> = async ({ by, fields }, given, work) =
     scratch: results.flatMap(({ value, column, why }) => (value.failure ? [column, why] : [column])),
   };
 
-  const checked = new Formulas(
+  const checked = new FormulaBatch(
     work,
     orderedBy(grouped, keys.length > 0 ? keys.map((key) => sortTerm(key, false)) : [origin]),
   );

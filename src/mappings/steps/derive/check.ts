@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
 import { UNKNOWN } from '#model/column-types.ts';
-import type { Derived, StepTraits } from '#model/mapping-steps.ts';
+import type { DerivedField, StepTraits } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { derivedFields } from '../../check/keys.ts';
 import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
@@ -9,8 +9,8 @@ import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-ki
 const variables = derivedFields.optional().describe('Values that are kept from row to row, and are not passed on.');
 
 export interface DerivePlan extends StepTraits {
-  readonly variables: readonly Derived[];
-  readonly fields: readonly Derived[];
+  readonly variables: readonly DerivedField[];
+  readonly fields: readonly DerivedField[];
 }
 
 /** `derive`: adds or replaces fields, in order. Its `variables` come first, and may stand inside it or beside it. */
@@ -39,7 +39,7 @@ export const derive = defineMappingStep({
     if (inside ?? beside) mapping.dependsOnOtherRows(keptSite, 'variables go from row to row');
 
     let shape = given.with(...Object.keys(kept).map((name) => ({ name, type: UNKNOWN })));
-    const compile = (written: z.output<typeof derivedFields>, here: Site): Derived[] | undefined =>
+    const compile = (written: z.output<typeof derivedFields>, here: Site): DerivedField[] | undefined =>
       allOf(
         here.entriesOf(written).map(([name, field]) => {
           const derived = mapping.derived(name, field, here.at(name), shape);

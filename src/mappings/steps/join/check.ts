@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { oneOf } from '#loader/synonyms.ts';
-import type { Condition, Link, StepTraits } from '#model/mapping-steps.ts';
+import type { JoinCondition, StepLink, StepTraits } from '#model/mapping-steps.ts';
 import { conditions } from '../../check/keys.ts';
 import { compileConditions, conditionLineage, joinedShape } from '../../check/matching.ts';
 import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
@@ -24,8 +24,8 @@ const joinSchema = z.strictObject({
 });
 
 export interface JoinPlan extends StepTraits {
-  readonly with: readonly [Link];
-  readonly on: readonly Condition[];
+  readonly with: readonly [StepLink];
+  readonly on: readonly JoinCondition[];
   readonly type: 'inner' | 'left' | 'right' | 'full';
   readonly prefix: string;
 }

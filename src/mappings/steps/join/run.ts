@@ -1,6 +1,6 @@
 import { store } from '../../engine/execute.ts';
-import { Formulas } from '../../engine/formulas.ts';
-import { apart, comparable, sidesOf } from '../../engine/matching.ts';
+import { FormulaBatch } from '../../engine/formulas.ts';
+import { checkRangeConditions, sidesOf, withFreshColumns } from '../../engine/matching.ts';
 import {
   asCommon,
   commonType,
@@ -8,11 +8,11 @@ import {
   findField,
   orderedBy,
   type RowField,
-  type Rows,
+  type RowQuery,
   withColumns,
   withFields,
 } from '../../engine/rows.ts';
-import { Count } from '../../engine/tallies.ts';
+import { RowCount } from '../../engine/tallies.ts';
 import type { RunStep } from '../../task/work.ts';
 import { addedName, orientCondition } from '../conditions.ts';
 import type { JoinPlan } from './check.ts';
@@ -28,25 +28,25 @@ export const run: RunStep<JoinPlan> = async ({ with: [link], on: written, type, 
       (name) => findField(other, name),
     ),
   );
-  const formulas = new Formulas(work, given);
+  const formulas = new FormulaBatch(work, given);
   const matches = on.map((condition) => ({ ...condition, ours: formulas.stage(formulas.lower(condition.ours)) }));
   // Stored, both sides are counted and checked even if one is empty, and DuckDB knows which is the smaller.
   const ours = await store(work, await formulas.finish());
   const stored = await store(work, other);
-  const theirs = apart(duck, stored);
-  await comparable(work, ours, theirs, matches);
+  const theirs = withFreshColumns(duck, stored);
+  await checkRangeConditions(work, ours, theirs, matches);
   const condition = matches.map((match) => {
     const sides = sidesOf(match, theirs);
     return `${sides.theirs} ${match.is} ${sides.ours}`;
   });
 
-  const unmatched = (a: Rows, b: Rows): Promise<number> =>
+  const unmatched = (a: RowQuery, b: RowQuery): Promise<number> =>
     duck.number(`SELECT count(*) FROM (${a.sql}) ANTI JOIN (${b.sql}) ON ${condition.join(' AND ')}`);
   const oursLost = type === 'inner' || type === 'right' ? await unmatched(ours, theirs) : 0;
   const theirsLost = type === 'inner' || type === 'left' ? await unmatched(theirs, ours) : 0;
   work.account.filter('unmatched', () => oursLost);
   const side = work.ledger.step(`${work.step}, its other side`);
-  side.inputs = [Count.of(stored.count)];
+  side.inputs = [RowCount.of(stored.count)];
   side.rows = stored.count - theirsLost;
   side.filter('unmatched', () => theirsLost);
 

@@ -12,10 +12,10 @@ import { lowerArguments, parseArguments } from '../../engine/arguments.ts';
 import type { TextRow } from '../../engine/duck.ts';
 import { store } from '../../engine/execute.ts';
 import { rowFailure } from '../../engine/failure.ts';
-import { Formulas } from '../../engine/formulas.ts';
+import { FormulaBatch } from '../../engine/formulas.ts';
 import { intake } from '../../engine/intake.ts';
-import { textOf } from '../../engine/json-text.ts';
-import { type Rows, roomy } from '../../engine/rows.ts';
+import { cellOfJson } from '../../engine/json-text.ts';
+import { type RowQuery, widenDeclaredType } from '../../engine/rows.ts';
 import type { CallOutputs } from '../../task/commit/call-log.ts';
 import type { Work } from '../../task/work.ts';
 import type { CallLookupPlan } from './check.ts';
@@ -26,11 +26,11 @@ import type { CallLookupPlan } from './check.ts';
  */
 export async function lookUpByCall(
   { call, adds, concurrency, sideEffects, repeatable }: CallLookupPlan,
-  given: Rows,
+  given: RowQuery,
   work: Work,
-): Promise<Rows> {
+): Promise<RowQuery> {
   const { duck, ledger } = work;
-  const inputs = new Formulas(work, given);
+  const inputs = new FormulaBatch(work, given);
   const input = inputs.stage(lowerArguments(call.with, (formula) => withOffset(inputs.lower(formula)))).sql;
   const rows = await store(work, await inputs.finish());
   const service = await work.connections.service(call.connection);
@@ -70,7 +70,7 @@ export async function lookUpByCall(
           runId: work.connections.stageOf,
         });
         return Object.fromEntries(
-          adds.map((field) => [field.name, textOf(output[field.output], field.type.kind === 'json')]),
+          adds.map((field) => [field.name, cellOfJson(output[field.output], field.type.kind === 'json')]),
         );
       } catch (error) {
         if (!(error instanceof FaultError) || signal.aborted) throw error;
@@ -103,8 +103,9 @@ export async function lookUpByCall(
     sorted: false,
     scratch: outputs.map(({ sql }) => sql),
   };
-  const typed = new Formulas(work, joined);
-  for (const { name, sql, type } of outputs) typed.set(name, convert({ sql, type: TEXT, label: name }, roomy(type)));
+  const typed = new FormulaBatch(work, joined);
+  for (const { name, sql, type } of outputs)
+    typed.set(name, convert({ sql, type: TEXT, label: name }, widenDeclaredType(type)));
   return typed.finish();
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { columnTypeOf, UNKNOWN } from '#model/column-types.ts';
-import type { ActionCall, Condition, LookupSource, StepTraits, TypedName } from '#model/mapping-steps.ts';
+import type { ActionCall, JoinCondition, LookupSource, StepTraits, TypedName } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { compileCall } from '../../check/call.ts';
 import { chooseForm, conditions } from '../../check/keys.ts';
@@ -24,7 +24,7 @@ const lookupSchema = sourceSchema.extend({
 type Written = z.output<typeof lookupSchema>;
 
 export interface SourceLookupPlan extends Omit<StepTraits, 'source'>, LookupSource {
-  readonly on: readonly Condition[];
+  readonly on: readonly JoinCondition[];
   /** Absent for all of the source's fields. */
   readonly adds?: readonly string[];
   readonly prefix: string;

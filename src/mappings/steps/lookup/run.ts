@@ -1,8 +1,8 @@
 import { matchName } from '#model/names.ts';
 import { store } from '../../engine/execute.ts';
-import { Formulas } from '../../engine/formulas.ts';
-import { apart, lookUp } from '../../engine/matching.ts';
-import { fieldOf, findField, type RowField, type Rows, withFields } from '../../engine/rows.ts';
+import { FormulaBatch } from '../../engine/formulas.ts';
+import { lookUp, withFreshColumns } from '../../engine/matching.ts';
+import { fieldOf, findField, type RowField, type RowQuery, withFields } from '../../engine/rows.ts';
 import { readSource } from '../../sources/source.ts';
 import type { RunStep } from '../../task/work.ts';
 import { addedName } from '../conditions.ts';
@@ -11,14 +11,14 @@ import type { LookupPlan, SourceLookupPlan } from './check.ts';
 
 export const run: RunStep<LookupPlan> = async (plan, given, work) => {
   if ('call' in plan) return lookUpByCall(plan, given, work);
-  const whole = apart(work.duck, await store(work, await readSource(work, plan.source)));
-  const formulas = new Formulas(work, given);
+  const whole = withFreshColumns(work.duck, await store(work, await readSource(work, plan.source)));
+  const formulas = new FormulaBatch(work, given);
   const matches = plan.on.map((condition) => ({ ...condition, ours: formulas.stage(formulas.lower(condition.ours)) }));
   const rows = await lookUp(work, await formulas.finish(), whole, matches, plan);
   return { ...withFields(rows, addedFields(plan, given, whole)), open: given.open || whole.open };
 };
 
-function addedFields({ adds, on, prefix }: SourceLookupPlan, ours: Rows, theirs: Rows): RowField[] {
+function addedFields({ adds, on, prefix }: SourceLookupPlan, ours: RowQuery, theirs: RowQuery): RowField[] {
   if (adds) {
     const keys = on.filter(({ is }) => is === '=').map((condition) => condition.theirs);
     return adds

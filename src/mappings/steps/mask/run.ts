@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { convert } from '#expressions/convert.ts';
-import { around, literal, quoteText, type Value } from '#expressions/value.ts';
+import { around, literal, quoteText, type SqlValue } from '#expressions/value.ts';
 import { isTemporal, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import { keptKey } from '#platform/table.ts';
 import { failing } from '../../engine/compute.ts';
-import { Formulas } from '../../engine/formulas.ts';
+import { FormulaBatch } from '../../engine/formulas.ts';
 import { fieldValue } from '../../engine/rows.ts';
 import type { RunStep, Work } from '../../task/work.ts';
 import type { MaskPlan, MaskRule } from './check.ts';
@@ -13,7 +13,7 @@ import { maskers } from './rules.ts';
 
 export const run: RunStep<MaskPlan> = async ({ rules }, rows, work) => {
   const masked = maskers(await maskingKey(work));
-  const formulas = new Formulas(work, rows);
+  const formulas = new FormulaBatch(work, rows);
   for (const [name, rule] of Object.entries(rules)) {
     const field = formulas.field(name);
     if (rule === 'null') {
@@ -34,7 +34,7 @@ export const run: RunStep<MaskPlan> = async ({ rules }, rows, work) => {
 };
 
 /** A value that the rule cannot read must not go on unmasked, nor be shown in the fault. */
-function requireMasked(result: Value, original: Value, name: string, rule: MaskRule): Value {
+function requireMasked(result: SqlValue, original: SqlValue, name: string, rule: MaskRule): SqlValue {
   const unread = `${result.sql} IS NULL AND ${original.sql} IS NOT NULL`;
   const reason = quoteText(`${name} is no ${rule} that can be masked. Declare its type under "fields"`);
   return failing(unread, reason, result);

@@ -1,5 +1,5 @@
 import { BIGINT, type ColumnType, NESTED } from '#model/column-types.ts';
-import { Formulas } from '../../engine/formulas.ts';
+import { FormulaBatch } from '../../engine/formulas.ts';
 import {
   asCommon,
   commonType,
@@ -7,7 +7,7 @@ import {
   fieldOf,
   filtered,
   orderedBy,
-  type Rows,
+  type RowQuery,
   withColumns,
   withFields,
   withoutFields,
@@ -24,7 +24,7 @@ interface Repeat {
 
 export const run: RunStep<NormalizePlan> = async (plan, given, work) => {
   if ('each' in plan) {
-    const formulas = new Formulas(work, given);
+    const formulas = new FormulaBatch(work, given);
     const { sql } = formulas.stage(formulas.lower(plan.each, NESTED));
     // A service that has one item often sends it with no list around it.
     const items = `CASE json_type(${sql}) WHEN 'ARRAY' THEN ${sql}::JSON[] WHEN 'NULL' THEN NULL ELSE list_filter([${sql}], lambda item: item IS NOT NULL) END`;
@@ -41,7 +41,7 @@ export const run: RunStep<NormalizePlan> = async (plan, given, work) => {
 };
 
 /** The lists are equally long, and give a row for each index. */
-function spread({ duck }: Work, given: Rows, repeats: readonly Repeat[], index: string | undefined): Rows {
+function spread({ duck }: Work, given: RowQuery, repeats: readonly Repeat[], index: string | undefined): RowQuery {
   const place = duck.name();
   const fields = repeats.map((repeat) => ({ ...repeat, sql: duck.name() }));
   const rows = withColumns(counted(duck, given), [

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import { convert, withOffset } from '#expressions/convert.ts';
-import { around, type Value } from '#expressions/value.ts';
+import { around, type SqlValue } from '#expressions/value.ts';
 import { isZoned, TEXT } from '#model/column-types.ts';
 import { store } from '../../engine/execute.ts';
 import { jsonObject, jsonText } from '../../engine/json-text.ts';
@@ -70,7 +70,7 @@ export const run: RunStep<ScriptPlan> = async ({ code, output }, given, work) =>
 };
 
 /** As everywhere in Stepgate, a number that a double cannot hold travels as text. */
-function exactJson(value: Value): Value {
+function exactJson(value: SqlValue): SqlValue {
   if (isZoned(value.type)) return jsonText(withOffset(value));
   if (value.type.kind !== 'bigint' && value.type.kind !== 'decimal') return jsonText(value);
   const text = convert(value, TEXT);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { UNKNOWN } from '#model/column-types.ts';
-import type { Link, StepTraits } from '#model/mapping-steps.ts';
+import type { StepLink, StepTraits } from '#model/mapping-steps.ts';
 import { oneOrMore } from '../../check/keys.ts';
 import { Shape } from '../../check/shape.ts';
 import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
@@ -10,7 +10,7 @@ const stepNames = oneOrMore(z.string());
 
 export interface UnionPlan extends StepTraits {
   /** All the steps whose rows it gives, in order. */
-  readonly inputs: readonly Link[];
+  readonly inputs: readonly StepLink[];
 }
 
 /** `union`: the rows of several steps, one after another. Fields are matched by name. */
@@ -25,7 +25,7 @@ export const union = defineMappingStep({
     const [names, here] = Array.isArray(union) ? [union, site.at('union')] : [union.with, site.at('union', 'with')];
     const links = allOf(names.map((name, index) => mapping.link(name, here.at(index))));
     if (!links) return undefined;
-    const isOwn = ({ step, group }: Link): boolean => step === from?.step && group === from.group;
+    const isOwn = ({ step, group }: StepLink): boolean => step === from?.step && group === from.group;
     const ownListed = links.some(isOwn);
     if (ownListed && links.length === 1)
       return here.report('no-rows', {

@@ -1,7 +1,7 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
 import type { Column, Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
-import type { DatabaseSource, Source } from '#model/mapping-steps.ts';
+import type { DatabaseSource, MappingSource } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
 import { statementOf } from '../../engine/statements.ts';
@@ -12,7 +12,12 @@ import { formatOrdinal, HOUR, parseOrdinal } from './look-back.ts';
 const STANDS_ALONE = /\b(insert|update|delete|merge|order\s+by)\b|;\s*\S|^(?!\s*(select|with)\b)/i;
 
 /** Has the database leave out the rows below `bound`, where it can. The source may still give more than that. */
-export async function narrowed(work: Work, source: Source, field: string, bound: string): Promise<Source> {
+export async function narrowed(
+  work: Work,
+  source: MappingSource,
+  field: string,
+  bound: string,
+): Promise<MappingSource> {
   if (source.kind !== 'database') return source;
   const session = await work.connections.database(source.connection);
   const found = await relationOf(work, session, source);

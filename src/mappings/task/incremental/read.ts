@@ -2,13 +2,13 @@ import { convert, withOffset } from '#expressions/convert.ts';
 import { literal } from '#expressions/value.ts';
 import { DATETIME, isWhole, isZoned, TEXT, typeName } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
-import type { Incremental, Source } from '#model/mapping-steps.ts';
+import type { Incremental, MappingSource } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import { digest } from '#runs/idempotency.ts';
 import type { LookBack } from '#runs/task-variables.ts';
-import { type Stored, store } from '../../engine/execute.ts';
+import { type StoredRows, store } from '../../engine/execute.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
-import { fieldOf, fieldValue, findField, type RowField, type Rows, where } from '../../engine/rows.ts';
+import { fieldOf, fieldValue, findField, type RowField, type RowQuery, where } from '../../engine/rows.ts';
 import { takesUpdates } from '../commit/idempotence.ts';
 import { describeRows } from '../report/report.ts';
 import type { Work } from '../work.ts';
@@ -20,10 +20,10 @@ import { findWatermark, variableWatermark, type Watermark } from './watermark.ts
 /** One run of an incremental read, once its source has been read. */
 interface IncrementalRead {
   readonly work: Work;
-  readonly source: Source;
+  readonly source: MappingSource;
   readonly incremental: Incremental;
   readonly watermark: Watermark;
-  readonly all: Stored;
+  readonly all: StoredRows;
   /** The declared keys, or the table's primary key. */
   readonly keys: readonly RowField[] | undefined;
   readonly scale: WatermarkScale;
@@ -39,10 +39,10 @@ interface IncrementalRead {
  */
 export async function readIncrementally(
   work: Work,
-  source: Source,
+  source: MappingSource,
   incremental: Incremental,
-  read: (work: Work, source: Source) => Promise<Rows>,
-): Promise<{ rows: Rows; known: number }> {
+  read: (work: Work, source: MappingSource) => Promise<RowQuery>,
+): Promise<{ rows: RowQuery; known: number }> {
   const { column, parameter, comparison } = incremental;
   const table =
     source.kind === 'database' && 'table' in source.query && (await evaluateSetting(work, source.query.table));
@@ -80,7 +80,7 @@ export async function readIncrementally(
   );
 }
 
-async function takeNewRows(read: IncrementalRead): Promise<{ rows: Rows; known: number }> {
+async function takeNewRows(read: IncrementalRead): Promise<{ rows: RowQuery; known: number }> {
   const { work, source, incremental, watermark, all, scale, ordinal } = read;
   const { duck } = work;
   const { name, mark, bound, window, freeSlot, parameters } = watermark;
@@ -228,10 +228,10 @@ function ordinalOf(field: RowField): { scale: WatermarkScale; ordinal: string } 
 /** The fields that tell a row from others with the same incremental value, if any are known. */
 async function keysOf(
   { connections }: Work,
-  source: Source,
+  source: MappingSource,
   table: string | false,
   { keys }: Incremental,
-  rows: Rows,
+  rows: RowQuery,
 ): Promise<readonly RowField[] | undefined> {
   if (keys) return keys.map((key) => fieldOf(rows, key));
   const described =
@@ -243,7 +243,7 @@ async function keysOf(
 }
 
 /** The same row may come again in a file of another name. */
-function ownFields(source: Source, rows: Rows): RowField[] {
+function ownFields(source: MappingSource, rows: RowQuery): RowField[] {
   return rows.fields.filter(({ name }) => source.kind !== 'file' || name !== source.fileNameAs);
 }
 

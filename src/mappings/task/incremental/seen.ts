@@ -7,7 +7,7 @@ import { FaultError } from '#model/fault.ts';
 import type { Key } from '#platform/table.ts';
 import type { LookBack } from '#runs/task-variables.ts';
 import type { TextRow } from '../../engine/duck.ts';
-import type { Stored } from '../../engine/execute.ts';
+import type { StoredRows } from '../../engine/execute.ts';
 import { intake } from '../../engine/intake.ts';
 import { fieldValue, type RowField } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
@@ -73,7 +73,7 @@ export async function writeSeen(work: Work, name: string, slot: number, sql: str
  */
 export async function digestsOf(
   { duck }: Work,
-  rows: Stored,
+  rows: StoredRows,
   { keys, fields }: Readonly<Record<'keys' | 'fields', readonly RowField[]>>,
   ordinal: string,
   wanted = 'true',

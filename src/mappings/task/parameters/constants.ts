@@ -1,13 +1,13 @@
 import { convert } from '#expressions/convert.ts';
 import { keyOf } from '#expressions/instants.ts';
 import { BUILT_INS } from '#expressions/scope.ts';
-import { FALSE, literal, TRUE, type Value } from '#expressions/value.ts';
+import { FALSE, literal, type SqlValue, TRUE } from '#expressions/value.ts';
 import { columnTypeOf, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { TaskPlan } from '#model/plan.ts';
 import type { Duck } from '../../engine/duck.ts';
-import { textOf } from '../../engine/json-text.ts';
+import { cellOfJson } from '../../engine/json-text.ts';
 import type { Constants } from '../work.ts';
 
 /** What is the same for all rows, as DuckDB's SQL. `now` is in milliseconds since 1970. */
@@ -18,11 +18,11 @@ export async function constantsOf(
   runId: string,
   now: number,
 ): Promise<Constants> {
-  const literals = new Map<string, Value>();
+  const literals = new Map<string, SqlValue>();
   for (const [name, field] of Object.entries(plan.mapping?.parameters ?? {})) {
     const type = columnTypeOf(field);
     const { sql, failure = 'NULL' } = convert(
-      { ...literal(textOf(values[name] ?? null, type.kind === 'json'), TEXT), label: `$$${name}` },
+      { ...literal(cellOfJson(values[name] ?? null, type.kind === 'json'), TEXT), label: `$$${name}` },
       type,
     );
     const [[why, text = null] = []] = await duck.query(

@@ -5,15 +5,15 @@ import { TEXT } from '#model/column-types.ts';
 import { objectOf } from '#model/fields.ts';
 import { isSecretValue, mapValues } from '#model/secret-fields.ts';
 import { Redactor } from '#runs/redactor.ts';
-import type { Stored } from '../../engine/execute.ts';
+import type { StoredRows } from '../../engine/execute.ts';
 import { intake } from '../../engine/intake.ts';
-import { fieldValue, findField, type Rows, rowsOf } from '../../engine/rows.ts';
+import { fieldValue, findField, type RowQuery, rowsOf } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
 
 /** Rows that one step has rejected. */
 export interface RejectBatch {
   readonly step: string;
-  readonly rows: Stored;
+  readonly rows: StoredRows;
   /** The column that holds the reason. */
   readonly why: string;
   /** The mapping rejected them on purpose, so they do not count towards `max`. */
@@ -27,7 +27,7 @@ export async function listRejects(
   work: Work,
   batches: readonly RejectBatch[],
   { maxValueLength }: FileFormat,
-): Promise<Rows> {
+): Promise<RowQuery> {
   const { duck, origins, masked } = work;
   const rejectedFields = batches.flatMap(({ rows }) => rows.fields.map(({ name }) => name));
   const names = [...new Map([...OWN_FIELDS, ...rejectedFields].map((name) => [name.toLowerCase(), name])).values()];

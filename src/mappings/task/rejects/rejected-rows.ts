@@ -7,9 +7,9 @@ import type { Rejects } from '#model/plan.ts';
 import { describeEscapes } from '#model/step-report.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { FileStore } from '#platform/storage.ts';
-import { type Stored, store } from '../../engine/execute.ts';
+import { type StoredRows, store } from '../../engine/execute.ts';
 import { rowFailure, StepFailure } from '../../engine/failure.ts';
-import { type Rows, where } from '../../engine/rows.ts';
+import { type RowQuery, where } from '../../engine/rows.ts';
 import { makeFile } from '../../targets/file.ts';
 import { laterParts, pathOf } from '../../targets/parts.ts';
 import { Account } from '../report/account.ts';
@@ -25,7 +25,7 @@ export class RejectedRows {
     return countOf(this.batches);
   }
 
-  async add(work: Work, given: Rows, why: string, wanted: boolean): Promise<void> {
+  async add(work: Work, given: RowQuery, why: string, wanted: boolean): Promise<void> {
     const rows = await store(work, { ...given, scratch: [why] });
     if (rows.count === 0) return;
     this.batches.push({ step: work.step, rows, why, wanted });
@@ -33,7 +33,7 @@ export class RejectedRows {
   }
 
   /** Of the current step's rejects, keeps those that meet the SQL condition from `conditionFor`. Returns how many it drops. */
-  async retain(work: Work, conditionFor: (rows: Stored) => Promise<string>): Promise<number> {
+  async retain(work: Work, conditionFor: (rows: StoredRows) => Promise<string>): Promise<number> {
     const before = this.count;
     const batches: RejectBatch[] = [];
     for (const batch of this.batches) {

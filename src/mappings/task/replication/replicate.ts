@@ -12,7 +12,7 @@ import type { ReplicatedTables, ReplicationPlan } from '#model/plan.ts';
 import { typeOfColumn } from '../../engine/database-columns.ts';
 import { inStep } from '../../engine/failure.ts';
 import { intake, spool } from '../../engine/intake.ts';
-import { Count } from '../../engine/tallies.ts';
+import { RowCount } from '../../engine/tallies.ts';
 import {
   FIRST_NUMBERS,
   formatOrdinal,
@@ -117,7 +117,7 @@ async function deleteMissing(
   const load = { table: plan.prefix + from.name, columns: keys, mode: 'delete', keys } as const;
   const { changed } = await target.load(load, createReadStream(file));
   const account = ledger.step(`${from.name}, deleted`);
-  account.inputs = [Count.of(rows)];
+  account.inputs = [RowCount.of(rows)];
   account.rows = changed;
   account.remainder = 'unapplied';
   account.target = { connection: plan.target };
@@ -154,7 +154,7 @@ async function copyRows(
   };
   const count = rows === 0 ? 0 : (await target.load(load, createReadStream(file))).changed;
   const account = ledger.step(from.name);
-  account.inputs = [Count.of(rows)];
+  account.inputs = [RowCount.of(rows)];
   account.rows = count;
   account.remainder = 'unapplied';
   account.target = { connection: plan.target };

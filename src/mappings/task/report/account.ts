@@ -1,25 +1,25 @@
-import type { Filter, StepReport } from '#model/step-report.ts';
-import { Count } from '../../engine/tallies.ts';
+import type { FilterReason, StepReport } from '#model/step-report.ts';
+import { RowCount } from '../../engine/tallies.ts';
 
-/** What became of the rows at one step. As a `Count`, it is the rows that the step gives. */
-export class Account extends Count {
-  inputs: readonly Count[] = [];
+/** What became of the rows at one step. As a `RowCount`, it is the rows that the step gives. */
+export class Account extends RowCount {
+  inputs: readonly RowCount[] = [];
   rejected = 0;
   added = 0;
   escapedFormulas = 0;
   /** What the step does with rows, where that is not counted directly but follows from the other counts. */
-  remainder: Filter | 'added' | undefined;
+  remainder: FilterReason | 'added' | undefined;
   /** Set for a target. */
   target: { readonly connection: string; readonly path?: string } | undefined;
   rolledBack = false;
-  private readonly filters: (readonly [Filter, () => number])[] = [];
+  private readonly filters: (readonly [FilterReason, () => number])[] = [];
 
   constructor(readonly step: string) {
     super();
   }
 
   /** `rows` is asked when the report is made, since rows are counted only when their query runs. */
-  filter(why: Filter, rows: () => number): void {
+  filter(why: FilterReason, rows: () => number): void {
     this.filters.push([why, rows]);
   }
 
@@ -37,10 +37,10 @@ export class Account extends Count {
     if (inputs.length === 0 || ![this, ...inputs].every(({ known }) => known)) return line;
 
     const given = sum(inputs.map((input) => input.rows));
-    const counted = this.filters.map(([why, count]): [Filter, number] => [why, count()]);
+    const counted = this.filters.map(([why, count]): [FilterReason, number] => [why, count()]);
     const rest = given - rejected - sum(counted.map(([, count]) => count)) - this.rows;
     if (remainder && remainder !== 'added') counted.push([remainder, rest]);
-    const filtered: Partial<Record<Filter, number>> = {};
+    const filtered: Partial<Record<FilterReason, number>> = {};
     for (const [why, count] of counted) if (count !== 0) filtered[why] = (filtered[why] ?? 0) + count;
     const added = remainder === 'added' ? -rest : this.added;
     return { ...line, in: given, ...(Object.keys(filtered).length > 0 && { filtered }), ...(added !== 0 && { added }) };

@@ -1,5 +1,5 @@
 import type { StepReport } from '#model/step-report.ts';
-import { Count } from '../../engine/tallies.ts';
+import { RowCount } from '../../engine/tallies.ts';
 import { Account } from './account.ts';
 import { describeRows } from './report.ts';
 
@@ -14,7 +14,7 @@ interface LookupCounts {
 
 /** What a task has counted so far, and its warnings. */
 export class Ledger {
-  readonly sources: Count[] = [];
+  readonly sources: RowCount[] = [];
   /** What the task is doing now, for the progress line. */
   doing = 'starting';
   written = 0;
@@ -60,8 +60,8 @@ export class Ledger {
     }
   }
 
-  source(): Count {
-    const count = new Count();
+  source(): RowCount {
+    const count = new RowCount();
     this.sources.push(count);
     return count;
   }

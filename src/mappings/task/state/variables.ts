@@ -1,6 +1,6 @@
 import { convert } from '#expressions/convert.ts';
-import type { Gathering } from '#expressions/scope.ts';
-import { literal, type Value } from '#expressions/value.ts';
+import type { VariableAggregation } from '#expressions/scope.ts';
+import { literal, type SqlValue } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
@@ -9,7 +9,7 @@ import type { Item, Table } from '#platform/table.ts';
 import { type KeptVariables, type LookBack, type VariablesChange, variablesKey } from '#runs/task-variables.ts';
 import { store } from '../../engine/execute.ts';
 import { jsonText } from '../../engine/json-text.ts';
-import type { Rows } from '../../engine/rows.ts';
+import type { RowQuery } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
 
 /** How far an incremental read has come. */
@@ -23,7 +23,7 @@ export interface WatermarkPosition {
 /** What a task keeps between runs: what the last successful run left, and what this run's rows make of it. */
 export class TaskVariables {
   /** By name: the value so far, as a literal and as JSON. */
-  private readonly current = new Map<string, { readonly value: Value; readonly json: string }>();
+  private readonly current = new Map<string, { readonly value: SqlValue; readonly json: string }>();
   private readonly windows = new Map<string, LookBack>();
   private readonly names = new Set<string>();
 
@@ -79,7 +79,13 @@ export class TaskVariables {
     this.windows.set(name, window);
   }
 
-  async gather(work: Work, given: Rows, name: string, how: Gathering, { sql }: Value): Promise<Rows> {
+  async gather(
+    work: Work,
+    given: RowQuery,
+    name: string,
+    how: VariableAggregation,
+    { sql }: SqlValue,
+  ): Promise<RowQuery> {
     const rows = await store(work, given);
     const start = this.current.get(name)?.value ?? work.constants.parameter(name);
     const gathered = {
