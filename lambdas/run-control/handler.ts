@@ -89,7 +89,7 @@ async function runChild(
 async function awaitEnd({ table }: ControlPlatform, { runId, name }: Run, deadline: number): Promise<Run> {
   const ended = await table.watch<Run>(runKey(runId), ({ status }) => status !== 'RUNNING', deadline - Date.now());
   if (ended) return ended.value;
-  throw new FaultError('Timeout', `Run ${runId} of ${name} is still going. Resume this run when it has ended.`);
+  throw new FaultError('Timeout', `Run ${runId} of ${name} is still running. Resume this run when it has ended.`);
 }
 
 /** All attempts at one visit share a key, because a failed attempt may have left its child running. */
@@ -108,7 +108,8 @@ async function visitOf(
   if (runnable.kind !== 'task' && !runnable.hasEffects)
     return { key: digest(JSON.stringify([runId, step, effect])), retried };
   const request = { runId, step, effect, name: runnable.name, given };
-  return { key: await once(platform, request, signal, async ({ visit }) => visit), retried };
+  const key = await once(platform, request, signal, async ({ visit }) => visit, { identifiesItem: true });
+  return { key, retried };
 }
 
 async function publish({ events }: ControlPlatform, payload: Payload<'publish'>, visitId: string): Promise<void> {

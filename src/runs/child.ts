@@ -79,7 +79,10 @@ function successorOf(child: Run, request: ChildRequest, retried: boolean): Child
   const gaveUp =
     runnable.kind !== 'task' && runnable.givesUp && (child.fault?.status !== undefined || runnable.compensates);
   const anew = retried && gaveUp;
-  return { ...request, key, journal: journal && { ...journal, lap: anew ? key : (child.journal?.lap ?? journal.lap) } };
+  if (!journal) return { ...request, key };
+  // The child may have run at another index of its parent's loop.
+  const { id, lap } = child.journal ?? journal;
+  return { ...request, key, journal: { ...journal, id, lap: anew ? key : lap } };
 }
 
 /** Starts a run that its parent does not wait for, and returns its id. */

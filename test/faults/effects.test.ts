@@ -248,6 +248,79 @@ describe("a group's retry", () => {
   });
 });
 
+describe('a retry that finds fewer items in its list', () => {
+  const RETRY = 'retry: { attempts: 2, on: [Http.503, Http.404, Network.Failed] }';
+  const ARCHIVE = '{ call: Files.delete, with: { path: = $temp.item.path } }';
+  const each = (...steps) =>
+    `{ call: Files.list, into: temp.files }, { forEach: = $temp.files, steps: [${steps}, ${ARCHIVE}] }`;
+  const PAY = '{ name: Pay, call: Bank.Pay, with: { id: = $temp.item.path } }';
+  const child = (steps) => `\n---\n{ kind: process, name: C, input: { path: text }, steps: [${steps}] }`;
+
+  async function inbox(yaml, answers) {
+    const project = await bank(yaml, answers);
+    writeFiles(project.data, { 'files/Files/a': '', 'files/Files/b': '', 'files/Files/c': '' });
+    return project;
+  }
+
+  describe.each([
+    ['a group', (steps) => flow(`{ do: [${steps}], ${RETRY} }`)],
+    ['a subprocess', (steps) => flow(`{ process: C, ${RETRY} }`) + child(steps)],
+  ])('of %s', (_, retried) => {
+    test('sends a refused request again', async () => {
+      const { run, paid } = await inbox(retried(each(PAY)), { b: [{ status: 503 }] });
+      expect((await run('T')).status).toBe('SUCCESS');
+      expect(paid()).toEqual(['a', 'b', 'b', 'c']);
+    });
+
+    test.each([
+      ['skip', ['a', 'b', 'c']],
+      ['repeat', ['a', 'b', 'b', 'c']],
+    ])('asks about a request that got no answer, and applies --%s to its item only', async (choice, all) => {
+      const { run, resume, paid } = await inbox(retried(each(PAY)), { b: [hangUp] });
+      const failed = await run('T');
+      expect([failed.fault?.code, paid()]).toEqual(['Outcome.Unknown', ['a', 'b']]);
+      expect((await resume(failed, choice)).status).toBe('SUCCESS');
+      expect(paid()).toEqual(all);
+    });
+
+    test('asks about an item that was sent but is still in the list', async () => {
+      const steps = each(PAY, '{ call: Bank.Look }');
+      const { run, resume, paid } = await inbox(retried(steps), { look: [{ json: {} }, { status: 404 }] });
+      const failed = await run('T');
+      expect(failed.fault.reason).toContain('before the list changed');
+      expect((await resume(failed, 'skip')).status).toBe('SUCCESS');
+      expect(paid()).toEqual(['a', 'b', 'c']);
+    });
+  });
+
+  test('finishes the subprocess of the item that failed', async () => {
+    const steps = each('{ process: C, with: { path: = $temp.item.path } }');
+    const yaml = flow(`{ do: [${steps}], ${RETRY} }`) + child([pay('x{$input.path}'), pay('y{$input.path}')]);
+    const { run, paid } = await inbox(yaml, { yb: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['xa', 'ya', 'xb', 'yb', 'yb', 'xc', 'yc']);
+  });
+
+  test('is not confused with a subprocess whose input has changed for the same items', async () => {
+    const steps = [
+      '{ call: Files.list, into: temp.files }',
+      '{ assign: { temp.size: = count($temp.files) } }',
+      '{ call: Files.delete, with: { path: a } }',
+    ];
+    const loop = `{ forEach: [1, 2], steps: [${pay('p{$temp.item}-{$temp.size}')}] }`;
+    const yaml = flow(`{ process: C, ${RETRY} }`) + child([...steps, loop]);
+    const { run, paid } = await inbox(yaml, { 'p2-3': [{ status: 503 }] });
+    expect([(await run('T')).fault?.code, paid()]).toEqual(['Outcome.Unknown', ['p1-3', 'p2-3']]);
+  });
+
+  test('still does each of equal items once, if the list is the same', async () => {
+    const loop = `{ forEach: [x, y, x], steps: [${pay('p{$temp.item}')}] }`;
+    const { run, paid } = await bank(flow(`{ do: [${loop}], ${RETRY} }`), { py: [{ status: 503 }] });
+    expect((await run('T')).status).toBe('SUCCESS');
+    expect(paid()).toEqual(['px', 'py', 'py', 'px']);
+  });
+});
+
 describe.each(['express', 'standard'])('a subprocess in %s mode', (mode) => {
   const child = (steps, keys = 'output: { r: text }') =>
     `\n---\n{ kind: process, name: C, mode: ${mode}, ${keys}, steps: [${steps}] }`;

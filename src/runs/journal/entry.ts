@@ -23,17 +23,19 @@ export interface JournalEntry {
     readonly outline: string;
   };
   /** The attempt that is working on it. */
-  readonly lease?: Lease | undefined;
+  readonly lease?: EntryLease | undefined;
   /** When the last attempt ended. Absent if it crashed. */
   readonly endedAt?: number | undefined;
   readonly notes: Readonly<Record<string, Json>>;
   /** Why the outcome would be unknown if the attempt ended now. The entry is then "in doubt". */
   readonly doubt?: string | undefined;
   readonly choice?: OutcomeChoice | undefined;
+  /** The step that got this result for an equal request at another index. The user must confirm that it is this item's. */
+  readonly movedFrom?: string | undefined;
   readonly done?: { readonly result: Json } | undefined;
 }
 
-export interface Lease {
+interface EntryLease {
   readonly id: string;
   readonly worker?: string | undefined;
   /** Renewed while the attempt is running. */
@@ -67,4 +69,13 @@ export async function listInDoubt(table: Table, journal: string): Promise<Journa
 export function isAlive({ workers }: Pick<Platform, 'workers'>, { lease }: JournalEntry): boolean {
   if (!lease || lease.until < Date.now()) return false;
   return lease.worker === undefined || (workers?.lives(lease.worker) ?? true);
+}
+
+export function isBegun({ done, notes }: JournalEntry): boolean {
+  return done !== undefined || Object.keys(notes).length > 0;
+}
+
+/** Whether a group has been retried, or the run started again, since `stored` was written. */
+export function isFromEarlierAttempt(stored: JournalEntry, { by }: JournalEntry): boolean {
+  return stored.by.pass !== by.pass || stored.by.execution !== by.execution;
 }

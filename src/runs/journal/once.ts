@@ -6,7 +6,8 @@ import { hasUnknownOutcome, type Journal, noopJournal, withUnknownOutcome } from
 import type { Item, Key } from '#platform/table.ts';
 import { digest } from '../idempotency.ts';
 import { recordExpiry } from '../record.ts';
-import { entryKey, isAlive, type JournalEntry, type JournalPlatform } from './entry.ts';
+import { entryKey, isAlive, isBegun, isFromEarlierAttempt, type JournalEntry, type JournalPlatform } from './entry.ts';
+import { followMovedItem, hasListChanged } from './moved-items.ts';
 import { StoredJournal } from './stored.ts';
 
 export const effectSchema: z.ZodType<Effect> = z.object({
@@ -26,8 +27,13 @@ export const effectSchema: z.ZodType<Effect> = z.object({
   staged: z.boolean().optional(),
 });
 
+interface OnceOptions {
+  /** No two items of a loop send an equal request. */
+  readonly identifiesItem?: boolean;
+}
+
 /**
- * Does the work of one visit to a step, unless an earlier attempt has finished it: then it gives that one's result.
+ * Does the work of one visit to a step, or returns the result of an earlier attempt that finished it.
  * It waits for an attempt that is still alive, and hands `work` the notes of one that is not.
  */
 export async function once<Result>(
@@ -35,13 +41,20 @@ export async function once<Result>(
   payload: StepPayload,
   signal: AbortSignal,
   work: (journal: Journal) => Promise<Result>,
+  { identifiesItem = false }: OnceOptions = {},
 ): Promise<Result> {
   const scope = scopeOf(payload);
   if (!scope) return work(noopJournal(newEntry({ id: payload.runId, execution: payload.runId }, payload).visit));
   const fresh = await redirected(platform, scope, payload, newEntry(scope, payload));
+  const pointer = itemPointer(scope, payload, fresh);
+  const read = (key: Key): Promise<Item<JournalEntry> | undefined> => readWhenIdle(platform, key, signal);
   for (;;) {
-    const found = await readWhenIdle(platform, fresh.key, signal);
-    const { entry, question } = found ? continueEntry(found.value, fresh, scope) : { entry: fresh };
+    const found = await read(fresh.key);
+    const isNewHere = pointer !== undefined && found?.value.by.outline !== fresh.by.outline;
+    if (isNewHere && (await followMovedItem(platform.table, { scope, fresh, found, pointer, identifiesItem, read })))
+      continue;
+    const isNewItem = isNewHere && found !== undefined && (await hasListChanged(platform.table, scope));
+    const { entry, question } = found ? continueEntry(found.value, fresh, scope, isNewItem) : { entry: fresh };
     if (entry.done && question === undefined) return entry.done.result as Result;
     const journal = new StoredJournal(platform, entry, found?.version ?? 0);
     // The step's result or fault is valid even if recording it fails.
@@ -134,6 +147,14 @@ async function redirected(
   return { ...fresh, key };
 }
 
+/** Undefined unless the step is in a loop that a group's `retry`, or a restart of its subprocess, can enter again. */
+function itemPointer(scope: JournalScope, payload: StepPayload, { by }: JournalEntry): Key | undefined {
+  const { effect } = payload;
+  if (!effect?.at || !(effect.pass?.length || scope.via)) return undefined;
+  const step = placeOf({ ...payload, effect: { ...effect, at: [] } });
+  return entryKey(scope.id, digest([step, scope.lap ?? '', [...(effect.lap ?? [])], by.outline]));
+}
+
 const POLL_MS = 500;
 
 async function readWhenIdle(
@@ -160,20 +181,25 @@ function continueEntry(
   stored: JournalEntry,
   fresh: JournalEntry,
   scope: JournalScope,
+  isNewLoopItem: boolean,
 ): { entry: JournalEntry; question?: string } {
   const { runId, by } = fresh;
-  const isNewPass = stored.by.pass !== by.pass;
-  const isNewExecution = stored.by.execution !== by.execution;
-  const isOtherInput = stored.by.request !== by.request && (isNewPass || isNewExecution);
-  const isBegun = stored.done !== undefined || Object.keys(stored.notes).length > 0;
-  const mayBeUndone = stored.done !== undefined && isNewExecution && scope.compensates;
-  if (!isOtherInput && !mayBeUndone) return { entry: { ...stored, runId, by } };
-  const isOtherItem = stored.done !== undefined && isNewPass && stored.by.outline !== by.outline;
-  if (!isBegun || stored.choice === 'repeat' || isOtherItem) {
+  const question = questionAbout(stored, fresh, scope);
+  if (question === undefined) return { entry: { ...stored, runId, by } };
+  const isOtherItem = isNewLoopItem || (stored.by.pass !== by.pass && stored.by.outline !== by.outline);
+  if (!isBegun(stored) || stored.choice === 'repeat' || (stored.done && isOtherItem)) {
     return { entry: { ...fresh, visit: digest([stored.visit, by.pass, by.execution]) } };
   }
-  const question = isOtherInput
-    ? `An earlier attempt ${stored.done ? 'did' : 'began'} it with other input.`
-    : 'An earlier attempt did it, and a catch may have undone it since.';
   return { entry: { ...stored, runId }, question };
+}
+
+/** Why the stored entry may not apply to this attempt. */
+function questionAbout(stored: JournalEntry, fresh: JournalEntry, scope: JournalScope): string | undefined {
+  const { by, done, movedFrom } = stored;
+  if (by.request !== fresh.by.request && isFromEarlierAttempt(stored, fresh)) {
+    return `An earlier attempt ${done ? 'did' : 'began'} it with other input.`;
+  }
+  if (movedFrom) return `An earlier attempt did it with the same input as "${movedFrom}", before the list changed.`;
+  const mayBeUndone = done && by.execution !== fresh.by.execution && scope.compensates;
+  return mayBeUndone ? 'An earlier attempt did it, and a catch may have undone it since.' : undefined;
 }

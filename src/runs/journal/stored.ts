@@ -70,7 +70,7 @@ export class StoredJournal implements Journal {
 
   succeed(result: Json, by: JournalEntry['by']): Promise<void> {
     if (this.onlyRead) return this.release();
-    return this.end({ done: { result }, by, notes: {}, doubt: undefined, choice: undefined });
+    return this.end({ done: { result }, by, notes: {}, doubt: undefined, choice: undefined, movedFrom: undefined });
   }
 
   async release(): Promise<void> {
