@@ -366,8 +366,8 @@ describe.skipIf(postgresMissing || mariadbMissing)('on a database', () => {
       expect(await p.rows('select id from o order by id::int')).toEqual(['1', '9', '10', '11', '12']);
     });
 
-    test('and an old one skip keys that another has handed out meanwhile', async () => {
-      const p = await project('id int primary key', numbering('derive: { id: sk }', into(', fields: [id]')));
+    test.each(['int', 'text'])('and an old one skip %s keys that another has handed out meanwhile', async (type) => {
+      const p = await project(`id ${type} primary key`, numbering('derive: { id: sk }', into(', fields: [id]')));
       await p.succeed();
       await p.execute('insert into o values (4), (5)');
       await p.succeed();

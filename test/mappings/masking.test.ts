@@ -127,6 +127,31 @@ describe('what a masked field is made from stays out of the rejects, the fault a
     expect([reason, ...project.logged].join()).not.toContain(SECRET);
   });
 
+  test('when a procedure returns it under a name that only the database knows', async () => {
+    const steps = [
+      READ,
+      'procedure: { connection: Db, name: tidy, args: { given: = social } }',
+      FAIL,
+      'mask: { social: hash }',
+      'write: { connection: Files, path: out.csv, fields: [social] }',
+    ];
+    const project = await taskProject(
+      `{ kind: connection, name: Db, type: database, embedded: true }\n---\n${mappingOf(steps, 'rejects: { connection: Files, path: bad.csv, max: 1 }')}`,
+      stored,
+    );
+    const sql = `create function tidy(given text, out tidied text, out size int) language sql as 'select given, 1'`;
+    await project.host.invoke('database', {
+      runId: 'r',
+      step: 's',
+      connection: 'Db',
+      action: 'execute',
+      with: { sql },
+    });
+    await project.succeed();
+    expect(project.text('bad.csv')).toMatch(/tidied.*\nin.csv,3,/);
+    expect(project.text('bad.csv')).not.toContain(SECRET);
+  });
+
   test('while the reasons and values of other fields are shown', async () => {
     const steps = [TYPED, 'rename: { ssn: social }', 'mask: { ssn: ssn }', WRITE];
     const project = await taskProject(

@@ -1,10 +1,10 @@
+import { hasOffset } from '#expressions/coerce.ts';
 import { asDeclared, convert } from '#expressions/convert.ts';
-import { type ColumnType, TEXT, UNDECLARED, withNotation } from '#model/column-types.ts';
+import { type ColumnType, notationOf, TEXT, UNDECLARED, withNotation } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { MappingSource } from '#model/mapping-steps.ts';
 import { store } from '../engine/execute.ts';
 import { FormulaBatch } from '../engine/formulas.ts';
-import { markOffsets } from '../engine/offsets.ts';
 import {
   fieldOf,
   fieldValue,
@@ -120,4 +120,25 @@ function share({ duck, part }: Work, rows: RowQuery): RowQuery {
 
 function sampled({ sample }: Work, rows: RowQuery): RowQuery {
   return sample === undefined ? rows : { ...rows, sql: `FROM (${rows.sql}) LIMIT ${sample}` };
+}
+
+const OFFSET_SAMPLE_ROWS = 1000;
+
+/**
+ * Marks a source's text fields whose times are written with an offset, so that formulas count elapsed hours between
+ * them. A parsed value cannot say whether it had an offset, since it must equal the same local time without one.
+ */
+async function markOffsets({ duck, mapping, platform }: Work, rows: RowQuery): Promise<RowQuery> {
+  const matters = platform.manifest.timezone !== 'UTC' && /ADD_TO_DATE|DATE_DIFF/i.test(JSON.stringify(mapping));
+  const texts = rows.fields.filter(({ type }) => type.kind === 'text');
+  if (!matters || texts.length === 0 || rows.checks.length > 0) return rows;
+  const sample = await duck.query(
+    `SELECT ${texts.map(({ sql }) => `right(${sql}, 40)`)} FROM (${rows.sql}) LIMIT ${OFFSET_SAMPLE_ROWS}`,
+  );
+  const marked = new Set(texts.filter((_, index) => sample.some((row) => hasOffset(row[index] ?? ''))));
+  const fields = rows.fields.map((field) => {
+    const type = { ...field.type, kind: 'text', notation: notationOf(field.type), hasOffsets: true } as const;
+    return marked.has(field) ? { ...field, type } : field;
+  });
+  return { ...rows, fields };
 }
