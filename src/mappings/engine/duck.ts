@@ -5,7 +5,7 @@ import { type DuckDBConnection, DuckDBInstance, DuckDBScalarFunction, VARCHAR } 
 import { quoteText } from '#expressions/value.ts';
 import { FaultError } from '#model/fault.ts';
 import { defineParseFunctions } from './parse-functions.ts';
-import { RowCounters } from './tallies.ts';
+import { RowCounters } from './row-counts.ts';
 import { makeTaskFolder } from './temp-folder.ts';
 
 /** Values cross between DuckDB and everything else as text, so that no digit and no microsecond is lost. */
@@ -39,7 +39,7 @@ export class Duck {
   private names = 0;
   /** Tables that are dropped once no query needs them. */
   readonly disposable = new Set<string>();
-  readonly tallies: RowCounters;
+  readonly counters: RowCounters;
   /** By file: what replaces each view that reads it, if DuckDB refuses the file. */
   private readonly fallbacks = new Map<string, readonly (() => Promise<void>)[]>();
   private hasAllMemory = false;
@@ -58,7 +58,7 @@ export class Duck {
     private threads: number,
   ) {
     signal.addEventListener('abort', this.interrupt);
-    this.tallies = new RowCounters(path.join(dir, PROFILE));
+    this.counters = new RowCounters(path.join(dir, PROFILE));
   }
 
   static async open({ timezone, signal, memoryMegabytes }: DuckOptions): Promise<Duck> {
@@ -151,7 +151,7 @@ export class Duck {
   /** The one number that a statement over all its rows gives, such as how many it wrote. Its marks are counted. */
   async number(sql: string): Promise<number> {
     const [[number] = []] = await this.query(sql);
-    await this.tallies.read(sql);
+    await this.counters.read(sql);
     return Number(number ?? 0);
   }
 

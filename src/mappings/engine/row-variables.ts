@@ -2,8 +2,8 @@ import { fieldsOf } from '#expressions/lower.ts';
 import type { SqlValue } from '#expressions/value.ts';
 import type { DerivedField } from '#model/mapping-steps.ts';
 import type { Work } from '../task/work.ts';
-import { carry, initial } from './carry.ts';
 import { FormulaBatch } from './formulas.ts';
+import { carry, initial } from './recursive-variables.ts';
 import { type RowQuery, widenDeclaredType } from './rows.ts';
 
 interface Variable extends DerivedField {

@@ -8,7 +8,7 @@ import { findNamed, matchName } from '#model/names.ts';
 import type { FilterReason } from '#model/step-report.ts';
 import type { Work } from '../task/work.ts';
 import type { Duck } from './duck.ts';
-import { RowCount } from './tallies.ts';
+import { RowCount } from './row-counts.ts';
 
 export interface RowField {
   readonly name: string;
@@ -117,7 +117,7 @@ export function withColumns(rows: RowQuery, columns: readonly (readonly [name: s
 /** The same rows, counted as they pass. Call it before anything that changes their number. */
 export function counted(duck: Duck, rows: RowQuery): RowQuery {
   if (rows.uncounted.length === 0) return rows;
-  return { ...rows, sql: `SELECT * FROM (${rows.sql}) WHERE ${duck.tallies.mark(rows.uncounted)}`, uncounted: [] };
+  return { ...rows, sql: `SELECT * FROM (${rows.sql}) WHERE ${duck.counters.mark(rows.uncounted)}`, uncounted: [] };
 }
 
 export function where(duck: Duck, rows: RowQuery, condition: string): RowQuery {

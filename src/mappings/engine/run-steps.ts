@@ -2,8 +2,8 @@ import { linksOf, type StepLink, type StepPlan } from '#model/mapping-steps.ts';
 import type { RunStep, Work } from '../task/work.ts';
 import { execute, store, withinMemory } from './execute.ts';
 import { inStep } from './failure.ts';
+import type { RowCount } from './row-counts.ts';
 import { filtered, type RowQuery, rowsOf, where } from './rows.ts';
-import type { RowCount } from './tallies.ts';
 
 /** What a step has made, and the counts of all its rows and of each of its groups. */
 interface Output {

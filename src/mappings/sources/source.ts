@@ -5,6 +5,7 @@ import { FaultError } from '#model/fault.ts';
 import type { MappingSource } from '#model/mapping-steps.ts';
 import { store } from '../engine/execute.ts';
 import { FormulaBatch } from '../engine/formulas.ts';
+import { RowCount } from '../engine/row-counts.ts';
 import {
   fieldOf,
   fieldValue,
@@ -16,7 +17,6 @@ import {
   where,
   widenDeclaredType,
 } from '../engine/rows.ts';
-import { RowCount } from '../engine/tallies.ts';
 import type { Work } from '../task/work.ts';
 import { readCall } from './call.ts';
 import { readDatabase } from './database.ts';

@@ -1,6 +1,7 @@
 import { store } from '../../engine/execute.ts';
 import { FormulaBatch } from '../../engine/formulas.ts';
 import { checkRangeConditions, sidesOf, withFreshColumns } from '../../engine/matching.ts';
+import { RowCount } from '../../engine/row-counts.ts';
 import {
   asCommon,
   commonType,
@@ -12,7 +13,6 @@ import {
   withColumns,
   withFields,
 } from '../../engine/rows.ts';
-import { RowCount } from '../../engine/tallies.ts';
 import type { RunStep } from '../../task/work.ts';
 import { addedName, orientCondition } from '../conditions.ts';
 import type { JoinPlan } from './check.ts';

@@ -12,7 +12,7 @@ import type { ReplicatedTables, ReplicationPlan } from '#model/plan.ts';
 import { typeOfColumn } from '../../engine/database-columns.ts';
 import { inStep } from '../../engine/failure.ts';
 import { intake, spool } from '../../engine/intake.ts';
-import { RowCount } from '../../engine/tallies.ts';
+import { RowCount } from '../../engine/row-counts.ts';
 import {
   FIRST_NUMBERS,
   formatOrdinal,

@@ -1,5 +1,5 @@
 import type { FilterReason, StepReport } from '#model/step-report.ts';
-import { RowCount } from '../../engine/tallies.ts';
+import { RowCount } from '../../engine/row-counts.ts';
 
 /** What became of the rows at one step. As a `RowCount`, it is the rows that the step gives. */
 export class Account extends RowCount {

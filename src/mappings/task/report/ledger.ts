@@ -1,5 +1,5 @@
 import type { StepReport } from '#model/step-report.ts';
-import { RowCount } from '../../engine/tallies.ts';
+import { RowCount } from '../../engine/row-counts.ts';
 import { Account } from './account.ts';
 import { describeRows } from './report.ts';
 
