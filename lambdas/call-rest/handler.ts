@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { FilesPlatform } from '#connections/files/open.ts';
 import { Delivery } from '#connections/service/delivery.ts';
-import { openService, type Service } from '#connections/service/open.ts';
+import { openService, type ServiceClient } from '#connections/service/open.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
@@ -16,7 +16,7 @@ type RestPayload = z.output<typeof restPayload>;
 
 /** The `call` step on a service connection. Sockets and OAuth tokens last from one invocation to the next. */
 export function createHandler(platform: FilesPlatform & JournalPlatform): Handler {
-  const opened = new Map<string, Service>();
+  const opened = new Map<string, ServiceClient>();
   platform.onClose(async () => {
     await Promise.all([...opened.values()].map((service) => service.close()));
   });
@@ -27,7 +27,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     return spec;
   }
 
-  function serviceOf(connection: string): Service {
+  function serviceOf(connection: string): ServiceClient {
     const service = opened.get(connection) ?? openService(specOf(connection), platform);
     opened.set(connection, service);
     return service;

@@ -1,6 +1,6 @@
-import { naming } from '#connections/connection-fault.ts';
-import { ACTIONS } from '#connections/database/actions.ts';
-import { Clock } from '#connections/database/clock.ts';
+import { prefixFault } from '#connections/connection-fault.ts';
+import { DATABASE_HANDLERS } from '#connections/database/actions.ts';
+import { ZoneClock } from '#connections/database/clock.ts';
 import { commitOnce } from '#connections/database/once.ts';
 import { type DatabasePlatform, databaseOpener } from '#connections/database/open.ts';
 import { DATABASE_INPUTS, type DatabaseAction } from '#model/database.ts';
@@ -15,7 +15,7 @@ import { callPayload, type Handler, journaled, type StepAttempt, stepHandler } f
 /** The actions of `database` connections. */
 export function createHandler(platform: DatabasePlatform & JournalPlatform): Handler {
   const open = databaseOpener(platform);
-  const clock = new Clock(platform.manifest.timezone);
+  const clock = new ZoneClock(platform.manifest.timezone);
 
   async function perform(
     { connection, action, with: given }: CallPayload,
@@ -28,7 +28,7 @@ export function createHandler(platform: DatabasePlatform & JournalPlatform): Han
     const session = await open(connection, signal);
     try {
       if (!isAction(action)) return {};
-      const act = (): Promise<Json> => ACTIONS[action](input, session, clock);
+      const act = (): Promise<Json> => DATABASE_HANDLERS[action](input, session, clock);
       if (journal.durable) return await commitOnce({ action, input }, session, journal, () => act().then(seal));
       const result = await act();
       if (session.inTransaction) await session.commit();
@@ -44,7 +44,7 @@ export function createHandler(platform: DatabasePlatform & JournalPlatform): Han
     journaled(
       platform,
       withSealing<CallPayload, StepAttempt>(platform, (payload, attempt) =>
-        perform(payload, attempt).catch(naming(payload.connection, payload.action)),
+        perform(payload, attempt).catch(prefixFault(payload.connection, payload.action)),
       ),
     ),
   );

@@ -1,5 +1,5 @@
-import { naming } from '#connections/connection-fault.ts';
-import { ACTIONS } from '#connections/files/actions.ts';
+import { prefixFault } from '#connections/connection-fault.ts';
+import { FILE_HANDLERS } from '#connections/files/actions.ts';
 import { changeOnce } from '#connections/files/once.ts';
 import { type FilesPlatform, fileOpener } from '#connections/files/open.ts';
 import { FaultError } from '#model/fault.ts';
@@ -7,7 +7,7 @@ import { FILE_INPUTS, type FileAction } from '#model/file-actions.ts';
 import { requireInput } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import type { CallPayload } from '#model/payloads.ts';
-import { inTime } from '#platform/files/deadline.ts';
+import { untilAborted } from '#platform/files/deadline.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { type Sealing, withSealing } from '#runs/sealing.ts';
@@ -29,7 +29,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     if (!isAction(action)) throw new FaultError('Input.Invalid', 'There is no such action.');
     const input = requireInput('the action', FILE_INPUTS[action], given, { unknown: 'refuse' });
     const act = async (open: typeof openForRun): Promise<Json> =>
-      ACTIONS[action](input, { connection, store: await open(connection), signal, open });
+      FILE_HANDLERS[action](input, { connection, store: await open(connection), signal, open });
     return journal.durable ? changeOnce(platform.table, sealNotes(journal), openForRun, act) : act(openForRun);
   }
 
@@ -39,7 +39,9 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     journaled(
       platform,
       withSealing<CallPayload, StepAttempt>(platform, (payload, attempt) =>
-        inTime(attempt.signal, () => perform(payload, attempt)).catch(naming(payload.connection, payload.action)),
+        untilAborted(attempt.signal, () => perform(payload, attempt)).catch(
+          prefixFault(payload.connection, payload.action),
+        ),
       ),
     ),
   );

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { naming } from '#connections/connection-fault.ts';
+import { prefixFault } from '#connections/connection-fault.ts';
 import { commitOnce } from '#connections/database/once.ts';
 import { type DatabasePlatform, databaseOpener } from '#connections/database/open.ts';
 import { type FilesPlatform, fileOpener } from '#connections/files/open.ts';
@@ -8,7 +8,7 @@ import type { Field } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import type { SpoolPayload, SpoolResult } from '#model/payloads.ts';
 import { stagePrefix } from '#model/resources.ts';
-import { inTime } from '#platform/files/deadline.ts';
+import { untilAborted } from '#platform/files/deadline.ts';
 import { textStream } from '#platform/files/streams.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { Sealer, withSealing } from '#runs/sealing.ts';
@@ -82,7 +82,9 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Journ
     journaled(
       platform,
       withSealing<SpoolPayload, StepAttempt>(platform, (payload, attempt) =>
-        inTime(attempt.signal, () => read(payload, attempt)).catch(naming(String(payload.source.connection))),
+        untilAborted(attempt.signal, () => read(payload, attempt)).catch(
+          prefixFault(String(payload.source.connection)),
+        ),
       ),
     ),
   );

@@ -1,7 +1,7 @@
 import { FaultError } from '#model/fault.ts';
 
 /** For a promise's `catch`: a fault goes on with the connection, and the user's action, before its reason. */
-export function naming(connection: string, action = '$check'): (error: unknown) => never {
+export function prefixFault(connection: string, action = '$check'): (error: unknown) => never {
   const where = action.startsWith('$') ? connection : `${connection}.${action}`;
   return (error) => {
     if (!(error instanceof FaultError)) throw error;

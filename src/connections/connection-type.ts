@@ -8,7 +8,7 @@ import type { FunctionKind } from '#model/resources.ts';
 import type { ConnectionCatalog } from './catalog.ts';
 
 /** What a `call` step can know of an action. */
-export interface Action {
+export interface ConnectionAction {
   readonly input: Fields;
   readonly output: Field;
   /** Whether it changes anything on its connection. */
@@ -27,7 +27,7 @@ export interface Action {
 
 export interface Connection {
   readonly spec: ConnectionSpec;
-  readonly actions: Readonly<Record<string, Action>>;
+  readonly actions: Readonly<Record<string, ConnectionAction>>;
 }
 
 /** The part of a spec that every type is given. */

@@ -6,7 +6,7 @@ import type { SecretRef } from './manifest.ts';
 export type Tls = 'off' | 'preferred' | 'unverified' | 'verified';
 
 /** What a URL says. */
-export interface Address {
+export interface DatabaseAddress {
   /** The name of a folder in src/connections/database/dialects. */
   readonly dialect: string;
   readonly host: string;
@@ -23,7 +23,7 @@ export interface Address {
 }
 
 export interface DatabaseSpec extends ConnectionSpec {
-  readonly address: Address;
+  readonly address: DatabaseAddress;
   readonly user?: string | SecretRef | undefined;
   /** It is text only where the embedded database has made it up. */
   readonly password?: string | SecretRef | undefined;

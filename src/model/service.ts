@@ -73,57 +73,57 @@ export interface ServiceAction {
   readonly soap?: Soap;
   readonly response: ServiceResponse;
   readonly paging?: Paging;
-  readonly output: Readonly<Record<string, Output>>;
+  readonly output: Readonly<Record<string, ActionOutput>>;
   readonly writes: boolean;
   readonly repeatable: boolean;
   readonly timeoutSeconds: number;
 }
 
 /** A formula, or a map or list that holds some, with what is known of its type. */
-export interface Computed {
+export interface ServiceFormula {
   readonly value: Portable;
   readonly type: Field;
 }
 
 /** Text as it was written, and between it the values that are to be escaped for where they go. */
-export type Template = readonly (string | Computed)[];
+export type RequestTemplate = readonly (string | ServiceFormula)[];
 
 export interface ServiceRequest {
   readonly method: string;
   /** A formula gives the whole path, with its slashes. */
-  readonly path: Template | Computed;
+  readonly path: RequestTemplate | ServiceFormula;
   /** In place of `path`: text that is already written as a URL. */
-  readonly url?: Template;
-  readonly query?: Computed;
-  readonly headers?: Computed;
-  readonly body?: RequestBody;
+  readonly url?: RequestTemplate;
+  readonly query?: ServiceFormula;
+  readonly headers?: ServiceFormula;
+  readonly body?: ServiceBody;
 }
 
-export type Syntax = 'json' | 'xml' | 'form' | 'text';
+export type BodySyntax = 'json' | 'xml' | 'form' | 'text';
 
 /** Text that is labelled as JSON, XML or a form has its fields escaped as such. */
-export function syntaxOf(contentType: string): Syntax {
+export function syntaxOf(contentType: string): BodySyntax {
   const found = /json|xml|html|form-urlencoded/i.exec(contentType)?.[0].toLowerCase() ?? 'text';
-  return found === 'form-urlencoded' ? 'form' : found === 'html' ? 'xml' : (found as Syntax);
+  return found === 'form-urlencoded' ? 'form' : found === 'html' ? 'xml' : (found as BodySyntax);
 }
 
 export type Nulls = 'send' | 'omit' | 'omit-empty';
 
 export type TextBody =
-  | { readonly kind: 'value'; readonly syntax: Syntax; readonly value: Computed; readonly nulls?: Nulls }
-  | { readonly kind: 'template'; readonly syntax: Syntax; readonly template: Template };
+  | { readonly kind: 'value'; readonly syntax: BodySyntax; readonly value: ServiceFormula; readonly nulls?: Nulls }
+  | { readonly kind: 'template'; readonly syntax: BodySyntax; readonly template: RequestTemplate };
 
-export type RequestBody =
+export type ServiceBody =
   | TextBody
-  | { readonly kind: 'bytes'; readonly base64: Computed }
-  | { readonly kind: 'multipart'; readonly parts: readonly Part[] };
+  | { readonly kind: 'bytes'; readonly base64: ServiceFormula }
+  | { readonly kind: 'multipart'; readonly parts: readonly MultipartPart[] };
 
-export interface Part {
+export interface MultipartPart {
   readonly name: string;
   /** The part's content; or, with `connection`, the path of its file. */
-  readonly value: Computed;
+  readonly value: ServiceFormula;
   readonly connection?: string;
-  readonly filename?: Computed;
+  readonly filename?: ServiceFormula;
   readonly contentType?: string;
 }
 
@@ -146,8 +146,8 @@ export interface ServiceResponse {
   readonly reads: readonly ('body' | 'text')[];
 }
 
-export interface Output {
-  readonly value: Computed;
+export interface ActionOutput {
+  readonly value: ServiceFormula;
   /** The type that the value is converted to, where one is declared. */
   readonly field?: Field;
 }
@@ -161,17 +161,17 @@ export function outputType({ output }: Pick<ServiceAction, 'output'>): Field {
 
 export interface Paging {
   /** The keys that lead from the body to a page's items, or a formula for them. */
-  readonly items: readonly string[] | Computed;
+  readonly items: readonly string[] | ServiceFormula;
   readonly item: Field;
   /** The items are converted to `item`, which is otherwise only what is known of them. */
   readonly typed: boolean;
   readonly next:
     | { readonly by: 'link' }
     | { readonly by: 'page' | 'offset'; readonly start: number }
-    | { readonly by: 'cursor' | 'url'; readonly value: Computed };
+    | { readonly by: 'cursor' | 'url'; readonly value: ServiceFormula };
   /** The query parameter that takes the cursor, page or offset. Without it, the request reads `$page` itself. */
   readonly param?: string;
   /** False on the last page. */
-  readonly more?: Computed;
+  readonly more?: ServiceFormula;
   readonly maxPages: number;
 }

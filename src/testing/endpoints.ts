@@ -1,6 +1,6 @@
 import { CALLEE, type MockAnswer } from '#compiler/test/model.ts';
 import { actionInput } from '#connections/service/input.ts';
-import type { Service, ServiceEndpoints } from '#connections/service/open.ts';
+import type { ServiceClient, ServiceEndpoints } from '#connections/service/open.ts';
 import { outputOf } from '#connections/service/response.ts';
 import { accepts } from '#connections/service/status.ts';
 import type { ConnectionSpec } from '#model/connection.ts';
@@ -34,7 +34,7 @@ export function walledEndpoints(local: Endpoints, script: Script, manifest: Mani
 }
 
 /** Steps and mappings both call a service through this, so the same mocks answer both. */
-function mockedService(spec: ServiceSpec, real: Service, script: Script, manifest: Manifest): Service {
+function mockedService(spec: ServiceSpec, real: ServiceClient, script: Script, manifest: Manifest): ServiceClient {
   function take(name: string, given: JsonObject): Call {
     const action = spec.actions[name] as ServiceAction;
     const callee = CALLEE.action(spec.name, name);

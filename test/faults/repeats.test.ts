@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Lease } from '#connections/database/lease.ts';
+import { ConnectionLease } from '#connections/database/lease.ts';
 import { writeFiles } from '../support/cli.ts';
 import { hostProject } from '../support/host.ts';
 
@@ -151,9 +151,9 @@ describe('a repeated database step', () => {
 
   test.each([true, false])('makes its change once (the first call committed: %s)', async (committed) => {
     let first = true;
-    const { commit } = Lease.prototype;
+    const { commit } = ConnectionLease.prototype;
     onTestFinished(() => vi.restoreAllMocks());
-    vi.spyOn(Lease.prototype, 'commit').mockImplementation(function () {
+    vi.spyOn(ConnectionLease.prototype, 'commit').mockImplementation(function () {
       first = !first;
       return first || committed ? commit.call(this) : Promise.reject(new Error('Killed.'));
     });

@@ -7,7 +7,7 @@ import { Readable } from 'node:stream';
 import ssh2 from 'ssh2';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fileOpener } from '#connections/files/open.ts';
-import { refusalOf } from '#connections/sftp/host-key.ts';
+import { hostKeyProblem } from '#connections/sftp/host-key.ts';
 import { usableKey } from '#connections/sftp/private-key.ts';
 import { serveFolder } from '#connections/sftp/stub-server.ts';
 import { createHandler } from '#lambdas/files/handler.ts';
@@ -131,7 +131,7 @@ describe.skipIf(sshdMissing)('against OpenSSH', () => {
 });
 
 test('an unknown host key is accepted from this machine alone', () => {
-  const refusal = (host) => refusalOf(Buffer.from('key'), { host, port: 22 });
+  const refusal = (host) => hostKeyProblem(Buffer.from('key'), { host, port: 22 });
   expect([refusal('127.0.0.1'), refusal('localhost')]).toEqual([undefined, undefined]);
   for (const host of ['sftp.invalid', '127.0.0.1.invalid'])
     expect(refusal(host)).toMatch(/not known.*hostKey: SHA256:/);

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { onTestFinished, vi } from 'vitest';
-import { Lease } from '#connections/database/lease.ts';
+import { ConnectionLease } from '#connections/database/lease.ts';
 import { OpenSession } from '#connections/database/open-session.ts';
 import * as job from '#lambdas/run-task/job.ts';
 import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
@@ -20,7 +20,7 @@ const throttled = () => new Error('The table is throttled.');
 const EFFECTS = [
   [LocalTable, 'put', (key) => `put ${record(key)}`, throttled],
   [LocalTable, 'delete', (key) => `delete ${record(key)}`, throttled],
-  [Lease, 'commit', () => 'commit', lost],
+  [ConnectionLease, 'commit', () => 'commit', lost],
   [OpenSession, 'procedure', () => 'procedure', lost],
   [DiskStore, 'write', (name) => `write ${file(name)}`, full],
   [FolderStore, 'adopt', (name) => `write ${file(name)}`, full],

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { DescribeStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { invokeDeployed } from '#host/connections/deployed.ts';
-import { logIn } from '#host/connections/trial.ts';
+import { checkConnection } from '#host/connections/trial.ts';
 import { unlessMissing } from '#host/deployed/account.ts';
 import { deployedNames } from '#host/deployed-names.ts';
 import type { Build, Manifest } from '#model/manifest.ts';
@@ -58,7 +58,7 @@ export async function checkConnections(manifest: Manifest): Promise<Finding[]> {
   // One by one: a new account may run only ten functions at once, and its real runs need them.
   for (const spec of Object.values(manifest.connections)) {
     const found = await look(`connection ${spec.name}`, async () => {
-      const result = await logIn(spec, invoke);
+      const result = await checkConnection(spec, invoke);
       if (result.status === 'skipped') return [];
       return result.status === 'ok' ? ok('Reached.') : failed(`${result.fault.code}: ${result.fault.reason}`);
     });

@@ -1,5 +1,5 @@
 import { invokeLocal } from '#host/connections/local.ts';
-import { type Invoke, type Result, type Trial, tryConnection } from '#host/connections/trial.ts';
+import { type CheckResult, type ConnectionTestReport, type Invoke, tryConnection } from '#host/connections/trial.ts';
 import { buildProject } from '#host/project.ts';
 import { printable } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';
@@ -52,8 +52,8 @@ function find(name: string, { connections }: Manifest): Wanted {
 async function withFunctions(
   build: Build,
   options: Options,
-  work: (invoke: Invoke) => Promise<Trial[]>,
-): Promise<Trial[]> {
+  work: (invoke: Invoke) => Promise<ConnectionTestReport[]>,
+): Promise<ConnectionTestReport[]> {
   const { manifest } = build;
   if (isDeployed(manifest)) {
     const [{ inAccount }, { invokeDeployed }] = await Promise.all([
@@ -69,8 +69,8 @@ async function withFunctions(
   return work(invokeLocal(host)).finally(() => host.close());
 }
 
-function describe(trial: Trial): string[] {
-  const line = (what: string, result: Result, said: string): string =>
+function describe(trial: ConnectionTestReport): string[] {
+  const line = (what: string, result: CheckResult, said: string): string =>
     `${result.status.padEnd(7)}  ${what}  ${said}`.trimEnd();
   const kind = `(${trial.type}${trial.standIn ? ', stand-in' : ''})`;
   return [
@@ -79,7 +79,7 @@ function describe(trial: Trial): string[] {
   ];
 }
 
-function explain(result: Result): string {
+function explain(result: CheckResult): string {
   if (result.status === 'failed') return `${result.fault.code}: ${result.fault.reason}`;
   if (result.status === 'skipped') return result.reason;
   const shown = JSON.stringify(result.output);

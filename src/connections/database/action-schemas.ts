@@ -3,7 +3,7 @@ import { DATABASE_INPUTS, type DatabaseAction, type DatabaseSpec } from '#model/
 import { type Field, INTEGER, listOf, objectOf } from '#model/fields.ts';
 import { isObject, type JsonObject } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
-import type { Action } from '../connection-type.ts';
+import type { ConnectionAction } from '../connection-type.ts';
 import { checkSql } from './check-sql.ts';
 import { dialectOf } from './dialects/table.ts';
 import { mayWrite } from './sql-text.ts';
@@ -11,9 +11,9 @@ import { mayWrite } from './sql-text.ts';
 const ROW: Field = { type: 'object' };
 const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120, output: objectOf({ count: INTEGER }) };
 
-export function databaseActions(spec: DatabaseSpec): Readonly<Record<DatabaseAction, Action>> {
+export function databaseActions(spec: DatabaseSpec): Readonly<Record<DatabaseAction, ConnectionAction>> {
   const checking =
-    (check: typeof checkStatement): Action['check'] =>
+    (check: typeof checkStatement): ConnectionAction['check'] =>
     (written, site) => {
       check(written, site, spec);
       return [];

@@ -3,14 +3,14 @@ import { FaultError } from '#model/fault.ts';
 import { byteSize, isObject, type Json, type JsonObject } from '#model/json.ts';
 import { RESULT_BYTES } from '#model/limits.ts';
 import { tooLarge } from '#runs/step-handler.ts';
-import type { Clock } from './clock.ts';
+import type { ZoneClock } from './clock.ts';
 import type { Session } from './session.ts';
 import { writeRows } from './write-rows.ts';
 
 /** `input` has been fitted to the action's fields. A transaction that it begins is the caller's to commit. */
-type Action = (input: JsonObject, session: Session, clock: Clock) => Promise<Json>;
+type Action = (input: JsonObject, session: Session, clock: ZoneClock) => Promise<Json>;
 
-export const ACTIONS: Readonly<Record<DatabaseAction, Action>> = {
+export const DATABASE_HANDLERS: Readonly<Record<DatabaseAction, Action>> = {
   async query({ table, sql, params }, session) {
     if ((table === null) === (sql === null))
       throw new FaultError('Input.Invalid', 'A query takes either "table" or "sql".');

@@ -4,7 +4,7 @@ import { DAY_MS, offsetsOf, offsetText, readOffset } from '#model/time.ts';
 
 const DATETIME = /^(\d{4,5}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?)? ?(Z|[+-]\d\d(?::?\d\d){0,2})?( BC)?$/;
 
-export class Clock {
+export class ZoneClock {
   /** In milliseconds. */
   readonly offsetAt: (instant: number) => number;
 

@@ -1,4 +1,4 @@
-import type { Address } from '#model/database.ts';
+import type { DatabaseAddress } from '#model/database.ts';
 
 /**
  * What is known of a database product without its client library: its URLs and its SQL syntax. The compiler loads
@@ -12,11 +12,11 @@ export interface Dialect {
 }
 
 /** The `port` and `tls` are the defaults of the product's own clients. */
-export interface UrlSyntax extends Pick<Address, 'port' | 'tls'> {
+export interface UrlSyntax extends Pick<DatabaseAddress, 'port' | 'tls'> {
   /** Besides the dialect's name. */
   readonly otherSchemes?: readonly string[];
   /** Parses what follows the scheme, if that has a form other than host, port and database. */
-  readonly parseDescriptor?: (text: string) => Omit<Address, 'dialect'> | undefined;
+  readonly parseDescriptor?: (text: string) => Omit<DatabaseAddress, 'dialect'> | undefined;
   /** It takes `host:port:SID`. */
   readonly takesSid?: boolean;
   /** It takes a wallet, and a host without port or database is an alias in that. */

@@ -1,12 +1,12 @@
 import type { Readable } from 'node:stream';
-import type { Address } from '#model/database.ts';
+import type { DatabaseAddress } from '#model/database.ts';
 import type { Json } from '#model/json.ts';
 import type { Dialect } from './dialect.ts';
-import type { Cell, Column, Load, Loaded, Rows } from './session.ts';
+import type { Cell, Column, Load, LoadCounts, Rows } from './session.ts';
 
 /** A connection's settings, with its secrets read. */
-export interface Login {
-  readonly address: Address;
+export interface DatabaseLogin {
+  readonly address: DatabaseAddress;
   readonly user: string;
   readonly password: string;
   readonly schema?: string | undefined;
@@ -18,7 +18,7 @@ export interface Login {
   readonly timezone: string;
 }
 
-export interface Statement {
+export interface DriverStatement {
   readonly text: string;
   readonly values?: readonly (Json | Buffer)[];
   /** The user wrote it, or it reads their table, so its values have not been fitted to their columns. */
@@ -42,14 +42,14 @@ export interface Recovery {
   readonly rollbackTo: string;
   readonly release?: string;
   /** A query that gives a row if a rollback leaves the table's changes in place. */
-  irreversible?(schema: string, table: string): Statement;
+  irreversible?(schema: string, table: string): DriverStatement;
   /** Whether a driver's error is about the values of a row, and not about the statement or the server. */
   isRefusal(error: Error): boolean;
   /** Rows of a `Constraint`: name, deferred, self-referring, table. Flags are 1 or 0. */
-  constraints?(schema: string, table: string): Statement;
+  constraints?(schema: string, table: string): DriverStatement;
 }
 
-export interface Parameter extends Column {
+export interface RoutineParameter extends Column {
   readonly direction: 'in' | 'out' | 'inout';
   /** It may be left out. */
   readonly optional: boolean;
@@ -59,7 +59,7 @@ export interface Parameter extends Column {
 export interface Routine {
   readonly target: string;
   readonly isFunction: boolean;
-  readonly parameters: readonly Parameter[];
+  readonly parameters: readonly RoutineParameter[];
   readonly returns?: Column | undefined;
 }
 
@@ -77,11 +77,11 @@ export interface DriverConnection {
   prepare(): Promise<void>;
   transact(command: TransactionCommand): Promise<void>;
   /** Gives the number of rows changed. */
-  run(statement: Statement): Promise<number>;
-  read(statement: Statement): Promise<Rows>;
-  load(plan: LoadPlan, csv: Readable): Promise<Loaded>;
+  run(statement: DriverStatement): Promise<number>;
+  read(statement: DriverStatement): Promise<Rows>;
+  load(plan: LoadPlan, csv: Readable): Promise<LoadCounts>;
   /** Gives the return value, and then each parameter that is not `in`. */
-  call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]>;
+  call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]>;
   /** Asks the server to stop the statement that is running. */
   cancel(): Promise<void>;
   close(): Promise<void>;
@@ -98,7 +98,7 @@ export interface Diagnosis {
 }
 
 /** What a database's type says of a column. */
-export type Kind = Pick<Column, 'type'> & Partial<Column>;
+export type ColumnTraits = Pick<Column, 'type'> & Partial<Column>;
 
 /**
  * Queries of the database's catalogue. They find names in any letter case, the best schema's first, and a schema that
@@ -106,15 +106,15 @@ export type Kind = Pick<Column, 'type'> & Partial<Column>;
  */
 export interface Catalogue {
   /** Rows of: name. */
-  tables(schema: string | null): Statement;
+  tables(schema: string | null): DriverStatement;
   /** Rows of: schema, table, nullable, generated, place in the primary key, and the column. Flags are 1 or 0. */
-  columns(schema: string | null, table: string): Statement;
+  columns(schema: string | null, table: string): DriverStatement;
   /**
    * Rows of: overload, schema, package, routine, is a function, direction (`in`, `out`, `inout`, `return`, or null if
    * it has no parameters), optional, and the column. `path` is what stands before the routine's name.
    */
-  routines(schema: string | null, path: readonly string[], name: string): Statement;
-  kindOf(column: Omit<Column, 'type'>): Kind;
+  routines(schema: string | null, path: readonly string[], name: string): DriverStatement;
+  kindOf(column: Omit<Column, 'type'>): ColumnTraits;
 }
 
 /** Queries by which a later session finds out whether a transaction was committed. */
@@ -140,14 +140,14 @@ export interface Driver {
   readonly lacksSearchPath?: boolean;
   readonly transactionLog?: TransactionLog;
   /** A query that gives a row if `sql` names a procedure that may commit. Without it, any procedure may. */
-  committingProcedures?(sql: string): Statement;
+  committingProcedures?(sql: string): DriverStatement;
   readonly catalogue: Catalogue;
   readonly recovery: Recovery;
   /** `Session.emptying`, where a plain DELETE does not wait for the rows that another transaction is adding. */
   emptying?(target: string): string;
   /** A query that tries to take a lock of this number, and gives 0 if another session has it. */
   tryLock?(id: number): string;
-  connect(login: Login): Promise<DriverConnection>;
+  connect(login: DatabaseLogin): Promise<DriverConnection>;
   quote(identifier: string): string;
   /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */
   placeholder(position: number, value?: Json): string;
@@ -164,7 +164,7 @@ export const CONNECT_MS = 15_000;
 export const BATCH_ROWS = 500;
 
 /** Node's TLS options for a login. */
-export function tlsOptions({ address, ca }: Login): { rejectUnauthorized: boolean; ca?: string } {
+export function tlsOptions({ address, ca }: DatabaseLogin): { rejectUnauthorized: boolean; ca?: string } {
   return { rejectUnauthorized: address.tls === 'verified', ...(ca && { ca }) };
 }
 
@@ -172,7 +172,10 @@ export function doubleQuoted(identifier: string): string {
   return `"${identifier.replaceAll('"', '""')}"`;
 }
 
-export async function allRows(connection: Pick<DriverConnection, 'read'>, statement: Statement): Promise<Cell[][]> {
+export async function allRows(
+  connection: Pick<DriverConnection, 'read'>,
+  statement: DriverStatement,
+): Promise<Cell[][]> {
   const rows: Cell[][] = [];
   for await (const batch of (await connection.read(statement)).batches) rows.push(...batch);
   return rows;

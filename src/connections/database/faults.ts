@@ -1,7 +1,7 @@
 import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
 import type { FaultCode } from '#model/fault-codes.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Diagnosis, Login } from './driver.ts';
+import type { DatabaseLogin, Diagnosis } from './driver.ts';
 
 const CODES: Readonly<Record<NonNullable<Diagnosis['cause']>, FaultCode>> = {
   constraint: 'Database.Constraint',
@@ -33,7 +33,7 @@ export function statementFault({ cause, message, code, row }: Diagnosis, couldCo
 }
 
 /** Says which of name, port, certificate and login is wrong. */
-export function connectFault(error: Error, { cause, message }: Diagnosis, login: Login): FaultError {
+export function connectFault(error: Error, { cause, message }: Diagnosis, login: DatabaseLogin): FaultError {
   const { host, port } = login.address;
   const secrets = [login.password, login.walletPassword].filter((secret): secret is string => Boolean(secret));
   const said = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), message);

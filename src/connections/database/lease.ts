@@ -1,5 +1,5 @@
 import { FaultError } from '#model/fault.ts';
-import type { Driver, DriverConnection, Statement } from './driver.ts';
+import type { Driver, DriverConnection, DriverStatement } from './driver.ts';
 import { statementFault } from './faults.ts';
 import { discard, type Pool, within } from './pool.ts';
 import type { Cell, Rows } from './session.ts';
@@ -7,7 +7,7 @@ import type { Cell, Rows } from './session.ts';
 const CANCEL_MS = 2000;
 
 /** A session's hold on a connection: its transaction, its time limit, and what becomes of the connection when something fails. */
-export class Lease {
+export class ConnectionLease {
   private connection: DriverConnection | undefined;
   private transaction = false;
   /** The connection must serve no other session. */
@@ -42,7 +42,7 @@ export class Lease {
     }
   }
 
-  async read(statement: Statement): Promise<Rows> {
+  async read(statement: DriverStatement): Promise<Rows> {
     const { columns, batches } = await this.use((connection) => connection.read(statement));
     this.reading = true;
     return { columns, batches: this.guarded(batches[Symbol.asyncIterator]()) };

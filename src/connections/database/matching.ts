@@ -1,7 +1,7 @@
 import type { Driver, LoadPlan } from './driver.ts';
 
 /** The pieces of a statement that brings the rows of `s` to the table `t`. */
-export interface Matching {
+export interface JoinClauses {
   /** `a, b` */
   readonly names: string;
   /** `s.a, s.b` */
@@ -13,7 +13,7 @@ export interface Matching {
 }
 
 /** `owner` goes before each column that is set, where the database wants that. */
-export function matching({ columns, keys }: LoadPlan, quote: Driver['quote'], owner = ''): Matching {
+export function joinClauses({ columns, keys }: LoadPlan, quote: Driver['quote'], owner = ''): JoinClauses {
   const names = columns.map(({ name }) => quote(name));
   const others = columns.filter((column) => !keys.includes(column));
   return {
@@ -25,11 +25,11 @@ export function matching({ columns, keys }: LoadPlan, quote: Driver['quote'], ow
 }
 
 /** The standard MERGE, for an upsert or an update from `source`, which is called `s`. */
-export function merge(
+export function mergeStatement(
   target: string,
   source: string,
   mode: LoadPlan['mode'],
-  { names, values, on, set }: Matching,
+  { names, values, on, set }: JoinClauses,
 ): string {
   const matched = set && ` WHEN MATCHED THEN UPDATE SET ${set}`;
   const unmatched = mode === 'upsert' ? ` WHEN NOT MATCHED THEN INSERT (${names}) VALUES (${values})` : '';

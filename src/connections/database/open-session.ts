@@ -2,17 +2,28 @@ import type { Readable } from 'node:stream';
 import type { DatabaseSpec } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import type { Clock } from './clock.ts';
-import { allRows, type Driver, type Statement } from './driver.ts';
+import type { ZoneClock } from './clock.ts';
+import { allRows, type Driver, type DriverStatement } from './driver.ts';
 import { ReadOnlyViolation } from './faults.ts';
-import type { Lease } from './lease.ts';
+import type { ConnectionLease } from './lease.ts';
 import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
 import { Savepoints } from './savepoints.ts';
-import type { Cell, Column, Constraint, Load, Loaded, Outcome, Rows, Session, Source, Table } from './session.ts';
+import type {
+  Cell,
+  Column,
+  Constraint,
+  Load,
+  LoadCounts,
+  ProcedureResult,
+  Rows,
+  Session,
+  Source,
+  Table,
+} from './session.ts';
 import { isReadOnly, splitSql } from './sql-text.ts';
-import { type BoundStatement, bindSql } from './statements.ts';
-import { createTable, nameParts, noTable, planLoad, quoteTable, selectFrom, tableOf } from './tables.ts';
-import { objectMaker, putOnClock, toCell } from './values.ts';
+import { type BoundStatement, bindStatements } from './statements.ts';
+import { createTable, nameParts, noTable, parseTable, planLoad, quoteTable, selectFrom } from './tables.ts';
+import { applyProjectZone, objectMaker, toCell } from './values.ts';
 
 const BLOCK = /^\s*(?:<<|(?:do|begin|declare)\b)/i;
 
@@ -28,9 +39,9 @@ export class OpenSession implements Session {
 
   constructor(
     spec: DatabaseSpec,
-    private readonly lease: Lease,
+    private readonly lease: ConnectionLease,
     readonly driver: Driver,
-    private readonly clock: Clock,
+    private readonly clock: ZoneClock,
   ) {
     this.exclusive = spec.embedded !== undefined;
     this.remembersTransactions = driver.transactionLog !== undefined;
@@ -56,7 +67,7 @@ export class OpenSession implements Session {
     const { columns, batches } = await this.rows(source);
     const { clock } = this;
     async function* onClock(): AsyncIterable<Cell[][]> {
-      for await (const batch of batches) yield putOnClock(columns, batch, clock);
+      for await (const batch of batches) yield applyProjectZone(columns, batch, clock);
     }
     return { columns, batches: onClock() };
   }
@@ -87,7 +98,7 @@ export class OpenSession implements Session {
   }
 
   async execute(sql: string, params: JsonObject = {}): Promise<number> {
-    const statements = bindSql(sql, params, this.driver, this.clock);
+    const statements = bindStatements(sql, params, this.driver, this.clock);
     // A single statement stays outside a transaction, as VACUUM must.
     const together = !this.lease.inTransaction && (statements.length > 1 || this.driver.sendsBatches === true);
     this.known.clear();
@@ -114,7 +125,7 @@ export class OpenSession implements Session {
     return !statement || (await this.lease.use((connection) => allRows(connection, statement))).length > 0;
   }
 
-  async load(load: Load, csv: Readable): Promise<Loaded> {
+  async load(load: Load, csv: Readable): Promise<LoadCounts> {
     try {
       this.changed = true;
       const table = await this.table(load.table);
@@ -163,7 +174,7 @@ export class OpenSession implements Session {
     const { path, name } = nameParts(table);
     if (path.length > 1) throw new FaultError('Input.Invalid', `Write "${table}" as table or as schema.table.`);
     const { catalogue } = this.driver;
-    return tableOf(name, await this.lookUp(catalogue.columns(path[0] ?? this.schema, name)), catalogue);
+    return parseTable(name, await this.lookUp(catalogue.columns(path[0] ?? this.schema, name)), catalogue);
   }
 
   async createTable(table: string, columns: readonly Column[], keys: readonly string[]): Promise<void> {
@@ -177,7 +188,7 @@ export class OpenSession implements Session {
     return resultColumns((await this.routine(name, args)).routine);
   }
 
-  async procedure(name: string, args: JsonObject | readonly Json[]): Promise<Outcome> {
+  async procedure(name: string, args: JsonObject | readonly Json[]): Promise<ProcedureResult> {
     const values = Object.values(args);
     const { routine, meant } = await this.routine(name, Array.isArray(args) ? args.length : Object.keys(args));
     const given = new Map(
@@ -186,7 +197,7 @@ export class OpenSession implements Session {
     const row = await this.lease.use((connection) => connection.call(routine, given), true);
     const columns = resultColumns(routine);
     const object = objectMaker(columns, this.clock)(row);
-    putOnClock(columns, [row], this.clock);
+    applyProjectZone(columns, [row], this.clock);
     return { columns, values: row, object };
   }
 
@@ -229,7 +240,7 @@ export class OpenSession implements Session {
   }
 
   /** What the catalogue has is asked once a session, since a mapping calls a procedure for every row. */
-  private async lookUp(statement: Statement): Promise<Cell[][]> {
+  private async lookUp(statement: DriverStatement): Promise<Cell[][]> {
     const key = JSON.stringify(statement);
     const rows = this.known.get(key) ?? (await this.lease.use((connection) => allRows(connection, statement)));
     if (rows.length > 0) this.known.set(key, rows);
@@ -245,7 +256,7 @@ export class OpenSession implements Session {
         columns: table.columns,
       };
     }
-    const [statement, ...more] = bindSql(source.sql, params, this.driver, this.clock);
+    const [statement, ...more] = bindStatements(source.sql, params, this.driver, this.clock);
     if (!statement || more.length > 0) throw new FaultError('Input.Invalid', 'A query is exactly one statement.');
     this.changed ||= !isReadOnly(source.sql, this.driver.dialect);
     return this.lease.read(statement).finally(() => {

@@ -4,9 +4,9 @@ import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
 import type { Platform } from '#platform/platform.ts';
 import { reveal } from '#platform/secrets.ts';
-import { Clock } from './clock.ts';
-import type { Driver, Login } from './driver.ts';
-import { Lease } from './lease.ts';
+import { ZoneClock } from './clock.ts';
+import type { DatabaseLogin, Driver } from './driver.ts';
+import { ConnectionLease } from './lease.ts';
 import { OpenSession } from './open-session.ts';
 import { Pool } from './pool.ts';
 import type { Session } from './session.ts';
@@ -19,7 +19,7 @@ export type OpenDatabase = (connection: string, signal: AbortSignal) => Promise<
 /** Make one for a handler's life: it keeps connections from one invocation to the next. */
 export function databaseOpener(platform: DatabasePlatform): OpenDatabase {
   const pools = new Map<string, Pool>();
-  const clock = new Clock(platform.manifest.timezone);
+  const clock = new ZoneClock(platform.manifest.timezone);
   platform.onClose(async () => {
     await Promise.all([...pools.values()].map((pool) => pool.close()));
   });
@@ -31,14 +31,14 @@ export function databaseOpener(platform: DatabasePlatform): OpenDatabase {
     const pool =
       pools.get(name) ?? new Pool(driver, async () => loginOf(await platform.endpoints.resolve(spec), platform));
     pools.set(name, pool);
-    const lease = new Lease(pool, driver, signal);
+    const lease = new ConnectionLease(pool, driver, signal);
     await lease.use(async () => {});
     return new OpenSession(spec, lease, driver, clock);
   };
 }
 
 /** Read for each new connection, so that a changed password is picked up. */
-async function loginOf(spec: DatabaseSpec, { secrets, manifest }: DatabasePlatform): Promise<Login> {
+async function loginOf(spec: DatabaseSpec, { secrets, manifest }: DatabasePlatform): Promise<DatabaseLogin> {
   const [user = '', password = '', wallet, walletPassword] = await Promise.all(
     [spec.user, spec.password, spec.wallet, spec.walletPassword].map((value) => value && reveal(value, secrets)),
   );

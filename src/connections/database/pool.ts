@@ -1,5 +1,5 @@
 import { FaultError } from '#model/fault.ts';
-import type { Driver, DriverConnection, Login } from './driver.ts';
+import type { DatabaseLogin, Driver, DriverConnection } from './driver.ts';
 import { connectFault } from './faults.ts';
 
 const MAX_IDLE = 8;
@@ -13,7 +13,7 @@ export class Pool {
 
   constructor(
     private readonly driver: Driver,
-    private readonly login: () => Promise<Login>,
+    private readonly login: () => Promise<DatabaseLogin>,
   ) {}
 
   /** A connection that has just answered, so that no statement needs a second attempt. */

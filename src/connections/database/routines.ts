@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
-import type { Driver, Parameter, Routine } from './driver.ts';
+import type { Driver, Routine, RoutineParameter } from './driver.ts';
 import type { Cell, Column } from './session.ts';
 import { columnOf } from './tables.ts';
 
@@ -22,7 +22,7 @@ export function routinesOf(rows: readonly Cell[][], driver: Driver): Routine[] {
         .filter((row) => row[5] !== null && row !== returned)
         .map((row) => ({
           ...columnOf(row.slice(7), driver.catalogue),
-          direction: row[5] as Parameter['direction'],
+          direction: row[5] as RoutineParameter['direction'],
           optional: row[6] === '1',
         })),
     };
@@ -34,7 +34,7 @@ export function chooseRoutine(
   name: string,
   routines: readonly Routine[],
   args: readonly string[] | number,
-): { routine: Routine; meant: Parameter[] } {
+): { routine: Routine; meant: RoutineParameter[] } {
   if (routines.length === 0)
     throw new FaultError('Database.Failed', `There is no procedure or function "${name}" that this user may see.`);
   const fitting = routines.flatMap((routine) => {
@@ -61,11 +61,11 @@ export function chooseRoutine(
   throw new FaultError('Input.Invalid', `${name} takes ${takes.join(' or ')}, and was given ${given}.${advice}`);
 }
 
-function inputsOf({ parameters }: Routine): Parameter[] {
+function inputsOf({ parameters }: Routine): RoutineParameter[] {
   return parameters.filter(({ direction }) => direction !== 'out');
 }
 
-export function outputsOf({ parameters }: Routine): Parameter[] {
+export function outputsOf({ parameters }: Routine): RoutineParameter[] {
   return parameters.filter(({ direction }) => direction !== 'in');
 }
 

@@ -2,8 +2,8 @@ import type { Readable } from 'node:stream';
 import { FaultError } from '#model/fault.ts';
 import type { FaultCode } from '#model/fault-codes.ts';
 import type { Driver, LoadPlan } from './driver.ts';
-import type { Lease } from './lease.ts';
-import type { Constraint, Loaded } from './session.ts';
+import type { ConnectionLease } from './lease.ts';
+import type { Constraint, LoadCounts } from './session.ts';
 
 /** The database refused some row of a recoverable load. The load is undone, and its transaction can go on. */
 export class Refusal extends FaultError {
@@ -17,12 +17,12 @@ export class Savepoints {
   private depth = 0;
 
   constructor(
-    private readonly lease: Lease,
+    private readonly lease: ConnectionLease,
     private readonly driver: Driver,
   ) {}
 
   /** Loads the rows and checks the deferred constraints that are named, or else raises a `Refusal`. */
-  async load(plan: LoadPlan, csv: Readable, constraints: readonly string[]): Promise<Loaded> {
+  async load(plan: LoadPlan, csv: Readable, constraints: readonly string[]): Promise<LoadCounts> {
     const { isRefusal } = this.driver.recovery;
     let refused = false;
     const name = await this.set();

@@ -63,7 +63,7 @@ export interface Load {
 }
 
 /** The database's own counts of a load. */
-export interface Loaded {
+export interface LoadCounts {
   /** The table's rows that were inserted, updated or deleted. */
   readonly changed: number;
   /** The load's rows that changed any. */
@@ -80,7 +80,7 @@ export interface Constraint {
   readonly table: string | null;
 }
 
-export interface Outcome {
+export interface ProcedureResult {
   readonly columns: readonly Column[];
   readonly values: readonly Cell[];
   /** The same as a process sees it. */
@@ -118,7 +118,7 @@ export interface Session {
    * Writes UTF-8 CSV with no header, in which an unquoted empty field is NULL.
    * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.
    */
-  load(load: Load, csv: Readable): Promise<Loaded>;
+  load(load: Load, csv: Readable): Promise<LoadCounts>;
   /** SQL that deletes all of a table's rows. Transactions that run it take turns, or the rows of both would stay. */
   emptying(table: Table): string;
   /** Runs `work` within the transaction, and then undoes it. */
@@ -139,5 +139,5 @@ export interface Session {
   /** `Return_Value` and the OUT arguments of a procedure or function that is given these arguments. */
   describeProcedure(name: string, args: readonly string[]): Promise<Column[]>;
   /** Its arguments go by name, or as a list by position. The result has one row, of `describeProcedure`'s columns. */
-  procedure(name: string, args: JsonObject | readonly Json[]): Promise<Outcome>;
+  procedure(name: string, args: JsonObject | readonly Json[]): Promise<ProcedureResult>;
 }

@@ -1,11 +1,11 @@
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
-import { type Clock, hasOffset } from './clock.ts';
-import type { Driver, Statement } from './driver.ts';
+import { hasOffset, type ZoneClock } from './clock.ts';
+import type { Driver, DriverStatement } from './driver.ts';
 import { splitSql } from './sql-text.ts';
 
-export interface BoundStatement extends Statement {
+export interface BoundStatement extends DriverStatement {
   /** It may leave something behind in the session, such as a setting, a lock or an open transaction. */
   readonly lingers: boolean;
   /** It commits the transaction that is open, as DDL does on MySQL and Oracle. */
@@ -25,7 +25,7 @@ const UNTYPED_BEFORE = /(?:[-+*/%]|\b(?:select|limit|offset|first|next|top\s*\()
 const UNTYPED_AFTER = /^\s*(?:[-+*/%]|as\b)/i;
 
 /** A user's SQL as statements for the driver. Each `:name` becomes a placeholder; a list in `IN (…)` becomes several. */
-export function bindSql(sql: string, params: JsonObject, driver: Driver, clock: Clock): BoundStatement[] {
+export function bindStatements(sql: string, params: JsonObject, driver: Driver, clock: ZoneClock): BoundStatement[] {
   return splitSql(sql, driver.dialect).map(({ start, end, code, parameters }) => {
     const values: Json[] = [];
     const place = (value: Json): string => driver.placeholder(values.push(value), value);
@@ -72,7 +72,7 @@ export function bindSql(sql: string, params: JsonObject, driver: Driver, clock: 
 }
 
 /** Other text with an offset may be meant for a column of text. */
-function isInstant(value: string, before: string, clock: Clock): boolean {
+function isInstant(value: string, before: string, clock: ZoneClock): boolean {
   return clock.needsOffset(value) || (hasOffset(value) && /[<>]=?\s*$/.test(before));
 }
 

@@ -1,8 +1,8 @@
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import { findNamed, matchName } from '#model/names.ts';
-import type { Clock } from './clock.ts';
-import type { Catalogue, Driver, LoadPlan, Statement } from './driver.ts';
+import type { ZoneClock } from './clock.ts';
+import type { Catalogue, Driver, DriverStatement, LoadPlan } from './driver.ts';
 import type { Cell, Column, Load, Table } from './session.ts';
 import { asDigit, toCell } from './values.ts';
 
@@ -24,7 +24,7 @@ export function columnOf([name, native, ...sizes]: readonly Cell[], catalogue: C
 }
 
 /** The table that `name` means, among the rows of `Catalogue.columns`. */
-export function tableOf(name: string, rows: readonly Cell[][], catalogue: Catalogue): Table | undefined {
+export function parseTable(name: string, rows: readonly Cell[][], catalogue: Catalogue): Table | undefined {
   const schema = rows[0]?.[0];
   if (!schema) return undefined;
   const names = [...new Set(rows.filter((row) => row[0] === schema).map((row) => row[1] ?? ''))];
@@ -63,7 +63,7 @@ export function quoteTable({ quote }: Pick<Driver, 'quote'>, { schema, name }: T
 }
 
 /** The rows that have the given values, in the order of the primary key. */
-export function selectFrom(table: Table, where: JsonObject, driver: Driver, clock: Clock): Statement {
+export function selectFrom(table: Table, where: JsonObject, driver: Driver, clock: ZoneClock): DriverStatement {
   const values: Cell[] = [];
   const tests = Object.entries(where).map(([name, value]) => {
     const column = findColumn(table, name);
@@ -87,7 +87,7 @@ export function createTable(
   columns: readonly Column[],
   keys: readonly string[],
   driver: Driver,
-): Statement {
+): DriverStatement {
   const parts = columns.map((column) => {
     const type = driver.typeFor(column, matchName(column.name, keys) !== undefined);
     return `${driver.quote(column.name)} ${type}`;
@@ -100,7 +100,7 @@ export function createTable(
 }
 
 /** The columns by which a load finds its rows. */
-export function keysOf(table: Table, written: readonly string[] | undefined): Column[] {
+export function keyColumnsOf(table: Table, written: readonly string[] | undefined): Column[] {
   const keys = (written?.length ? written : table.keys).map((name) => findColumn(table, name));
   if (keys.length > 0) return keys;
   throw new FaultError('Input.Invalid', `The table ${table.name} has no primary key, so name its "keys".`);
@@ -112,7 +112,7 @@ export function planLoad(table: Table, load: Load, driver: Driver): LoadPlan {
   };
   const { mode } = load;
   const columns = load.columns.map((name) => findColumn(table, name));
-  const keys = mode === 'insert' ? [] : keysOf(table, load.keys);
+  const keys = mode === 'insert' ? [] : keyColumnsOf(table, load.keys);
   const twice = columns.find((column, index) => columns.indexOf(column) < index);
   const absent = keys.find((key) => !columns.includes(key));
   if (columns.length === 0) refuse('The rows have no fields.');

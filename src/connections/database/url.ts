@@ -1,9 +1,9 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import type { Address, Tls } from '#model/database.ts';
+import type { DatabaseAddress, Tls } from '#model/database.ts';
 import { DIALECTS } from './dialects/table.ts';
 
 export interface DatabaseUrl {
-  readonly address: Address;
+  readonly address: DatabaseAddress;
   /** It says itself whether to encrypt. */
   readonly namesTls?: boolean;
   readonly user?: string | undefined;
@@ -63,7 +63,7 @@ export function parseDatabaseUrl(url: string): DatabaseUrl | string {
   const searchPath = options.find(([name, value]) => /search[_-]?path/i.test(`${name}=${value}`));
   if (searchPath) return `"${searchPath.join('=')}" is not read. Remove it, and name the schema with the key "schema".`;
 
-  const address: Address = {
+  const address: DatabaseAddress = {
     dialect,
     host: host.replace(/^\[|\]$/g, ''),
     port: Number(port ?? syntax.port),

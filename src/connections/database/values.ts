@@ -1,11 +1,11 @@
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { exactNumber, parseJson } from '#model/parse-json.ts';
-import type { Clock } from './clock.ts';
+import type { ZoneClock } from './clock.ts';
 import type { Cell, Column } from './session.ts';
 
 /** A value of a process, as the cell for a column. */
-export function toCell(value: Json, { name, type, zoned }: Column, clock: Clock): Cell {
+export function toCell(value: Json, { name, type, zoned }: Column, clock: ZoneClock): Cell {
   if (value === null) return null;
   // Some databases would round the one, and read the other's digits as hexadecimal.
   if (type === 'integer' && /^\s*[+-]?\d*\.\d*[1-9]\d*\s*$/.test(String(value)))
@@ -30,7 +30,7 @@ function isJson(text: string): boolean {
   }
 }
 
-function toJson(cell: Cell, { type, zoned }: Column, clock: Clock): Json {
+function toJson(cell: Cell, { type, zoned }: Column, clock: ZoneClock): Json {
   if (cell === null) return null;
   if (type === 'integer' || type === 'decimal' || type === 'double') return exactNumber(cell);
   if (type === 'boolean') return cell === 'true';
@@ -39,7 +39,7 @@ function toJson(cell: Cell, { type, zoned }: Column, clock: Clock): Json {
 }
 
 /** Makes objects of a connection's rows. */
-export function objectMaker(columns: readonly Column[], clock: Clock): (row: readonly Cell[]) => JsonObject {
+export function objectMaker(columns: readonly Column[], clock: ZoneClock): (row: readonly Cell[]) => JsonObject {
   const twice = columns.find(({ name }, index) => columns.findIndex((other) => other.name === name) < index);
   if (twice)
     throw new FaultError('Database.Failed', `The result has two columns called "${twice.name}". Rename one with AS.`);
@@ -48,7 +48,7 @@ export function objectMaker(columns: readonly Column[], clock: Clock): (row: rea
 }
 
 /** Gives the instants among a connection's rows the project's offset, in place. */
-export function putOnClock(columns: readonly Column[], rows: Cell[][], clock: Clock): Cell[][] {
+export function applyProjectZone(columns: readonly Column[], rows: Cell[][], clock: ZoneClock): Cell[][] {
   for (const [index, { zoned }] of columns.entries()) {
     for (const row of zoned ? rows : []) row[index] &&= clock.zoned(row[index]);
   }

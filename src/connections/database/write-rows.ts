@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import type { Clock } from './clock.ts';
+import type { ZoneClock } from './clock.ts';
 import { csvOf } from './csv.ts';
 import type { Cell, Column, Session, Table } from './session.ts';
-import { findColumn, keysOf, noTable } from './tables.ts';
+import { findColumn, keyColumnsOf, noTable } from './tables.ts';
 import { toCell } from './values.ts';
 
 /** Neighbouring rows that one load can write. */
@@ -18,12 +18,12 @@ export async function writeRows(
   mode: 'insert' | 'upsert',
   input: JsonObject,
   session: Session,
-  clock: Clock,
+  clock: ZoneClock,
 ): Promise<Json> {
   const name = String(input.table);
   const table = await session.describe(name);
   if (!table) throw noTable(name);
-  const keys = mode === 'upsert' ? keysOf(table, input.keys as string[]) : [];
+  const keys = mode === 'upsert' ? keyColumnsOf(table, input.keys as string[]) : [];
   const runs = runsOf(input.rows as Json[], table, keys, clock);
   let count = 0;
   await session.begin();
@@ -42,7 +42,7 @@ function nameOf({ name }: Column): string {
 }
 
 /** A run ends where the rows' fields change or a key comes again, so that the last row of a key wins. */
-function runsOf(rows: readonly Json[], table: Table, keys: readonly Column[], clock: Clock): Run[] {
+function runsOf(rows: readonly Json[], table: Table, keys: readonly Column[], clock: ZoneClock): Run[] {
   const runs: Run[] = [];
   const seen = new Set<string>();
   let shape: string | undefined;

@@ -10,7 +10,7 @@ import { matchName } from '#model/names.ts';
 import { STAGE } from '#model/resources.ts';
 import { membersRead } from '#xquery/check/members-read.ts';
 import type { ConnectionCatalog } from '../catalog.ts';
-import type { Action } from '../connection-type.ts';
+import type { ConnectionAction } from '../connection-type.ts';
 
 const stored = objectOf({ path: TEXT });
 export const FILE_ENTRY = objectOf({ name: TEXT, path: TEXT, size: INTEGER, modified: { type: 'datetime' } });
@@ -20,7 +20,7 @@ const WRITES = { writes: true, repeatable: false, timeoutSeconds: 120 };
 const TRANSFERS = { output: stored, timeoutSeconds: LAMBDA_SECONDS };
 
 /** The actions of every connection that holds files, and of the stage. */
-export const FILE_ACTIONS: Readonly<Record<FileAction, Action>> = {
+export const FILE_ACTIONS: Readonly<Record<FileAction, ConnectionAction>> = {
   read: { ...READS, input: FILE_INPUTS.read, output: objectOf({ content: TEXT }) },
   write: {
     ...WRITES,
@@ -60,11 +60,11 @@ function copyTarget(written: JsonObject, site: Site, catalog: ConnectionCatalog)
     site.at(key).report('computed-connection', {});
     return [];
   }
-  return holdsFiles(name, site.at(key), catalog) ? [{ connection: name, writes: true }] : [];
+  return checkHoldsFiles(name, site.at(key), catalog) ? [{ connection: name, writes: true }] : [];
 }
 
 /** Whether the connection that is named at `site` holds files. If not, that is reported. */
-export function holdsFiles(name: string, site: Site, { connections }: ConnectionCatalog): boolean {
+export function checkHoldsFiles(name: string, site: Site, { connections }: ConnectionCatalog): boolean {
   if (name === STAGE) return true;
   const spec = connections.find(name, site)?.spec;
   if (spec && !supports(spec, 'files')) site.report('holds-no-files', { connection: name, type: spec.type });

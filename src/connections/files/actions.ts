@@ -17,7 +17,7 @@ import type { FileStore } from '#platform/storage.ts';
 import { tooLarge } from '#runs/step-handler.ts';
 import { writeBytes, writeContent } from './write.ts';
 
-export interface Call {
+export interface FileActionContext {
   readonly connection: string;
   readonly store: FileStore;
   /** Another connection of the same run. */
@@ -25,11 +25,11 @@ export interface Call {
   readonly signal: AbortSignal;
 }
 
-type Perform = (input: JsonObject, call: Call) => Promise<Json>;
+type Perform = (input: JsonObject, call: FileActionContext) => Promise<Json>;
 
 function action<Shape extends z.ZodRawShape>(
   shape: Shape,
-  perform: (input: z.output<z.ZodObject<Shape>>, call: Call) => Promise<Json>,
+  perform: (input: z.output<z.ZodObject<Shape>>, call: FileActionContext) => Promise<Json>,
 ): Perform {
   const schema = z.object(shape);
   return (input, call) => perform(schema.parse(input), call);
@@ -40,7 +40,7 @@ const optional = z.string().nullable();
 const ifExists = z.enum(IF_EXISTS);
 
 /** Each takes input that has been fitted to its `FILE_INPUTS`. */
-export const ACTIONS: Readonly<Record<FileAction, Perform>> = {
+export const FILE_HANDLERS: Readonly<Record<FileAction, Perform>> = {
   read: action({ path, encoding: optional }, async ({ path, encoding }, { store, signal }) => {
     // UTF-16 takes twice the room in the file that it takes in a run.
     const bytes = await readWhole(store, path, { limit: RESULT_BYTES * 2, signal });
@@ -109,7 +109,7 @@ function destination(from: string, to: string): string {
 }
 
 async function transfer(
-  { store, open, signal }: Call,
+  { store, open, signal }: FileActionContext,
   from: string,
   connection: string,
   to: string,

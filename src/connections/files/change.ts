@@ -6,7 +6,7 @@ import type { Key, Table } from '#platform/table.ts';
 import { digest } from '#runs/idempotency.ts';
 
 /** A change that was about to be made to `path`, with what tells afterwards whether it has been. */
-export interface Change {
+export interface FileChange {
   readonly connection: string;
   readonly path: string;
   /** The file that a `move` or a `delete` removes, and what tells it from a later one of its name. */
@@ -16,56 +16,56 @@ export interface Change {
   readonly part?: string | undefined;
   /** Where the bytes begin, once all of them have been seen. */
   readonly start?: number;
-  readonly whole?: Bytes;
-  readonly chunk?: Bytes;
+  readonly whole?: ByteRange;
+  readonly chunk?: ByteRange;
   readonly replaces?: boolean;
   /** For an append: the bytes just before `start`. */
-  readonly tail?: Bytes;
+  readonly tail?: ByteRange;
   /** For an append: its number among those of the same bytes at the same place, and whether it had the file's lock. */
   readonly ticket?: number;
   readonly locked?: boolean;
 }
 
-export interface Bytes {
+export interface ByteRange {
   readonly length: number;
   readonly digest: string;
 }
 
 /** `gone`: there is no trace of it, but the file may have been taken away since. */
-export type Finding = 'made' | 'not made' | 'gone' | 'unclear';
+export type ChangeFinding = 'made' | 'not made' | 'gone' | 'unclear';
 
 /** Whether the bytes of a change are in their place. */
-export async function findBytes(store: FileStore, table: Table, change: Change): Promise<Finding> {
+export async function findBytes(store: FileStore, table: Table, change: FileChange): Promise<ChangeFinding> {
   const { path, part, start, whole, chunk, tail, replaces, ticket, locked } = change;
   if (start === undefined || !whole) return 'not made';
   const size = (await store.stat(path))?.size;
-  if ((!replaces || size === whole.length) && (await holds(store, path, start, whole))) {
+  if ((!replaces || size === whole.length) && (await containsBytes(store, path, start, whole))) {
     if (ticket === undefined) return 'made';
     const tickets = (await table.get<number>(ticketKey(change)))?.value;
     // Whoever had the lock later and found the file's end at the same place shows that this append was not made.
     if (locked) return tickets === ticket ? 'made' : 'not made';
     return tickets === 1 ? 'made' : 'unclear';
   }
-  if (!replaces && chunk && (await holds(store, path, start, chunk))) return 'unclear';
-  if (tail) return (await holds(store, path, start - tail.length, tail)) ? 'not made' : 'gone';
+  if (!replaces && chunk && (await containsBytes(store, path, start, chunk))) return 'unclear';
+  if (tail) return (await containsBytes(store, path, start - tail.length, tail)) ? 'not made' : 'gone';
   return size !== undefined || (part !== undefined && (await store.stat(part))) ? 'not made' : 'gone';
 }
 
-export function ticketKey({ connection, path, start = 0, whole }: Change): Key {
+export function ticketKey({ connection, path, start = 0, whole }: FileChange): Key {
   return { partition: `append#${digest([connection, path, start, whole?.digest ?? ''])}`, sort: 'tickets' };
 }
 
-export function markOf({ size, modified, tag }: FileEntry): string {
+export function fingerprintOfEntry({ size, modified, tag }: FileEntry): string {
   return `${size} ${modified} ${tag ?? ''}`;
 }
 
 /** The file that the change was to remove, if it is still there. */
-export async function remainingSource(store: FileStore, { gone, mark }: Change): Promise<FileEntry | undefined> {
+export async function remainingSource(store: FileStore, { gone, mark }: FileChange): Promise<FileEntry | undefined> {
   const found = gone === undefined ? undefined : await store.stat(gone);
-  return found && (mark === undefined || mark === markOf(found)) ? found : undefined;
+  return found && (mark === undefined || mark === fingerprintOfEntry(found)) ? found : undefined;
 }
 
-export async function removePart(store: FileStore, { part }: Change): Promise<void> {
+export async function removePart(store: FileStore, { part }: FileChange): Promise<void> {
   if (part === undefined || !isPartName(posix.basename(part))) return;
   await store.delete(part).catch((error: unknown) => {
     if (!isFault(error, 'File.NotFound') && !isFault(error, 'File.Failed')) throw error;
@@ -76,7 +76,7 @@ export async function removePart(store: FileStore, { part }: Change): Promise<vo
 const CHUNK_BYTES = 16 * 1024;
 
 /** Digests bytes as they pass. */
-export class Meter {
+export class ByteDigester {
   private readonly chunk = createHash('sha256');
   private readonly whole = createHash('sha256');
   private length = 0;
@@ -87,7 +87,7 @@ export class Meter {
     this.length += bytes.length;
   }
 
-  get measured(): { chunk: Bytes; whole: Bytes } {
+  get measured(): { chunk: ByteRange; whole: ByteRange } {
     const { chunk, whole, length } = this;
     return {
       chunk: { length: Math.min(length, CHUNK_BYTES), digest: chunk.copy().digest('hex') },
@@ -97,8 +97,8 @@ export class Meter {
 }
 
 /** Up to `length` bytes of a file, from `start` on. */
-export async function measure(store: FileStore, path: string, start = 0, length = Infinity): Promise<Meter> {
-  const meter = new Meter();
+export async function digestRange(store: FileStore, path: string, start = 0, length = Infinity): Promise<ByteDigester> {
+  const meter = new ByteDigester();
   let left = length;
   for await (const bytes of length === 0 ? [] : await store.read(path, start)) {
     meter.add(bytes.subarray(0, left));
@@ -108,7 +108,7 @@ export async function measure(store: FileStore, path: string, start = 0, length 
   return meter;
 }
 
-export async function holds(store: FileStore, path: string, start: number, bytes: Bytes): Promise<boolean> {
+export async function containsBytes(store: FileStore, path: string, start: number, bytes: ByteRange): Promise<boolean> {
   if (((await store.stat(path))?.size ?? -1) < start + bytes.length) return false;
-  return (await measure(store, path, start, bytes.length)).measured.whole.digest === bytes.digest;
+  return (await digestRange(store, path, start, bytes.length)).measured.whole.digest === bytes.digest;
 }

@@ -9,13 +9,13 @@ import type { FileStore, Witness } from '#platform/storage.ts';
 import type { Table } from '#platform/table.ts';
 import { recordExpiry } from '#runs/record.ts';
 import {
-  type Change,
-  type Finding,
+  ByteDigester,
+  type ChangeFinding,
+  containsBytes,
+  digestRange,
+  type FileChange,
   findBytes,
-  holds,
-  Meter,
-  markOf,
-  measure,
+  fingerprintOfEntry,
   remainingSource,
   removePart,
   ticketKey,
@@ -33,13 +33,13 @@ export async function changeOnce(
   open: Open,
   act: (open: Open) => Promise<Json>,
 ): Promise<Json> {
-  const earlier = journal.read<Change>(NOTE);
+  const earlier = journal.read<FileChange>(NOTE);
   if (earlier) {
     const store = await open(earlier.connection);
     const stands = await finish(earlier, store, table, journal);
     // The hidden file is evidence for as long as the note names a place.
     if (!stands)
-      await journal.write<Change>(NOTE, { connection: earlier.connection, path: earlier.path, part: earlier.part });
+      await journal.write<FileChange>(NOTE, { connection: earlier.connection, path: earlier.path, part: earlier.part });
     await removePart(store, earlier);
     if (stands) return { path: earlier.path };
   }
@@ -47,7 +47,7 @@ export async function changeOnce(
     return await act(async (connection) => noting(await open(connection), connection, table, journal));
   } catch (error) {
     // A move may be refused halfway, and its source always tells how far it got.
-    const noted = journal.read<Change>(NOTE);
+    const noted = journal.read<FileChange>(NOTE);
     if (noted && noted.gone === undefined && wasRefused(error)) await journal.write(NOTE, undefined);
     throw error;
   }
@@ -60,7 +60,7 @@ function wasRefused(error: unknown): boolean {
 }
 
 /** Whether the change has been made, or is to be taken as made. A `move` that got halfway is completed. */
-async function finish(change: Change, store: FileStore, table: Table, journal: Journal): Promise<boolean> {
+async function finish(change: FileChange, store: FileStore, table: Table, journal: Journal): Promise<boolean> {
   const source = await remainingSource(store, change);
   const finding = await (change.gone === undefined || change.whole
     ? findBytes(store, table, change)
@@ -72,29 +72,35 @@ async function finish(change: Change, store: FileStore, table: Table, journal: J
   return true;
 }
 
-async function findMove(store: FileStore, { gone = '', path, replaces }: Change, remains: boolean): Promise<Finding> {
+async function findMove(
+  store: FileStore,
+  { gone = '', path, replaces }: FileChange,
+  remains: boolean,
+): Promise<ChangeFinding> {
   if (filePath(gone) === path) return remains ? 'not made' : 'made';
   const target = await store.stat(path);
   if (!remains) return target ? 'made' : 'gone';
   if (!target || replaces) return 'not made';
-  const { whole } = (await measure(store, gone)).measured;
-  return target.size === whole.length && (await holds(store, path, 0, whole)) ? 'made' : 'not made';
+  const { whole } = (await digestRange(store, gone)).measured;
+  return target.size === whole.length && (await containsBytes(store, path, 0, whole)) ? 'made' : 'not made';
 }
 
-function doubtOf({ path, start = 0 }: Change, finding: Finding): string {
+function doubtOf({ path, start = 0 }: FileChange, finding: ChangeFinding): string {
   const what = `"${path}" may or may not have been written${start > 0 ? ` from byte ${start} on` : ''}`;
   return finding === 'gone' ? `${what}, and taken away since.` : `${what}, in whole or in part.`;
 }
 
 /** The store, noting each change just before others can see it. */
 function noting(store: FileStore, connection: string, table: Table, journal: Journal): FileStore {
-  const note = (change: Change): Promise<void> => journal.write(NOTE, change);
+  const note = (change: FileChange): Promise<void> => journal.write(NOTE, change);
 
-  function appending(change: Change, meter: Meter): Witness['appending'] {
+  function appending(change: FileChange, meter: ByteDigester): Witness['appending'] {
     return async ({ start, part, locked }) => {
       const placed = { ...change, ...meter.measured, start, part, locked };
       const length = Math.min(start, TAIL_BYTES);
-      const tail = start > 0 && { tail: (await measure(store, change.path, start - length, length)).measured.whole };
+      const tail = start > 0 && {
+        tail: (await digestRange(store, change.path, start - length, length)).measured.whole,
+      };
       await note({ ...placed, ...tail, ticket: await table.add(ticketKey(placed), 1, { expiresAt: recordExpiry() }) });
     };
   }
@@ -107,8 +113,8 @@ function noting(store: FileStore, connection: string, table: Table, journal: Jou
 
     write: (given, content, ifExists, options) =>
       consuming(content, () => {
-        const meter = new Meter();
-        let change: Change = { connection, path: filePath(given), replaces: ifExists === 'replace' };
+        const meter = new ByteDigester();
+        let change: FileChange = { connection, path: filePath(given), replaces: ifExists === 'replace' };
         // A store changes nothing until its content has ended.
         async function* measured(): AsyncIterable<Buffer> {
           for await (const bytes of content) {
@@ -135,17 +141,17 @@ function noting(store: FileStore, connection: string, table: Table, journal: Jou
         connection,
         path: filePath(to),
         gone: from,
-        mark: markOf(source),
+        mark: fingerprintOfEntry(source),
         replaces: ifExists === 'replace',
       };
       if (ifExists !== 'append') return note(change).then(() => store.move(from, to, ifExists, options));
-      const witness = { appending: appending(change, await measure(store, from)) };
+      const witness = { appending: appending(change, await digestRange(store, from)) };
       await store.move(from, to, ifExists, { ...options, witness });
     },
 
     async delete(path) {
       const found = await store.stat(path);
-      if (found) await note({ connection, path: found.path, gone: path, mark: markOf(found) });
+      if (found) await note({ connection, path: found.path, gone: path, mark: fingerprintOfEntry(found) });
       await store.delete(path);
     },
   };

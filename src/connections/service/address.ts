@@ -1,13 +1,13 @@
 import { FaultError } from '#model/fault.ts';
 import { plainText } from '#model/json.ts';
-import type { Computed, ServiceSpec, Template } from '#model/service.ts';
+import type { RequestTemplate, ServiceFormula, ServiceSpec } from '#model/service.ts';
 import type { Evaluate } from './evaluate.ts';
 import { escapeForPath, escapeForQuery, urlUnder } from './url.ts';
 
 /** Stands where an empty value was filled in, until the segments have been looked at. */
 const EMPTY = '\0';
 
-export async function pathOf(path: Template | Computed, evaluate: Evaluate): Promise<string> {
+export async function requestPath(path: RequestTemplate | ServiceFormula, evaluate: Evaluate): Promise<string> {
   if ('value' in path) {
     const whole = plainText(await evaluate(path));
     if (whole === '' || whole.includes('//')) throw emptySegment();
@@ -26,7 +26,7 @@ export async function pathOf(path: Template | Computed, evaluate: Evaluate): Pro
 }
 
 /** An action's `url`: a whole address at one of the connection's origins, or what follows its baseUrl. */
-export async function urlOf(template: Template, evaluate: Evaluate, spec: ServiceSpec): Promise<URL> {
+export async function urlOf(template: RequestTemplate, evaluate: Evaluate, spec: ServiceSpec): Promise<URL> {
   let text = '';
   for (const part of template) {
     if (typeof part === 'string') text += part;

@@ -1,7 +1,7 @@
 import type { Auth } from '#model/service.ts';
 import type { HttpRequest } from './http.ts';
 import type { Tokens } from './oauth.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 import { withParameter } from './url.ts';
 
 export interface Authorized extends HttpRequest {
@@ -13,7 +13,7 @@ export interface Authorized extends HttpRequest {
 export async function authorize(
   request: HttpRequest,
   auth: Auth | undefined,
-  { secrecy, tokens, signal }: { readonly secrecy: Secrecy; readonly tokens: Tokens; readonly signal: AbortSignal },
+  { secrecy, tokens, signal }: { readonly secrecy: CallSecrets; readonly tokens: Tokens; readonly signal: AbortSignal },
 ): Promise<Authorized> {
   const withHeader = (name: string, value: string): HttpRequest => ({
     ...request,

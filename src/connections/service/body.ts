@@ -3,12 +3,12 @@ import { escapeXml, jsonToXml } from '#formats/xml/write.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Field } from '#model/fields.ts';
 import { isObject, type Json, plainText } from '#model/json.ts';
-import type { Syntax, Template, TextBody } from '#model/service.ts';
+import type { BodySyntax, RequestTemplate, TextBody } from '#model/service.ts';
 import type { Evaluate } from './evaluate.ts';
-import { jsonText, typedText } from './json-text.ts';
+import { typedJson, typedText } from './json-text.ts';
 import { encodePairs, escapeForQuery } from './url.ts';
 
-export const CONTENT_TYPES: Readonly<Record<Syntax, string>> = {
+export const CONTENT_TYPES: Readonly<Record<BodySyntax, string>> = {
   json: 'application/json',
   xml: 'application/xml; charset=utf-8',
   form: 'application/x-www-form-urlencoded',
@@ -21,7 +21,7 @@ export async function bodyText(body: TextBody, evaluate: Evaluate): Promise<stri
   const { type } = body.value;
   switch (body.syntax) {
     case 'json':
-      return value === null && (body.nulls ?? 'send') !== 'send' ? '' : jsonText(value, type, body.nulls);
+      return value === null && (body.nulls ?? 'send') !== 'send' ? '' : typedJson(value, type, body.nulls);
     case 'text':
       return typedText(value, type);
     case 'form':
@@ -35,7 +35,7 @@ export async function bodyText(body: TextBody, evaluate: Evaluate): Promise<stri
   }
 }
 
-async function fill(template: Template, syntax: Syntax, evaluate: Evaluate): Promise<string> {
+async function fill(template: RequestTemplate, syntax: BodySyntax, evaluate: Evaluate): Promise<string> {
   let text = '';
   let inQuotes = false;
   for (const part of template) {
@@ -50,11 +50,11 @@ async function fill(template: Template, syntax: Syntax, evaluate: Evaluate): Pro
   return text;
 }
 
-const ESCAPES: Readonly<Record<Syntax, (value: Json, type: Field, inQuotes: boolean) => string>> = {
+const ESCAPES: Readonly<Record<BodySyntax, (value: Json, type: Field, inQuotes: boolean) => string>> = {
   text: typedText,
   form: (value, type) => escapeForQuery(typedText(value, type)),
   json: (value, type, inQuotes) =>
-    inQuotes ? JSON.stringify(typedText(value, type)).slice(1, -1) : jsonText(value, type),
+    inQuotes ? JSON.stringify(typedText(value, type)).slice(1, -1) : typedJson(value, type),
   xml(value, type) {
     if (isObject(value)) return jsonToXml(value, type.fields);
     if (!Array.isArray(value)) return escapeXml(plainText(value));

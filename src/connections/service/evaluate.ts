@@ -2,22 +2,22 @@ import { ANY } from '#model/fields.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { mapValues } from '#model/secret-fields.ts';
 import { isSecretRef } from '#model/secrets.ts';
-import type { Computed, ServiceAction } from '#model/service.ts';
+import type { ServiceAction, ServiceFormula } from '#model/service.ts';
 import { evaluatePortable, type FormulaSettings } from '#xquery/evaluate/portable.ts';
 import { actionInput } from './input.ts';
-import type { Line } from './send.ts';
+import type { CallContext } from './send.ts';
 
-export type Evaluate = (computed: Computed) => Promise<Json>;
+export type Evaluate = (computed: ServiceFormula) => Promise<Json>;
 
 /** One call's formulas, given what is known by now besides `$input` and `$connection`. */
-export type Scope = (known: { readonly page?: Json; readonly response?: JsonObject }) => Evaluate;
+export type ActionScope = (known: { readonly page?: Json; readonly response?: JsonObject }) => Evaluate;
 
 export async function scopeOf(
   action: ServiceAction,
   given: JsonObject,
-  { spec, secrecy }: Line,
+  { spec, secrecy }: CallContext,
   platform: { readonly manifest: FormulaSettings; readonly now?: () => number },
-): Promise<Scope> {
+): Promise<ActionScope> {
   const variables: JsonObject = {};
   for (const [name, value] of Object.entries(actionInput(action.input, given))) {
     variables[`input.${name}`] = mapValues(value, action.input[name] ?? ANY, (each, secret) => {

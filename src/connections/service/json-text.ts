@@ -5,12 +5,12 @@ import { exactNumber, JSON_NUMBER } from '#model/parse-json.ts';
 import type { Nulls } from '#model/service.ts';
 
 /** `JSON.stringify`, except that a number which travelled as text is a number again where its field says it is one. */
-export function jsonText(value: Json, field: Field = ANY, nulls: Nulls = 'send'): string {
-  if (Array.isArray(value)) return `[${value.map((item) => jsonText(item, field.of, nulls)).join()}]`;
+export function typedJson(value: Json, field: Field = ANY, nulls: Nulls = 'send'): string {
+  if (Array.isArray(value)) return `[${value.map((item) => typedJson(item, field.of, nulls)).join()}]`;
   if (isObject(value)) {
     const members = Object.entries(value).flatMap(([key, member]) => {
       const declared = own(field.fields ?? {}, key);
-      return isOmitted(member, declared, nulls) ? [] : `${JSON.stringify(key)}:${jsonText(member, declared, nulls)}`;
+      return isOmitted(member, declared, nulls) ? [] : `${JSON.stringify(key)}:${typedJson(member, declared, nulls)}`;
     });
     return `{${members.join()}}`;
   }
@@ -27,5 +27,5 @@ function isOmitted(member: Json, field: Field | undefined, nulls: Nulls): boolea
 
 /** `plainText`, with the JSON of a list or an object written by its field. */
 export function typedText(value: Json, field: Field): string {
-  return typeof value === 'object' && value !== null ? jsonText(value, field) : plainText(value);
+  return typeof value === 'object' && value !== null ? typedJson(value, field) : plainText(value);
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { detectMimeType } from 'nodemailer/lib/mime-funcs';
 import { FaultError } from '#model/fault.ts';
 import { isObject, plainText } from '#model/json.ts';
-import type { Part } from '#model/service.ts';
+import type { MultipartPart } from '#model/service.ts';
 import { readWhole } from '#platform/files/read-whole.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { Evaluate } from './evaluate.ts';
@@ -16,7 +16,7 @@ export interface FileAccess {
 
 /** A list repeats its part, and an unset part is left out. It is held whole, so that it can be sent again. */
 export async function multipartBody(
-  parts: readonly Part[],
+  parts: readonly MultipartPart[],
   evaluate: Evaluate,
   { open, signal }: FileAccess,
 ): Promise<{ contentType: string; content: Uint8Array }> {

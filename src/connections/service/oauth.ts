@@ -6,7 +6,7 @@ import type { OAuth2 } from '#model/service.ts';
 import { exchange, type HttpRequest } from './http.ts';
 import type { Pools } from './pools.ts';
 import { bodyOrText } from './reply.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 import { describeStatus } from './status.ts';
 import { withinTime } from './time.ts';
 
@@ -27,7 +27,7 @@ export class Tokens {
 
   constructor(private readonly pools: Pools) {}
 
-  async current(auth: OAuth2, secrecy: Secrecy, signal: AbortSignal): Promise<string> {
+  async current(auth: OAuth2, secrecy: CallSecrets, signal: AbortSignal): Promise<string> {
     // Read even when the token is at hand, so that this call knows what to keep out of its fault.
     const request = await tokenRequest(auth, secrecy);
     if (this.token && Date.now() < this.token.renewAt) return this.token.value;
@@ -43,7 +43,7 @@ export class Tokens {
   }
 
   /** It has a time of its own, since it must outlive the call that happened to ask first. */
-  private async fetch(request: HttpRequest, secrecy: Secrecy): Promise<Token> {
+  private async fetch(request: HttpRequest, secrecy: CallSecrets): Promise<Token> {
     const pool = await this.pools.own(secrecy);
     const asked = Date.now();
     const reply = await withinTime(TOKEN_SECONDS, undefined, (signal) => exchange(pool, request, signal));
@@ -65,7 +65,7 @@ export class Tokens {
   }
 }
 
-async function tokenRequest(auth: OAuth2, secrecy: Secrecy): Promise<HttpRequest> {
+async function tokenRequest(auth: OAuth2, secrecy: CallSecrets): Promise<HttpRequest> {
   const id = (await secrecy.setting(auth.clientId)).trim();
   const secret = (await secrecy.credential(auth.clientSecret)).trim();
   const form = new URLSearchParams({ grant_type: 'client_credentials' });

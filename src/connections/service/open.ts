@@ -10,12 +10,12 @@ import { allPages, pagesOf } from './paging.ts';
 import { Pools } from './pools.ts';
 import { connectionHeaders, requestOf } from './request.ts';
 import { outputOf, responseOf } from './response.ts';
-import { Secrecy } from './secrecy.ts';
-import { type CallOptions, type Line, send } from './send.ts';
+import { CallSecrets } from './secrecy.ts';
+import { type CallContext, type CallOptions, send } from './send.ts';
 import { describeStatus, statusFault } from './status.ts';
 
 /** A service connection, for any number of calls at once. Each fault names the connection and action, and no secret. */
-export interface Service {
+export interface ServiceClient {
   /** Of a paged action, the output is worked out from all its pages. */
   call(action: string, input: JsonObject, options?: CallOptions): Promise<{ status: number; output: JsonObject }>;
   /** The items of a paged action. Only one page is held at a time. */
@@ -27,16 +27,16 @@ export interface Service {
 
 export interface ServiceEndpoints extends Endpoints {
   /** Lets a user's test answer in a service's place. */
-  service?(spec: ServiceSpec, real: Service): Service;
+  service?(spec: ServiceSpec, real: ServiceClient): ServiceClient;
 }
 
-export function openService(written: ServiceSpec, platform: FilesPlatform): Service {
+export function openService(written: ServiceSpec, platform: FilesPlatform): ServiceClient {
   const pools = new Pools(written);
   const tokens = new Tokens(pools);
   const openFiles = fileOpener(platform);
   let spec: ServiceSpec | undefined;
 
-  async function lineOf(options: CallOptions, name = ''): Promise<Line> {
+  async function lineOf(options: CallOptions, name = ''): Promise<CallContext> {
     const { anonymous, accept: accepted = [] } = own(written.actions, name) ?? {};
     const files = { signal: options.signal, open: (name: string) => openFiles(name, options.runId ?? '') };
     spec ??= await platform.endpoints.resolve(written);
@@ -48,11 +48,11 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
       pools: options.delivery?.watch(pools) ?? pools,
       tokens,
       files,
-      secrecy: new Secrecy(platform.secrets, options.redactor),
+      secrecy: new CallSecrets(platform.secrets, options.redactor),
     };
   }
 
-  function actionNamed(name: string, line: Line): ServiceAction {
+  function actionNamed(name: string, line: CallContext): ServiceAction {
     const action = own(written.actions, name);
     if (!action) throw new FaultError('Input.Invalid', 'There is no such action.');
     if (action.todo) throw new FaultError('Todo', `The action is still to be done. ${action.todo}`);
@@ -60,7 +60,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
     return action;
   }
 
-  const service: Service = {
+  const service: ServiceClient = {
     async call(name, input, options = {}) {
       const line = await lineOf(options, name);
       try {
@@ -110,7 +110,7 @@ function requireAddress({ baseUrl }: ServiceSpec): void {
 }
 
 /** A HEAD changes nothing. Few services have anything at their baseUrl, so only a refusal or an outage counts against it. */
-async function logIn(line: Line): Promise<{ status: number }> {
+async function logIn(line: CallContext): Promise<{ status: number }> {
   const { spec, secrecy } = line;
   requireAddress(spec);
   await Promise.all(Object.values(spec.parameters).map((value) => secrecy.setting(value)));

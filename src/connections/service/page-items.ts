@@ -2,7 +2,7 @@ import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, plainText } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
 import { givenUnder } from './input.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 
 /** A service may leave out an empty list. But a first page with a list under another name shows a misspelling. */
 export function itemsAt(path: readonly string[], body: Json, page: number): Json {
@@ -39,7 +39,7 @@ export function withItems(body: Json, [first, ...rest]: readonly string[], items
 }
 
 /** GraphQL, and many other services, report a failure with the status 200. Such a page must not pass for the last. */
-export function refuseReportedError(body: Json, page: number, secrecy: Secrecy): void {
+export function refuseReportedError(body: Json, page: number, secrecy: CallSecrets): void {
   const error = isObject(body) ? (givenUnder(body, 'errors') ?? givenUnder(body, 'error')) : undefined;
   const said = plainText(secrecy.redactor.hide(error ?? null));
   if (['', '[]', '{}', '0', 'false'].includes(said)) return;

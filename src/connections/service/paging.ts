@@ -2,13 +2,13 @@ import { FaultError } from '#model/fault.ts';
 import { listOf } from '#model/fields.ts';
 import { byteSize, type Json, plainText } from '#model/json.ts';
 import type { Paging, ServiceAction } from '#model/service.ts';
-import type { Evaluate, Scope } from './evaluate.ts';
+import type { ActionScope, Evaluate } from './evaluate.ts';
 import { BODY_BYTES, BODY_MEGABYTES, type HttpReply } from './http.ts';
 import { nextLink, nextUrl, refuseMissedPage } from './next-page.ts';
 import { itemsAt, refuseReportedError, withItems } from './page-items.ts';
 import { requestOf } from './request.ts';
 import { fitted, type ResponseValue, responseOf } from './response.ts';
-import { type Line, send } from './send.ts';
+import { type CallContext, send } from './send.ts';
 import { statusFault } from './status.ts';
 import { withParameter } from './url.ts';
 
@@ -18,7 +18,12 @@ export interface Page {
 }
 
 /** Each page is asked for only when the one before has been taken. */
-export async function* pagesOf(action: ServiceAction, paging: Paging, scope: Scope, line: Line): AsyncIterable<Page> {
+export async function* pagesOf(
+  action: ServiceAction,
+  paging: Paging,
+  scope: ActionScope,
+  line: CallContext,
+): AsyncIterable<Page> {
   const { next, param, maxPages } = paging;
   const byUrl = next.by === 'link' || next.by === 'url';
   let position: Json = 'start' in next ? next.start : null;
@@ -89,8 +94,8 @@ async function after(
 export async function allPages(
   action: ServiceAction,
   paging: Paging,
-  scope: Scope,
-  line: Line,
+  scope: ActionScope,
+  line: CallContext,
 ): Promise<ResponseValue> {
   let last: ResponseValue = { status: 0, body: null };
   const items: Json[] = [];

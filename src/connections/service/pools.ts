@@ -2,7 +2,7 @@ import { createSecureContext, rootCertificates, type SecureContext, type SecureC
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { FaultError } from '#model/fault.ts';
 import type { ClientCertificate, ServiceSpec } from '#model/service.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 
 type Proxies = Pick<EnvHttpProxyAgent.Options, 'httpProxy' | 'httpsProxy' | 'noProxy'>;
 
@@ -13,13 +13,13 @@ export class Pools {
   constructor(private readonly spec: ServiceSpec) {}
 
   /** For the service and its token server. It presents the client certificate. */
-  async own(secrecy: Secrecy): Promise<Dispatcher> {
+  async own(secrecy: CallSecrets): Promise<Dispatcher> {
     const { clientCertificate } = this.spec;
     return this.pool(clientCertificate && (await identityOf(clientCertificate, secrecy)), secrecy);
   }
 
   /** For another host that a redirect leads to. */
-  anonymous(secrecy: Secrecy): Promise<Dispatcher> {
+  anonymous(secrecy: CallSecrets): Promise<Dispatcher> {
     return this.pool(undefined, secrecy);
   }
 
@@ -28,7 +28,7 @@ export class Pools {
   }
 
   /** The only limit on time, once connected, is the signal of each exchange. */
-  private async pool(identity: Identity | undefined, secrecy: Secrecy): Promise<Dispatcher> {
+  private async pool(identity: Identity | undefined, secrecy: CallSecrets): Promise<Dispatcher> {
     const proxies = await proxiesOf(this.spec, secrecy);
     const key = JSON.stringify([identity, proxies]);
     const trust = this.spec.ca ? { ca: [...rootCertificates, this.spec.ca] } : undefined;
@@ -54,7 +54,7 @@ interface Identity {
   readonly passphrase: string | undefined;
 }
 
-async function identityOf(written: ClientCertificate, secrecy: Secrecy): Promise<Identity> {
+async function identityOf(written: ClientCertificate, secrecy: CallSecrets): Promise<Identity> {
   const passphrase = written.passphrase && (await secrecy.credential(written.passphrase));
   if ('pkcs12' in written) return { pkcs12: await secrecy.setting<string>(written.pkcs12), passphrase };
   const cert = await secrecy.setting<string>(written.certificate);
@@ -83,7 +83,7 @@ function adviceOn(message: string, isPkcs12: boolean): string {
 }
 
 /** The environment's `proxy`, or else the machine's variables. A stand-in is on this machine. */
-async function proxiesOf({ proxy, standIn }: ServiceSpec, secrecy: Secrecy): Promise<Proxies> {
+async function proxiesOf({ proxy, standIn }: ServiceSpec, secrecy: CallSecrets): Promise<Proxies> {
   if (standIn) return { httpProxy: '', httpsProxy: '' };
   if (!proxy)
     return { httpProxy: proxyVariable('HTTP_PROXY', secrecy), httpsProxy: proxyVariable('HTTPS_PROXY', secrecy) };
@@ -94,7 +94,7 @@ async function proxiesOf({ proxy, standIn }: ServiceSpec, secrecy: Secrecy): Pro
 }
 
 /** As curl reads it, which takes `proxy:3128` too. */
-function proxyVariable(name: string, secrecy: Secrecy): string {
+function proxyVariable(name: string, secrecy: CallSecrets): string {
   const written = (process.env[name.toLowerCase()] || process.env[name] || '').trim();
   if (written === '') return '';
   const url = URL.parse(written.includes('://') ? written : `http://${written}`);

@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import type { HttpReply, HttpRequest } from './http.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 
 export const MAX_REDIRECTS = 5;
 
@@ -9,7 +9,7 @@ export function isRedirect({ status }: HttpReply): boolean {
 }
 
 /** The request that a redirect asks for. Another origin gets a bare GET: no header, body or secret of the call. */
-export function redirected(request: HttpRequest, reply: HttpReply, secrecy: Secrecy): HttpRequest {
+export function redirected(request: HttpRequest, reply: HttpReply, secrecy: CallSecrets): HttpRequest {
   const { location } = reply.headers;
   const url = location ? URL.parse(location, reply.url.href) : null;
   const refuse = (because: string): never => {

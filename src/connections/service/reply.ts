@@ -11,7 +11,7 @@ import { strictText } from '#model/text.ts';
 import type { HttpReply } from './http.ts';
 
 /** The reply in the charset that it declares, in its header or its XML declaration, and otherwise UTF-8. */
-export function textOf(reply: HttpReply): string {
+export function replyText(reply: HttpReply): string {
   const charset = mediaType(reply)?.params.get('charset') ?? declaredEncoding(reply.bytes) ?? 'UTF-8';
   try {
     return strictText(reply.bytes, charset);
@@ -25,7 +25,7 @@ export function textOf(reply: HttpReply): string {
 export function bodyOf(reply: HttpReply, format = formatOf(reply), field?: Field): Json {
   if (reply.bytes.length === 0) return null;
   if (format === 'base64') return reply.bytes.toString('base64');
-  const text = textOf(reply);
+  const text = replyText(reply);
   if (format === 'text') return text;
   if (text.trim() === '') return null;
   if (format === 'xml') return elementsToJson([parseXml(text)], field?.fields);
@@ -50,7 +50,7 @@ export function bodyOrText(reply: HttpReply): Json {
 }
 
 /** `$response.content`: the body, without the root element that XML has around it. */
-export function contentOf(body: Json, reply: HttpReply, format = formatOf(reply)): Json {
+export function replyContent(body: Json, reply: HttpReply, format = formatOf(reply)): Json {
   return format === 'xml' && isObject(body) ? (Object.values(body)[0] ?? null) : body;
 }
 

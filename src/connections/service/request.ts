@@ -1,13 +1,13 @@
 import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, plainText } from '#model/json.ts';
 import { type ServiceAction, type ServiceSpec, syntaxOf, type TextBody } from '#model/service.ts';
-import { pathOf, urlOf } from './address.ts';
+import { requestPath, urlOf } from './address.ts';
 import { bodyText, CONTENT_TYPES } from './body.ts';
 import type { Evaluate } from './evaluate.ts';
 import type { HttpHeaders, HttpRequest } from './http.ts';
 import { type FileAccess, multipartBody } from './multipart.ts';
-import type { Secrecy } from './secrecy.ts';
-import type { Line } from './send.ts';
+import type { CallSecrets } from './secrecy.ts';
+import type { CallContext } from './send.ts';
 import { envelope, soapHeaders } from './soap.ts';
 import { encodePairs, urlUnder, withQuery } from './url.ts';
 
@@ -15,12 +15,12 @@ import { encodePairs, urlUnder, withQuery } from './url.ts';
 export async function requestOf(
   action: ServiceAction,
   evaluate: Evaluate,
-  { spec, secrecy, files }: Line,
+  { spec, secrecy, files }: CallContext,
 ): Promise<HttpRequest> {
   const { method, path, query, headers } = action.request;
   const url = action.request.url
     ? await urlOf(action.request.url, evaluate, spec)
-    : urlUnder(spec.baseUrl, await pathOf(path, evaluate));
+    : urlUnder(spec.baseUrl, await requestPath(path, evaluate));
   const own = headers && headersOf(await evaluate(headers));
   // Whatever a formula has made them of, these are credentials.
   for (const [name, value] of Object.entries(own ?? {})) {
@@ -44,7 +44,7 @@ export async function requestOf(
 
 const ACCEPTS = { json: 'application/json, */*;q=0.8', xml: 'application/xml, */*;q=0.8', text: '*/*', base64: '*/*' };
 
-export async function connectionHeaders({ headers }: ServiceSpec, secrecy: Secrecy): Promise<HttpHeaders> {
+export async function connectionHeaders({ headers }: ServiceSpec, secrecy: CallSecrets): Promise<HttpHeaders> {
   const read = Object.entries(headers).map(async ([name, value]) => [
     name,
     (typeof value === 'string' ? value : await secrecy.credential(value, name)).trim(),

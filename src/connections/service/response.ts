@@ -5,8 +5,8 @@ import type { Json, JsonObject } from '#model/json.ts';
 import type { ServiceAction } from '#model/service.ts';
 import type { Evaluate } from './evaluate.ts';
 import type { HttpReply } from './http.ts';
-import { bodyOf, bodyOrText, contentOf, textOf } from './reply.ts';
-import type { Line } from './send.ts';
+import { bodyOf, bodyOrText, replyContent, replyText } from './reply.ts';
+import type { CallContext } from './send.ts';
 import { openEnvelope } from './soap.ts';
 import { accepts, statusFault } from './status.ts';
 
@@ -14,17 +14,17 @@ import { accepts, statusFault } from './status.ts';
 export type ResponseValue = JsonObject & { readonly status: number; readonly body: Json };
 
 /** Raises the fault that the reply is, unless the caller accepts its status. */
-export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, line: Line): ResponseValue {
+export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, line: CallContext): ResponseValue {
   const { status, headers } = reply;
   const enveloped = soap && openEnvelope(reply, response.body);
   if (status >= 400 && !accepts(line.accept ?? [], status)) throw statusFault(reply, line.secrecy);
   if (status >= 300) {
     const body = enveloped?.body ?? bodyOrText(reply);
-    const content = contentOf(body, reply);
+    const content = replyContent(body, reply);
     return line.secrecy.redactor.hide({ status, headers, text: reply.bytes.toString(), ...enveloped, body, content });
   }
 
-  const text = response.reads.includes('text') ? textOf(reply) : null;
+  const text = response.reads.includes('text') ? replyText(reply) : null;
   const read =
     enveloped?.body ?? (response.reads.includes('body') ? bodyOf(reply, response.format, response.body) : null);
   if (response.structured && !response.format && typeof read === 'string') {
@@ -36,7 +36,7 @@ export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, 
     );
   }
   const body = response.body ? fitted(response.body, read, 'body') : read;
-  return { status, headers, text, ...enveloped, body, content: contentOf(body, reply, response.format) };
+  return { status, headers, text, ...enveloped, body, content: replyContent(body, reply, response.format) };
 }
 
 /** Outputs are written for a good reply. Of an accepted error, one that cannot be worked out is unset. */

@@ -6,7 +6,7 @@ import type { Secrets } from '#platform/secrets.ts';
 import { Redactor } from '#runs/redactor.ts';
 
 /** Reads the secrets that one call sends, so that its redactor can remove them from whatever the server sends back. */
-export class Secrecy {
+export class CallSecrets {
   constructor(
     private readonly secrets: Secrets,
     readonly redactor = new Redactor(),

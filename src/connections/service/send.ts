@@ -10,7 +10,7 @@ import type { FileAccess } from './multipart.ts';
 import type { Tokens } from './oauth.ts';
 import type { Pools } from './pools.ts';
 import { isRedirect, MAX_REDIRECTS, redirected } from './redirect.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 import { accepts, retryAfter } from './status.ts';
 import { pause, withinTime } from './time.ts';
 
@@ -35,11 +35,11 @@ export interface CallOptions {
 }
 
 /** All that one call is made with. */
-export interface Line extends CallOptions {
+export interface CallContext extends CallOptions {
   readonly spec: ServiceSpec;
   readonly pools: Pick<Pools, 'own' | 'anonymous'>;
   readonly tokens: Tokens;
-  readonly secrecy: Secrecy;
+  readonly secrecy: CallSecrets;
   readonly files: FileAccess;
 }
 
@@ -56,7 +56,7 @@ const LONGEST_WAIT_MS = 120_000;
 export async function send(
   request: HttpRequest,
   { repeatable, timeoutSeconds }: Manner,
-  line: Line,
+  line: CallContext,
 ): Promise<HttpReply> {
   const { signal, stepEnds, accept = [] } = line;
   const inStep = signal !== undefined && stepEnds !== undefined;
@@ -79,7 +79,7 @@ export async function send(
   }
 }
 
-async function follow(first: HttpRequest, line: Line, signal: AbortSignal): Promise<HttpReply> {
+async function follow(first: HttpRequest, line: CallContext, signal: AbortSignal): Promise<HttpReply> {
   let request = first;
   // Once the call has been elsewhere, that host chooses the URL, and must not have it called with the credentials.
   let home = true;
@@ -98,7 +98,7 @@ async function follow(first: HttpRequest, line: Line, signal: AbortSignal): Prom
 }
 
 /** A token can be revoked before it expires, so a 401 earns one more try with a new one. */
-async function withCredentials(request: HttpRequest, line: Line, signal: AbortSignal): Promise<HttpReply> {
+async function withCredentials(request: HttpRequest, line: CallContext, signal: AbortSignal): Promise<HttpReply> {
   const { spec, pools, secrecy, tokens } = line;
   const pool = await pools.own(secrecy);
   const authorized = await authorize(request, spec.auth, { secrecy, tokens, signal });

@@ -6,7 +6,7 @@ import type { Field } from '#model/fields.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Soap } from '#model/service.ts';
 import type { HttpHeaders, HttpReply } from './http.ts';
-import { textOf } from './reply.ts';
+import { replyText } from './reply.ts';
 
 const ENVELOPES = {
   '1.1': 'http://schemas.xmlsoap.org/soap/envelope/',
@@ -36,7 +36,7 @@ export interface SoapContent {
 export function openEnvelope(reply: HttpReply, field?: Field): SoapContent | undefined {
   if (reply.bytes.length === 0) return undefined;
   try {
-    const root = parseXml(withXsi(textOf(reply)));
+    const root = parseXml(withXsi(replyText(reply)));
     const body = root.localName === 'Envelope' ? childNamed(root, 'Body') : undefined;
     if (!body) throw new FaultError('Data.Invalid', `The reply is <${root.localName}>, not a SOAP envelope.`);
     const fault = childNamed(body, 'Fault');

@@ -3,7 +3,7 @@ import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { HttpReply } from './http.ts';
 import { bodyOrText } from './reply.ts';
-import type { Secrecy } from './secrecy.ts';
+import type { CallSecrets } from './secrecy.ts';
 
 const QUOTED_LENGTH = 300;
 
@@ -15,13 +15,13 @@ export function accepts(accept: readonly string[], status: number): boolean {
   return accept.some((each) => each === String(status) || each.toLowerCase() === `${Math.floor(status / 100)}xx`);
 }
 
-export function statusFault(reply: HttpReply, secrecy: Secrecy): FaultError {
+export function statusFault(reply: HttpReply, secrecy: CallSecrets): FaultError {
   const { said, detail } = describeStatus(reply, secrecy);
   return new FaultError(`Http.${reply.status}`, `${reply.url.host}${reply.url.pathname} answered ${said}`, detail);
 }
 
 /** The status and the server's own explanation as the end of a sentence, and the same as a fault's detail. */
-export function describeStatus(reply: HttpReply, secrecy: Secrecy): { said: string; detail: JsonObject } {
+export function describeStatus(reply: HttpReply, secrecy: CallSecrets): { said: string; detail: JsonObject } {
   const { status } = reply;
   const body = secrecy.redactor.hide(bodyOrText(reply));
   const written = typeof body === 'string' ? body : JSON.stringify(body);

@@ -6,13 +6,17 @@ import type { Disk, DiskEntry } from '#platform/files/disk.ts';
 import { ifRefused, isFault, isPartName, notFound } from '#platform/files/paths.ts';
 import { consuming } from '#platform/files/streams.ts';
 import { type Done, supported } from './line.ts';
-import type { Lease, Session } from './session.ts';
+import type { SftpLease, SftpSession } from './session.ts';
 import { copyOnServer, download, upload } from './transfer.ts';
 
 const NO_SUCH_FILE = 2;
 
-export function sftpDisk(session: Session): Disk {
-  async function using<Result>(verb: string, path: string, work: (lease: Lease) => Promise<Result>): Promise<Result> {
+export function sftpDisk(session: SftpSession): Disk {
+  async function using<Result>(
+    verb: string,
+    path: string,
+    work: (lease: SftpLease) => Promise<Result>,
+  ): Promise<Result> {
     const lease = await session.lease();
     try {
       return await work(lease);
@@ -42,7 +46,7 @@ export function sftpDisk(session: Session): Disk {
   const writing = (
     path: string,
     { flags, mode }: { flags: 'wx' | 'a'; mode?: number },
-    write: (lease: Lease, handle: Buffer) => Promise<unknown>,
+    write: (lease: SftpLease, handle: Buffer) => Promise<unknown>,
   ): Promise<void> =>
     using('write', path, async (lease) => {
       const handle = await lease.ask<Buffer>((sftp, done) => sftp.open(path, flags, mode ? { mode } : {}, done));
@@ -57,7 +61,7 @@ export function sftpDisk(session: Session): Disk {
     });
 
   /** Copies by way of this machine. */
-  async function relay(lease: Lease, source: string, handle: Buffer, start: number): Promise<number> {
+  async function relay(lease: SftpLease, source: string, handle: Buffer, start: number): Promise<number> {
     const content = await disk.read(source);
     return consuming(content, () => upload(lease, handle, content, start));
   }

@@ -3,7 +3,7 @@ import { fingerprintOf } from '#model/fingerprint.ts';
 import type { SftpSpec } from './spec.ts';
 
 /** Why the server that shows this key is not to be trusted; nothing if it is. */
-export function refusalOf(key: Buffer, { host, port, hostKeys }: SftpSpec): string | undefined {
+export function hostKeyProblem(key: Buffer, { host, port, hostKeys }: SftpSpec): string | undefined {
   const shown = fingerprintOf(key);
   if (!hostKeys) {
     if (/^(localhost|127(\.\d+){3}|::1)$/i.test(host)) return undefined;

@@ -1,6 +1,6 @@
 import type { SFTPWrapper } from 'ssh2';
 import { FaultError } from '#model/fault.ts';
-import type { Login } from './login.ts';
+import type { SftpLogin } from './login.ts';
 
 /** A server can keep SSH alive and still answer no request, which would hold up every later step too. */
 const SILENCE_MS = 300_000;
@@ -9,13 +9,13 @@ const SILENCE_MS = 300_000;
 export type Done<Result> = (error: Error | null | undefined, result?: Result) => void;
 
 /** One login, from its start until it breaks or is ended. */
-export class Line {
+export class SftpChannel {
   private readonly waiting = new Set<(fault: FaultError) => void>();
   private broken = false;
   private readonly silence = setTimeout(() => this.waiting.size > 0 && this.end(), SILENCE_MS).unref();
 
   constructor(
-    private readonly login: Login,
+    private readonly login: SftpLogin,
     private readonly onEnd: () => void,
   ) {
     const end = (): void => this.end();

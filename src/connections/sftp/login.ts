@@ -7,11 +7,11 @@ import ssh2, {
 } from 'ssh2';
 import { FaultError } from '#model/fault.ts';
 import { reveal, type Secrets } from '#platform/secrets.ts';
-import { refusalOf } from './host-key.ts';
+import { hostKeyProblem } from './host-key.ts';
 import { usableKey } from './private-key.ts';
 import type { SftpSpec } from './spec.ts';
 
-export interface Login {
+export interface SftpLogin {
   readonly client: Client;
   readonly sftp: SFTPWrapper;
 }
@@ -36,7 +36,7 @@ const LEGACY = {
 } as Algorithms;
 
 /** Logs in, or raises a fault that says which of name, port, host key, login or secret is wrong. */
-export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<Login> {
+export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<SftpLogin> {
   const credentials = await credentialsOf(spec, secrets);
   const isNamed = (kind: string[]): number => Number(kind.some((type) => spec.hostKeyTypes?.includes(type)));
   const allowed: ServerHostKeyAlgorithm[][] = spec.legacyAlgorithms ? [...KEY_KINDS, ['ssh-dss']] : KEY_KINDS;
@@ -67,7 +67,7 @@ async function credentialsOf(spec: SftpSpec, secrets: Secrets): Promise<ConnectC
   return { username, password, privateKey, passphrase, tryKeyboard: password !== undefined };
 }
 
-function connect(spec: SftpSpec, config: ConnectConfig): Promise<Login> {
+function connect(spec: SftpSpec, config: ConnectConfig): Promise<SftpLogin> {
   const { host, port } = spec;
   return new Promise((resolve, reject) => {
     const client = new ssh2.Client();
@@ -95,7 +95,7 @@ function connect(spec: SftpSpec, config: ConnectConfig): Promise<Login> {
         readyTimeout: 20_000,
         keepaliveInterval: 10_000,
         hostVerifier: (key: Buffer): boolean => {
-          const refusal = refusalOf(key, spec);
+          const refusal = hostKeyProblem(key, spec);
           if (refusal) reject(new OtherKey('Auth.Failed', refusal));
           return !refusal;
         },

@@ -1,27 +1,27 @@
 import type { SFTPWrapper } from 'ssh2';
-import { type Done, Line } from './line.ts';
-import type { Login } from './login.ts';
+import { type Done, SftpChannel } from './line.ts';
+import type { SftpLogin } from './login.ts';
 
 /** Long enough for the steps of a run to share a login, and short of what firewalls and partners' limits allow. */
 const IDLE_MS = 10_000;
 
 /** A live connection. It stays open until it is released. */
-export interface Lease {
+export interface SftpLease {
   /** Sends one request. It fails with `Network.Failed` if the connection breaks, which ssh2 may never tell it. */
   ask<Result = void>(request: (sftp: SFTPWrapper, done: Done<Result>) => void): Promise<Result>;
   release(): void;
 }
 
 /** One login at a time to a server: made when it is needed, shared, made anew when it breaks, and closed when idle. */
-export class Session {
-  private line: Promise<Line> | undefined;
+export class SftpSession {
+  private line: Promise<SftpChannel> | undefined;
   private leases = 0;
   private idleSince = 0;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly logIn: () => Promise<Login>) {}
+  constructor(private readonly logIn: () => Promise<SftpLogin>) {}
 
-  async lease(): Promise<Lease> {
+  async lease(): Promise<SftpLease> {
     // A frozen Lambda's timer has not run, so the clock decides.
     if (this.leases === 0 && Date.now() - this.idleSince > IDLE_MS) void this.close();
     clearTimeout(this.timer);
@@ -47,12 +47,12 @@ export class Session {
     (await line?.catch(() => undefined))?.end();
   }
 
-  private current(): Promise<Line> {
+  private current(): Promise<SftpChannel> {
     if (this.line) return this.line;
     const forget = (): void => {
       if (this.line === line) this.line = undefined;
     };
-    const line = this.logIn().then((login) => new Line(login, forget));
+    const line = this.logIn().then((login) => new SftpChannel(login, forget));
     line.catch(forget);
     this.line = line;
     return line;

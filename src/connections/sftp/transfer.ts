@@ -1,6 +1,6 @@
 import type { Stats } from 'ssh2';
 import { supported } from './line.ts';
-import type { Lease } from './session.ts';
+import type { SftpLease } from './session.ts';
 
 /** Requests go out without waiting for each other, or a distant server would give one block per round trip. */
 const IN_FLIGHT = 32;
@@ -9,7 +9,7 @@ const BLOCK_BYTES = 64 * 1024;
 const COPY_BYTES = 16 * 1024 * 1024;
 
 /** The bytes of an open file from `start` to its end. `size` is only a guide to how far ahead to ask. */
-export async function* download(lease: Lease, handle: Buffer, start: number, size: number): AsyncIterable<Buffer> {
+export async function* download(lease: SftpLease, handle: Buffer, start: number, size: number): AsyncIterable<Buffer> {
   const ahead: Promise<Buffer>[] = [];
   for (let position = start; ; ) {
     while (ahead.length === 0 || (ahead.length < IN_FLIGHT && position <= size)) {
@@ -23,7 +23,7 @@ export async function* download(lease: Lease, handle: Buffer, start: number, siz
 }
 
 /** A server may give less than it is asked for. Only the end of the file gives a short block. */
-async function readBlock({ ask }: Lease, handle: Buffer, position: number): Promise<Buffer> {
+async function readBlock({ ask }: SftpLease, handle: Buffer, position: number): Promise<Buffer> {
   const block = Buffer.allocUnsafe(BLOCK_BYTES);
   let filled = 0;
   while (filled < BLOCK_BYTES) {
@@ -38,7 +38,7 @@ async function readBlock({ ask }: Lease, handle: Buffer, position: number): Prom
 
 /** Writes from `start` on, and gives the position of its end. */
 export async function upload(
-  { ask }: Lease,
+  { ask }: SftpLease,
   handle: Buffer,
   content: AsyncIterable<Buffer> | Iterable<Buffer>,
   start: number,
@@ -58,7 +58,7 @@ export async function upload(
 
 /** Like `upload`, from a file of the server, which copies it by itself. Nothing if it cannot. */
 export async function copyOnServer(
-  { ask }: Lease,
+  { ask }: SftpLease,
   source: string,
   handle: Buffer,
   start: number,

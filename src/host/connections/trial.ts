@@ -5,21 +5,21 @@ import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { redactFields } from '#model/secret-fields.ts';
 import { outputType, type ServiceAction, type ServiceSpec } from '#model/service.ts';
 
-export type Result =
+export type CheckResult =
   | { readonly status: 'ok'; readonly output: Json }
   | { readonly status: 'failed'; readonly fault: Fault }
   | { readonly status: 'skipped'; readonly reason: string };
 
-export type Trial = Result & {
+export type ConnectionTestReport = CheckResult & {
   readonly name: string;
   readonly type: ConnectionSpec['type'];
   /** It was the stand-in that answered. */
   readonly standIn: boolean;
-  readonly actions: readonly (Result & { readonly name: string })[];
+  readonly actions: readonly (CheckResult & { readonly name: string })[];
 };
 
 /** Hands a payload to the function that opens this connection, wherever that runs. */
-export type Invoke = (spec: ConnectionSpec, payload: JsonObject) => Promise<Result>;
+export type Invoke = (spec: ConnectionSpec, payload: JsonObject) => Promise<CheckResult>;
 
 /** An embedded database may have to be created first. */
 const CHECK_SECONDS = 60;
@@ -36,7 +36,7 @@ function stepOn({ name }: ConnectionSpec): JsonObject {
  * Reaches the server and logs in, which changes nothing. Many services refuse their bare `baseUrl` and serve their actions,
  * so an action that only reads has the last word.
  */
-export async function logIn(spec: ConnectionSpec, invoke: Invoke): Promise<Result> {
+export async function checkConnection(spec: ConnectionSpec, invoke: Invoke): Promise<CheckResult> {
   const check = await invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });
   if (check.status !== 'failed' || !supports(spec, 'http') || !isDoubtful(check.fault, spec)) return check;
   for (const [name, action] of Object.entries(spec.actions)) {
@@ -52,7 +52,12 @@ function isDoubtful({ detail }: Fault, { auth }: ServiceSpec): boolean {
   return isObject(detail) && typeof detail.status === 'number' && !(auth && detail.status === 401);
 }
 
-async function callAction(spec: ConnectionSpec, name: string, action: ServiceAction, invoke: Invoke): Promise<Result> {
+async function callAction(
+  spec: ConnectionSpec,
+  name: string,
+  action: ServiceAction,
+  invoke: Invoke,
+): Promise<CheckResult> {
   const { testWith, timeoutSeconds } = action;
   const result = await invoke(spec, {
     ...stepOn(spec),
@@ -65,10 +70,14 @@ async function callAction(spec: ConnectionSpec, name: string, action: ServiceAct
 }
 
 /** Logs in, and then tries the actions of a service that write nothing, or `only` that one. */
-export async function tryConnection(spec: ConnectionSpec, only: string | undefined, invoke: Invoke): Promise<Trial> {
-  const check = await logIn(spec, invoke);
+export async function tryConnection(
+  spec: ConnectionSpec,
+  only: string | undefined,
+  invoke: Invoke,
+): Promise<ConnectionTestReport> {
+  const check = await checkConnection(spec, invoke);
 
-  async function tryAction(name: string, action: ServiceAction): Promise<Result> {
+  async function tryAction(name: string, action: ServiceAction): Promise<CheckResult> {
     if (action.writes && !only) {
       return { status: 'skipped', reason: `It writes. To call it: stepgate test-connection ${spec.name}.${name}` };
     }
@@ -78,12 +87,12 @@ export async function tryConnection(spec: ConnectionSpec, only: string | undefin
     return lacksValues ? { status: 'skipped', reason: 'Its inputs have no testWith values.' } : result;
   }
 
-  const actions: Trial['actions'][number][] = [];
+  const actions: ConnectionTestReport['actions'][number][] = [];
   const mayWork = supports(spec, 'http') && (check.status !== 'failed' || (only && isDoubtful(check.fault, spec)));
   for (const [name, action] of Object.entries(mayWork ? spec.actions : {})) {
     if (!only || name === only) actions.push({ name, ...(await tryAction(name, action)) });
   }
   const proof = check.status === 'failed' ? actions.find(({ status }) => status === 'ok') : undefined;
-  const verdict: Result = proof ? { status: 'ok', output: {} } : check;
+  const verdict: CheckResult = proof ? { status: 'ok', output: {} } : check;
   return { name: spec.name, type: spec.type, standIn: hasStandIn(spec), ...verdict, actions };
 }

@@ -1,4 +1,4 @@
-import type { Action, Connection } from '#connections/connection-type.ts';
+import type { Connection, ConnectionAction } from '#connections/connection-type.ts';
 import type { Site } from '#loader/site.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { ActionCall } from '#model/mapping-steps.ts';
@@ -9,7 +9,7 @@ import { compileArguments } from './values.ts';
 
 export interface CompiledCall {
   readonly call: ActionCall;
-  readonly action: Action;
+  readonly action: ConnectionAction;
   readonly connection: Connection;
 }
 

@@ -1,7 +1,7 @@
 import { databaseOpener } from '#connections/database/open.ts';
 import type { Session } from '#connections/database/session.ts';
 import { fileOpener, type OpenFiles } from '#connections/files/open.ts';
-import type { Service } from '#connections/service/open.ts';
+import type { ServiceClient } from '#connections/service/open.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
@@ -31,7 +31,7 @@ export class TaskConnections {
   private readonly sessions = new Map<string, Session>();
   private readonly secondSessions = new Map<string, Session>();
   private readonly transactions = new Map<string, Transaction>();
-  private readonly services = new Map<string, Service>();
+  private readonly services = new Map<string, ServiceClient>();
 
   constructor(
     private readonly platform: TaskPlatform,
@@ -56,7 +56,7 @@ export class TaskConnections {
     return this.open.files(name, this.stageOf);
   }
 
-  async service(name: string): Promise<Service> {
+  async service(name: string): Promise<ServiceClient> {
     const spec = own(this.platform.manifest.connections, name);
     if (!supports(spec, 'http')) throw new FaultError('Input.Invalid', `There is no service connection "${name}".`);
     const service =

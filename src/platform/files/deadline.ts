@@ -2,7 +2,7 @@
 const TIDY_MS = 2000;
 
 /** Ends with the signal's fault even if a server has stopped answering, so that `work` cannot end by itself. */
-export function inTime<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+export function untilAborted<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     let timer: NodeJS.Timeout | undefined;
     const giveUp = (): void => {

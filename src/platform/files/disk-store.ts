@@ -7,9 +7,9 @@ import type { Disk, DiskEntry } from './disk.ts';
 import { appendOnDisk } from './disk-append.ts';
 import { alreadyThere, badPath, filePath, folderPath, isFault, isPartName, notFound, partName } from './paths.ts';
 import { bufferedUpTo, consuming } from './streams.ts';
-import { Turns } from './turns.ts';
+import { KeyedMutex } from './turns.ts';
 
-export interface Place {
+export interface ResolvedPath {
   /** From the root. */
   readonly path: string;
   readonly whole: string;
@@ -21,7 +21,7 @@ export interface Place {
 /** The files under one folder of a disk, which must be there. */
 export class DiskStore implements FileStore {
   /** The appends of this process wait here, and not by asking for the file's lock again and again. */
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
 
   constructor(
     private readonly disk: Disk,
@@ -81,7 +81,7 @@ export class DiskStore implements FileStore {
 
   /** Has `create` make the file under a hidden name, with the mode of one that it replaces, and puts it in place. */
   protected async publish(
-    target: Place,
+    target: ResolvedPath,
     ifExists: IfExists,
     create: (part: string, mode: number | undefined) => Promise<void>,
     appending: Appending = {},
@@ -97,20 +97,20 @@ export class DiskStore implements FileStore {
     }
   }
 
-  protected async existing(path: string): Promise<Place> {
+  protected async existing(path: string): Promise<ResolvedPath> {
     const place = await this.locate(filePath(path));
     if (place.entry?.kind !== 'file') throw notFound(path);
     return place;
   }
 
-  protected async target(path: string, ifExists: IfExists): Promise<Place> {
+  protected async target(path: string, ifExists: IfExists): Promise<ResolvedPath> {
     const place = await this.locate(filePath(path));
     if (place.entry && place.entry.kind !== 'file') throw badPath(path, 'is a folder. Add a name for the file');
     if (place.entry && ifExists === 'fail') throw alreadyThere(path);
     return place;
   }
 
-  private async locate(path: string): Promise<Place> {
+  private async locate(path: string): Promise<ResolvedPath> {
     const whole = posix.join(this.root, path);
     const entry = await this.disk.stat(whole);
     if (path === '') {
@@ -142,7 +142,7 @@ export class DiskStore implements FileStore {
   }
 
   /** Makes the whole file at `source` the target, or its end. */
-  private async put(source: string, target: Place, ifExists: IfExists, appending: Appending): Promise<void> {
+  private async put(source: string, target: ResolvedPath, ifExists: IfExists, appending: Appending): Promise<void> {
     if (ifExists === 'append') return this.append(source, target, appending);
     const folder = posix.dirname(target.whole);
     if (!target.entry) await this.makeFolders(folder, target.nearest);
@@ -150,7 +150,7 @@ export class DiskStore implements FileStore {
     if (!(await this.disk.renameToNew(source, target.whole))) throw alreadyThere(target.path);
   }
 
-  private async append(added: Buffer | string, target: Place, appending: Appending): Promise<void> {
+  private async append(added: Buffer | string, target: ResolvedPath, appending: Appending): Promise<void> {
     const told = appending.witness;
     const witness: Witness | undefined = told && {
       appending: ({ part, ...at }) => told.appending({ ...at, part: part && posix.relative(this.root, part) }),

@@ -1,5 +1,5 @@
 /** Lets work on one thing run one after another, in the order in which it came. */
-export class Turns {
+export class KeyedMutex {
   private readonly latest = new Map<string, Promise<void>>();
 
   take(key: string, work: () => Promise<void>): Promise<void> {

@@ -8,7 +8,7 @@ import pg from 'pg';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { databaseUnderTest } from '#test/support/database.ts';
 import { databaseContract, POSTGRES_SQL } from '../database.contract.ts';
-import { openFront } from './front.ts';
+import { openProxy } from './front.ts';
 
 const data = fs.mkdtempSync(path.join(os.tmpdir(), 'stepgate-embedded-'));
 const folder = path.join(data, 'databases', 'Db');
@@ -61,8 +61,8 @@ test('when the owner closes, another takes over, and no write is lost or repeate
 test('when the owner is killed, another takes over with all that was committed', async () => {
   // Its first client makes it the owner, which then answers that client's request for TLS.
   const contents = `import net from 'node:net';
-    import { openFront } from './front.ts';
-    const { port } = await openFront(process.argv[1]);
+    import { openProxy } from './front.ts';
+    const { port } = await openProxy(process.argv[1]);
     net.connect(port, '127.0.0.1').on('data', console.log).write(Buffer.from('0000000804d2162f', 'hex'));`;
   const stdin = { contents, resolveDir: import.meta.dirname };
   const [{ text }] = buildSync({
@@ -93,7 +93,7 @@ test('when the owner is killed, another takes over with all that was committed',
 });
 
 test('whoever cannot read the data folder cannot log in', async () => {
-  const front = await openFront(folder);
+  const front = await openProxy(folder);
   onTestFinished(front.close);
   const client = new pg.Client({ host: '127.0.0.1', port: front.port, user: 'postgres' });
   await expect(client.connect()).rejects.toThrow('unknown user');

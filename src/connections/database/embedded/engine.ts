@@ -30,17 +30,17 @@ async function serve(load: NodeJS.Require): Promise<void> {
 }
 
 /** PGlite on a folder. It has a thread of its own, so that a long statement blocks nothing and can be ended. */
-export class Engine {
+export class PgliteWorker {
   private constructor(private readonly worker: Worker) {}
 
   /** Only the holder of the folder's lock may call this. */
-  static async start(folder: string): Promise<Engine> {
+  static async start(folder: string): Promise<PgliteWorker> {
     // A database whose creation was cut short holds nothing yet, and cannot be opened.
     const unfinished = `${folder}.unfinished`;
     if (fs.existsSync(unfinished)) fs.rmSync(folder, { recursive: true, force: true });
     if (!fs.existsSync(folder)) fs.writeFileSync(unfinished, '');
     const library = createRequire(import.meta.url).resolve('@electric-sql/pglite');
-    const engine = new Engine(
+    const engine = new PgliteWorker(
       new Worker(`(${serve})(require)`, { eval: true, execArgv: [], workerData: { library, folder } }),
     );
     await engine.reply();

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { openSqlite } from '#platform/local/sqlite.ts';
-import { Server } from './server.ts';
+import { EmbeddedServer } from './server.ts';
 
 const FORMATS = [
   'CREATE TABLE access (token TEXT NOT NULL, port INTEGER); INSERT INTO access VALUES (lower(hex(randomblob(16))), NULL)',
@@ -17,7 +17,7 @@ interface Access {
   readonly port: number | null;
 }
 
-export interface Front {
+export interface EmbeddedProxy {
   readonly port: number;
   /** The user name to log in with. */
   readonly token: string;
@@ -28,17 +28,17 @@ export interface Front {
  * A port of this process that leads to the embedded database in `folder`, whichever process owns that at the moment.
  * Two PGlites on one folder lose rows, so the owner holds a lock, which the system takes away when it dies.
  */
-export async function openFront(folder: string): Promise<Front> {
+export async function openProxy(folder: string): Promise<EmbeddedProxy> {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const access = openSqlite(path.join(folder, 'access.db'), FORMATS);
   const read = (): Access => access.prepare('SELECT token, port FROM access').get() as Access;
   const lock = new Database(path.join(folder, 'owner.lock'));
   const { token } = read();
   const sockets = new Set<Socket>();
-  let server: Server | undefined;
+  let server: EmbeddedServer | undefined;
   let closing: Promise<void> | undefined;
 
-  function own(): Server | undefined {
+  function own(): EmbeddedServer | undefined {
     try {
       lock.exec('PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE');
     } catch (error) {
@@ -46,7 +46,7 @@ export async function openFront(folder: string): Promise<Front> {
       throw error;
     }
     access.prepare('UPDATE access SET port = ?').run(port);
-    return new Server(path.join(folder, 'postgres'), token);
+    return new EmbeddedServer(path.join(folder, 'postgres'), token);
   }
 
   async function lead(socket: Socket): Promise<void> {

@@ -16,7 +16,7 @@ export const SETTLED = Buffer.concat([message('C', 'SET\0'), message('Z', 'I')])
 export const SEND_ROWS = message('G', Buffer.alloc(3));
 export const SYNC = message('S', '');
 
-export function split(bytes: Buffer): Buffer[] {
+export function splitMessages(bytes: Buffer): Buffer[] {
   const messages: Buffer[] = [];
   for (let at = 0; at < bytes.length; at += messages.at(-1)?.length ?? 0) {
     messages.push(bytes.subarray(at, at + 1 + bytes.readInt32BE(at + 1)));
@@ -24,10 +24,10 @@ export function split(bytes: Buffer): Buffer[] {
   return messages;
 }
 
-export function typeOf(bytes: Uint8Array): string {
+export function messageType(bytes: Uint8Array): string {
   return String.fromCharCode(bytes[0] ?? 0);
 }
 
-export function textOf(bytes: Buffer): string {
+export function messageText(bytes: Buffer): string {
   return bytes.toString('utf8', 5, bytes.length - 1);
 }

@@ -2,8 +2,18 @@ import fs from 'node:fs';
 import type { Socket } from 'node:net';
 import path from 'node:path';
 import { PGLiteSocketHandler, type PGLiteSocketHandlerOptions } from '@electric-sql/pglite-socket';
-import { Engine } from './engine.ts';
-import { fatal, query, SEND_ROWS, SETTLED, SYNC, split, textOf, typeOf, WELCOME } from './protocol.ts';
+import { PgliteWorker } from './engine.ts';
+import {
+  fatal,
+  messageText,
+  messageType,
+  query,
+  SEND_ROWS,
+  SETTLED,
+  SYNC,
+  splitMessages,
+  WELCOME,
+} from './protocol.ts';
 
 const COPY = /^(COPY .* FROM) STDIN( \(FORMAT csv\))$/s;
 const COPIED = 'stepgate-copy.csv';
@@ -29,10 +39,10 @@ interface Client {
  * Serves PGlite's one session to many clients. pglite-socket's own queue lets their messages mix between
  * transactions, so here each has the database to itself until it is idle again.
  */
-export class Server {
+export class EmbeddedServer {
   private readonly clients = new Set<Client>();
   private turns = Promise.resolve();
-  private engine: Promise<Engine> | undefined;
+  private engine: Promise<PgliteWorker> | undefined;
   private applied: Buffer | undefined;
   /** The client whose own SET is in force. */
   private changedBy: Client | undefined;
@@ -76,7 +86,7 @@ export class Server {
 
   private async handle(client: Client, bytes: Buffer): Promise<void> {
     const { socket, held } = client;
-    const type = typeOf(bytes);
+    const type = messageType(bytes);
     if (!socket.writable || type === 'X') return;
     if (!client.admitted) {
       if (!bytes.includes(`user\0${this.token}\0`)) return void socket.end(fatal('28000', 'unknown user'));
@@ -91,7 +101,7 @@ export class Server {
       return void socket.write(SETTLED);
     }
     if (!client.endTurn && !(await this.takeTurn(client))) return;
-    const copy = type === 'Q' && COPY.exec(textOf(bytes));
+    const copy = type === 'Q' && COPY.exec(messageText(bytes));
     if (!copy) return this.answer(client, Buffer.concat([...held.splice(0), bytes]));
     // PGlite cannot wait for a COPY's rows, so they are gathered in a file.
     client.copy = { sql: `${copy[1]} '${COPIED}'${copy[2]}`, file: fs.openSync(path.join(this.folder, COPIED), 'w') };
@@ -99,7 +109,7 @@ export class Server {
   }
 
   private async copying(client: Client, { sql, file }: NonNullable<Client['copy']>, bytes: Buffer): Promise<void> {
-    const type = typeOf(bytes);
+    const type = messageType(bytes);
     if (type === 'd') return fs.appendFileSync(file, bytes.subarray(5));
     const statement = type === 'c' ? sql : "DO $$ BEGIN RAISE 'the rows of a COPY did not arrive'; END $$";
     await this.answer(client, query(statement), () => this.endCopy(client));
@@ -136,18 +146,19 @@ export class Server {
   }
 
   private async answer(client: Client, request: Buffer, before = (): void => {}): Promise<void> {
-    const reply = split(await this.exchange(request));
-    const asksIfReady = typeOf(split(request).at(-1) ?? request) !== 'H';
+    const reply = splitMessages(await this.exchange(request));
+    const asksIfReady = messageType(splitMessages(request).at(-1) ?? request) !== 'H';
     // After an error PGlite says that it is ready at once, and says so again when it is asked.
-    const ready = asksIfReady ? reply.findLast((each) => typeOf(each) === 'Z') : undefined;
+    const ready = asksIfReady ? reply.findLast((each) => messageType(each) === 'Z') : undefined;
     before();
-    client.socket.write(Buffer.concat(reply.filter((each) => typeOf(each) !== 'Z' || each === ready)));
-    if (reply.some((each) => typeOf(each) === 'C' && /^(RE)?SET$/.test(textOf(each)))) this.changedBy = client;
-    if (ready && typeOf(ready.subarray(5)) === 'I') client.endTurn?.();
+    client.socket.write(Buffer.concat(reply.filter((each) => messageType(each) !== 'Z' || each === ready)));
+    if (reply.some((each) => messageType(each) === 'C' && /^(RE)?SET$/.test(messageText(each))))
+      this.changedBy = client;
+    if (ready && messageType(ready.subarray(5)) === 'I') client.endTurn?.();
   }
 
   private async exchange(request: Buffer): Promise<Buffer> {
-    this.engine ??= Engine.start(this.folder);
+    this.engine ??= PgliteWorker.start(this.folder);
     return (await this.engine).exchange(request);
   }
 

@@ -3,7 +3,7 @@ import type { DatabaseSpec } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { driver } from '../dialects/postgres/driver.ts';
 import { doubleQuoted } from '../driver.ts';
-import { Lease } from '../lease.ts';
+import { ConnectionLease } from '../lease.ts';
 import { Pool } from '../pool.ts';
 import { splitSql } from '../sql-text.ts';
 
@@ -22,7 +22,7 @@ export async function runSetup({ address, schema, embedded }: DatabaseSpec, user
   }));
   // A closed pool keeps nothing, so each file has a session of its own.
   await pool.close();
-  const lease = new Lease(pool, driver, new AbortController().signal);
+  const lease = new ConnectionLease(pool, driver, new AbortController().signal);
   const run = (text: string, ...values: string[]): Promise<number> =>
     lease.use((connection) => connection.run({ text, values }));
   try {

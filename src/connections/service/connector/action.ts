@@ -5,9 +5,9 @@ import { ANY, type Field, type Fields, INTEGER, listOf, objectOf, TEXT } from '#
 import { fitValue } from '#model/input.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { spreadSecrecy } from '#model/secret-fields.ts';
-import type { Output, ServiceAction, ServiceResponse } from '#model/service.ts';
+import type { ActionOutput, ServiceAction, ServiceResponse } from '#model/service.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
-import { Formulas } from './formulas.ts';
+import { ActionFormulas } from './formulas.ts';
 import { compilePaging } from './paging.ts';
 import { compileRequest, compileSoap } from './request.ts';
 import { typedOutput, type WrittenAction } from './schema.ts';
@@ -24,7 +24,7 @@ export function compileAction(
   const action = written.todo ? unfinished(written, written.todo, site) : written;
   const { paginate, soap } = action;
   const { input, testWith } = compileInput(action.input, site.at('input'));
-  const before = new Formulas(catalog, { ...under('input', input), ...under('connection', parameters) });
+  const before = new ActionFormulas(catalog, { ...under('input', input), ...under('connection', parameters) });
   const onPage = paginate ? before.with({ page: ANY }) : before;
   const request = compileRequest(action, site.at('request'), onPage, catalog);
 
@@ -109,7 +109,12 @@ function needsOf(output: JsonObject, paged: boolean): Pick<ServiceResponse, 'rea
   };
 }
 
-function compileOutput(written: JsonObject, site: Site, formulas: Formulas, isLogin: boolean): Record<string, Output> {
+function compileOutput(
+  written: JsonObject,
+  site: Site,
+  formulas: ActionFormulas,
+  isLogin: boolean,
+): Record<string, ActionOutput> {
   const compile = (name: string, each: Json, here: Site): WrittenOutput => {
     if (!isTyped(each)) return { name, formula: each, value: formulas.value(each, here) };
     const { value = null, ...field } = parse(typedOutput, each, here) ?? { type: 'any' as const };

@@ -3,15 +3,20 @@ import { parse } from '#loader/parse.ts';
 import type { Site } from '#loader/site.ts';
 import { messageOf } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import type { Part, Syntax, Template, TextBody } from '#model/service.ts';
+import type { BodySyntax, MultipartPart, RequestTemplate, TextBody } from '#model/service.ts';
 import { formulaIn } from '#xquery/check/written.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
-import { holdsFiles } from '../../files/action-schemas.ts';
-import type { Formulas } from './formulas.ts';
+import { checkHoldsFiles } from '../../files/action-schemas.ts';
+import type { ActionFormulas } from './formulas.ts';
 import { partSchema } from './schema.ts';
 
 /** A map, list or formula is a value to be written in `syntax`. Other text is already written in it. */
-export function compileBody(written: Json, syntax: Syntax, site: Site, formulas: Formulas): TextBody | undefined {
+export function compileBody(
+  written: Json,
+  syntax: BodySyntax,
+  site: Site,
+  formulas: ActionFormulas,
+): TextBody | undefined {
   if (typeof written !== 'string' || formulaIn(written, site)) {
     const value = syntax === 'json' ? formulas.json(written, site) : formulas.value(written, site);
     return { kind: 'value', syntax, value };
@@ -22,7 +27,7 @@ export function compileBody(written: Json, syntax: Syntax, site: Site, formulas:
   return template && { kind: 'template', syntax, template };
 }
 
-function mistakeIn(template: Template, syntax: Syntax): string | undefined {
+function mistakeIn(template: RequestTemplate, syntax: BodySyntax): string | undefined {
   const filled = (sample: string): string =>
     template.map((part) => (typeof part === 'string' ? part : sample)).join('');
   try {
@@ -36,7 +41,12 @@ function mistakeIn(template: Template, syntax: Syntax): string | undefined {
   }
 }
 
-export function compileParts(written: JsonObject, site: Site, formulas: Formulas, catalog: ConnectionCatalog): Part[] {
+export function compileParts(
+  written: JsonObject,
+  site: Site,
+  formulas: ActionFormulas,
+  catalog: ConnectionCatalog,
+): MultipartPart[] {
   return Object.entries(written).flatMap(([name, each]) => {
     const here = site.at(name);
     const described = isObject(each) && ('connection' in each || 'content' in each);
@@ -51,7 +61,7 @@ export function compileParts(written: JsonObject, site: Site, formulas: Formulas
         here.reportKey('invalid-request', { detail: 'A part has "connection" and "path", or else "content".' }) ?? []
       );
     }
-    holdsFiles(connection, here.at('connection'), catalog);
+    checkHoldsFiles(connection, here.at('connection'), catalog);
     return { ...named, connection, value: formulas.value(path, here.at('path')) };
   });
 }

@@ -3,7 +3,7 @@ import type { Readable } from '#loader/registry.ts';
 import type { Field } from '#model/fields.ts';
 import { outputType, type ServiceAction } from '#model/service.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
-import type { Action } from '../../connection-type.ts';
+import type { ConnectionAction } from '../../connection-type.ts';
 import { compileAction } from './action.ts';
 import { connectorSchema } from './schema.ts';
 
@@ -16,7 +16,7 @@ export interface Connector {
   /** As they are run. */
   readonly actions: Readonly<Record<string, ServiceAction>>;
   /** As their callers know them. */
-  readonly calls: Readonly<Record<string, Action>>;
+  readonly calls: Readonly<Record<string, ConnectionAction>>;
 }
 
 export function compileConnector({ name, keys, site }: Readable, catalog: ConnectionCatalog): Connector | undefined {
@@ -30,7 +30,7 @@ export function compileConnector({ name, keys, site }: Readable, catalog: Connec
   return { name, parameters, actions: Object.fromEntries(actions), calls: Object.fromEntries(calls) };
 }
 
-function callOf({ input, output, request, writes, repeatable, timeoutSeconds }: ServiceAction): Action {
+function callOf({ input, output, request, writes, repeatable, timeoutSeconds }: ServiceAction): ConnectionAction {
   const parts = request.body?.kind === 'multipart' ? request.body.parts : [];
   return {
     ...{ input, output: outputType({ output }), writes, repeatable, timeoutSeconds },

@@ -3,14 +3,14 @@ import { memberType } from '#model/field-values.ts';
 import { ANY, type Field, type Fields, listOf, objectOf } from '#model/fields.ts';
 import type { Portable } from '#model/formula.ts';
 import type { Json } from '#model/json.ts';
-import type { Computed, Template } from '#model/service.ts';
+import type { RequestTemplate, ServiceFormula } from '#model/service.ts';
 import { compilePortable } from '#xquery/check/portable.ts';
 import type { FormulaScope } from '#xquery/check/scope.ts';
 import { isNumeric } from '#xquery/check/types.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
 
 /** Compiles an action's values, which can read `fields`. */
-export class Formulas {
+export class ActionFormulas {
   private readonly scope: FormulaScope;
 
   constructor(
@@ -20,27 +20,27 @@ export class Formulas {
     this.scope = { ...catalog.formulas, fields: new Map(Object.entries(fields)) };
   }
 
-  with(more: Fields): Formulas {
-    return new Formulas(this.catalog, { ...this.fields, ...more });
+  with(more: Fields): ActionFormulas {
+    return new ActionFormulas(this.catalog, { ...this.fields, ...more });
   }
 
-  value(written: Json, site: Site, as?: Field): Computed {
+  value(written: Json, site: Site, as?: Field): ServiceFormula {
     return compilePortable(written, site, this.scope, { as });
   }
 
   /** A value that is sent as JSON. A list's type keeps every number of its items, though they differ in shape. */
-  json(written: Json, site: Site): Computed {
+  json(written: Json, site: Site): ServiceFormula {
     return this.typed(this.value(written, site).value);
   }
 
   /** Text with its fields apart, so that each can be escaped. Nothing after a problem. */
-  template(written: string, site: Site): Template | undefined {
+  template(written: string, site: Site): RequestTemplate | undefined {
     const { value } = this.value(written, site, { type: 'text' });
     if (value.kind === 'text') return value.parts.map((part) => (typeof part === 'string' ? part : this.typed(part)));
     return value.kind === 'literal' && typeof value.value === 'string' ? [value.value] : undefined;
   }
 
-  private typed(value: Portable): Computed {
+  private typed(value: Portable): ServiceFormula {
     return { value, type: this.typeOf(value) };
   }
 

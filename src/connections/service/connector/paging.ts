@@ -2,9 +2,9 @@ import { distance } from 'fastest-levenshtein';
 import type { Site } from '#loader/site.ts';
 import { ANY } from '#model/fields.ts';
 import { spreadSecrecy } from '#model/secret-fields.ts';
-import type { Computed, Paging } from '#model/service.ts';
+import type { Paging, ServiceFormula } from '#model/service.ts';
 import { itemOf } from '#xquery/check/types.ts';
-import type { Formulas } from './formulas.ts';
+import type { ActionFormulas } from './formulas.ts';
 import type { WrittenAction } from './schema.ts';
 
 type Paginate = NonNullable<WrittenAction['paginate']>;
@@ -15,8 +15,14 @@ const WAYS = ['page', 'offset', 'link'];
 const LINK_HEADER = /^(=?\s*\$response\.headers\.)?link$/i;
 
 /** `placed`: the request reads `$page`, and so needs no `param`. */
-export function compilePaging(keys: Paginate, placed: boolean, site: Site, formulas: Formulas): Paging | undefined {
-  const formula = (key: 'items' | 'next' | 'more'): Computed => pathOrFormula(keys[key] ?? '', site.at(key), formulas);
+export function compilePaging(
+  keys: Paginate,
+  placed: boolean,
+  site: Site,
+  formulas: ActionFormulas,
+): Paging | undefined {
+  const formula = (key: 'items' | 'next' | 'more'): ServiceFormula =>
+    pathOrFormula(keys[key] ?? '', site.at(key), formulas);
   const by = LINK_HEADER.test(keys.next ?? '') ? 'link' : (keys.next ?? impliedBy(keys.param));
   if (by === undefined) {
     const detail = `Say with "next" what goes into ${keys.param}: page, offset, or a formula for the cursor.`;
@@ -58,7 +64,7 @@ function impliedBy(param: string | undefined): string | undefined {
 }
 
 /** Bare keys lead into the body: `meta.next`, or OData's one key `@odata.nextLink`. The `=` of a formula is optional. */
-function pathOrFormula(written: string, site: Site, formulas: Formulas): Computed {
+function pathOrFormula(written: string, site: Site, formulas: ActionFormulas): ServiceFormula {
   if (!/^[@\w][\w.-]*$/.test(written)) return formulas.value(written.replace(/^=?/, '='), site);
   const keys = written.startsWith('@') ? [written] : written.split('.');
   return { value: { kind: 'path', field: 'response', members: ['body', ...keys] }, type: ANY };

@@ -1,9 +1,9 @@
 import type { Site } from '#loader/site.ts';
-import { type RequestBody, type ServiceRequest, type Soap, syntaxOf } from '#model/service.ts';
+import { type ServiceBody, type ServiceRequest, type Soap, syntaxOf } from '#model/service.ts';
 import { formulaIn } from '#xquery/check/written.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
 import { compileBody, compileParts } from './body.ts';
-import type { Formulas } from './formulas.ts';
+import type { ActionFormulas } from './formulas.ts';
 import type { WrittenAction } from './schema.ts';
 
 type WrittenRequest = WrittenAction['request'];
@@ -13,7 +13,7 @@ const BODY_KEYS = ['json', 'form', 'xml', 'text', 'base64', 'multipart'] as cons
 export function compileRequest(
   action: WrittenAction,
   site: Site,
-  formulas: Formulas,
+  formulas: ActionFormulas,
   catalog: ConnectionCatalog,
 ): ServiceRequest {
   const { method, path, url, query, headers } = action.request;
@@ -34,7 +34,7 @@ export function compileRequest(
   };
 }
 
-function compilePath(written: string, site: Site, formulas: Formulas): ServiceRequest['path'] {
+function compilePath(written: string, site: Site, formulas: ActionFormulas): ServiceRequest['path'] {
   if (formulaIn(written, site)) return formulas.value(written, site);
   const template = formulas.template(written, site) ?? [];
   const fixed = template.map((part) => (typeof part === 'string' ? part : 'x')).join('');
@@ -49,7 +49,7 @@ function compilePath(written: string, site: Site, formulas: Formulas): ServiceRe
   return template;
 }
 
-function compileUrl(written: string, site: Site, formulas: Formulas): ServiceRequest['url'] {
+function compileUrl(written: string, site: Site, formulas: ActionFormulas): ServiceRequest['url'] {
   return formulaIn(written, site) ? [formulas.value(written, site)] : formulas.template(written, site);
 }
 
@@ -57,9 +57,9 @@ function bodyUnder(
   key: (typeof BODY_KEYS)[number],
   request: WrittenRequest,
   site: Site,
-  formulas: Formulas,
+  formulas: ActionFormulas,
   catalog: ConnectionCatalog,
-): RequestBody | undefined {
+): ServiceBody | undefined {
   if (key === 'multipart') return { kind: key, parts: compileParts(request.multipart ?? {}, site, formulas, catalog) };
   if (key === 'base64') return { kind: 'bytes', base64: formulas.value(request.base64 ?? '', site) };
   const body = compileBody(request[key] ?? null, key, site, formulas);
@@ -68,7 +68,7 @@ function bodyUnder(
   return key === 'text' && body ? { ...body, syntax: syntaxOf(String(label)) } : body;
 }
 
-export function compileSoap({ soap, request }: WrittenAction, site: Site, formulas: Formulas): Soap | undefined {
+export function compileSoap({ soap, request }: WrittenAction, site: Site, formulas: ActionFormulas): Soap | undefined {
   if (!soap) return undefined;
   if (typeof request.xml === 'string' && /^\s*(<\?xml[^>]*>\s*)?<([\w-]+:)?Envelope\b/.test(request.xml)) {
     const detail = '"soap" adds the envelope. Write only what is inside its Body.';

@@ -2,9 +2,9 @@ import { ANY, type Field } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import { holdsSecret, leavesOf, withSecrets, withSecretsByName } from '#model/secret-fields.ts';
 import { isSecretName } from '#model/secrets.ts';
-import type { Output } from '#model/service.ts';
+import type { ActionOutput } from '#model/service.ts';
 
-export interface WrittenOutput extends Output {
+export interface WrittenOutput extends ActionOutput {
   readonly name: string;
   readonly formula: Json;
 }
@@ -19,9 +19,9 @@ export function isLoginAction(name: string, path: string): boolean {
 }
 
 /** An action's outputs, with the secrets that they declare, are named like, or take from the reply. */
-export function withOutputSecrets(outputs: readonly WrittenOutput[], isLogin: boolean): Record<string, Output> {
+export function withOutputSecrets(outputs: readonly WrittenOutput[], isLogin: boolean): Record<string, ActionOutput> {
   const declared = outputs.flatMap(({ field, formula }) => (field?.secret === true ? pathsIn(formula) : []));
-  const marked = outputs.map(({ name, formula, value, field }): [string, Output] => {
+  const marked = outputs.map(({ name, formula, value, field }): [string, ActionOutput] => {
     const named = withSecretsByName({ [name]: field ?? value.type })[name] ?? ANY;
     const type = withSecrets(named, { ...ANY, secret: secrecyOf(formula, named, declared, isLogin) });
     if (!holdsSecret(type)) return [name, { value, field }];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { hasStandIn, logIn, type Result, tryConnection } from '#host/connections/trial.ts';
+import { type CheckResult, checkConnection, hasStandIn, tryConnection } from '#host/connections/trial.ts';
 import { sampleInput } from '#host/local/server/sample-urls.ts';
 import { type RunReport, reportRun } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';
@@ -88,12 +88,12 @@ export const connectionActions = defineRuntimeCall(
 
 export const testConnection = defineRuntimeCall(
   z.object({ name: z.string() }),
-  ({ name }, runtime): Promise<Result> => logIn(connectionOf(runtime, name), runtime.invoke),
+  ({ name }, runtime): Promise<CheckResult> => checkConnection(connectionOf(runtime, name), runtime.invoke),
 );
 
 export const testAction = defineRuntimeCall(
   z.object({ name: z.string(), action: z.string(), values: typedValues }),
-  async ({ name, action, values }, runtime): Promise<{ misfits: readonly Mismatch[]; result?: Result }> => {
+  async ({ name, action, values }, runtime): Promise<{ misfits: readonly Mismatch[]; result?: CheckResult }> => {
     const spec = connectionOf(runtime, name);
     const written = supports(spec, 'http') ? own(spec.actions, action) : undefined;
     if (!supports(spec, 'http') || !written) throw new CommandError(`The action "${action}" ${NOT_BUILT}`);

@@ -1,6 +1,6 @@
 import { ChevronRight, LoaderCircle, Play, PlugZap } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Result } from '#host/connections/trial.ts';
+import type { CheckResult } from '#host/connections/trial.ts';
 import type { ConnectionTrial } from '../../server/api/try.ts';
 import type { ResultOf } from '../../server/api.ts';
 import { call, useCall } from '../api.ts';
@@ -18,7 +18,7 @@ import { useTyped } from './use-typed.ts';
 export function TryConnection({ name }: { readonly name: string }): ReactNode {
   const { deployed, environment } = useProject();
   const { result: connection, error } = useCall('connectionActions', { name }, { on: 'project' });
-  const login = useAction<Result>();
+  const login = useAction<CheckResult>();
   if (!connection || error) return <Loading error={error} />;
   return (
     <div className="stack">
@@ -85,7 +85,7 @@ function TryAction({
 }
 
 interface VerdictProps {
-  readonly result?: Result;
+  readonly result?: CheckResult;
   readonly error?: string;
   readonly success: string;
 }

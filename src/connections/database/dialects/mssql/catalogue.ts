@@ -1,10 +1,10 @@
-import type { Catalogue, Kind } from '../../driver.ts';
+import type { Catalogue, ColumnTraits } from '../../driver.ts';
 
 export function quote(identifier: string): string {
   return `[${identifier.replaceAll(']', ']]')}]`;
 }
 
-const KINDS: readonly (readonly [RegExp, Kind])[] = [
+const KINDS: readonly (readonly [RegExp, ColumnTraits])[] = [
   [/^(tiny|small)?int$/, { type: 'integer', precision: 10, scale: 0 }],
   [/^bigint$/, { type: 'integer', precision: 19, scale: 0 }],
   [/^(decimal|numeric)$/, { type: 'decimal' }],

@@ -1,21 +1,21 @@
 import type { Readable } from 'node:stream';
 import { type Connection, Request, TYPES } from 'tedious';
-import { Clock, isoText } from '../../clock.ts';
+import { isoText, ZoneClock } from '../../clock.ts';
 import { csvBatches } from '../../csv.ts';
 import {
   allRows,
+  type DatabaseLogin,
   type DriverConnection,
+  type DriverStatement,
   type LoadPlan,
-  type Login,
-  type Parameter,
   type Routine,
-  type Statement,
+  type RoutineParameter,
   type TransactionCommand,
 } from '../../driver.ts';
-import { matching, merge } from '../../matching.ts';
+import { joinClauses, mergeStatement } from '../../matching.ts';
 import { resultColumns } from '../../routines.ts';
 import { RowQueue } from '../../row-queue.ts';
-import type { Cell, Column, Loaded, Rows } from '../../session.ts';
+import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
 import { asDigit } from '../../values.ts';
 import { quote } from './catalogue.ts';
 import { refuseBareNames, withTimesFitted } from './user-sql.ts';
@@ -26,13 +26,13 @@ const [MAX_PARAMETERS, MAX_ROWS] = [2000, 1000];
 
 export class MssqlConnection implements DriverConnection {
   alive = true;
-  private readonly clock: Clock;
+  private readonly clock: ZoneClock;
 
   constructor(
     private readonly connection: Connection,
-    private readonly login: Login,
+    private readonly login: DatabaseLogin,
   ) {
-    this.clock = new Clock(login.timezone);
+    this.clock = new ZoneClock(login.timezone);
     const died = (): void => {
       this.alive = false;
     };
@@ -49,14 +49,14 @@ export class MssqlConnection implements DriverConnection {
     return new Promise((resolve, reject) => this.connection[method]((error) => (error ? reject(error) : resolve())));
   }
 
-  async run(given: Statement): Promise<number> {
+  async run(given: DriverStatement): Promise<number> {
     const statement = await this.fit(given);
     return new Promise((resolve, reject) => {
       this.connection.execSql(requestFor(statement, (error, count) => (error ? reject(error) : resolve(count ?? 0))));
     });
   }
 
-  async read(given: Statement): Promise<Rows> {
+  async read(given: DriverStatement): Promise<Rows> {
     const request = requestFor(await this.fit(given), (error) => queue.end(error));
     const queue = new RowQueue({
       pause: () => request.pause(),
@@ -79,9 +79,9 @@ export class MssqlConnection implements DriverConnection {
     return queue.rows;
   }
 
-  async load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
+  async load(plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
     const { target, columns, mode } = plan;
-    const parts = matching(plan, quote);
+    const parts = joinClauses(plan, quote);
     const identity = `SELECT name FROM sys.identity_columns WHERE object_id = object_id(@p1)`;
     const [[counter] = []] =
       mode === 'insert' || mode === 'upsert' ? await allRows(this, { text: identity, values: [target] }) : [];
@@ -97,8 +97,8 @@ export class MssqlConnection implements DriverConnection {
       const text = {
         insert: () => `INSERT INTO ${target} (${parts.names}) VALUES ${tuples}`,
         delete: () => `DELETE t FROM ${target} t JOIN ${source} ON ${parts.on}`,
-        update: () => merge(target, source, mode, parts),
-        upsert: () => merge(`${target} WITH (HOLDLOCK)`, source, mode, parts),
+        update: () => mergeStatement(target, source, mode, parts),
+        upsert: () => mergeStatement(`${target} WITH (HOLDLOCK)`, source, mode, parts),
       }[mode]();
       const mayFindSeveral = !plan.unique && (mode === 'update' || mode === 'delete');
       const counting = mayFindSeveral
@@ -113,11 +113,11 @@ export class MssqlConnection implements DriverConnection {
   }
 
   /** EXEC runs scalar functions too. Results pass through variables of their own types, and come back as text. */
-  async call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]> {
+  async call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]> {
     const values: Cell[] = [];
     const results = resultColumns(routine);
     const passed = routine.parameters.filter((each) => each.direction !== 'in' || given.has(each));
-    const variable = (column: Column): string => `@v${passed.indexOf(column as Parameter) + 1}`;
+    const variable = (column: Column): string => `@v${passed.indexOf(column as RoutineParameter) + 1}`;
     const declared = passed.map(
       (each) => `, ${variable(each)} ${declaredType(each)} = ${this.bind(values, given.get(each) ?? null, each)}`,
     );
@@ -144,7 +144,7 @@ export class MssqlConnection implements DriverConnection {
     this.connection.close();
   }
 
-  private async fit(statement: Statement): Promise<Statement> {
+  private async fit(statement: DriverStatement): Promise<DriverStatement> {
     if (!statement.isUsers) return statement;
     if (this.login.schema) await refuseBareNames(this, statement.text, this.login.schema);
     return withTimesFitted(this, statement, this.clock);
@@ -156,7 +156,7 @@ export class MssqlConnection implements DriverConnection {
   }
 
   /** Runs a statement that sets `@out0` and so on. */
-  private output(statement: Statement, count: number): Promise<Cell[]> {
+  private output(statement: DriverStatement, count: number): Promise<Cell[]> {
     return new Promise((resolve, reject) => {
       const cells: Cell[] = [];
       const request = requestFor(statement, (error) => (error ? reject(error) : resolve(cells)));
@@ -171,7 +171,7 @@ export class MssqlConnection implements DriverConnection {
 }
 
 function requestFor(
-  { text, values = [] }: Statement,
+  { text, values = [] }: DriverStatement,
   done: (error: Error | null | undefined, count?: number) => void,
 ): Request {
   const request = new Request(text, done);

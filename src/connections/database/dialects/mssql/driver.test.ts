@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { Connection, TYPES } from 'tedious';
 import { afterEach, expect, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '#test/support/database.ts';
-import { Clock } from '../../clock.ts';
+import { ZoneClock } from '../../clock.ts';
 import { Refusal } from '../../savepoints.ts';
 import { selectFrom } from '../../tables.ts';
 import { driver as mssql } from './driver.ts';
@@ -69,7 +69,7 @@ test("a table's decimals are read as text", async () => {
 
 test("a moment that picks a table's rows is on the project's clock", () => {
   const table = { schema: 'dbo', name: 'T', keys: [], columns: [{ name: 'at', type: 'datetime', zoned: true }] };
-  const { values } = selectFrom(table, { at: '2027-07-01T12:00:00' }, mssql, new Clock('Europe/Berlin'));
+  const { values } = selectFrom(table, { at: '2027-07-01T12:00:00' }, mssql, new ZoneClock('Europe/Berlin'));
   expect(values).toEqual(['2027-07-01T12:00:00+02:00']);
 });
 

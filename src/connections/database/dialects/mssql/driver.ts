@@ -1,5 +1,5 @@
 import { Connection, type ConnectionConfiguration } from 'tedious';
-import { CONNECT_MS, type Diagnosis, type Driver, type Login } from '../../driver.ts';
+import { CONNECT_MS, type DatabaseLogin, type Diagnosis, type Driver } from '../../driver.ts';
 import { catalogue, quote } from './catalogue.ts';
 import { MssqlConnection } from './connection.ts';
 import { mssql } from './dialect.ts';
@@ -78,7 +78,7 @@ export const driver: Driver = {
   },
 };
 
-function configurationOf({ address, user, password, ca }: Login): ConnectionConfiguration {
+function configurationOf({ address, user, password, ca }: DatabaseLogin): ConnectionConfiguration {
   const { host, port, instance, database, tls } = address;
   return {
     server: host,

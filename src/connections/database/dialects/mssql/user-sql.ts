@@ -1,8 +1,8 @@
 // A session of SQL Server has no time zone and no search path, so a user's SQL is fitted to the connection's own.
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
-import { type Clock, isIsoTime } from '../../clock.ts';
-import { allRows, type DriverConnection, type Statement } from '../../driver.ts';
+import { isIsoTime, type ZoneClock } from '../../clock.ts';
+import { allRows, type DriverConnection, type DriverStatement } from '../../driver.ts';
 import { maskSql } from '../../sql-text.ts';
 import { mssql } from './dialect.ts';
 
@@ -34,7 +34,11 @@ export async function refuseBareNames(connection: Reader, sql: string, schema: s
 }
 
 /** Gives a time for a `datetimeoffset` the project's offset, where it would be taken for UTC, and takes that of others away. */
-export async function withTimesFitted(connection: Reader, statement: Statement, clock: Clock): Promise<Statement> {
+export async function withTimesFitted(
+  connection: Reader,
+  statement: DriverStatement,
+  clock: ZoneClock,
+): Promise<DriverStatement> {
   const { text, values = [] } = statement;
   if (!values.some((value) => typeof value === 'string' && isIsoTime(value))) return statement;
   const columns = await allRows(connection, {

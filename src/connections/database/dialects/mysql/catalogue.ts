@@ -1,9 +1,9 @@
 import type { FieldPacket } from 'mysql2';
-import type { Catalogue, Kind } from '../../driver.ts';
+import type { Catalogue, ColumnTraits } from '../../driver.ts';
 import type { Column } from '../../session.ts';
 
 /** By the protocol's numbers and by name. All else is text. */
-const TYPES: readonly (readonly [ids: readonly number[], name: RegExp, Kind])[] = [
+const TYPES: readonly (readonly [ids: readonly number[], name: RegExp, ColumnTraits])[] = [
   [[1, 2, 9, 13], /^(tinyint|smallint|mediumint|year)/, { type: 'integer', precision: 10, scale: 0 }],
   [[], /^bigint.*unsigned/, { type: 'integer', precision: 20, scale: 0 }],
   [[8], /^(bigint|int.*unsigned)/, { type: 'integer', precision: 19, scale: 0 }],

@@ -5,17 +5,17 @@ import { isoText } from '../../clock.ts';
 import {
   allRows,
   CONNECT_MS,
+  type DatabaseLogin,
   type DriverConnection,
+  type DriverStatement,
   type LoadPlan,
-  type Login,
-  type Parameter,
   type Routine,
-  type Statement,
+  type RoutineParameter,
   tlsOptions,
 } from '../../driver.ts';
 import { outputsOf, resultColumns } from '../../routines.ts';
 import { RowQueue } from '../../row-queue.ts';
-import type { Cell, Column, Loaded, Rows } from '../../session.ts';
+import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
 import { asBytes, asDigit, floatText } from '../../values.ts';
 import { resultColumn } from './catalogue.ts';
 import { load } from './load.ts';
@@ -25,11 +25,11 @@ const FLOAT = 4;
 /** What MySQL stores for "no date". */
 const ZERO_DATE = /^0000-00-00[ 0:.]*$/;
 
-export async function connect(login: Login): Promise<DriverConnection> {
+export async function connect(login: DatabaseLogin): Promise<DriverConnection> {
   return new MysqlConnection(await dial(login), login);
 }
 
-async function dial(login: Login, encrypt = login.address.tls !== 'off'): Promise<Connection> {
+async function dial(login: DatabaseLogin, encrypt = login.address.tls !== 'off'): Promise<Connection> {
   const { host, port, database, tls } = login.address;
   const connection = driver.createConnection({
     ...{ host, port, database: login.schema ?? database, user: login.user, password: login.password },
@@ -59,7 +59,7 @@ class MysqlConnection implements DriverConnection {
 
   constructor(
     private readonly connection: Connection,
-    private readonly login: Login,
+    private readonly login: DatabaseLogin,
   ) {
     this.zone = new SessionZone(this, login.timezone);
     connection.on('error', (error) => {
@@ -78,14 +78,14 @@ class MysqlConnection implements DriverConnection {
     await this.run({ text: command.replace('BEGIN', 'START TRANSACTION') });
   }
 
-  async run(given: Statement): Promise<number> {
+  async run(given: DriverStatement): Promise<number> {
     const statement = given.isUsers ? await this.zone.fit(given) : given;
     return new Promise((resolve, reject) => {
       this.send(statement, (error, result) => (error ? reject(error) : resolve(result.affectedRows ?? 0)));
     });
   }
 
-  async read(given: Statement): Promise<Rows> {
+  async read(given: DriverStatement): Promise<Rows> {
     const statement = given.isUsers ? await this.zone.fit(given) : given;
     const { connection } = this;
     const queue = new RowQueue({
@@ -116,18 +116,18 @@ class MysqlConnection implements DriverConnection {
     return queue.rows;
   }
 
-  load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
+  load(plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
     return load(this, plan, csv);
   }
 
   /** OUT arguments come back through user variables. */
-  async call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]> {
+  async call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]> {
     const { target, parameters, isFunction } = routine;
     await this.zone.enterToWrite(await this.zone.needsRules(`CALL ${target}`), [...given.values()]);
-    const values = (some: readonly Parameter[]): Statement['values'] =>
+    const values = (some: readonly RoutineParameter[]): DriverStatement['values'] =>
       some.map((each) => this.bound(given.get(each) ?? null, each));
     const outputs = outputsOf(routine);
-    const variable = (parameter: Parameter): string => `@stepgate_${outputs.indexOf(parameter)}`;
+    const variable = (parameter: RoutineParameter): string => `@stepgate_${outputs.indexOf(parameter)}`;
     const args = parameters.map((parameter) => (parameter.direction === 'in' ? '?' : variable(parameter)));
     const inputs = values(parameters.filter(({ direction }) => direction === 'in'));
     if (isFunction) return (await allRows(this, { text: `SELECT ${target}(${args})`, values: inputs }))[0] ?? [];
@@ -156,7 +156,7 @@ class MysqlConnection implements DriverConnection {
 
   /** As a prepared statement if the server is to bind values, or to give a FLOAT with more than six digits. */
   private send(
-    { text, values = [], isUsers }: Statement,
+    { text, values = [], isUsers }: DriverStatement,
     done?: (error: Error | null, result: ResultSetHeader) => void,
   ): Query {
     const finish =

@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
 import { csvBatches } from '../../csv.ts';
 import { allRows, BATCH_ROWS, type DriverConnection, type LoadPlan, type Recovery } from '../../driver.ts';
-import { matching } from '../../matching.ts';
-import type { Cell, Column, Loaded } from '../../session.ts';
+import { joinClauses } from '../../matching.ts';
+import type { Cell, Column, LoadCounts } from '../../session.ts';
 import { quote } from './catalogue.ts';
 import type { SessionZone } from './zone.ts';
 
@@ -35,7 +35,7 @@ interface Loader extends Pick<DriverConnection, 'run' | 'read'> {
 }
 
 /** Keyed modes go through a temporary table, since ON DUPLICATE KEY would match on any unique key. */
-export async function load(connection: Loader, plan: LoadPlan, csv: Readable): Promise<Loaded> {
+export async function load(connection: Loader, plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
   const { target, mode, keys } = plan;
   const cause = await connection.zone.needsRules(`UPDATE ${target}`);
   // A trigger may need the project's zone, in which a TIMESTAMP cannot be given exactly. It can be copied from a table.
@@ -44,7 +44,7 @@ export async function load(connection: Loader, plan: LoadPlan, csv: Readable): P
     const changed = await insert(connection, `INSERT INTO ${target}`, plan, csv, cause);
     return { changed, applied: changed };
   }
-  const { names, values, on, set } = matching(plan, quote, 't.');
+  const { names, values, on, set } = joinClauses(plan, quote, 't.');
   const indexed = keys
     .filter(({ type, length = Infinity }) => (type !== 'text' && type !== 'binary') || length <= 255)
     .slice(0, 3);
@@ -93,7 +93,7 @@ async function insert(
   for await (const rows of csvBatches(csv, Math.min(2 * BATCH_ROWS, Math.floor(MAX_PARAMETERS / columns.length)))) {
     const instants = columns.flatMap(({ zoned }, index) => (zoned ? rows.map((row) => row[index]) : []));
     await connection.zone.enterToWrite(cause, instants);
-    const text = `${into} (${matching(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
+    const text = `${into} (${joinClauses(plan, quote).names}) VALUES ${rows.map(() => tuple)}`;
     const values = rows.flatMap((row) => columns.map((column, index) => connection.bound(row[index] ?? null, column)));
     await connection.run({ text, values }).catch((error: Error) => {
       const row = / at row (\d+)$/.exec(error.message);

@@ -1,7 +1,7 @@
 import { FaultError } from '#model/fault.ts';
 import { DAY_MS, offsetText } from '#model/time.ts';
-import { Clock, hasOffset, isIsoTime } from '../../clock.ts';
-import { allRows, type DriverConnection, type Statement } from '../../driver.ts';
+import { hasOffset, isIsoTime, ZoneClock } from '../../clock.ts';
+import { allRows, type DriverConnection, type DriverStatement } from '../../driver.ts';
 import { maskSql } from '../../sql-text.ts';
 import { toCell } from '../../values.ts';
 import { mysql } from './dialect.ts';
@@ -21,7 +21,7 @@ const DEFINES = /^\s*create\b[^(]*\b(?:view|trigger|procedure|function|event)\b/
  * is meant. Both cases are faults.
  */
 export class SessionZone {
-  readonly clock: Clock;
+  readonly clock: ZoneClock;
   /** The project's clock has been put forward or back in this century. */
   private readonly shifts: boolean;
   private readonly finder: TimestampFinder;
@@ -35,7 +35,7 @@ export class SessionZone {
     private readonly connection: Pick<DriverConnection, 'run' | 'read'>,
     private readonly name: string,
   ) {
-    this.clock = new Clock(name);
+    this.clock = new ZoneClock(name);
     this.finder = new TimestampFinder(connection);
     const offsets = new Set<number>();
     for (let at = Date.UTC(2000, 0, 15); at < Date.now() + 2 * HALF_YEAR_MS; at += HALF_YEAR_MS) {
@@ -54,7 +54,7 @@ export class SessionZone {
   }
 
   /** Takes the zone that a user's statement needs, and gives the statement with its times in that zone. */
-  async fit(statement: Statement): Promise<Statement> {
+  async fit(statement: DriverStatement): Promise<DriverStatement> {
     const { text, values = [] } = statement;
     const code = maskSql(text, mysql);
     this.overruled ||= /^\s*set\b.*\btime_zone\s*:?=/is.test(code);

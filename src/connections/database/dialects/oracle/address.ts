@@ -1,13 +1,20 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { strFromU8, unzipSync } from 'fflate';
 import type { ConnectionAttributes } from 'oracledb';
-import type { Address } from '#model/database.ts';
+import type { DatabaseAddress } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { getNamed } from '#model/names.ts';
-import { CONNECT_MS, type Login } from '../../driver.ts';
+import { CONNECT_MS, type DatabaseLogin } from '../../driver.ts';
 
 /** The driver's settings for a login. A wallet stays in memory. */
-export function attributesOf({ address, user, password, ca, wallet, walletPassword }: Login): ConnectionAttributes {
+export function attributesOf({
+  address,
+  user,
+  password,
+  ca,
+  wallet,
+  walletPassword,
+}: DatabaseLogin): ConnectionAttributes {
   const { host, tls, descriptor } = address;
   const files = wallet === undefined ? undefined : openWallet(wallet);
   return {
@@ -19,7 +26,7 @@ export function attributesOf({ address, user, password, ca, wallet, walletPasswo
   };
 }
 
-function direct({ host, port, database = '', tls, isSid }: Address): string {
+function direct({ host, port, database = '', tls, isSid }: DatabaseAddress): string {
   const protocol = tls === 'off' ? 'tcp' : 'tcps';
   return isSid
     ? `(DESCRIPTION=(ADDRESS=(PROTOCOL=${protocol})(HOST=${host})(PORT=${port}))(CONNECT_DATA=(SID=${database})))`

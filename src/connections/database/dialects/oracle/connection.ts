@@ -1,20 +1,20 @@
 import type { Readable } from 'node:stream';
 import oracledb, { type BindParameter, type Connection } from 'oracledb';
-import { Clock } from '../../clock.ts';
+import { ZoneClock } from '../../clock.ts';
 import { csvBatches } from '../../csv.ts';
 import {
   BATCH_ROWS,
+  type DatabaseLogin,
   type DriverConnection,
+  type DriverStatement,
   doubleQuoted,
   type LoadPlan,
-  type Login,
-  type Parameter,
   type Routine,
-  type Statement,
+  type RoutineParameter,
 } from '../../driver.ts';
-import { matching, merge } from '../../matching.ts';
+import { joinClauses, mergeStatement } from '../../matching.ts';
 import { resultColumns } from '../../routines.ts';
-import type { Cell, Column, Loaded, Rows } from '../../session.ts';
+import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
 import {
   bindsOf,
   bound,
@@ -32,13 +32,13 @@ const LONGEST = 32_767;
 export class OracleConnection implements DriverConnection {
   private autoCommit = true;
   private closed = false;
-  private readonly clock: Clock;
+  private readonly clock: ZoneClock;
 
   constructor(
     private readonly connection: Connection,
-    private readonly login: Login,
+    private readonly login: DatabaseLogin,
   ) {
-    this.clock = new Clock(login.timezone);
+    this.clock = new ZoneClock(login.timezone);
   }
 
   get alive(): boolean {
@@ -58,13 +58,13 @@ export class OracleConnection implements DriverConnection {
     if (this.autoCommit) await (command === 'COMMIT' ? this.connection.commit() : this.connection.rollback());
   }
 
-  async run(statement: Statement): Promise<number> {
+  async run(statement: DriverStatement): Promise<number> {
     const { autoCommit } = this;
     return (await this.connection.execute(statement.text, bindsOf(statement), { autoCommit })).rowsAffected ?? 0;
   }
 
   /** The driver would make dates in the machine's zone, to the millisecond, so the server writes them as text. */
-  async read(statement: Statement): Promise<Rows> {
+  async read(statement: DriverStatement): Promise<Rows> {
     const columns = ((await this.connection.getStatementInfo(statement.text)).metaData ?? []).map(resultColumn);
     const list = columns.map(selected).join(', ');
     const text = columns.some(isRewritten) ? `SELECT ${list} FROM (${statement.text}\n)` : statement.text;
@@ -95,7 +95,7 @@ export class OracleConnection implements DriverConnection {
     return { columns, batches: batches() };
   }
 
-  async load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
+  async load(plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
     const { columns, mode } = plan;
     const sent = mode === 'delete' ? plan.keys : columns;
     const text = loadStatement(plan);
@@ -127,7 +127,7 @@ export class OracleConnection implements DriverConnection {
   }
 
   /** PL/SQL converts the texts to and from the parameters' types, by the session's formats. */
-  async call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]> {
+  async call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]> {
     const binds: Record<string, BindParameter> = {};
     const bind = (name: string, column: Column, dir: number, cell: Cell = null): string => {
       const value = bound(cell, column, this.clock);
@@ -153,7 +153,7 @@ export class OracleConnection implements DriverConnection {
       autoCommit: this.autoCommit,
     });
     return resultColumns(routine).map((column, index) =>
-      cellOf(outBinds[index === 0 ? 'result' : `p${passed.indexOf(column as Parameter)}`], column),
+      cellOf(outBinds[index === 0 ? 'result' : `p${passed.indexOf(column as RoutineParameter)}`], column),
     );
   }
 
@@ -170,11 +170,11 @@ export class OracleConnection implements DriverConnection {
 /** For one row. The driver sends many at once. */
 function loadStatement(plan: LoadPlan): string {
   const { target, columns, keys, mode } = plan;
-  const parts = matching(plan, doubleQuoted, 't.');
+  const parts = joinClauses(plan, doubleQuoted, 't.');
   if (mode === 'insert')
     return `INSERT INTO ${target} (${parts.names}) VALUES (${columns.map((_, index) => `:${index + 1}`).join(', ')})`;
   if (mode === 'delete')
     return `DELETE FROM ${target} WHERE ${keys.map(({ name }, index) => `${doubleQuoted(name)} = :${index + 1}`).join(' AND ')}`;
   const row = columns.map(({ name }, index) => `:${index + 1} ${doubleQuoted(name)}`).join(', ');
-  return merge(target, `(SELECT ${row} FROM dual) s`, mode, parts);
+  return mergeStatement(target, `(SELECT ${row} FROM dual) s`, mode, parts);
 }

@@ -1,4 +1,4 @@
-import type { Address } from '#model/database.ts';
+import type { DatabaseAddress } from '#model/database.ts';
 import { type Dialect, STANDARD_QUOTES } from '../../dialect.ts';
 
 const PORT = 1521;
@@ -17,7 +17,7 @@ export const oracle: Dialect = {
   },
 };
 
-function parseDescriptor(descriptor: string): Omit<Address, 'dialect'> | undefined {
+function parseDescriptor(descriptor: string): Omit<DatabaseAddress, 'dialect'> | undefined {
   if (!descriptor.startsWith('(')) return undefined;
   const setting = (name: string): string | undefined =>
     new RegExp(`\\(\\s*${name}\\s*=\\s*([^\\s)]+)`, 'i').exec(descriptor)?.[1];

@@ -1,6 +1,6 @@
 import oracledb, { type ExecuteOptions, type Metadata } from 'oracledb';
-import { type Clock, isoText } from '../../clock.ts';
-import { doubleQuoted, type Statement } from '../../driver.ts';
+import { isoText, type ZoneClock } from '../../clock.ts';
+import { type DriverStatement, doubleQuoted } from '../../driver.ts';
 import type { Cell, Column } from '../../session.ts';
 import { asBytes, asDigit } from '../../values.ts';
 import { catalogue } from './catalogue.ts';
@@ -26,7 +26,7 @@ export function instant(time: string, place: (value: string) => string): string 
 }
 
 /** A DATE takes no fraction. */
-export function bound(cell: Cell, column: Column, clock: Clock): Cell | Buffer {
+export function bound(cell: Cell, column: Column, clock: ZoneClock): Cell | Buffer {
   if (cell === null || column.type === 'binary') return cell === null ? null : asBytes(cell, column);
   if (column.zoned) return inZonedFormat(clock.zoned(cell));
   if (column.type !== 'datetime') return asDigit(cell, column);
@@ -34,7 +34,7 @@ export function bound(cell: Cell, column: Column, clock: Clock): Cell | Buffer {
   return column.native === 'DATE' ? local.replace(/\.\d+$/, '') : local;
 }
 
-export function bindsOf({ values = [] }: Statement): (string | number | Buffer | null)[] {
+export function bindsOf({ values = [] }: DriverStatement): (string | number | Buffer | null)[] {
   return values.map((value) =>
     typeof value === 'boolean' ? Number(value) : (value as string | number | Buffer | null),
   );

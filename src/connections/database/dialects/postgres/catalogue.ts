@@ -1,8 +1,8 @@
-import type { Catalogue, Kind } from '../../driver.ts';
+import type { Catalogue, ColumnTraits } from '../../driver.ts';
 import type { Column } from '../../session.ts';
 
 /** By oid and by name. All else is text. */
-const TYPES: readonly (readonly [oid: number, name: string, Kind])[] = [
+const TYPES: readonly (readonly [oid: number, name: string, ColumnTraits])[] = [
   [16, 'boolean', { type: 'boolean' }],
   [17, 'bytea', { type: 'binary' }],
   [20, 'bigint', { type: 'integer', precision: 19, scale: 0 }],

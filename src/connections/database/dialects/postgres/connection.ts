@@ -9,18 +9,18 @@ import {
   allRows,
   BATCH_ROWS,
   CONNECT_MS,
+  type DatabaseLogin,
   type DriverConnection,
+  type DriverStatement,
   doubleQuoted,
   type LoadPlan,
-  type Login,
-  type Parameter,
   type Routine,
-  type Statement,
+  type RoutineParameter,
   type TransactionCommand,
   tlsOptions,
 } from '../../driver.ts';
 import { outputsOf } from '../../routines.ts';
-import type { Cell, Loaded, Rows } from '../../session.ts';
+import type { Cell, LoadCounts, Rows } from '../../session.ts';
 import { resultColumn } from './catalogue.ts';
 import { cellFor, load } from './load.ts';
 
@@ -46,7 +46,7 @@ const types = {
   getTypeParser: (oid: number) => PARSERS[resultColumn('', oid, -1).type] ?? String,
 } as pg.CustomTypesConfig;
 
-export async function connect(login: Login, encrypt = login.address.tls !== 'off'): Promise<DriverConnection> {
+export async function connect(login: DatabaseLogin, encrypt = login.address.tls !== 'off'): Promise<DriverConnection> {
   const { host, port, database, tls } = login.address;
   const client = new pg.Client({
     ...{ host, port, database, types, user: login.user, password: () => login.password },
@@ -75,7 +75,7 @@ class PostgresConnection implements DriverConnection {
 
   constructor(
     private readonly client: pg.Client,
-    private readonly login: Login,
+    private readonly login: DatabaseLogin,
   ) {
     const died = (): void => {
       this.alive = false;
@@ -103,7 +103,7 @@ class PostgresConnection implements DriverConnection {
       throw new FaultError('Database.Failed', 'Nothing was committed, since a statement had failed.');
   }
 
-  async run({ text, values = [] }: Statement): Promise<number> {
+  async run({ text, values = [] }: DriverStatement): Promise<number> {
     if (this.pooled && USERS_TRANSACTION.test(text)) {
       const rest = /^(begin|start)/i.test(text) ? this.settings('LOCAL') : RESET;
       await this.client.query(`${text}; ${rest}`);
@@ -113,7 +113,7 @@ class PostgresConnection implements DriverConnection {
     return command === 'SELECT' ? 0 : (rowCount ?? 0);
   }
 
-  async read(statement: Statement): Promise<Rows> {
+  async read(statement: DriverStatement): Promise<Rows> {
     if (!this.lacksSettings) return this.openCursor(statement);
     await this.transact('BEGIN');
     const end = (command: TransactionCommand): Promise<void> => this.transact(command);
@@ -130,7 +130,7 @@ class PostgresConnection implements DriverConnection {
     return { columns: rows.columns, batches: batches() };
   }
 
-  private async openCursor({ text, values = [] }: Statement): Promise<Rows> {
+  private async openCursor({ text, values = [] }: DriverStatement): Promise<Rows> {
     const cursor = this.client.query(new Cursor<Cell[]>(text, [...values], { rowMode: 'array', types }));
     const fetch = (): Promise<{ rows: Cell[][]; fields: pg.FieldDef[] }> =>
       this.whileAlive(
@@ -162,12 +162,12 @@ class PostgresConnection implements DriverConnection {
     return { columns, batches: batches() };
   }
 
-  load(plan: LoadPlan, csv: Readable): Promise<Loaded> {
+  load(plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
     return this.whileAlive(load(this.client, plan, csv));
   }
 
-  async call(routine: Routine, given: ReadonlyMap<Parameter, Cell>): Promise<Cell[]> {
-    const read = (statement: Statement): Promise<Rows> => this.openCursor(statement);
+  async call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]> {
+    const read = (statement: DriverStatement): Promise<Rows> => this.openCursor(statement);
     const [row = []] = await this.withSettings(() => allRows({ read }, callStatement(routine, given)));
     const outputs = outputsOf(routine).map((_, index) => row[index] ?? null);
     return [routine.returns ? (row[0] ?? null) : null, ...outputs];
@@ -251,8 +251,8 @@ class PostgresConnection implements DriverConnection {
 /** Arguments go by position until one is left out, and by name from there. */
 function callStatement(
   { target, parameters, isFunction, returns }: Routine,
-  given: ReadonlyMap<Parameter, Cell>,
-): Statement {
+  given: ReadonlyMap<RoutineParameter, Cell>,
+): DriverStatement {
   const values: Cell[] = [];
   let named = false;
   const args = parameters.flatMap((parameter) => {

@@ -5,8 +5,8 @@ import type pg from 'pg';
 import copyStreams from 'pg-copy-streams';
 import { csvBatches, csvOf } from '../../csv.ts';
 import { BATCH_ROWS, doubleQuoted, type LoadPlan, type Recovery } from '../../driver.ts';
-import { matching } from '../../matching.ts';
-import type { Cell, Column, Loaded } from '../../session.ts';
+import { joinClauses } from '../../matching.ts';
+import type { Cell, Column, LoadCounts } from '../../session.ts';
 
 const STAGE = 'pg_temp.stepgate_load';
 
@@ -56,7 +56,7 @@ interface Staged {
 }
 
 /** By COPY: straight into the table if that can be done, and else into a temporary one that is then matched with it. */
-export async function load(client: pg.Client, plan: LoadPlan, csv: Readable): Promise<Loaded> {
+export async function load(client: pg.Client, plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
   const { target, mode } = plan;
   // COPY refuses a view, and a table with row-level security.
   const plain = "SELECT FROM pg_class WHERE oid = $1::regclass AND relkind <> 'v' AND NOT relrowsecurity";
@@ -74,9 +74,9 @@ export async function load(client: pg.Client, plan: LoadPlan, csv: Readable): Pr
   return loaded;
 }
 
-async function apply(client: pg.Client, plan: LoadPlan, { source, values: given }: Staged): Promise<Loaded> {
+async function apply(client: pg.Client, plan: LoadPlan, { source, values: given }: Staged): Promise<LoadCounts> {
   const { target, mode } = plan;
-  const { names, values, on, set } = matching(plan, doubleQuoted);
+  const { names, values, on, set } = joinClauses(plan, doubleQuoted);
   const run = async (sql: string): Promise<number> => (await client.query(sql, given)).rowCount ?? 0;
   const insert = `INSERT INTO ${target} (${names}) OVERRIDING SYSTEM VALUE SELECT ${values} FROM ${source} s`;
   const exists = `EXISTS (SELECT FROM ${target} t WHERE ${on})`;
@@ -110,11 +110,11 @@ async function bound(client: pg.Client, plan: LoadPlan, csv: Readable): Promise<
 }
 
 function shapeOf(plan: LoadPlan): string {
-  return `SELECT ${matching(plan, doubleQuoted).names} FROM ${plan.target} WITH NO DATA`;
+  return `SELECT ${joinClauses(plan, doubleQuoted).names} FROM ${plan.target} WITH NO DATA`;
 }
 
 async function copyInto(client: pg.Client, table: string, plan: LoadPlan, csv: Readable): Promise<number> {
-  const { names } = matching(plan, doubleQuoted);
+  const { names } = joinClauses(plan, doubleQuoted);
   const copy = client.query(copyStreams.from(`COPY ${table} (${names}) FROM STDIN (FORMAT csv)`));
   async function* withBytes(): AsyncIterable<string> {
     for await (const rows of cellsOf(csv, plan)) yield csvOf(rows);
