@@ -58,7 +58,7 @@ export class AslWriter {
         }));
         const output = finalOutput(node);
         const onward = output
-          ? { Output: renderOutput(this.withItem(output)), EndNode: true as const }
+          ? { Output: renderOutput(this.withItem(output)), End: true as const }
           : this.leave(node, node.next);
         return { ...node.state(mapValues(node.inputs, value)), ...(Catch.length > 0 && { Catch }), ...onward };
       }
