@@ -254,7 +254,8 @@ describe('a retry that finds fewer items in its list', () => {
   const each = (...steps) =>
     `{ call: Files.list, into: temp.files }, { forEach: = $temp.files, steps: [${steps}, ${ARCHIVE}] }`;
   const PAY = '{ name: Pay, call: Bank.Pay, with: { id: = $temp.item.path } }';
-  const child = (steps) => `\n---\n{ kind: process, name: C, input: { path: text }, steps: [${steps}] }`;
+  const child = (steps) =>
+    `\n---\n{ kind: process, name: C, input: { path: text }, temp: { size: integer }, steps: [${steps}] }`;
 
   async function inbox(yaml, answers) {
     const project = await bank(yaml, answers);
