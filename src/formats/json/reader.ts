@@ -8,7 +8,7 @@ import type { Bytes, JsonRecord, JsonRecords, ReadOptions } from '../format.ts';
 const MAX_RECORD_MEGABYTES = 16;
 
 /** A string; or what is not JSON but can mean only one thing: Python's NaN and Infinity, and a trailing comma. */
-const STRING_OR_EXTENSION = /"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)|(,)(?=\s*[}\]])/g;
+const STRING_OR_EXTENSION = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)|(,)(?=\s*[}\]])/g;
 
 export function read(bytes: Bytes, { file, encoding }: ReadOptions): JsonRecords {
   return { records: jsonRecords(decode(bytes, file, encoding), file, true) };
@@ -88,14 +88,14 @@ export async function* jsonRecords(
   if (last) yield last;
 }
 
-function parse(json: string, file: string, line: number): Json {
+function parse(json: string, file: string, line: number, tolerant = true): Json {
   try {
     return parseJson(json);
   } catch (error) {
     const standard = json.replace(STRING_OR_EXTENSION, (token, number, comma) =>
       number ? `"${number}"` : comma ? ' ' : token,
     );
-    if (standard !== json) return parse(standard, file, line);
+    if (tolerant && standard !== json) return parse(standard, file, line, false);
     const [cause = '', position = '0'] = messageOf(error).split(/(?: in JSON)? at position (\d+).*/);
     const endsEarly = Number(position) >= json.length || cause.startsWith('Unexpected end');
     const reason = `This is not valid JSON: ${cause.replace(/ is not valid JSON$/, '')}.${endsEarly ? ' Was the file cut short?' : ''}`;

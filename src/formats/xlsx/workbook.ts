@@ -1,4 +1,5 @@
 // What the readers of each kind of workbook give.
+import { significantDigits } from '#model/parse-json.ts';
 import { DAY_MS } from '#model/time.ts';
 
 /** The cells of a row that hold something, each with its column, from 0. */
@@ -42,8 +43,10 @@ export function numberFormatter(code: string, options: NumberOptions): NumberFor
 
   if (symbols.includes('[')) return (days) => (days < 0 ? '-' : '') + formatTime(inMs(Math.abs(days)));
   const hasTime = /[hs]/.test(symbols);
-  const hasDate = /[yd]/.test(symbols) || (!hasTime && /^[^0#?]*[meg][^0#?]*$/.test(symbols));
-  if (hasDate || hasTime) {
+  const hasDate = /[yd]/.test(symbols) || (!hasTime && /[meg]/.test(symbols));
+  // Programs leave a unit without quotes, as in `0.00 USD`. Only the fraction of a second has digits in a time.
+  const hasDigits = /^[^;]*[0#?]/.test(symbols.replace(/s[.,]0+/g, ''));
+  if ((hasDate || hasTime) && !hasDigits) {
     return (days) => {
       const serial = days + (options.date1904 ? START_OF_1904 : 0);
       if (!(Math.abs(serial) < END_OF_TIME)) return plain(days);
@@ -59,7 +62,11 @@ export function numberFormatter(code: string, options: NumberOptions): NumberFor
 /** Excel stores 0.3 as 0.30000000000000004, and shows 15 digits. */
 function formatNumber(value: number): string {
   if (Number.isSafeInteger(value)) return String(value);
-  const text = String(Number(value.toPrecision(15)));
+  const rounded = Number(value.toPrecision(15));
+  // A long id has lost its last digits. With the exponent it does not pass for exact, and a declared integer refuses it.
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER && significantDigits(String(rounded)).length > 12)
+    return rounded.toExponential().toUpperCase();
+  const text = String(rounded);
   const isExponent = /e[+-][12]?\d$/.test(text);
   return isExponent ? value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: 15 }) : text;
 }
