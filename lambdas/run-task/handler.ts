@@ -1,7 +1,7 @@
-import { attempted, type TaskAttempt } from '#mappings/task/commit/attempt.ts';
+import { type TaskAttempt, withTaskAttempt } from '#mappings/task/commit/attempt.ts';
 import { openersOf } from '#mappings/task/connections.ts';
 import { runPlan } from '#mappings/task/run-plan.ts';
-import { split } from '#mappings/task/split.ts';
+import { splitTask } from '#mappings/task/split.ts';
 import { LOCK_WAIT_MS, withTaskLock } from '#mappings/task/state/lock.ts';
 import type { TaskPlatform } from '#mappings/task/work.ts';
 import { FaultError } from '#model/fault.ts';
@@ -27,13 +27,13 @@ export function createHandler(platform: TaskPlatform): Handler {
     const maxWaitMs = Math.min((step.deadline - Date.now()) / 10, LOCK_WAIT_MS);
     return run<unknown>(limit.signal, (signal) => {
       const request = { platform, openers, plan, runId, given, part, signal, attempt, redactor };
-      return phase === 'split' ? split(request) : withTaskLock(request, maxWaitMs, runPlan);
+      return phase === 'split' ? splitTask(request) : withTaskLock(request, maxWaitMs, runPlan);
     }).finally(limit.release);
   });
   return stepHandler(platform, workPayload, (payload, step) =>
     payload.phase === 'collect'
       ? collect(platform.table, payload)
-      : attempted(platform, payload, step.signal, (attempt) => work(payload, { ...step, attempt })),
+      : withTaskAttempt(platform, payload, step.signal, (attempt) => work(payload, { ...step, attempt })),
   );
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { attempted } from '#mappings/task/commit/attempt.ts';
+import { withTaskAttempt } from '#mappings/task/commit/attempt.ts';
 import { openersOf } from '#mappings/task/connections.ts';
 import { runPlan } from '#mappings/task/run-plan.ts';
 import { withTaskLock } from '#mappings/task/state/lock.ts';
@@ -37,7 +37,7 @@ export async function runEncodedJob(platform: TaskPlatform, encoded: string, sig
   };
   const sealer = new Sealer(platform.secrets);
   const run = (limited: AbortSignal): Promise<TaskResult> =>
-    attempted(platform, payload, limited, (attempt) =>
+    withTaskAttempt(platform, payload, limited, (attempt) =>
       sealer.unsealed(given, ANY, (clear) =>
         withTaskLock(
           { ...request, attempt, given: clear, redactor: sealer.redactor, signal: limited },

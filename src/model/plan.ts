@@ -109,7 +109,7 @@ export interface ReplicatedTables {
 }
 
 /** One worker's share of a partitioned task. It is all that the workers have in common, so they agree on the split. */
-export interface Part {
+export interface TaskPart {
   /** From 0. */
   readonly index: number;
   readonly of: number;
@@ -123,9 +123,9 @@ export interface Part {
 
 /** What a task's own machine sends to `run-task`, and to the job. */
 export interface WorkPayload extends TaskPayload {
-  /** `split` gives the `Part`s. `collect` gives a job's result, or null if the job is to run again. Absent: run. */
+  /** `split` gives the `TaskPart`s. `collect` gives a job's result, or null if the job is to run again. Absent: run. */
   readonly phase?: 'split' | 'collect';
-  readonly part?: Part;
+  readonly part?: TaskPart;
 }
 
 /** The variable in which a job gets its `WorkPayload`: JSON, URL-encoded so that CodeBuild sees no `$` to expand. */

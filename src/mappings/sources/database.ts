@@ -6,7 +6,7 @@ import { NUMBER, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { DatabaseSource } from '#model/mapping-steps.ts';
 import { findNamed, matchName } from '#model/names.ts';
-import type { Part } from '#model/plan.ts';
+import type { TaskPart } from '#model/plan.ts';
 import { DigitCounter, isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 import type { TextRow } from '../engine/duck.ts';
 import { evaluateSetting, FormulaBatch } from '../engine/formulas.ts';
@@ -132,7 +132,7 @@ export async function wholeKey(
 }
 
 /** The first and the last part are open-ended, so NULLs and rows that came after the split are in a part too. */
-function inRange(column: string, { index, of }: Part, [least, greatest]: readonly [string, string]): string {
+function inRange(column: string, { index, of }: TaskPart, [least, greatest]: readonly [string, string]): string {
   const bound = (part: number): bigint =>
     BigInt(least) + ((BigInt(greatest) - BigInt(least) + 1n) * BigInt(part)) / BigInt(of);
   const limits = [

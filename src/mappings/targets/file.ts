@@ -10,7 +10,7 @@ import { writeFixed } from './fixed.ts';
 import { writeJson, writeJsonLines } from './json.ts';
 import type { OutputFile } from './outputs.ts';
 import { writeParquet } from './parquet.ts';
-import { pathOf } from './parts.ts';
+import { targetPath } from './parts.ts';
 import { select } from './selection.ts';
 import { type FileWriter, writeWithFormat } from './writer.ts';
 
@@ -38,7 +38,7 @@ export async function makeFile(
   rows: RowQuery,
 ): Promise<{ output: OutputFile; count: number }> {
   const { connection, ifExists } = given;
-  const path = await pathOf(work, given);
+  const path = await targetPath(work, given);
   const format = requireFormat(path, given, 'write');
   const formulas = new FormulaBatch(work, rows);
   const selected = select(given, rows, formulas);

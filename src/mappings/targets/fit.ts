@@ -7,7 +7,7 @@ import { failing } from '../engine/compute.ts';
 import { isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 
 /** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
-export function fit(value: SqlValue, column: Column): SqlValue {
+export function fitToColumn(value: SqlValue, column: Column): SqlValue {
   const type = typeOfColumn(column);
   if (isUnsized(column) && isNumeric(value.type)) return value;
   if (column.type === 'binary' && isNumeric(value.type))

@@ -33,7 +33,7 @@ export function keyColumns({ columns, keys }: LoadTarget): string[] {
  * One bulk load, which gives the number of rows that the database changed. Only if that is refused are the bad rows
  * searched for and rejected, and the others loaded again.
  */
-export async function load(work: Work, given: RowQuery, loading: LoadTarget, mode: LoadMode): Promise<number> {
+export async function loadRows(work: Work, given: RowQuery, loading: LoadTarget, mode: LoadMode): Promise<number> {
   let rows = given;
   // Deferred constraints come last, and only if they fail: until then they must not separate rows that belong together.
   for (let searches = 0; ; searches++) {

@@ -6,7 +6,7 @@ import { evaluateSetting } from '../engine/formulas.ts';
 import type { Work } from '../task/work.ts';
 
 /** Each part of a partitioned task has a file of its own: `out.csv` becomes `out-0001.csv`. */
-export async function pathOf(work: Work, target: FileTarget): Promise<string> {
+export async function targetPath(work: Work, target: FileTarget): Promise<string> {
   const path = filePath(await evaluateSetting(work, target.path));
   return work.part ? partPath(path, work.part.index) : path;
 }

@@ -13,7 +13,7 @@ interface Candidate {
   readonly cells: readonly Cell[];
 }
 
-export interface RefusalSearch {
+interface RefusalSearch {
   readonly session: Session;
   readonly load: Load;
   /** It may end once it has found this many. */

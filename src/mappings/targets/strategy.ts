@@ -5,7 +5,7 @@ import { failing, rejectRows } from '../engine/compute.ts';
 import { store } from '../engine/execute.ts';
 import { type RowQuery, where, withColumns } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
-import { keyColumns, type LoadMode, type LoadTarget, load } from './load.ts';
+import { keyColumns, type LoadMode, type LoadTarget, loadRows } from './load.ts';
 
 export const DELETE = 2;
 export const REJECT = 3;
@@ -39,7 +39,7 @@ export async function loadByStrategy(
     `SELECT DISTINCT ${pass}, ${strategy} FROM (${rows.sql}) ORDER BY 1, 2 DESC`,
   )) {
     const these = where(duck, rows, `${pass} = ${number} AND ${strategy} = ${kind}`);
-    count += await load(work, these, Number(kind) === DELETE ? keysOnly : loading, modes[Number(kind)] ?? 'insert');
+    count += await loadRows(work, these, Number(kind) === DELETE ? keysOnly : loading, modes[Number(kind)] ?? 'insert');
   }
   return count;
 }

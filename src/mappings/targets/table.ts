@@ -11,8 +11,8 @@ import { evaluateSetting, FormulaBatch } from '../engine/formulas.ts';
 import type { RowQuery } from '../engine/rows.ts';
 import { runStatements } from '../engine/statements.ts';
 import type { Work } from '../task/work.ts';
-import { fit, mayHaveOffset, present, unambiguous } from './fit.ts';
-import { load } from './load.ts';
+import { fitToColumn, mayHaveOffset, present, unambiguous } from './fit.ts';
+import { loadRows } from './load.ts';
 import { type Selected, select } from './selection.ts';
 import { DELETE, knownStrategy, loadByStrategy, REJECT } from './strategy.ts';
 
@@ -65,7 +65,7 @@ export async function writeTable(work: Work, target: TableTarget, given: RowQuer
       const needsInstant = isKey(column) || (target.create === true && mayHaveOffset(value));
       // A stamp of SYSDATE must not fail every load for an hour each year.
       const allowed = isKey(column) ? undefined : work.constants.startedAt;
-      const fitted = formulas.stage(fit(needsInstant ? unambiguous(used, column, allowed) : used, column));
+      const fitted = formulas.stage(fitToColumn(needsInstant ? unambiguous(used, column, allowed) : used, column));
       if (column.nullable === false && work.mapping.rejects && !strategy) formulas.stage(present(fitted, column));
       return { name: column.name, sql: convert(column.zoned ? withOffset(fitted) : fitted, TEXT).sql, key: fitted.sql };
     });
@@ -73,7 +73,7 @@ export async function writeTable(work: Work, target: TableTarget, given: RowQuer
   const loading = { into, columns, keys };
   const count = await (strategy
     ? loadByStrategy(work, rows, loading, strategy.sql, target.mode)
-    : load(work, rows, loading, target.mode === 'replace' ? 'insert' : target.mode));
+    : loadRows(work, rows, loading, target.mode === 'replace' ? 'insert' : target.mode));
   await into.finish();
   await runStatements(work, target.connection, target.after);
   return count;

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import type { JsonObject } from '#model/json.ts';
-import { keepsState, type MappingPlan, type Part, type TaskPlan } from '#model/plan.ts';
+import { keepsState, type MappingPlan, type TaskPart, type TaskPlan } from '#model/plan.ts';
 import { SourceFiles } from '#platform/files/unchanged.ts';
 import { readRun } from '#runs/record.ts';
 import type { Redactor } from '#runs/redactor.ts';
@@ -17,7 +17,7 @@ import { type Openers, TaskConnections } from './connections.ts';
 import { constantsOf } from './parameters/constants.ts';
 import { resolveParameters, shownParameters } from './parameters/resolve.ts';
 import { RejectedRows } from './rejects/rejected-rows.ts';
-import { Account } from './report/account.ts';
+import { StepAccount } from './report/account.ts';
 import type { Ledger } from './report/ledger.ts';
 import type { TaskLock } from './state/lock.ts';
 import { TaskVariables } from './state/variables.ts';
@@ -31,7 +31,7 @@ export interface TaskRequest {
   /** The caller's parameters. */
   readonly given: JsonObject;
   readonly signal: AbortSignal;
-  readonly part?: Part | undefined;
+  readonly part?: TaskPart | undefined;
   readonly sample?: number;
   /** Present if the task keeps state. */
   readonly turn?: TaskLock;
@@ -89,7 +89,7 @@ export async function withWork<Result>(
       ledger,
       variables,
       step: plan.name,
-      account: new Account(plan.name),
+      account: new StepAccount(plan.name),
       constants: await constantsOf(duck, plan, parameters, runId, calls?.now ?? platform.now?.() ?? Date.now()),
       part: part && { ...part, key: plan.partition?.key },
       origins: new Origins(),

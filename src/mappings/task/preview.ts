@@ -26,7 +26,7 @@ export interface Preview {
   readonly skipped: readonly string[];
 }
 
-export interface PreviewRequest {
+interface PreviewRequest {
   readonly plan: TaskPlan;
   readonly after: StepLink;
   readonly given: JsonObject;

@@ -5,7 +5,7 @@ import type { SessionPlan, WorkflowPlan } from '#model/plan.ts';
 import { isFault } from '#platform/files/paths.ts';
 import { readRun } from '#runs/record.ts';
 import { refuseUnfinished } from '../engine/failure.ts';
-import { forgetIfEmpty, start } from './commit/earlier-runs.ts';
+import { forgetIfEmpty, recoverEarlierRuns } from './commit/earlier-runs.ts';
 import type { TaskProgress } from './commit/progress.ts';
 import { sessionName } from './names.ts';
 import type { TaskRequest } from './open-work.ts';
@@ -18,7 +18,7 @@ export async function runPlan(request: TaskRequest): Promise<TaskResult> {
   const failed = (error: unknown): Promise<never> => Promise.reject(faultOf(error, request));
   const steps = plan.workflow?.sessions.flatMap(({ mapping }) => mapping.steps) ?? [];
   const { progress } = await refuseUnfinished(steps)
-    .then(() => start(request))
+    .then(() => recoverEarlierRuns(request))
     .catch(failed);
   const running = plan.workflow ? runWorkflow(request, progress, plan.workflow) : runTask(request, progress);
   const result = await running.catch(async (error: unknown) => {

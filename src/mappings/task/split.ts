@@ -1,32 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import type { DatabaseSource } from '#model/mapping-steps.ts';
 import { isRead } from '#model/mapping-steps.ts';
-import { MAX_PARTS, type Part } from '#model/plan.ts';
+import { MAX_PARTS, type TaskPart } from '#model/plan.ts';
 import { textStream } from '#platform/files/streams.ts';
 import { evaluateSetting } from '../engine/formulas.ts';
 import { wholeKey } from '../sources/database.ts';
 import { matchingPaths } from '../sources/files.ts';
-import { progressOf, start } from './commit/earlier-runs.ts';
+import { announcedProgress, recoverEarlierRuns } from './commit/earlier-runs.ts';
 import { type TaskRequest, withWork } from './open-work.ts';
 import { Ledger } from './report/ledger.ts';
 import { faultOf } from './task-fault.ts';
 import type { Work } from './work.ts';
 
 /** The parts of a partitioned task. */
-export async function split(request: TaskRequest): Promise<readonly Part[]> {
+export async function splitTask(request: TaskRequest): Promise<readonly TaskPart[]> {
   try {
-    const { progress, parts: earlier } = await start(request);
+    const { progress, parts: earlier } = await recoverEarlierRuns(request);
     const parts = earlier ?? (await splitAnew(request, progress.id));
-    await progressOf(request, progress.id, parts).open();
+    await announcedProgress(request, progress.id, parts).open();
     return parts;
   } catch (error) {
     throw faultOf(error, request);
   }
 }
 
-function splitAnew(request: TaskRequest, progress: string): Promise<Part[]> {
+function splitAnew(request: TaskRequest, progress: string): Promise<TaskPart[]> {
   const { key, concurrency = 1 } = request.plan.partition ?? {};
-  const parts = (of: number, shared: Partial<Part>): Part[] =>
+  const parts = (of: number, shared: Partial<TaskPart>): TaskPart[] =>
     Array.from({ length: of }, (_, index) => ({ index, of, progress, ...shared }));
   return withWork(request, new Ledger(), async (work) => {
     const [source] = work.mapping.steps.filter(isRead).map((step) => step.source);
@@ -45,7 +45,7 @@ function splitAnew(request: TaskRequest, progress: string): Promise<Part[]> {
 }
 
 /** With a whole-number key, each part asks the database for its own rows alone. */
-async function rangeOf(work: Work, source: DatabaseSource, key: string): Promise<Pick<Part, 'range'>> {
+async function rangeOf(work: Work, source: DatabaseSource, key: string): Promise<Pick<TaskPart, 'range'>> {
   if (!('table' in source.query)) return {};
   const session = await work.connections.database(source.connection);
   const keyed = await wholeKey(session, await evaluateSetting(work, source.query.table), source, key);
@@ -53,7 +53,7 @@ async function rangeOf(work: Work, source: DatabaseSource, key: string): Promise
   const { batches } = await session.read({
     sql: `SELECT MIN(${keyed.column}) AS least_key, MAX(${keyed.column}) AS greatest_key FROM ${keyed.table}`,
   });
-  let range: Part['range'] = ['0', '0'];
+  let range: TaskPart['range'] = ['0', '0'];
   for await (const [[least, greatest] = []] of batches) if (least && greatest) range = [least, greatest];
   return { range };
 }

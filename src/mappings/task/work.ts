@@ -1,7 +1,7 @@
 import type { ExpressionScope } from '#expressions/scope.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { StepLink, StepTraits } from '#model/mapping-steps.ts';
-import type { MappingPlan, Part } from '#model/plan.ts';
+import type { MappingPlan, TaskPart } from '#model/plan.ts';
 import type { SourceFiles } from '#platform/files/unchanged.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { RunHooks } from '#runs/run.ts';
@@ -15,7 +15,7 @@ import type { OutputFiles } from '../targets/outputs.ts';
 import type { CallLog } from './commit/call-log.ts';
 import type { TaskConnections } from './connections.ts';
 import type { RejectedRows } from './rejects/rejected-rows.ts';
-import type { Account } from './report/account.ts';
+import type { StepAccount } from './report/account.ts';
 import type { Ledger } from './report/ledger.ts';
 import type { TaskVariables } from './state/variables.ts';
 
@@ -36,13 +36,13 @@ export interface Work {
   readonly mapping: MappingPlan;
   /** The label of the current step. */
   readonly step: string;
-  readonly account: Account;
+  readonly account: StepAccount;
   readonly parameters: JsonObject;
   /** The parameters as they may be stored or logged, without their secrets. */
   readonly shownParameters: JsonObject;
   readonly constants: Constants;
   /** In a partitioned task: this worker's share, and the field that the rows are distributed by. */
-  readonly part?: (Part & { readonly key?: string | undefined }) | undefined;
+  readonly part?: (TaskPart & { readonly key?: string | undefined }) | undefined;
   /** Nothing outside the task may change. */
   readonly isPreview?: boolean;
   /** In a preview: how many rows each `read` gives at most. A lookup's source has no such limit. */

@@ -10,7 +10,7 @@ import { store } from '../../engine/execute.ts';
 import { evaluateSetting } from '../../engine/formulas.ts';
 import { findField, withColumns, withFields } from '../../engine/rows.ts';
 import { readSource } from '../../sources/source.ts';
-import { pathOf } from '../../targets/parts.ts';
+import { targetPath } from '../../targets/parts.ts';
 import { sequenceKey } from '../../task/names.ts';
 import type { RunStep, Work } from '../../task/work.ts';
 import type { SequencePlan } from './check.ts';
@@ -108,7 +108,7 @@ async function takenInFile(
 ): Promise<Taken> {
   if (!isNew || target.ifExists !== 'append' || relation === 'computed') return undefined;
   const { connection, format, delimiter, encoding, header } = target;
-  const path = await pathOf(work, target);
+  const path = await targetPath(work, target);
   if (!(await (await work.connections.files(connection)).stat(path))?.size) return undefined;
   if (header === false || formatOf(path, target).needsWidths) return 'unknown';
   const layout = { format, delimiter, encoding, fields: [], only: false };

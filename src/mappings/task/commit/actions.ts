@@ -11,7 +11,7 @@ import type { TaskConnections } from '../connections.ts';
 import { NotRedoable, redo } from './redo-log.ts';
 
 /** One irreversible step of a commit, as it is stored. */
-export type CommitAction = DatabaseAction | FileAction | RemovalAction;
+export type CommitAction = DatabaseAction | PublishAction | RemovalAction;
 
 interface DatabaseAction {
   readonly kind: 'database';
@@ -22,7 +22,7 @@ interface DatabaseAction {
   readonly repeatable: boolean;
 }
 
-export interface FileAction {
+export interface PublishAction {
   readonly kind: 'file';
   readonly connection: string;
   readonly path: string;
@@ -86,7 +86,7 @@ export async function evidenceFor(action: CommitAction, { connections }: CommitR
   return sizeBefore(action, connections);
 }
 
-async function sizeBefore(action: FileAction | RemovalAction, connections: TaskConnections): Promise<Evidence> {
+async function sizeBefore(action: PublishAction | RemovalAction, connections: TaskConnections): Promise<Evidence> {
   if (action.kind === 'removal' || action.ifExists !== 'append') return {};
   return { size: (await (await connections.files(action.connection)).stat(action.path))?.size ?? 0 };
 }
@@ -134,7 +134,7 @@ const PROBE_BYTES = 16 * 1024;
 
 async function wasAppended(
   store: FileStore,
-  action: FileAction,
+  action: PublishAction,
   { before, now, added }: Readonly<Record<'before' | 'now' | 'added', number>>,
 ): Promise<boolean | undefined> {
   // Someone has taken the file away, with or without these rows.
@@ -155,7 +155,12 @@ async function wasAppended(
   return isCut ? undefined : false;
 }
 
-async function holds(store: FileStore, { path, hidden }: FileAction, start: number, length: number): Promise<boolean> {
+async function holds(
+  store: FileStore,
+  { path, hidden }: PublishAction,
+  start: number,
+  length: number,
+): Promise<boolean> {
   const digest = async (file: string, from: number): Promise<string> => {
     const hash = createHash('sha256');
     for await (const bytes of slice(store, file, from, length)) hash.update(bytes);
@@ -165,7 +170,7 @@ async function holds(store: FileStore, { path, hidden }: FileAction, start: numb
 }
 
 /** The file may have been created or removed since the rows were made, and must have its header once. */
-async function fitHeader(store: FileStore, { path, hidden }: FileAction, header: Buffer): Promise<void> {
+async function fitHeader(store: FileStore, { path, hidden }: PublishAction, header: Buffer): Promise<void> {
   if (!(await store.stat(hidden))) return;
   const begins = async (file: string): Promise<boolean> => header.equals(await firstBytes(store, file, header.length));
   const isBegun = Boolean((await store.stat(path))?.size);

@@ -44,7 +44,7 @@ export class TaskAttempt {
 }
 
 /** Runs `work` unless this visit to the step has a result already. A task is recorded even where its run is not. */
-export function attempted<Result>(
+export function withTaskAttempt<Result>(
   platform: TaskPlatform,
   given: WorkPayload,
   signal: AbortSignal,

@@ -11,7 +11,7 @@ import type { CommitUnit, SequenceRanges, TaskProgress, UnitRecord } from './pro
 export type CallOutputs = Readonly<Record<string, string | null>> | null;
 
 /** One row's call. */
-export interface RowCall {
+interface RowCall {
   readonly position: number;
   /** Its arguments, as JSON. */
   readonly input: string;
@@ -23,7 +23,7 @@ export interface RowCall {
 }
 
 /** Makes a row's call, unless an earlier attempt has. Undefined if the user has chosen to skip it. */
-export type CallOnce = (call: RowCall) => Promise<CallOutputs | undefined>;
+type CallOnce = (call: RowCall) => Promise<CallOutputs | undefined>;
 
 /** What is known of a call. Of several events with one id, each adds to those before it. */
 interface RecordedCall {

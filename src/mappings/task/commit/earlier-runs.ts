@@ -21,15 +21,15 @@ const NOTE = 'progress';
  * Finishes the commits that dead or failed runs of the task have left halfway. Then it returns the progress to continue
  * with: this visit's own, that of an earlier run whose effects must not be repeated, or a new one.
  */
-export async function start(request: TaskRequest): Promise<StartingPoint> {
+export async function recoverEarlierRuns(request: TaskRequest): Promise<StartingPoint> {
   const { platform, plan, attempt, part } = request;
   if (part?.progress !== undefined) return { progress: new TaskProgress(request, part.progress, async () => {}) };
   // A part that 0.2.0 split off knows nothing of the others.
-  if (part) return { progress: progressOf(request, attempt.journal.visit) };
+  if (part) return { progress: announcedProgress(request, attempt.journal.visit) };
 
   const given = parametersDigest(request);
   const id = attempt.journal.read<string>(NOTE);
-  const own = id === undefined ? undefined : progressOf(request, id);
+  const own = id === undefined ? undefined : announcedProgress(request, id);
   const continuesOwn = own && (await hasEffects(own));
   const { partition } = unfinishedKey(plan.name);
   let taken: StartingPoint | undefined = continuesOwn ? { progress: own } : undefined;
@@ -42,13 +42,13 @@ export async function start(request: TaskRequest): Promise<StartingPoint> {
     const verdict = await whatToDoWith(progress, earlier, units, { isSame: earlier.given === given, isTaken: !!taken });
     if (verdict === 'close') await progress.close();
     if (verdict === 'take over')
-      taken = { progress: progressOf(request, earlier.id, earlier.parts), parts: earlier.parts };
+      taken = { progress: announcedProgress(request, earlier.id, earlier.parts), parts: earlier.parts };
   }
   if (taken && !continuesOwn) await taken.progress.open();
-  return taken ?? { progress: progressOf(request, newRunId()) };
+  return taken ?? { progress: announcedProgress(request, newRunId()) };
 }
 
-export function progressOf(request: TaskRequest, id: string, parts?: UnfinishedTask['parts']): TaskProgress {
+export function announcedProgress(request: TaskRequest, id: string, parts?: UnfinishedTask['parts']): TaskProgress {
   const { platform, plan, runId, attempt, part } = request;
   const given = parametersDigest(request);
   return new TaskProgress(request, id, async () => {

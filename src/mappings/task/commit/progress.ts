@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaultError } from '#model/fault.ts';
 import type { TaskResult } from '#model/payloads.ts';
-import type { Part } from '#model/plan.ts';
+import type { TaskPart } from '#model/plan.ts';
 import type { Item, Key } from '#platform/table.ts';
 import { isAlive, type JournalEntry } from '#runs/journal/entry.ts';
 import { readRun, recordExpiry } from '#runs/record.ts';
@@ -18,7 +18,7 @@ export interface UnfinishedTask {
   /** The journal entry of the attempt that wrote this item. */
   readonly holder?: Key | undefined;
   /** Of a partitioned task. */
-  readonly parts?: readonly Part[] | undefined;
+  readonly parts?: readonly TaskPart[] | undefined;
 }
 
 /** What commits by itself: a whole task, one of its parts, or a session of its workflow. */

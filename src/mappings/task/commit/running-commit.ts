@@ -14,7 +14,7 @@ import {
   describeAction,
   type Evidence,
   evidenceFor,
-  type FileAction,
+  type PublishAction,
   perform,
   restore,
   tookEffect,
@@ -244,7 +244,7 @@ function actionsKey({ progress }: CommitUnit, id: string, page?: number): Key {
 }
 
 async function removeHidden(actions: readonly CommitAction[], { connections }: CommitResources): Promise<void> {
-  const files = actions.filter((action): action is FileAction => action.kind === 'file');
+  const files = actions.filter((action): action is PublishAction => action.kind === 'file');
   await Promise.allSettled(
     files.map(async ({ connection, hidden }) => (await connections.files(connection)).delete(hidden)),
   );

@@ -11,8 +11,8 @@ import { type StoredRows, store } from '../../engine/execute.ts';
 import { rowFailure, StepFailure } from '../../engine/failure.ts';
 import { type RowQuery, where } from '../../engine/rows.ts';
 import { makeFile } from '../../targets/file.ts';
-import { laterParts, pathOf } from '../../targets/parts.ts';
-import { Account } from '../report/account.ts';
+import { laterParts, targetPath } from '../../targets/parts.ts';
+import { StepAccount } from '../report/account.ts';
 import { describeRows } from '../report/report.ts';
 import type { Work } from '../work.ts';
 import { listRejects, type RejectBatch } from './list.ts';
@@ -75,7 +75,7 @@ export class RejectedRows {
       return;
     }
     const target = targetOf(rejects);
-    const path = await pathOf(work, target);
+    const path = await targetPath(work, target);
     work.destinations.claimFile(work, target, path);
     const files = await work.connections.files(target.connection);
     // An earlier run's rejects must not be mistaken for this one's.
@@ -85,7 +85,7 @@ export class RejectedRows {
     }
     if (!(await archive(files, path)) && this.count === 0) return;
 
-    const account = new Account('rejects');
+    const account = new StepAccount('rejects');
     const strict = { ...work, step: account.step, account, mapping: { ...work.mapping, rejects: undefined } };
     const { output } = await makeFile(strict, target, await listRejects(work, this.batches, formatOf(path)));
     if (this.count > 0) {

@@ -2,7 +2,7 @@ import type { FilterReason, StepReport } from '#model/step-report.ts';
 import { RowCount } from '../../engine/row-counts.ts';
 
 /** What became of the rows at one step. As a `RowCount`, it is the rows that the step gives. */
-export class Account extends RowCount {
+export class StepAccount extends RowCount {
   inputs: readonly RowCount[] = [];
   rejected = 0;
   added = 0;

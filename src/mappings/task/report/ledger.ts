@@ -1,6 +1,6 @@
 import type { StepReport } from '#model/step-report.ts';
 import { RowCount } from '../../engine/row-counts.ts';
-import { Account } from './account.ts';
+import { StepAccount } from './account.ts';
 import { describeRows } from './report.ts';
 
 /** The task's report is one item of the table. */
@@ -19,10 +19,10 @@ export class Ledger {
   doing = 'starting';
   written = 0;
   /** The databases and files that its commit has reached. */
-  published: readonly NonNullable<Account['target']>[] = [];
-  private readonly accounts: Account[] = [];
+  published: readonly NonNullable<StepAccount['target']>[] = [];
+  private readonly accounts: StepAccount[] = [];
   /** These are reported only if they have rejects. */
-  private readonly lookupSources = new Set<Account>();
+  private readonly lookupSources = new Set<StepAccount>();
   private readonly lookups = new Map<string, LookupCounts>();
   private readonly warned: string[] = [];
 
@@ -36,14 +36,14 @@ export class Ledger {
       .map((each) => each.report());
   }
 
-  step(step: string): Account {
-    const account = new Account(step);
+  step(step: string): StepAccount {
+    const account = new StepAccount(step);
     this.accounts.push(account);
     return account;
   }
 
   /** The account of the rows that a lookup looks in. */
-  lookupSource(step: string): Account {
+  lookupSource(step: string): StepAccount {
     const account = this.step(`${step}, its source`);
     this.lookupSources.add(account);
     return account;
