@@ -7,7 +7,7 @@ import { FILE_INPUTS, type FileAction } from '#model/file-actions.ts';
 import { requireInput } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import type { CallPayload } from '#model/payloads.ts';
-import { untilAborted } from '#platform/files/deadline.ts';
+import { untilAborted } from '#platform/files/streams.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { type Sealing, withSealing } from '#runs/sealing.ts';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type FilesPlatform, fileOpener, type OpenFiles } from '#connections/files/open.ts';
 import { FaultError } from '#model/fault.ts';
 import type { EmailPayload } from '#model/payloads.ts';
-import { readWhole } from '#platform/files/read-whole.ts';
+import { readWhole } from '#platform/files/streams.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { withSealing } from '#runs/sealing.ts';

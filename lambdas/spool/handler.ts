@@ -8,8 +8,7 @@ import type { Field } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import type { SpoolPayload, SpoolResult } from '#model/payloads.ts';
 import { stagePrefix } from '#model/resources.ts';
-import { untilAborted } from '#platform/files/deadline.ts';
-import { textStream } from '#platform/files/streams.ts';
+import { textStream, untilAborted } from '#platform/files/streams.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { Sealer, withSealing } from '#runs/sealing.ts';
 import {

@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 
-/** For a promise's `catch`: a fault goes on with the connection, and the user's action, before its reason. */
+/** For a promise's `catch`: rethrows a fault with the connection and the action before its reason. */
 export function prefixFault(connection: string, action = '$check'): (error: unknown) => never {
   const where = action.startsWith('$') ? connection : `${connection}.${action}`;
   return (error) => {

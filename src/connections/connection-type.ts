@@ -15,9 +15,9 @@ export interface ConnectionAction {
   readonly writes: boolean;
   /** Whether these arguments make it something that must be done at most once. Default: `writes`. */
   readonly isEffect?: (written: JsonObject) => boolean;
-  /** Whether doing it twice is the same as doing it once, so that it is retried unasked. */
+  /** Whether doing it twice is the same as doing it once, so that it is retried automatically. */
   readonly repeatable: boolean;
-  /** Its time, unless the step sets a `timeout`. */
+  /** Its time limit, unless the step sets a `timeout`. */
   readonly timeoutSeconds: number;
   /** Arguments that follow from where the result goes, unless they are written. `site` is the step's. */
   readonly defaults?: (into: string | undefined, site: Site) => JsonObject;

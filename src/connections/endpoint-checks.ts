@@ -12,7 +12,7 @@ export function certificatesIn(path: string, site: Site, { host }: ConnectionCat
   );
 }
 
-/** Whether a host name means the machine that dials it. */
+/** Whether a host name refers to the local machine. */
 export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost\.?|127(\.\d+){1,3}|0\.0\.0\.0|\[?::1?\]?|host\.docker\.internal)$/i.test(host);
 }

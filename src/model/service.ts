@@ -4,7 +4,7 @@ import type { Portable } from './formula.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { HttpProxy, SecretRef } from './manifest.ts';
 
-/** The host of a `baseUrl` that is still to be filled in. It is never dialled. */
+/** The host of a `baseUrl` that is still to be filled in. No request is sent to it. */
 export const UNKNOWN_HOST = 'todo.invalid';
 
 export interface ServiceSpec extends ConnectionSpec {
@@ -17,7 +17,7 @@ export interface ServiceSpec extends ConnectionSpec {
   readonly clientCertificate?: ClientCertificate;
   /** The environment's. */
   readonly proxy?: HttpProxy;
-  /** Sent with every request. Names are in small letters. */
+  /** Sent with every request. Names are in lower case. */
   readonly headers: Readonly<Record<string, string | SecretRef>>;
   /** `$connection` in the actions' formulas. */
   readonly parameters: Readonly<Record<string, Json | SecretRef>>;

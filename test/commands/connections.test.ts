@@ -1,7 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { invokeLocal } from '#host/connections/local.ts';
-import { tryConnection } from '#host/connections/trial.ts';
+import { invokeLocal, tryConnection } from '#host/connections/check.ts';
 import { contextOf } from '#host/local/functions.ts';
 import { createHandler } from '#lambdas/call-rest/handler.ts';
 import { cliProject, writeFiles } from '../support/cli.ts';

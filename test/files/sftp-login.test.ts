@@ -7,7 +7,7 @@ import { Readable } from 'node:stream';
 import ssh2 from 'ssh2';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fileOpener } from '#connections/files/open.ts';
-import { hostKeyProblem } from '#connections/sftp/host-key.ts';
+import { hostKeyProblem } from '#connections/sftp/login.ts';
 import { usableKey } from '#connections/sftp/private-key.ts';
 import { serveFolder } from '#connections/sftp/stub-server.ts';
 import { createHandler } from '#lambdas/files/handler.ts';

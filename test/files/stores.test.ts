@@ -91,7 +91,7 @@ describe('a folder', () => {
   });
 });
 
-describe('the SFTP stand-in', () => {
+describe('the SFTP stub', () => {
   diskContract(async () => {
     const data = scratchFolder();
     const written = { name: 'Partner', host: '127.0.0.1', user: 'stand-in', root: '/', standIn: {} };

@@ -32,7 +32,7 @@ steps:
     with: { from: = $input.path, to: done/ }
 `;
 
-test('a file on the SFTP stand-in starts a run that stages it, loops over it and archives it', async () => {
+test('a file on the SFTP stub starts a run that stages it, loops over it and archives it', async () => {
   const project = cliProject({ 'main.yaml': DEFINITIONS, 'samples/a.csv': '\uFEFFbin;Qty\r\n0042;1\r\nb;2\r\nc;\r\n' });
   const inData = (name) => path.join(project.data, name);
   await project.serve();

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { DescribeStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
+import { checkConnection } from '#host/connections/check.ts';
 import { invokeDeployed } from '#host/connections/deployed.ts';
-import { checkConnection } from '#host/connections/trial.ts';
 import { unlessMissing } from '#host/deployed/account.ts';
 import { deployedNames } from '#host/deployed-names.ts';
 import type { Build, Manifest } from '#model/manifest.ts';

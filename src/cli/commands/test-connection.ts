@@ -1,5 +1,10 @@
-import { invokeLocal } from '#host/connections/local.ts';
-import { type CheckResult, type ConnectionTestReport, type Invoke, tryConnection } from '#host/connections/trial.ts';
+import {
+  type CheckResult,
+  type ConnectionTestReport,
+  type Invoke,
+  invokeLocal,
+  tryConnection,
+} from '#host/connections/check.ts';
 import { buildProject } from '#host/project.ts';
 import { printable } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';

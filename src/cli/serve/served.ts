@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Compilation } from '#compiler/compile.ts';
 import type { Runtime } from '#console/server/runtime.ts';
 import type { Changes } from '#console/server/workspace.ts';
-import { invokeLocal } from '#host/connections/local.ts';
+import { invokeLocal } from '#host/connections/check.ts';
 import { type LocalHost, openHost } from '#host/local/host.ts';
 import { describeSampleUrls, sampleUrls } from '#host/local/server/sample-urls.ts';
 import { buildOf, compileProject, describeProblems, emptyProject } from '#host/project.ts';

@@ -1,4 +1,4 @@
-// Moments and wall clocks, as ISO text. A Date holds only whole seconds here, so fractions keep all their digits.
+// Instants and local times, as ISO text. A Date holds only whole seconds here, so fractions keep all their digits.
 
 import { DAY_MS, offsetsOf, offsetText, readOffset } from '#model/time.ts';
 
@@ -12,24 +12,24 @@ export class ZoneClock {
     this.offsetAt = offsetsOf(timeZone);
   }
 
-  /** What this clock shows at a moment. Text with no offset is left as it is. */
+  /** The local time of an instant. Text with no offset is left as it is. */
   local(text: string): string {
     const parsed = parse(text);
-    return parsed?.offset === undefined ? text : shown(parsed, this.offsetAt(parsed.time - parsed.offset));
+    return parsed?.offset === undefined ? text : formatAt(parsed, this.offsetAt(parsed.time - parsed.offset));
   }
 
-  /** Whether the text has no offset, and this clock shows it twice or never, because it is put back or forward. */
-  isUnclear(text: string): boolean {
+  /** Whether the text has no offset, and daylight saving time repeats or skips that local time. */
+  isAmbiguous(text: string): boolean {
     const parsed = parse(text);
     return parsed !== undefined && parsed.offset === undefined && this.offsetsShowing(parsed.time).length !== 1;
   }
 
-  /** Whether the text has an offset, without which it would be a time that this clock shows twice. */
+  /** Whether the text has an offset, without which it would be a local time that occurs twice. */
   needsOffset(text: string): boolean {
-    return hasOffset(text) && this.isUnclear(this.local(text));
+    return hasOffset(text) && this.isAmbiguous(this.local(text));
   }
 
-  /** A moment, or a time on this clock, with this clock's offset. */
+  /** An instant or a local time, with this zone's offset. */
   zoned(text: string): string {
     const parsed = parse(text);
     if (!parsed) return text;
@@ -38,16 +38,16 @@ export class ZoneClock {
     // ISO 8601 has the years 1 to 9999, and their first and last hours in UTC are common placeholders.
     const year = new Date(parsed.time - offset + own).getUTCFullYear();
     const to = year >= 1 && year <= 9999 ? own : 0;
-    return shown({ ...parsed, offset }, to) + (to === 0 ? 'Z' : offsetText(to));
+    return formatAt({ ...parsed, offset }, to) + (to === 0 ? 'Z' : offsetText(to));
   }
 
-  /** A moment, or a time on this clock, as a clock shows it that is always `to` ahead of UTC. */
+  /** An instant or a local time, as the local time at the fixed offset `to`. */
   shifted(text: string, to: number): string {
     const parsed = parse(text);
-    return parsed ? shown({ ...parsed, offset: this.offsetOf(parsed) }, to) : text;
+    return parsed ? formatAt({ ...parsed, offset: this.offsetOf(parsed) }, to) : text;
   }
 
-  /** A time that the clock skips is read as if it had not been put forward. */
+  /** A local time that is skipped takes the offset from before the change. */
   private offsetOf({ time, offset }: Parsed): number {
     return offset ?? this.offsetsShowing(time)[0] ?? this.offsetAt(time - DAY_MS);
   }
@@ -84,7 +84,7 @@ function parse(text: string): Parsed | undefined {
   return { time, fraction, offset: zone === undefined ? undefined : readOffset(zone) };
 }
 
-function shown({ time, fraction, offset = 0 }: Parsed, to: number): string {
+function formatAt({ time, fraction, offset = 0 }: Parsed, to: number): string {
   return new Date(time - offset + to).toISOString().slice(0, -5) + fraction;
 }
 

@@ -6,7 +6,7 @@ import type { Cell, Rows } from './session.ts';
 
 const CANCEL_MS = 2000;
 
-/** A session's hold on a connection: its transaction, its time limit, and what becomes of the connection when something fails. */
+/** A session's use of a pooled connection: its transaction, its time limit, and reconnection after a failure. */
 export class ConnectionLease {
   private connection: DriverConnection | undefined;
   private transaction = false;

@@ -215,7 +215,7 @@ export class OpenSession implements Session {
     const count = await lease
       .use((connection) => connection.run(statement), true)
       .finally(() => {
-        lease.tainted ||= statement.lingers;
+        lease.tainted ||= statement.changesSession;
       });
     if (commits) await this.begin();
     else this.changed ||= count > 0;
@@ -260,7 +260,7 @@ export class OpenSession implements Session {
     if (!statement || more.length > 0) throw new FaultError('Input.Invalid', 'A query is exactly one statement.');
     this.changed ||= !isReadOnly(source.sql, this.driver.dialect);
     return this.lease.read(statement).finally(() => {
-      this.lease.tainted ||= statement.lingers;
+      this.lease.tainted ||= statement.changesSession;
     });
   }
 }

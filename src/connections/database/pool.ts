@@ -6,7 +6,7 @@ const MAX_IDLE = 8;
 /** A connection that a firewall forgot while its Lambda slept never answers at all. */
 const PING_MS = 3000;
 
-/** The connections to one database that are kept between invocations. */
+/** The idle connections to one database, which are reused between invocations. */
 export class Pool {
   private readonly idle: DriverConnection[] = [];
   private closed = false;

@@ -2,7 +2,7 @@ import { FaultError } from '#model/fault.ts';
 import { BATCH_ROWS } from './driver.ts';
 import type { Cell, Column, Rows } from './session.ts';
 
-interface Tap {
+interface FlowControl {
   pause(): void;
   resume(): void;
   cancel(): Promise<void>;
@@ -17,7 +17,7 @@ export class RowQueue {
   private error: Error | undefined;
   private wake = (): void => {};
 
-  constructor(private readonly tap: Tap) {}
+  constructor(private readonly flow: FlowControl) {}
 
   get rows(): Promise<Rows> {
     return this.until(() => this.columns !== undefined).then(() => {
@@ -34,7 +34,7 @@ export class RowQueue {
 
   add(row: Cell[]): void {
     if (this.abandoned || this.error || this.waiting.push(row) < BATCH_ROWS) return;
-    this.tap.pause();
+    this.flow.pause();
     this.wake();
   }
 
@@ -56,14 +56,14 @@ export class RowQueue {
         await this.until(() => this.waiting.length >= BATCH_ROWS);
         if (this.error) break;
         const batch = this.waiting.splice(0);
-        this.tap.resume();
+        this.flow.resume();
         if (batch.length > 0) yield batch;
       }
       if (this.error) throw this.error;
     } finally {
       this.abandoned = true;
-      if (!this.ended) await this.tap.cancel();
-      this.tap.resume();
+      if (!this.ended) await this.flow.cancel();
+      this.flow.resume();
       await this.until(() => false);
     }
   }

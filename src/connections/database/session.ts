@@ -30,7 +30,7 @@ export interface Column {
 }
 
 export interface Table {
-  /** As the database spells them. */
+  /** In the catalogue's letter case. */
   readonly schema: string;
   readonly name: string;
   readonly columns: readonly Column[];
@@ -119,7 +119,7 @@ export interface Session {
    * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.
    */
   load(load: Load, csv: Readable): Promise<LoadCounts>;
-  /** SQL that deletes all of a table's rows. Transactions that run it take turns, or the rows of both would stay. */
+  /** SQL that deletes all of a table's rows. It serialises the transactions that run it, or the rows of both would stay. */
   emptying(table: Table): string;
   /** Runs `work` within the transaction, and then undoes it. */
   dryRun<Result>(work: () => Promise<Result>): Promise<Result>;
@@ -133,7 +133,7 @@ export interface Session {
   describe(table: string): Promise<Table | undefined>;
   /** Call it outside a transaction, since some databases commit at it. */
   createTable(name: string, columns: readonly Column[], keys: readonly string[]): Promise<void>;
-  /** One name, quoted as it is spelled. */
+  /** Quotes one name, keeping its letter case. */
   quote(identifier: string): string;
 
   /** `Return_Value` and the OUT arguments of a procedure or function that is given these arguments. */

@@ -7,14 +7,14 @@ import { splitSql } from './sql-text.ts';
 
 export interface BoundStatement extends DriverStatement {
   /** It may leave something behind in the session, such as a setting, a lock or an open transaction. */
-  readonly lingers: boolean;
+  readonly changesSession: boolean;
   /** It commits the transaction that is open, as DDL does on MySQL and Oracle. */
   readonly commits: boolean;
   /** What stands for it in a transaction, where it would commit that: a DELETE for a TRUNCATE. */
   readonly inTransaction?: BoundStatement | undefined;
 }
 
-const LINGERS =
+const CHANGES_SESSION =
   /^\s*(set|use|lock|start|listen|prepare|alter\s+session|create\s+temp(orary)?|begin(\s+(work|tran\w*))?\s*$)\b/i;
 
 const COMMIT = /^\s*commit\b/i;
@@ -59,7 +59,7 @@ export function bindStatements(sql: string, params: JsonObject, driver: Driver, 
       at = parameter.end;
     }
     const commits = (driver.dialect.sql.commits ?? COMMIT).test(code);
-    const bound = { values, isUsers: true, lingers: LINGERS.test(code.trimEnd()) };
+    const bound = { values, isUsers: true, changesSession: CHANGES_SESSION.test(code.trimEnd()) };
     const table = commits && TRUNCATE.exec(code)?.indices?.[1];
     const deleting = table ? `DELETE FROM ${sql.slice(start, end).slice(...table)}` : undefined;
     return {

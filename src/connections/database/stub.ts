@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { DatabaseSpec } from '#model/database.ts';
 import type { StubHost } from '../stubs.ts';
-import { openProxy } from './embedded/front.ts';
+import { openProxy } from './embedded/proxy.ts';
 import { runSetup } from './embedded/setup.ts';
 
 /** Starts the embedded database, and brings its setup up to date. */

@@ -29,13 +29,16 @@ export function parseTable(name: string, rows: readonly Cell[][], catalogue: Cat
   if (!schema) return undefined;
   const names = [...new Set(rows.filter((row) => row[0] === schema).map((row) => row[1] ?? ''))];
   if (names.length > 1 && !names.includes(name)) {
-    throw new FaultError('Database.Failed', `"${name}" could be ${names.join(' or ')}. Spell it as one of them.`);
+    throw new FaultError(
+      'Database.Failed',
+      `"${name}" could be ${names.join(' or ')}. Write it in the letter case of one of them.`,
+    );
   }
-  const spelled = matchName(name, names) ?? name;
-  const own = rows.filter((row) => row[0] === schema && row[1] === spelled);
+  const exact = matchName(name, names) ?? name;
+  const own = rows.filter((row) => row[0] === schema && row[1] === exact);
   return {
     schema,
-    name: spelled,
+    name: exact,
     columns: own.map((row) => ({
       ...columnOf(row.slice(5), catalogue),
       nullable: row[2] === '1',

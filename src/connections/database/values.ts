@@ -61,7 +61,7 @@ export function floatText(value: number): string {
   return String(digits ? Number(value.toPrecision(digits)) : value);
 }
 
-/** For databases that spell a boolean as a digit. */
+/** For databases that store a boolean as a digit. */
 export function asDigit(cell: string, { type }: Column): string {
   const numeric = type === 'boolean' || type === 'integer' || type === 'decimal';
   return numeric && /^(true|false)$/i.test(cell) ? String(Number(cell.length === 4)) : cell;

@@ -31,7 +31,7 @@ export interface ByteRange {
   readonly digest: string;
 }
 
-/** `gone`: there is no trace of it, but the file may have been taken away since. */
+/** `gone`: there is no trace of the change, but the file may have been removed since. */
 export type ChangeFinding = 'made' | 'not made' | 'gone' | 'unclear';
 
 /** Whether the bytes of a change are in their place. */
@@ -98,14 +98,14 @@ export class ByteDigester {
 
 /** Up to `length` bytes of a file, from `start` on. */
 export async function digestRange(store: FileStore, path: string, start = 0, length = Infinity): Promise<ByteDigester> {
-  const meter = new ByteDigester();
+  const digester = new ByteDigester();
   let left = length;
   for await (const bytes of length === 0 ? [] : await store.read(path, start)) {
-    meter.add(bytes.subarray(0, left));
+    digester.add(bytes.subarray(0, left));
     left -= bytes.length;
     if (left <= 0) break;
   }
-  return meter;
+  return digester;
 }
 
 export async function containsBytes(store: FileStore, path: string, start: number, bytes: ByteRange): Promise<boolean> {

@@ -36,15 +36,15 @@ export async function changeOnce(
   const earlier = journal.read<FileChange>(NOTE);
   if (earlier) {
     const store = await open(earlier.connection);
-    const stands = await finish(earlier, store, table, journal);
+    const isDone = await finish(earlier, store, table, journal);
     // The hidden file is evidence for as long as the note names a place.
-    if (!stands)
+    if (!isDone)
       await journal.write<FileChange>(NOTE, { connection: earlier.connection, path: earlier.path, part: earlier.part });
     await removePart(store, earlier);
-    if (stands) return { path: earlier.path };
+    if (isDone) return { path: earlier.path };
   }
   try {
-    return await act(async (connection) => noting(await open(connection), connection, table, journal));
+    return await act(async (connection) => journaledStore(await open(connection), connection, table, journal));
   } catch (error) {
     // A move may be refused halfway, and its source always tells how far it got.
     const noted = journal.read<FileChange>(NOTE);
@@ -67,7 +67,7 @@ async function finish(change: FileChange, store: FileStore, table: Table, journa
     : findMove(store, change, source !== undefined));
   // Nobody but the run takes files from its stage.
   if (finding === 'not made' || (finding === 'gone' && change.connection === STAGE)) return false;
-  if (finding !== 'made' && (await journal.decide(doubtOf(change, finding))) === 'repeat') return false;
+  if (finding !== 'made' && (await journal.decide(describeUnknown(change, finding))) === 'repeat') return false;
   if (source && finding === 'made') await store.delete(source.path);
   return true;
 }
@@ -85,18 +85,18 @@ async function findMove(
   return target.size === whole.length && (await containsBytes(store, path, 0, whole)) ? 'made' : 'not made';
 }
 
-function doubtOf({ path, start = 0 }: FileChange, finding: ChangeFinding): string {
+function describeUnknown({ path, start = 0 }: FileChange, finding: ChangeFinding): string {
   const what = `"${path}" may or may not have been written${start > 0 ? ` from byte ${start} on` : ''}`;
   return finding === 'gone' ? `${what}, and taken away since.` : `${what}, in whole or in part.`;
 }
 
 /** The store, noting each change just before others can see it. */
-function noting(store: FileStore, connection: string, table: Table, journal: Journal): FileStore {
+function journaledStore(store: FileStore, connection: string, table: Table, journal: Journal): FileStore {
   const note = (change: FileChange): Promise<void> => journal.write(NOTE, change);
 
-  function appending(change: FileChange, meter: ByteDigester): Witness['appending'] {
+  function appending(change: FileChange, digester: ByteDigester): Witness['appending'] {
     return async ({ start, part, locked }) => {
-      const placed = { ...change, ...meter.measured, start, part, locked };
+      const placed = { ...change, ...digester.measured, start, part, locked };
       const length = Math.min(start, TAIL_BYTES);
       const tail = start > 0 && {
         tail: (await digestRange(store, change.path, start - length, length)).measured.whole,
@@ -113,18 +113,18 @@ function noting(store: FileStore, connection: string, table: Table, journal: Jou
 
     write: (given, content, ifExists, options) =>
       consuming(content, () => {
-        const meter = new ByteDigester();
+        const digester = new ByteDigester();
         let change: FileChange = { connection, path: filePath(given), replaces: ifExists === 'replace' };
         // A store changes nothing until its content has ended.
         async function* measured(): AsyncIterable<Buffer> {
           for await (const bytes of content) {
-            meter.add(bytes);
+            digester.add(bytes);
             yield bytes;
           }
-          if (ifExists !== 'append') await note({ ...change, ...meter.measured, start: 0 });
+          if (ifExists !== 'append') await note({ ...change, ...digester.measured, start: 0 });
         }
         const witness: Witness = {
-          appending: appending(change, meter),
+          appending: appending(change, digester),
           staging: (part) => {
             change = { ...change, part };
             return note(change);

@@ -18,7 +18,7 @@ test.each([
   expect(specOf(`type: files\n${keys}`).prefix).toBe(prefix);
 });
 
-test('a stand-in takes the place of the server and its secrets only where nothing is deployed', () => {
+test('a stub takes the place of the server and its secrets only where nothing is deployed', () => {
   const keys = `${LOGIN}\nhost: sftp.invalid\nhostKey: ${KEY}\nroot: /drop\nstandIn: true`;
   expect(specOf(keys)).toMatchObject({ host: '127.0.0.1', root: '/', standIn: {} });
   expect(specOf(keys).password).toBeUndefined();

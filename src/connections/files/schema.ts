@@ -6,7 +6,7 @@ import type { ConnectionCatalog } from '../catalog.ts';
 import { type Connection, type ConnectionBase, defineConnectionType } from '../connection-type.ts';
 import { FILE_ACTIONS } from './action-schemas.ts';
 
-/** Connections live under this in the stack's own bucket, apart from the stage and all else that is there. */
+/** Connections live under this in the stack's own bucket, separate from the stage and the bucket's other contents. */
 const OWN_PREFIX = 'files/';
 
 export const seed = z.string().min(1).describe('A folder, from this YAML file, whose files are copied in once.');

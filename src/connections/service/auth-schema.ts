@@ -54,8 +54,8 @@ const oauth2 = z.strictObject({
     .describe('Where the token server wants the id and secret.'),
 });
 
-/** Also as OpenAPI spells a key's place: `name` and `in`. */
-function inOwnWords(written: unknown): unknown {
+/** Also accepts OpenAPI's keys for an API key: `name` and `in`. */
+function withSynonyms(written: unknown): unknown {
   if (!isObject(written) || written.type !== 'apiKey')
     return resolveSynonyms(written, { username: 'user', scopes: 'scope' });
   const { in: place = 'header', ...keys } = written;
@@ -64,7 +64,7 @@ function inOwnWords(written: unknown): unknown {
 }
 
 export const authSchema: z.ZodType<Auth> = z.preprocess(
-  inOwnWords,
+  withSynonyms,
   z.discriminatedUnion('type', [basic, bearer, apiKey, oauth2]),
 );
 

@@ -1,7 +1,7 @@
 import type { Auth } from '#model/service.ts';
+import type { CallSecrets } from './call-secrets.ts';
 import type { HttpRequest } from './http.ts';
 import type { Tokens } from './oauth.ts';
-import type { CallSecrets } from './secrecy.ts';
 import { withParameter } from './url.ts';
 
 export interface Authorized extends HttpRequest {

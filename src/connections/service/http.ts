@@ -9,7 +9,7 @@ import { networkFault } from './network-fault.ts';
 export const BODY_MEGABYTES = 32;
 export const BODY_BYTES = BODY_MEGABYTES * 2 ** 20;
 
-/** By name in small letters. */
+/** By name in lower case. */
 export type HttpHeaders = Readonly<Record<string, string>>;
 
 export interface HttpRequest {

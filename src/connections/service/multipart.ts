@@ -3,7 +3,7 @@ import { detectMimeType } from 'nodemailer/lib/mime-funcs';
 import { FaultError } from '#model/fault.ts';
 import { isObject, plainText } from '#model/json.ts';
 import type { MultipartPart } from '#model/service.ts';
-import { readWhole } from '#platform/files/read-whole.ts';
+import { readWhole } from '#platform/files/streams.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { Evaluate } from './evaluate.ts';
 import { BODY_BYTES, BODY_MEGABYTES } from './http.ts';

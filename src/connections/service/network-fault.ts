@@ -1,12 +1,12 @@
 import { FaultError } from '#model/fault.ts';
 
-/** Says which of name, port, certificate or line is at fault. */
+/** Says which of name, port, certificate or network is at fault. */
 export function networkFault(error: unknown, url: URL): FaultError {
-  const { code = '', message, ...dialled } = unwrapped(error);
+  const { code = '', message, ...peer } = unwrapped(error);
   const ownPort = url.port || (url.protocol === 'https:' ? '443' : '80');
-  // Through a proxy, it is the proxy that is dialled.
-  const port = String(dialled.port ?? ownPort);
-  const host = dialled.hostname ?? (port === ownPort ? url.hostname : `the proxy ${dialled.address}`);
+  // Through a proxy, the socket's peer is the proxy.
+  const port = String(peer.port ?? ownPort);
+  const host = peer.hostname ?? (port === ownPort ? url.hostname : `the proxy ${peer.address}`);
   const failed = (reason: string): FaultError => new FaultError('Network.Failed', reason, { host, port, cause: code });
 
   const refusal = /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(message)?.[1];

@@ -4,7 +4,7 @@ import { isObject, type Json } from '#model/json.ts';
 import type { Paging } from '#model/service.ts';
 import { givenUnder } from './input.ts';
 
-/** How services name the way to a further page, or say that there is one; in small letters, without punctuation. */
+/** How services name the way to a further page, or say that there is one; in lower case, without punctuation. */
 const LEADS_ON =
   /^(x|odata)?(next(page|records?)?(cursor|token|link|url|uri|href|offset|marker|key|number)?|(next)?continuation(token)?|has(more|next)(pages?|items|results)?|istruncated)$/;
 

@@ -3,10 +3,10 @@ import { FaultError } from '#model/fault.ts';
 import { isTransient } from '#model/fault-codes.ts';
 import { isObject } from '#model/json.ts';
 import type { OAuth2 } from '#model/service.ts';
+import type { CallSecrets } from './call-secrets.ts';
 import { exchange, type HttpRequest } from './http.ts';
 import type { Pools } from './pools.ts';
 import { bodyOrText } from './reply.ts';
-import type { CallSecrets } from './secrecy.ts';
 import { describeStatus } from './status.ts';
 import { withinTime } from './time.ts';
 

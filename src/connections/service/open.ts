@@ -4,13 +4,13 @@ import { own } from '#model/names.ts';
 import { type ServiceAction, type ServiceSpec, UNKNOWN_HOST } from '#model/service.ts';
 import type { Endpoints } from '#platform/platform.ts';
 import { type FilesPlatform, fileOpener } from '../files/open.ts';
+import { CallSecrets } from './call-secrets.ts';
 import { scopeOf } from './evaluate.ts';
 import { Tokens } from './oauth.ts';
 import { allPages, pagesOf } from './paging.ts';
 import { Pools } from './pools.ts';
 import { connectionHeaders, requestOf } from './request.ts';
 import { outputOf, responseOf } from './response.ts';
-import { CallSecrets } from './secrecy.ts';
 import { type CallContext, type CallOptions, send } from './send.ts';
 import { describeStatus, statusFault } from './status.ts';
 
@@ -36,7 +36,7 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
   const openFiles = fileOpener(platform);
   let spec: ServiceSpec | undefined;
 
-  async function lineOf(options: CallOptions, name = ''): Promise<CallContext> {
+  async function contextOf(options: CallOptions, name = ''): Promise<CallContext> {
     const { anonymous, accept: accepted = [] } = own(written.actions, name) ?? {};
     const files = { signal: options.signal, open: (name: string) => openFiles(name, options.runId ?? '') };
     spec ??= await platform.endpoints.resolve(written);
@@ -52,50 +52,50 @@ export function openService(written: ServiceSpec, platform: FilesPlatform): Serv
     };
   }
 
-  function actionNamed(name: string, line: CallContext): ServiceAction {
+  function actionNamed(name: string, context: CallContext): ServiceAction {
     const action = own(written.actions, name);
     if (!action) throw new FaultError('Input.Invalid', 'There is no such action.');
     if (action.todo) throw new FaultError('Todo', `The action is still to be done. ${action.todo}`);
-    requireAddress(line.spec);
+    requireAddress(context.spec);
     return action;
   }
 
   const service: ServiceClient = {
     async call(name, input, options = {}) {
-      const line = await lineOf(options, name);
+      const context = await contextOf(options, name);
       try {
-        const action = actionNamed(name, line);
-        const scope = await scopeOf(action, input, line, platform);
+        const action = actionNamed(name, context);
+        const scope = await scopeOf(action, input, context, platform);
         const response = action.paging
-          ? await allPages(action, action.paging, scope, line)
-          : responseOf(await send(await requestOf(action, scope({}), line), action, line), action, line);
+          ? await allPages(action, action.paging, scope, context)
+          : responseOf(await send(await requestOf(action, scope({}), context), action, context), action, context);
         const output = await outputOf(action, response.status, scope({ response }));
-        return { status: response.status, output: line.secrecy.redactor.hideCredentials(output, options.seal) };
+        return { status: response.status, output: context.secrecy.redactor.hideCredentials(output, options.seal) };
       } catch (error) {
-        throw line.secrecy.fault(`${written.name}.${name}`, error);
+        throw context.secrecy.fault(`${written.name}.${name}`, error);
       }
     },
 
     async *items(name, input, options = {}) {
-      const line = await lineOf(options, name);
+      const context = await contextOf(options, name);
       try {
-        const action = actionNamed(name, line);
+        const action = actionNamed(name, context);
         if (!action.paging) throw new FaultError('Input.Invalid', 'The action has no "paginate", so it has no items.');
-        const scope = await scopeOf(action, input, line, platform);
-        for await (const { items } of pagesOf(action, action.paging, scope, line)) {
-          yield* line.secrecy.redactor.hideCredentials([...items]);
+        const scope = await scopeOf(action, input, context, platform);
+        for await (const { items } of pagesOf(action, action.paging, scope, context)) {
+          yield* context.secrecy.redactor.hideCredentials([...items]);
         }
       } catch (error) {
-        throw line.secrecy.fault(`${written.name}.${name}`, error);
+        throw context.secrecy.fault(`${written.name}.${name}`, error);
       }
     },
 
     async check(options = {}) {
-      const line = await lineOf(options);
+      const context = await contextOf(options);
       try {
-        return await logIn(line);
+        return await logIn(context);
       } catch (error) {
-        throw line.secrecy.fault(written.name, error);
+        throw context.secrecy.fault(written.name, error);
       }
     },
 
@@ -110,15 +110,15 @@ function requireAddress({ baseUrl }: ServiceSpec): void {
 }
 
 /** A HEAD changes nothing. Few services have anything at their baseUrl, so only a refusal or an outage counts against it. */
-async function logIn(line: CallContext): Promise<{ status: number }> {
-  const { spec, secrecy } = line;
+async function logIn(context: CallContext): Promise<{ status: number }> {
+  const { spec, secrecy } = context;
   requireAddress(spec);
   await Promise.all(Object.values(spec.parameters).map((value) => secrecy.setting(value)));
   const request = { method: 'HEAD', url: new URL(spec.baseUrl), headers: await connectionHeaders(spec, secrecy) };
   const reply = await send(
     request,
     { repeatable: false, timeoutSeconds: 30 },
-    { ...line, accept: ['3xx', '4xx', '5xx'] },
+    { ...context, accept: ['3xx', '4xx', '5xx'] },
   );
   const { status } = reply;
   // 501 is how some servers say that they take no HEAD.

@@ -1,8 +1,8 @@
 import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, plainText } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
+import type { CallSecrets } from './call-secrets.ts';
 import { givenUnder } from './input.ts';
-import type { CallSecrets } from './secrecy.ts';
 
 /** A service may leave out an empty list. But a first page with a list under another name shows a misspelling. */
 export function itemsAt(path: readonly string[], body: Json, page: number): Json {

@@ -22,14 +22,14 @@ export async function* pagesOf(
   action: ServiceAction,
   paging: Paging,
   scope: ActionScope,
-  line: CallContext,
+  context: CallContext,
 ): AsyncIterable<Page> {
   const { next, param, maxPages } = paging;
   const byUrl = next.by === 'link' || next.by === 'url';
   let position: Json = 'start' in next ? next.start : null;
   let previous: HttpReply | undefined;
   for (let count = 1; ; count++) {
-    const request = await requestOf(action, scope({ page: position }), line);
+    const request = await requestOf(action, scope({ page: position }), context);
     let { url } = request;
     const written = param && url.searchParams.get(param);
     if (!previous && written && 'start' in next) position = Number(written);
@@ -37,16 +37,16 @@ export async function* pagesOf(
     else if (param && position !== null) url = withParameter(url, param, position);
 
     // An error on a later page is never accepted: the pages before it would pass for the whole.
-    const here = previous ? { ...line, accept: [] } : line;
+    const here = previous ? { ...context, accept: [] } : context;
     const reply = await send({ ...request, url }, action, here);
     const response = responseOf(reply, action, here);
-    if (reply.status >= 300 && previous) throw statusFault(reply, line.secrecy);
+    if (reply.status >= 300 && previous) throw statusFault(reply, context.secrecy);
     if (reply.status >= 300) return yield { response, items: [] };
 
     const evaluate = scope({ page: position, response });
     const found = 'value' in paging.items ? await evaluate(paging.items) : itemsAt(paging.items, response.body, count);
     if (found === null || (Array.isArray(found) && found.length === 0 && 'value' in paging.items))
-      refuseReportedError(response.body, count, line.secrecy);
+      refuseReportedError(response.body, count, context.secrecy);
     const listed = found === null || found === '' ? [] : [found].flat();
     const items = paging.typed ? [fitted(listOf(paging.item), listed, 'items')].flat() : listed;
     if (items.length > 0 && previous?.bytes.equals(reply.bytes)) {
@@ -55,7 +55,7 @@ export async function* pagesOf(
     }
     yield { response, items };
 
-    if (line.firstPageOnly) return;
+    if (context.firstPageOnly) return;
     const more = paging.more && String(await evaluate(paging.more));
     if (more === 'false') return;
     const following = await after(position, next, { reply, items, evaluate });
@@ -95,12 +95,12 @@ export async function allPages(
   action: ServiceAction,
   paging: Paging,
   scope: ActionScope,
-  line: CallContext,
+  context: CallContext,
 ): Promise<ResponseValue> {
   let last: ResponseValue = { status: 0, body: null };
   const items: Json[] = [];
   let size = 0;
-  for await (const page of pagesOf(action, paging, scope, line)) {
+  for await (const page of pagesOf(action, paging, scope, context)) {
     last = page.response;
     size += byteSize(page.items);
     if (size > BODY_BYTES) {

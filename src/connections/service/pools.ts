@@ -2,7 +2,7 @@ import { createSecureContext, rootCertificates, type SecureContext, type SecureC
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { FaultError } from '#model/fault.ts';
 import type { ClientCertificate, ServiceSpec } from '#model/service.ts';
-import type { CallSecrets } from './secrecy.ts';
+import type { CallSecrets } from './call-secrets.ts';
 
 type Proxies = Pick<EnvHttpProxyAgent.Options, 'httpProxy' | 'httpsProxy' | 'noProxy'>;
 
@@ -82,7 +82,7 @@ function adviceOn(message: string, isPkcs12: boolean): string {
     : `The secret must hold the PKCS#12 file in Base64: base64 client.p12 | stepgate secrets set NAME (${message}).`;
 }
 
-/** The environment's `proxy`, or else the machine's variables. A stand-in is on this machine. */
+/** The environment's `proxy`, or else the machine's variables. A stub is on this machine. */
 async function proxiesOf({ proxy, standIn }: ServiceSpec, secrecy: CallSecrets): Promise<Proxies> {
   if (standIn) return { httpProxy: '', httpsProxy: '' };
   if (!proxy)

@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
+import type { CallSecrets } from './call-secrets.ts';
 import type { HttpReply, HttpRequest } from './http.ts';
-import type { CallSecrets } from './secrecy.ts';
 
 export const MAX_REDIRECTS = 5;
 

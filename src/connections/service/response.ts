@@ -14,14 +14,21 @@ import { accepts, statusFault } from './status.ts';
 export type ResponseValue = JsonObject & { readonly status: number; readonly body: Json };
 
 /** Raises the fault that the reply is, unless the caller accepts its status. */
-export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, line: CallContext): ResponseValue {
+export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, context: CallContext): ResponseValue {
   const { status, headers } = reply;
   const enveloped = soap && openEnvelope(reply, response.body);
-  if (status >= 400 && !accepts(line.accept ?? [], status)) throw statusFault(reply, line.secrecy);
+  if (status >= 400 && !accepts(context.accept ?? [], status)) throw statusFault(reply, context.secrecy);
   if (status >= 300) {
     const body = enveloped?.body ?? bodyOrText(reply);
     const content = replyContent(body, reply);
-    return line.secrecy.redactor.hide({ status, headers, text: reply.bytes.toString(), ...enveloped, body, content });
+    return context.secrecy.redactor.hide({
+      status,
+      headers,
+      text: reply.bytes.toString(),
+      ...enveloped,
+      body,
+      content,
+    });
   }
 
   const text = response.reads.includes('text') ? replyText(reply) : null;

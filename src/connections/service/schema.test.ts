@@ -75,7 +75,7 @@ describe('a connection', () => {
     }
   });
 
-  test('with a stand-in needs its secrets only where it is deployed', () => {
+  test('with a stub needs its secrets only where it is deployed', () => {
     const auth = { type: 'bearer', token: { secret: 'token' } };
     const keys = { ...HTTPS, auth, standIn: 'api.ts', parameters: { key: { secret: 'key' } } };
     const action = 'input: { a: { type: object, testWith: { secret: only-a-sample } } }';

@@ -4,13 +4,13 @@ import type { Field } from '#model/fields.ts';
 import type { ServiceAction, ServiceSpec } from '#model/service.ts';
 import type { Redactor } from '#runs/redactor.ts';
 import { authorize } from './auth.ts';
+import type { CallSecrets } from './call-secrets.ts';
 import type { Delivery } from './delivery.ts';
 import { exchange, type HttpReply, type HttpRequest } from './http.ts';
 import type { FileAccess } from './multipart.ts';
 import type { Tokens } from './oauth.ts';
 import type { Pools } from './pools.ts';
 import { isRedirect, MAX_REDIRECTS, redirected } from './redirect.ts';
-import type { CallSecrets } from './secrecy.ts';
 import { accepts, retryAfter } from './status.ts';
 import { pause, withinTime } from './time.ts';
 
@@ -20,7 +20,7 @@ export interface CallOptions {
   readonly accept?: readonly string[];
   /**
    * When a step gives up, in milliseconds since 1970. Its state machine owns its time and its retries. Without this,
-   * each request has the action's time, and a repeatable one is tried again after a passing fault.
+   * each request has the action's time, and a repeatable one is retried after a transient error.
    */
   readonly stepEnds?: number;
   /** The run whose `Stage` a multipart request may read. */
@@ -43,7 +43,7 @@ export interface CallContext extends CallOptions {
   readonly files: FileAccess;
 }
 
-type Manner = Pick<ServiceAction, 'repeatable' | 'timeoutSeconds'>;
+type RetryPolicy = Pick<ServiceAction, 'repeatable' | 'timeoutSeconds'>;
 
 const ATTEMPTS = 3;
 const FIRST_DELAY_MS = 250;
@@ -55,17 +55,17 @@ const LONGEST_WAIT_MS = 120_000;
 /** The last reply to a request, whatever its status. */
 export async function send(
   request: HttpRequest,
-  { repeatable, timeoutSeconds }: Manner,
-  line: CallContext,
+  { repeatable, timeoutSeconds }: RetryPolicy,
+  context: CallContext,
 ): Promise<HttpReply> {
-  const { signal, stepEnds, accept = [] } = line;
+  const { signal, stepEnds, accept = [] } = context;
   const inStep = signal !== undefined && stepEnds !== undefined;
   for (let attempt = 1; ; attempt++) {
     let delay = repeatable && !inStep && attempt < ATTEMPTS ? FIRST_DELAY_MS * 4 ** (attempt - 1) : undefined;
     try {
       const reply = await (inStep
-        ? follow(request, line, signal)
-        : withinTime(timeoutSeconds, signal, (limited) => follow(request, line, limited)));
+        ? follow(request, context, signal)
+        : withinTime(timeoutSeconds, signal, (limited) => follow(request, context, limited)));
       if (accepts(accept, reply.status) || !isTransient(`Http.${reply.status}`)) return reply;
       // A 429 says that nothing was done. No other status promises that.
       const asked = repeatable || reply.status === 429 ? retryAfter(reply) : undefined;
@@ -79,27 +79,27 @@ export async function send(
   }
 }
 
-async function follow(first: HttpRequest, line: CallContext, signal: AbortSignal): Promise<HttpReply> {
+async function follow(first: HttpRequest, context: CallContext, signal: AbortSignal): Promise<HttpReply> {
   let request = first;
   // Once the call has been elsewhere, that host chooses the URL, and must not have it called with the credentials.
-  let home = true;
+  let sameOrigin = true;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    home &&= request.url.origin === first.url.origin;
-    const reply = await (home
-      ? withCredentials(request, line, signal)
-      : exchange(await line.pools.anonymous(line.secrecy), request, signal));
-    if (!isRedirect(reply) || accepts(line.accept ?? [], reply.status)) return reply;
-    request = redirected(request, reply, line.secrecy);
-    if (line.spec.standIn && request.url.origin !== first.url.origin) {
-      throw new FaultError('Redirect.Refused', `The stand-in redirected the call to ${request.url.host}, a real host.`);
+    sameOrigin &&= request.url.origin === first.url.origin;
+    const reply = await (sameOrigin
+      ? withCredentials(request, context, signal)
+      : exchange(await context.pools.anonymous(context.secrecy), request, signal));
+    if (!isRedirect(reply) || accepts(context.accept ?? [], reply.status)) return reply;
+    request = redirected(request, reply, context.secrecy);
+    if (context.spec.standIn && request.url.origin !== first.url.origin) {
+      throw new FaultError('Redirect.Refused', `The stub redirected the call to ${request.url.host}, a real host.`);
     }
   }
   throw new FaultError('Redirect.Refused', `The service redirected the call more than ${MAX_REDIRECTS} times.`);
 }
 
 /** A token can be revoked before it expires, so a 401 earns one more try with a new one. */
-async function withCredentials(request: HttpRequest, line: CallContext, signal: AbortSignal): Promise<HttpReply> {
-  const { spec, pools, secrecy, tokens } = line;
+async function withCredentials(request: HttpRequest, context: CallContext, signal: AbortSignal): Promise<HttpReply> {
+  const { spec, pools, secrecy, tokens } = context;
   const pool = await pools.own(secrecy);
   const authorized = await authorize(request, spec.auth, { secrecy, tokens, signal });
   const reply = await exchange(pool, authorized, signal);

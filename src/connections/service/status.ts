@@ -1,9 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
+import type { CallSecrets } from './call-secrets.ts';
 import type { HttpReply } from './http.ts';
 import { bodyOrText } from './reply.ts';
-import type { CallSecrets } from './secrecy.ts';
 
 const QUOTED_LENGTH = 300;
 

@@ -20,7 +20,7 @@ export async function startStub(spec: ServiceSpec, { onClose }: Pick<Platform, '
       if (response instanceof Response) return response;
       throw new Error('It should return a Response.');
     } catch (error) {
-      return Response.json({ message: `The stand-in ${file} failed. ${error}` }, { status: 500 });
+      return Response.json({ message: `The stub ${file} failed. ${error}` }, { status: 500 });
     }
   };
   const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
@@ -50,6 +50,6 @@ async function load(file: string): Promise<Stub> {
     if (typeof module.default === 'function') return module.default;
     throw new Error('Its default export should be a function from a Request to a Response.');
   } catch (error) {
-    throw new FaultError('Platform.Failed', `The stand-in ${file} cannot be loaded. ${messageOf(error)}`);
+    throw new FaultError('Platform.Failed', `The stub ${file} cannot be loaded. ${messageOf(error)}`);
   }
 }

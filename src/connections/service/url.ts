@@ -4,7 +4,7 @@ import { isObject, type Json } from '#model/json.ts';
 /** A value inside a path is one segment, or part of one, whatever it holds. */
 export function escapeForPath(text: string): string {
   // Its slashes are escaped, but some servers unescape before they resolve.
-  if (text.split(/[/\\]/).includes('..')) throw climbing();
+  if (text.split(/[/\\]/).includes('..')) throw dotSegment();
   return escapeForQuery(text);
 }
 
@@ -12,7 +12,8 @@ export function escapeForPath(text: string): string {
 export function urlUnder(baseUrl: string, path: string): URL {
   const url = new URL(baseUrl);
   const [segments = '', ...query] = path.split('?');
-  if (/(^|[/\\])(\.|%2e){1,2}([/\\]|$)|(^|[/\\]|%2f|%5c)(\.|%2e){2}([/\\]|%2f|%5c|$)/i.test(segments)) throw climbing();
+  if (/(^|[/\\])(\.|%2e){1,2}([/\\]|$)|(^|[/\\]|%2f|%5c)(\.|%2e){2}([/\\]|%2f|%5c|$)/i.test(segments))
+    throw dotSegment();
   if (segments) url.pathname = `${url.pathname.replace(/\/$/, '')}/${segments.replace(/^\//, '')}`;
   return withQuery(url, query.join('?'));
 }
@@ -23,7 +24,7 @@ export function withQuery(url: URL, query: string): URL {
   return extended;
 }
 
-/** Sets one parameter. The others keep their spelling, which URLSearchParams would change. */
+/** Sets one parameter. The others keep their encoding, which URLSearchParams would change. */
 export function withParameter(url: URL, name: string, value: Json): URL {
   const others = new URL(url);
   others.search = url.search
@@ -54,6 +55,6 @@ export function escapeForQuery(text: string): string {
   return encodeURIComponent(Buffer.from(text).toString());
 }
 
-function climbing(): FaultError {
+function dotSegment(): FaultError {
   return new FaultError('Input.Invalid', 'A part of the path is "." or "..", which would lead to another path.');
 }

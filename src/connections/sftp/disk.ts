@@ -5,7 +5,7 @@ import { FaultError } from '#model/fault.ts';
 import type { Disk, DiskEntry } from '#platform/files/disk.ts';
 import { ifRefused, isFault, isPartName, notFound } from '#platform/files/paths.ts';
 import { consuming } from '#platform/files/streams.ts';
-import { type Done, supported } from './line.ts';
+import { type Done, supported } from './channel.ts';
 import type { SftpLease, SftpSession } from './session.ts';
 import { copyOnServer, download, upload } from './transfer.ts';
 
@@ -27,14 +27,14 @@ export function sftpDisk(session: SftpSession): Disk {
     }
   }
 
-  const ask = <Result = void>(
+  const send = <Result = void>(
     verb: string,
     path: string,
     request: (sftp: SFTPWrapper, done: Done<Result>) => void,
-  ): Promise<Result> => using(verb, path, (lease) => lease.ask(request));
+  ): Promise<Result> => using(verb, path, (lease) => lease.send(request));
 
   const rename = (from: string, to: string): Promise<void> =>
-    ask('move a file to', to, (sftp, done) => sftp.rename(from, to, done)).catch((error) =>
+    send('move a file to', to, (sftp, done) => sftp.rename(from, to, done)).catch((error) =>
       unlessMoved(error, from, to),
     );
 
@@ -49,10 +49,10 @@ export function sftpDisk(session: SftpSession): Disk {
     write: (lease: SftpLease, handle: Buffer) => Promise<unknown>,
   ): Promise<void> =>
     using('write', path, async (lease) => {
-      const handle = await lease.ask<Buffer>((sftp, done) => sftp.open(path, flags, mode ? { mode } : {}, done));
+      const handle = await lease.send<Buffer>((sftp, done) => sftp.open(path, flags, mode ? { mode } : {}, done));
       // The server's umask may have taken some of the mode. Not every server lets it be set.
-      if (mode) await lease.ask((sftp, done) => sftp.fchmod(handle, mode, done)).catch(() => {});
-      const close = (): Promise<void> => lease.ask((sftp, done) => sftp.close(handle, done));
+      if (mode) await lease.send((sftp, done) => sftp.fchmod(handle, mode, done)).catch(() => {});
+      const close = (): Promise<void> => lease.send((sftp, done) => sftp.close(handle, done));
       // Some servers store the file, and so can fail, only when it is closed.
       await write(lease, handle).then(close, async (error: unknown) => {
         await close().catch(() => {});
@@ -70,7 +70,7 @@ export function sftpDisk(session: SftpSession): Disk {
     async stat(path) {
       let connected = false;
       const stat = (): Promise<Stats> =>
-        ask<Stats>('look at', path, (sftp, done) => {
+        send<Stats>('look at', path, (sftp, done) => {
           connected = true;
           sftp.stat(path, done);
         });
@@ -86,33 +86,33 @@ export function sftpDisk(session: SftpSession): Disk {
         throw error;
       }
     },
-    realPath: (path) => ask<string>('look at', path, (sftp, done) => sftp.realpath(path, done)),
+    realPath: (path) => send<string>('look at', path, (sftp, done) => sftp.realpath(path, done)),
     async entries(folder) {
-      const listed = await ask<FileEntryWithStats[]>('list', folder, (sftp, done) => sftp.readdir(folder, done));
+      const listed = await send<FileEntryWithStats[]>('list', folder, (sftp, done) => sftp.readdir(folder, done));
       return listed.map(({ filename, attrs }) => [filename, entryOf(attrs)]);
     },
-    makeFolder: (path) => ask('make the folder', path, (sftp, done) => sftp.mkdir(path, done)),
+    makeFolder: (path) => send('make the folder', path, (sftp, done) => sftp.mkdir(path, done)),
     async read(path, start = 0) {
       const lease = await session.lease();
       const fail = (error: unknown): never => {
         throw faultOf(error, 'read', path);
       };
       const handle = await lease
-        .ask<Buffer>((sftp, done) => sftp.open(path, 'r', done))
+        .send<Buffer>((sftp, done) => sftp.open(path, 'r', done))
         .catch((error: unknown) => {
           lease.release();
           return fail(error);
         });
       async function* blocks(): AsyncIterable<Buffer> {
         try {
-          const { size } = await lease.ask<Stats>((sftp, done) => sftp.fstat(handle, done));
+          const { size } = await lease.send<Stats>((sftp, done) => sftp.fstat(handle, done));
           yield* download(lease, handle, start, size);
         } catch (error) {
           fail(error);
         }
       }
       return Readable.from(blocks(), { objectMode: false }).once('close', () => {
-        lease.ask((sftp, done) => sftp.close(handle, done)).then(lease.release, lease.release);
+        lease.send((sftp, done) => sftp.close(handle, done)).then(lease.release, lease.release);
       });
     },
     create: (path, content, mode) =>
@@ -125,14 +125,14 @@ export function sftpDisk(session: SftpSession): Disk {
         }
       }),
     // ssh2 cuts a longer write into several requests. It learns the length from the server, and has no getter for it.
-    atOnce: () => ask<number>('write', '', (sftp, done) => done(null, Reflect.get(sftp, '_maxWriteLen'))),
+    maxWriteBytes: () => send<number>('write', '', (sftp, done) => done(null, Reflect.get(sftp, '_maxWriteLen'))),
     append: (path, bytes) =>
       writing(path, { flags: 'a' }, async (lease, handle) => {
         // Some servers go by the position even so.
-        const { size } = await lease.ask<Stats>((sftp, done) => sftp.fstat(handle, done));
+        const { size } = await lease.send<Stats>((sftp, done) => sftp.fstat(handle, done));
         await upload(lease, handle, [bytes], size);
       }),
-    truncate: (path, size) => ask('write', path, (sftp, done) => sftp.setstat(path, { size } as Stats, done)),
+    truncate: (path, size) => send('write', path, (sftp, done) => sftp.setstat(path, { size } as Stats, done)),
     async renameToNew(from, to) {
       try {
         await rename(from, to);
@@ -145,7 +145,7 @@ export function sftpDisk(session: SftpSession): Disk {
     },
     async renameOver(from, to, aside) {
       const atomic = await using('move a file to', to, (lease) =>
-        supported(lease.ask((sftp, done) => sftp.ext_openssh_rename(from, to, done))),
+        supported(lease.send((sftp, done) => sftp.ext_openssh_rename(from, to, done))),
       );
       if (atomic || (await disk.renameToNew(from, to))) return;
       await rename(to, aside);
@@ -155,7 +155,7 @@ export function sftpDisk(session: SftpSession): Disk {
       });
       await disk.remove(aside).catch(ifRefused());
     },
-    remove: (path) => ask('delete', path, (sftp, done) => sftp.unlink(path, done)),
+    remove: (path) => send('delete', path, (sftp, done) => sftp.unlink(path, done)),
   };
   return disk;
 }

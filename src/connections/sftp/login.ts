@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import ssh2, {
   type Algorithms,
   type Client,
@@ -6,8 +7,8 @@ import ssh2, {
   type SFTPWrapper,
 } from 'ssh2';
 import { FaultError } from '#model/fault.ts';
+import { fingerprintOf } from '#model/fingerprint.ts';
 import { reveal, type Secrets } from '#platform/secrets.ts';
-import { hostKeyProblem } from './host-key.ts';
 import { usableKey } from './private-key.ts';
 import type { SftpSpec } from './spec.ts';
 
@@ -19,7 +20,7 @@ export interface SftpLogin {
 type SshError = Error & { readonly level?: string; readonly code?: unknown };
 
 /** The server has shown this key, which is not the one that the connection names. */
-class OtherKey extends FaultError {}
+class HostKeyMismatch extends FaultError {}
 
 /** A server shows one key of several, by the client's preference, and a fingerprint does not say which is meant. */
 const KEY_KINDS: ServerHostKeyAlgorithm[][] = [
@@ -35,19 +36,29 @@ const LEGACY = {
   hmac: { append: ['hmac-sha2-256-96', 'hmac-sha2-512-96', 'hmac-sha1-96', 'hmac-md5', 'hmac-md5-96'] },
 } as Algorithms;
 
-/** Logs in, or raises a fault that says which of name, port, host key, login or secret is wrong. */
-export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<SftpLogin> {
-  const credentials = await credentialsOf(spec, secrets);
+/** Gives a function that logs in, or raises a fault that says which of name, port, host key, login or secret is wrong. */
+export function loginTo(spec: SftpSpec, secrets: Secrets): () => Promise<SftpLogin> {
+  // Decrypting a PuTTY key takes seconds.
+  let cached: { readonly id: string; readonly key: ReturnType<typeof usableKey> } | undefined;
+  const cachedKey: typeof usableKey = (stored, passphrase) => {
+    const id = JSON.stringify([stored, passphrase]);
+    if (cached?.id !== id) cached = { id, key: usableKey(stored, passphrase) };
+    return cached.key;
+  };
+  return async () => logIn(spec, await credentialsOf(spec, secrets, cachedKey));
+}
+
+async function logIn(spec: SftpSpec, credentials: ConnectConfig): Promise<SftpLogin> {
   const isNamed = (kind: string[]): number => Number(kind.some((type) => spec.hostKeyTypes?.includes(type)));
   const allowed: ServerHostKeyAlgorithm[][] = spec.legacyAlgorithms ? [...KEY_KINDS, ['ssh-dss']] : KEY_KINDS;
   const kinds = allowed.toSorted((a, b) => isNamed(b) - isNamed(a));
-  let first: OtherKey | undefined;
+  let first: HostKeyMismatch | undefined;
   for (let tried = 1; ; tried++) {
     try {
       const algorithms = { ...(spec.legacyAlgorithms && LEGACY), serverHostKey: kinds.flat() };
       return await connect(spec, { ...credentials, algorithms });
     } catch (error) {
-      if (!(error instanceof OtherKey)) throw error;
+      if (!(error instanceof HostKeyMismatch)) throw error;
       first ??= error;
       kinds.push(...kinds.splice(0, 1));
       if (!spec.hostKeys || tried === kinds.length) throw first;
@@ -55,11 +66,11 @@ export async function logIn(spec: SftpSpec, secrets: Secrets): Promise<SftpLogin
   }
 }
 
-async function credentialsOf(spec: SftpSpec, secrets: Secrets): Promise<ConnectConfig> {
+async function credentialsOf(spec: SftpSpec, secrets: Secrets, convert: typeof usableKey): Promise<ConnectConfig> {
   const username = await reveal(spec.user, secrets);
   const password = spec.stubPassword ?? (spec.password && (await secrets.read(spec.password)));
   const passphrase = spec.passphrase && (await secrets.read(spec.passphrase));
-  const privateKey = spec.privateKey && (await usableKey(await secrets.read(spec.privateKey), passphrase));
+  const privateKey = spec.privateKey && (await convert(await secrets.read(spec.privateKey), passphrase));
   if (privateKey instanceof Error) {
     const reason = `The secret "${spec.privateKey?.secret}" is no private key that can be used: ${privateKey.message}.`;
     throw new FaultError('Auth.Failed', reason);
@@ -96,7 +107,7 @@ function connect(spec: SftpSpec, config: ConnectConfig): Promise<SftpLogin> {
         keepaliveInterval: 10_000,
         hostVerifier: (key: Buffer): boolean => {
           const refusal = hostKeyProblem(key, spec);
-          if (refusal) reject(new OtherKey('Auth.Failed', refusal));
+          if (refusal) reject(new HostKeyMismatch('Auth.Failed', refusal));
           return !refusal;
         },
       });
@@ -126,4 +137,16 @@ function loginFault({ level, code, message }: SshError, spec: SftpSpec): FaultEr
     return network(`No SSH server answered at ${host}:${port}. Check the port, and any firewall on the way.`);
   }
   return network(`No SSH session with ${host}:${port} could be set up: ${message}.`);
+}
+
+/** Why the server that shows this key is not to be trusted; nothing if it is. */
+export function hostKeyProblem(key: Buffer, { host, port, hostKeys }: SftpSpec): string | undefined {
+  const shown = fingerprintOf(key);
+  if (!hostKeys) {
+    if (/^(localhost|127(\.\d+){3}|::1)$/i.test(host)) return undefined;
+    return `The host key of ${host}:${port} is not known. If its owner confirms this fingerprint, add to the connection: hostKey: ${shown}`;
+  }
+  const md5 = `MD5:${createHash('md5').update(key).digest('hex').match(/../g)?.join(':')}`;
+  if (hostKeys.includes(shown) || hostKeys.includes(md5)) return undefined;
+  return `The host key of ${host}:${port} is ${shown}, which is not the connection's hostKey. Nothing was sent to it. Ask its owner whether the key has changed.`;
 }

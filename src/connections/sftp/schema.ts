@@ -50,7 +50,7 @@ export const sftp = defineConnectionType({
         location: `stub:${base.name}`,
         host: '127.0.0.1',
         port: 0,
-        user: 'stand-in',
+        user: 'stub',
         root: '/',
         standIn: {},
         seed,
@@ -58,7 +58,7 @@ export const sftp = defineConnectionType({
     }
     const facts = { connection: base.name, environment: environment.name };
     if (host === undefined) {
-      if (standIn) return site.at('standIn').report('not-deployable', { ...facts, because: 'has only a stand-in' });
+      if (standIn) return site.at('standIn').report('not-deployable', { ...facts, because: 'has only a standIn' });
       return site.at('host').reportKey('missing-key', { key: 'host' });
     }
     if (deployed && isLoopback(host)) {

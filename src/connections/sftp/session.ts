@@ -1,5 +1,5 @@
 import type { SFTPWrapper } from 'ssh2';
-import { type Done, SftpChannel } from './line.ts';
+import { type Done, SftpChannel } from './channel.ts';
 import type { SftpLogin } from './login.ts';
 
 /** Long enough for the steps of a run to share a login, and short of what firewalls and partners' limits allow. */
@@ -8,13 +8,13 @@ const IDLE_MS = 10_000;
 /** A live connection. It stays open until it is released. */
 export interface SftpLease {
   /** Sends one request. It fails with `Network.Failed` if the connection breaks, which ssh2 may never tell it. */
-  ask<Result = void>(request: (sftp: SFTPWrapper, done: Done<Result>) => void): Promise<Result>;
+  send<Result = void>(request: (sftp: SFTPWrapper, done: Done<Result>) => void): Promise<Result>;
   release(): void;
 }
 
 /** One login at a time to a server: made when it is needed, shared, made anew when it breaks, and closed when idle. */
 export class SftpSession {
-  private line: Promise<SftpChannel> | undefined;
+  private channel: Promise<SftpChannel> | undefined;
   private leases = 0;
   private idleSince = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -32,8 +32,8 @@ export class SftpSession {
       this.timer = setTimeout(() => void this.close(), IDLE_MS).unref();
     };
     try {
-      const line = await this.current();
-      return { ask: (request) => line.ask(request), release };
+      const channel = await this.current();
+      return { send: (request) => channel.send(request), release };
     } catch (error) {
       release();
       throw error;
@@ -42,19 +42,19 @@ export class SftpSession {
 
   async close(): Promise<void> {
     clearTimeout(this.timer);
-    const { line } = this;
-    this.line = undefined;
-    (await line?.catch(() => undefined))?.end();
+    const { channel } = this;
+    this.channel = undefined;
+    (await channel?.catch(() => undefined))?.end();
   }
 
   private current(): Promise<SftpChannel> {
-    if (this.line) return this.line;
+    if (this.channel) return this.channel;
     const forget = (): void => {
-      if (this.line === line) this.line = undefined;
+      if (this.channel === channel) this.channel = undefined;
     };
-    const line = this.logIn().then((login) => new SftpChannel(login, forget));
-    line.catch(forget);
-    this.line = line;
-    return line;
+    const channel = this.logIn().then((login) => new SftpChannel(login, forget));
+    channel.catch(forget);
+    this.channel = channel;
+    return channel;
   }
 }

@@ -1,5 +1,5 @@
 import type { Stats } from 'ssh2';
-import { supported } from './line.ts';
+import { supported } from './channel.ts';
 import type { SftpLease } from './session.ts';
 
 /** Requests go out without waiting for each other, or a distant server would give one block per round trip. */
@@ -13,7 +13,7 @@ export async function* download(lease: SftpLease, handle: Buffer, start: number,
   const ahead: Promise<Buffer>[] = [];
   for (let position = start; ; ) {
     while (ahead.length === 0 || (ahead.length < IN_FLIGHT && position <= size)) {
-      ahead.push(heeded(readBlock(lease, handle, position)));
+      ahead.push(markHandled(readBlock(lease, handle, position)));
       position += BLOCK_BYTES;
     }
     const block = await ahead.shift();
@@ -23,11 +23,11 @@ export async function* download(lease: SftpLease, handle: Buffer, start: number,
 }
 
 /** A server may give less than it is asked for. Only the end of the file gives a short block. */
-async function readBlock({ ask }: SftpLease, handle: Buffer, position: number): Promise<Buffer> {
+async function readBlock({ send }: SftpLease, handle: Buffer, position: number): Promise<Buffer> {
   const block = Buffer.allocUnsafe(BLOCK_BYTES);
   let filled = 0;
   while (filled < BLOCK_BYTES) {
-    const count = await ask<number>((sftp, done) =>
+    const count = await send<number>((sftp, done) =>
       sftp.read(handle, block, filled, BLOCK_BYTES - filled, position + filled, done),
     );
     if (!count) break;
@@ -38,7 +38,7 @@ async function readBlock({ ask }: SftpLease, handle: Buffer, position: number): 
 
 /** Writes from `start` on, and gives the position of its end. */
 export async function upload(
-  { ask }: SftpLease,
+  { send }: SftpLease,
   handle: Buffer,
   content: AsyncIterable<Buffer> | Iterable<Buffer>,
   start: number,
@@ -49,7 +49,7 @@ export async function upload(
     const bytes = Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk);
     if (bytes.length === 0) continue;
     if (sent.length === IN_FLIGHT) await sent.shift();
-    sent.push(heeded(ask((sftp, done) => sftp.write(handle, bytes, 0, bytes.length, position, done))));
+    sent.push(markHandled(send((sftp, done) => sftp.write(handle, bytes, 0, bytes.length, position, done))));
     position += bytes.length;
   }
   await Promise.all(sent);
@@ -58,27 +58,27 @@ export async function upload(
 
 /** Like `upload`, from a file of the server, which copies it by itself. Nothing if it cannot. */
 export async function copyOnServer(
-  { ask }: SftpLease,
+  { send }: SftpLease,
   source: string,
   handle: Buffer,
   start: number,
 ): Promise<number | undefined> {
-  const from = await ask<Buffer>((sftp, done) => sftp.open(source, 'r', done));
+  const from = await send<Buffer>((sftp, done) => sftp.open(source, 'r', done));
   try {
-    const { size } = await ask<Stats>((sftp, done) => sftp.fstat(from, done));
+    const { size } = await send<Stats>((sftp, done) => sftp.fstat(from, done));
     for (let at = 0; at < size; at += COPY_BYTES) {
       const length = Math.min(COPY_BYTES, size - at);
-      const copying = ask((sftp, done) => sftp.ext_copy_data(from, at, length, handle, start + at, done));
+      const copying = send((sftp, done) => sftp.ext_copy_data(from, at, length, handle, start + at, done));
       if (!(await supported(copying))) return undefined;
     }
     return start + size;
   } finally {
-    await ask((sftp, done) => sftp.close(from, done));
+    await send((sftp, done) => sftp.close(from, done));
   }
 }
 
 /** A request whose failure is looked at later, or never if an earlier one fails. */
-function heeded<Result>(request: Promise<Result>): Promise<Result> {
+function markHandled<Result>(request: Promise<Result>): Promise<Result> {
   request.catch(() => {});
   return request;
 }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Compilation } from '#compiler/compile.ts';
+import type { Invoke } from '#host/connections/check.ts';
 import { localFolder } from '#host/connections/folder.ts';
-import type { Invoke } from '#host/connections/trial.ts';
 import type { RunTarget } from '#host/runs/target.ts';
 import { CommandError } from '#model/command.ts';
 import { FaultError } from '#model/fault.ts';

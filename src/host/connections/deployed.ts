@@ -4,7 +4,7 @@ import { toFault } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { functionId, functionName } from '#model/resources.ts';
 import { unlessMissing } from '../deployed/account.ts';
-import type { Invoke } from './trial.ts';
+import type { Invoke } from './check.ts';
 
 /** Through the deployed functions, so that their network, role and secrets are what is tried. */
 export function invokeDeployed({ prefix, uses, environment }: Manifest): Invoke {

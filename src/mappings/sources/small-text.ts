@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { decode, invalidData } from '#formats/decode.ts';
-import { readWhole } from '#platform/files/read-whole.ts';
+import { readWhole } from '#platform/files/streams.ts';
 import type { FileStore } from '#platform/storage.ts';
 
 const MAX_MEGABYTES = 4;

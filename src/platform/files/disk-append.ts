@@ -18,8 +18,8 @@ import {
 
 /**
  * Adds bytes, or a file of the same disk, to the end of `target`: all of them or none, whenever the process or its
- * connection dies. What one request can hold is written in place, so that a loop does not copy the file in every round.
- * More goes into a copy, which then takes the file's place. If the disk refuses that, so does this. A file that is added goes.
+ * connection dies. What one request can hold is written in place, so that a loop does not copy the file in every iteration.
+ * More is written to a copy, which then replaces the file; that needs the right to rename. An added file is deleted.
  */
 export function appendOnDisk(disk: Disk, target: string, added: Buffer | string, options: Appending): Promise<void> {
   const { begins, signal, witness } = options;
@@ -57,12 +57,12 @@ export function appendOnDisk(disk: Disk, target: string, added: Buffer | string,
         if (!(await disk.renameToNew(typeof added === 'string' ? added : copy, target))) throw changed(target);
       });
     }
-    if (typeof added !== 'string') return commit(() => atOnce(disk, target, added, before));
-    const most = await disk.atOnce();
-    const refuse = (): Promise<void> => Promise.reject(needsRename(target, most));
-    if (size <= most) {
+    if (typeof added !== 'string') return commit(() => appendInPlace(disk, target, added, before));
+    const maxBytes = await disk.maxWriteBytes();
+    const refuse = (): Promise<void> => Promise.reject(needsRename(target, maxBytes));
+    if (size <= maxBytes) {
       const bytes = await buffer(await disk.read(added));
-      await commit(() => atOnce(disk, target, bytes, before));
+      await commit(() => appendInPlace(disk, target, bytes, before));
     } else if (confirm) {
       await disk.join(copy, [target, added], before.mode);
       await requireUnchanged(disk, target, before);
@@ -74,9 +74,9 @@ export function appendOnDisk(disk: Disk, target: string, added: Buffer | string,
   });
 }
 
-async function atOnce(disk: Disk, target: string, bytes: Buffer, { size }: DiskEntry): Promise<void> {
+async function appendInPlace(disk: Disk, target: string, bytes: Buffer, { size }: DiskEntry): Promise<void> {
   await disk.append(target, bytes).catch(async (error: unknown) => {
-    // A full disk takes what it has room for.
+    // A full disk accepts a part of the bytes.
     if (isFault(error, 'File.Failed')) await disk.truncate(target, size).catch(() => {});
     throw error;
   });
@@ -114,8 +114,8 @@ async function sizeOf(disk: Disk, file: string): Promise<number> {
 }
 
 /** Written in several requests, the bytes could be cut short, or be mixed with another run's. */
-function needsRename(target: string, most: number): FaultError {
-  const reason = `Nothing was added to "${posix.basename(target)}": an append of more than ${Math.floor(most / 1024)} KB needs the right to rename files, which was refused. Ask for that right, or append less at a time.`;
+function needsRename(target: string, maxBytes: number): FaultError {
+  const reason = `Nothing was added to "${posix.basename(target)}": an append of more than ${Math.floor(maxBytes / 1024)} KB needs the right to rename files, which was refused. Ask for that right, or append less at a time.`;
   return new FaultError('File.Failed', reason);
 }
 
@@ -123,7 +123,7 @@ function changed(target: string): FaultError {
   return changedMeanwhile(posix.basename(target));
 }
 
-/** Not a passing fault, since a retry might add the bytes twice. */
+/** Not a transient error, since a retry might add the bytes twice. */
 function unknownOutcome(target: string, before: DiskEntry | undefined): FaultError {
   const reason = `The connection broke, so "${posix.basename(target)}" may or may not have been added to from byte ${before?.size ?? 0} on.`;
   return new FaultError('File.Failed', reason, UNKNOWN_OUTCOME);

@@ -5,9 +5,9 @@ import type { IfExists } from '#model/files.ts';
 import type { Appending, FileEntry, FileStore, Witness } from '../storage.ts';
 import type { Disk, DiskEntry } from './disk.ts';
 import { appendOnDisk } from './disk-append.ts';
+import { KeyedMutex } from './keyed-mutex.ts';
 import { alreadyThere, badPath, filePath, folderPath, isFault, isPartName, notFound, partName } from './paths.ts';
 import { bufferedUpTo, consuming } from './streams.ts';
-import { KeyedMutex } from './turns.ts';
 
 export interface ResolvedPath {
   /** From the root. */
@@ -20,8 +20,8 @@ export interface ResolvedPath {
 
 /** The files under one folder of a disk, which must be there. */
 export class DiskStore implements FileStore {
-  /** The appends of this process wait here, and not by asking for the file's lock again and again. */
-  private readonly turns = new KeyedMutex();
+  /** Appends within this process queue here, so that they do not poll the file's lock. */
+  private readonly appends = new KeyedMutex();
 
   constructor(
     private readonly disk: Disk,
@@ -40,7 +40,7 @@ export class DiskStore implements FileStore {
   write(path: string, content: Readable, ifExists: IfExists, appending: Appending = {}): Promise<void> {
     return consuming(content, async () => {
       const target = await this.target(path, ifExists);
-      const bytes = ifExists === 'append' ? await bufferedUpTo(await this.disk.atOnce(), content) : content;
+      const bytes = ifExists === 'append' ? await bufferedUpTo(await this.disk.maxWriteBytes(), content) : content;
       if (Buffer.isBuffer(bytes)) return this.append(bytes, target, appending);
       return this.publish(target, ifExists, (part, mode) => this.disk.create(part, bytes, mode), appending);
     });
@@ -156,8 +156,8 @@ export class DiskStore implements FileStore {
       appending: ({ part, ...at }) => told.appending({ ...at, part: part && posix.relative(this.root, part) }),
     };
     if (!target.entry) await this.makeFolders(posix.dirname(target.whole), target.nearest);
-    await this.turns.take(target.whole, async () => {
-      // What has come meanwhile may be no file. Through a link, it is the file at its end that is locked and replaced.
+    await this.appends.run(target.whole, async () => {
+      // Something other than a file may have appeared meanwhile. For a link, its target is locked and replaced.
       const { entry, whole } = target.entry ? target : await this.target(target.path, 'append');
       await appendOnDisk(this.disk, (entry && (await this.realPath(whole))) ?? whole, added, { ...appending, witness });
     });

@@ -22,7 +22,7 @@ export interface Disk {
   /** Like `create`, from files of this disk, one after the other. */
   join(path: string, sources: readonly [string, string], mode: number): Promise<void>;
   /** How many bytes one request writes. */
-  atOnce(): Promise<number>;
+  maxWriteBytes(): Promise<number>;
   /** In one request, so that a client that dies has added all of the bytes or none. */
   append(path: string, bytes: Buffer): Promise<void>;
   truncate(path: string, size: number): Promise<void>;

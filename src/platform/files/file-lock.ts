@@ -1,7 +1,7 @@
-// A lock that works wherever a file can be made only if it is not there, as on any SFTP server. It is a hidden file
-// beside the one that it guards, which holds its owner's note and grows by a line now and then. Nobody's clock is
-// compared with another's: a lock is taken from its owner when it has been seen to stand still.
-// Where files cannot be deleted, it is renamed. Where they cannot be renamed either, it is marked as void for good.
+// A lock that needs only exclusive file creation, which any SFTP server has. It is a hidden file beside the one that it
+// guards. It holds its owner's note, and each renewal adds a line. No clocks are compared: a lock is stale once a
+// waiter has seen it unchanged for STALE_MS. If files cannot be deleted, the lock is released by renaming it. If they
+// cannot be renamed either, it is marked as void permanently.
 
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
@@ -9,18 +9,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FaultError } from '#model/fault.ts';
 import type { Disk } from './disk.ts';
 import { ifRefused, isFault, partName } from './paths.ts';
-import { readWhole } from './read-whole.ts';
+import { readWhole } from './streams.ts';
 
 const STALE_MS = 15_000;
 const RENEW_MS = 3000;
 const LONGEST_PAUSE_MS = 250;
-const MOST_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 const VOID = 'void\n';
 
 export interface Claim {
   /** One line, like no other claim's, that tells `undo` what its owner may have left. */
   readonly note: string;
-  /** Puts right what an owner left half done. It may itself be cut short, and be called again. */
+  /** Cleans up what an owner left half done. It may itself be cut short, and be called again. */
   readonly undo: (note: string) => Promise<void>;
   readonly signal?: AbortSignal | undefined;
 }
@@ -76,7 +76,7 @@ class FileLock {
       if (content?.endsWith(VOID)) return false;
       if (content === undefined) await this.requireWritable();
       if (content !== seen) [seen, since] = [content, Date.now()];
-      else if (content !== undefined && Date.now() - since > STALE_MS) await this.takeAway(content);
+      else if (content !== undefined && Date.now() - since > STALE_MS) await this.breakStale(content);
       await sleep(Math.random() * Math.min(2 ** attempt * 10, LONGEST_PAUSE_MS));
     }
     return true;
@@ -88,7 +88,7 @@ class FileLock {
         this.renewing = undefined;
       });
       await this.renewing;
-      // On a slow line, a renewal takes longer than the time between two.
+      // On a slow network, a renewal takes longer than the time between two.
       if (Date.now() - this.renewed < STALE_MS / 2) return;
     }
   }
@@ -129,15 +129,15 @@ class FileLock {
     }
   }
 
-  /** SFTP does not say why a file was not made: the lock may just have been released, or the folder may be shut. */
+  /** SFTP does not say why a file was not made: the lock may just have been released, or the folder may be read-only. */
   private async requireWritable(): Promise<void> {
     const probe = posix.join(posix.dirname(this.path), partName());
     await this.disk.create(probe, []);
     await this.disk.remove(probe).catch(ifRefused());
   }
 
-  /** Under a lock of its own, or the slower of two who saw it stand still would remove the quicker one's new lock. */
-  private takeAway(stale: string): Promise<void> {
+  /** This takes a second lock. Otherwise, of two waiters that found it stale, the slower would remove the other's new lock. */
+  private breakStale(stale: string): Promise<void> {
     const claim = { note: partName(), undo: async (): Promise<void> => {}, signal: this.claim.signal };
     return withLock(this.disk, this.path, claim, async (confirm) => {
       if ((await this.content()) !== stale) return;
@@ -150,7 +150,7 @@ class FileLock {
   private async renew(): Promise<void> {
     const began = Date.now();
     if (!(await this.isOwn())) {
-      const reason = `The append to "${posix.basename(this.file)}" stood still for so long that another took its turn. Nothing was added.`;
+      const reason = `The append to "${posix.basename(this.file)}" stalled for so long that another append took its lock. Nothing was added.`;
       throw new FaultError('Platform.Busy', reason);
     }
     await this.disk.append(this.path, Buffer.from('\n'));
@@ -162,7 +162,7 @@ class FileLock {
   }
 
   private content(): Promise<string | undefined> {
-    return readWhole(this.disk, this.path, { limit: MOST_BYTES }).then(
+    return readWhole(this.disk, this.path, { limit: MAX_BYTES }).then(
       (bytes) => String(bytes),
       (error: unknown) => (isFault(error, 'File.NotFound') ? undefined : Promise.reject(error)),
     );

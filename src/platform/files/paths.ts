@@ -41,7 +41,7 @@ export function changedMeanwhile(path: string): FaultError {
   return new FaultError('File.Failed', `"${path}" was changed by someone else meanwhile.`);
 }
 
-/** The bytes are there, so this is no passing fault, which could lead to a retry. */
+/** The bytes are there, so this must not be a transient error, which would be retried. */
 export function sourceRemains(target: string, { message }: Error): FaultError {
   return new FaultError('File.Failed', `"${target}" was added to, but the source may remain. ${message}`);
 }
@@ -50,7 +50,7 @@ export function isFault(error: unknown, code: string): error is FaultError {
   return error instanceof FaultError && error.fault.code === code;
 }
 
-/** For a `catch`: carries on, with `instead`, where the disk has said no. */
+/** For a `catch`: ignores a refusal by the disk, and runs `instead`. */
 export function ifRefused(instead?: () => Promise<void>): (error: unknown) => Promise<void> {
   return async (error) => (isFault(error, 'File.Failed') ? instead?.() : Promise.reject(error));
 }

@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import type { FileStore } from '../storage.ts';
 
 /** Runs `work`, which reads `content`, and closes the stream however that ends. */
 export async function consuming<Result>(content: Readable, work: () => Promise<Result>): Promise<Result> {
@@ -42,4 +43,41 @@ export function textStream(pieces: Iterable<string> | AsyncIterable<string>): Re
     if (text) yield Buffer.from(text);
   }
   return Readable.from(chunks(), { objectMode: false });
+}
+
+/** A file's bytes; or nothing, as soon as there prove to be more than `limit`. */
+export async function readWhole(
+  store: Pick<FileStore, 'read'>,
+  path: string,
+  { limit, signal }: { readonly limit: number; readonly signal?: AbortSignal },
+): Promise<Buffer<ArrayBuffer> | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of await store.read(path)) {
+    signal?.throwIfAborted();
+    size += chunk.length;
+    if (size > limit) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** How long work that was told to stop may take to remove what it has half written. */
+const TIDY_MS = 2000;
+
+/** Ends with the signal's fault even if a server has stopped answering, so that `work` cannot end by itself. */
+export function untilAborted<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    let timer: NodeJS.Timeout | undefined;
+    const giveUp = (): void => {
+      timer = setTimeout(() => reject(signal.reason), TIDY_MS);
+    };
+    signal.addEventListener('abort', giveUp, { once: true });
+    work()
+      .then(resolve, (error: unknown) => reject(signal.aborted ? signal.reason : error))
+      .finally(() => {
+        signal.removeEventListener('abort', giveUp);
+        clearTimeout(timer);
+      });
+  });
 }

@@ -1,4 +1,4 @@
-// A file on a disk shows while it is being uploaded, and an upload may pause. So whoever has read one looks again.
+// A file on a disk is visible during its upload, and an upload may pause. So a reader checks its version afterwards.
 
 import { Readable } from 'node:stream';
 import { FaultError } from '#model/fault.ts';

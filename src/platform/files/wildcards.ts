@@ -7,12 +7,12 @@ import { filePath, folderPath, isFault, notFound } from './paths.ts';
 /** How WinSCP, browsers, Hadoop and scripts name a file while they write it, and Office its lock files. */
 const UNFINISHED = /\.(filepart|part|partial|crdownload|tmp|temp|uploading|inprogress|_copying_)$|(^|\/)~\$[^/]*$/i;
 
-export function isUnfinished(path: string): boolean {
+function isUnfinished(path: string): boolean {
   return UNFINISHED.test(path);
 }
 
 /**
- * Whether a path matches, in any letter case. `*` stays within a folder. It passes over hidden files, and over
+ * Whether a path matches, in any letter case. `*` stays within a folder. It skips hidden files, and
  * unfinished uploads unless it asks for them, as `*.tmp` does.
  */
 export function matcher(wildcard: string): (path: string) => boolean {

@@ -58,7 +58,7 @@ function localDisk(root: string, prepare?: () => Promise<void>): Disk {
       const added = (await fs.open(second).catch(refuse)).createReadStream({ highWaterMark: WRITE_BYTES });
       await consuming(added, () => fs.writeFile(file, added, { flag: 'a' }).catch(refuse));
     },
-    atOnce: async () => WRITE_BYTES,
+    maxWriteBytes: async () => WRITE_BYTES,
     append: (file, bytes) => fs.appendFile(file, bytes).then(() => sync(file, path.dirname(file)), refuse),
     truncate: (file, size) => fs.truncate(file, size).then(() => sync(file), refuse),
     async renameToNew(from, to) {

@@ -8,7 +8,7 @@ import pg from 'pg';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { databaseUnderTest } from '#test/support/database.ts';
 import { databaseContract, POSTGRES_SQL } from '../database.contract.ts';
-import { openProxy } from './front.ts';
+import { openProxy } from './proxy.ts';
 
 const data = fs.mkdtempSync(path.join(os.tmpdir(), 'stepgate-embedded-'));
 const folder = path.join(data, 'databases', 'Db');
@@ -61,7 +61,7 @@ test('when the owner closes, another takes over, and no write is lost or repeate
 test('when the owner is killed, another takes over with all that was committed', async () => {
   // Its first client makes it the owner, which then answers that client's request for TLS.
   const contents = `import net from 'node:net';
-    import { openProxy } from './front.ts';
+    import { openProxy } from './proxy.ts';
     const { port } = await openProxy(process.argv[1]);
     net.connect(port, '127.0.0.1').on('data', console.log).write(Buffer.from('0000000804d2162f', 'hex'));`;
   const stdin = { contents, resolveDir: import.meta.dirname };

@@ -12,7 +12,7 @@ export const fatal = (code: string, text: string): Buffer => message('E', `SFATA
 
 /** Logged in, with a key for cancelling that means nothing, and ready. */
 export const WELCOME = Buffer.concat([message('R', Buffer.alloc(4)), message('K', Buffer.alloc(8)), message('Z', 'I')]);
-export const SETTLED = Buffer.concat([message('C', 'SET\0'), message('Z', 'I')]);
+export const SET_COMPLETE = Buffer.concat([message('C', 'SET\0'), message('Z', 'I')]);
 export const SEND_ROWS = message('G', Buffer.alloc(3));
 export const SYNC = message('S', '');
 

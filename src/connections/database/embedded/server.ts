@@ -2,18 +2,18 @@ import fs from 'node:fs';
 import type { Socket } from 'node:net';
 import path from 'node:path';
 import { PGLiteSocketHandler, type PGLiteSocketHandlerOptions } from '@electric-sql/pglite-socket';
-import { PgliteWorker } from './engine.ts';
 import {
   fatal,
   messageText,
   messageType,
   query,
   SEND_ROWS,
-  SETTLED,
+  SET_COMPLETE,
   SYNC,
   splitMessages,
   WELCOME,
 } from './protocol.ts';
+import { PgliteWorker } from './worker.ts';
 
 const COPY = /^(COPY .* FROM) STDIN( \(FORMAT csv\))$/s;
 const COPIED = 'stepgate-copy.csv';
@@ -32,7 +32,7 @@ interface Client {
   /** A COPY whose rows are still coming. */
   copy?: { readonly sql: string; readonly file: number } | undefined;
   /** Present while it has the database to itself. */
-  endTurn?: (() => void) | undefined;
+  unlock?: (() => void) | undefined;
 }
 
 /**
@@ -41,7 +41,7 @@ interface Client {
  */
 export class EmbeddedServer {
   private readonly clients = new Set<Client>();
-  private turns = Promise.resolve();
+  private lockQueue = Promise.resolve();
   private engine: Promise<PgliteWorker> | undefined;
   private applied: Buffer | undefined;
   /** The client whose own SET is in force. */
@@ -70,8 +70,8 @@ export class EmbeddedServer {
     socket.on('end', () => socket.destroy());
     // The handler takes its own listeners for 'close' away, and this one with them, but only after the event.
     socket.on('close', () => {
-      const impatient = setTimeout(() => client.endTurn && this.endEngine('kill'), GRACE_MS);
-      void then(() => this.leave(client)).finally(() => clearTimeout(impatient));
+      const killTimer = setTimeout(() => client.unlock && this.endEngine('kill'), GRACE_MS);
+      void then(() => this.leave(client)).finally(() => clearTimeout(killTimer));
     });
     socket.resume();
   }
@@ -79,8 +79,8 @@ export class EmbeddedServer {
   /** Lets the transaction that is under way end. The other clients are told that nothing of theirs has begun. */
   async close(): Promise<void> {
     this.closing = true;
-    await this.turns;
-    for (const { socket } of this.clients) turnAway(socket);
+    await this.lockQueue;
+    for (const { socket } of this.clients) rejectClient(socket);
     await this.endEngine('close');
   }
 
@@ -98,9 +98,9 @@ export class EmbeddedServer {
     if (!client.settings) {
       // Answered at once, so that logging in never waits for another client's transaction.
       client.settings = bytes;
-      return void socket.write(SETTLED);
+      return void socket.write(SET_COMPLETE);
     }
-    if (!client.endTurn && !(await this.takeTurn(client))) return;
+    if (!client.unlock && !(await this.lock(client))) return;
     const copy = type === 'Q' && COPY.exec(messageText(bytes));
     if (!copy) return this.answer(client, Buffer.concat([...held.splice(0), bytes]));
     // PGlite cannot wait for a COPY's rows, so they are gathered in a file.
@@ -122,20 +122,20 @@ export class EmbeddedServer {
     client.copy = undefined;
   }
 
-  private async takeTurn(client: Client): Promise<boolean> {
-    const before = this.turns;
+  private async lock(client: Client): Promise<boolean> {
+    const before = this.lockQueue;
     let end = (): void => {};
-    this.turns = new Promise((resolve) => {
+    this.lockQueue = new Promise((resolve) => {
       end = resolve;
     });
     await before;
     if (this.closing || !client.socket.writable) {
-      turnAway(client.socket);
+      rejectClient(client.socket);
       end();
       return false;
     }
-    client.endTurn = () => {
-      client.endTurn = undefined;
+    client.unlock = () => {
+      client.unlock = undefined;
       end();
     };
     if (client.settings && (!this.applied?.equals(client.settings) || (this.changedBy ?? client) !== client)) {
@@ -154,7 +154,7 @@ export class EmbeddedServer {
     client.socket.write(Buffer.concat(reply.filter((each) => messageType(each) !== 'Z' || each === ready)));
     if (reply.some((each) => messageType(each) === 'C' && /^(RE)?SET$/.test(messageText(each))))
       this.changedBy = client;
-    if (ready && messageType(ready.subarray(5)) === 'I') client.endTurn?.();
+    if (ready && messageType(ready.subarray(5)) === 'I') client.unlock?.();
   }
 
   private async exchange(request: Buffer): Promise<Buffer> {
@@ -174,21 +174,21 @@ export class EmbeddedServer {
     this.clients.delete(client);
     this.endCopy(client);
     // The ROLLBACK goes before the Sync, which would commit a statement that was still giving rows.
-    if (client.endTurn) await this.exchange(Buffer.concat([query('ROLLBACK'), SYNC, query('ROLLBACK')]));
-    client.endTurn?.();
+    if (client.unlock) await this.exchange(Buffer.concat([query('ROLLBACK'), SYNC, query('ROLLBACK')]));
+    client.unlock?.();
   }
 
   private async crashed(client: Client, error: Error): Promise<void> {
     client.socket.end(fatal('58000', `The embedded database in ${this.folder} failed: ${error.message}`));
-    if (!client.endTurn) return;
+    if (!client.unlock) return;
     await this.endEngine('kill');
     [this.engine, this.applied] = [undefined, undefined];
     this.endCopy(client);
-    client.endTurn();
+    client.unlock();
   }
 }
 
 /** 57P03 tells the client that its statement never began, so that it may send it to the next owner. */
-function turnAway(socket: Socket): void {
+function rejectClient(socket: Socket): void {
   if (socket.writable) socket.end(fatal('57P03', 'the embedded database is passing to another process'));
 }

@@ -88,7 +88,7 @@ const paginate = z.strictObject({
 
 export const typedOutput = longField.extend({ value: value.describe('A formula over $response.') });
 
-export const actionSchema = z.strictObject({
+const actionSchema = z.strictObject({
   description: z.string().optional().describe('What the action does.'),
   todo: z.string().min(1).optional().describe('Why it is not finished. check warns of it, and a call fails.'),
   input: z.record(fieldName, input).default({}).describe('Its arguments, $input in its formulas.'),
@@ -107,7 +107,7 @@ export const actionSchema = z.strictObject({
   repeatable: z
     .boolean()
     .optional()
-    .describe('Whether it is safe to retry unasked. Default: if it writes nothing, or is PUT or DELETE.'),
+    .describe('Whether it is safe to retry automatically. Default: if it writes nothing, or is PUT or DELETE.'),
 });
 
 const parameter = z.union([

@@ -9,7 +9,7 @@ export interface WrittenOutput extends ActionOutput {
   readonly formula: Json;
 }
 
-/** The names after `$response`, in small letters. */
+/** The names after `$response`, in lower case. */
 type Path = readonly string[];
 
 /** Whether the reply is likely to hold credentials. */

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { definitionSchema, type JsonSchema } from '#compiler/reference/json-schema.ts';
+import { CONNECTION_TYPES } from '#connections/connection.ts';
+import type { ConnectionType } from '#connections/connection-type.ts';
 import { FUNCTION_GROUPS } from '#expressions/functions/table.ts';
 import { COLUMN_TYPE_NAMES } from '#model/column-types.ts';
 import { FAULT_CODES } from '#model/fault-codes.ts';
@@ -16,6 +18,7 @@ export interface Language {
   readonly mappingFunctions: readonly Word[];
   readonly faults: readonly string[];
   readonly columnTypes: readonly string[];
+  readonly connectionTypes: readonly (Pick<ConnectionType, 'title' | 'template'> & { readonly type: string })[];
 }
 
 export const language = defineCall(
@@ -30,6 +33,7 @@ export const language = defineCall(
       .map(({ signature }) => ({ text: signature.replace(/\(.*/, '('), note: signature.replace(/^.*?\(|\)$/g, '') })),
     faults: FAULT_CODES,
     columnTypes: COLUMN_TYPE_NAMES,
+    connectionTypes: Object.entries(CONNECTION_TYPES).map(([type, { title, template }]) => ({ type, title, template })),
   }),
 );
 

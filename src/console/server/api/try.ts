@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type CheckResult, checkConnection, hasStandIn, tryConnection } from '#host/connections/trial.ts';
+import { type CheckResult, checkConnection, hasStandIn, tryConnection } from '#host/connections/check.ts';
 import { sampleInput } from '#host/local/server/sample-urls.ts';
 import { type RunReport, reportRun } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';

@@ -3,7 +3,7 @@ import { useLocation } from 'wouter';
 import type { JsonObject } from '#model/json.ts';
 import { withDocument } from '../../edit/documents.ts';
 import type { Named } from '../../server/outline.ts';
-import { call } from '../api.ts';
+import { call, useCall } from '../api.ts';
 import { definitionLink, useProject } from '../shell/project.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -23,13 +23,6 @@ export const CREATABLE = {
 
 export type Creatable = keyof typeof CREATABLE;
 
-const CONNECTIONS: Readonly<Record<string, { readonly label: string; readonly keys: JsonObject }>> = {
-  service: { label: 'A REST or SOAP service', keys: { connector: '', baseUrl: '' } },
-  files: { label: 'Files (a folder here, S3 on AWS)', keys: {} },
-  sftp: { label: 'An SFTP server', keys: { host: '', user: '', password: { secret: '' }, hostKey: '' } },
-  database: { label: 'A database', keys: { url: '', user: '', password: { secret: '' } } },
-};
-
 interface CreateProps {
   readonly first: Creatable;
   /** Where the file is proposed: empty, or ending in `/`. */
@@ -41,6 +34,7 @@ export function CreateDialog({ first, folder, onClose }: CreateProps): ReactNode
   const { definitions } = useProject();
   const [, navigate] = useLocation();
   const [kind, setKind] = useState(first);
+  const connectionTypes = useCall('language', {}).result?.connectionTypes ?? [];
   const [type, setType] = useState('service');
   const [typedName, setName] = useState('');
   const [typedFile, setFile] = useState<string>();
@@ -59,7 +53,9 @@ export function CreateDialog({ first, folder, onClose }: CreateProps): ReactNode
     const keys = {
       kind,
       name,
-      ...(kind === 'connection' ? { type, ...CONNECTIONS[type]?.keys } : CREATABLE[kind].keys),
+      ...(kind === 'connection'
+        ? { type, ...connectionTypes.find((each) => each.type === type)?.template }
+        : CREATABLE[kind].keys),
     };
     const { text, version } = await call('openSource', { file });
     const { saved } = await call('saveSource', { file, version, text: withDocument(text, keys) });
@@ -99,9 +95,9 @@ export function CreateDialog({ first, folder, onClose }: CreateProps): ReactNode
       {kind === 'connection' && (
         <Labelled label="It leads to">
           <select value={type} onChange={({ target }) => setType(target.value)}>
-            {Object.entries(CONNECTIONS).map(([each, { label }]) => (
+            {connectionTypes.map(({ type: each, title }) => (
               <option key={each} value={each}>
-                {label}
+                {title}
               </option>
             ))}
           </select>

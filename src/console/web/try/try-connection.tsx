@@ -1,6 +1,6 @@
 import { ChevronRight, LoaderCircle, Play, PlugZap } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CheckResult } from '#host/connections/trial.ts';
+import type { CheckResult } from '#host/connections/check.ts';
 import type { ConnectionTrial } from '../../server/api/try.ts';
 import type { ResultOf } from '../../server/api.ts';
 import { call, useCall } from '../api.ts';

@@ -123,6 +123,7 @@ export function DefinitionIcon({
   readonly of: { kind: string; type?: string };
   readonly tile?: boolean;
 }): ReactNode {
-  const kind = { connection: of.type, lookup: 'lookupTable' }[of.kind] ?? of.kind;
+  const hasIcon = Object.values(ICONS).some((icons) => Object.hasOwn(icons, of.type ?? ''));
+  const kind = { connection: hasIcon ? of.type : undefined, lookup: 'lookupTable' }[of.kind] ?? of.kind;
   return <KindIcon kind={kind} tile={tile} />;
 }

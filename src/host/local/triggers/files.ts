@@ -15,16 +15,16 @@ export function watchFiles(platform: Platform): () => Promise<void> {
 
   async function keepPolling({ connection }: Watch): Promise<void> {
     const isServer = !isOnThisMachine(connection);
-    let told: string | undefined;
+    let logged: string | undefined;
     while (!stop.signal.aborted) {
       const event: PollEvent = { poll: connection.name };
       const failure = await (await handler)(event).then(
         () => undefined,
         (error: Error) => error.message,
       );
-      if (failure && failure !== told)
+      if (failure && failure !== logged)
         platform.log.error(`The file trigger on ${connection.name} failed, and will try again: ${failure}`);
-      told = failure;
+      logged = failure;
       const pause = PAUSE_MS[!isServer ? 'folder' : failure ? 'failure' : 'server'];
       await sleep(pause, undefined, { signal: stop.signal }).catch(() => {});
     }

@@ -25,7 +25,7 @@ export function cellOf(value: unknown, { name, type, scale = 0, zoned, native }:
   if (Buffer.isBuffer(value)) return value.toString('hex');
   if (value instanceof Date) {
     const [day = '', time = ''] = value.toISOString().slice(0, -1).split('T');
-    // The driver keeps what is below a millisecond apart, in seconds.
+    // The driver gives the part below a millisecond separately, in seconds.
     const rest = String(Math.round(((value as { nanosecondsDelta?: number }).nanosecondsDelta ?? 0) * 1e7)).padStart(
       4,
       '0',

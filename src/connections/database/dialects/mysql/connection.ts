@@ -26,10 +26,10 @@ const FLOAT = 4;
 const ZERO_DATE = /^0000-00-00[ 0:.]*$/;
 
 export async function connect(login: DatabaseLogin): Promise<DriverConnection> {
-  return new MysqlConnection(await dial(login), login);
+  return new MysqlConnection(await openSocket(login), login);
 }
 
-async function dial(login: DatabaseLogin, encrypt = login.address.tls !== 'off'): Promise<Connection> {
+async function openSocket(login: DatabaseLogin, encrypt = login.address.tls !== 'off'): Promise<Connection> {
   const { host, port, database, tls } = login.address;
   const connection = driver.createConnection({
     ...{ host, port, database: login.schema ?? database, user: login.user, password: login.password },
@@ -47,7 +47,7 @@ async function dial(login: DatabaseLogin, encrypt = login.address.tls !== 'off')
   } catch (error) {
     connection.destroy();
     const plainOnly = (error as { code?: string }).code === 'HANDSHAKE_NO_SSL_SUPPORT';
-    if (encrypt && tls === 'preferred' && plainOnly) return dial(login, false);
+    if (encrypt && tls === 'preferred' && plainOnly) return openSocket(login, false);
     throw error;
   }
 }
@@ -140,7 +140,7 @@ class MysqlConnection implements DriverConnection {
   }
 
   async cancel(): Promise<void> {
-    const other = await dial(this.login);
+    const other = await openSocket(this.login);
     await other
       .promise()
       .query(`KILL QUERY ${this.connection.threadId}`)

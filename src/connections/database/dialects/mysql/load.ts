@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { csvBatches } from '../../csv.ts';
 import { allRows, BATCH_ROWS, type DriverConnection, type LoadPlan, type Recovery } from '../../driver.ts';
-import { joinClauses } from '../../matching.ts';
+import { joinClauses } from '../../join-clauses.ts';
 import type { Cell, Column, LoadCounts } from '../../session.ts';
 import { quote } from './catalogue.ts';
 import type { SessionZone } from './zone.ts';
@@ -48,7 +48,7 @@ export async function load(connection: Loader, plan: LoadPlan, csv: Readable): P
   const indexed = keys
     .filter(({ type, length = Infinity }) => (type !== 'text' && type !== 'binary') || length <= 255)
     .slice(0, 3);
-  // A collation may take "a" and "A" for one key. REPLACE then leaves the last of them, as if each had had its turn.
+  // A collation may take "a" and "A" for one key. REPLACE then leaves the last of them, as if they had been loaded one by one.
   const kind = indexed.length === keys.length ? 'UNIQUE' : 'INDEX';
   const index = indexed.length > 0 ? `(${kind} (${indexed.map(({ name }) => quote(name))}))` : '';
   await connection.run({ text: `DROP TEMPORARY TABLE IF EXISTS ${STAGE}` });

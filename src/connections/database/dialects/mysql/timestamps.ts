@@ -67,17 +67,17 @@ export class TimestampFinder {
     const rows = await this.lookUp(COLUMNS, codes);
     const columns = rows.map(([table, name, type]) => ({ table: asWord(table), name: asWord(name), type: `${type}` }));
     const uses = codes.map((code) => useOf(code, columns));
-    const blind =
+    const unreadable =
       hidden && (await allRows(this.connection, { text: ANY_TIMESTAMP })).length > 0 ? hidden.name : undefined;
     return {
-      needsRules: uses.find(({ needsRules }) => needsRules)?.needsRules ?? blind,
+      needsRules: uses.find(({ needsRules }) => needsRules)?.needsRules ?? unreadable,
       parameters: uses[0]?.parameters ?? new Map(),
       hasTimes: columns.some(({ type }) => type === 'datetime' || type === 'timestamp'),
     };
   }
 
   /** The rows of a query of the catalogue, for the objects whose names are among the words of the code. */
-  private async lookUp(query: (named: Named) => string, codes: readonly Code[]): Promise<Cell[][]> {
+  private async lookUp(query: (named: NameFilter) => string, codes: readonly Code[]): Promise<Cell[][]> {
     const all = codes.map(({ text }) => text.toLowerCase()).join(' ');
     const words = [...new Set([...(all.match(/[\p{L}\p{N}_$]+/gu) ?? []), ...(all.match(/(?<=`)[^`]+(?=`)/g) ?? [])])];
     const values: string[] = [];
@@ -93,13 +93,17 @@ export class TimestampFinder {
   }
 }
 
-type Named = (schema: string, name: string) => string;
+type NameFilter = (schema: string, name: string) => string;
 
-const COLUMNS = (named: Named): string => `SELECT table_name, column_name, data_type FROM information_schema.columns
+const COLUMNS = (
+  named: NameFilter,
+): string => `SELECT table_name, column_name, data_type FROM information_schema.columns
   WHERE ${named('table_schema', 'table_name')} ORDER BY ordinal_position`;
 
 /** Rows of: kind, name, and SQL, which is empty if it is hidden. A routine's parameter counts as SQL that names its type. */
-const DEFINITIONS = (named: Named): string => `SELECT 'view', table_name, view_definition FROM information_schema.views
+const DEFINITIONS = (
+  named: NameFilter,
+): string => `SELECT 'view', table_name, view_definition FROM information_schema.views
     WHERE ${named('table_schema', 'table_name')}
   UNION ALL SELECT 'trigger', trigger_name, action_statement FROM information_schema.triggers
     WHERE ${named('event_object_schema', 'event_object_table')}

@@ -22,11 +22,11 @@ const DEFINES = /^\s*create\b[^(]*\b(?:view|trigger|procedure|function|event)\b/
  */
 export class SessionZone {
   readonly clock: ZoneClock;
-  /** The project's clock has been put forward or back in this century. */
+  /** The project's zone has changed its offset in this century. */
   private readonly shifts: boolean;
   private readonly finder: TimestampFinder;
   /** The user's own SQL has set the session's zone. */
-  private overruled = false;
+  private setByUser = false;
   private hasRules: boolean | undefined;
   /** The session's. Nothing while it is in the project's zone by name. */
   private offset: number | undefined;
@@ -44,12 +44,12 @@ export class SessionZone {
     this.shifts = offsets.size > 1;
   }
 
-  /** Begins anew, and gives the setting that the caller must make. */
+  /** Clears what is cached, and gives the setting that the caller must make. */
   reset(): string {
     this.finder.forget();
     // The tables may have been loaded since.
     this.hasRules ||= undefined;
-    [this.offset, this.overruled] = [this.clock.offsetAt(Date.now()), false];
+    [this.offset, this.setByUser] = [this.clock.offsetAt(Date.now()), false];
     return this.setting(this.offset);
   }
 
@@ -57,8 +57,8 @@ export class SessionZone {
   async fit(statement: DriverStatement): Promise<DriverStatement> {
     const { text, values = [] } = statement;
     const code = maskSql(text, mysql);
-    this.overruled ||= /^\s*set\b.*\btime_zone\s*:?=/is.test(code);
-    if (this.overruled) return statement;
+    this.setByUser ||= /^\s*set\b.*\btime_zone\s*:?=/is.test(code);
+    if (this.setByUser) return statement;
     if (/^\s*(?:create|alter|drop|rename)\b/i.test(code)) this.finder.forget();
     const matters = this.shifts || values.some((value) => typeof value === 'string' && hasOffset(value));
     if (!matters || !HANDLES_ROWS.test(code) || DEFINES.test(code)) return statement;
@@ -100,8 +100,8 @@ export class SessionZone {
       );
     }
     const offset = byName ? undefined : this.clock.offsetAt(Date.now());
-    if (offset !== this.offset || this.overruled) await this.connection.run({ text: `SET ${this.setting(offset)}` });
-    [this.offset, this.overruled] = [offset, false];
+    if (offset !== this.offset || this.setByUser) await this.connection.run({ text: `SET ${this.setting(offset)}` });
+    [this.offset, this.setByUser] = [offset, false];
   }
 
   /** An instant, or a time on the project's clock, as the session reads a TIMESTAMP. Other text stays as it is. */
@@ -113,9 +113,9 @@ export class SessionZone {
 
   /** A TIMESTAMP that the session has given, with its offset. */
   fromServer(time: string): string {
-    if (this.overruled) return time;
+    if (this.setByUser) return time;
     if (this.offset !== undefined) return time + offsetText(this.offset);
-    if (!this.clock.isUnclear(time)) return time;
+    if (!this.clock.isAmbiguous(time)) return time;
     throw this.ambiguous(
       time,
       'Select UNIX_TIMESTAMP() of the column, or leave the calculation with it to a later step',
@@ -128,7 +128,7 @@ export class SessionZone {
   }
 
   private async serverHasRules(): Promise<boolean> {
-    this.hasRules ??= await this.agrees();
+    this.hasRules ??= await this.tablesAreCurrent();
     return this.hasRules;
   }
 
@@ -137,7 +137,7 @@ export class SessionZone {
   }
 
   /** Whether the server's tables have the zone, with the rules of this year. */
-  private async agrees(): Promise<boolean> {
+  private async tablesAreCurrent(): Promise<boolean> {
     const moments = Array.from({ length: 26 }, (_, index) =>
       new Date(Date.now() + (index - 13) * 14 * DAY_MS).toISOString().slice(0, 19),
     );

@@ -12,7 +12,7 @@ import {
   type Routine,
   type RoutineParameter,
 } from '../../driver.ts';
-import { joinClauses, mergeStatement } from '../../matching.ts';
+import { joinClauses, mergeStatement } from '../../join-clauses.ts';
 import { resultColumns } from '../../routines.ts';
 import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
 import {

@@ -5,7 +5,7 @@ import type pg from 'pg';
 import copyStreams from 'pg-copy-streams';
 import { csvBatches, csvOf } from '../../csv.ts';
 import { BATCH_ROWS, doubleQuoted, type LoadPlan, type Recovery } from '../../driver.ts';
-import { joinClauses } from '../../matching.ts';
+import { joinClauses } from '../../join-clauses.ts';
 import type { Cell, Column, LoadCounts } from '../../session.ts';
 
 const STAGE = 'pg_temp.stepgate_load';
@@ -36,11 +36,11 @@ export const recovery: Recovery = {
 };
 
 export function emptying(target: string): string {
-  return `${takeTurn(target)}; DELETE FROM ${target}`;
+  return `${lockTable(target)}; DELETE FROM ${target}`;
 }
 
 /** A statement that waits for other transactions that have run it for this table. */
-function takeTurn(target: string): string {
+function lockTable(target: string): string {
   const table = `E'${target.replace(/['\\]/g, '$&$&')}'`;
   return `SELECT pg_advisory_xact_lock(hashtext('${STAGE}'), ${table}::regclass::oid::int)`;
 }
@@ -80,8 +80,8 @@ async function apply(client: pg.Client, plan: LoadPlan, { source, values: given 
   const run = async (sql: string): Promise<number> => (await client.query(sql, given)).rowCount ?? 0;
   const insert = `INSERT INTO ${target} (${names}) OVERRIDING SYSTEM VALUE SELECT ${values} FROM ${source} s`;
   const exists = `EXISTS (SELECT FROM ${target} t WHERE ${on})`;
-  // Two upserts of one new key would both insert it, so they take turns.
-  if (mode === 'upsert') await client.query(takeTurn(target));
+  // Two upserts of one new key would both insert it, so they are serialised.
+  if (mode === 'upsert') await client.query(lockTable(target));
 
   let [found, matched, inserted] = [Infinity, 0, 0];
   if (mode === 'delete' || (mode !== 'insert' && set)) {

@@ -1,15 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { SftpChannel } from './line.ts';
+import { SftpChannel } from './channel.ts';
 
 test('a server that answers no request is given up after five minutes of waiting', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const client = Object.assign(new EventEmitter(), { end: () => client, destroy: vi.fn() });
-  const line = new SftpChannel({ client, sftp: new EventEmitter() }, () => {});
-  expect(await line.ask((_sftp, done) => done(null, 'answer'))).toBe('answer');
+  const channel = new SftpChannel({ client, sftp: new EventEmitter() }, () => {});
+  expect(await channel.send((_sftp, done) => done(null, 'answer'))).toBe('answer');
   vi.advanceTimersByTime(299_000);
-  const unanswered = line.ask(() => {});
+  const unanswered = channel.send(() => {});
   vi.advanceTimersByTime(299_000);
   expect(client.destroy).not.toHaveBeenCalled();
   vi.advanceTimersByTime(2000);

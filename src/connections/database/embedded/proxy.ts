@@ -38,7 +38,7 @@ export async function openProxy(folder: string): Promise<EmbeddedProxy> {
   let server: EmbeddedServer | undefined;
   let closing: Promise<void> | undefined;
 
-  function own(): EmbeddedServer | undefined {
+  function tryToOwn(): EmbeddedServer | undefined {
     try {
       lock.exec('PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE');
     } catch (error) {
@@ -49,11 +49,11 @@ export async function openProxy(folder: string): Promise<EmbeddedProxy> {
     return new EmbeddedServer(path.join(folder, 'postgres'), token);
   }
 
-  async function lead(socket: Socket): Promise<void> {
+  async function forward(socket: Socket): Promise<void> {
     while (!socket.destroyed) {
-      server ??= closing ? undefined : own();
+      server ??= closing ? undefined : tryToOwn();
       if (server) return server.accept(socket);
-      const owner = await dial(read().port, port);
+      const owner = await connectToOwner(read().port, port);
       if (owner) {
         sockets.add(owner.on('close', () => sockets.delete(owner)));
         socket.on('close', () => owner.destroy());
@@ -65,7 +65,7 @@ export async function openProxy(folder: string): Promise<EmbeddedProxy> {
 
   const listener = net.createServer({ pauseOnConnect: true, noDelay: true }, (socket) => {
     sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
-    lead(socket).catch(() => socket.destroy());
+    forward(socket).catch(() => socket.destroy());
   });
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   const { port } = listener.address() as AddressInfo;
@@ -83,7 +83,7 @@ export async function openProxy(folder: string): Promise<EmbeddedProxy> {
 }
 
 /** Nothing while the owner is between its lock and its port. */
-async function dial(port: number | null, own: number): Promise<Socket | undefined> {
+async function connectToOwner(port: number | null, own: number): Promise<Socket | undefined> {
   if (port === null || port === own) return undefined;
   const socket = net.connect({ port, host: '127.0.0.1', noDelay: true });
   return once(socket, 'connect').then(

@@ -1,9 +1,11 @@
 import type { ConnectionSpec } from '#model/connection.ts';
 import { supports } from '#model/connection.ts';
 import type { Fault } from '#model/fault.ts';
+import { toFault } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { redactFields } from '#model/secret-fields.ts';
 import { outputType, type ServiceAction, type ServiceSpec } from '#model/service.ts';
+import type { LocalHost } from '../local/host.ts';
 
 export type CheckResult =
   | { readonly status: 'ok'; readonly output: Json }
@@ -13,7 +15,7 @@ export type CheckResult =
 export type ConnectionTestReport = CheckResult & {
   readonly name: string;
   readonly type: ConnectionSpec['type'];
-  /** It was the stand-in that answered. */
+  /** The stub answered. */
   readonly standIn: boolean;
   readonly actions: readonly (CheckResult & { readonly name: string })[];
 };
@@ -34,11 +36,11 @@ function stepOn({ name }: ConnectionSpec): JsonObject {
 
 /**
  * Reaches the server and logs in, which changes nothing. Many services refuse their bare `baseUrl` and serve their actions,
- * so an action that only reads has the last word.
+ * so an action that only reads decides.
  */
 export async function checkConnection(spec: ConnectionSpec, invoke: Invoke): Promise<CheckResult> {
   const check = await invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });
-  if (check.status !== 'failed' || !supports(spec, 'http') || !isDoubtful(check.fault, spec)) return check;
+  if (check.status !== 'failed' || !supports(spec, 'http') || !isInconclusive(check.fault, spec)) return check;
   for (const [name, action] of Object.entries(spec.actions)) {
     const proves =
       !action.writes && !action.anonymous && !action.accept?.some((each) => /^(40[137]|429|4xx|5)/i.test(each));
@@ -48,7 +50,7 @@ export async function checkConnection(spec: ConnectionSpec, invoke: Invoke): Pro
 }
 
 /** A 401 to the connection's own login is final, and more attempts could lock the account. */
-function isDoubtful({ detail }: Fault, { auth }: ServiceSpec): boolean {
+function isInconclusive({ detail }: Fault, { auth }: ServiceSpec): boolean {
   return isObject(detail) && typeof detail.status === 'number' && !(auth && detail.status === 401);
 }
 
@@ -88,11 +90,19 @@ export async function tryConnection(
   }
 
   const actions: ConnectionTestReport['actions'][number][] = [];
-  const mayWork = supports(spec, 'http') && (check.status !== 'failed' || (only && isDoubtful(check.fault, spec)));
+  const mayWork = supports(spec, 'http') && (check.status !== 'failed' || (only && isInconclusive(check.fault, spec)));
   for (const [name, action] of Object.entries(mayWork ? spec.actions : {})) {
     if (!only || name === only) actions.push({ name, ...(await tryAction(name, action)) });
   }
   const proof = check.status === 'failed' ? actions.find(({ status }) => status === 'ok') : undefined;
   const verdict: CheckResult = proof ? { status: 'ok', output: {} } : check;
   return { name: spec.name, type: spec.type, standIn: hasStandIn(spec), ...verdict, actions };
+}
+
+export function invokeLocal(host: LocalHost): Invoke {
+  return (spec, payload) =>
+    host.invoke(spec.function, payload).then(
+      (output) => ({ status: 'ok', output: output as Json }),
+      ({ name, message }: Error) => ({ status: 'failed', fault: toFault({ error: name, cause: message }) }),
+    );
 }

@@ -23,8 +23,8 @@ export class SftpChannel {
     login.sftp.on('error', end).on('end', end).on('close', end);
   }
 
-  async ask<Result>(request: (sftp: SFTPWrapper, done: Done<Result>) => void): Promise<Result> {
-    if (this.broken) throw broke();
+  async send<Result>(request: (sftp: SFTPWrapper, done: Done<Result>) => void): Promise<Result> {
+    if (this.broken) throw connectionLost();
     if (this.waiting.size === 0) this.silence.refresh();
     let fail: (fault: FaultError) => void = () => {};
     try {
@@ -34,7 +34,7 @@ export class SftpChannel {
         request(this.login.sftp, (error, result) => {
           this.silence.refresh();
           // The server's own refusals have a status code.
-          if (error) reject('code' in error ? error : broke());
+          if (error) reject('code' in error ? error : connectionLost());
           else resolve(result as Result);
         });
       });
@@ -48,7 +48,7 @@ export class SftpChannel {
     this.broken = true;
     clearTimeout(this.silence);
     this.onEnd();
-    for (const reject of this.waiting) reject(broke());
+    for (const reject of this.waiting) reject(connectionLost());
     this.login.client.end().destroy();
   }
 }
@@ -64,6 +64,6 @@ export function supported(request: Promise<void>): Promise<boolean> {
   );
 }
 
-function broke(): FaultError {
+function connectionLost(): FaultError {
   return new FaultError('Network.Failed', 'The connection to the SFTP server broke.');
 }
