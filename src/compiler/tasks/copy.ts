@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import type { Site } from '#loader/site.ts';
-import type { Draft } from '#mappings/check/draft.ts';
+import type { MappingDraft } from '#mappings/check/draft.ts';
 import { compileRead, readSchema } from '#mappings/check/incremental.ts';
 import { formula } from '#mappings/check/keys.ts';
 import { buildMapping, settingsSchema } from '#mappings/check/mapping.ts';
-import type { Shape } from '#mappings/check/shape.ts';
+import type { RowShape } from '#mappings/check/shape.ts';
 import { targetSchema } from '#mappings/check/target-schema.ts';
 import { filter } from '#mappings/steps/filter/check.ts';
 import type { StepPlan } from '#model/mapping-steps.ts';
@@ -26,7 +26,7 @@ export function compileCopy(
   name: string,
   site: Site,
   catalog: Catalog,
-  rest: (shape: Shape, mapping: Draft) => Unlinked[] | undefined,
+  rest: (shape: RowShape, mapping: MappingDraft) => Unlinked[] | undefined,
 ): CompiledWork | undefined {
   const mapping = buildMapping(name, written, site, catalog, (draft) => {
     const read = compileRead(written.source, site.at('source'), draft);

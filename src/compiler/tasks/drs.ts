@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Draft } from '#mappings/check/draft.ts';
+import { MappingDraft } from '#mappings/check/draft.ts';
 import { incrementalColumn, lookBack } from '#mappings/check/incremental.ts';
 import { columnName, columnNames, oneOrMore } from '#mappings/check/keys.ts';
 import { placementKeys } from '#mappings/check/placement.ts';
@@ -50,7 +50,7 @@ export const drs = defineTaskType({
     runner: placementKeys.runner,
   }),
   compile({ source, target, tables, incremental, lookBack, deletions }, _name, site, catalog) {
-    const draft = new Draft(catalog, {});
+    const draft = new MappingDraft(catalog, {});
     const from = draft.connection(source.connection, site.at('source', 'connection'), 'database', false);
     const to = draft.connection(target.connection, site.at('target', 'connection'), 'database', true);
     if (!from || !to) return undefined;

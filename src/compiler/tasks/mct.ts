@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { value } from '#loader/schemas.ts';
-import { Draft } from '#mappings/check/draft.ts';
+import { MappingDraft } from '#mappings/check/draft.ts';
 import { placementKeys } from '#mappings/check/placement.ts';
 import { fileValues, parameterFileKeys, taskValues } from './parameters.ts';
 import { defineTaskType } from './task-type.ts';
@@ -39,7 +39,7 @@ export const mct = defineTaskType({
       values: { ...filed, ...taskValues(written, parameters, site.at('parameters')) },
     };
     if (!file || connection === undefined) return { work, mapping, uses: [] };
-    const reader = new Draft(catalog, {});
+    const reader = new MappingDraft(catalog, {});
     const reached = reader.connection(connection, site.at('parameterFile', 'connection'), 'files', false);
     return (
       reached && { work: { ...work, parameterFile: { ...file, connection, section } }, mapping, uses: reader.uses }

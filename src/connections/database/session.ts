@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { ColumnType } from '#model/column-types.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Driver } from './driver.ts';
 
@@ -9,8 +10,8 @@ import type { Driver } from './driver.ts';
  */
 export type Cell = string | null;
 
-export type ColumnKind =
-  'text' | 'integer' | 'decimal' | 'double' | 'boolean' | 'date' | 'datetime' | 'time' | 'json' | 'binary';
+/** The model's kinds, and two that a mapping reads as text. An integer's size is its `precision`. */
+export type ColumnKind = Exclude<ColumnType['kind'], 'bigint' | 'unknown'> | 'time' | 'binary';
 
 export interface Column {
   readonly name: string;

@@ -3,8 +3,8 @@ import type { Site } from '#loader/site.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { ActionCall } from '#model/mapping-steps.ts';
 import { matchName, own } from '#model/names.ts';
-import type { Draft } from './draft.ts';
-import type { Shape } from './shape.ts';
+import type { MappingDraft } from './draft.ts';
+import type { RowShape } from './shape.ts';
 import { compileArguments } from './values.ts';
 
 export interface CompiledCall {
@@ -17,8 +17,8 @@ export interface CompiledCall {
 export function compileCall(
   written: { call: string; with?: JsonObject | undefined },
   site: Site,
-  mapping: Draft,
-  shape?: Shape,
+  mapping: MappingDraft,
+  shape?: RowShape,
 ): CompiledCall | undefined {
   const [, connectionName, name] = /^(.+)\.([^.]+)$/.exec(written.call) ?? [];
   if (connectionName === undefined || name === undefined) {

@@ -9,14 +9,14 @@ import type { Use } from '#model/manifest.ts';
 import type { DerivedField, Formula, StepLink, StepPlan, TypedName } from '#model/mapping-steps.ts';
 import { getNamed, matchName } from '#model/names.ts';
 import { STAGE } from '#model/resources.ts';
-import type { Shape } from './shape.ts';
+import type { RowShape } from './shape.ts';
 
 export interface DraftStep {
   readonly name: string | undefined;
   readonly site: Site;
   /** Absent if the step has a mistake. */
   readonly plan: StepPlan | undefined;
-  readonly shape: Shape;
+  readonly shape: RowShape;
 }
 
 export interface FormulaOptions {
@@ -46,7 +46,7 @@ const WANTED = {
 } as const;
 
 /** A mapping while it is being compiled: what its steps can refer to, and what they have asked for so far. */
-export class Draft {
+export class MappingDraft {
   readonly steps: DraftStep[] = [];
   readonly uses: Use[] = [];
   readonly lookups: Record<string, Callable> = {};
@@ -64,7 +64,7 @@ export class Draft {
   formula(
     written: string,
     site: Site,
-    shape: Shape,
+    shape: RowShape,
     { as, ...options }: FormulaOptions = {},
   ): TypedFormula | undefined {
     const { parameters, lookups, procedures } = this;
@@ -86,7 +86,7 @@ export class Draft {
     name: string,
     written: string | (TypedFormula & { readonly length?: number | undefined }),
     site: Site,
-    shape: Shape,
+    shape: RowShape,
     options?: FormulaOptions,
   ): CompiledField | undefined {
     if (typeof written === 'string') {
@@ -101,13 +101,13 @@ export class Draft {
     return { field: { name, formula, type }, known: { name, type } };
   }
 
-  field(name: string, site: Site, shape: Shape): TypedName | undefined {
+  field(name: string, site: Site, shape: RowShape): TypedName | undefined {
     const type = shape.typeOf(name);
     return type ? { name, type } : site.report('unknown-name', { what: 'field', name, known: shape.names });
   }
 
   /** Whether each name in the list at `site` is a field. */
-  hasFields(names: readonly string[], site: Site, shape: Shape): boolean {
+  hasFields(names: readonly string[], site: Site, shape: RowShape): boolean {
     return names.filter((name, index) => !this.field(name, site.at(index), shape)).length === 0;
   }
 
@@ -123,9 +123,9 @@ export class Draft {
   }
 
   /** The rows that `Step` or `Router.Group` names. */
-  link(written: string, site: Site): (StepLink & { readonly shape: Shape }) | undefined {
+  link(written: string, site: Site): (StepLink & { readonly shape: RowShape }) | undefined {
     const outputs = new Map(
-      this.steps.flatMap(({ name, plan, shape }, step): [string, StepLink & { shape: Shape }][] => {
+      this.steps.flatMap(({ name, plan, shape }, step): [string, StepLink & { shape: RowShape }][] => {
         if (name === undefined) return [];
         if (!plan?.groups) return [[name, { step, shape }]];
         return plan.groups.map((group) => [`${name}.${group}`, { step, group, shape }]);

@@ -4,8 +4,8 @@ import type { Site } from '#loader/site.ts';
 import type { JsonObject } from '#model/json.ts';
 import { ALL_FIELDS, linksOf, type StepLink, type StepPlan } from '#model/mapping-steps.ts';
 import * as table from '../steps/table.ts';
-import type { Draft, DraftStep } from './draft.ts';
-import { Shape } from './shape.ts';
+import type { DraftStep, MappingDraft } from './draft.ts';
+import { RowShape } from './shape.ts';
 import { allOf, type MappingStep } from './step-kind.ts';
 
 /** The keys that any step may have. */
@@ -27,7 +27,11 @@ export const MAPPING_STEPS: Readonly<Record<string, MappingStep>> = { ...table }
 const KINDS = Object.keys(MAPPING_STEPS);
 
 /** A mapping's steps, each with the rows that it takes; or nothing if one has a mistake. */
-export function compileSteps(written: readonly JsonObject[], site: Site, mapping: Draft): StepPlan[] | undefined {
+export function compileSteps(
+  written: readonly JsonObject[],
+  site: Site,
+  mapping: MappingDraft,
+): StepPlan[] | undefined {
   for (const [index, step] of written.entries()) mapping.steps.push(compileStep(step, site.at(index), mapping));
   const plans = allOf(mapping.steps.map(({ plan }) => plan));
   const taken = new Set(plans?.flatMap(linksOf).map(({ step }) => step));
@@ -38,12 +42,12 @@ export function compileSteps(written: readonly JsonObject[], site: Site, mapping
   return plans;
 }
 
-function compileStep(written: JsonObject, site: Site, mapping: Draft): DraftStep {
+function compileStep(written: JsonObject, site: Site, mapping: MappingDraft): DraftStep {
   const head = parse(stepHead, written, site);
   const kind = kindOf(written, site);
   const step = kind === undefined ? undefined : MAPPING_STEPS[kind];
   const name = head?.name ?? step?.defaultName;
-  const broken: DraftStep = { name, site, plan: undefined, shape: Shape.ANY };
+  const broken: DraftStep = { name, site, plan: undefined, shape: RowShape.ANY };
   if (!head || !kind || !step) return broken;
   const other = mapping.steps.find((step) => name !== undefined && step.name?.toLowerCase() === name.toLowerCase());
   if (other) site.at('name').report('duplicate-name', { what: 'step', name: other.name ?? '', other: `${other.site}` });
@@ -62,7 +66,7 @@ function compileStep(written: JsonObject, site: Site, mapping: Draft): DraftStep
     from,
     name,
     mapping,
-    shape: takesRows ? (input?.shape ?? Shape.ANY) : Shape.NONE,
+    shape: takesRows ? (input?.shape ?? RowShape.ANY) : RowShape.NONE,
   });
   if (!compiled || (takesRows && !input)) return broken;
   const label = name ?? `${kind} (step ${mapping.steps.length + 1})`;
@@ -89,8 +93,8 @@ function inputOf(
   from: string | undefined,
   site: Site,
   kind: string,
-  mapping: Draft,
-): (StepLink & { shape: Shape }) | undefined {
+  mapping: MappingDraft,
+): (StepLink & { shape: RowShape }) | undefined {
   if (from !== undefined) return mapping.link(from, site.at('from'));
   const before = mapping.steps.at(-1);
   if (before && !before.plan?.groups) return { step: mapping.steps.length - 1, shape: before.shape };

@@ -4,9 +4,9 @@ import type { Site } from '#loader/site.ts';
 import { isNumeric, isTemporal, typeName } from '#model/column-types.ts';
 import type { Incremental, MappingSource, StepTraits } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 import { columnName, columnNames } from './keys.ts';
-import type { Shape } from './shape.ts';
+import type { RowShape } from './shape.ts';
 import { compileSource } from './source.ts';
 import { sourceSchema } from './source-schema.ts';
 import type { CompiledStep } from './step-kind.ts';
@@ -65,7 +65,7 @@ export interface ReadPlan extends StepTraits {
 export function compileRead(
   { incremental: given, lookBack: beside, ...written }: z.output<typeof readSchema>,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): CompiledStep<ReadPlan> | undefined {
   const compiled = compileSource(written, site, mapping);
   if (!compiled) return undefined;
@@ -93,7 +93,7 @@ export function compileRead(
     : undefined;
 }
 
-function fits({ column, keys = [] }: Incremental, shape: Shape, site: Site, mapping: Draft): boolean {
+function fits({ column, keys = [] }: Incremental, shape: RowShape, site: Site, mapping: MappingDraft): boolean {
   const type = mapping.hasFields(keys, site, shape) ? mapping.field(column, site, shape)?.type : undefined;
   if (!type || type.kind === 'unknown' || isTemporal(type) || isNumeric(type)) return type !== undefined;
   site.report('invalid-watermark', {

@@ -12,7 +12,7 @@ import type { Use } from '#model/manifest.ts';
 import type { StepPlan } from '#model/mapping-steps.ts';
 import type { MappingPlan, Rejects } from '#model/plan.ts';
 import { withSecretsByName } from '#model/secret-fields.ts';
-import { Draft } from './draft.ts';
+import { MappingDraft } from './draft.ts';
 import { compileSteps } from './flow.ts';
 import { type Placement, placementKeys } from './placement.ts';
 import { allOf } from './step-kind.ts';
@@ -85,14 +85,14 @@ export function buildMapping(
   written: z.output<typeof settingsSchema>,
   site: Site,
   catalog: ConnectionCatalog,
-  steps: (mapping: Draft) => StepPlan[] | undefined,
+  steps: (mapping: MappingDraft) => StepPlan[] | undefined,
 ): CompiledMapping | undefined {
   const { state, maskKey, runner, partition } = written;
   const parameters = { ...withSecretsByName(written.parameters), ...state };
   const kept = Object.keys(state);
   checkParameters(written, site);
   const types = Object.entries(parameters).map(([each, field]) => [each, columnTypeOf(field)] as const);
-  const mapping = new Draft(catalog, Object.fromEntries(types), kept);
+  const mapping = new MappingDraft(catalog, Object.fromEntries(types), kept);
   if (kept.length > 0) mapping.dependsOnOtherRows(site.at('state'), 'it keeps mapping variables');
 
   const lookups = compileEach(written.lookups, (each, keys) =>
@@ -133,7 +133,7 @@ function checkParameters(written: z.output<typeof settingsSchema>, site: Site): 
 function compileRejects(
   { connection, path: written, max }: z.output<typeof rejectsSchema>,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): Rejects | undefined {
   const reached = mapping.connection(connection, site.at('connection'), 'files', true);
   const path = setting(written, site.at('path'), mapping);

@@ -5,9 +5,9 @@ import { oneOf } from '#loader/synonyms.ts';
 import type { FieldLineage, JoinCondition } from '#model/mapping-steps.ts';
 import { ON_MULTIPLE } from '#model/mapping-steps.ts';
 import { addedName, orientCondition } from '../steps/conditions.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 import { fieldFormula, theirSide } from './keys.ts';
-import type { Shape } from './shape.ts';
+import type { RowShape } from './shape.ts';
 import { allOf } from './step-kind.ts';
 
 export const onMultiple = oneOf(ON_MULTIPLE, { error: 'fail', fault: 'fail', any: 'first' })
@@ -23,9 +23,9 @@ export const matchingKeys = {
 export function compileConditions(
   on: Readonly<Record<string, string>>,
   site: Site,
-  mapping: Draft,
-  ours: Shape,
-  theirs: Shape,
+  mapping: MappingDraft,
+  ours: RowShape,
+  theirs: RowShape,
   { reversible = false } = {},
 ): JoinCondition[] | undefined {
   const theyHave = (name: string): boolean => theirs.typeOf(name) !== undefined;
@@ -46,7 +46,7 @@ export function compileConditions(
 }
 
 /** Our fields, and after them theirs. Where ours are open, a name of theirs may turn out to be taken. */
-export function joinedShape(ours: Shape, theirs: Shape, on: readonly JoinCondition[], prefix: string): Shape {
+export function joinedShape(ours: RowShape, theirs: RowShape, on: readonly JoinCondition[], prefix: string): RowShape {
   const added = theirs.fields.flatMap((field) => {
     const name = addedName(field.name, ours.names, on, prefix);
     return name === undefined ? [] : [{ ...field, name }];

@@ -3,10 +3,10 @@ import type { TypedName } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
 
 /** What `check` knows of the rows between two steps. */
-export class Shape {
+export class RowShape {
   /** Rows of which nothing is known, such as those of a step with a mistake. */
-  static readonly ANY = new Shape([], true);
-  static readonly NONE = new Shape([], false);
+  static readonly ANY = new RowShape([], true);
+  static readonly NONE = new RowShape([], false);
 
   constructor(
     readonly fields: readonly TypedName[],
@@ -24,20 +24,20 @@ export class Shape {
   }
 
   /** Each added field takes the place of one of its name. */
-  with(...added: readonly TypedName[]): Shape {
+  with(...added: readonly TypedName[]): RowShape {
     const fields = new Map([...this.fields, ...added].map((field) => [field.name.toLowerCase(), field]));
-    return new Shape([...fields.values()], this.open);
+    return new RowShape([...fields.values()], this.open);
   }
 
-  without(names: readonly string[]): Shape {
+  without(names: readonly string[]): RowShape {
     const dropped = new Set(names.map((name) => name.toLowerCase()));
-    return new Shape(
+    return new RowShape(
       this.fields.filter(({ name }) => !dropped.has(name.toLowerCase())),
       this.open,
     );
   }
 
-  opened(open = true): Shape {
-    return new Shape(this.fields, this.open || open);
+  opened(open = true): RowShape {
+    return new RowShape(this.fields, this.open || open);
   }
 }

@@ -4,19 +4,19 @@ import { columnTypeOf, TEXT, UNKNOWN } from '#model/column-types.ts';
 import { supports } from '#model/connection.ts';
 import type { DeclaredField, FieldDeclarations, MappingSource } from '#model/mapping-steps.ts';
 import { compileCall } from './call.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 import { chooseForm } from './keys.ts';
-import { Shape } from './shape.ts';
+import { RowShape } from './shape.ts';
 import { SOURCE_FORMS, type WrittenSource } from './source-schema.ts';
 import { areSound, isSound } from './statement.ts';
 import { compileArguments, setting } from './values.ts';
 
 export interface CompiledSource {
   readonly source: MappingSource;
-  readonly shape: Shape;
+  readonly shape: RowShape;
 }
 
-export function compileSource(written: WrittenSource, site: Site, mapping: Draft): CompiledSource | undefined {
+export function compileSource(written: WrittenSource, site: Site, mapping: MappingDraft): CompiledSource | undefined {
   const form = chooseForm(written, SOURCE_FORMS, site);
   if (!form) return undefined;
   const { only = false, dateFormat, decimalSeparator, currency } = written;
@@ -33,7 +33,7 @@ type Compile = (
   written: WrittenSource,
   declarations: FieldDeclarations,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ) => CompiledSource | undefined;
 
 const COMPILERS: Readonly<Record<keyof typeof SOURCE_FORMS, Compile>> = {
@@ -43,7 +43,7 @@ const COMPILERS: Readonly<Record<keyof typeof SOURCE_FORMS, Compile>> = {
   call: callSource,
   rows: ({ rows = 0 }, declarations) => ({
     source: { kind: 'empty', rows, ...declarations },
-    shape: Shape.NONE,
+    shape: RowShape.NONE,
   }),
 };
 
@@ -51,7 +51,7 @@ function fileSource(
   written: WrittenSource,
   declarations: FieldDeclarations,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): CompiledSource | undefined {
   const { connection = '', list, fileNameAs } = written;
   const { fields, only } = declarations;
@@ -81,7 +81,7 @@ function databaseSource(
   written: WrittenSource,
   declarations: FieldDeclarations,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): CompiledSource | undefined {
   const { connection = '', table = '', sql, byPosition, before = [], after = [] } = written;
   if (!mapping.connection(connection, site.at('connection'), 'database', false)) return undefined;
@@ -102,7 +102,7 @@ function callSource(
   written: WrittenSource,
   declarations: FieldDeclarations,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): CompiledSource | undefined {
   const compiled = compileCall({ call: written.call ?? '', with: written.with }, site, mapping);
   if (!compiled) return undefined;
@@ -121,7 +121,7 @@ function callSource(
   };
 }
 
-function shapeOf(fields: readonly DeclaredField[], open: boolean): Shape {
+function shapeOf(fields: readonly DeclaredField[], open: boolean): RowShape {
   const typed = fields.map(({ name, type = UNKNOWN }) => ({ name, type }));
-  return new Shape(typed, open);
+  return new RowShape(typed, open);
 }

@@ -5,7 +5,7 @@ import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
 import { supports } from '#model/connection.ts';
 import { matchName } from '#model/names.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 
 /** Whether SQL is literal text but for its `{$$Name}`s, and each of its `:name`s is one of `given` or a parameter of the mapping. */
 export function isSound(
@@ -13,7 +13,7 @@ export function isSound(
   given: readonly string[],
   connection: string,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): boolean {
   const spec = mapping.catalog.connections.get(connection)?.spec;
   if (!supports(spec, 'sql')) return false;
@@ -44,7 +44,7 @@ export function areSound(
   lists: Readonly<Record<'before' | 'after', readonly string[]>>,
   connection: string,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): boolean {
   const sound = Object.entries(lists).flatMap(([key, list]) =>
     list.map((sql, index) => isSound(sql, [], connection, site.at(key, index), mapping)),

@@ -1,25 +1,25 @@
 import type { z } from 'zod';
 import type { Site } from '#loader/site.ts';
 import type { StepLink, StepTraits } from '#model/mapping-steps.ts';
-import type { Draft } from './draft.ts';
-import type { Shape } from './shape.ts';
+import type { MappingDraft } from './draft.ts';
+import type { RowShape } from './shape.ts';
 
 export interface CompiledStep<Plan extends StepTraits> {
   /** Plain data, which the step's `run` gets. */
   readonly plan: Plan;
   /** Of the rows that it gives. */
-  readonly shape: Shape;
+  readonly shape: RowShape;
 }
 
 export interface StepContext {
   /** The step itself: its own key is one of the keys here. */
   readonly site: Site;
   /** Of the rows that it takes. */
-  readonly shape: Shape;
+  readonly shape: RowShape;
   /** Where they come from. */
   readonly from?: StepLink | undefined;
   readonly name: string | undefined;
-  readonly mapping: Draft;
+  readonly mapping: MappingDraft;
 }
 
 /** One kind of mapping step, as the compiler sees it. */

@@ -4,9 +4,9 @@ import type { Site } from '#loader/site.ts';
 import { INTEGER } from '#model/column-types.ts';
 import type { FieldSelection, FileTarget, TableTarget, TargetField } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 import { chooseForm, fieldFormula } from './keys.ts';
-import type { Shape } from './shape.ts';
+import type { RowShape } from './shape.ts';
 import { areSound } from './statement.ts';
 import { allOf } from './step-kind.ts';
 import { TARGET_FORMS, type WrittenTarget } from './target-schema.ts';
@@ -16,8 +16,8 @@ import { setting } from './values.ts';
 export function compileTarget(
   written: WrittenTarget,
   site: Site,
-  mapping: Draft,
-  shape: Shape,
+  mapping: MappingDraft,
+  shape: RowShape,
   fieldsSite = site.at('fields'),
 ): FileTarget | TableTarget | undefined {
   const form = chooseForm(written, TARGET_FORMS, site);
@@ -43,8 +43,8 @@ export function compileTarget(
 function targetFields(
   written: NonNullable<WrittenTarget['fields']>,
   site: Site,
-  mapping: Draft,
-  shape: Shape,
+  mapping: MappingDraft,
+  shape: RowShape,
 ): TargetField[] | undefined {
   const names = Array.isArray(written) ? written : Object.keys(written);
   const twice = names.findIndex((name, index) => matchName(name, names.slice(0, index)) !== undefined);
@@ -71,7 +71,7 @@ function fileTarget(
   written: WrittenTarget,
   selection: FieldSelection,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): FileTarget | undefined {
   const { connection, ifExists = 'replace' } = written;
   if (!checkFormat(written, 'write', site) || !checkWidths(written, selection.fields ?? [], site)) return undefined;
@@ -87,8 +87,8 @@ function tableTarget(
   written: WrittenTarget,
   selection: FieldSelection,
   site: Site,
-  mapping: Draft,
-  shape: Shape,
+  mapping: MappingDraft,
+  shape: RowShape,
 ): TableTarget | undefined {
   const { connection, mode = 'insert', keys, allowEmpty = false, create = false, before = [], after = [] } = written;
   if (written.strategy !== undefined && mode !== 'insert' && mode !== 'upsert') {

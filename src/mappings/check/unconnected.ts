@@ -3,7 +3,7 @@ import { columnType } from '#formats/schema.ts';
 import type { Site } from '#loader/site.ts';
 import { TEXT, UNKNOWN } from '#model/column-types.ts';
 import type { UnconnectedLookup, UnconnectedProcedure } from '#model/plan.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 import { columnName, columnNames, repeatable, theirSide } from './keys.ts';
 import { matchingKeys, onMultiple } from './matching.ts';
 import { compileSource } from './source.ts';
@@ -29,7 +29,7 @@ export function compileLookup(
   name: string,
   written: z.output<typeof unconnectedLookup>,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): UnconnectedLookup | undefined {
   const { on: keys, return: returns, onMultiple = 'fail', matchNulls, expectMisses, ...rest } = written;
   const on = keys.map(theirSide);
@@ -51,7 +51,7 @@ export function compileProcedure(
   name: string,
   written: z.output<typeof unconnectedProcedure>,
   site: Site,
-  mapping: Draft,
+  mapping: MappingDraft,
 ): UnconnectedProcedure | undefined {
   const { connection, name: procedure, args, returns = TEXT, repeatable } = written;
   mapping.procedures[name] = { arity: args.length, type: returns };

@@ -3,22 +3,22 @@ import { TEXT } from '#model/column-types.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { Argument, Arguments, Formula } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import type { Draft } from './draft.ts';
-import { Shape } from './shape.ts';
+import type { MappingDraft } from './draft.ts';
+import { RowShape } from './shape.ts';
 import { allOf } from './step-kind.ts';
 
 /** Text that is known when the task begins, such as a path: itself, text with `{$$Parameters}`, or a formula. */
-export function setting(written: string, site: Site, mapping: Draft): Formula | undefined {
+export function setting(written: string, site: Site, mapping: MappingDraft): Formula | undefined {
   const formula = formulaIn(written, mapping) ?? textFormula(written);
-  return mapping.formula(formula, site, Shape.NONE, { as: TEXT, oneRow: true })?.formula;
+  return mapping.formula(formula, site, RowShape.NONE, { as: TEXT, oneRow: true })?.formula;
 }
 
 /** Literals, texts and formulas at any depth. Without a `shape` there is no row, and they see only the parameters. */
 export function compileArguments(
   written: JsonObject,
   site: Site,
-  mapping: Draft,
-  shape?: Shape,
+  mapping: MappingDraft,
+  shape?: RowShape,
 ): Arguments | undefined {
   const compile = (value: Json, here: Site): Argument | undefined => {
     if (isObject(value)) {
@@ -31,7 +31,7 @@ export function compileArguments(
     }
     const formula = typeof value === 'string' ? formulaIn(value, mapping, shape) : undefined;
     if (formula === undefined) return { literal: value };
-    const checked = mapping.formula(formula, here, shape ?? Shape.NONE, { oneRow: !shape });
+    const checked = mapping.formula(formula, here, shape ?? RowShape.NONE, { oneRow: !shape });
     return checked && { formula: checked.formula };
   };
   const entries = Object.entries(written).map(([name, value]) => {
@@ -44,7 +44,7 @@ export function compileArguments(
 }
 
 /** `id: vin` is the text "vin". A field was meant if there is one, or may be and no argument depends on the row. */
-function warnOfBareFields(args: readonly (readonly [string, Argument])[], site: Site, shape: Shape): void {
+function warnOfBareFields(args: readonly (readonly [string, Argument])[], site: Site, shape: RowShape): void {
   const fixed = args.every(([, argument]) => 'literal' in argument);
   for (const [name, argument] of args) {
     const text = 'literal' in argument && argument.literal;
@@ -57,7 +57,7 @@ function warnOfBareFields(args: readonly (readonly [string, Argument])[], site: 
 const HOLE = /\{(\$[^{}]+)\}|\$\$(\w+)|\{([\p{L}_][\p{L}\p{N}_.]*)\}/gu;
 
 /** The formula that a written text stands for; nothing if it is only itself. A parameter needs no braces. */
-function formulaIn(written: string, { parameters }: Draft, row = Shape.NONE): string | undefined {
+function formulaIn(written: string, { parameters }: MappingDraft, row = RowShape.NONE): string | undefined {
   if (written.startsWith('=')) return written;
   const parts: string[] = [];
   let end = 0;

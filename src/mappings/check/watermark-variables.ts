@@ -8,14 +8,19 @@ import { supports } from '#model/connection.ts';
 import type { Fields } from '#model/fields.ts';
 import { type Incremental, isRead, type StepPlan } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
-import type { Draft } from './draft.ts';
+import type { MappingDraft } from './draft.ts';
 
 /** With any of these, a query from an earlier value on does not simply give the same rows and some more. */
 const NOT_A_FILTER =
   /\b(or|not\s*\(|case|union|except|intersect|minus|group|having|distinct|over|limit|top|fetch|offset|rownum|insert|update|delete|merge)\b|\b(count|sum|min|max|avg)\s*\(|\bselect\b.*\bselect\b/is;
 
 /** The steps, with a look-back for each such read where that can only add the late rows. The others get a warning. */
-export function withLookBacks(steps: readonly StepPlan[], state: Fields, site: Site, mapping: Draft): StepPlan[] {
+export function withLookBacks(
+  steps: readonly StepPlan[],
+  state: Fields,
+  site: Site,
+  mapping: MappingDraft,
+): StepPlan[] {
   const result = [...steps];
   const text = JSON.stringify(steps);
   for (const [name, { type }] of Object.entries(state)) {
@@ -38,7 +43,7 @@ export function withLookBacks(steps: readonly StepPlan[], state: Fields, site: S
   return result;
 }
 
-function comparisonIn({ source }: StepPlan, variable: string, { catalog }: Draft): Incremental | undefined {
+function comparisonIn({ source }: StepPlan, variable: string, { catalog }: MappingDraft): Incremental | undefined {
   if (source?.kind !== 'database' || !('sql' in source.query)) return undefined;
   const spec = catalog.connections.get(source.connection)?.spec;
   const { sql, params } = source.query;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { DerivedField, StepTraits } from '#model/mapping-steps.ts';
 import { anyColumnNames, derivedFields } from '../../check/keys.ts';
-import { Shape } from '../../check/shape.ts';
+import { RowShape } from '../../check/shape.ts';
 import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const aggregateSchema = z
@@ -36,7 +36,7 @@ export const aggregate = defineMappingStep({
     const results = derived.map(({ field }) => field);
     return {
       plan: { by, fields: results, lineage: results, remainder: 'merged' },
-      shape: new Shape(keys, false).with(...derived.map(({ known }) => known)),
+      shape: new RowShape(keys, false).with(...derived.map(({ known }) => known)),
     };
   },
 });

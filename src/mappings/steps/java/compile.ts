@@ -2,7 +2,7 @@ import { hint } from '#loader/problems/hint.ts';
 import type { Project } from '#loader/project.ts';
 import type { Site } from '#loader/site.ts';
 import type { TypedName } from '#model/mapping-steps.ts';
-import type { Shape } from '../../check/shape.ts';
+import type { RowShape } from '../../check/shape.ts';
 import type { JavaPlan } from './check.ts';
 import { type JavaError, javac } from './javac.ts';
 import { type JavaSource, javaSource, type Snippets } from './source.ts';
@@ -14,7 +14,7 @@ import { type JavaSource, javaSource, type Snippets } from './source.ts';
 export function compileSnippets(
   snippets: Snippets,
   output: readonly TypedName[],
-  shape: Shape,
+  shape: RowShape,
   site: Site,
   project: Project,
 ): Omit<JavaPlan, 'output'> | undefined {

@@ -4,7 +4,7 @@ import { oneOf } from '#loader/synonyms.ts';
 import { TEXT } from '#model/column-types.ts';
 import type { StepTraits } from '#model/mapping-steps.ts';
 import { columnName } from '../../check/keys.ts';
-import type { Shape } from '../../check/shape.ts';
+import type { RowShape } from '../../check/shape.ts';
 import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const MASK_RULES = [
@@ -38,7 +38,7 @@ export const mask = defineMappingStep({
 export function compileRules(
   rules: Readonly<Record<string, MaskRule>>,
   site: Site,
-  shape: Shape,
+  shape: RowShape,
 ): CompiledStep<MaskPlan> | undefined {
   const unknown = Object.keys(rules).filter((name) => !shape.typeOf(name));
   for (const name of unknown) site.at(name).reportKey('unknown-name', { what: 'field', name, known: shape.names });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { StepTraits } from '#model/mapping-steps.ts';
-import { Shape } from '../../check/shape.ts';
+import { RowShape } from '../../check/shape.ts';
 import { type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 export interface TodoPlan extends StepTraits {
@@ -17,6 +17,6 @@ export const todo = defineMappingStep({
   takesRows: (written) => 'from' in written,
   compile({ todo: reason }, { site }): CompiledStep<TodoPlan> | undefined {
     site.reportKey('todo-step', { reason });
-    return { plan: { unfinished: reason }, shape: Shape.ANY };
+    return { plan: { unfinished: reason }, shape: RowShape.ANY };
   },
 });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { UNKNOWN } from '#model/column-types.ts';
 import type { StepLink, StepTraits } from '#model/mapping-steps.ts';
 import { oneOrMore } from '../../check/keys.ts';
-import { Shape } from '../../check/shape.ts';
+import { RowShape } from '../../check/shape.ts';
 import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 const stepNames = oneOrMore(z.string());
@@ -41,7 +41,7 @@ export const union = defineMappingStep({
     const others = links.map(({ shape: _shape, ...link }) => link);
     return {
       plan: { with: others, inputs: from && !ownListed ? [from, ...others] : others, lineage: [] },
-      shape: Shape.NONE.with(...fields).opened(shapes.some(({ open }) => open)),
+      shape: RowShape.NONE.with(...fields).opened(shapes.some(({ open }) => open)),
     };
   },
 });
