@@ -407,6 +407,62 @@ onFailure: [{ call: Api.Use, with: { value: failed } }]`);
   expect(await p.leaks()).toEqual([]);
 });
 
+describe('an input that is only named like a secret gives the same result as under another name', () => {
+  const use = (value) => `{ call: Api.Use, with: { value: ${JSON.stringify(value)} } }`;
+  const length = (of) => use(`= string-length(${of})`);
+  const others = `---
+{ kind: process, name: Child, input: { n: any }, output: { n: any }, steps: [{ assign: { output.n: = $input.n } }] }
+---
+{ kind: lookup, name: Tasks, values: { "2": copy } }
+---
+kind: mapping
+name: copy
+steps: [{ read: { connection: Files, path: in.csv } }, { write: { connection: Files, path: out.csv } }]`;
+
+  test.each([
+    ['as a position', use("= subsequence(('a', 'b', 'c'), $input.NAME, 1)"), use("= remove(('a', 'b'), $input.NAME)")],
+    ['in arithmetic', use('= $input.NAME + 1'), use('= $input.NAME > 10'), use("= ('a', 'b')[$input.NAME]")],
+    ['in a number', 'assign: { temp.n: = $input.NAME }', use('= $temp.n')],
+    [
+      'in a member',
+      'assign: { temp.box.token: = $input.NAME, temp.box.b: x }',
+      length('$temp.box/token'),
+      use('= $temp.box'),
+    ],
+    ['in a branch', '{ parallel: [{ steps: [{ assign: { temp.box.a: = $input.NAME } }] }] }', length('$temp.box.a')],
+    ...[1, 2].map((concurrency) => [
+      `in batches, ${concurrency} at a time`,
+      `{ forEach: [= $input.NAME], batch: 2, concurrency: ${concurrency}, collect: "= $temp.item[1]", into: temp.all }`,
+      length('$temp.all[1]'),
+    ]),
+    [
+      'in a field that two results share',
+      '{ call: Api.Use, into: temp.r }',
+      '{ process: Child, with: { n: = $input.NAME }, into: temp.r }',
+      length('$temp.r.n'),
+    ],
+    [
+      'in a loop over a file',
+      `{ forEach: { connection: Files, path: in.csv }, steps: [${use('= $input.NAME = $temp.item.a')}] }`,
+    ],
+    ...[true, false].map((wait) => [
+      `in the name of a task, with wait: ${wait}`,
+      `{ runTask: "= lookup('Tasks', $input.NAME)", allow: [copy], wait: ${wait}, into: temp.task }`,
+      use('= $temp.task.TaskStatus'),
+    ]),
+  ])('%s', async (_, ...steps) => {
+    const usedWith = async (name) => {
+      const yaml = main(`input: { NAME: text }\ntemp: { n: integer, box: object }\nsteps: [${steps}]`);
+      const p = await project(yaml.replaceAll('NAME', name) + others);
+      writeFiles(p.data, { 'files/Files/in.csv': 'a\n2\n' });
+      expect((await p.run('Main', { [name]: '2' })).fault).toBeUndefined();
+      await p.host.idle();
+      return p.used;
+    };
+    expect(await usedWith('token')).toEqual(await usedWith('offset'));
+  });
+});
+
 test('a short id that is named like a secret does not garble the other values of a fault', async () => {
   const p = await project(
     main(`input: { sessionId: text }

@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import type { Site } from '#loader/site.ts';
-import { ANY, type Fields, INTEGER, objectOf, TEXT } from '#model/fields.ts';
+import { ANY, type Field, type Fields, INTEGER, objectOf, TEXT } from '#model/fields.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import type { Task } from '#model/manifest.ts';
 import type { TaskPlan } from '#model/plan.ts';
@@ -24,6 +24,9 @@ export const TASK_RESULT = objectOf({
   Variables: ANY,
 });
 
+/** It is shown in the run, so it is in clear even if it was looked up by a secret. */
+const TASK_NAME: Field = { type: 'text', secret: false };
+
 const RAISES = ['Task.Failed', 'Task.NotAllowed'];
 
 /** `runTask`: runs a task or a mapping, by a fixed or a computed name. */
@@ -38,7 +41,7 @@ export const runTask = defineStep({
   label: (keys) => (/^=|\{\$/.test(keys.runTask) ? 'Run task' : `Run ${keys.runTask}`),
   isSingleState: true,
   lower({ keys, site }, context) {
-    const name = context.value(keys.runTask, site.at('runTask'), { as: TEXT, label: 'runTask' });
+    const name = context.value(keys.runTask, site.at('runTask'), { as: TASK_NAME, label: 'runTask' });
     const fixed = name.constant?.value;
     if (fixed === undefined && !keys.allow) site.at('runTask').report('allow-needed', {});
     const allowed = keys.allow && allowedTasks(keys.allow, site.at('allow'), context);
@@ -72,7 +75,7 @@ export const runTask = defineStep({
   },
 });
 
-/** One that only reads the stage has done its work for good, even if its process is started again. */
+/** A task that only reads the stage need not run again, even if its process is started again. */
 function writesToStage(plan: TaskPlan | undefined): boolean {
   const mappings = [plan?.mapping, ...(plan?.workflow?.sessions ?? []).map(({ mapping }) => mapping)];
   return mappings.some((each) => each?.steps.some((step) => step.target?.connection === STAGE));

@@ -8,15 +8,15 @@ import { defineStep, into } from './step.ts';
 /** `todo`: a step that is still to be written. `check` warns of it, and a run that comes to it fails. */
 export const todo = defineStep({
   schema: z.object({
-    todo: z.string().min(1).describe('What is still to be written here. A run that comes to it fails.'),
-    original: z.json().optional().describe('What stood here before an import. It is not read.'),
+    todo: z.string().min(1).describe('What is still to be written here. A run that reaches it fails.'),
+    original: z.json().optional().describe('The original step, from an import. It is not read.'),
     into: into.optional(),
   }),
   label: () => 'To do',
   lower(step, context) {
     const { flow } = context;
     step.site.at('todo').reportKey('todo-step', { reason: step.keys.todo });
-    // As a branch, so that the steps after it are checked as they will run. No `catch` may pass it off as handled.
+    // As a branch, so that the steps after it are checked as they will run. No `catch` may handle it.
     const reached = flow.label();
     flow.branch(step, around([], 'true', BOOLEAN), reached);
     flow.aside(reached, () => raise(ownFault('Todo', step.keys.todo, context), context.with({ handlers: [] })));

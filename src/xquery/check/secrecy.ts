@@ -4,7 +4,10 @@ import type { Syntax } from '../syntax/syntax.ts';
 
 /** The functions that give the same for a sealed value as for the secret, or that only move it. */
 const STRUCTURAL =
-  /^(boolean|not|and|or|empty|exists|util:isNull|(list:)?(count|head|tail)|list:append|list:list|reverse|subsequence|remove)$/;
+  /^(boolean|not|and|or|empty|exists|util:isNull|(list:)?(count|head|tail)|list:append|list:list|reverse)$/;
+
+/** These only move the items of their first argument, and compute with the others. */
+const POSITIONAL = /^(subsequence|remove)$/;
 
 export interface Secrecy {
   /** The type, marked wherever it may hold a secret. */
@@ -22,7 +25,10 @@ export function secrecyOf(syntax: Syntax, type: Field, operands: readonly Field[
   if (syntax.kind === 'filter') return moving(operands.slice(0, 1));
   if (syntax.kind === 'if') return moving(operands.slice(1));
   if (syntax.kind === 'sequence' || (syntax.kind === 'call' && STRUCTURAL.test(syntax.name))) return moving(secrets);
-  // Sealed text can stand inside other text.
+  if (syntax.kind === 'call' && POSITIONAL.test(syntax.name)) {
+    return { ...moving(operands.slice(0, 1)), opens: operands.slice(1).some(holdsSecret) };
+  }
+  // Sealed text can be embedded in other text.
   const joins = syntax.kind === 'call' && ['||', 'concat'].includes(syntax.name);
   return {
     type: withSecrets(type, { ...ANY, secret: strongestSecrecy(secrets) }),
