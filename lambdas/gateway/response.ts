@@ -1,4 +1,4 @@
-import { describeMisfits, type Mismatch } from '#model/input.ts';
+import { describeMismatches, type Mismatch } from '#model/input.ts';
 import { INPUT_BYTES } from '#model/limits.ts';
 
 export type Headers = Readonly<Record<string, string>>;
@@ -47,7 +47,7 @@ export function refusal(status: keyof typeof CODES, message: string, headers?: H
 }
 
 export function badInput(misfits: readonly Mismatch[]): HttpError {
-  return new HttpError(400, { code: 'Input.Invalid', message: describeMisfits(misfits), fields: [...misfits] });
+  return new HttpError(400, { code: 'Input.Invalid', message: describeMismatches(misfits), fields: [...misfits] });
 }
 
 export function inputTooLarge(): HttpError {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inEnvironment, type Variant } from '#loader/environments.ts';
+import { inEnvironment, type Variant } from '#loader/environment-overrides.ts';
 import { parse } from '#loader/parse.ts';
 import type { Project } from '#loader/project.ts';
 import type { Readable } from '#loader/registry.ts';

@@ -1,5 +1,5 @@
 import type { Field, Fields } from '#model/fields.ts';
-import { describeMisfits, fitValue } from '#model/input.ts';
+import { describeMismatches, fitValue } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import { canBeSecret, spreadSecrecy } from '#model/secret-fields.ts';
 import type { Site } from './site.ts';
@@ -29,7 +29,7 @@ function readField(written: Field, name: string, site: Site): Field {
   checkSecrecy(written, site);
   const fit = (to: Field, given: Json, at: Site): Json => {
     const { value, misfits } = fitValue(to, given, name, { unknown: 'refuse' });
-    if (misfits.length > 0) at.report('value-mismatch', { detail: describeMisfits(misfits) });
+    if (misfits.length > 0) at.report('value-mismatch', { detail: describeMismatches(misfits) });
     return value;
   };
   const { default: fallback, enum: choices, ...plain } = written;

@@ -1,4 +1,6 @@
 import type { Json } from './json.ts';
+import { matchName } from './names.ts';
+import { isSecretName } from './secrets.ts';
 
 export const TYPE_NAMES = [
   'text',
@@ -59,4 +61,17 @@ export const required = (field: Field): Field => ({ ...field, required: true });
 /** What a field holds before anything is assigned to it. */
 export function initialValue(field: Field): Json {
   return field.default ?? (field.type === 'list' ? [] : null);
+}
+
+/** The type of a member, or for a list that of all its items' members. Nothing where the shape is known and lacks that name. */
+export function memberType({ type, of = ANY, fields, secret }: Field, name: string): Field | undefined {
+  if (type === 'list') {
+    const member = memberType(of, name);
+    return member && (member.type === 'list' ? member : listOf(member.type === 'any' && !member.secret ? ANY : member));
+  }
+  if (type === 'any' || (type === 'object' && !fields)) {
+    return secret ? { ...ANY, secret: secret === 'within' && isSecretName(name) ? 'inferred' : secret } : ANY;
+  }
+  const key = fields && matchName(name, Object.keys(fields));
+  return key === undefined ? undefined : fields?.[key];
 }

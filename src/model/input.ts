@@ -40,11 +40,11 @@ export function fitValue(field: Field, given: Json | undefined, name: string, op
 export function requireInput(owner: string, fields: Fields, given: JsonObject, options?: FitOptions): JsonObject {
   const { value, misfits } = fitInput(fields, given, options);
   if (misfits.length === 0) return value;
-  const reason = `The input of ${owner} does not fit. ${describeMisfits(misfits)}`;
+  const reason = `The input of ${owner} does not fit. ${describeMismatches(misfits)}`;
   throw new FaultError('Input.Invalid', reason, { fields: [...misfits] });
 }
 
-export function describeMisfits(misfits: readonly Mismatch[]): string {
+export function describeMismatches(misfits: readonly Mismatch[]): string {
   return misfits.map(({ field, message }) => `${field} ${message}.`).join(' ');
 }
 

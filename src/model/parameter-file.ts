@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Fields } from './fields.ts';
-import { describeMisfits, fitValue } from './input.ts';
+import { describeMismatches, fitValue } from './input.ts';
 import type { JsonObject } from './json.ts';
 import { matchName } from './names.ts';
 
@@ -108,7 +108,7 @@ function fitted(found: ReadonlyMap<string, Setting>, parameters: Fields): Parame
     const iso = temporal ? value.replace(/^(\d\d)\/(\d\d)\/(\d{4})/, '$3-$1-$2') : value;
     const given = field.type === 'date' ? iso.replace(/ 00:00:00(\.0+)?$/, '') : iso;
     const fit = fitValue({ ...field, default: undefined }, given || null, `$$${name}`, { typed: true });
-    if (fit.misfits.length > 0) return { values, misfit: `On line ${line}, ${describeMisfits(fit.misfits)}` };
+    if (fit.misfits.length > 0) return { values, misfit: `On line ${line}, ${describeMismatches(fit.misfits)}` };
     values[name] = fit.value;
   }
   return { values };

@@ -1,5 +1,4 @@
-import { memberType } from './field-values.ts';
-import { ANY, type Field, type Fields } from './fields.ts';
+import { ANY, type Field, type Fields, memberType } from './fields.ts';
 import { isObject, type Json } from './json.ts';
 import { isSecretName } from './secrets.ts';
 

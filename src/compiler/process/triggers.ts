@@ -3,7 +3,7 @@ import { duration, timezone } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
 import { supports } from '#model/connection.ts';
 import type { Fields } from '#model/fields.ts';
-import { describeMisfits, fitInput } from '#model/input.ts';
+import { describeMismatches, fitInput } from '#model/input.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { Trigger } from '#model/manifest.ts';
 import { matchName } from '#model/names.ts';
@@ -90,5 +90,7 @@ export function readTrigger(
 function checkInput(input: Fields, given: JsonObject, site: Site): void {
   const { misfits } = fitInput(input, given, { unknown: 'refuse' });
   if (misfits.length === 0) return;
-  site.report('value-mismatch', { detail: `This does not fit the input of the process. ${describeMisfits(misfits)}` });
+  site.report('value-mismatch', {
+    detail: `This does not fit the input of the process. ${describeMismatches(misfits)}`,
+  });
 }

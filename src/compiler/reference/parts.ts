@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CONNECTION_TYPES } from '#connections/connection.ts';
 import { connectorSchema } from '#connections/service/connector/connector.ts';
-import { environmentsKey } from '#loader/environments.ts';
+import { environmentsKey } from '#loader/environment-overrides.ts';
 import type { DefinitionKind } from '#loader/load.ts';
 import { projectSchema } from '#loader/project.ts';
 import { MAPPING_STEPS, stepHead } from '#mappings/check/flow.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inEnvironment } from '#loader/environments.ts';
+import { inEnvironment } from '#loader/environment-overrides.ts';
 import { parse } from '#loader/parse.ts';
 import type { Readable } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';

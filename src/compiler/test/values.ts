@@ -1,7 +1,7 @@
 import type { Site } from '#loader/site.ts';
 import { messageOf } from '#model/fault.ts';
 import { ANY, type Field } from '#model/fields.ts';
-import { describeMisfits, fitValue } from '#model/input.ts';
+import { describeMismatches, fitValue } from '#model/input.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
 import { MATCHERS } from './model.ts';
@@ -27,7 +27,7 @@ export function fitGiven(value: Json, field: Field, what: string, site: Site): J
   if (!checkNames(value, field, what, site)) return null;
   const fitted = fitValue(field, value ?? (field.fields ? {} : null), '');
   const misfits = fitted.misfits.map((each) => ({ ...each, field: each.field.replace(/^\./, '') || 'This' }));
-  if (misfits.length > 0) site.report('value-mismatch', { detail: describeMisfits(misfits) });
+  if (misfits.length > 0) site.report('value-mismatch', { detail: describeMismatches(misfits) });
   return fitted.value;
 }
 

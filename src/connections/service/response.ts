@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import { type Field, initialValue } from '#model/fields.ts';
-import { describeMisfits, fitValue } from '#model/input.ts';
+import { describeMismatches, fitValue } from '#model/input.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { ServiceAction } from '#model/service.ts';
 import type { Evaluate } from './evaluate.ts';
@@ -65,5 +65,5 @@ export async function outputOf(action: ServiceAction, status: number, evaluate: 
 export function fitted(field: Field, found: Json, name: string): Json {
   const { value, misfits } = fitValue(field, found, name);
   if (misfits.length === 0) return value;
-  throw new FaultError('Data.Invalid', `The reply does not fit its type. ${describeMisfits(misfits)}`);
+  throw new FaultError('Data.Invalid', `The reply does not fit its type. ${describeMismatches(misfits)}`);
 }

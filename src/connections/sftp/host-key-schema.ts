@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fingerprintOf } from '#model/fingerprint.ts';
+import { fingerprintOf } from './fingerprint.ts';
 
 export interface HostKey {
   readonly fingerprint: string;

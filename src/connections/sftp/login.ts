@@ -7,8 +7,8 @@ import ssh2, {
   type SFTPWrapper,
 } from 'ssh2';
 import { FaultError } from '#model/fault.ts';
-import { fingerprintOf } from '#model/fingerprint.ts';
 import { reveal, type Secrets } from '#platform/secrets.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { usableKey } from './private-key.ts';
 import type { SftpSpec } from './spec.ts';
 

@@ -2,7 +2,7 @@ import { hint } from '#loader/problems/hint.ts';
 import { sessionName } from '#mappings/task/names.ts';
 import { CommandError } from '#model/command.ts';
 import { type Field, INTEGER } from '#model/fields.ts';
-import { describeMisfits, fitValue } from '#model/input.ts';
+import { describeMismatches, fitValue } from '#model/input.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Process, Task } from '#model/manifest.ts';
 import { matchName, own } from '#model/names.ts';
@@ -49,7 +49,7 @@ function find(settings: readonly Setting[], wanted: string, owner: Process | Tas
 function fit(field: Field, given: Json, name: string): Json {
   // With no default, an empty value is NULL and not a silent return to the start.
   const { value, misfits } = fitValue({ ...field, default: undefined }, given, name, { typed: true });
-  if (misfits.length > 0) throw new CommandError(describeMisfits(misfits), 2);
+  if (misfits.length > 0) throw new CommandError(describeMismatches(misfits), 2);
   if (value === null) throw new CommandError(`Give ${name} a value. To start from the default, use --reset.`, 2);
   return value;
 }

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { nearest } from '#loader/problems/hint.ts';
-import { textOf } from '#model/field-values.ts';
 import { ANY, type Field, INTEGER, listOf } from '#model/fields.ts';
 import { lookupNamed } from '#model/formula.ts';
 import { matchName, own } from '#model/names.ts';
 import { SIGNATURES } from '../syntax/functions.ts';
 import { type CallSyntax, EMPTY, type Syntax } from '../syntax/syntax.ts';
+import { textOf } from '../values.ts';
 import type { FormulaProblems } from './problems.ts';
 import type { FormulaScope } from './scope.ts';
 import { either, isDateType, isNumeric, itemOf, NUMBER, typeOfValue } from './types.ts';

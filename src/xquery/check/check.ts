@@ -1,5 +1,4 @@
-import { memberType } from '#model/field-values.ts';
-import { ANY, type Field, INTEGER, listOf, TEXT } from '#model/fields.ts';
+import { ANY, type Field, INTEGER, listOf, memberType, TEXT } from '#model/fields.ts';
 import {
   type CallSyntax,
   declaredIn,

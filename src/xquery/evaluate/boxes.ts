@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Document, Element } from 'slimdom';
-import { memberType, textOf } from '#model/field-values.ts';
-import { ANY, type Field } from '#model/fields.ts';
+import { ANY, type Field, memberType } from '#model/fields.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { matchName, own } from '#model/names.ts';
 import { SCALARS } from '#model/scalars.ts';
+import { textOf } from '../values.ts';
 import { type Item, type Member, Temporal } from './items.ts';
 
 /** What an element stands for. */

@@ -1,10 +1,9 @@
 import { Document, Node } from 'slimdom';
 import { messageOf } from '#model/fault.ts';
-import { textOf } from '#model/field-values.ts';
 import type { Json } from '#model/json.ts';
-import { TOO_LONG } from '#model/whole-numbers.ts';
 import { convertValue } from '../syntax/convert.ts';
 import type { ParameterKind } from '../syntax/functions.ts';
+import { TOO_LONG, textOf } from '../values.ts';
 import { Boxes } from './boxes.ts';
 import { failure, type Item, refuseLongText } from './items.ts';
 import { readMoment, readTime, type Zone, zoneNamed } from './library/moment.ts';

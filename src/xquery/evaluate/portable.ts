@@ -1,9 +1,9 @@
-import { memberOf, textOf } from '#model/field-values.ts';
 import type { Portable } from '#model/formula.ts';
 import type { Json } from '#model/json.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import { convertValue } from '../syntax/convert.ts';
+import { memberOf, textOf } from '../values.ts';
 
 /** What formulas know of the project. */
 export type FormulaSettings = Pick<Manifest, 'lookups' | 'timezone' | 'org'>;

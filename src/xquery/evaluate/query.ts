@@ -1,10 +1,10 @@
 import { createContext, Script } from 'node:vm';
 import { FaultError } from '#model/fault.ts';
-import { textOf } from '#model/field-values.ts';
 import type { FormulaQuery } from '#model/formula.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { convertValue } from '../syntax/convert.ts';
+import { textOf } from '../values.ts';
 import { type CallContext, execute } from './engine.ts';
 import { Evaluation } from './evaluation.ts';
 import { failure, type Item, type Member } from './items.ts';

@@ -1,7 +1,6 @@
 import { Document, Element, Node, serializeToWellFormedString, Text } from 'slimdom';
 import { xmlToJson } from '#formats/xml/to-json.ts';
-import { memberType } from '#model/field-values.ts';
-import { ANY, type Field } from '#model/fields.ts';
+import { ANY, type Field, memberType } from '#model/fields.ts';
 import { isObject, type Json } from '#model/json.ts';
 import type { Boxes } from './boxes.ts';
 import { failure, type Item, type Member, Temporal } from './items.ts';

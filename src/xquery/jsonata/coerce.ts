@@ -1,7 +1,7 @@
-import { textOf } from '#model/field-values.ts';
 import { BOOLEAN, listOf, TEXT } from '#model/fields.ts';
 import { isDateType, isNumeric, mayBeList, NUMBER } from '../check/types.ts';
 import { wanted } from '../syntax/convert.ts';
+import { textOf } from '../values.ts';
 import { constant, derive, quote, type Term, using } from './term.ts';
 
 /** As `textOf`. */

@@ -1,5 +1,5 @@
-import { LARGEST, SIXTEEN_DIGITS, TOO_LONG } from '#model/whole-numbers.ts';
 import type { Expression } from '../check/expression.ts';
+import { MAX_WHOLE_NUMBER, SIXTEEN_DIGITS, TOO_LONG } from '../values.ts';
 
 /**
  * The functions that an expression defines for itself, where JSONata has none that means the same as XQuery's. They say
@@ -28,13 +28,13 @@ const WRITTEN: Readonly<Record<string, string>> = {
 
   decimal: `function($v) { ($g := $match($v, /^\\s*([+-]?)(?=\\.?\\d)(\\d*)\\.?(\\d*)(e[+-]?\\d+|)\\s*$/i).groups;
     $n := $exists($g) ? $number(($g[0] = "-" ? "-0" : "0") & $g[1] & "." & $g[2] & "0" & $g[3]) : null;
-    $n != null and $abs($n) > ${LARGEST} and ($g[3] = "" or $length($_significant($v)) > 15)
+    $n != null and $abs($n) > ${MAX_WHOLE_NUMBER} and ($g[3] = "" or $length($_significant($v)) > 15)
     ? ($n < 0 ? "-" : "") & $replace($replace($v, /\\s/, ""), /^[+-]?0+(?=\\d)|^[+-]|\\.0*$/, "") : $n) }`,
   significant: `function($t) { $replace($replace($t, /e.*|\\D/i, ""), /^0+|0+$/, "") }`,
-  double: `function($v) { $type($v) = "string" and $abs($number($v)) <= ${LARGEST} ? $number($v) : $v }`,
+  double: `function($v) { $type($v) = "string" and $abs($number($v)) <= ${MAX_WHOLE_NUMBER} ? $number($v) : $v }`,
   digits: 'function($n) { $n % 1 = 0 ? $n : $number($string($n)) }',
   held: `function($v) { $type($v) = "string" ? $error($v & "${TOO_LONG.text}")
-    : $abs($v) > ${LARGEST} ? $error("${TOO_LONG.number}") : $v }`,
+    : $abs($v) > ${MAX_WHOLE_NUMBER} ? $error("${TOO_LONG.number}") : $v }`,
   kept: `function($n, $a, $b) { $abs($n) >= ${SIXTEEN_DIGITS} and ($a % 1 != 0 or $b % 1 != 0)
     ? $error("${TOO_LONG.fraction}") : $_digits($_held($n)) }`,
   times: 'function($a, $b) { $_kept($a * $b, $a, $b) }',
@@ -47,7 +47,7 @@ const WRITTEN: Readonly<Record<string, string>> = {
     : ($n := $_divide($a, $b); $n < 0 ? $ceil($n) : $floor($n)) }`,
   nearest: 'function($n) { $n % 1 = 0 ? $n : $floor($n + 0.5) }',
   order: `function($a, $b) { ($d := $number($a) - $number($b);
-    $d != 0 or $abs($number($a)) <= ${LARGEST} and "number" in [$type($a), $type($b)] ? $d
+    $d != 0 or $abs($number($a)) <= ${MAX_WHOLE_NUMBER} and "number" in [$type($a), $type($b)] ? $d
     : ($x := $_significant($_figures($a)); $y := $_significant($_figures($b));
       $turned := ($substring($x, 0, 1) & $substring($y, 0, 1) in ["19", "91"]) != ($number($a) < 0);
       $x = $y ? 0 : ($x < $y) = $turned ? 1 : -1)) }`,

@@ -1,7 +1,7 @@
-import { memberOf, memberType } from '#model/field-values.ts';
-import { ANY, BOOLEAN, type Field, INTEGER, listOf } from '#model/fields.ts';
+import { ANY, BOOLEAN, type Field, INTEGER, listOf, memberType } from '#model/fields.ts';
 import { matchName } from '#model/names.ts';
 import { either, holdsDates, itemOf, mayBeList, pickedFrom } from '../check/types.ts';
+import { memberOf } from '../values.ts';
 import { asItems } from './coerce.ts';
 import { constant, derive, isPath, local, quote, type Term, using } from './term.ts';
 

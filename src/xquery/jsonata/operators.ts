@@ -1,7 +1,7 @@
-import { decimalOf } from '#model/field-values.ts';
 import { BOOLEAN, INTEGER } from '#model/fields.ts';
 import { SCALARS } from '#model/scalars.ts';
 import { holdsDates, isNumeric, itemOf, mayBeList, NOTHING, NUMBER } from '../check/types.ts';
+import { decimalOf } from '../values.ts';
 import { asNumber } from './coerce.ts';
 import { constant, derive, local, type Term, using } from './term.ts';
 

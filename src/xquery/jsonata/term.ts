@@ -1,8 +1,8 @@
 import type { Field } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
-import { LARGEST } from '#model/whole-numbers.ts';
 import { around, type Expression, literal } from '../check/expression.ts';
 import { isNumeric, typeOfValue } from '../check/types.ts';
+import { MAX_WHOLE_NUMBER } from '../values.ts';
 
 /** An expression that may call the functions of library.ts, and does not define them yet. */
 export interface Term extends Expression {
@@ -16,7 +16,8 @@ export function termOf(expression: Expression): Term {
 }
 
 export function constant(value: Json, type: Field = typeOfValue(value)): Term {
-  const long = typeof value === 'number' ? Math.abs(value) > LARGEST : typeof value === 'string' && isNumeric(type);
+  const long =
+    typeof value === 'number' ? Math.abs(value) > MAX_WHOLE_NUMBER : typeof value === 'string' && isNumeric(type);
   return { ...literal(value, type), sure: value !== null && !long };
 }
 

@@ -1,8 +1,8 @@
 import { FaultError } from '#model/fault.ts';
-import { decimalOf, jsonOf, memberOf, textOf } from '#model/field-values.ts';
 import { ANY, type Field, initialValue, type TypeName } from '#model/fields.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { SCALARS, type ScalarType } from '#model/scalars.ts';
+import { decimalOf, jsonOf, memberOf, textOf } from '../values.ts';
 
 /** `value` as a field of type `to` holds it, or the fault `Formula.Failed`. The compiler's `convert` does the same. */
 export function convertValue(value: Json, to: Field, label: string): Json {

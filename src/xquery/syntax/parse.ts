@@ -1,7 +1,7 @@
-import { decimalOf } from '#model/field-values.ts';
 import { BOOLEAN, INTEGER, TEXT } from '#model/fields.ts';
 import { own } from '#model/names.ts';
 import { exactNumber } from '#model/parse-json.ts';
+import { decimalOf } from '../values.ts';
 import { grouped } from './grouping.ts';
 import { castableOf, shorthand, switchOf } from './shorthand.ts';
 import { type Clause, call, EMPTY, isPosition, type Syntax, type Try, type Verbatim, verbatim } from './syntax.ts';

@@ -1,6 +1,5 @@
 import type { Site } from '#loader/site.ts';
-import { memberType } from '#model/field-values.ts';
-import { ANY, type Field, type Fields, listOf, objectOf } from '#model/fields.ts';
+import { ANY, type Field, type Fields, listOf, memberType, objectOf } from '#model/fields.ts';
 import type { Portable } from '#model/formula.ts';
 import type { Json } from '#model/json.ts';
 import type { RequestTemplate, ServiceFormula } from '#model/service.ts';

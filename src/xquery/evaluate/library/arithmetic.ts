@@ -1,10 +1,9 @@
-import { toDigits } from '#model/field-values.ts';
-import { LARGEST, SIXTEEN_DIGITS, TOO_LONG } from '#model/whole-numbers.ts';
+import { MAX_WHOLE_NUMBER, SIXTEEN_DIGITS, TOO_LONG, toDigits } from '../../values.ts';
 import { failure } from '../items.ts';
 
 /** The number, if every whole digit of it is sure to be right. */
 export function held(number: number): number {
-  if (Math.abs(number) > LARGEST) throw failure('FOAR0002', TOO_LONG.number);
+  if (Math.abs(number) > MAX_WHOLE_NUMBER) throw failure('FOAR0002', TOO_LONG.number);
   return number;
 }
 

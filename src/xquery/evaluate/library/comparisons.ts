@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Attr, Document, Element, Node, Text } from 'slimdom';
-import { decimalOf, jsonOf } from '#model/field-values.ts';
 import { exactNumber } from '#model/parse-json.ts';
-import { orderOfClose } from '#model/whole-numbers.ts';
+import { decimalOf, jsonOf, orderOfClose } from '../../values.ts';
 import type { Evaluation, Library } from '../evaluation.ts';
 import { failure, type Item, Temporal } from '../items.ts';
 import { magnitudeOf } from './temporals.ts';

@@ -1,9 +1,9 @@
 import { Document, Element, Node } from 'slimdom';
 import { parseXml } from '#formats/xml/parse.ts';
 import { messageOf } from '#model/fault.ts';
-import { jsonOf, memberOf, textOf } from '#model/field-values.ts';
 import type { Json } from '#model/json.ts';
 import { parseJson } from '#model/parse-json.ts';
+import { jsonOf, memberOf, textOf } from '../../values.ts';
 import type { Evaluation, Library } from '../evaluation.ts';
 import { failure, type Item } from '../items.ts';
 import { toXml } from '../to-json.ts';

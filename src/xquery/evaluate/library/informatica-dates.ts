@@ -1,6 +1,6 @@
 import { type DateUnit, unitOf } from '#formats/values/date-format.ts';
-import { toDigits } from '#model/field-values.ts';
 import { DAY_MS, MINUTE_MS } from '#model/time.ts';
+import { toDigits } from '../../values.ts';
 import type { Library } from '../evaluation.ts';
 import type { Temporal } from '../items.ts';
 import { DEFAULT_MASK, readMask, writeMask } from './date-masks.ts';

@@ -1,7 +1,6 @@
 import { messageOf } from '#model/fault.ts';
-import { decimalOf, toDigits } from '#model/field-values.ts';
-import { TOO_LONG } from '#model/whole-numbers.ts';
 import { convertValue } from '../../syntax/convert.ts';
+import { decimalOf, TOO_LONG, toDigits } from '../../values.ts';
 import type { Evaluation, Library } from '../evaluation.ts';
 import { failure, type Item, Temporal } from '../items.ts';
 import { ARITHMETIC, halfToEven, held, round } from './arithmetic.ts';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Element } from 'slimdom';
-import { textOf } from '#model/field-values.ts';
 import { lookupNamed, URN_LOOKUP } from '#model/formula.ts';
 import type { Json } from '#model/json.ts';
 import { matchName, own } from '#model/names.ts';
+import { textOf } from '../../values.ts';
 import type { Evaluation, Library } from '../evaluation.ts';
 import { failure } from '../items.ts';
 

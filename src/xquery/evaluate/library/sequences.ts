@@ -1,5 +1,5 @@
 import { FaultError } from '#model/fault.ts';
-import { decimalOf } from '#model/field-values.ts';
+import { decimalOf } from '../../values.ts';
 import type { Evaluation, Library } from '../evaluation.ts';
 import { failure, type Item, MAX_ITEMS } from '../items.ts';
 import { childrenOf, descendantsOf, memberOf } from '../paths.ts';

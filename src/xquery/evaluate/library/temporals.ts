@@ -1,5 +1,5 @@
-import { toDigits } from '#model/field-values.ts';
 import { DAY_MS, MINUTE_MS } from '#model/time.ts';
+import { toDigits } from '../../values.ts';
 import type { Evaluation } from '../evaluation.ts';
 import { failure, type Item, Temporal } from '../items.ts';
 import { addMonths, instantOf, type Moment, readMoment, readTime, temporalOf, UTC } from './moment.ts';

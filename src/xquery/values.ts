@@ -1,12 +1,23 @@
-import { ANY, type Field, listOf } from './fields.ts';
-import { isObject, type Json } from './json.ts';
-import { matchName } from './names.ts';
-import { significantDigits } from './parse-json.ts';
-import { SCALARS } from './scalars.ts';
-import { isSecretName } from './secrets.ts';
-import { LARGEST, SIXTEEN_DIGITS } from './whole-numbers.ts';
+import { isObject, type Json } from '#model/json.ts';
+import { matchName } from '#model/names.ts';
+import { significantDigits } from '#model/parse-json.ts';
+import { SCALARS } from '#model/scalars.ts';
 
-// What values mean in a formula. The compiler's machine/library.ts says the same in JSONata.
+// What values mean in a formula. jsonata/library.ts says the same in JSONata.
+
+/** Up to here a double holds every whole number. Arithmetic neither takes nor gives a larger one. */
+export const MAX_WHOLE_NUMBER = Number.MAX_SAFE_INTEGER;
+
+/** From here on, the 15 digits of a fraction do not reach its decimal point. */
+export const SIXTEEN_DIGITS = 1e15;
+
+/** The reasons of the faults that are raised where a whole number would be rounded. */
+export const TOO_LONG = {
+  /** Follows the number. */
+  text: ' has too many digits to compute with.',
+  number: 'A number past 9,007,199,254,740,991 has too many digits to compute with.',
+  fraction: 'The result has too many digits for a fraction, which keeps 15. To divide whole numbers, use idiv.',
+} as const;
 
 /** A value within text: nothing if it is unset, an object as JSON, and a list's items with spaces between them. */
 export function textOf(value: Json): string {
@@ -31,11 +42,11 @@ export function toDigits(number: number): number {
   return (Number.isInteger(number) ? number : Number(number.toPrecision(15))) + 0;
 }
 
-/** The number that text spells, or null. Past 2^53, where a double would change whole digits, it stays text. */
+/** The number that text parses as, or null. Past 2^53, where a double would change whole digits, it stays text. */
 export function decimalOf(text: string): number | string | null {
   const read = SCALARS.number.read(text) as number | string | undefined;
   if (read === undefined) return null;
-  const long = Math.abs(Number(read)) > LARGEST && (!/e/i.test(text) || significantDigits(text).length > 15);
+  const long = Math.abs(Number(read)) > MAX_WHOLE_NUMBER && (!/e/i.test(text) || significantDigits(text).length > 15);
   if (!long) return Number(read);
   return (Number(read) < 0 ? '-' : '') + text.trim().replace(/^[+-]?0+(?=\d)|^[+-]|\.0*$/g, '');
 }
@@ -48,15 +59,10 @@ export function memberOf(value: Json, name: string): Json {
   return key === undefined ? null : (value[key] ?? null);
 }
 
-/** The type of `memberOf`, or nothing where the shape is known and lacks that name. */
-export function memberType({ type, of = ANY, fields, secret }: Field, name: string): Field | undefined {
-  if (type === 'list') {
-    const member = memberType(of, name);
-    return member && (member.type === 'list' ? member : listOf(member.type === 'any' && !member.secret ? ANY : member));
-  }
-  if (type === 'any' || (type === 'object' && !fields)) {
-    return secret ? { ...ANY, secret: secret === 'within' && isSecretName(name) ? 'inferred' : secret } : ANY;
-  }
-  const key = fields && matchName(name, Object.keys(fields));
-  return key === undefined ? undefined : fields?.[key];
+/** Below 0 if `a` is less, for two numbers that the same double is nearest to. */
+export function orderOfClose(a: string, b: string): number {
+  const [x, y] = [significantDigits(a), significantDigits(b)];
+  // 999… and 1000… are the only such pair whose points are in different places.
+  const turned = ['19', '91'].includes(x.charAt(0) + y.charAt(0)) !== Number(a) < 0;
+  return x === y ? 0 : x < y === turned ? 1 : -1;
 }
