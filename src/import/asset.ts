@@ -1,12 +1,12 @@
 import type { Field } from '#model/fields.ts';
 import type { SecretRef } from '#model/manifest.ts';
-import type { Settings } from './api/informatica/settings.ts';
 import type { Cause } from './causes.ts';
-import type { Entry } from './data/cloud/entry.ts';
-import type { Store } from './data/cloud/store.ts';
-import type { Written } from './dataflow/flow/dataflow.ts';
-import type { Source } from './source.ts';
-import type { Step } from './steps.ts';
+import type { Written } from './dataflow/dataflow.ts';
+import type { ConnectionSettings } from './informatica-cloud/connectors/settings.ts';
+import type { CloudObject } from './informatica-cloud/mappings/entry.ts';
+import type { Store } from './informatica-cloud/mappings/store.ts';
+import type { SourceFile } from './source.ts';
+import type { WrittenStep } from './steps.ts';
 
 export type { Written };
 
@@ -24,9 +24,9 @@ export type AssetKind =
   | 'parameters';
 
 /** Knows one kind of file. */
-export interface Format {
+export interface ExportFormat {
   /** The assets in a file, or nothing if the file is of another kind. It may throw `Skip`. */
-  read(source: Source): readonly Asset[] | undefined;
+  read(source: SourceFile): readonly Asset[] | undefined;
 }
 
 /** Something in an export that becomes a definition. */
@@ -41,7 +41,7 @@ export interface Asset {
   /** Default: the file's folders below `Explore`. */
   readonly folder?: readonly string[];
   /** It may throw `Skip`. It is called again if an asset that it has looked up is skipped later. */
-  convert(context: Context): Converted;
+  convert(context: ImportContext): Converted;
 }
 
 export interface Converted {
@@ -50,12 +50,12 @@ export interface Converted {
   readonly offers?: Offers;
   /**
    * Changes a definition in place so that an error that `check` would report is a noted gap, and says whether it could.
-   * It is given all errors of one compilation in turn. If it mends none of them, the asset is skipped.
+   * It is given all errors of one compilation in turn. If it repairs none of them, the asset is skipped.
    */
-  mend?(flaw: Flaw): boolean;
+  repair?(flaw: CompileError): boolean;
 }
 
-export interface Flaw {
+export interface CompileError {
   /** The keys and indexes that lead to the error, within its definition. */
   readonly path: readonly (string | number)[];
   readonly code: string;
@@ -73,11 +73,11 @@ export interface Offers {
   /** Of a process; or of a task, whose `input` is its parameters, without `$$`. */
   readonly signature?: Signature;
   /** Of one of Informatica's connectors: what an app connection to it becomes. `context` is that connection's. */
-  connect?(settings: Settings, context: Context): Connected;
+  connect?(settings: ConnectionSettings, context: ImportContext): Connected;
   /** Of a connection of Data Integration. */
   readonly store?: Store;
-  /** Of a Cloud mapping or mapplet: its transformations, which each of its users binds anew. */
-  readonly graph?: Entry;
+  /** Of a Cloud mapping or mapplet: its transformations, which each of its users binds separately. */
+  readonly graph?: CloudObject;
   /** Of a parameter file. */
   readonly text?: string;
 }
@@ -95,7 +95,7 @@ export interface Signature {
   /** Of a process: it answers its caller before it ends. */
   readonly repliesEarly?: boolean;
   /** Of an action that is not one call: the steps that do it. `given` is its `with`; they leave its outputs in `into`. */
-  steps?(given: Written, into: string, caller: Context): Step[];
+  steps?(given: Written, into: string, caller: ImportContext): WrittenStep[];
 }
 
 export type Members = Readonly<Record<string, { readonly name: string; readonly field: Field }>>;
@@ -111,7 +111,7 @@ export interface Reference {
 }
 
 /** What an asset is given while it is converted. */
-export interface Context {
+export interface ImportContext {
   /** The name that its definition must have. */
   readonly name: string;
   /**
@@ -123,13 +123,13 @@ export interface Context {
   has(kind: AssetKind, reference: Reference): boolean;
   /** As `find`, but it notes the gap where there is nothing, and gives that note's text. */
   need(kind: AssetKind, reference: Reference): Dependency | string;
-  /** A valid name for a further definition, which no other has. The same wish gives the same name. */
-  reserve(kind: AssetKind, wish: string): string;
+  /** A valid name for a further definition, which no other has. The same preferred name gives the same name. */
+  reserve(kind: AssetKind, preferred: string): string;
   /**
    * The name of a definition that several assets may ask for, such as a connection that the export only names. It is
    * made once, in a file of its own, and must pass `check`.
    */
-  share(kind: AssetKind, wish: string, make: (name: string) => Written): string;
+  share(kind: AssetKind, preferred: string, make: (name: string) => Written): string;
   /** What the package's manifest calls an asset, which need not be in the export. */
   listedAs(guid: string): string | undefined;
   /** The reference that stands for one of a connection's credentials, and for no other. It is noted as to be set. */

@@ -1,8 +1,8 @@
-import type { AssetKind, Context, Converted, Dependency, Skip, Written } from './asset.ts';
+import type { AssetKind, Converted, Dependency, ImportContext, Skip, Written } from './asset.ts';
 import type { Cause } from './causes.ts';
 import { withheldInNote } from './credentials.ts';
-import type { Note as Noted } from './dataflow/flow/notes.ts';
-import { asSkip, type Entry, type Inventory } from './inventory.ts';
+import type { FlowNote as Noted } from './dataflow/notes.ts';
+import { asSkip, type Inventory, type InventoryEntry } from './inventory.ts';
 import { SecretNames } from './names.ts';
 
 export type Note = Noted<Cause>;
@@ -12,7 +12,7 @@ export interface Result {
   converted?: Converted;
   readonly notes: Note[];
   /** The assets that it has looked up. */
-  readonly uses: Set<Entry>;
+  readonly uses: Set<InventoryEntry>;
   readonly shares: Set<Shared>;
 }
 
@@ -24,8 +24,8 @@ export interface Shared {
 
 /** Converts each asset when it is first needed. */
 export class Conversion {
-  private readonly results = new Map<Entry, Result>();
-  private readonly underway = new Set<Entry>();
+  private readonly results = new Map<InventoryEntry, Result>();
+  private readonly underway = new Set<InventoryEntry>();
   private readonly reserved = new Map<string, string>();
   private readonly shared = new Map<string, Shared>();
   private readonly secrets = new SecretNames();
@@ -36,7 +36,7 @@ export class Conversion {
     private readonly listed: ReadonlyMap<string, string>,
   ) {}
 
-  resultOf(entry: Entry): Result {
+  resultOf(entry: InventoryEntry): Result {
     const known = this.results.get(entry);
     if (known) return known;
     const result: Result = { notes: [], uses: new Set(), shares: new Set() };
@@ -52,7 +52,7 @@ export class Conversion {
   }
 
   /** Gives an asset up. Those that have used it will be converted again, without it. */
-  skip(entry: Entry, { cause, message }: Skip): void {
+  skip(entry: InventoryEntry, { cause, message }: Skip): void {
     const before = this.results.get(entry);
     if (before?.converted) this.forgetUsersOf(entry);
     const missing = before?.notes.filter((note) => note.cause === 'missing-dependency' && note.text !== message) ?? [];
@@ -60,25 +60,25 @@ export class Conversion {
     this.results.set(entry, { notes, uses: before?.uses ?? new Set(), shares: new Set() });
   }
 
-  private forgetUsersOf(used: Entry): void {
+  private forgetUsersOf(used: InventoryEntry): void {
     for (const [entry, { uses, converted }] of this.results) {
       if (converted && uses.has(used) && this.results.delete(entry)) this.forgetUsersOf(entry);
     }
   }
 
-  private contextOf(entry: Entry, { notes, uses, shares }: Result): Context {
+  private contextOf(entry: InventoryEntry, { notes, uses, shares }: Result): ImportContext {
     const note = (cause: Cause, written: string, gap: boolean): string => {
       const text = withheldInNote(written);
       if (!notes.some((each) => each.cause === cause && each.text === text)) notes.push({ cause, text, gap });
       return text;
     };
-    const find: Context['find'] = (kind, reference) => {
+    const find: ImportContext['find'] = (kind, reference) => {
       const found = this.inventory.find(kind, reference, entry);
       const converted = found && this.resultOf(found).converted;
       if (found) uses.add(found);
       return converted && { ...converted, name: found.name };
     };
-    const need: Context['need'] = (kind, reference): Dependency | string => {
+    const need: ImportContext['need'] = (kind, reference): Dependency | string => {
       const what = `The ${kind === 'type' ? 'process object' : kind} "${reference.name ?? reference.guid}"`;
       const found = this.inventory.find(kind, reference, entry);
       if (!found) return note('missing-dependency', `${what} is not in the export.`, true);
@@ -94,9 +94,9 @@ export class Conversion {
       find,
       need,
       has: (kind, reference) => this.inventory.find(kind, reference, entry) !== undefined,
-      reserve: (kind, wish) => this.reserve(entry, kind, wish),
-      share: (kind, wish, make) => {
-        const shared = this.share(kind, wish, make);
+      reserve: (kind, preferred) => this.reserve(entry, kind, preferred),
+      share: (kind, preferred, make) => {
+        const shared = this.share(kind, preferred, make);
         shares.add(shared);
         return shared.name;
       },
@@ -111,19 +111,19 @@ export class Conversion {
     };
   }
 
-  private reserve(entry: Entry, kind: AssetKind, wish: string): string {
-    const key = JSON.stringify([entry.file, kind, wish]);
-    const name = this.reserved.get(key) ?? this.inventory.takeName(kind, wish);
+  private reserve(entry: InventoryEntry, kind: AssetKind, preferred: string): string {
+    const key = JSON.stringify([entry.file, kind, preferred]);
+    const name = this.reserved.get(key) ?? this.inventory.takeName(kind, preferred);
     this.reserved.set(key, name);
     return name;
   }
 
-  private share(kind: AssetKind, wish: string, make: (name: string) => Written): Shared {
-    const known = this.shared.get(`${kind} ${wish}`);
+  private share(kind: AssetKind, preferred: string, make: (name: string) => Written): Shared {
+    const known = this.shared.get(`${kind} ${preferred}`);
     if (known) return known;
-    const name = this.inventory.takeName(kind, wish);
+    const name = this.inventory.takeName(kind, preferred);
     const shared = { name, file: this.inventory.takeFile([`${kind}s`], name, kind), definition: make(name) };
-    this.shared.set(`${kind} ${wish}`, shared);
+    this.shared.set(`${kind} ${preferred}`, shared);
     return shared;
   }
 }

@@ -1,6 +1,6 @@
 /** Text, or XQuery that is filled into text. */
-export type Part = string | { readonly code: string };
-export type Parts = readonly Part[];
+export type TemplatePart = string | { readonly code: string };
+export type Parts = readonly TemplatePart[];
 
 /** Text that would be read as a formula, or refused as one that lacks its `=`. */
 const LIKE_A_FORMULA = /^(=|\s*\$(input|output|temp|state|run)\.)/i;
@@ -27,7 +27,7 @@ export function member(owner: string, name: string): string {
 
 /** With no empty text, and no text next to text. */
 export function joined(parts: Parts): Parts {
-  const result: Part[] = [];
+  const result: TemplatePart[] = [];
   for (const part of parts) {
     if (typeof part === 'string' && typeof result.at(-1) === 'string') result.push(result.pop() + part);
     else if (part !== '') result.push(part);

@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { type Format, Skip, type Written } from './asset.ts';
+import { type ExportFormat, Skip, type Written } from './asset.ts';
 import { Conversion, type Note } from './conversion.ts';
 import { FORMATS } from './formats.ts';
-import { type Entry, Inventory } from './inventory.ts';
+import { Inventory, type InventoryEntry } from './inventory.ts';
 import { definitionName } from './names.ts';
 import type { ProjectFiles } from './project.ts';
 import { projectDefinition } from './settings.ts';
-import type { Source } from './source.ts';
+import type { SourceFile } from './source.ts';
 import { findSources } from './sources.ts';
 import { type Compile, verifiedFiles } from './verify.ts';
 
@@ -38,7 +38,7 @@ export interface ImportOptions {
   readonly compile: Compile;
   /** A folder not to read. */
   readonly except?: string | undefined;
-  readonly formats?: readonly Format[];
+  readonly formats?: readonly ExportFormat[];
 }
 
 /** Turns a file or a folder into a project that passes `check`. It writes nothing. */
@@ -63,7 +63,7 @@ export function importFrom(given: string, { compile, except, formats = FORMATS }
   return { assets, files, project: project() };
 }
 
-function describe(entry: Entry, conversion: Conversion): ImportedAsset[] {
+function describe(entry: InventoryEntry, conversion: Conversion): ImportedAsset[] {
   const { asset, source, name, file, copies } = entry;
   const { converted, notes } = conversion.resultOf(entry);
   const isWritten = Boolean(converted?.definitions.length);
@@ -85,7 +85,7 @@ function describe(entry: Entry, conversion: Conversion): ImportedAsset[] {
 }
 
 /** An Informatica asset that no format knows, such as a guide, or a file that is no asset at all. */
-function unclaimed({ path, type, parts, fileName }: Source): ImportedAsset {
+function unclaimed({ path, type, parts, fileName }: SourceFile): ImportedAsset {
   if (!type || (parts.size === 0 && !/^[A-Z_]{3,}$/.test(type))) {
     return skipped(path, new Skip('unknown-file', 'It is in no format that is imported.'));
   }

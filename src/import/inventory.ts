@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { type Asset, type AssetKind, type Format, type Reference, Skip } from './asset.ts';
+import { type Asset, type AssetKind, type ExportFormat, type Reference, Skip } from './asset.ts';
 import { definitionName, Names } from './names.ts';
-import type { Source } from './source.ts';
+import type { SourceFile } from './source.ts';
 
 /** An asset, with the name and the file that it gets. */
-export interface Entry {
+export interface InventoryEntry {
   readonly asset: Asset;
-  readonly source: Source;
+  readonly source: SourceFile;
   readonly name: string;
   /** From the output folder. */
   readonly file: string;
@@ -16,16 +16,16 @@ export interface Entry {
 
 /** Every asset of an import. Names follow from the order of the paths, so the same export gets the same names. */
 export class Inventory {
-  readonly entries: Entry[] = [];
+  readonly entries: InventoryEntry[] = [];
   /** The files that gave no asset. */
-  readonly rest = new Map<Source, Skip | undefined>();
-  private readonly index = new Map<string, Entry[]>();
+  readonly rest = new Map<SourceFile, Skip | undefined>();
+  private readonly index = new Map<string, InventoryEntry[]>();
   private readonly names = new Map<AssetKind, Names>([['connection', new Names(['Stage'])]]);
   private readonly files = new Names(['project']);
   private readonly folders = new Map<string, string>();
 
-  constructor(sources: readonly Source[], formats: readonly Format[]) {
-    const seen = new Map<string, Entry[]>();
+  constructor(sources: readonly SourceFile[], formats: readonly ExportFormat[]) {
+    const seen = new Map<string, InventoryEntry[]>();
     for (const source of sources) {
       const identity = `${source.fileName} ${source.digest}`;
       const same = seen.get(identity);
@@ -36,32 +36,32 @@ export class Inventory {
     }
   }
 
-  find(kind: AssetKind, { guid, name }: Reference, from: Entry): Entry | undefined {
-    const nearness = ({ source, copies }: Entry): number =>
+  find(kind: AssetKind, { guid, name }: Reference, from: InventoryEntry): InventoryEntry | undefined {
+    const nearness = ({ source, copies }: InventoryEntry): number =>
       Math.max(...[source.path, ...copies].map((each) => sharedDepth(each, from.source.path)));
-    const under = (key: string): Entry[] | undefined => this.index.get(`${family(kind)} ${key}`);
+    const under = (key: string): InventoryEntry[] | undefined => this.index.get(`${family(kind)} ${key}`);
     const found = (guid && under(`guid ${guid}`)) || (name && under(`name ${name.toLowerCase()}`)) || [];
     return found.toSorted((a, b) => nearness(b) - nearness(a))[0];
   }
 
-  takeName(kind: AssetKind, wish: string): string {
+  takeName(kind: AssetKind, preferred: string): string {
     const names = this.names.get(family(kind)) ?? new Names();
     this.names.set(family(kind), names);
     // A step calls `Connection.action`.
-    return names.take(definitionName(kind === 'connection' ? wish.replaceAll('.', '_') : wish));
+    return names.take(definitionName(kind === 'connection' ? preferred.replaceAll('.', '_') : preferred));
   }
 
   takeFile(folder: readonly string[], name: string, kind: AssetKind): string {
     // Folders that differ only in case are one folder on most laptops.
-    const spelt = folder.map(definitionName).reduce((parent, each) => {
+    const folderPath = folder.map(definitionName).reduce((parent, each) => {
       const wanted = path.posix.join(parent, each);
       if (!this.folders.has(wanted.toLowerCase())) this.folders.set(wanted.toLowerCase(), wanted);
       return this.folders.get(wanted.toLowerCase()) ?? wanted;
     }, '');
-    return `${this.files.take(path.posix.join(spelt, `${name}.${kind}`))}.yaml`;
+    return `${this.files.take(path.posix.join(folderPath, `${name}.${kind}`))}.yaml`;
   }
 
-  private read(source: Source, formats: readonly Format[]): readonly Asset[] {
+  private read(source: SourceFile, formats: readonly ExportFormat[]): readonly Asset[] {
     try {
       for (const format of formats) {
         const assets = format.read(source);
@@ -74,10 +74,10 @@ export class Inventory {
     return [];
   }
 
-  private add(asset: Asset, source: Source): Entry {
+  private add(asset: Asset, source: SourceFile): InventoryEntry {
     const name = this.takeName(asset.kind, asset.name);
     const file = this.takeFile(asset.folder ?? folderOf(source), name, asset.kind);
-    const entry: Entry = { asset, source, name, file, copies: [] };
+    const entry: InventoryEntry = { asset, source, name, file, copies: [] };
     const names = [asset.name, ...(asset.aliases ?? [])].map((each) => `name ${each.toLowerCase()}`);
     const guid = asset.guid ?? source.guid;
     for (const key of new Set([...(guid ? [`guid ${guid}`] : []), ...names])) {
@@ -98,7 +98,7 @@ function family(kind: AssetKind): AssetKind {
   return kind === 'taskflow' ? 'process' : kind;
 }
 
-function folderOf(source: Source): string[] {
+function folderOf(source: SourceFile): string[] {
   const folders = source.path.split('/').slice(0, -1);
   if (folders.includes('Explore')) return folders.slice(folders.lastIndexOf('Explore') + 1);
   return folders.at(-1) === 'SYS' ? ['connections'] : folders.map((name) => name.replace(/\.zip$/i, ''));

@@ -1,6 +1,6 @@
-/** As near to `wish` as a definition's name can be. It is also a file's name on any system. */
-export function definitionName(wish: string): string {
-  const name = wish
+/** As near to `preferred` as a definition's name can be. It is also a file's name on any system. */
+export function definitionName(preferred: string): string {
+  const name = preferred
     .normalize('NFC')
     .replace(/[^\p{L}\p{N}_. -]+/gu, '_')
     .replace(/^[. -]+/, '')
@@ -9,9 +9,9 @@ export function definitionName(wish: string): string {
   return /^(con|prn|aux|nul|com\d|lpt\d|node_modules)$/i.test(name) ? `${name}_` : name || 'Unnamed';
 }
 
-/** As near to `wish` as the name of a field or an action can be. */
-export function fieldName(wish: string): string {
-  const name = wish.trim().replace(/[^\p{L}\p{N}_-]+/gu, '_');
+/** As near to `preferred` as the name of a field or an action can be. */
+export function fieldName(preferred: string): string {
+  const name = preferred.trim().replace(/[^\p{L}\p{N}_-]+/gu, '_');
   return (/^[\p{L}_]/u.test(name) && name !== '__proto__' ? name : `_${name}`).slice(0, 60);
 }
 
@@ -24,12 +24,12 @@ export class Names {
     for (const name of taken) this.taken.add(name.toLowerCase());
   }
 
-  /** `wish`, or if that is taken `wish_2`, and so on. */
-  take(wish: string): string {
-    let name = wish;
-    let count = this.counts.get(wish) ?? 1;
-    while (this.taken.has(name.toLowerCase())) name = `${wish}_${++count}`;
-    this.counts.set(wish, count);
+  /** `preferred`, or if that is taken `wish_2`, and so on. */
+  take(preferred: string): string {
+    let name = preferred;
+    let count = this.counts.get(preferred) ?? 1;
+    while (this.taken.has(name.toLowerCase())) name = `${preferred}_${++count}`;
+    this.counts.set(preferred, count);
     this.taken.add(name.toLowerCase());
     return name;
   }
@@ -46,9 +46,9 @@ export class SecretNames {
     const known = this.given.get(key);
     if (known) return known;
     const plain = (part: string): string => part.replace(/[^A-Za-z0-9]+/g, '-').replace(/^-|-$/g, '') || 'x';
-    const wish = `${plain(owner)}/${plain(name)}`.toLowerCase();
-    const count = this.variables.take(wish.replace(/\W/g, '_')).slice(wish.length);
-    const secret = wish + count.replace('_', '-');
+    const preferred = `${plain(owner)}/${plain(name)}`.toLowerCase();
+    const count = this.variables.take(preferred.replace(/\W/g, '_')).slice(preferred.length);
+    const secret = preferred + count.replace('_', '-');
     this.given.set(key, secret);
     return secret;
   }

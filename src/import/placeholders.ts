@@ -1,8 +1,8 @@
-import type { Context } from './asset.ts';
+import type { ImportContext } from './asset.ts';
 
 /** A connection that the export only names. As it is written, it works locally and is refused by `deploy` if it is a database. */
-export function placeholder(wish: string, type: 'database' | 'files', context: Context): string {
-  const name = context.share('connection', wish, (taken) =>
+export function placeholder(preferred: string, type: 'database' | 'files', context: ImportContext): string {
+  const name = context.share('connection', preferred, (taken) =>
     type === 'files'
       ? { kind: 'connection', name: taken, description: "The files that were on Informatica's server.", type }
       : {

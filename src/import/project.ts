@@ -1,6 +1,6 @@
 import type { Written } from './asset.ts';
 import type { Conversion } from './conversion.ts';
-import type { Entry } from './inventory.ts';
+import type { InventoryEntry } from './inventory.ts';
 import { toYaml } from './yaml.ts';
 
 export const PROJECT_FILE = 'project.yaml';
@@ -9,7 +9,11 @@ export const PROJECT_FILE = 'project.yaml';
 export type ProjectFiles = Record<string, string>;
 
 /** The files that these assets have, as they stand. */
-export function projectFiles(conversion: Conversion, entries: Iterable<Entry>, project: Written): ProjectFiles {
+export function projectFiles(
+  conversion: Conversion,
+  entries: Iterable<InventoryEntry>,
+  project: Written,
+): ProjectFiles {
   const files: ProjectFiles = { [PROJECT_FILE]: toYaml([project]) };
   for (const entry of entries) {
     const { converted, notes, shares } = conversion.resultOf(entry);

@@ -8,7 +8,7 @@ import type { Json } from '#model/json.ts';
 import { Skip } from './asset.ts';
 
 /** A file of the export. A bundle, such as `Orders.MTT.zip`, is one source with `parts`. Reading may throw `Skip`. */
-export class Source {
+export class SourceFile {
   /** From the package's manifest. */
   guid: string | undefined;
   private root: Element | undefined;
@@ -18,9 +18,9 @@ export class Source {
     readonly path: string,
     readonly bytes: Uint8Array,
     /** The file that a relative reference in this one names. Never a remote one, or one outside the import. */
-    readonly near: (relative: string) => Source | undefined,
+    readonly near: (relative: string) => SourceFile | undefined,
     /** By their path in the bundle. */
-    readonly parts: ReadonlyMap<string, Source> = new Map(),
+    readonly parts: ReadonlyMap<string, SourceFile> = new Map(),
   ) {}
 
   get fileName(): string {

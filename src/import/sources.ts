@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { Skip } from './asset.ts';
-import { Source } from './source.ts';
+import { SourceFile } from './source.ts';
 import { unpack } from './unpack.ts';
 
 /** An asset that is several files, zipped or not. */
@@ -26,7 +26,7 @@ const SOURCE_ORG = /"sourceOrgId"\s*:\s*"([\w.-]+)"/;
 const sideFile = z.object({ objectInfo: z.object({ id: z.string() }) });
 
 export interface Sources {
-  readonly readable: readonly Source[];
+  readonly readable: readonly SourceFile[];
   readonly unreadable: ReadonlyMap<string, Skip>;
   /** The paths that other files have referred to so far. */
   readonly referred: ReadonlySet<string>;
@@ -40,25 +40,25 @@ export function findSources(given: string, except?: string): Sources {
   const files = unpack(given, except);
   const referred = new Set<string>();
   const unreadable = new Map<string, Skip>();
-  const sources = new Map<string, Source>();
-  const bundles = new Map<string, Map<string, Source>>();
+  const sources = new Map<string, SourceFile>();
+  const bundles = new Map<string, Map<string, SourceFile>>();
 
-  const sourceOf = (name: string, bytes: Uint8Array, parts?: Map<string, Source>): Source => {
-    const near = (relative: string): Source | undefined => {
+  const sourceOf = (name: string, bytes: Uint8Array, parts?: Map<string, SourceFile>): SourceFile => {
+    const near = (relative: string): SourceFile | undefined => {
       const wanted = path.posix.join(path.posix.dirname(name), relative);
       const found = files.get(wanted) ?? beside(given, wanted);
       if (!(found instanceof Uint8Array)) return undefined;
       referred.add(wanted);
       return sources.get(wanted) ?? sourceOf(wanted, found);
     };
-    return new Source(name, bytes, near, parts);
+    return new SourceFile(name, bytes, near, parts);
   };
 
   for (const [name, content] of files) {
     const [, bundle, part] = BUNDLE.exec(name) ?? [];
     if (content instanceof Skip) unreadable.set(name, content);
     else if (bundle && part) {
-      const parts = bundles.get(bundle) ?? new Map<string, Source>();
+      const parts = bundles.get(bundle) ?? new Map<string, SourceFile>();
       bundles.set(bundle, parts.set(part, sourceOf(name, content)));
       sources.set(bundle, sourceOf(bundle, new Uint8Array(), parts));
     } else sources.set(name, sourceOf(name, content));
@@ -81,7 +81,7 @@ interface Listing {
   readonly name?: string;
 }
 
-function listingsIn(source: Source, unreadable: Map<string, Skip>): Listing[] {
+function listingsIn(source: SourceFile, unreadable: Map<string, Skip>): Listing[] {
   const here = (name: string): string => path.posix.join(path.posix.dirname(source.path), `./${name}`);
   try {
     if (source.fileName.endsWith('.vc.json')) {

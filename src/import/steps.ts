@@ -1,56 +1,56 @@
-import type { Context, Written } from './asset.ts';
+import type { ImportContext, Written } from './asset.ts';
 import type { Cause } from './causes.ts';
 
 /** A step of a process or a taskflow, as it is written. Only the keys that the importer reads back are typed. */
-export interface Step extends Written {
+export interface WrittenStep extends Written {
   name?: string;
   description?: string;
   assign?: Written;
   decide?: Branch[];
   parallel?: Branch[];
   catch?: Branch[];
-  do?: Step[];
-  steps?: Step[];
+  do?: WrittenStep[];
+  steps?: WrittenStep[];
   reply?: { readonly status: number };
 }
 
 /** A branch of a `decide` or a `parallel`, or a handler of a `catch`. */
 export interface Branch extends Written {
   when?: string;
-  steps?: Step[];
-  otherwise?: Step[];
+  steps?: WrittenStep[];
+  otherwise?: WrittenStep[];
 }
 
 /** Notes a gap, and gives the step that marks it. */
-export function todo(context: Context, cause: Cause, reason: string, original?: unknown): Step {
+export function todo(context: ImportContext, cause: Cause, reason: string, original?: unknown): WrittenStep {
   return { todo: context.gap(cause, reason), original };
 }
 
 /** One step, or none if there is nothing to assign. */
-export function assigning(pairs: readonly (readonly [string, unknown])[]): Step[] {
+export function assigning(pairs: readonly (readonly [string, unknown])[]): WrittenStep[] {
   return pairs.length > 0 ? [{ assign: Object.fromEntries(pairs) }] : [];
 }
 
 /** Puts a `todo` in the place of a branch's test, so that a run that comes to the test fails. */
-export function blockBranch(branch: Branch, marker: Step): void {
+export function blockBranch(branch: Branch, marker: WrittenStep): void {
   branch.when = 'true()';
   branch.steps = [marker, ...(branch.steps ?? [])];
 }
 
 /** The lists of steps inside a step. */
-export function blocksOf(step: Step): Step[][] {
+export function blocksOf(step: WrittenStep): WrittenStep[][] {
   const branches = [step.decide, step.parallel, step.catch].flatMap((each) => each ?? []);
   const lists = [step.steps, step.do, ...branches.flatMap(({ steps, otherwise }) => [steps, otherwise])];
   return lists.filter((list) => list !== undefined);
 }
 
 /** Whether any of the steps, at any depth, is of this kind. */
-export function hasStep(steps: readonly Step[], kind: string): boolean {
+export function hasStep(steps: readonly WrittenStep[], kind: string): boolean {
   return steps.some((step) => kind in step || hasStep(blocksOf(step).flat(), kind));
 }
 
 /** Whether a run can come out at the end of the steps. */
-export function goesOn(steps: readonly Step[]): boolean {
+export function goesOn(steps: readonly WrittenStep[]): boolean {
   const last = steps.at(-1) ?? {};
   if (['end', 'throw', 'jump', 'rethrow'].some((key) => key in last)) return false;
   return !last.decide?.at(-1)?.otherwise || blocksOf(last).some(goesOn);

@@ -3,7 +3,7 @@ import { type Host, memoryHost } from '#loader/host.ts';
 import { formatProblem, type Problem } from '#loader/problems/problem.ts';
 import { Skip, type Written } from './asset.ts';
 import type { Conversion } from './conversion.ts';
-import { asSkip, type Entry } from './inventory.ts';
+import { asSkip, type InventoryEntry } from './inventory.ts';
 import { type ProjectFiles, projectFiles } from './project.ts';
 import { pathsIn } from './yaml.ts';
 
@@ -13,16 +13,16 @@ export type Compile = (options: { dir: string; host: Host }) => { readonly probl
 const ROOT = path.resolve('/imported');
 
 /** After this many compilations, an asset that still has an error is skipped without another try. */
-const MENDING_ROUNDS = 12;
+const MAX_REPAIR_PASSES = 12;
 
-/** Compiles the project in memory until it has no error: each is mended into a gap, or its asset is skipped. */
+/** Compiles the project in memory until it has no error: each is repaired into a gap, or its asset is skipped. */
 export function verifiedFiles(conversion: Conversion, project: () => Written, compile: Compile): ProjectFiles {
   const { entries } = conversion.inventory;
-  for (let round = 1; ; round++) {
+  for (let pass = 1; ; pass++) {
     const files = projectFiles(conversion, entries, project());
     const errors = errorsIn(files, compile);
     if (errors instanceof Skip) {
-      conversion.skip(culprit(conversion, project(), compile), errors);
+      conversion.skip(crashingAsset(conversion, project(), compile), errors);
       continue;
     }
     if (errors.length === 0) return files;
@@ -38,10 +38,10 @@ export function verifiedFiles(conversion: Conversion, project: () => Written, co
       return all.length > 0 ? [{ entry, own, all }] : [];
     });
     if (flawed.length === 0) throw new Error(`The importer wrote this:\n${errors.map(formatProblem).join('\n')}`);
-    const hopeless = flawed.filter(
-      ({ entry, own }) => round > MENDING_ROUNDS || !mend(conversion, entry, own, files[entry.file] ?? ''),
+    const unrepairable = flawed.filter(
+      ({ entry, own }) => pass > MAX_REPAIR_PASSES || !repair(conversion, entry, own, files[entry.file] ?? ''),
     );
-    for (const { entry, all } of hopeless) {
+    for (const { entry, all } of unrepairable) {
       const reasons = new Set(all.slice(0, 3).map(({ message }) => message));
       conversion.skip(entry, new Skip('does-not-compile', [...reasons].join(' ')));
     }
@@ -60,7 +60,7 @@ function errorsIn(files: ProjectFiles, compile: Compile): Problem[] | Skip {
 }
 
 /** The asset that the compiler gives up on: of those that do it with what they use, the one that uses least. */
-function culprit(conversion: Conversion, project: Written, compile: Compile): Entry {
+function crashingAsset(conversion: Conversion, project: Written, compile: Compile): InventoryEntry {
   const closures = conversion.inventory.entries.map((entry) => {
     const needed = new Set([entry]);
     for (const each of needed) for (const used of conversion.resultOf(each).uses) needed.add(used);
@@ -74,12 +74,12 @@ function culprit(conversion: Conversion, project: Written, compile: Compile): En
   return found.entry;
 }
 
-function mend(conversion: Conversion, entry: Entry, errors: readonly Problem[], text: string): boolean {
+function repair(conversion: Conversion, entry: InventoryEntry, errors: readonly Problem[], text: string): boolean {
   const { converted } = conversion.resultOf(entry);
   const pathAt = pathsIn(text);
   // From the end, so that a change to a list leaves the paths of the other errors good.
-  const mended = errors
+  const repaired = errors
     .toReversed()
-    .filter(({ line, column, code, message }) => converted?.mend?.({ path: pathAt(line, column), code, message }));
-  return mended.length > 0;
+    .filter(({ line, column, code, message }) => converted?.repair?.({ path: pathAt(line, column), code, message }));
+  return repaired.length > 0;
 }

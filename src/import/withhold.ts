@@ -1,7 +1,7 @@
 import { isObject } from '#model/json.ts';
-import type { Context, Written } from './asset.ts';
+import type { ImportContext, Written } from './asset.ts';
 import { isCredential, WITHHELD, withheldInValue } from './credentials.ts';
-import { blockBranch, blocksOf, type Step, todo } from './steps.ts';
+import { blockBranch, blocksOf, todo, type WrittenStep } from './steps.ts';
 
 /** The keys of a step that hold other steps, or only words about it. */
 const NOT_ITS_WORK = ['name', 'description', 'into', 'catch', 'steps', 'do', 'decide', 'parallel'];
@@ -21,7 +21,7 @@ function withheldMembers(map: Written): Written {
 }
 
 /** Turns each step that holds a credential into a `todo` that does not. */
-export function withholdCredentials(steps: Step[], context: Context): void {
+export function withholdCredentials(steps: WrittenStep[], context: ImportContext): void {
   for (const [index, step] of steps.entries()) {
     for (const block of blocksOf(step)) withholdCredentials(block, context);
     step.description &&= withheldInValue(step.description);

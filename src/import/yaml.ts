@@ -11,7 +11,7 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
-import type { Flaw, Written } from './asset.ts';
+import type { CompileError, Written } from './asset.ts';
 import { Names } from './names.ts';
 
 /** A map or list of plain values that is no longer than this stands on one line. */
@@ -61,7 +61,7 @@ function documentText(definition: Written): string {
 
 /** An object's fields are written once, with an anchor, and repeated by an alias. */
 function shareTypes(document: Document): void {
-  const seen = new Map<string, { fields: YAMLMap; wish: string }>();
+  const seen = new Map<string, { fields: YAMLMap; preferred: string }>();
   const anchors = new Names();
   visit(document, {
     Pair(_, pair, parents) {
@@ -72,9 +72,9 @@ function shareTypes(document: Document): void {
       const shape = JSON.stringify(fields.toJS(document));
       const first = seen.get(shape);
       const named = parents.filter(isPair).findLast(({ key }) => String(key) !== 'of');
-      if (!first) seen.set(shape, { fields, wish: String(named?.key).replace(/\W+/g, '_') });
+      if (!first) seen.set(shape, { fields, preferred: String(named?.key).replace(/\W+/g, '_') });
       else {
-        first.fields.anchor ??= anchors.take(first.wish);
+        first.fields.anchor ??= anchors.take(first.preferred);
         pair.value = new Alias(first.fields.anchor);
       }
     },
@@ -82,7 +82,7 @@ function shareTypes(document: Document): void {
 }
 
 /** Finds the keys that lead to a line and column of `text`, within the definition that is there. */
-export function pathsIn(text: string): (line: number, column: number) => Flaw['path'] {
+export function pathsIn(text: string): (line: number, column: number) => CompileError['path'] {
   const lines = new LineCounter();
   const documents = parseAllDocuments(text, { lineCounter: lines });
   return (line, column) => {

@@ -53,7 +53,7 @@ const STATED = [
   ['Redirects', 'src/connections/service/redirect.ts', 'MAX_REDIRECTS'],
   ['An e-mail', 'lambdas/send-email/compose.ts', 'MAX_RECIPIENTS'],
   ['An e-mail', 'lambdas/send-email/compose.ts', 'MESSAGE_BYTES', MB],
-  ['An imported file', 'src/import/api/openapi/document.ts', 'YAML_MEGABYTES'],
+  ['An imported file', 'src/import/openapi/document.ts', 'YAML_MEGABYTES'],
   ['An imported file', 'src/import/unpack.ts', 'LIMITS.fileMegabytes'],
   ['A zip', 'src/import/unpack.ts', 'LIMITS.zipMegabytes'],
   ['A zip', 'src/import/unpack.ts', 'LIMITS.zipDepth'],

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { compile } from '#compiler/compile.ts';
 import { importFrom } from '#import/import.ts';
-import { processFormat } from '#import/process/format.ts';
+import { processFormat } from '#import/informatica-cloud/processes/format.ts';
 import { formatProblem } from '#loader/problems/problem.ts';
 import { failureText } from '#testing/failure.ts';
 import { runTest } from '#testing/run-test.ts';

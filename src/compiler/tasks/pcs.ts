@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { convertDataflow } from '#import/dataflow/flow/convert.ts';
-import { fieldType, parameterValue } from '#import/dataflow/flow/parameters.ts';
-import { portOf, text } from '#import/dataflow/powercenter/elements.ts';
-import { readMapping } from '#import/dataflow/powercenter/mapping.ts';
-import { parseExport } from '#import/dataflow/powercenter/repository.ts';
-import { Session } from '#import/dataflow/powercenter/session.ts';
-import { sessionsInTurn } from '#import/dataflow/powercenter/turns.ts';
-import { type Task, variablesOf, type Workflow, workflowsOf } from '#import/dataflow/powercenter/workflow.ts';
+import { convertDataflow } from '#import/dataflow/convert.ts';
+import { fieldType, parameterValue } from '#import/dataflow/parameters.ts';
+import { portOf, text } from '#import/powercenter/mappings/elements.ts';
+import { readMapping } from '#import/powercenter/mappings/mapping.ts';
+import { parseExport } from '#import/powercenter/mappings/repository.ts';
+import { WorkflowSession } from '#import/powercenter/mappings/session.ts';
+import { sessionOrderOf } from '#import/powercenter/mappings/session-order.ts';
+import { variablesOf, type Workflow, type WorkflowTask, workflowsOf } from '#import/powercenter/mappings/workflow.ts';
 import { value } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
 import { type CompiledMapping, compileMapping } from '#mappings/check/mapping.ts';
@@ -63,7 +63,7 @@ export const pcs = defineTaskType({
   compile(keys, _name, site, catalog) {
     const read = readExport(keys, site, catalog);
     if (!read) return undefined;
-    const { sessions: tasks, mails, obstacle } = sessionsInTurn(read.workflow);
+    const { sessions: tasks, mails, obstacle } = sessionOrderOf(read.workflow);
     if (obstacle)
       return refuse(
         `${obstacle} A PCS task only runs sessions. Make a taskflow of it with "stepgate import".`,
@@ -134,7 +134,7 @@ function readExport(keys: Keys, site: Site, { host }: Catalog): Export | undefin
 }
 
 function compileSession(
-  task: Task,
+  task: WorkflowTask,
   { workflow, parameterText: file, filed }: Export,
   keys: Keys,
   site: Site,
@@ -145,7 +145,7 @@ function compileSession(
   if (!found || !task.definition) return refuse(`The session ${task.name} or its mapping is not in it.`, keys, site);
   const connect = (written: string): string =>
     keys.connections[matchName(written, Object.keys(keys.connections)) ?? ''] ?? written;
-  const session = new Session([task.instance, task.definition], { connect, filed: filed(task.section) });
+  const session = new WorkflowSession([task.instance, task.definition], { connect, filed: filed(task.section) });
   const converted = convertDataflow(readMapping(found, session));
   // As JSON, which has no undefined values. Its problems are shown at the task's `export`.
   const [written, values] = JSON.parse(

@@ -1,6 +1,6 @@
 import { httpUrl } from '#connections/service/auth-schema.ts';
 import { UNKNOWN_HOST } from '#model/service.ts';
-import type { Context, Converted, Written } from '../asset.ts';
+import type { Converted, ImportContext, Written } from '../asset.ts';
 import { holdsCredential, isCredentialName, withoutCredentials } from '../credentials.ts';
 
 /** The headers that HTTP itself sets. */
@@ -17,7 +17,7 @@ export interface AddressKeys {
 export class Unconverted extends Error {}
 
 /** `head` with what `convert` gives, or else with a `todo`. */
-export function actionOrTodo(name: string, head: Written, context: Context, convert: () => Written): Written {
+export function actionOrTodo(name: string, head: Written, context: ImportContext, convert: () => Written): Written {
   try {
     return { ...head, ...convert() };
   } catch (error) {
@@ -27,10 +27,10 @@ export function actionOrTodo(name: string, head: Written, context: Context, conv
 }
 
 /** An action that does not compile keeps its formulas as a draft, under a `todo`. */
-export function actionMender(
+export function actionRepairer(
   actions: Readonly<Record<string, Written>>,
-  context: Context,
-): NonNullable<Converted['mend']> {
+  context: ImportContext,
+): NonNullable<Converted['repair']> {
   return ({ path: [key, name = ''], message }) => {
     const action = key === 'actions' ? actions[name] : undefined;
     if (!action || action.todo) return false;
@@ -39,7 +39,7 @@ export function actionMender(
   };
 }
 
-function noteTodo(action: string, because: string, context: Context): string {
+function noteTodo(action: string, because: string, context: ImportContext): string {
   const reason = withoutCredentials(because);
   context.gap('service-action', `${action}: ${reason}`);
   return reason;
@@ -49,7 +49,7 @@ function noteTodo(action: string, because: string, context: Context): string {
  * An address as a connection's keys, with a login or a key in it moved to `auth`. Nothing if it is no whole address, or
  * holds a credential that has no place there.
  */
-export function addressKeys(address: string, connection: string, context: Context): AddressKeys | undefined {
+export function addressKeys(address: string, connection: string, context: ImportContext): AddressKeys | undefined {
   const url = URL.parse(address.trim());
   if (!url || /[{}]/.test(address)) return undefined;
   const logins: Written[] = [];
@@ -76,7 +76,7 @@ export function serverKeys(
   server: string,
   all: readonly string[],
   connection: string,
-  context: Context,
+  context: ImportContext,
 ): AddressKeys & Written {
   const keys = addressKeys(server, connection, context);
   if (!keys)
@@ -88,4 +88,18 @@ export function serverKeys(
   const origins = new Set(all.flatMap((each) => (/^https?:[^{}]+$/i.test(each) && URL.parse(each)?.origin) || []));
   origins.delete(new URL(baseUrl).origin);
   return { baseUrl, origins: origins.size > 0 ? [...origins] : undefined, auth };
+}
+
+/** The first of those whose key is the most frequent. */
+export function mostFrequent<Item>(
+  items: readonly Item[],
+  keyOf: (item: Item) => string = JSON.stringify,
+): Item | undefined {
+  const counts = new Map<string, { readonly item: Item; count: number }>();
+  for (const item of items) {
+    const counted = counts.get(keyOf(item)) ?? { item, count: 0 };
+    counted.count++;
+    counts.set(keyOf(item), counted);
+  }
+  return [...counts.values()].sort((a, b) => b.count - a.count)[0]?.item;
 }

@@ -1,15 +1,15 @@
 import type { Field } from '#model/fields.ts';
 
 /** A type of a schema, whose parts are worked out only when they are asked for, since it may be endless. */
-export interface Shape {
+export interface TypeShape {
   /** All that is known of it without its parts. */
   readonly field: Field;
   /** What tells that an object lies within itself. */
   readonly identity?: object;
   /** Of an object. Nothing if it may hold others than these. */
-  members?(): readonly (readonly [string, Shape])[] | undefined;
+  members?(): readonly (readonly [string, TypeShape])[] | undefined;
   /** Of a list. */
-  item?(): Shape;
+  item?(): TypeShape;
 }
 
 export interface Bounds {
@@ -24,7 +24,7 @@ const MEMBERS = { inAll: 40_000, most: 2500, least: 12, withDescriptions: 250 };
 const DEPTH = 16;
 
 /** A longer list of values is not written out as an `enum`. */
-export const MOST_CHOICES = 50;
+export const MAX_CHOICES = 50;
 
 /** What a description costs is counted in members of about this many characters. */
 const LINE = 60;
@@ -34,18 +34,18 @@ export function membersEach(actions: number): number {
 }
 
 interface Place {
-  readonly shape: Shape;
+  readonly shape: TypeShape;
   readonly field: { -readonly [Key in keyof Field]: Field[Key] };
-  readonly above: readonly Shape[];
+  readonly above: readonly TypeShape[];
 }
 
 /** The type, written out level by level as far as the bounds allow. An object past them is left open. */
-export function expand(root: Shape, bounds: Bounds): { field: Field; isCut: boolean } {
+export function expand(root: TypeShape, bounds: Bounds): { field: Field; isCut: boolean } {
   const top: Place = { shape: root, field: { ...root.field }, above: [] };
   const queue = [top];
   let [left, isCut] = [bounds.members, false];
   for (const { shape, field, above } of queue) {
-    const below = (part: Shape): Field => {
+    const below = (part: TypeShape): Field => {
       const place = { shape: part, field: { ...part.field }, above: [...above, shape] };
       queue.push(place);
       return place.field;

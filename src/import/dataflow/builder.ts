@@ -1,0 +1,72 @@
+import { type ColumnType, TEXT } from '#model/column-types.ts';
+import type { Dataflow, FlowParameter, Written } from './dataflow.ts';
+import type { FlowNote } from './notes.ts';
+import type { FlowRows } from './rows.ts';
+
+interface Callable {
+  readonly written: Written;
+  readonly arity: number;
+  readonly type: ColumnType;
+  /** Which of the original's arguments each of a lookup's conditions takes. */
+  readonly takes?: readonly number[];
+  readonly ifNull?: string | undefined;
+}
+
+/** A mapping while it is being written. */
+export class MappingBuilder {
+  readonly steps: Written[] = [];
+  readonly notes: FlowNote[] = [];
+  /** By name in small letters. */
+  readonly parameters: Map<string, FlowParameter & { readonly undeclared?: true }>;
+  /** The parameters that formulas set, in small letters. */
+  readonly variables = new Set<string>();
+  readonly lookups: Record<string, Callable> = {};
+  readonly procedures: Record<string, Callable> = {};
+  /** A formula turns rows away with ERROR(). */
+  rejectsRows = false;
+  /** A formula makes line breaks, so one in a file of fixed width is meant. */
+  breaksLines = false;
+  /** A date becomes text, or text a date, with no format given. */
+  formatsDates = false;
+  private readonly names = new Set<string>();
+
+  constructor(private readonly flow: Dataflow) {
+    this.parameters = new Map(
+      flow.parameters.filter((each) => !each.onlyIfUsed).map((each) => [each.name.toLowerCase(), each]),
+    );
+  }
+
+  /** Adds a step that takes `from`, and gives its name. */
+  add(preferred: string, keys: Written, from?: FlowRows, description?: string): string {
+    const plain = preferred.replaceAll('.', '_');
+    let name = plain;
+    for (let count = 2; this.names.has(name.toLowerCase()); count++) name = `${plain}_${count}`;
+    this.names.add(name.toLowerCase());
+    const follows = !from?.step || from.step === this.steps.at(-1)?.name;
+    this.steps.push({ name, description: description || undefined, from: follows ? undefined : from.step, ...keys });
+    return name;
+  }
+
+  /** A gap becomes a `todo` step, at the top where it is seen first. */
+  note(...notes: readonly FlowNote[]): void {
+    for (const note of notes) if (!this.notes.some(({ text }) => text === note.text)) this.notes.push(note);
+  }
+
+  /** One that the mapping does not declare is the workflow's or the session's, and whoever runs it must give it. */
+  parameter(name: string): FlowParameter {
+    const known = this.parameters.get(name.toLowerCase());
+    if (known) return known;
+    const spare = this.flow.parameters.find((each) => each.name.toLowerCase() === name.toLowerCase());
+    const parameter = spare ?? ({ name, type: TEXT, given: this.flow.filed?.(name), undeclared: true } as const);
+    this.parameters.set(name.toLowerCase(), parameter);
+    return parameter;
+  }
+
+  /** A path or a table's name. Unless it is a formula, each parameter is put in braces. */
+  setting(text: string): string {
+    return text.replace(/\$\$(\w+)/g, (_, name: string) => {
+      const parameter = `$$${this.parameter(name).name}`;
+      return text.startsWith('=') ? parameter : `{${parameter}}`;
+    });
+  }
+}

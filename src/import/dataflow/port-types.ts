@@ -1,0 +1,68 @@
+import {
+  asDecimal,
+  BIGINT,
+  type ColumnType,
+  DATETIME,
+  DOUBLE,
+  decimal,
+  INTEGER,
+  isNumeric,
+  isTemporal,
+  isWhole,
+  MAX_PRECISION,
+  NUMBER,
+  TEXT,
+  typeName,
+} from '#model/column-types.ts';
+import type { Typed } from './dataflow.ts';
+
+/** What a port, or a column of a database, holds. Whatever is neither a number nor a date is text. */
+export function portType(datatype: string, precision: number, scale: number): Typed {
+  const name = datatype.toLowerCase();
+  if (/^(bigint|long|int8)$/.test(name) && precision <= 20) return { type: BIGINT };
+  if (/^(small ?|tiny|byte)?int(eger)?\d?$/.test(name)) return { type: INTEGER };
+  if (/^(double|real|float)/.test(name)) return { type: DOUBLE };
+  if (/^(small)?(date|time)/.test(name)) return { type: DATETIME };
+  if (!/^(decimal|numeric|number|(small)?money)/.test(name)) return { type: TEXT, length: precision || undefined };
+  const isSized = precision >= 1 && scale >= 0 && scale <= Math.min(precision, MAX_PRECISION);
+  return { type: isSized ? decimal(precision, scale) : NUMBER };
+}
+
+export interface FittedPort extends Typed {
+  readonly formula: string;
+  /** The `type` that a `derive` must name. Absent if the value is as the port would have it. */
+  readonly cast?: string;
+}
+
+/** A value as a port takes it: text is cut, numbers are rounded, and dates are formatted the American way. */
+export function fit(formula: string, have: Typed, port: Typed): FittedPort {
+  const [from, to] = [have.type, port.type];
+  if (to.kind === 'unknown' || from.kind === 'unknown') return { formula, type: from, length: have.length };
+  if (to.kind === 'text' && isTemporal(from)) return fit(call('TO_CHAR', formula), { type: TEXT, length: 19 }, port);
+  if (to.kind === 'text' && from.kind === 'boolean')
+    return { formula: call('TO_CHAR', formula), type: TEXT, length: 1 };
+  if (isTemporal(to)) return { formula: isTemporal(from) ? formula : call('TO_DATE', formula), type: to };
+  if (to.kind !== 'text') return isKept(from, to) ? { formula, type: from } : { formula, type: to, cast: typeName(to) };
+  const length = from.kind === 'text' ? have.length : digitsOf(from);
+  if (port.length !== undefined && (length ?? Infinity) > port.length) {
+    return { formula, type: TEXT, length: port.length, cast: `text(${port.length})` };
+  }
+  return { formula, type: TEXT, length, ...(from.kind !== 'text' && { cast: 'text' }) };
+}
+
+/** With its sign and point. */
+export function digitsOf(type: ColumnType): number | undefined {
+  return isNumeric(type) && type.kind !== 'double' ? asDecimal(type).precision + 2 : undefined;
+}
+
+/** A formula may end in a comment, which must not swallow what follows. */
+export function call(name: string, ...args: readonly (string | number)[]): string {
+  return `${name}(${args.map((arg) => (/(--|\/\/).*$/.test(`${arg}`) ? `${arg}\n` : arg)).join(', ')})`;
+}
+
+function isKept(from: ColumnType, to: ColumnType): boolean {
+  if (isWhole(from) || from.kind === 'double') return isWhole(from) || to.kind === 'double';
+  if (from.kind !== 'decimal') return false;
+  // A double holds 15 digits exactly.
+  return to.kind === 'double' ? from.precision <= 15 : from.scale <= asDecimal(to).scale;
+}
