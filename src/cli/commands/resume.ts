@@ -17,10 +17,7 @@ export default {
   run([runId = '', ...steps], options) {
     const [choice, other] = (['repeat', 'skip'] as const).filter((each) => options[each]);
     if (other)
-      throw new CommandError(
-        'Give either --repeat or --skip. To chooseOutcome both, name the steps and resume twice.',
-        2,
-      );
+      throw new CommandError('Give either --repeat or --skip. To choose both, name the steps and resume twice.', 2);
     if (!choice && steps.length > 0) throw new CommandError('Steps are named for --repeat or --skip.', 2);
     return withRun(options, runId, async (target, found) => {
       const run = await settleRun(target.platform, found);

@@ -3,10 +3,10 @@ import { own } from '#model/names.ts';
 import { inShort, keysOf, pick } from './graph.ts';
 
 /** What a kind of step is called, and the one line that tells one such step from another. */
-export type Caption = readonly [title: string, detail?: (step: JsonObject) => string];
+type Caption = readonly [title: string, detail?: (step: JsonObject) => string];
 
-/** `wait` is also a key of two other kinds, so it comes after them. */
-export const PROCESS_CAPTIONS: Readonly<Record<string, Caption>> = {
+/** Optional: a kind that is not listed gets the default of `captionOf`. */
+const PROCESS_CAPTIONS: Readonly<Record<string, Caption>> = {
   assign: ['Assign', (step) => keysOf(step.assign)],
   call: ['Call', (step) => inShort(step.call)],
   runTask: ['Run task', (step) => inShort(step.runTask)],
@@ -32,7 +32,6 @@ export const PROCESS_CAPTIONS: Readonly<Record<string, Caption>> = {
 
 const PLACE = ['connection', 'path', 'table', 'sql', 'call', 'procedure', 'name'];
 
-/** Where a step can be described better than by `mappingCaption`'s default. */
 const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
   read: ['Read', (step) => pick(step.read, ...PLACE)],
   write: ['Write', (step) => pick(step.write, ...PLACE)],
@@ -53,28 +52,36 @@ const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
   todo: ['To do', (step) => inShort(step.todo)],
 };
 
-/** The keys that a mapping's step may have beside the one that names its kind. */
-const SIDE_KEYS = ['name', 'description', 'from', 'variables', 'original'];
+/** The two families of steps, by their names in the JSON schema. */
+const FAMILIES = {
+  step: {
+    captions: PROCESS_CAPTIONS,
+    sharedKeys: ['name', 'description', 'timeout', 'retry', 'catch', 'with', 'into', 'as', 'steps', 'wait'],
+  },
+  mappingStep: { captions: MAPPING_CAPTIONS, sharedKeys: ['name', 'description', 'from', 'variables', 'original'] },
+};
 
-export function mappingCaption(kind: string): Caption {
-  return own(MAPPING_CAPTIONS, kind) ?? [kind.charAt(0).toUpperCase() + kind.slice(1), (step) => inShort(step[kind])];
+export type StepFamily = keyof typeof FAMILIES;
+
+/** By default, the key as a title and its value as the detail. */
+export function captionOf(family: StepFamily, kind: string): Caption {
+  const title = kind
+    .replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+    .replace(/^./, (first) => first.toUpperCase());
+  return own(FAMILIES[family].captions, kind) ?? [title, (step) => inShort(step[kind])];
 }
 
-export function describeMappingStep(step: JsonObject): ReturnType<typeof describeStep> {
-  const kind = kindOf(step, MAPPING_CAPTIONS) ?? Object.keys(step).find((key) => !SIDE_KEYS.includes(key));
-  return describeStep(step, kind === undefined ? {} : { [kind]: mappingCaption(kind) });
-}
-
-function kindOf(step: JsonObject, captions: Readonly<Record<string, Caption>>): string | undefined {
-  return Object.keys(captions).find((key) => Object.hasOwn(step, key));
-}
-
-export function describeStep(
-  step: JsonObject,
-  captions: Readonly<Record<string, Caption>>,
-): { kind: string; title: string; detail: string } {
-  const kind = kindOf(step, captions) ?? 'unknown';
-  const [title, detail]: Caption = captions[kind] ?? ['Unknown step', keysOf];
+export function describeStep(family: StepFamily, step: JsonObject): { kind: string; title: string; detail: string } {
+  const kind = kindOf(family, step);
+  const [title, detail]: Caption = kind === undefined ? ['Unknown step', keysOf] : captionOf(family, kind);
   const name = inShort(step.name);
-  return { kind, title: name || title, detail: detail?.(step) || (name && title) };
+  return { kind: kind ?? 'unknown', title: name || title, detail: detail?.(step) || (name && title) };
+}
+
+/** A shared key, such as `wait`, names the kind only if no other key can. */
+function kindOf(family: StepFamily, step: JsonObject): string | undefined {
+  const { captions, sharedKeys } = FAMILIES[family];
+  const hasCaption = (key: string): boolean => Object.hasOwn(captions, key);
+  const ownKeys = Object.keys(step).filter((key) => !sharedKeys.includes(key));
+  return ownKeys.find(hasCaption) ?? ownKeys[0] ?? Object.keys(step).find(hasCaption);
 }

@@ -1,8 +1,5 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { STEP_KINDS } from '#compiler/steps/table.ts';
-import { MAPPING_STEPS } from '#mappings/check/flow.ts';
-import { describeMappingStep, PROCESS_CAPTIONS } from './captions.ts';
 import { toMermaid } from './mermaid.ts';
 import { graphOf } from './of-definition.ts';
 
@@ -14,10 +11,15 @@ function edges(kind, yaml) {
   );
 }
 
-test('every kind of step has a caption', () => {
-  expect(Object.keys(PROCESS_CAPTIONS).sort()).toEqual(Object.keys(STEP_KINDS).sort());
-  for (const kind of Object.keys(MAPPING_STEPS)) expect(describeMappingStep({ from: 'A', [kind]: 1 }).kind).toBe(kind);
-  expect(describeMappingStep({ from: 'A', sample: 10 })).toEqual({ kind: 'sample', title: 'Sample', detail: '10' });
+test('a kind of step with no caption of its own gets a default, and the steps inside it are drawn', () => {
+  const steps = (kind, yaml) => graphOf(kind, parse(yaml)).nodes.filter(({ path }) => path);
+  expect(steps('mapping', 'steps: [{ from: A, everyNth: 10 }]')).toMatchObject([
+    { kind: 'everyNth', title: 'Every nth', detail: '10' },
+  ]);
+  expect(steps('process', 'steps: [{ wait: true, withLock: Orders, steps: [{ wait: 1s }] }]')).toMatchObject([
+    { kind: 'withLock', title: 'With lock', detail: 'Orders', shape: 'group' },
+    { kind: 'wait', parent: 'steps.0' },
+  ]);
 });
 
 test('a process is drawn with its branches, jumps and fault paths, and nothing leads on from a dead end', () => {
@@ -70,7 +72,7 @@ test("a mapping's edges are the ways of its rows", () => {
 
 test('steps with mistakes are still drawn', () => {
   const { nodes } = graphOf('process', parse('steps: [null, text, { asign: {} }, { decide: 3, catch: [7] }]'));
-  expect(nodes.filter(({ path }) => path).map(({ kind }) => kind)).toEqual(['unknown', 'unknown', 'unknown', 'decide']);
+  expect(nodes.filter(({ path }) => path).map(({ kind }) => kind)).toEqual(['unknown', 'unknown', 'asign', 'decide']);
 });
 
 test("in Mermaid, the user's text stays text", () => {

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { describeMappingStep } from './captions.ts';
+import { describeStep } from './captions.ts';
 import { type Graph, type GraphEdge, type GraphNode, inShort, listAt } from './graph.ts';
 
 /** The edges are the rows' ways. A step's id is `steps.<index>`. */
@@ -10,7 +10,7 @@ export function mappingGraph(mapping: JsonObject): Graph {
   for (const [index, written] of listAt(mapping.steps).entries()) {
     const step = isObject(written) ? written : {};
     const to = `steps.${index}`;
-    const caption = describeMappingStep(step);
+    const caption = describeStep('mappingStep', step);
     const link = (source: Json): void => {
       const [name = '', ...group] = inShort(source).split('.');
       const from = named.get(name.toLowerCase());

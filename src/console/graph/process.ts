@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
-import { describeStep, PROCESS_CAPTIONS } from './captions.ts';
+import { describeStep } from './captions.ts';
 import { type Graph, type GraphEdge, type GraphNode, inShort, keysOf, listAt, type Path, pick } from './graph.ts';
 
 /** An edge that has not yet found the next step. Nothing where the run cannot go on. */
@@ -60,9 +60,9 @@ class Drawing implements Graph {
 
   private step(step: JsonObject, path: Path, entry: Way, parent?: string): Way {
     const id = path.join('.');
-    const caption = describeStep(step, PROCESS_CAPTIONS);
+    const caption = describeStep('step', step);
     const { kind } = caption;
-    const shape = GROUPS.includes(kind) ? 'group' : 'step';
+    const shape = GROUPS.includes(kind) || Array.isArray(step.steps) ? 'group' : 'step';
     this.nodes.push({ id, shape, ...caption, note: describeGuards(step), parent, path });
     this.lead(entry, id);
     if (typeof step.name === 'string') this.named.set(step.name, id);

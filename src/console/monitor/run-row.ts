@@ -6,14 +6,14 @@ const REASON_LENGTH = 200;
 
 /** A run as lists show it: with no output, which may be large, and no token. */
 export interface RunRow
-  extends Pick<Run, 'runId' | 'name' | 'kind' | 'status' | 'user' | 'startedBy' | 'startTime' | 'resumes'> {
+  extends Pick<Run, 'runId' | 'name' | 'kind' | 'status' | 'user' | 'startedBy' | 'startTime' | 'resumes' | 'queued'> {
   readonly endTime: string | null;
   readonly fault?: { readonly code: string; readonly reason: string };
   readonly consoleUrl?: string;
 }
 
 export function rowOf({ platform }: RunTarget, run: Run): RunRow {
-  const { runId, name, kind, status, user, startedBy, startTime, endTime = null, resumes, fault } = run;
+  const { runId, name, kind, status, user, startedBy, startTime, endTime = null, resumes, queued, fault } = run;
   return {
     runId,
     name,
@@ -24,6 +24,7 @@ export function rowOf({ platform }: RunTarget, run: Run): RunRow {
     startTime,
     endTime,
     resumes,
+    queued,
     fault: fault && { code: fault.code, reason: fault.reason.slice(0, REASON_LENGTH) },
     consoleUrl: platform.machines.consoleUrl(executionOf(run)),
   };

@@ -1,6 +1,6 @@
 import type { JsonSchema } from '#compiler/reference/json-schema.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import { type Caption, mappingCaption, PROCESS_CAPTIONS } from '../../graph/captions.ts';
+import { captionOf } from '../../graph/captions.ts';
 import { blank, type Shape, shapeNamed } from '../forms/schema.ts';
 
 export interface StepKind {
@@ -25,21 +25,15 @@ const FRESH: Readonly<Record<string, JsonObject>> = {
   'mappingStep.aggregate': { aggregate: { by: [], fields: {} } },
 };
 
-/** The kinds of step that a process or a mapping can hold. */
+/** Every kind of step that the schema allows in a process or a mapping, with `read` and `write` first. */
 export function stepKinds(definitionKind: string, schema: JsonSchema): StepKind[] {
-  const [prefix, captions] =
-    definitionKind === 'mapping'
-      ? ['mappingStep', mappingCaptions(schema)]
-      : ['step', Object.entries(PROCESS_CAPTIONS)];
-  return captions.flatMap(([key, [title]]) => {
-    const shape = shapeNamed(`${prefix}.${key}`, schema);
-    const description = shape?.properties().get(key)?.description ?? '';
-    return shape ? { key, title, description, shape, fresh: FRESH[`${prefix}.${key}`] ?? blank(shape) } : [];
+  const family = definitionKind === 'mapping' ? 'mappingStep' : 'step';
+  const all = Object.keys(schema.definitions ?? {}).filter((name) => name.startsWith(`${family}.`));
+  return [...new Set([`${family}.read`, `${family}.write`, ...all])].flatMap((name) => {
+    const shape = shapeNamed(name, schema);
+    if (!shape) return [];
+    const key = name.slice(family.length + 1);
+    const description = shape.properties().get(key)?.description ?? '';
+    return { key, title: captionOf(family, key)[0], description, shape, fresh: FRESH[name] ?? blank(shape) };
   });
-}
-
-/** Every kind that the schema has, with `read` and `write` first. */
-function mappingCaptions({ definitions }: JsonSchema): [string, Caption][] {
-  const kinds = Object.keys(definitions ?? {}).flatMap((name) => /^mappingStep\.(\w+)$/.exec(name)?.[1] ?? []);
-  return [...new Set(['read', 'write', ...kinds])].map((kind) => [kind, mappingCaption(kind)]);
 }

@@ -8,6 +8,7 @@ import type { Language } from '../../server/api/language.ts';
 import type { Checked } from '../../server/check.ts';
 import type { Named } from '../../server/outline.ts';
 import { useCall } from '../api.ts';
+import { Control } from '../forms/control.tsx';
 import type { Form } from '../forms/slot.ts';
 import { suggest } from '../forms/suggest.ts';
 import type { Lines } from '../ui/code-setup.ts';
@@ -67,6 +68,7 @@ export function useDefinition(file: OpenFile, { kind, name }: Named, language: L
     isReadable: isObject(value),
     pathOfLine: (line) => (document ? pathAt(text, document, text.split('\n', line).join('\n').length) : []),
     form: {
+      Control,
       problems: checked?.problems ?? NO_PROBLEMS,
       edit: (edit, burst) => file.edit(index, edit, burst && `${index} ${burst}`),
       suggest: (asked) => suggest(asked, { keys, graph, language, fieldsAt, vocabulary: checked?.vocabulary ?? {} }),

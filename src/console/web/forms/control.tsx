@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { isObject, type Json } from '#model/json.ts';
 import { listAt } from '../../graph/graph.ts';
 import { counted } from '../ui/words.ts';
 import { FieldControl } from './field.tsx';
@@ -7,13 +6,8 @@ import { ListControl } from './list.tsx';
 import { OwnKeys } from './own-keys.tsx';
 import { Properties } from './properties.tsx';
 import { ChoiceControl, TextControl } from './scalars.tsx';
-import { blank, longField, type Shape, variantName, variantOf } from './schema.ts';
-import type { Slot } from './slot.ts';
-
-export interface ControlProps {
-  readonly slot: Slot;
-  readonly shape: Shape;
-}
+import { longField, variantOf } from './schema.ts';
+import type { ControlProps } from './slot.ts';
 
 /** The control that a shape calls for. Of a union it is that of the value's variant, which `VariantPicker` changes. */
 export function Control({ slot, shape }: ControlProps): ReactNode {
@@ -44,47 +38,4 @@ export function Control({ slot, shape }: ControlProps): ReactNode {
   ) : (
     <TextControl slot={slot} shape={shape} />
   );
-}
-
-export function VariantPicker({ slot, shape }: ControlProps): ReactNode {
-  const variants = longField(shape) ? [] : shape.variants();
-  if (variants.length < 2) return undefined;
-  const names = variants.map((each) => variantName(each, variants));
-  const current = variantOf(variants, slot.value);
-  const isUnset = slot.value === undefined && variants[current]?.type !== 'text';
-  const isMain = variants.every(({ type }) => type !== 'text');
-  return (
-    <select
-      className={isMain ? 'variant main' : 'variant'}
-      aria-label={`${slot.label}: form`}
-      value={isUnset ? '' : current}
-      onChange={({ target }) => {
-        const variant = variants[Number(target.value || -1)];
-        return variant ? slot.write(converted(slot.value, variant)) : slot.clear?.();
-      }}
-    >
-      {(isUnset || (isMain && slot.clear)) && <option value="">not set</option>}
-      {names.map((name, index) => (
-        <option key={name} value={index}>
-          {name === 'text' ? 'value' : name}
-        </option>
-      ))}
-    </select>
-  );
-}
-
-/** As much of the value as another variant can hold. */
-function converted(value: Json | undefined, to: Shape): Json {
-  const made = blank(to);
-  const [text] = (isObject(value) ? [value.formula] : [value].flat()).filter(
-    (each) => typeof each === 'string' && each,
-  );
-  if (to.type === 'list') return text ? [text] : made;
-  if (to.type === 'text' && !to.choices) return text ?? made;
-  if (!isObject(made)) return made;
-  const kept = Object.entries(isObject(value) ? value : { formula: text ?? '' }).filter(([key]) => {
-    const property = to.properties().get(key);
-    return property && property.type !== 'fixed';
-  });
-  return { ...made, ...Object.fromEntries(kept) };
 }

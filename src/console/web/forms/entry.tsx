@@ -3,11 +3,11 @@ import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Completing } from './completing.tsx';
-import { Control, VariantPicker } from './control.tsx';
 import { ProblemsAt, useHasProblemInside } from './problems.tsx';
 import { RowTools } from './row-tools.tsx';
 import { longField, type Shape } from './schema.ts';
 import { childSlot, type Slot, useForm } from './slot.ts';
+import { VariantPicker } from './variant-picker.tsx';
 
 interface EntryProps extends Pick<KeyBoxProps, 'onChange' | 'onLeftEmpty'> {
   readonly holder: Slot;
@@ -22,9 +22,10 @@ const FEW = 2;
 
 /** One of the user's own keys, with its value. */
 export function Entry({ holder, keys, index, shape, ...events }: EntryProps): ReactNode {
+  const form = useForm();
   const key = keys[index];
   const isField = longField(shape) !== undefined;
-  const slot = childSlot(useForm(), holder, key ?? '', { label: `${isField ? 'Type' : 'Value'} of ${key}` });
+  const slot = childSlot(form, holder, key ?? '', { label: `${isField ? 'Type' : 'Value'} of ${key}` });
   const [isUnfolded, setUnfolded] = useState(key === undefined || keys.length <= FEW);
   const folds = shape.type === 'map' && isObject(slot.value);
   const isOpen = useHasProblemInside(slot.path) || isUnfolded || !folds;
@@ -35,7 +36,7 @@ export function Entry({ holder, keys, index, shape, ...events }: EntryProps): Re
       <KeyBox path={slot.path} label={`${holder.label}: name ${index + 1}`} taken={keys} {...events} />
       {key !== undefined && (
         <>
-          {isOpen && <Control slot={slot} shape={shape} />}
+          {isOpen && <form.Control slot={slot} shape={shape} />}
           <span className="entry-tools">
             <VariantPicker slot={slot} shape={shape} />
             <RowTools holder={holder} keys={keys} index={index} name={key} />

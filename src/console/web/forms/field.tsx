@@ -2,10 +2,10 @@ import { SlidersHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { IconButton } from '../ui/button.tsx';
-import type { ControlProps } from './control.tsx';
 import { useHasProblemInside } from './problems.tsx';
 import { Properties } from './properties.tsx';
 import { ChoiceControl } from './scalars.tsx';
+import type { ControlProps } from './slot.ts';
 import { childSlot, type Slot, useForm } from './slot.ts';
 
 const ON_THE_LINE = ['type', 'required'];

@@ -3,11 +3,11 @@ import type { ReactNode } from 'react';
 import { listAt } from '../../graph/graph.ts';
 import { Button } from '../ui/button.tsx';
 import { humanise } from '../ui/words.ts';
-import { Control, type ControlProps } from './control.tsx';
 import { useFocusNext } from './focus.ts';
 import { ProblemsAt } from './problems.tsx';
 import { RowTools } from './row-tools.tsx';
 import { blank, variantName, variantOf } from './schema.ts';
+import type { ControlProps } from './slot.ts';
 import { childSlot, useForm } from './slot.ts';
 
 export function ListControl({ slot, shape }: ControlProps): ReactNode {
@@ -46,12 +46,12 @@ export function ListControl({ slot, shape }: ControlProps): ReactNode {
                 {isCard ? (
                   <span className="entry-title">{variant ? `${index + 1} · ${humanise(variant)}` : label}</span>
                 ) : (
-                  <Control slot={child} shape={item} />
+                  <form.Control slot={child} shape={item} />
                 )}
               </div>
               {tools}
             </div>
-            {isCard && <Control slot={child} shape={item} />}
+            {isCard && <form.Control slot={child} shape={item} />}
             <ProblemsAt path={child.path} />
           </div>
         );

@@ -2,10 +2,10 @@ import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { Button } from '../ui/button.tsx';
-import type { ControlProps } from './control.tsx';
 import { Entry } from './entry.tsx';
 import { useFocusNext } from './focus.ts';
 import { blank, longField } from './schema.ts';
+import type { ControlProps } from './slot.ts';
 import { childSlot, useForm } from './slot.ts';
 
 /** A map whose keys are the user's: fields, assignments, actions. A new row is in the file once it has a key. */

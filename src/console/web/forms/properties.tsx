@@ -4,11 +4,12 @@ import { isObject } from '#model/json.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Prose } from '../ui/page.tsx';
 import { humanise } from '../ui/words.ts';
-import { Control, type ControlProps, VariantPicker } from './control.tsx';
 import { useFocusNext } from './focus.ts';
 import { ProblemsAt } from './problems.tsx';
 import type { Shape } from './schema.ts';
+import type { ControlProps } from './slot.ts';
 import { childSlot, useForm } from './slot.ts';
+import { VariantPicker } from './variant-picker.tsx';
 
 interface PropertiesProps extends ControlProps {
   readonly nested?: boolean;
@@ -102,6 +103,7 @@ interface PropertyProps extends Pick<ControlProps, 'slot'> {
 }
 
 function Property({ name, slot, shape, onRemove }: PropertyProps): ReactNode {
+  const form = useForm();
   return (
     <fieldset className="property" data-key={name} aria-label={slot.label}>
       <div className="property-head">
@@ -114,7 +116,7 @@ function Property({ name, slot, shape, onRemove }: PropertyProps): ReactNode {
           <Prose text={shape.description} />
         </p>
       )}
-      <div className="property-body">{shape && <Control slot={slot} shape={shape} />}</div>
+      <div className="property-body">{shape && <form.Control slot={slot} shape={shape} />}</div>
       <ProblemsAt path={slot.path} />
     </fieldset>
   );

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Json } from '#model/json.ts';
 import { Completing } from './completing.tsx';
-import type { ControlProps } from './control.tsx';
 import { useProblemsAt } from './problems.tsx';
+import type { ControlProps } from './slot.ts';
 
 const MULTILINE = ['text', 'html', 'sql', 'code', 'content', 'xml'];
 

@@ -1,8 +1,9 @@
-import { createContext, use } from 'react';
+import { type ComponentType, createContext, use } from 'react';
 import { isObject, type Json } from '#model/json.ts';
 import { type Edit, valueAt } from '../../edit/edit.ts';
 import type { Path } from '../../graph/graph.ts';
 import type { DraftProblem } from '../../server/check.ts';
+import type { Shape } from './schema.ts';
 import type { Asked, Suggestions } from './suggest.ts';
 
 /** What the controls of a form share. */
@@ -11,6 +12,13 @@ export interface Form {
   /** Edits that follow each other in one `burst` are undone as one. */
   edit(edit: Edit, burst?: string): void;
   suggest(asked: Asked): Suggestions;
+  /** Draws any value. Lists and maps get it from here, since it draws them in turn. */
+  readonly Control: ComponentType<ControlProps>;
+}
+
+export interface ControlProps {
+  readonly slot: Slot;
+  readonly shape: Shape;
 }
 
 export const FormContext = createContext<Form | undefined>(undefined);

@@ -6,7 +6,7 @@ import { useProject } from '../shell/project.ts';
 import { useQuery } from '../shell/use-query.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Empty, Loading } from '../ui/feedback.tsx';
-import { KindIcon } from '../ui/icons.tsx';
+import { DefinitionIcon } from '../ui/icons.tsx';
 import { PageHeader } from '../ui/page.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { Tabs } from '../ui/tabs.tsx';
@@ -24,7 +24,7 @@ export function FilesPage(): ReactNode {
     id: name,
     label: (
       <>
-        <KindIcon kind={type} /> {name}
+        <DefinitionIcon of={{ kind: 'connection', type }} /> {name}
       </>
     ),
   }));

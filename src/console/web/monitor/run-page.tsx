@@ -40,7 +40,7 @@ function FollowedRun({ runId }: { readonly runId: string }): ReactNode {
         }
         title={
           <>
-            <span className="clip">{run?.name ?? 'Run'}</span> {run && <StatusBadge status={run.status} />}
+            <span className="clip">{run?.name ?? 'Run'}</span> {run && <StatusBadge run={run} />}
           </>
         }
         subtitle={run ? moment(run.startTime) : runId}

@@ -21,7 +21,7 @@ export function RunTable({ rows }: { readonly rows: readonly RunRow[] }): ReactN
         {rows.map((run) => (
           <tr key={run.runId}>
             <td>
-              <StatusBadge status={run.status} />
+              <StatusBadge run={run} />
             </td>
             <td>
               <Link className="row-link" href={runLink(run.runId)} title={`Run ${run.runId}`}>

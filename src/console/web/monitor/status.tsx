@@ -1,7 +1,7 @@
-import { CircleCheck, CircleDot, CircleStop, CircleX, type LucideIcon } from 'lucide-react';
+import { CircleCheck, CircleDot, CircleStop, CircleX, Hourglass, type LucideIcon } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { formatDuration, type TimeSpan } from '#host/terminal.ts';
-import type { RunStatus, StartedBy } from '#runs/run.ts';
+import type { Run, RunStatus, StartedBy } from '#runs/run.ts';
 import { Badge, type Tone } from '../ui/feedback.tsx';
 
 export const STATUSES: Readonly<Record<RunStatus, { label: string; tone: Tone; icon: LucideIcon }>> = {
@@ -21,8 +21,10 @@ const STARTERS: Readonly<Record<StartedBy, string>> = {
   parent: 'Another run',
 };
 
-export function StatusBadge({ status }: { readonly status: RunStatus }): ReactNode {
-  const { label, ...look } = STATUSES[status];
+const QUEUED = { label: 'Queued', tone: 'neutral', icon: Hourglass } as const;
+
+export function StatusBadge({ run: { status, queued } }: { readonly run: Pick<Run, 'status' | 'queued'> }): ReactNode {
+  const { label, ...look } = status === 'RUNNING' && queued ? QUEUED : STATUSES[status];
   return <Badge {...look}>{label}</Badge>;
 }
 

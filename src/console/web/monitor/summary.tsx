@@ -15,6 +15,9 @@ export function Summary({ run }: { readonly run: RunView }): ReactNode {
   return (
     <div className="stack padded">
       {fault && status === 'FAILED' && <FaultCard fault={fault} places={run.places} />}
+      {run.queued && status === 'RUNNING' && (
+        <Notice>This run is queued. It starts when an earlier run of {run.name} ends.</Notice>
+      )}
       {fault && status === 'STOPPED' && <Notice tone="neutral">{fault.reason}</Notice>}
       {onFailureFault && <FaultCard fault={onFailureFault} places={run.onFailurePlaces} lead="onFailure failed too:" />}
       <dl className="facts">
@@ -64,7 +67,7 @@ function Children({ run: { children, childCount } }: { readonly run: RunView }):
           <span className="muted">
             <Took {...child} />
           </span>
-          <StatusBadge status={child.status} />
+          <StatusBadge run={child} />
         </Link>
       ))}
     </section>

@@ -4,8 +4,7 @@ import type { Mismatch } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import { mustBeGiven } from '#model/json-schema.ts';
 import { own } from '#model/names.ts';
-import { holdsSecret } from '#model/secret-fields.ts';
-import { type Typed, takesJson, takesLines, textOf } from './typed.ts';
+import { innerFields, type Typed, takesJson, takesLines, textOf } from './typed.ts';
 
 const EXAMPLES: Readonly<Partial<Record<TypeName, string>>> = { date: 'YYYY-MM-DD', datetime: 'YYYY-MM-DDThh:mm:ssZ' };
 
@@ -15,8 +14,7 @@ interface FormProps {
   /** Each is shown at its field. */
   readonly misfits?: readonly Mismatch[];
   readonly prefix?: string;
-  /** `secret` is the path of the box that changed, if it holds one. */
-  onChange(typed: Typed, secret?: string): void;
+  onChange(typed: Typed): void;
 }
 
 /** A box for each field, to go inside a form. The server judges what is typed, as it does for any caller. */
@@ -29,8 +27,7 @@ export function FieldsForm({ fields, prefix = '', ...form }: FormProps): ReactNo
       .map((each) => `${each.field} ${each.message}.`)
       .join(' ');
     if (!field.fields) {
-      const change = (text: string): void =>
-        onChange({ ...typed, [path]: text }, holdsSecret(field) ? path : undefined);
+      const change = (text: string): void => onChange({ ...typed, [path]: text });
       return (
         <Box key={name} name={name} field={field} problems={problems} text={own(typed, path) ?? ''} onChange={change} />
       );
@@ -39,7 +36,7 @@ export function FieldsForm({ fields, prefix = '', ...form }: FormProps): ReactNo
       <fieldset key={name} className="stack field-group">
         <legend>{name}</legend>
         {problems && <p className="misfit">{problems}</p>}
-        <FieldsForm {...form} fields={field.fields} prefix={`${path}.`} />
+        <FieldsForm {...form} fields={innerFields(field)} prefix={`${path}.`} />
       </fieldset>
     );
   });
@@ -89,7 +86,7 @@ function Box({ name, field, text, problems, onChange }: BoxProps): ReactNode {
       ) : (
         <textarea
           {...control}
-          className={isLong ? 'mono long' : field.secret ? 'masked' : undefined}
+          className={[isLong && 'mono long', field.secret && 'masked'].filter(Boolean).join(' ')}
           rows={isLong ? 3 : 1}
           spellCheck={false}
           placeholder={fallback ?? exampleOf(field)}

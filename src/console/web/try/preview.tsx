@@ -8,8 +8,7 @@ import { Button } from '../ui/button.tsx';
 import { Empty, Loading, Notice } from '../ui/feedback.tsx';
 import { counted } from '../ui/words.ts';
 import { FieldsForm } from './fields-form.tsx';
-import { valuesOf } from './typed.ts';
-import { useTyped } from './use-typed.ts';
+import { useTyped, valuesOf } from './typed.ts';
 
 const SAMPLES = [1000, 100_000, 1_000_000];
 
@@ -31,7 +30,7 @@ function PreviewForm({
   step,
   choices: { input, steps },
 }: PreviewProps & { readonly choices: PreviewChoices }): ReactNode {
-  const [typed, setTyped] = useTyped(`run.${name}`);
+  const [typed, setTyped] = useTyped(`run.${name}`, input);
   const [sample, setSample] = useState(1000);
   const [picked, setPicked] = useState<{ readonly place: number; readonly since: string | undefined }>();
   const [asked, setAsked] = useState<{ readonly values: JsonObject; readonly time: number }>();

@@ -11,8 +11,7 @@ import { Badge, Loading, Notice } from '../ui/feedback.tsx';
 import { Data } from '../ui/snippet.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { FieldsForm } from './fields-form.tsx';
-import { typedOf, valuesOf } from './typed.ts';
-import { useTyped } from './use-typed.ts';
+import { typedOf, useTyped, valuesOf } from './typed.ts';
 
 /** Logs in with a connection, and calls a service's actions one by one. */
 export function TryConnection({ name }: { readonly name: string }): ReactNode {
@@ -52,7 +51,7 @@ function TryAction({
   readonly action: ConnectionTrial['actions'][number];
 }): ReactNode {
   const { input, testWith, writes } = action;
-  const [typed, setTyped] = useTyped(`action.${name}.${action.name}`, typedOf(input, testWith));
+  const [typed, setTyped] = useTyped(`action.${name}.${action.name}`, input, typedOf(input, testWith));
   const { busy, result, error, perform } = useAction<ResultOf<'testAction'>>();
   return (
     <details className="card fold">

@@ -13,8 +13,7 @@ import { Loading, Notice } from '../ui/feedback.tsx';
 import { Data, Snippet } from '../ui/snippet.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { FieldsForm } from './fields-form.tsx';
-import { valuesOf } from './typed.ts';
-import { useTyped } from './use-typed.ts';
+import { useTyped, valuesOf } from './typed.ts';
 
 interface Runnable {
   readonly name: string;
@@ -29,7 +28,7 @@ export function TryRun(runnable: Runnable): ReactNode {
 
 function RunForm({ runnable, input }: { readonly runnable: Runnable; readonly input: Fields }): ReactNode {
   const { deployed, environment } = useProject();
-  const [typed, setTyped] = useTyped(`run.${runnable.name}`);
+  const [typed, setTyped] = useTyped(`run.${runnable.name}`, input);
   const [asking, setAsking] = useState(false);
   const request = { ...runnable, values: valuesOf(input, typed) };
   const calling = useCall('invitation', request, { on: 'project', quietMs: 100 }).result;
@@ -89,7 +88,7 @@ function Outcome({ runId }: { readonly runId: string }): ReactNode {
   return (
     <section className="stack outcome" aria-label="Result">
       <div className="row" role="status">
-        <StatusBadge status={run.status} />
+        <StatusBadge run={run} />
         <span className="muted grow">
           <Took {...run} />
         </span>

@@ -1,7 +1,9 @@
+import { useState } from 'react';
 import type { Field, Fields } from '#model/fields.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { parseJson } from '#model/parse-json.ts';
+import { holdsSecret } from '#model/secret-fields.ts';
 
 /** The text in each box of a form, by the path of its field: `order.id`. */
 export type Typed = Readonly<Record<string, string>>;
@@ -52,4 +54,36 @@ export function typedOf(fields: Fields, values: JsonObject, prefix = ''): Typed 
 export function textOf(field: Field, value: Json): string {
   if (takesLines(field) && Array.isArray(value)) return value.join('\n');
   return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The fields inside an object. All of a secret object's are secret. */
+export function innerFields({ fields = {}, secret }: Field): Fields {
+  return secret
+    ? Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, { ...field, secret }]))
+    : fields;
+}
+
+/** Only the boxes of declared fields that hold no secret. */
+export function withoutSecrets(fields: Fields, typed: Typed, prefix = ''): Typed {
+  const entries = Object.entries(fields).flatMap(([name, field]): [string, string][] => {
+    const path = prefix + name;
+    if (field.fields) return Object.entries(withoutSecrets(innerFields(field), typed, `${path}.`));
+    const text = own(typed, path);
+    return text === undefined || holdsSecret(field) ? [] : [[path, text]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * A form's text, which lasts as long as the browser's tab so that it survives a visit to the run's page.
+ * The browser writes session storage to disk, so secrets are left out.
+ */
+export function useTyped(form: string, fields: Fields, first: Typed = {}): [Typed, (typed: Typed) => void] {
+  const key = `stepgate.typed.${form}`;
+  const [typed, setTyped] = useState<Typed>(() => JSON.parse(sessionStorage.getItem(key) ?? 'null') ?? first);
+  const change = (next: Typed): void => {
+    setTyped(next);
+    sessionStorage.setItem(key, JSON.stringify(withoutSecrets(fields, next)));
+  };
+  return [typed, change];
 }

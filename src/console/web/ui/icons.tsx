@@ -36,6 +36,7 @@ import {
   Merge,
   Play,
   Plug,
+  Puzzle,
   Repeat,
   Rows3,
   Search,
@@ -108,7 +109,7 @@ const ICONS: Readonly<Record<Hue, Readonly<Record<string, LucideIcon>>>> = {
 
 export function KindIcon({ kind, tile }: { readonly kind: string; readonly tile?: boolean }): ReactNode {
   const [hue, icons] = Object.entries(ICONS).find(([, each]) => Object.hasOwn(each, kind)) ?? [];
-  const Icon = icons?.[kind] ?? CircleHelp;
+  const Icon = icons?.[kind] ?? Puzzle;
   return (
     <span className={tile ? 'kind-icon tile' : 'kind-icon'} data-hue={hue ?? 'grey'}>
       <Icon />
