@@ -61,7 +61,7 @@ function convert(task: CloudObject, context: ImportContext, source: SourceFile):
     {
       ...flow,
       notes: commandGaps(task),
-      dateFormat: task.named('sessionPropertiesList', 'DateTime ExportFormat String'),
+      dateFormat: task.named('sessionPropertiesList', 'DateTime Format String'),
     },
     mapping,
     { description: task.description, parameterFile },

@@ -46,7 +46,7 @@ export function sourceQualifier(instance: Instance): MappingBody {
   if (!first || isFile(first))
     return { kind: 'expression', fields: [], inputs: [{ ports: inputPorts(instance) }], notes: [] };
 
-  const tables = new Map(sources.map((each) => [each.name, tableOf(each, 'Source FlowTable Name', 'Owner Name')]));
+  const tables = new Map(sources.map((each) => [each.name, tableOf(each, 'Source Table Name', 'Owner Name')]));
   const isTwice = new Set(tables.values()).size < tables.size;
   const called = (each: string): string | undefined => (isTwice ? each : tables.get(each));
   const sql = setting('Sql Query').trim();

@@ -41,7 +41,7 @@ export function target(instance: Instance, loadOrder: number): MappingBody {
   const data: FlowTable = {
     kind: 'table',
     connection: databaseOf(instance, session.connectionOf(name), 'Target'),
-    table: tableOf(instance, 'Target FlowTable Name', 'Table Name Prefix'),
+    table: tableOf(instance, 'Target Table Name', 'Table Name Prefix'),
     before: setting('Pre SQL'),
     after: setting('Post SQL'),
   };

@@ -23,7 +23,7 @@ export interface TaskSteps {
 }
 
 const ACTIONS: Readonly<Record<string, (task: WorkflowTask, scene: Scene) => TaskSteps>> = {
-  WorkflowSession: session,
+  Session: session,
   Worklet: worklet,
   Email: (task, scene) => ({
     steps: mailOf(task.definition, task, undefined, scene).map((step) =>
