@@ -83,3 +83,11 @@ test('a value that does not fit names file, line, field and value', async () => 
     '"a.csv", line 4: qty: "many" is not an integer.',
   );
 });
+
+test('a file of fixed width that ends within a text is a fault if its other lines are full', async () => {
+  const keys = { format: 'fixed', fields: [{ name: 'iban', column: 'iban', width: 4 }] };
+  await expect(read('a.dat', 'DE12\nFR3', keys)).rejects.toThrow(/line 2: The file ends after 3 .*"shortLines: true"/);
+  expect(await read('a.dat', 'DE12\nFR3', { ...keys, shortLines: true })).toHaveLength(2);
+  for (const whole of ['DE12\nFR3\n', 'DE1\nFR3', 'DE12\nFR34'])
+    expect(await read('a.dat', whole, keys)).toHaveLength(2);
+});

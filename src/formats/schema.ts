@@ -58,7 +58,7 @@ export const readKeys = {
     .boolean()
     .optional()
     .describe(
-      'Accept lines that look cut off: in fixed width before or within a number or a date, in CSV a last row that lacks values.',
+      'Accept lines that look cut off: a short last one with no line end, and one of fixed width that ends before or within a number or a date.',
     ),
   encoding: encoding.describe(
     'The encoding of a file that is not UTF-8 and has no byte order mark, such as windows-1252.',

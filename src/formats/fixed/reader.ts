@@ -9,6 +9,8 @@ const MAX_LINE_LENGTH = 8 * 2 ** 20;
 interface Line {
   readonly number: number;
   readonly text: string;
+  /** It is the file's last, and has no line end. */
+  readonly unterminated: boolean;
 }
 
 /** Widths count characters. Unless `trim` says so, the spaces that fill a field are no part of its value. */
@@ -21,7 +23,8 @@ export function read(bytes: Bytes, options: ReadOptions): TextTable {
     return { field, start: at - 1, end: at - 1 + width };
   });
 
-  function rowOf({ number, text }: Line): TableRow {
+  let areLinesFull: boolean | undefined;
+  function rowOf({ number, text, unterminated }: Line): TableRow {
     const characters = [...text];
     if (!isBlank(characters.slice(total).join(''))) {
       const cause = `The line has ${[...text.trimEnd()].length} characters, but the widths add up to ${total}.`;
@@ -33,6 +36,12 @@ export function read(bytes: Bytes, options: ReadOptions): TextTable {
       if (problem === undefined) return cellOf(written, field, options);
       throw invalidData(file, number, problem);
     });
+    const isFull = characters.length >= total;
+    if (unterminated && !isFull && areLinesFull && !options.shortLines) {
+      const cause = `The file ends after ${characters.length} of the line's ${total} characters, with no line end. Was it cut short? If it is whole, set "shortLines: true".`;
+      throw invalidData(file, number, cause);
+    }
+    areLinesFull = isFull && areLinesFull !== false;
     return { line: number, values: cells };
   }
 
@@ -42,38 +51,38 @@ export function read(bytes: Bytes, options: ReadOptions): TextTable {
   return { names: fields.map(({ column }) => column), rows: rows() };
 }
 
-/** Not by `readline`, which from Node 24 on also ends a line at U+2028. */
-async function* linesOf(pieces: AsyncIterable<string>, file: string): AsyncIterable<string[]> {
-  let [begun, afterReturn] = ['', false];
-  for await (const piece of pieces) {
-    const [first = '', ...rest] = piece.slice(Number(afterReturn && piece.startsWith('\n'))).split(/\r\n?|\n/);
-    const lines = [begun + first, ...rest];
-    [begun, afterReturn] = [lines.pop() ?? '', piece.endsWith('\r')];
-    yield lines;
-    if (begun.length > MAX_LINE_LENGTH)
+/** Not by `readline`, which from Node 24 on also ends a line at U+2028. In batches. */
+async function* linesOf(chunks: AsyncIterable<string>, file: string): AsyncIterable<Line[]> {
+  let [partial, afterReturn, count] = ['', false, 0];
+  for await (const chunk of chunks) {
+    const [first = '', ...rest] = chunk.slice(Number(afterReturn && chunk.startsWith('\n'))).split(/\r\n?|\n/);
+    const lines = [partial + first, ...rest];
+    [partial, afterReturn] = [lines.pop() ?? '', chunk.endsWith('\r')];
+    yield lines.map((text) => ({ number: ++count, text, unterminated: false }));
+    if (partial.length > MAX_LINE_LENGTH)
       throw invalidData(
         file,
         undefined,
         `A line is longer than ${MAX_LINE_LENGTH / 2 ** 20} MB. Each record needs a line end.`,
       );
   }
-  yield [begun];
+  yield [{ number: count + 1, text: partial, unterminated: true }];
 }
 
 /** The lines between the header and the footer, but for blank ones. */
 async function* records(
-  lines: AsyncIterable<readonly string[]>,
+  lines: AsyncIterable<readonly Line[]>,
   { skip = 0, header, footer = 0 }: ReadOptions,
 ): AsyncIterable<Line> {
-  const held: Line[] = [];
-  let [number, isHeader] = [0, header];
+  const pending: Line[] = [];
+  let isHeader = header;
   for await (const batch of lines) {
-    for (const text of batch) {
-      if (++number <= skip || isBlank(text)) continue;
-      if (!isHeader) held.push({ number, text });
+    for (const line of batch) {
+      if (line.number <= skip || isBlank(line.text)) continue;
+      if (!isHeader) pending.push(line);
       isHeader = false;
     }
-    yield* held.splice(0, Math.max(0, held.length - footer));
+    yield* pending.splice(0, Math.max(0, pending.length - footer));
   }
 }
 

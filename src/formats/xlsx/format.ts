@@ -1,6 +1,8 @@
 import type { FileFormat } from '../format.ts';
 
-/** Workbooks of any age. The reader goes by a file's content, whatever its extension. */
+const MAX_CELL_CHARACTERS = 32_767;
+
+/** Workbooks of any version. The reader goes by a file's content, whatever its extension. */
 export const xlsx: FileFormat = {
   name: 'xlsx',
   extensions: ['xlsx'],
@@ -10,5 +12,5 @@ export const xlsx: FileFormat = {
     advice: 'It is an Office file. If it is a workbook, set "format: xlsx".',
   },
   binary: true,
-  maxValueLength: 32_767,
+  maxValueLength: MAX_CELL_CHARACTERS,
 };
