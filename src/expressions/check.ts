@@ -1,7 +1,7 @@
 import { hint } from '#loader/problems/hint.ts';
 import type { Site } from '#loader/site.ts';
 import { type ColumnType, UNKNOWN } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { matchName } from '#model/names.ts';
 import { plural } from '#model/words.ts';
 import { lowerFormula } from './lower.ts';
@@ -54,7 +54,7 @@ export function checkFormula(
   as?: ColumnType,
 ): CheckedExpression | undefined {
   const checked = examineFormula(written, known, as);
-  if (checked instanceof Mistake) {
+  if (checked instanceof FormulaError) {
     const advice = checked.choice ? hint(checked.choice.wrong, checked.choice.known) : '';
     return site.report(`mapping-formula-${checked.kind}`, { message: checked.message + advice }, checked.span);
   }
@@ -62,7 +62,7 @@ export function checkFormula(
   return checked;
 }
 
-export function examineFormula(written: string, known: KnownNames, as?: ColumnType): CheckedExpression | Mistake {
+export function examineFormula(written: string, known: KnownNames, as?: ColumnType): CheckedExpression | FormulaError {
   const assigns: Assignment[] = [];
   let ordered = false;
   const rows: ExpressionScope['rows'] = {
@@ -86,7 +86,7 @@ export function examineFormula(written: string, known: KnownNames, as?: ColumnTy
     rows: known.oneRow ? undefined : rows,
   };
   const value = lowerFormula(written, scope, as);
-  if (value instanceof Mistake) return value;
+  if (value instanceof FormulaError) return value;
   return { formula: written.replace(/^\s*=\s*/, ''), type: value.type, assigns, ordered };
 }
 
@@ -99,11 +99,11 @@ function resultOf({ kind, name: wrong, args }: UnconnectedCall, callables: Calla
   const name = matchName(wrong, known);
   const found = name === undefined ? undefined : callables[name];
   if (name === undefined || !found) {
-    throw new Mistake('call', `The mapping declares no ${kind} "${wrong}".`, undefined, { wrong, known });
+    throw new FormulaError('call', `The mapping declares no ${kind} "${wrong}".`, undefined, { wrong, known });
   }
   if (found.arity !== undefined && found.arity !== args.length) {
     const wanted = plural(found.arity, 'argument');
-    throw new Mistake('arguments', `The ${kind} "${name}" takes ${wanted}, not ${args.length}.`);
+    throw new FormulaError('arguments', `The ${kind} "${name}" takes ${wanted}, not ${args.length}.`);
   }
   return found.type;
 }

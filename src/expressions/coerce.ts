@@ -23,7 +23,7 @@ import {
   withNotation,
 } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { asLocalTime, convert, exactType, inNotation, withoutZeros } from './convert.ts';
 import { isFilled, parsed } from './parse-text.ts';
 import { isUndeclared } from './text-order.ts';
@@ -116,7 +116,7 @@ export function comparedType(values: readonly SqlValue[]): ColumnType {
   const [first] = nonText;
   const mismatch = first && nonText.find(({ type }) => isTemporal(type) !== isTemporal(first.type));
   if (mismatch)
-    throw new Mistake('type', 'Dates and numbers do not mix. Convert one with TO_CHAR or TO_DATE.', mismatch.span);
+    throw new FormulaError('type', 'Dates and numbers do not mix. Convert one with TO_CHAR or TO_DATE.', mismatch.span);
   if (typed.some(({ type }) => type.kind === 'unknown')) return UNKNOWN;
   if (!first) return TEXT;
   if (isTemporal(first.type)) return widestTime(typed.map((value) => asDate(value).type));
@@ -164,11 +164,11 @@ export function madeFrom(source: SqlValue, result: SqlValue, { rewritten = false
 export function fixedText(value: SqlValue, what: string, placeholder: string): string {
   if (value.deferred) return placeholder;
   if (typeof value.constant === 'string') return value.constant;
-  throw new Mistake('arguments', `The ${what} must be a literal or a parameter.`, value.span);
+  throw new FormulaError('arguments', `The ${what} must be a literal or a parameter.`, value.span);
 }
 
 export function fixedInteger(value: SqlValue, what: string, least: number, most: number): number {
   const number = Number(fixedText(value, what, String(least)));
   if (Number.isInteger(number) && number >= least && number <= most) return number;
-  throw new Mistake('arguments', `The ${what} must be a whole number from ${least} to ${most}.`, value.span);
+  throw new FormulaError('arguments', `The ${what} must be a whole number from ${least} to ${most}.`, value.span);
 }

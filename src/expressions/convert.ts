@@ -16,14 +16,14 @@ import {
   typeName,
 } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { keyText, localTime, offsetText } from './instants.ts';
 import { isFilled, parsed, parseText } from './parse-text.ts';
 import { around, attempted, bind, computed, failureReason, type SqlValue } from './value.ts';
 
 /**
  * A value as another type, the way that files and tables want it: dates are ISO 8601, and blank text is NULL.
- * A row fails if its value does not fit. Throws a `Mistake` if no value could, as from a date to a number.
+ * A row fails if its value does not fit. Throws a `FormulaError` if no value could, as from a date to a number.
  */
 export function convert(value: SqlValue, to: ColumnType): SqlValue {
   return { ...converted(value, to), label: value.label, span: value.span };
@@ -46,7 +46,7 @@ function converted(value: SqlValue, to: ColumnType): SqlValue {
   if (isTextual(from)) return fromText(value, to);
   if (isTemporal(from) !== isTemporal(to)) {
     const message = `This is ${described(from)}, and ${described(to)} is needed here.`;
-    throw new Mistake('type', `${message} Convert it with TO_CHAR, TO_DATE or GET_DATE_PART.`, value.span);
+    throw new FormulaError('type', `${message} Convert it with TO_CHAR, TO_DATE or GET_DATE_PART.`, value.span);
   }
   if (to.kind === 'boolean') return cast(`(${value.sql} <> 0)`);
   if (from.kind === 'boolean') return cast(`${value.sql}::INTEGER`);

@@ -1,6 +1,6 @@
 import { tokenizeDateFormat } from '#formats/values/date-format.ts';
 import { TEXT } from '#model/column-types.ts';
-import type { Span } from '#model/mistake.ts';
+import type { Span } from '#model/formula-error.ts';
 import { asLocalTime } from './convert.ts';
 import { computed, quoteText, type SqlValue } from './value.ts';
 

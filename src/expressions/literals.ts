@@ -1,5 +1,5 @@
 import { ANY_DATETIME, BIGINT, DOUBLE, decimal, INTEGER, MAX_PRECISION } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import type { ExpressionScope } from './scope.ts';
 import { FALSE, literal, NULL, type SqlValue, TRUE } from './value.ts';
 
@@ -17,7 +17,7 @@ export function constant(word: string, scope: ExpressionScope): SqlValue | undef
 
 /** Exact, unless it has an exponent or more digits than a decimal holds. */
 export function numberLiteral(text: string): SqlValue {
-  if (!Number.isFinite(Number(text))) throw new Mistake('syntax', 'This number is too large.');
+  if (!Number.isFinite(Number(text))) throw new FormulaError('syntax', 'This number is too large.');
   const [whole = '', fraction = ''] = text.replace(/^0+/, '').split('.');
   const digits = Math.max(whole.length, 1) + fraction.length;
   if (/e/i.test(text) || digits > MAX_PRECISION) return literal(text, DOUBLE);

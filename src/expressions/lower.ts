@@ -1,5 +1,5 @@
 import { type ColumnType, TEXT, UNKNOWN } from '#model/column-types.ts';
-import { Mistake, orMistake } from '#model/mistake.ts';
+import { FormulaError, orFormulaError } from '#model/formula-error.ts';
 import { matchName } from '#model/names.ts';
 import { asCondition, coerce } from './coerce.ts';
 import { convert } from './convert.ts';
@@ -8,13 +8,13 @@ import { findFunction } from './functions/table.ts';
 import { constant, numberLiteral } from './literals.ts';
 import { item, member } from './nested.ts';
 import { connect, leavesOpen, operation, unary } from './operators.ts';
-import { type Node, nodesOf, parse } from './parse.ts';
+import { type ExpressionNode, nodesOf, parse } from './parse.ts';
 import type { ExpressionScope } from './scope.ts';
 import { literal, NULL, type SqlValue } from './value.ts';
 
 /** A formula as DuckDB's SQL, of the type `as` if one is given. */
-export function lowerFormula(formula: string, scope: ExpressionScope, as?: ColumnType): SqlValue | Mistake {
-  return orMistake(() => {
+export function lowerFormula(formula: string, scope: ExpressionScope, as?: ColumnType): SqlValue | FormulaError {
+  return orFormulaError(() => {
     const value = lower(parse(formula), { scope, reached: () => undefined, inAggregate: false });
     if (as) return coerce(value, as);
     return value.constant === null && value.type.kind === 'unknown' ? convert(value, TEXT) : value;
@@ -23,22 +23,22 @@ export function lowerFormula(formula: string, scope: ExpressionScope, as?: Colum
 
 /** The names in a formula that may be fields, as it writes them. One that cannot be parsed has none. */
 export function fieldsOf(formula: string): string[] {
-  const tree = orMistake(() => parse(formula));
-  const names = tree instanceof Mistake ? [] : nodesOf(tree).flatMap((node) => pathOf(node) ?? []);
+  const tree = orFormulaError(() => parse(formula));
+  const names = tree instanceof FormulaError ? [] : nodesOf(tree).flatMap((node) => pathOf(node) ?? []);
   return [...new Set(names)];
 }
 
-function lower(node: Node, context: CallContext): SqlValue {
+function lower(node: ExpressionNode, context: CallContext): SqlValue {
   const span = { start: node.start, end: node.end };
   try {
     return { ...lowerNode(node, context), span };
   } catch (error) {
-    if (error instanceof Mistake) error.span ??= span;
+    if (error instanceof FormulaError) error.span ??= span;
     throw error;
   }
 }
 
-function lowerNode(node: Node, context: CallContext): SqlValue {
+function lowerNode(node: ExpressionNode, context: CallContext): SqlValue {
   const { scope } = context;
   switch (node.kind) {
     case 'number':
@@ -74,7 +74,7 @@ function lowerNode(node: Node, context: CallContext): SqlValue {
     case 'call': {
       const definition = findFunction(node.name, node.operands.length);
       const inner = definition.aggregate ? enterAggregate(definition.name, context) : context;
-      const operands = node.operands.map((operand): Node => {
+      const operands = node.operands.map((operand): ExpressionNode => {
         const everyRow = definition.name === 'COUNT' && operand.kind === 'name' && operand.text === '*';
         return everyRow ? { ...operand, kind: 'number', text: '1' } : operand;
       });
@@ -87,7 +87,7 @@ function lowerNode(node: Node, context: CallContext): SqlValue {
 
 /** `reaches` gives the condition under which an operand is computed, from the ones before it. */
 function lowerAll(
-  nodes: readonly Node[],
+  nodes: readonly ExpressionNode[],
   context: CallContext,
   reaches?: (before: readonly SqlValue[], count: number) => SqlValue,
 ): SqlValue[] {
@@ -105,12 +105,13 @@ function lowerAll(
 }
 
 function enterAggregate(name: string, { scope, inAggregate }: CallContext): CallContext {
-  if (!scope.groupedBy) throw new Mistake('place', `${name} works on a group of rows: use it in an "aggregate" step.`);
-  if (inAggregate) throw new Mistake('place', `${name} is inside another aggregate. Use two "aggregate" steps.`);
+  if (!scope.groupedBy)
+    throw new FormulaError('place', `${name} works on a group of rows: use it in an "aggregate" step.`);
+  if (inAggregate) throw new FormulaError('place', `${name} is inside another aggregate. Use two "aggregate" steps.`);
   return { scope, reached: () => undefined, inAggregate: true };
 }
 
-function pathOf(node: Node): string | undefined {
+function pathOf(node: ExpressionNode): string | undefined {
   if (node.kind === 'name' || node.kind === 'quoted') return node.text;
   const object = node.kind === 'member' ? pathOf(node.operands[0]) : undefined;
   return object && node.kind === 'member' ? `${object}.${node.key}` : undefined;
@@ -121,7 +122,7 @@ function field(written: string, { scope, inAggregate }: CallContext, advice = ''
   if (name === undefined) {
     if (scope.open && written !== '*') return { sql: 'unknown', type: UNKNOWN };
     const choice = { wrong: written, known: scope.fields };
-    throw new Mistake('field', `There is no field "${written}".${advice}`, undefined, choice);
+    throw new FormulaError('field', `There is no field "${written}".${advice}`, undefined, choice);
   }
   // A field that was given a literal is still a field: it may be NULL after a join, and is no date format.
   const { sql, type, failure } = scope.field(name);
@@ -134,7 +135,7 @@ function parameter(written: string, scope: ExpressionScope): SqlValue {
   const name = matchName(written, scope.parameters);
   if (name !== undefined) return { ...scope.parameter(name), label: `$$${name}` };
   const choice = { wrong: written, known: scope.parameters };
-  throw new Mistake('parameter', `The mapping has no parameter "${written}".`, undefined, choice);
+  throw new FormulaError('parameter', `The mapping has no parameter "${written}".`, undefined, choice);
 }
 
 function builtIn(written: string, { builtIns = {} }: ExpressionScope): SqlValue {
@@ -142,13 +143,13 @@ function builtIn(written: string, { builtIns = {} }: ExpressionScope): SqlValue 
   if (name !== undefined) return literal(builtIns[name] ?? null, TEXT);
   const advice = 'In a mapping a field is named bare, and a parameter begins with $$.';
   const choice = /^PM/i.test(written) ? { wrong: written, known: Object.keys(builtIns) } : undefined;
-  throw new Mistake('parameter', `There is no $${written}.${choice ? '' : ` ${advice}`}`, undefined, choice);
+  throw new FormulaError('parameter', `There is no $${written}.${choice ? '' : ` ${advice}`}`, undefined, choice);
 }
 
-function external(written: string, operands: readonly Node[], context: CallContext): SqlValue {
+function external(written: string, operands: readonly ExpressionNode[], context: CallContext): SqlValue {
   const [prefix = '', name = ''] = written.split('.');
   const kind = ({ LKP: 'lookup', SP: 'procedure' } as const)[prefix.toUpperCase()];
-  if (!kind) throw new Mistake('call', `A formula can call :LKP and :SP, but not :${prefix}.`);
+  if (!kind) throw new FormulaError('call', `A formula can call :LKP and :SP, but not :${prefix}.`);
   const given = operands.filter((node) => pathOf(node)?.toUpperCase() !== 'PROC_RESULT');
   const args = lowerAll(given, context).map((value) => (value.sql === NULL.sql ? convert(value, TEXT) : value));
   const when = context.reached();

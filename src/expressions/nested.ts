@@ -1,5 +1,5 @@
 import { NESTED, typeName } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { asInteger } from './coerce.ts';
 import { convert } from './convert.ts';
 import { bind, computed, quoteText, type SqlValue } from './value.ts';
@@ -25,7 +25,11 @@ export function item(list: SqlValue, index: SqlValue): SqlValue {
 
 function nested(value: SqlValue): SqlValue {
   if (['json', 'text', 'unknown'].includes(value.type.kind)) return convert(value, NESTED);
-  throw new Mistake('type', `This is of the type ${typeName(value.type)}, and has no parts to reach into.`, value.span);
+  throw new FormulaError(
+    'type',
+    `This is of the type ${typeName(value.type)}, and has no parts to reach into.`,
+    value.span,
+  );
 }
 
 function withoutNull(sql: string): string {

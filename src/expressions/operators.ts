@@ -1,5 +1,5 @@
 import { BOOLEAN, isNumeric, isTemporal, TEXT } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { add, divide, multiply, remainder } from './arithmetic.ts';
 import { asCondition, asNumber, asText, coerce, comparedType } from './coerce.ts';
 import { ordersDiffer, unlessAmbiguous } from './text-order.ts';
@@ -24,7 +24,7 @@ export function operation(operator: string, operands: readonly SqlValue[]): SqlV
 
 function arithmetical(value: SqlValue): SqlValue {
   if (!isTemporal(value.type)) return asNumber(value);
-  throw new Mistake('type', 'Dates take no arithmetic. Use ADD_TO_DATE or DATE_DIFF.', value.span);
+  throw new FormulaError('type', 'Dates take no arithmetic. Use ADD_TO_DATE or DATE_DIFF.', value.span);
 }
 
 /** NULLs are skipped. Only if all are NULL is the result. */

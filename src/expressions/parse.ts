@@ -1,17 +1,17 @@
-import { Mistake, type Span } from '#model/mistake.ts';
+import { FormulaError, type Span } from '#model/formula-error.ts';
 import { type ExpressionToken, tokenize } from './tokens.ts';
 
-export type Node = Span & { readonly height: number } & Shape;
+export type ExpressionNode = Span & { readonly height: number } & Shape;
 
 type Shape =
   | { readonly kind: 'number' | 'text' | 'name' | 'quoted' | 'parameter' | 'builtIn'; readonly text: string }
-  | { readonly kind: 'call' | 'external'; readonly name: ExpressionToken; readonly operands: readonly Node[] }
-  | { readonly kind: 'member'; readonly key: string; readonly operands: readonly [Node] }
-  | { readonly kind: 'item'; readonly operands: readonly [list: Node, index: Node] }
-  | { readonly kind: 'brackets'; readonly operands: readonly [Node] }
-  | { readonly kind: 'unary'; readonly operator: string; readonly operands: readonly [Node] }
+  | { readonly kind: 'call' | 'external'; readonly name: ExpressionToken; readonly operands: readonly ExpressionNode[] }
+  | { readonly kind: 'member'; readonly key: string; readonly operands: readonly [ExpressionNode] }
+  | { readonly kind: 'item'; readonly operands: readonly [list: ExpressionNode, index: ExpressionNode] }
+  | { readonly kind: 'brackets'; readonly operands: readonly [ExpressionNode] }
+  | { readonly kind: 'unary'; readonly operator: string; readonly operands: readonly [ExpressionNode] }
   /** Two operands, or any number for `||`, AND and OR. */
-  | { readonly kind: 'operation'; readonly operator: string; readonly operands: readonly Node[] };
+  | { readonly kind: 'operation'; readonly operator: string; readonly operands: readonly ExpressionNode[] };
 
 /** Loosest first. NOT is not here: in Informatica it binds as tightly as a minus sign. */
 const LEVELS = [['OR'], ['AND'], ['=', '<>', '!=', '^='], ['<', '<=', '>', '>='], ['||'], ['+', '-'], ['*', '/', '%']];
@@ -32,16 +32,16 @@ const FOREIGN = new Map([
   ['THEN', 'Write IIF(condition, a, b).'],
 ]);
 
-/** A leading `=` is allowed. Throws a `Mistake`. */
-export function parse(formula: string): Node {
+/** A leading `=` is allowed. Throws a `FormulaError`. */
+export function parse(formula: string): ExpressionNode {
   if (formula.length > MAX_LENGTH) {
-    throw new Mistake('syntax', `A formula has at most ${MAX_LENGTH} characters.`, { start: 0, end: 1 });
+    throw new FormulaError('syntax', `A formula has at most ${MAX_LENGTH} characters.`, { start: 0, end: 1 });
   }
   return new Parser(tokenize(formula)).formula();
 }
 
 /** A node and all below it. */
-export function nodesOf(node: Node): Node[] {
+export function nodesOf(node: ExpressionNode): ExpressionNode[] {
   return 'operands' in node ? [node, ...node.operands.flatMap(nodesOf)] : [node];
 }
 
@@ -51,14 +51,14 @@ class Parser {
 
   constructor(private readonly tokens: readonly ExpressionToken[]) {}
 
-  formula(): Node {
+  formula(): ExpressionNode {
     this.take('=');
     const node = this.level(0);
     if (this.next.kind !== 'end') this.unexpected('an operator');
     return node;
   }
 
-  private level(index: number): Node {
+  private level(index: number): ExpressionNode {
     const operators = LEVELS[index];
     if (!operators) return this.unary();
     let left = this.level(index + 1);
@@ -70,7 +70,7 @@ class Parser {
     return left;
   }
 
-  private unary(): Node {
+  private unary(): ExpressionNode {
     const first = this.next;
     if (++this.depth > MAX_DEPTH) throw tooDeep(first);
     const operator = this.take('+', '-', 'NOT', '!');
@@ -81,7 +81,7 @@ class Parser {
     return node;
   }
 
-  private path(from: Node): Node {
+  private path(from: ExpressionNode): ExpressionNode {
     if (this.take('.')) {
       const { kind, text } = this.next;
       if (kind !== 'name' && kind !== 'quoted') this.unexpected('a name');
@@ -94,7 +94,7 @@ class Parser {
     return this.path(this.node(from, { kind: 'item', operands: [from, index] }));
   }
 
-  private primary(): Node {
+  private primary(): ExpressionNode {
     const first = this.next;
     const { kind, text } = first;
     if (this.take('(')) {
@@ -109,11 +109,11 @@ class Parser {
     return this.node(first, { kind: 'call', name: first, operands: this.arguments() });
   }
 
-  private arguments(): Node[] {
+  private arguments(): ExpressionNode[] {
     const opening = this.next;
     if (!this.take('(')) this.unexpected('"("');
     if (this.take(')')) return [];
-    const all: Node[] = [];
+    const all: ExpressionNode[] = [];
     do {
       const first = this.next;
       all.push(this.take('*') ? this.node(first, { kind: 'name', text: '*' }) : this.level(0));
@@ -123,13 +123,13 @@ class Parser {
   }
 
   private close(opening: ExpressionToken, wanted: string): void {
-    if (this.next.kind === 'end') throw new Mistake('syntax', 'This bracket is never closed.', opening);
+    if (this.next.kind === 'end') throw new FormulaError('syntax', 'This bracket is never closed.', opening);
     if (!this.take(')')) this.unexpected(wanted);
   }
 
   /** A node that reaches from `first` to the last token taken. */
-  private node(first: Span, shape: Shape): Node {
-    const operands: readonly Node[] = 'operands' in shape ? shape.operands : [];
+  private node(first: Span, shape: Shape): ExpressionNode {
+    const operands: readonly ExpressionNode[] = 'operands' in shape ? shape.operands : [];
     const height = operands.reduce((most, operand) => Math.max(most, operand.height), 0) + 1;
     const span = { start: first.start, end: this.tokens[this.at - 1]?.end ?? first.end };
     if (height > MAX_DEPTH) throw tooDeep(span);
@@ -151,17 +151,17 @@ class Parser {
 
   private unexpected(wanted: string): never {
     const { kind, text } = this.next;
-    if (kind === 'end') throw new Mistake('syntax', `The formula ends where ${wanted} should follow.`, this.next);
+    if (kind === 'end') throw new FormulaError('syntax', `The formula ends where ${wanted} should follow.`, this.next);
     const spaced = kind === 'name' && this.tokens[this.at - 1]?.kind === 'name';
     const advice =
       (kind !== 'text' && FOREIGN.get(text.toUpperCase())) ||
       (spaced && `Text goes in single quotes, and a field's name that has spaces in double ones.`);
-    throw new Mistake('syntax', `Expected ${wanted} here, not "${text}".${advice ? ` ${advice}` : ''}`, this.next);
+    throw new FormulaError('syntax', `Expected ${wanted} here, not "${text}".${advice ? ` ${advice}` : ''}`, this.next);
   }
 }
 
-function tooDeep(span: Span): Mistake {
-  return new Mistake(
+function tooDeep(span: Span): FormulaError {
+  return new FormulaError(
     'syntax',
     `The formula is more than ${MAX_DEPTH} levels deep. Split it into several fields.`,
     span,

@@ -1,4 +1,4 @@
-import { Mistake, type Span } from '#model/mistake.ts';
+import { FormulaError, type Span } from '#model/formula-error.ts';
 
 export interface ExpressionToken extends Span {
   readonly kind: 'number' | 'text' | 'name' | 'quoted' | 'parameter' | 'builtIn' | 'external' | 'mark' | 'end';
@@ -46,7 +46,7 @@ function tokenAt(formula: string, start: number): ExpressionToken {
     return { kind, text: quote ? text.replaceAll(quote + quote, quote) : text, start, end: pattern.lastIndex };
   }
   const character = String.fromCodePoint(formula.codePointAt(start) ?? 0);
-  throw new Mistake('syntax', strayMessage(character), { start, end: start + character.length });
+  throw new FormulaError('syntax', strayMessage(character), { start, end: start + character.length });
 }
 
 function strayMessage(character: string): string {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { BOOLEAN, type ColumnType, INTEGER, sqlType, TEXT, UNKNOWN } from '#model/column-types.ts';
-import type { Span } from '#model/mistake.ts';
+import type { Span } from '#model/formula-error.ts';
 
 /** A value as DuckDB computes it for each row. */
 export interface SqlValue {

@@ -105,8 +105,8 @@ export interface ActionCall {
   readonly with: Arguments;
 }
 
-export const COMPARISONS = ['=', '!=', '<', '<=', '>', '>='] as const;
-export type Comparison = (typeof COMPARISONS)[number];
+export const JOIN_COMPARISONS = ['=', '!=', '<', '<=', '>', '>='] as const;
+export type Comparison = (typeof JOIN_COMPARISONS)[number];
 
 export interface JoinCondition {
   readonly theirs: string;

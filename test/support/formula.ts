@@ -4,7 +4,7 @@ import { lowerFormula } from '#expressions/lower.ts';
 import { literal, quoteName, raisedReason } from '#expressions/value.ts';
 import { defineParseFunctions } from '#mappings/engine/parse-functions.ts';
 import { INTEGER, parseType, sqlType, TEXT } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 
 /** Runs mapping formulas on DuckDB, with the least of an engine around them. */
 export async function formulaRunner() {
@@ -44,7 +44,7 @@ export async function formulaRunner() {
       groupedBy,
       rows: { order: () => 'position', stage, assign: () => {}, call: (made) => stage(call(made)) },
     });
-    if (value instanceof Mistake) throw value;
+    if (value instanceof FormulaError) throw value;
 
     const text = convert(value, TEXT).sql;
     const failure = value.failure ?? 'NULL::VARCHAR';

@@ -9,7 +9,7 @@ import {
   sqlType,
   UNKNOWN,
 } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { add, divide, multiply } from '../arithmetic.ts';
 import { commonTextType, fixedText } from '../coerce.ts';
 import { convert } from '../convert.ts';
@@ -151,7 +151,7 @@ export const AGGREGATE_FUNCTIONS: readonly FunctionDefinition[] = [
     lowerIn: (context, value, percent, filter?: SqlValue) => {
       const text = fixedText(percent, 'percent', '50');
       if (/^\d+(\.\d{1,6})?$/.test(text) && Number(text) <= 100) return percentile(input(context, value, filter), text);
-      throw new Mistake('arguments', 'The percent must be a number from 0 to 100.', percent.span);
+      throw new FormulaError('arguments', 'The percent must be a number from 0 to 100.', percent.span);
     },
   },
   defineAggregate(

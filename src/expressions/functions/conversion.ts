@@ -17,7 +17,7 @@ import {
   withNotation,
 } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
-import { Mistake, orMistake } from '#model/mistake.ts';
+import { FormulaError, orFormulaError } from '#model/formula-error.ts';
 import { toPlaces } from '../arithmetic.ts';
 import { anyDate, asDate, asNumber, asText, fixedInteger, fixedText } from '../coerce.ts';
 import { convert } from '../convert.ts';
@@ -30,8 +30,8 @@ const dateFormat = (format: SqlValue): string => fixedText(format, 'date format'
 
 function exactly(format: SqlValue): Notation {
   const notation = { dateFormat: dateFormat(format), strict: true };
-  const mistake = orMistake(() => valueParser(DATETIME, notation));
-  if (mistake instanceof Mistake) throw Object.assign(mistake, { span: format.span });
+  const mistake = orFormulaError(() => valueParser(DATETIME, notation));
+  if (mistake instanceof FormulaError) throw Object.assign(mistake, { span: format.span });
   return notation;
 }
 
@@ -98,7 +98,7 @@ export const CONVERSION_FUNCTIONS: readonly FunctionDefinition[] = [
     lower: (value, format?: SqlValue) => {
       if (!format) return asText(value);
       if (isNumeric(value.type)) {
-        throw new Mistake(
+        throw new FormulaError(
           'arguments',
           'Only a date takes a format. Shape a number with TO_DECIMAL and LPAD.',
           format.span,

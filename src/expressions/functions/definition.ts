@@ -1,5 +1,5 @@
 import { DOUBLE } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { asCondition, asDate, asInteger, asNumber, coerce, commonTextType } from '../coerce.ts';
 import { convert } from '../convert.ts';
 import type { ExpressionScope, RowHooks } from '../scope.ts';
@@ -70,7 +70,7 @@ export function applyFunction(known: KnownFunction, given: readonly SqlValue[], 
 /** The engine's hooks, for something that looks beyond the formula's own row. */
 export function requireRowHooks(what: string, { scope, inAggregate }: CallContext): RowHooks {
   if (scope.rows && (!scope.groupedBy || inAggregate)) return scope.rows;
-  throw new Mistake('place', `${what} cannot be used here. Give it a field of its own in a "derive" step.`);
+  throw new FormulaError('place', `${what} cannot be used here. Give it a field of its own in a "derive" step.`);
 }
 
 /** A value that is computed only where `when` holds, and is NULL elsewhere. */

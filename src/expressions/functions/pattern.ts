@@ -1,6 +1,6 @@
 import { BOOLEAN, type ColumnType, INTEGER, TEXT } from '#model/column-types.ts';
 import { messageOf } from '#model/fault.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { fixedInteger, madeFrom } from '../coerce.ts';
 import { attempted, bind, computed, failureReason, ONE, type SqlValue } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
@@ -10,7 +10,7 @@ function groupsOf({ constant, span }: SqlValue): number {
   if (typeof constant !== 'string') return 9;
   const bare = constant.replace(/\\[^1-9]|\[\^?\]?(?:\\.|[^\]\\])*\]/gs, '_');
   if (/\(\?<?[=!]|\\[1-9]/.test(bare)) {
-    throw new Mistake('arguments', 'A pattern cannot look ahead, look behind or refer back to a group.', span);
+    throw new FormulaError('arguments', 'A pattern cannot look ahead, look behind or refer back to a group.', span);
   }
   try {
     const javascript = bare
@@ -21,7 +21,7 @@ function groupsOf({ constant, span }: SqlValue): number {
     return (new RegExp(`${javascript}|`).exec('')?.length ?? 1) - 1;
   } catch (error) {
     const cause = messageOf(error).split(': ').at(-1);
-    throw new Mistake('arguments', `This is not a regular expression: ${cause}.`, span);
+    throw new FormulaError('arguments', `This is not a regular expression: ${cause}.`, span);
   }
 }
 

@@ -1,5 +1,5 @@
 import { BIGINT, BOOLEAN } from '#model/column-types.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { add } from '../arithmetic.ts';
 import { asNumber, coerce, fixedInteger, resultType } from '../coerce.ts';
 import { convert } from '../convert.ts';
@@ -67,7 +67,7 @@ function assign(
   value: SqlValue,
 ): SqlValue {
   if (!variable.label?.startsWith('$$')) {
-    throw new Mistake('arguments', `${name} sets a parameter of the mapping, such as $$Since.`, variable.span);
+    throw new FormulaError('arguments', `${name} sets a parameter of the mapping, such as $$Since.`, variable.span);
   }
   const rows = requireRowHooks(name, context);
   const column = rows.stage(whereReached(how === 'count' ? value : coerce(value, variable.type), context.reached()));

@@ -1,4 +1,4 @@
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import type { ExpressionToken } from '../tokens.ts';
 import { AGGREGATE_FUNCTIONS } from './aggregate.ts';
 import { CHOICE_FUNCTIONS } from './choice.ts';
@@ -48,17 +48,17 @@ const INSTEAD: Readonly<Record<string, string>> = {
   SYSDATE: 'SYSDATE without brackets',
 };
 
-/** The function that a call names, if it takes that many arguments. Throws a `Mistake`. */
+/** The function that a call names, if it takes that many arguments. Throws a `FormulaError`. */
 export function findFunction(written: ExpressionToken, count: number): KnownFunction {
   const name = written.text.toUpperCase();
   const known = FUNCTIONS.get(name);
   if (!known) {
     const missing = `There is no function ${written.text}.`;
-    if (INSTEAD[name]) throw new Mistake('function', `${missing} Write ${INSTEAD[name]}.`, written);
-    throw new Mistake('function', missing, written, { wrong: written.text, known: [...FUNCTIONS.keys()] });
+    if (INSTEAD[name]) throw new FormulaError('function', `${missing} Write ${INSTEAD[name]}.`, written);
+    throw new FormulaError('function', missing, written, { wrong: written.text, known: [...FUNCTIONS.keys()] });
   }
   const least = known.parameters.filter(({ optional }) => !optional).length;
   const most = known.parameters.some(({ repeated }) => repeated) ? Infinity : known.parameters.length;
   if (count >= least && count <= most) return known;
-  throw new Mistake('arguments', `Too ${count < least ? 'few' : 'many'} arguments for ${known.signature}.`);
+  throw new FormulaError('arguments', `Too ${count < least ? 'few' : 'many'} arguments for ${known.signature}.`);
 }

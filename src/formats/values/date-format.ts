@@ -1,4 +1,4 @@
-import { Mistake, type Span } from '#model/mistake.ts';
+import { FormulaError, type Span } from '#model/formula-error.ts';
 
 /** Longest first, as they are matched. */
 const CODES = /SSSSS|MONTH|YYYY|HH24|HH12|[AP]\.M\.|YYY|DDD|DAY|MON|YY|RR|MM|DD|DY|HH|MI|SS|MS|US|NS|[AP]M|WW|[YDJQW]/;
@@ -19,10 +19,10 @@ export function tokenizeDateFormat(format: string, span: Span | undefined): Date
       };
     if (stray === undefined) return { text: quoted ?? mark ?? '' };
     const advice = 'Write it like YYYY-MM-DD HH24:MI:SS, with other letters in double quotes.';
-    throw new Mistake('arguments', `"${stray}" means nothing in the date format "${format}". ${advice}`, span);
+    throw new FormulaError('arguments', `"${stray}" means nothing in the date format "${format}". ${advice}`, span);
   });
   if (/HH(?:12|24)?:MM/i.test(format)) {
-    throw new Mistake('arguments', `In the date format "${format}", MM is the month. Minutes are MI.`, span);
+    throw new FormulaError('arguments', `In the date format "${format}", MM is the month. Minutes are MI.`, span);
   }
   return tokens;
 }
@@ -49,5 +49,5 @@ export function unitOf(format: string, span: Span | undefined): DateUnit {
   const unit = units.find((name) => UNITS[name].includes(format.trim().toUpperCase()));
   if (unit) return unit;
   const known = units.map((name) => UNITS[name][0]).join(', ');
-  throw new Mistake('arguments', `"${format}" is not a part of a date. Choose from ${known}.`, span);
+  throw new FormulaError('arguments', `"${format}" is not a part of a date. Choose from ${known}.`, span);
 }

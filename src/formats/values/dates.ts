@@ -1,5 +1,5 @@
 import type { Notation } from '#model/files.ts';
-import { Mistake } from '#model/mistake.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import { DAY_MS } from '#model/time.ts';
 import { type DateToken, tokenizeDateFormat } from './date-format.ts';
 import type { ValueParser } from './parse.ts';
@@ -54,7 +54,7 @@ export function withoutTime(format: string): string {
   return format.trim().replace(/(?<=.)(\s*|"?T"?|\W)(HH|SSSSS)[^DY]*$/i, '');
 }
 
-/** Throws a `Mistake` for a bad format. `thisYear` supplies the digits that a short year lacks. */
+/** Throws a `FormulaError` for a bad format. `thisYear` supplies the digits that a short year lacks. */
 export function dateParser(kind: 'date' | 'datetime', notation: Notation, thisYear: number): ValueParser {
   const { dateFormat } = notation;
   const patterns = patternsOf(notation);
@@ -89,7 +89,7 @@ function patternsOf(notation: Notation): RegExp[] {
   // As in Informatica, any separator matches any other.
   if (strict) return [patternOf(dateFormat, ANY_SEPARATOR)];
   if (!/Y|RR|J/i.test(dateFormat.replace(/"[^"]*"|DA?Y/gi, '')))
-    throw new Mistake('arguments', `The date format "${dateFormat}" must name the year.`);
+    throw new FormulaError('arguments', `The date format "${dateFormat}" must name the year.`);
   // In a file it does not where that could hide another order: 27-01-31 under DD/MM/YY, 01.02.2027 under MM/DD/YYYY.
   const others = /^\s*MM/i.test(dateFormat) ? `(?!\\.)${ANY_SEPARATOR}` : ANY_SEPARATOR;
   const separator = /YYYY/i.test(dateFormat) ? others : undefined;
@@ -116,12 +116,12 @@ function patternOf(format: string, separator: string | undefined, end = ''): Reg
     const [part, shape] = CODES[code] ?? [];
     if (!part || named.has(part)) {
       const because = part ? `gives the ${part} twice` : `holds ${code}, which can only be written`;
-      throw new Mistake('arguments', `The date format "${format}" ${because}.`);
+      throw new FormulaError('arguments', `The date format "${format}" ${because}.`);
     }
     named.add(part);
     return `(?<${part}>${typeof shape === 'number' ? `\\d{${isPacked(tokens, index) ? shape : 1},${shape}}` : shape})`;
   });
-  if (named.size === 0) throw new Mistake('arguments', `The date format "${format}" names no part of a date.`);
+  if (named.size === 0) throw new FormulaError('arguments', `The date format "${format}" names no part of a date.`);
   return new RegExp(`^${patterns.join('')}${end}$`, 'iu');
 }
 

@@ -3,8 +3,8 @@
 import { type ColumnType, DOUBLE, isNumeric } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Notation } from '#model/files.ts';
+import { FormulaError, orFormulaError } from '#model/formula-error.ts';
 import { type Json, plainText } from '#model/json.ts';
-import { Mistake, orMistake } from '#model/mistake.ts';
 import { exactNumber } from '#model/parse-json.ts';
 import { dateParser } from './dates.ts';
 import { numberParser } from './numbers.ts';
@@ -22,7 +22,7 @@ const BOOLEANS = new Map([
   ...['false', 'f', 'no', 'n', '0', '0.0'].map((word) => [word, 'false'] as const),
 ]);
 
-/** Blank text is null, unless the type is text. Throws a `Mistake` for a bad `dateFormat`. */
+/** Blank text is null, unless the type is text. Throws a `FormulaError` for a bad `dateFormat`. */
 export function valueParser(
   type: ColumnType,
   notation: Notation = {},
@@ -41,8 +41,8 @@ export function jsonValueParser(
   type: ColumnType,
   notation: Notation,
 ): (given: Json) => string | number | boolean | ParseFailure | null {
-  const parse = orMistake(() => valueParser(type, notation));
-  if (parse instanceof Mistake) throw new FaultError('Input.Invalid', parse.message);
+  const parse = orFormulaError(() => valueParser(type, notation));
+  if (parse instanceof FormulaError) throw new FaultError('Input.Invalid', parse.message);
   const isLoose = type.kind === 'decimal' && type.loose;
   const parseNative = valueParser(isLoose ? DOUBLE : type, { decimalSeparator: '.' });
   return (given) => {

@@ -1,4 +1,4 @@
-import { COMPARISONS, type Comparison } from '#model/mapping-steps.ts';
+import { type Comparison, JOIN_COMPARISONS } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 import type { FlowMatch } from './dataflow.ts';
 
@@ -16,7 +16,7 @@ export function readMatches(condition: string, theirs: readonly string[]): FlowM
   const matches: FlowMatch[] = [];
   for (const part of condition.trim().split(/\s+AND\s+/i)) {
     const [, left = '', sign, right = ''] = /^([^\s<>=!]+)\s*([<>=!]+)\s*([^\s<>=!]+)$/.exec(part) ?? [];
-    const is = sign === '<>' ? '!=' : COMPARISONS.find((each) => each === sign);
+    const is = sign === '<>' ? '!=' : JOIN_COMPARISONS.find((each) => each === sign);
     if (!is) return undefined;
     const isMirrored = matchName(left, theirs) === undefined && matchName(right, theirs) !== undefined;
     matches.push(isMirrored ? { theirs: right, is: MIRRORED[is], ours: left } : { theirs: left, is, ours: right });

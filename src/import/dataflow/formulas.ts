@@ -1,8 +1,8 @@
 import { examineFormula } from '#expressions/check.ts';
-import { type Node, nodesOf, parse } from '#expressions/parse.ts';
+import { type ExpressionNode, nodesOf, parse } from '#expressions/parse.ts';
 import { BUILT_INS } from '#expressions/scope.ts';
 import { type ColumnType, DATETIME, isTemporal, UNKNOWN } from '#model/column-types.ts';
-import { Mistake, orMistake } from '#model/mistake.ts';
+import { FormulaError, orFormulaError } from '#model/formula-error.ts';
 import { matchName, own } from '#model/names.ts';
 import type { MappingBuilder } from './builder.ts';
 import type { Typed } from './dataflow.ts';
@@ -40,8 +40,8 @@ export interface Translated extends Typed {
 /** A formula over fields in place of ports. One that would not pass `check` is a gap, and NULL. */
 export function translate(original: string, place: FormulaContext, script: MappingBuilder): Translated {
   const written = original.replace(/[ \t]*\r\n?/g, '\n').trim();
-  const result = orMistake(() => rewritten(written, place, script));
-  if (!(result instanceof Mistake)) return result;
+  const result = orFormulaError(() => rewritten(written, place, script));
+  if (!(result instanceof FormulaError)) return result;
   const shown = written.replace(/\s+/g, ' ');
   script.note(gap('unconverted-formula', `${place.label}: ${result.message} The formula was: ${shown}`));
   return { formula: 'NULL', type: UNKNOWN };
@@ -58,7 +58,7 @@ export function builtIn(name: string, script: MappingBuilder): string {
 
 function rewritten(written: string, place: FormulaContext, script: MappingBuilder): Translated {
   const tree = parse(written);
-  const text = (node: Node): string => {
+  const text = (node: ExpressionNode): string => {
     if (comparesWithNull(node)) {
       const shown = written.slice(node.start, node.end);
       script.note(remark('null-comparison', `${place.label}: ${shown} was never true or false, so it is NULL now.`));
@@ -86,7 +86,7 @@ function rewritten(written: string, place: FormulaContext, script: MappingBuilde
     },
     as,
   );
-  if (checked instanceof Mistake) throw checked;
+  if (checked instanceof FormulaError) throw checked;
   for (const { variable } of checked.assigns) script.variables.add(variable.toLowerCase());
   script.rejectsRows ||= nodesOf(tree).some((node) => node.kind === 'call' && /^error$/i.test(node.name.text));
   script.formatsDates ||= nodesOf(tree).some((node) => formatsDate(node, ports));
@@ -99,8 +99,8 @@ function rewritten(written: string, place: FormulaContext, script: MappingBuilde
 }
 
 /** Whether it may turn a date into text, or text into a date, with no format given. */
-function formatsDate(node: Node, ports: Ports): boolean {
-  const typeOf = (operand: Node | undefined): ColumnType | undefined =>
+function formatsDate(node: ExpressionNode, ports: Ports): boolean {
+  const typeOf = (operand: ExpressionNode | undefined): ColumnType | undefined =>
     operand?.kind === 'name' ? ports.get(operand.text.toLowerCase())?.type : undefined;
   if (node.kind === 'operation' && node.operator === '||') {
     return node.operands.some((operand) => isTemporal(typeOf(operand) ?? UNKNOWN));
@@ -111,7 +111,7 @@ function formatsDate(node: Node, ports: Ports): boolean {
 }
 
 function leaf(
-  { kind, text }: Extract<Node, { text: string }>,
+  { kind, text }: Extract<ExpressionNode, { text: string }>,
   { ports }: FormulaContext,
   script: MappingBuilder,
 ): string | undefined {
@@ -130,8 +130,8 @@ function lookupCall(callee: string, args: readonly string[], { lookups }: Mappin
 }
 
 /** In Informatica that is NULL for every row. Left as it stands, it would be a test for NULL here. */
-function comparesWithNull(node: Node): boolean {
-  const isNull = (operand: Node): boolean =>
+function comparesWithNull(node: ExpressionNode): boolean {
+  const isNull = (operand: ExpressionNode): boolean =>
     operand.kind === 'brackets' ? isNull(operand.operands[0]) : operand.kind === 'name' && /^null$/i.test(operand.text);
   return node.kind === 'operation' && ['=', '<>', '!=', '^='].includes(node.operator) && node.operands.some(isNull);
 }

@@ -1,4 +1,4 @@
-import type { Node } from '#expressions/parse.ts';
+import type { ExpressionNode } from '#expressions/parse.ts';
 
 type LengthOf = (field: string) => number | undefined;
 
@@ -6,9 +6,10 @@ const SAME_LENGTH = ['LTRIM', 'RTRIM', 'UPPER', 'LOWER', 'INITCAP', 'REVERSE', '
 const FIXED_LENGTH: Readonly<Record<string, number>> = { MD5: 32, CHR: 1, ERROR: 0, ABORT: 0 };
 
 /** The most characters that a formula can give, or Infinity. A port that has room for them need not cut. */
-export function longestText(node: Node, lengthOf: LengthOf): number {
-  const of = (operand: Node | undefined): number => (operand ? longestText(operand, lengthOf) : 0);
-  const total = (operands: readonly Node[]): number => operands.reduce((sum, operand) => sum + of(operand), 0);
+export function longestText(node: ExpressionNode, lengthOf: LengthOf): number {
+  const of = (operand: ExpressionNode | undefined): number => (operand ? longestText(operand, lengthOf) : 0);
+  const total = (operands: readonly ExpressionNode[]): number =>
+    operands.reduce((sum, operand) => sum + of(operand), 0);
   if (node.kind === 'text' || node.kind === 'number') return [...node.text].length;
   if (node.kind === 'name' || node.kind === 'quoted')
     return /^null$/i.test(node.text) ? 0 : (lengthOf(node.text) ?? Infinity);
@@ -42,6 +43,6 @@ export function longestText(node: Node, lengthOf: LengthOf): number {
   }
 }
 
-function countIn(node: Node | undefined): number {
+function countIn(node: ExpressionNode | undefined): number {
   return node?.kind === 'number' ? Number(node.text) : Infinity;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { columnType } from '#formats/schema.ts';
 import type { Site } from '#loader/site.ts';
-import { COMPARISONS, type Comparison, type SortKey } from '#model/mapping-steps.ts';
+import { type Comparison, JOIN_COMPARISONS, type SortKey } from '#model/mapping-steps.ts';
 
 /** A column may be called anything: `Order Date`, `Größe`, `2024`. */
 export const columnName = z.string().min(1).max(256);
@@ -50,7 +50,7 @@ export const sortKey = columnName.transform((written): SortKey => {
 /** The other side's field in a condition, with a comparison after it unless that is `=`: `valid_from <=`. */
 export function theirSide(written: string): { theirs: string; is: Comparison } {
   const [, theirs = written, sign] = /^(.*?)\s*([<>!]?=|<>|[<>])$/.exec(written) ?? [];
-  return { theirs, is: sign === '<>' ? '!=' : (COMPARISONS.find((each) => each === sign) ?? '=') };
+  return { theirs, is: sign === '<>' ? '!=' : (JOIN_COMPARISONS.find((each) => each === sign) ?? '=') };
 }
 
 function pairOf(written: string): [theirs: string, ours: string] {

@@ -3,8 +3,8 @@ import type { ExpressionScope } from '#expressions/scope.ts';
 import { raisedReason, type SqlValue } from '#expressions/value.ts';
 import { type ColumnType, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
+import { FormulaError } from '#model/formula-error.ts';
 import type { Formula } from '#model/mapping-steps.ts';
-import { Mistake } from '#model/mistake.ts';
 import type { Work } from '../task/work.ts';
 import { type ComputedColumn, compute } from './compute.ts';
 import {
@@ -145,7 +145,7 @@ export function lowerOver(
     { ...work.constants, ...more, fields, field: (name) => fieldValue(fieldOf(rows, name)) },
     as,
   );
-  if (!(value instanceof Mistake)) return value;
+  if (!(value instanceof FormulaError)) return value;
   const unknown = value.kind === 'field' && `There is no field "${value.choice?.wrong}".${listFields(fields)}`;
   throw new FaultError('Formula.Failed', unknown || `${value.message} The formula is ${formula}`);
 }

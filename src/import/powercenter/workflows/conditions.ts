@@ -1,5 +1,5 @@
-import { type Node, parse } from '#expressions/parse.ts';
-import { Mistake, orMistake } from '#model/mistake.ts';
+import { type ExpressionNode, parse } from '#expressions/parse.ts';
+import { FormulaError, orFormulaError } from '#model/formula-error.ts';
 import { quoted } from '../../formulas.ts';
 import type { WorkflowTask } from '../mappings/workflow.ts';
 import { NOW, type WorkflowFields } from './fields.ts';
@@ -51,17 +51,17 @@ const FUNCTIONS: Readonly<Record<string, (...args: string[]) => string | undefin
 
 /** A workflow's expression as XQuery. Nothing if it holds what only a mapping can work out. */
 export function toXQuery(expression: string, fields: WorkflowFields): string | undefined {
-  const formula = orMistake(() => lower(parse(expression), fields));
-  return formula instanceof Mistake ? undefined : formula;
+  const formula = orFormulaError(() => lower(parse(expression), fields));
+  return formula instanceof FormulaError ? undefined : formula;
 }
 
-function lower(node: Node, fields: WorkflowFields): string {
+function lower(node: ExpressionNode, fields: WorkflowFields): string {
   const formula = lowerNode(node, fields);
-  if (formula === undefined) throw new Mistake('syntax', 'It has no counterpart.');
+  if (formula === undefined) throw new FormulaError('syntax', 'It has no counterpart.');
   return formula;
 }
 
-function lowerNode(node: Node, fields: WorkflowFields): string | undefined {
+function lowerNode(node: ExpressionNode, fields: WorkflowFields): string | undefined {
   const operands = (): string[] => ('operands' in node ? node.operands.map((operand) => lower(operand, fields)) : []);
   const texts = (): string[] => operands().map((each) => fields.asText(each));
   switch (node.kind) {

@@ -1,4 +1,4 @@
-import { type Node, parse } from '#expressions/parse.ts';
+import { type ExpressionNode, parse } from '#expressions/parse.ts';
 import {
   ALL_FIELDS,
   type FieldLineage,
@@ -63,7 +63,7 @@ function after(step: StepPlan, given: Relations): Relations {
 /** Functions that give one of their arguments, or the same number in another type. */
 const KEEPS_NUMBER = /^(IIF|DECODE|NVL|IFNULL|COALESCE|TO_(INTEGER|BIGINT|DECIMAL|CHAR)|MIN|MAX|FIRST|LAST)$/i;
 
-function relationOf(node: Node, relations: Relations): Relation | undefined {
+function relationOf(node: ExpressionNode, relations: Relations): Relation | undefined {
   if (!('operands' in node))
     return node.kind === 'name' || node.kind === 'quoted' ? relations.get(node.text.toLowerCase()) : undefined;
   const isChoice = node.kind === 'call' && node.name.text.toUpperCase() === 'IIF';

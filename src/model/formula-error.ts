@@ -7,7 +7,7 @@ export interface Span {
 export type FormulaErrorKind = 'syntax' | 'field' | 'parameter' | 'function' | 'call' | 'arguments' | 'type' | 'place';
 
 /** What is wrong with a formula. The parser and the lowering throw it, and their entry points return it. */
-export class Mistake extends Error {
+export class FormulaError extends Error {
   constructor(
     readonly kind: FormulaErrorKind,
     message: string,
@@ -21,11 +21,11 @@ export class Mistake extends Error {
 }
 
 /** Runs `work`, and gives the mistake that it throws as a value. */
-export function orMistake<T>(work: () => T): T | Mistake {
+export function orFormulaError<T>(work: () => T): T | FormulaError {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Mistake) return error;
+    if (error instanceof FormulaError) return error;
     throw error;
   }
 }
