@@ -20,7 +20,7 @@ import {
   stepPayload,
 } from '#runs/step-handler.ts';
 import { spoolLines } from './lines.ts';
-import { filesOf, rowsOfDatabase, rowsOfFiles } from './sources.ts';
+import { matchingFiles, rowsOfDatabase, rowsOfFiles } from './sources.ts';
 
 const spoolPayload = stepPayload.extend({
   source: z.object({ connection: z.string() }).catchall(z.json()),
@@ -39,7 +39,7 @@ export function createHandler(platform: FilesPlatform & DatabasePlatform & Journ
       const store = await openFiles(connection, runId);
       return spool(
         payload,
-        ('path' in source ? rowsOfFiles : filesOf)(store, source, signal, platform.storage.stage(runId)),
+        ('path' in source ? rowsOfFiles : matchingFiles)(store, source, signal, platform.storage.stage(runId)),
       );
     }
     const session = await openDatabase(connection, signal);

@@ -53,7 +53,7 @@ function declaredFields(fields: DeclaredField[] | FieldsOfRelease02 = []): Decla
 }
 
 /** The files that `source.files` matches. */
-export async function* filesOf(store: FileStore, source: JsonObject, signal: AbortSignal): AsyncIterable<Json> {
+export async function* matchingFiles(store: FileStore, source: JsonObject, signal: AbortSignal): AsyncIterable<Json> {
   const wildcard = filePath(String(source.files ?? ''));
   yield* (await listFiles(store, '', wildcard, signal)).map(describeFile);
 }

@@ -14,7 +14,7 @@ export interface FileFormat {
   readonly extensions: readonly string[];
   readonly readOnlyExtensions?: readonly string[];
   /** How its files begin, read as Latin-1, and what to say when such a file is read in another format. */
-  readonly signature?: Signature;
+  readonly signature?: FileSignature;
   /** Its files are not text: they have no `encoding`, and store dates and numbers by their type. */
   readonly binary?: boolean;
   /** A file is lines of text, so rows can be added at its end. */
@@ -31,7 +31,7 @@ export interface FileFormat {
   readonly mappingsOnly?: readonly FileUse[];
 }
 
-export interface Signature {
+export interface FileSignature {
   readonly start: RegExp;
   readonly advice: string;
 }

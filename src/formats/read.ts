@@ -5,12 +5,12 @@ import { isObject, type Json, type JsonObject, plainText } from '#model/json.ts'
 import { matchName, own } from '#model/names.ts';
 import { lenientText } from '#model/text.ts';
 import { invalidData } from './decode.ts';
-import type { Bytes, FileFormat, FormatReader, JsonRecords, ReadOptions, Signature, TextTable } from './format.ts';
+import type { Bytes, FileFormat, FileSignature, FormatReader, JsonRecords, ReadOptions, TextTable } from './format.ts';
 import { FILE_FORMATS, loopRefusal, requireFormat } from './table.ts';
 import { jsonValueParser } from './values/parse.ts';
 
 /** Of the kinds of file that no format reads. */
-const OTHER_SIGNATURES: readonly Signature[] = [
+const OTHER_SIGNATURES: readonly FileSignature[] = [
   {
     start: /^PK(?!\s)\p{Cc}{2}/u,
     advice: 'It is a zip archive or a workbook. Unpack it first, or for a workbook set "format: xlsx".',
@@ -34,7 +34,7 @@ export const SIGNATURE_BYTES = 256;
 export function readableFormat(path: string, head: Uint8Array, keys: Pick<FormatOptions, 'format'>): FileFormat {
   const format = requireFormat(path, keys, 'read');
   const bytes = Buffer.from(head.subarray(0, SIGNATURE_BYTES));
-  const matches = (signature?: Signature): boolean => signature?.start.test(bytes.toString('latin1')) ?? false;
+  const matches = (signature?: FileSignature): boolean => signature?.start.test(bytes.toString('latin1')) ?? false;
   if (format.binary || matches(format.signature)) return format;
   const other = [...FILE_FORMATS.map(({ signature }) => signature), ...OTHER_SIGNATURES].find(matches);
   if (other) throw invalidData(path, undefined, other.advice);

@@ -114,6 +114,6 @@ export function hasHeader(format: FileFormat, { header }: Pick<FormatOptions, 'h
 }
 
 /** What separates the values of a file that is written, unless `delimiter` is set. */
-export function delimiterOf(path: string): string {
+export function defaultDelimiter(path: string): string {
   return extensionOf(path) === 'tsv' ? '\t' : ',';
 }

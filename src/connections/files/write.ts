@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import type { OutputTable, WriteOptions } from '#formats/format.ts';
-import { delimiterOf, formatOf, hasHeader, processWriteRefusal } from '#formats/table.ts';
+import { defaultDelimiter, formatOf, hasHeader, processWriteRefusal } from '#formats/table.ts';
 import { type Continuation, continuationOf, writerOf } from '#formats/write.ts';
 import { BOOLEAN, type ColumnType, DOUBLE, TEXT } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
@@ -62,7 +62,7 @@ async function writeRows(target: WriteRequest, content: Json[] | JsonObject): Pr
   const options: WriteOptions = {
     formulas,
     newline: end?.newline ?? '\n',
-    delimiter: end?.header?.delimiter ?? delimiterOf(path),
+    delimiter: end?.header?.delimiter ?? defaultDelimiter(path),
     header: end?.needsHeader,
     onEscape: () => escaped++,
   };

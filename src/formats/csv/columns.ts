@@ -1,6 +1,6 @@
 import { invalidData } from '../decode.ts';
 import type { ReadOptions } from '../format.ts';
-import { isBlank, isValue, nameKey, type TableStart } from './header.ts';
+import { isBlankCell, isValue, nameKey, type TableStart } from './header.ts';
 import type { CsvOptions } from './layout.ts';
 
 export interface TableColumns {
@@ -27,8 +27,8 @@ export function columnsOf({ first, rows }: TableStart, { file, header, expected 
   }
 
   const fault = (cause: string): Error => invalidData(file, first.line, cause);
-  const hasValues = (position: number): boolean => rows.some(({ cells }) => !isBlank(cells[position]));
-  const positions = [...first.cells.keys()].filter((at) => !isBlank(first.cells[at]) || hasValues(at));
+  const hasValues = (position: number): boolean => rows.some(({ cells }) => !isBlankCell(cells[position]));
+  const positions = [...first.cells.keys()].filter((at) => !isBlankCell(first.cells[at]) || hasValues(at));
   const expectedByKey = new Map(expected.map((name) => [nameKey(name), name]));
   const names = positions.map((at) => {
     const written = first.cells[at]?.trim() || unnamed(at);
@@ -57,7 +57,7 @@ export function columnsOf({ first, rows }: TableStart, { file, header, expected 
 
   // Some programs end every row, but not the header, with a delimiter.
   const trailing =
-    rows.length > 0 && rows.every(({ cells }) => cells.length > first.cells.length && isBlank(cells.at(-1)));
+    rows.length > 0 && rows.every(({ cells }) => cells.length > first.cells.length && isBlankCell(cells.at(-1)));
   return { names, positions, width: trailing ? (rows[0]?.cells.length ?? 0) : first.cells.length };
 }
 

@@ -17,7 +17,7 @@ const MAX_TITLE_ROWS = 20;
 /** Ctrl-Z, with which DOS programs and transfers from mainframes end a file. */
 const END_OF_FILE = '\x1A';
 
-export const isBlank = (cell: string | undefined): boolean => !cell?.trim() || cell === END_OF_FILE;
+export const isBlankCell = (cell: string | undefined): boolean => !cell?.trim() || cell === END_OF_FILE;
 export const nameKey = (name: string): string => name.trim().normalize().toLowerCase();
 
 /** Whether a cell reads as a number or a date, and so hardly as a name. Years are common as names. */
@@ -25,7 +25,7 @@ export function isValue(cell: string): boolean {
   return /^[-+]?\d[\d.,/: -]*$/.test(cell.trim()) && !/^(19|20)\d\d$/.test(cell.trim());
 }
 
-const filled = ({ cells }: CsvRecord): number => cells.filter((cell) => !isBlank(cell)).length;
+const filled = ({ cells }: CsvRecord): number => cells.filter((cell) => !isBlankCell(cell)).length;
 
 /** Finds the header among the first records. Nothing if all are empty. */
 export function findTable(
@@ -91,7 +91,7 @@ function couldBeHeader(title: CsvRecord, first: CsvRecord, hasGap: boolean): boo
 
 /** Merged cells above the header, such as `Name,,Address,`, leave gaps where the row below has names. */
 function spansColumns(above: CsvRecord, below: CsvRecord): boolean {
-  const start = above.cells.findIndex((cell) => !isBlank(cell));
-  const hasGap = above.cells.some((cell, at) => at > start && isBlank(cell) && !isBlank(below.cells[at]));
+  const start = above.cells.findIndex((cell) => !isBlankCell(cell));
+  const hasGap = above.cells.some((cell, at) => at > start && isBlankCell(cell) && !isBlankCell(below.cells[at]));
   return hasGap && !below.cells.some(isValue);
 }

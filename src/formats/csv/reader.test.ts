@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readCsv, readLayout } from './reader.ts';
+import { readCsv, readCsvLayout } from './reader.ts';
 import { csvLines } from './writer.ts';
 
 async function read(content, options = {}) {
@@ -98,7 +98,7 @@ test('lines are counted as an editor counts them', async () => {
 
 test('only a file that a strict reader gets right is plain', async () => {
   const plain = async (content, options = {}) =>
-    (await readLayout([Buffer.from(content)], { file: 'f', ...options })).plain;
+    (await readCsvLayout([Buffer.from(content)], { file: 'f', ...options })).plain;
   expect(await plain('A title\n\na;b\n1;2')).toBe(true);
   expect([await plain('a, b\n1, 2'), await plain('a,b,\n1,2,'), await plain('a,b', { escape: '\\' })]).toEqual([
     false,

@@ -1,9 +1,9 @@
 import { decode, invalidData } from '../decode.ts';
 import type { Bytes, ReadOptions, TableRow, TextTable } from '../format.ts';
 import { expectedColumns } from './columns.ts';
-import { isBlank } from './header.ts';
+import { isBlankCell } from './header.ts';
 import { afterLines, type CsvLayout, type CsvOptions, findLayout } from './layout.ts';
-import { readRecords } from './records.ts';
+import { readCsvRecords } from './records.ts';
 import { tableRows } from './table-rows.ts';
 
 export interface CsvFile {
@@ -36,7 +36,7 @@ export async function readCsv(bytes: Bytes, options: CsvOptions): Promise<CsvFil
 }
 
 /** The layout alone. It reads only the start of the file, and closes it. */
-export async function readLayout(bytes: Bytes, options: CsvOptions): Promise<CsvLayout> {
+export async function readCsvLayout(bytes: Bytes, options: CsvOptions): Promise<CsvLayout> {
   const text = decode(bytes, options.file, options.encoding);
   const { layout } = await begin(text, options);
   await text.return(undefined);
@@ -66,8 +66,8 @@ async function* rowsOf(text: AsyncIterable<string>, layout: CsvLayout, options: 
   const { file } = options;
   const { names, positions, width, delimiter, header } = layout;
   const named = new Set(positions);
-  const isStray = (cell: string, position: number): boolean => !named.has(position) && !isBlank(cell);
-  const batches = readRecords(text, layout, layout.skipLines + 1, file);
+  const isStray = (cell: string, position: number): boolean => !named.has(position) && !isBlankCell(cell);
+  const batches = readCsvRecords(text, layout, layout.skipLines + 1, file);
   const fullWidth = (positions.at(-1) ?? 0) + 1;
   let acceptsShortRows = options.shortLines;
   for await (const records of tableRows(batches, { ...options, columns: names.length, header })) {

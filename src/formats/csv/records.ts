@@ -63,7 +63,7 @@ function hasQuote(raw: string, dialect: CsvDialect): boolean {
 }
 
 /** The records of a text, some at a time. */
-export async function* readRecords(
+export async function* readCsvRecords(
   text: AsyncIterable<string>,
   dialect: CsvDialect,
   firstLine: number,

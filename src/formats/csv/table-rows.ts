@@ -1,7 +1,7 @@
 import type { FormatOptions } from '#model/files.ts';
 import { invalidData } from '../decode.ts';
 import type { CsvDialect } from './dialect.ts';
-import { isBlank } from './header.ts';
+import { isBlankCell } from './header.ts';
 import { type CsvRecord, sampleRecords } from './records.ts';
 
 type Records<Item> = AsyncIterable<Item> | Iterable<Item>;
@@ -24,8 +24,8 @@ const AMOUNT = /^[-+($€£ ]*\d[\d.,' ]*[)%$€£]?$/;
 function isSubtotal(cells: readonly string[]): boolean {
   const label = cells.find(Boolean) ?? '';
   if (!GROUP_TOTAL.test(label)) return false;
-  const amounts = cells.filter((cell) => !isBlank(cell)).slice(1);
-  const isUnambiguous = TOTAL.test(label.trim()) || /^\s*sub/i.test(label) || cells.some(isBlank);
+  const amounts = cells.filter((cell) => !isBlankCell(cell)).slice(1);
+  const isUnambiguous = TOTAL.test(label.trim()) || /^\s*sub/i.test(label) || cells.some(isBlankCell);
   return isUnambiguous && amounts.length > 0 && amounts.every((cell) => AMOUNT.test(cell.trim()));
 }
 
@@ -74,8 +74,8 @@ function footerKind(cells: readonly string[], afterGap: boolean, columns: number
 export function mayHaveFooter(end: string, dialect: CsvDialect, columns: number): boolean {
   const lines = end.split(/\r\n?|\n/);
   const cellsOf = (line = ''): readonly string[] => sampleRecords(line, dialect, 1, 1)[0]?.cells ?? [];
-  const last = lines.findLastIndex((line) => !cellsOf(line).every(isBlank));
-  return footerKind(cellsOf(lines[last]), cellsOf(lines[last - 1]).every(isBlank), columns) !== undefined;
+  const last = lines.findLastIndex((line) => !cellsOf(line).every(isBlankCell));
+  return footerKind(cellsOf(lines[last]), cellsOf(lines[last - 1]).every(isBlankCell), columns) !== undefined;
 }
 
 /** The records that are rows. Unless `footer` is set, a last one that looks like totals or a note is a fault. */
@@ -83,7 +83,7 @@ export async function* tableRows(batches: Records<readonly CsvRecord[]>, table: 
   const { file, columns, footer, subtotals } = table;
   const isRow = rowTest(table);
   const isFilled = ({ cells, quoted }: CsvRecord): boolean =>
-    !cells.every(isBlank) || (quoted === true && columns === 1 && cells.length === 1);
+    !cells.every(isBlankCell) || (quoted === true && columns === 1 && cells.length === 1);
   let held: CsvRecord[] = [];
   let above: CsvRecord | undefined;
   for await (const batch of batches) {

@@ -5,7 +5,7 @@ import { invalidData } from '../decode.ts';
 import type { Bytes, FoundHeader, OutputTable, WriteOptions } from '../format.ts';
 import { type CsvDialect, literalPattern, quoteOf } from './dialect.ts';
 import { nameKey } from './header.ts';
-import { readLayout } from './reader.ts';
+import { readCsvLayout } from './reader.ts';
 
 export interface CsvStyle extends CsvDialect, Partial<Pick<WriteOptions, 'newline' | 'formulas' | 'onEscape'>> {}
 
@@ -81,7 +81,7 @@ export async function readHeader(
   const escaped = formulaEscaper({ quote: options.quote });
   const expected = names.filter((name) => escaped(name) === name);
   const byKey = new Map(names.flatMap((name) => [name, escaped(name)].map((form) => [nameKey(form), name])));
-  const layout = await readLayout(bytes, { ...options, header: true, expected });
+  const layout = await readCsvLayout(bytes, { ...options, header: true, expected });
   if (layout.width === Infinity) return undefined;
   const columns = Array.from({ length: layout.width }, (_, position) => {
     const written = layout.names[layout.positions.indexOf(position)] ?? '';

@@ -1,6 +1,6 @@
 import { isNumeric, isTemporal } from '#model/column-types.ts';
 import type { DeclaredField } from '#model/mapping-steps.ts';
-import { isBlank } from '../csv/header.ts';
+import { isBlankCell } from '../csv/header.ts';
 import { decode, invalidData } from '../decode.ts';
 import type { Bytes, ReadOptions, TableRow, TextTable } from '../format.ts';
 
@@ -26,7 +26,7 @@ export function read(bytes: Bytes, options: ReadOptions): TextTable {
   let areLinesFull: boolean | undefined;
   function rowOf({ number, text, unterminated }: Line): TableRow {
     const characters = [...text];
-    if (!isBlank(characters.slice(total).join(''))) {
+    if (!isBlankCell(characters.slice(total).join(''))) {
       const cause = `The line has ${[...text.trimEnd()].length} characters, but the widths add up to ${total}.`;
       throw invalidData(file, number, cause);
     }
@@ -78,7 +78,7 @@ async function* records(
   let isHeader = header;
   for await (const batch of lines) {
     for (const line of batch) {
-      if (line.number <= skip || isBlank(line.text)) continue;
+      if (line.number <= skip || isBlankCell(line.text)) continue;
       if (!isHeader) pending.push(line);
       isHeader = false;
     }

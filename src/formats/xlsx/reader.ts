@@ -2,7 +2,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { FaultError, messageOf } from '#model/fault.ts';
 import { findNamed } from '#model/names.ts';
 import { columnsOf, expectedColumns, type TableColumns } from '../csv/columns.ts';
-import { findTable, isBlank, type TableStart } from '../csv/header.ts';
+import { findTable, isBlankCell, type TableStart } from '../csv/header.ts';
 import type { CsvOptions } from '../csv/layout.ts';
 import type { CsvRecord } from '../csv/records.ts';
 import { tableRows } from '../csv/table-rows.ts';
@@ -95,7 +95,7 @@ class Grid {
     for await (const rows of sheet.rows()) {
       signal?.throwIfAborted();
       for (const row of rows) {
-        const filled = row.line > skip ? row.cells.filter(([, text]) => !isBlank(text)) : [];
+        const filled = row.line > skip ? row.cells.filter(([, text]) => !isBlankCell(text)) : [];
         if (filled.length === 0) continue;
         for (const [column] of filled) lastLines.set(column, row.line);
         if (++count * lastLines.size > MAX_CELLS)

@@ -8,7 +8,7 @@ import { own } from '#model/names.ts';
 import { evaluateArguments } from '../engine/arguments.ts';
 import { findField, type RowQuery, withColumns, withFields } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
-import { readRecords } from './json-records.ts';
+import { rowsOfRecords } from './json-records.ts';
 
 /** The items of a paged action, or the output of any other as one row. */
 export async function readCall(work: Work, source: CallSource): Promise<RowQuery> {
@@ -36,7 +36,7 @@ export async function readCall(work: Work, source: CallSource): Promise<RowQuery
       if (count >= sample) return;
     }
   }
-  const rows = await readRecords(work, records(), `${connection}.${action}`, source);
+  const rows = await rowsOfRecords(work, records(), `${connection}.${action}`, source);
   // Services leave out what is unset, so a field may be in none of today's items.
   const absent = fields
     .filter(({ column }) => !findField(rows, column))

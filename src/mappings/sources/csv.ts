@@ -5,7 +5,7 @@ import { quoteText } from '#expressions/value.ts';
 import { expectedColumns } from '#formats/csv/columns.ts';
 import { literalPattern, quoteOf } from '#formats/csv/dialect.ts';
 import type { CsvLayout, CsvOptions } from '#formats/csv/layout.ts';
-import { readCsv, readLayout } from '#formats/csv/reader.ts';
+import { readCsv, readCsvLayout } from '#formats/csv/reader.ts';
 import { mayBeUnquoted } from '#formats/csv/records.ts';
 import { GROUP_TOTAL, headerForms, mayHaveFooter } from '#formats/csv/table-rows.ts';
 import { TEXT } from '#model/column-types.ts';
@@ -13,7 +13,7 @@ import { markedEncoding } from '#model/text.ts';
 import { inStep } from '../engine/failure.ts';
 import { inBatches, intake, strictCsv } from '../engine/intake.ts';
 import { rowsOf } from '../engine/rows.ts';
-import type { FileReader } from './files.ts';
+import type { SourceFileReader } from './files.ts';
 
 /** What no value without quotes can be. */
 const NO_VALUE = '\n';
@@ -27,11 +27,11 @@ const TAIL_BYTES = 64 * 1024;
  * `readCsv` defines what a CSV file holds. DuckDB reads it instead, several times faster, where the result must be the
  * same. If it meets anything else (a short row, mixed line ends, a subtotal), the query starts again with `readCsv`.
  */
-export const readCsvFile: FileReader = async ({ duck, origins, signal, step }, _source, given, disk) => {
+export const readCsvFile: SourceFileReader = async ({ duck, origins, signal, step }, _source, given, disk) => {
   const { file: path, footer, encoding } = given;
   const options: CsvOptions = { ...given, expected: expectedColumns(given) };
   const bytes = (): AsyncIterable<Uint8Array> => createReadStream(disk, { signal, highWaterMark: 256 * 1024 });
-  const layout = await readLayout(bytes(), options);
+  const layout = await readCsvLayout(bytes(), options);
   const fields = layout.names.map((name) => ({ name, sql: duck.name(), type: TEXT }));
   const columns = fields.map(({ sql }) => sql);
   const view = duck.name();

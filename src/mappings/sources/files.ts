@@ -17,22 +17,22 @@ import { inBatches, intake } from '../engine/intake.ts';
 import { rowsOf, withColumns, withFields } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import { readCsvFile } from './csv.ts';
-import { readRecords } from './json-records.ts';
+import { rowsOfRecords } from './json-records.ts';
 import { readAll } from './many-files.ts';
 import { readParquet } from './parquet.ts';
 import { readSmallText } from './small-text.ts';
 import type { RawRows } from './source.ts';
 
 /** Reads the file that is at `disk` on this machine. */
-export type FileReader = (work: Work, source: FileSource, options: ReadOptions, disk: string) => Promise<RawRows>;
+export type SourceFileReader = (work: Work, source: FileSource, options: ReadOptions, disk: string) => Promise<RawRows>;
 
 /** By format: where DuckDB reads a file itself, faster than the format's own reader or because there is none. */
-const DUCKDB_READERS: Readonly<Record<string, FileReader>> = { csv: readCsvFile, parquet: readParquet };
+const DUCKDB_READERS: Readonly<Record<string, SourceFileReader>> = { csv: readCsvFile, parquet: readParquet };
 
-const readWithFormat: FileReader = async (work, source, options, disk) => {
+const readWithFormat: SourceFileReader = async (work, source, options, disk) => {
   const { duck, origins, signal } = work;
   const content = await readContent(createReadStream(disk, { signal, highWaterMark: 256 * 1024 }), options);
-  if ('records' in content) return readRecords(work, content.records, options.file, source);
+  if ('records' in content) return rowsOfRecords(work, content.records, options.file, source);
   const fields = content.names.map((name) => ({ name, sql: duck.name(), type: TEXT }));
   const batches = inBatches(content.rows, ({ line, values }) => [String(line), ...values]);
   const sql = await intake(duck, ['line', ...fields.map((field) => field.sql)], batches);

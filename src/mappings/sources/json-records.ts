@@ -31,7 +31,7 @@ interface RecordKey {
  * JSON records as rows, with a field for each key that any of them has. Its type is the one that all its values
  * have in JSON, and else `json`. A record that is no object is the field `item`. A declared field starts as `json`.
  */
-export async function readRecords(
+export async function rowsOfRecords(
   { duck, origins, signal }: Work,
   records: AsyncIterable<Pick<JsonRecord, 'value' | 'json'>>,
   name: string,

@@ -19,7 +19,7 @@ import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
 import { quotePath } from '../engine/duck.ts';
 import { rowsOf } from '../engine/rows.ts';
-import type { FileReader } from './files.ts';
+import type { SourceFileReader } from './files.ts';
 
 /** By DuckDB's name for a type. What is not here is text. */
 const TYPES: readonly (readonly [RegExp, ColumnType])[] = [
@@ -33,7 +33,7 @@ const TYPES: readonly (readonly [RegExp, ColumnType])[] = [
   [/^TIMESTAMP/, DATETIME],
 ];
 
-export const readParquet: FileReader = async ({ duck, origins }, source, { file: path }, disk) => {
+export const readParquet: SourceFileReader = async ({ duck, origins }, source, { file: path }, disk) => {
   const file = `read_parquet(${quotePath(disk)}, hive_partitioning = false)`;
   const described = await duck.query(`DESCRIBE FROM ${file}`).catch((error: Error) => {
     throw invalidData(

@@ -11,10 +11,10 @@ import {
 } from '#formats/csv/writer.ts';
 import { isTextual, TEXT } from '#model/column-types.ts';
 import type { Duck } from '../engine/duck.ts';
-import { type FileWriter, formatted, writeLines } from './writer.ts';
+import { formatted, type TargetFileWriter, writeLines } from './writer.ts';
 
 /** Gives the bytes that `csvLines` would. DuckDB sets the usual quotes itself, and any other cell comes to it finished. */
-export const writeCsv: FileWriter = async (work, target, formulas, columns, file) => {
+export const writeCsv: TargetFileWriter = async (work, target, formulas, columns, file) => {
   const { delimiter = ',', header = true, newline } = target;
   const style = { ...target, delimiter };
   const quote = style.escape ? '' : quoteOf(style);

@@ -1,4 +1,4 @@
-import { delimiterOf, hasHeader, requireFormat } from '#formats/table.ts';
+import { defaultDelimiter, hasHeader, requireFormat } from '#formats/table.ts';
 import type { FileTarget } from '#model/mapping-steps.ts';
 import { FormulaBatch } from '../engine/formulas.ts';
 import type { RowQuery } from '../engine/rows.ts';
@@ -7,17 +7,17 @@ import { afterAnother, continuation, continuing } from './append.ts';
 import { writeCsv } from './csv.ts';
 import { encoded } from './encoding.ts';
 import { writeFixed } from './fixed.ts';
-import { writeJson, writeJsonLines } from './json.ts';
+import { writeJsonLines, writeJsonList } from './json.ts';
 import type { OutputFile } from './outputs.ts';
 import { writeParquet } from './parquet.ts';
 import { targetPath } from './parts.ts';
 import { select } from './selection.ts';
-import { type FileWriter, writeWithFormat } from './writer.ts';
+import { type TargetFileWriter, writeWithFormat } from './writer.ts';
 
 /** By format: where DuckDB writes a file itself, faster than the format's own writer or because there is none. */
-const DUCKDB_WRITERS: Readonly<Record<string, FileWriter>> = {
+const DUCKDB_WRITERS: Readonly<Record<string, TargetFileWriter>> = {
   csv: writeCsv,
-  json: writeJson,
+  json: writeJsonList,
   jsonl: writeJsonLines,
   parquet: writeParquet,
   fixed: writeFixed,
@@ -47,7 +47,7 @@ export async function makeFile(
     ifExists === 'append'
       ? await continuation(work, given, path, names, work.outputs.pending(connection, path))
       : undefined;
-  const own = { ...given, format: format.name, delimiter: given.delimiter ?? delimiterOf(path) };
+  const own = { ...given, format: format.name, delimiter: given.delimiter ?? defaultDelimiter(path) };
   const [target, columns] = appended ? continuing(own, selected, appended) : [own, selected];
   const { encoding } = target;
   const file = work.duck.file();

@@ -1,9 +1,9 @@
 import { attempted, failureReason, quoteName, quoteText } from '#expressions/value.ts';
 import { isNumeric, TEXT } from '#model/column-types.ts';
-import { type FileWriter, formatted, writeLines } from './writer.ts';
+import { formatted, type TargetFileWriter, writeLines } from './writer.ts';
 
 /** Numbers are aligned right and all else left. A value that is too long fails its row, and is never cut. */
-export const writeFixed: FileWriter = (work, target, formulas, columns, file) => {
+export const writeFixed: TargetFileWriter = (work, target, formulas, columns, file) => {
   const cells = columns.map(({ value, width = 0 }) => {
     const text = { ...formatted(value, target), label: value.label };
     const fits = (sql: string): string =>

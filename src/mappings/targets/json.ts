@@ -5,7 +5,7 @@ import { isTemporal } from '#model/column-types.ts';
 import type { FileTarget } from '#model/mapping-steps.ts';
 import { jsonObject, jsonText } from '../engine/json-text.ts';
 import type { Selected } from './selection.ts';
-import { type FileWriter, formatted, writeLines } from './writer.ts';
+import { formatted, type TargetFileWriter, writeLines } from './writer.ts';
 
 function recordSql(target: FileTarget, columns: readonly Selected[]): string {
   const members = columns.map(
@@ -15,10 +15,10 @@ function recordSql(target: FileTarget, columns: readonly Selected[]): string {
   return jsonObject(members).sql;
 }
 
-export const writeJsonLines: FileWriter = (work, target, formulas, columns, file) =>
+export const writeJsonLines: TargetFileWriter = (work, target, formulas, columns, file) =>
   writeLines(work, formulas, [recordSql(target, columns)], file, { newline: target.newline });
 
-export const writeJson: FileWriter = async (work, target, formulas, columns, file) => {
+export const writeJsonList: TargetFileWriter = async (work, target, formulas, columns, file) => {
   const lines = work.duck.file();
   const count = await writeLines(work, formulas, [`${recordSql(target, columns)} || ','`], lines, { newline: '\n' });
   const { size } = await fs.stat(lines);

@@ -7,9 +7,9 @@ import { execute, store } from '../engine/execute.ts';
 import { type RowQuery, selectInOrder } from '../engine/rows.ts';
 import type { Work } from '../task/work.ts';
 import { mayHaveOffset } from './fit.ts';
-import type { FileWriter } from './writer.ts';
+import type { TargetFileWriter } from './writer.ts';
 
-export const writeParquet: FileWriter = async (work, _target, formulas, columns, file) => {
+export const writeParquet: TargetFileWriter = async (work, _target, formulas, columns, file) => {
   if (columns.length === 0)
     throw new FaultError(
       'Data.Invalid',

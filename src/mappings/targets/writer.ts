@@ -14,7 +14,7 @@ import type { Work } from '../task/work.ts';
 import type { Selected } from './selection.ts';
 
 /** Writes UTF-8 to `file`, and gives the number of rows. */
-export type FileWriter = (
+export type TargetFileWriter = (
   work: Work,
   target: FileTarget,
   formulas: FormulaBatch,
@@ -23,7 +23,7 @@ export type FileWriter = (
 ) => Promise<number>;
 
 /** Has the format's own writer make the file. */
-export function writeWithFormat(format: FileFormat): FileWriter {
+export function writeWithFormat(format: FileFormat): TargetFileWriter {
   return async (work, target, formulas, selected, file) => {
     const { writeTable } = await writerOf(format);
     if (!writeTable) throw new Error(`The format ${format.name} has no writer of tables.`);
