@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import type { DatabaseAddress } from '#model/database.ts';
 import type { Json } from '#model/json.ts';
 import type { Dialect } from './dialect.ts';
-import type { Cell, Column, Load, LoadCounts, Rows } from './session.ts';
+import type { Cell, DatabaseColumn, LoadCounts, ResultSet, TableLoad } from './session.ts';
 
 /** A connection's settings, with its secrets read. */
 export interface DatabaseLogin {
@@ -28,9 +28,9 @@ export interface DriverStatement {
 /** A load whose names are the table's own. `target` is quoted. */
 export interface LoadPlan {
   readonly target: string;
-  readonly columns: readonly Column[];
-  readonly keys: readonly Column[];
-  readonly mode: Load['mode'];
+  readonly columns: readonly DatabaseColumn[];
+  readonly keys: readonly DatabaseColumn[];
+  readonly mode: TableLoad['mode'];
   /** `keys` find at most one row of the table. */
   readonly unique: boolean;
   readonly rows?: number | undefined;
@@ -49,7 +49,7 @@ export interface Recovery {
   constraints?(schema: string, table: string): DriverStatement;
 }
 
-export interface RoutineParameter extends Column {
+export interface RoutineParameter extends DatabaseColumn {
   readonly direction: 'in' | 'out' | 'inout';
   /** It may be left out. */
   readonly optional: boolean;
@@ -60,7 +60,7 @@ export interface Routine {
   readonly target: string;
   readonly isFunction: boolean;
   readonly parameters: readonly RoutineParameter[];
-  readonly returns?: Column | undefined;
+  readonly returns?: DatabaseColumn | undefined;
 }
 
 /** Where a database has no read-only transactions, that one is an ordinary one. */
@@ -78,7 +78,7 @@ export interface DriverConnection {
   transact(command: TransactionCommand): Promise<void>;
   /** Gives the number of rows changed. */
   run(statement: DriverStatement): Promise<number>;
-  read(statement: DriverStatement): Promise<Rows>;
+  read(statement: DriverStatement): Promise<ResultSet>;
   load(plan: LoadPlan, csv: Readable): Promise<LoadCounts>;
   /** Gives the return value, and then each parameter that is not `in`. */
   call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]>;
@@ -98,7 +98,7 @@ export interface Diagnosis {
 }
 
 /** What a database's type says of a column. */
-export type ColumnTraits = Pick<Column, 'type'> & Partial<Column>;
+export type ColumnTraits = Pick<DatabaseColumn, 'type'> & Partial<DatabaseColumn>;
 
 /**
  * Queries of the database's catalogue. They find names in any letter case, the best schema's first, and a schema that
@@ -114,7 +114,7 @@ export interface Catalogue {
    * it has no parameters), optional, and the column. `path` is what stands before the routine's name.
    */
   routines(schema: string | null, path: readonly string[], name: string): DriverStatement;
-  kindOf(column: Omit<Column, 'type'>): ColumnTraits;
+  kindOf(column: Omit<DatabaseColumn, 'type'>): ColumnTraits;
 }
 
 /** Queries by which a later session finds out whether a transaction was committed. */
@@ -154,9 +154,9 @@ export interface Driver {
   /** SQL for a parameter that is a time with its offset, where the server would not take that text for every column. */
   instant?(time: string, place: (value: string) => string): string;
   /** The type for a column of a new table. */
-  typeFor(column: Column, isKey: boolean): string;
+  typeFor(column: DatabaseColumn, isKey: boolean): string;
   /** How a table's column is selected, where the driver would not keep it exact. */
-  selected?(column: Column): string;
+  selected?(column: DatabaseColumn): string;
   diagnose(error: Error): Diagnosis;
 }
 

@@ -2,7 +2,7 @@ import { FaultError } from '#model/fault.ts';
 import type { Driver, DriverConnection, DriverStatement } from './driver.ts';
 import { statementFault } from './faults.ts';
 import { discard, type Pool, within } from './pool.ts';
-import type { Cell, Rows } from './session.ts';
+import type { Cell, ResultSet } from './session.ts';
 
 const CANCEL_MS = 2000;
 
@@ -42,7 +42,7 @@ export class ConnectionLease {
     }
   }
 
-  async read(statement: DriverStatement): Promise<Rows> {
+  async read(statement: DriverStatement): Promise<ResultSet> {
     const { columns, batches } = await this.use((connection) => connection.read(statement));
     this.reading = true;
     return { columns, batches: this.guarded(batches[Symbol.asyncIterator]()) };

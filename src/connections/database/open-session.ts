@@ -10,15 +10,15 @@ import { chooseRoutine, resultColumns, routinesOf } from './routines.ts';
 import { Savepoints } from './savepoints.ts';
 import type {
   Cell,
-  Column,
   Constraint,
-  Load,
+  DatabaseColumn,
+  DatabaseTable,
   LoadCounts,
   ProcedureResult,
-  Rows,
+  QuerySource,
+  ResultSet,
   Session,
-  Source,
-  Table,
+  TableLoad,
 } from './session.ts';
 import { isReadOnly, splitSql } from './sql-text.ts';
 import { type BoundStatement, bindStatements } from './statements.ts';
@@ -63,7 +63,7 @@ export class OpenSession implements Session {
     return this.lease.begin();
   }
 
-  async read(source: Source): Promise<Rows> {
+  async read(source: QuerySource): Promise<ResultSet> {
     const { columns, batches } = await this.rows(source);
     const { clock } = this;
     async function* onClock(): AsyncIterable<Cell[][]> {
@@ -72,7 +72,7 @@ export class OpenSession implements Session {
     return { columns, batches: onClock() };
   }
 
-  async readOnly(source: Source): Promise<Rows> {
+  async readOnly(source: QuerySource): Promise<ResultSet> {
     if ('sql' in source && !isReadOnly(source.sql, this.driver.dialect))
       throw new ReadOnlyViolation('it is more than a query');
     const { rollback } = this;
@@ -91,7 +91,7 @@ export class OpenSession implements Session {
     return { columns, batches: thenRollBack() };
   }
 
-  async *objects(source: Source): AsyncIterable<JsonObject> {
+  async *objects(source: QuerySource): AsyncIterable<JsonObject> {
     const { columns, batches } = await this.rows(source);
     const toObject = objectMaker(columns, this.clock);
     for await (const batch of batches) yield* batch.map(toObject);
@@ -125,7 +125,7 @@ export class OpenSession implements Session {
     return !statement || (await this.lease.use((connection) => allRows(connection, statement))).length > 0;
   }
 
-  async load(load: Load, csv: Readable): Promise<LoadCounts> {
+  async load(load: TableLoad, csv: Readable): Promise<LoadCounts> {
     try {
       this.changed = true;
       const table = await this.table(load.table);
@@ -138,7 +138,7 @@ export class OpenSession implements Session {
     }
   }
 
-  emptying(table: Table): string {
+  emptying(table: DatabaseTable): string {
     const target = quoteTable(this.driver, table);
     return this.driver.emptying?.(target) ?? `DELETE FROM ${target}`;
   }
@@ -147,7 +147,7 @@ export class OpenSession implements Session {
     return this.savepoints.dryRun(work);
   }
 
-  async constraints({ schema, name }: Table): Promise<Constraint[]> {
+  async constraints({ schema, name }: DatabaseTable): Promise<Constraint[]> {
     const statement = this.driver.recovery.constraints?.(schema, name);
     const rows = statement ? await this.lease.use((connection) => allRows(connection, statement)) : [];
     const satisfied: Constraint[] = [];
@@ -170,21 +170,21 @@ export class OpenSession implements Session {
     return rows.map(([name]) => name ?? '').sort();
   }
 
-  async describe(table: string): Promise<Table | undefined> {
+  async describe(table: string): Promise<DatabaseTable | undefined> {
     const { path, name } = nameParts(table);
     if (path.length > 1) throw new FaultError('Input.Invalid', `Write "${table}" as table or as schema.table.`);
     const { catalogue } = this.driver;
     return parseTable(name, await this.lookUp(catalogue.columns(path[0] ?? this.schema, name)), catalogue);
   }
 
-  async createTable(table: string, columns: readonly Column[], keys: readonly string[]): Promise<void> {
+  async createTable(table: string, columns: readonly DatabaseColumn[], keys: readonly string[]): Promise<void> {
     const { path, name } = nameParts(table);
     const schema = path.length === 0 && this.schema && this.driver.lacksSearchPath ? [this.schema] : path;
     const target = [...schema, name].map(this.quote).join('.');
     await this.lease.use((connection) => connection.run(createTable(target, columns, keys, this.driver)), true);
   }
 
-  async describeProcedure(name: string, args: readonly string[]): Promise<Column[]> {
+  async describeProcedure(name: string, args: readonly string[]): Promise<DatabaseColumn[]> {
     return resultColumns((await this.routine(name, args)).routine);
   }
 
@@ -228,12 +228,12 @@ export class OpenSession implements Session {
     return chooseRoutine(written, routinesOf(rows, this.driver), args);
   }
 
-  private async isReversible({ schema, name }: Table): Promise<boolean> {
+  private async isReversible({ schema, name }: DatabaseTable): Promise<boolean> {
     const statement = this.driver.recovery.irreversible?.(schema, name);
     return !statement || (await this.lease.use((connection) => allRows(connection, statement))).length === 0;
   }
 
-  private async table(name: string): Promise<Table> {
+  private async table(name: string): Promise<DatabaseTable> {
     const table = await this.describe(name);
     if (table) return table;
     throw noTable(name);
@@ -247,7 +247,7 @@ export class OpenSession implements Session {
     return rows;
   }
 
-  private async rows(source: Source): Promise<Rows> {
+  private async rows(source: QuerySource): Promise<ResultSet> {
     const params = source.params ?? {};
     if ('table' in source) {
       const table = await this.table(source.table);

@@ -1,7 +1,7 @@
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
 import type { Driver, Routine, RoutineParameter } from './driver.ts';
-import type { Cell, Column } from './session.ts';
+import type { Cell, DatabaseColumn } from './session.ts';
 import { columnOf } from './tables.ts';
 
 /** The overloads among the rows of `Catalogue.routines`. */
@@ -69,6 +69,6 @@ export function outputsOf({ parameters }: Routine): RoutineParameter[] {
   return parameters.filter(({ direction }) => direction !== 'in');
 }
 
-export function resultColumns(routine: Routine): Column[] {
+export function resultColumns(routine: Routine): DatabaseColumn[] {
   return [{ type: 'text', ...routine.returns, name: 'Return_Value' }, ...outputsOf(routine)];
 }

@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import { BATCH_ROWS } from './driver.ts';
-import type { Cell, Column, Rows } from './session.ts';
+import type { Cell, DatabaseColumn, ResultSet } from './session.ts';
 
 interface FlowControl {
   pause(): void;
@@ -8,9 +8,9 @@ interface FlowControl {
   cancel(): Promise<void>;
 }
 
-/** Makes `Rows` of a driver's events, and holds the driver back while a batch waits to be read. */
+/** Makes `ResultSet` of a driver's events, and holds the driver back while a batch waits to be read. */
 export class RowQueue {
-  private columns: readonly Column[] | undefined;
+  private columns: readonly DatabaseColumn[] | undefined;
   private waiting: Cell[][] = [];
   private ended = false;
   private abandoned = false;
@@ -19,14 +19,14 @@ export class RowQueue {
 
   constructor(private readonly flow: FlowControl) {}
 
-  get rows(): Promise<Rows> {
+  get rows(): Promise<ResultSet> {
     return this.until(() => this.columns !== undefined).then(() => {
       if (this.error && !this.columns) throw this.error;
       return { columns: this.columns ?? [], batches: this.batches() };
     });
   }
 
-  start(columns: readonly Column[]): void {
+  start(columns: readonly DatabaseColumn[]): void {
     if (this.columns) this.fail(new FaultError('Database.Failed', 'The query gives more than one set of rows.'));
     this.columns ??= columns;
     this.wake();

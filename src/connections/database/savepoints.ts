@@ -6,7 +6,7 @@ import type { ConnectionLease } from './lease.ts';
 import type { Constraint, LoadCounts } from './session.ts';
 
 /** The database refused some row of a recoverable load. The load is undone, and its transaction can go on. */
-export class Refusal extends FaultError {
+export class RowRefusal extends FaultError {
   constructor({ fault }: FaultError) {
     super(fault.code as FaultCode, fault.reason, fault.detail);
   }
@@ -21,7 +21,7 @@ export class Savepoints {
     private readonly driver: Driver,
   ) {}
 
-  /** Loads the rows and checks the deferred constraints that are named, or else raises a `Refusal`. */
+  /** Loads the rows and checks the deferred constraints that are named, or else raises a `RowRefusal`. */
   async load(plan: LoadPlan, csv: Readable, constraints: readonly string[]): Promise<LoadCounts> {
     const { isRefusal } = this.driver.recovery;
     let refused = false;
@@ -43,7 +43,7 @@ export class Savepoints {
       if (!refused || !(error instanceof FaultError)) throw error;
       // SQL Server ends the whole transaction for some errors, and the fault then stands.
       await this.undo(name).catch(() => Promise.reject(error));
-      throw new Refusal(error);
+      throw new RowRefusal(error);
     }
   }
 

@@ -13,7 +13,7 @@ export type Cell = string | null;
 /** The model's kinds, and two that a mapping reads as text. An integer's size is its `precision`. */
 export type ColumnKind = Exclude<ColumnType['kind'], 'bigint' | 'unknown'> | 'time' | 'binary';
 
-export interface Column {
+export interface DatabaseColumn {
   readonly name: string;
   readonly type: ColumnKind;
   /** In digits, where it is declared. An integer that fits 32 bits has at most 10. */
@@ -30,28 +30,28 @@ export interface Column {
   readonly native?: string | undefined;
 }
 
-export interface Table {
+export interface DatabaseTable {
   /** In the catalogue's letter case. */
   readonly schema: string;
   readonly name: string;
-  readonly columns: readonly Column[];
+  readonly columns: readonly DatabaseColumn[];
   /** Its primary key. */
   readonly keys: readonly string[];
 }
 
-export interface Rows {
-  readonly columns: readonly Column[];
+export interface ResultSet {
+  readonly columns: readonly DatabaseColumn[];
   /** Read it to its end, or leave the loop, before the session's next statement. */
   readonly batches: AsyncIterable<Cell[][]>;
 }
 
 /** A table, of which `params` picks the rows that have those values; or a query with `:name` parameters. */
-export type Source = { readonly params?: JsonObject | undefined } & (
+export type QuerySource = { readonly params?: JsonObject | undefined } & (
   | { readonly table: string }
   | { readonly sql: string }
 );
 
-export interface Load {
+export interface TableLoad {
   readonly table: string;
   readonly columns: readonly string[];
   readonly mode: 'insert' | 'upsert' | 'update' | 'delete';
@@ -82,7 +82,7 @@ export interface Constraint {
 }
 
 export interface ProcedureResult {
-  readonly columns: readonly Column[];
+  readonly columns: readonly DatabaseColumn[];
   readonly values: readonly Cell[];
   /** The same as a process sees it. */
   readonly object: JsonObject;
@@ -103,14 +103,14 @@ export interface Session {
   /** Rolls back what is not committed, and gives the connection back. Always call it. */
   close(): Promise<void>;
 
-  read(source: Source): Promise<Rows>;
+  read(source: QuerySource): Promise<ResultSet>;
   /**
    * As `read`, outside a transaction, with no change to the database. A source that would make one fails with a
    * `ReadOnlyViolation`, which may come after some of its rows.
    */
-  readOnly(source: Source): Promise<Rows>;
+  readOnly(source: QuerySource): Promise<ResultSet>;
   /** The same rows as a process sees them. A moment keeps its offset. */
-  objects(source: Source): AsyncIterable<JsonObject>;
+  objects(source: QuerySource): AsyncIterable<JsonObject>;
   /** One statement or several, with semicolons between them. Gives the number of rows that they changed. */
   execute(sql: string, params?: JsonObject): Promise<number>;
   /** Whether SQL that runs outside a transaction can commit some of its work and then fail. */
@@ -119,26 +119,26 @@ export interface Session {
    * Writes UTF-8 CSV with no header, in which an unquoted empty field is NULL.
    * It needs a transaction. A fault's detail has the `row`, counted from 1, where the database tells it.
    */
-  load(load: Load, csv: Readable): Promise<LoadCounts>;
+  load(load: TableLoad, csv: Readable): Promise<LoadCounts>;
   /** SQL that deletes all of a table's rows. It serialises the transactions that run it, or the rows of both would stay. */
-  emptying(table: Table): string;
+  emptying(table: DatabaseTable): string;
   /** Runs `work` within the transaction, and then undoes it. */
   dryRun<Result>(work: () => Promise<Result>): Promise<Result>;
   /** A table's constraints, but for deferred ones that the transaction so far does not satisfy. */
-  constraints(table: Table): Promise<Constraint[]>;
+  constraints(table: DatabaseTable): Promise<Constraint[]>;
   /** Takes a lock of this number for the transaction. False if another session of the database has it; else true. */
   tryLock(id: number): Promise<boolean>;
 
   /** The tables of the connection's schema. */
   tables(): Promise<string[]>;
-  describe(table: string): Promise<Table | undefined>;
+  describe(table: string): Promise<DatabaseTable | undefined>;
   /** Call it outside a transaction, since some databases commit at it. */
-  createTable(name: string, columns: readonly Column[], keys: readonly string[]): Promise<void>;
+  createTable(name: string, columns: readonly DatabaseColumn[], keys: readonly string[]): Promise<void>;
   /** Quotes one name, keeping its letter case. */
   quote(identifier: string): string;
 
   /** `Return_Value` and the OUT arguments of a procedure or function that is given these arguments. */
-  describeProcedure(name: string, args: readonly string[]): Promise<Column[]>;
+  describeProcedure(name: string, args: readonly string[]): Promise<DatabaseColumn[]>;
   /** Its arguments go by name, or as a list by position. The result has one row, of `describeProcedure`'s columns. */
   procedure(name: string, args: JsonObject | readonly Json[]): Promise<ProcedureResult>;
 }

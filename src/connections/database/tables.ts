@@ -3,7 +3,7 @@ import type { JsonObject } from '#model/json.ts';
 import { findNamed, matchName } from '#model/names.ts';
 import type { ZoneClock } from './clock.ts';
 import type { Catalogue, Driver, DriverStatement, LoadPlan } from './driver.ts';
-import type { Cell, Column, Load, Table } from './session.ts';
+import type { Cell, DatabaseColumn, DatabaseTable, TableLoad } from './session.ts';
 import { asDigit, toCell } from './values.ts';
 
 /** The parts of `schema.name`. One that holds a dot is quoted, in any database's way. */
@@ -15,7 +15,7 @@ export function nameParts(written: string): { path: string[]; name: string } {
   return { name: path.pop() ?? '', path };
 }
 
-export function columnOf([name, native, ...sizes]: readonly Cell[], catalogue: Catalogue): Column {
+export function columnOf([name, native, ...sizes]: readonly Cell[], catalogue: Catalogue): DatabaseColumn {
   const [precision, scale, length] = sizes.map((size) =>
     size === null || Number(size) < 0 ? undefined : Number(size),
   );
@@ -24,7 +24,7 @@ export function columnOf([name, native, ...sizes]: readonly Cell[], catalogue: C
 }
 
 /** The table that `name` means, among the rows of `Catalogue.columns`. */
-export function parseTable(name: string, rows: readonly Cell[][], catalogue: Catalogue): Table | undefined {
+export function parseTable(name: string, rows: readonly Cell[][], catalogue: Catalogue): DatabaseTable | undefined {
   const schema = rows[0]?.[0];
   if (!schema) return undefined;
   const names = [...new Set(rows.filter((row) => row[0] === schema).map((row) => row[1] ?? ''))];
@@ -51,7 +51,7 @@ export function parseTable(name: string, rows: readonly Cell[][], catalogue: Cat
   };
 }
 
-export function findColumn(table: Table, written: string): Column {
+export function findColumn(table: DatabaseTable, written: string): DatabaseColumn {
   const column = findNamed(written, table.columns);
   if (column) return column;
   const names = table.columns.map(({ name }) => name);
@@ -61,12 +61,12 @@ export function findColumn(table: Table, written: string): Column {
   );
 }
 
-export function quoteTable({ quote }: Pick<Driver, 'quote'>, { schema, name }: Table): string {
+export function quoteTable({ quote }: Pick<Driver, 'quote'>, { schema, name }: DatabaseTable): string {
   return `${quote(schema)}.${quote(name)}`;
 }
 
 /** The rows that have the given values, in the order of the primary key. */
-export function selectFrom(table: Table, where: JsonObject, driver: Driver, clock: ZoneClock): DriverStatement {
+export function selectFrom(table: DatabaseTable, where: JsonObject, driver: Driver, clock: ZoneClock): DriverStatement {
   const values: Cell[] = [];
   const tests = Object.entries(where).map(([name, value]) => {
     const column = findColumn(table, name);
@@ -87,7 +87,7 @@ export function selectFrom(table: Table, where: JsonObject, driver: Driver, cloc
 
 export function createTable(
   target: string,
-  columns: readonly Column[],
+  columns: readonly DatabaseColumn[],
   keys: readonly string[],
   driver: Driver,
 ): DriverStatement {
@@ -103,13 +103,13 @@ export function createTable(
 }
 
 /** The columns by which a load finds its rows. */
-export function keyColumnsOf(table: Table, written: readonly string[] | undefined): Column[] {
+export function keyColumnsOf(table: DatabaseTable, written: readonly string[] | undefined): DatabaseColumn[] {
   const keys = (written?.length ? written : table.keys).map((name) => findColumn(table, name));
   if (keys.length > 0) return keys;
   throw new FaultError('Input.Invalid', `The table ${table.name} has no primary key, so name its "keys".`);
 }
 
-export function planLoad(table: Table, load: Load, driver: Driver): LoadPlan {
+export function planLoad(table: DatabaseTable, load: TableLoad, driver: Driver): LoadPlan {
   const refuse = (reason: string): never => {
     throw new FaultError('Input.Invalid', reason);
   };

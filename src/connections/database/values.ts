@@ -2,10 +2,10 @@ import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { exactNumber, parseJson } from '#model/parse-json.ts';
 import type { ZoneClock } from './clock.ts';
-import type { Cell, Column } from './session.ts';
+import type { Cell, DatabaseColumn } from './session.ts';
 
 /** A value of a process, as the cell for a column. */
-export function toCell(value: Json, { name, type, zoned }: Column, clock: ZoneClock): Cell {
+export function toCell(value: Json, { name, type, zoned }: DatabaseColumn, clock: ZoneClock): Cell {
   if (value === null) return null;
   // Some databases would round the one, and read the other's digits as hexadecimal.
   if (type === 'integer' && /^\s*[+-]?\d*\.\d*[1-9]\d*\s*$/.test(String(value)))
@@ -30,7 +30,7 @@ function isJson(text: string): boolean {
   }
 }
 
-function toJson(cell: Cell, { type, zoned }: Column, clock: ZoneClock): Json {
+function toJson(cell: Cell, { type, zoned }: DatabaseColumn, clock: ZoneClock): Json {
   if (cell === null) return null;
   if (type === 'integer' || type === 'decimal' || type === 'double') return exactNumber(cell);
   if (type === 'boolean') return cell === 'true';
@@ -39,7 +39,10 @@ function toJson(cell: Cell, { type, zoned }: Column, clock: ZoneClock): Json {
 }
 
 /** Makes objects of a connection's rows. */
-export function objectMaker(columns: readonly Column[], clock: ZoneClock): (row: readonly Cell[]) => JsonObject {
+export function objectMaker(
+  columns: readonly DatabaseColumn[],
+  clock: ZoneClock,
+): (row: readonly Cell[]) => JsonObject {
   const twice = columns.find(({ name }, index) => columns.findIndex((other) => other.name === name) < index);
   if (twice)
     throw new FaultError('Database.Failed', `The result has two columns called "${twice.name}". Rename one with AS.`);
@@ -48,7 +51,7 @@ export function objectMaker(columns: readonly Column[], clock: ZoneClock): (row:
 }
 
 /** Gives the instants among a connection's rows the project's offset, in place. */
-export function applyProjectZone(columns: readonly Column[], rows: Cell[][], clock: ZoneClock): Cell[][] {
+export function applyProjectZone(columns: readonly DatabaseColumn[], rows: Cell[][], clock: ZoneClock): Cell[][] {
   for (const [index, { zoned }] of columns.entries()) {
     for (const row of zoned ? rows : []) row[index] &&= clock.zoned(row[index]);
   }
@@ -62,12 +65,12 @@ export function floatText(value: number): string {
 }
 
 /** For databases that store a boolean as a digit. */
-export function asDigit(cell: string, { type }: Column): string {
+export function asDigit(cell: string, { type }: DatabaseColumn): string {
   const numeric = type === 'boolean' || type === 'integer' || type === 'decimal';
   return numeric && /^(true|false)$/i.test(cell) ? String(Number(cell.length === 4)) : cell;
 }
 
-export function asBytes(cell: string, { name }: Column): Buffer {
+export function asBytes(cell: string, { name }: DatabaseColumn): Buffer {
   const bytes = Buffer.from(cell, 'hex');
   if (bytes.length * 2 === cell.length) return bytes;
   throw new FaultError('Database.Failed', `The column "${name}" is binary, and takes hexadecimal digits.`);

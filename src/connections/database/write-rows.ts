@@ -3,13 +3,13 @@ import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { ZoneClock } from './clock.ts';
 import { csvOf } from './csv.ts';
-import type { Cell, Column, Session, Table } from './session.ts';
+import type { Cell, DatabaseColumn, DatabaseTable, Session } from './session.ts';
 import { findColumn, keyColumnsOf, noTable } from './tables.ts';
 import { toCell } from './values.ts';
 
 /** Neighbouring rows that one load can write. */
 interface Run {
-  readonly columns: readonly Column[];
+  readonly columns: readonly DatabaseColumn[];
   readonly rows: Cell[][];
 }
 
@@ -37,22 +37,22 @@ export async function writeRows(
   return { count };
 }
 
-function nameOf({ name }: Column): string {
+function nameOf({ name }: DatabaseColumn): string {
   return name;
 }
 
 /** A run ends where the rows' fields change or a key comes again, so that the last row of a key wins. */
-function runsOf(rows: readonly Json[], table: Table, keys: readonly Column[], clock: ZoneClock): Run[] {
+function runsOf(rows: readonly Json[], table: DatabaseTable, keys: readonly DatabaseColumn[], clock: ZoneClock): Run[] {
   const runs: Run[] = [];
   const seen = new Set<string>();
   let shape: string | undefined;
-  let columns: Column[] = [];
+  let columns: DatabaseColumn[] = [];
   for (const [index, row] of rows.entries()) {
     if (!isObject(row)) throw new FaultError('Input.Invalid', `Row ${index + 1} is empty.`);
     const fields = Object.keys(row);
     const reshaped = shape !== JSON.stringify(fields);
     if (reshaped) [shape, columns] = [JSON.stringify(fields), fields.map((field) => findColumn(table, field))];
-    const cells = Object.values(row).map((value, at) => toCell(value, columns[at] as Column, clock));
+    const cells = Object.values(row).map((value, at) => toCell(value, columns[at] as DatabaseColumn, clock));
     const keyCells = keys.map((key) => cells[columns.indexOf(key)] ?? null);
     const unset = keys[keyCells.indexOf(null)];
     if (unset) throw new FaultError('Input.Invalid', `Row ${index + 1} has no value for the key "${unset.name}".`);

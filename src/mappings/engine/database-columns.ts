@@ -1,4 +1,4 @@
-import type { Column } from '#connections/database/session.ts';
+import type { DatabaseColumn } from '#connections/database/session.ts';
 import { convert } from '#expressions/convert.ts';
 import { attempted, failureReason, type SqlValue } from '#expressions/value.ts';
 import {
@@ -15,7 +15,7 @@ import {
 import type { TypedName } from '#model/mapping-steps.ts';
 
 /** The type that a database's column has in a mapping. Times of day and binary values are text. */
-export function typeOfColumn({ type, precision, scale = 0, zoned }: Column): ColumnType {
+export function typeOfColumn({ type, precision, scale = 0, zoned }: DatabaseColumn): ColumnType {
   switch (type) {
     case 'integer':
       return precision !== undefined && precision > 19 ? decimal(precision, 0) : BIGINT;
@@ -33,7 +33,7 @@ export function typeOfColumn({ type, precision, scale = 0, zoned }: Column): Col
 }
 
 /** A decimal whose declaration does not say which 38 digits it uses. */
-export function isUnsized({ type, precision, scale = 0 }: Column): boolean {
+export function isUnsized({ type, precision, scale = 0 }: DatabaseColumn): boolean {
   return type === 'decimal' && (precision === undefined || precision > MAX_PRECISION || scale < 0 || scale > precision);
 }
 
@@ -65,7 +65,7 @@ export class DigitCounter {
 }
 
 /** The column that a new table gets for a field. */
-export function columnOfField({ name, type }: TypedName): Column {
+export function columnOfField({ name, type }: TypedName): DatabaseColumn {
   switch (type.kind) {
     case 'integer':
     case 'bigint':

@@ -1,4 +1,4 @@
-import type { Session, Table } from '#connections/database/session.ts';
+import type { DatabaseTable, Session } from '#connections/database/session.ts';
 import { BEFORE_TABLE, maskSql, NAME_PARAMETER } from '#connections/database/sql-text.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { FaultError } from '#model/fault.ts';
@@ -23,9 +23,9 @@ export async function resolveNames(sql: string, parameters: JsonObject, session:
     const name = isComputed ? written.replace(NAME_PARAMETER, (_, each: string) => textOf(each, parameters)) : written;
     return { index, written, name, isComputed, mayBeTable: BEFORE_TABLE.test(before) || /,\s*$/.test(before), before };
   });
-  const describe = (name: string): Promise<Table | undefined> | undefined =>
+  const describe = (name: string): Promise<DatabaseTable | undefined> | undefined =>
     name.split('.').length <= 2 ? session.describe(name) : undefined;
-  const tables: Table[] = [];
+  const tables: DatabaseTable[] = [];
   for (const { name } of names.filter(({ mayBeTable }) => mayBeTable))
     tables.push(...[(await describe(name)) ?? []].flat());
 

@@ -1,5 +1,5 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
-import type { Column, Rows, Session, Source } from '#connections/database/session.ts';
+import type { DatabaseColumn, QuerySource, ResultSet, Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { convert } from '#expressions/convert.ts';
 import { NUMBER, TEXT } from '#model/column-types.ts';
@@ -19,7 +19,7 @@ import type { RawRows } from './source.ts';
 /** A source's rows as text, in a file that DuckDB reads. */
 interface Spooled {
   readonly sql: string;
-  readonly columns: readonly (Column & { readonly sql: string; readonly digits: DigitCounter })[];
+  readonly columns: readonly (DatabaseColumn & { readonly sql: string; readonly digits: DigitCounter })[];
 }
 
 export async function readDatabase(work: Work, source: DatabaseSource): Promise<RawRows> {
@@ -60,7 +60,7 @@ export async function readDatabase(work: Work, source: DatabaseSource): Promise<
  * A query is first run read-only. One that writes, such as a DELETE that returns its rows, is run again
  * in the task's transaction, so that a task that fails restores them.
  */
-async function readSafely(work: Work, connection: string, query: Source): Promise<Spooled> {
+async function readSafely(work: Work, connection: string, query: QuerySource): Promise<Spooled> {
   const session = await work.connections.database(connection);
   const inTransaction = async (): Promise<Spooled> =>
     spoolRows(work, await (await work.connections.transaction(connection)).read(query));
@@ -79,7 +79,7 @@ async function readSafely(work: Work, connection: string, query: Source): Promis
   }
 }
 
-async function spoolRows({ duck, ledger, step, sample = Infinity }: Work, rows: Rows): Promise<Spooled> {
+async function spoolRows({ duck, ledger, step, sample = Infinity }: Work, rows: ResultSet): Promise<Spooled> {
   const columns = rows.columns.map((column) => ({ ...column, sql: duck.name(), digits: new DigitCounter() }));
   async function* numbered(): AsyncIterable<TextRow[]> {
     let count = 0;
@@ -99,7 +99,7 @@ async function queryOf(
   work: Work,
   session: Session,
   source: DatabaseSource,
-): Promise<{ query: Source; name: string; shared: boolean }> {
+): Promise<{ query: QuerySource; name: string; shared: boolean }> {
   if ('sql' in source.query) {
     const { sql, params } = source.query;
     const query = await statementOf(work, source.connection, sql, params);

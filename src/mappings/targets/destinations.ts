@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Session, Table } from '#connections/database/session.ts';
+import type { DatabaseTable, Session } from '#connections/database/session.ts';
 import { nameParts, quoteTable } from '#connections/database/tables.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
@@ -16,7 +16,7 @@ interface TableLocation {
   readonly connection: string;
   /** As that connection's session takes it. */
   readonly name: string;
-  readonly table: Table;
+  readonly table: DatabaseTable;
 }
 
 /** A table that the task writes, with one step or with several. */
@@ -194,7 +194,7 @@ async function isSameTable({ platform, connections }: Work, a: TableLocation, b:
   return !(await (await connections.database(b.connection)).tryLock(lock));
 }
 
-async function countRows(session: Session, table: Table): Promise<number> {
+async function countRows(session: Session, table: DatabaseTable): Promise<number> {
   let count = 0;
   const { batches } = await session.read({ sql: `SELECT count(*) AS n FROM ${quoteTable(session, table)}` });
   for await (const [row] of batches) count = Number(row?.[0] ?? count);

@@ -1,4 +1,4 @@
-import type { Column } from '#connections/database/session.ts';
+import type { DatabaseColumn } from '#connections/database/session.ts';
 import { convert } from '#expressions/convert.ts';
 import { attempted, choose, computed, failureReason, quoteText, type SqlValue } from '#expressions/value.ts';
 import { BOOLEAN, isNumeric, isZoned, keepsInstant, TEXT } from '#model/column-types.ts';
@@ -7,7 +7,7 @@ import { failing } from '../engine/compute.ts';
 import { isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 
 /** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
-export function fitToColumn(value: SqlValue, column: Column): SqlValue {
+export function fitToColumn(value: SqlValue, column: DatabaseColumn): SqlValue {
   const type = typeOfColumn(column);
   if (isUnsized(column) && isNumeric(value.type)) return value;
   if (column.type === 'binary' && isNumeric(value.type))
@@ -31,7 +31,7 @@ export function mayHaveOffset({ type }: SqlValue): boolean {
 }
 
 /** Fails the row whose time a column without a zone would store as another instant, unless it is `allowed`. */
-export function unambiguous(value: SqlValue, { name, type, zoned }: Column, allowed = ''): SqlValue {
+export function unambiguous(value: SqlValue, { name, type, zoned }: DatabaseColumn, allowed = ''): SqlValue {
   if (type !== 'datetime' || zoned || !keepsInstant(value.type)) return value;
   const reason = `is in the hour that occurs twice when daylight saving time ends, and the column "${name}" has no time zone to tell the two apart. Give it one, or write local time with TO_DATE(TO_CHAR(…))`;
   const isSecondOccurrence = `regexp_matches(${value.sql}, ':\\d\\d~') AND ${value.sql} <> ${quoteText(allowed)}`;
@@ -49,7 +49,7 @@ function withAllDigits(text: SqlValue, number: SqlValue): SqlValue {
 }
 
 /** Fails the row whose value is NULL, so that it is rejected and does not fail the whole load. */
-export function present({ sql }: SqlValue, { name }: Column): SqlValue {
+export function present({ sql }: SqlValue, { name }: DatabaseColumn): SqlValue {
   return failing(`${sql} IS NULL`, quoteText(`${name} is empty, and its column takes no NULL`), {
     sql: 'NULL',
     type: TEXT,

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { Refusal } from '#connections/database/savepoints.ts';
-import type { Load } from '#connections/database/session.ts';
+import { RowRefusal } from '#connections/database/savepoints.ts';
+import type { TableLoad } from '#connections/database/session.ts';
 import { quoteText } from '#expressions/value.ts';
 import { type Fault, FaultError } from '#model/fault.ts';
 import { rejectRows } from '../engine/compute.ts';
@@ -16,7 +16,7 @@ import { findRefused, reasonOf } from './refused.ts';
 /** A task that has too many rejects fails anyway. This many more are found, so that its file shows what is wrong. */
 const BEYOND_MAX = 1000;
 
-export type LoadMode = Load['mode'];
+export type LoadMode = TableLoad['mode'];
 
 export interface LoadTarget {
   readonly into: TableWrite;
@@ -40,10 +40,10 @@ export async function loadRows(work: Work, given: RowQuery, loading: LoadTarget,
     try {
       return await loadAll(work, rows, loading, mode);
     } catch (error) {
-      if (!(error instanceof FaultError) || !(error instanceof Refusal || error.name === 'Database.Constraint'))
+      if (!(error instanceof FaultError) || !(error instanceof RowRefusal || error.name === 'Database.Constraint'))
         throw error;
       const { deferred } = await loading.into.constraints();
-      if (!(error instanceof Refusal) || searches > (deferred.length > 0 ? 1 : 0))
+      if (!(error instanceof RowRefusal) || searches > (deferred.length > 0 ? 1 : 0))
         throw await failureOf(work, error.fault);
       rows = await withoutRefused(work, rows, loading, mode, searches > 0 ? deferred : []);
     }
@@ -130,7 +130,7 @@ function candidates(rows: RowQuery, loading: LoadTarget, mode: LoadMode): string
   return `SELECT ${texts.join(', ')} FROM (SELECT *, ${next} AS next, ${later} AS later FROM (${rows.sql})) ORDER BY later, ${rows.order}`;
 }
 
-function loadOf({ into, columns, keys }: LoadTarget, mode: LoadMode, check: readonly string[]): Load {
+function loadOf({ into, columns, keys }: LoadTarget, mode: LoadMode, check: readonly string[]): TableLoad {
   const names = (columns.length > 0 ? columns : into.table.columns).map(({ name }) => name);
   return { table: into.name, columns: names, mode, keys: keys.length > 0 ? keys : undefined, recover: { check } };
 }

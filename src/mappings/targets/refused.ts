@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { csvOf } from '#connections/database/csv.ts';
-import { Refusal } from '#connections/database/savepoints.ts';
-import type { Cell, Load, Session } from '#connections/database/session.ts';
+import { RowRefusal } from '#connections/database/savepoints.ts';
+import type { Cell, Session, TableLoad } from '#connections/database/session.ts';
 import type { Fault } from '#model/fault.ts';
 import type { TextRow } from '../engine/duck.ts';
 
@@ -15,7 +15,7 @@ interface Candidate {
 
 interface RefusalSearch {
   readonly session: Session;
-  readonly load: Load;
+  readonly load: TableLoad;
   /** It may end once it has found this many. */
   readonly limit: number;
   /** A row may refer to a later one, and so be refused only for having come too early. */
@@ -45,7 +45,7 @@ export function findRefused(
       await session.load({ ...load, rows: rows.length }, Readable.from([csvOf(rows.map(({ cells }) => cells))]));
       for (const { position } of rows) refused.delete(position);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RowRefusal)) throw error;
       if (rows.length === 1) {
         refused.set(first.position, error.fault);
         if (selfReferring) waiting.push(first);

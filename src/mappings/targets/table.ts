@@ -1,4 +1,4 @@
-import type { Column, Table } from '#connections/database/session.ts';
+import type { DatabaseColumn, DatabaseTable } from '#connections/database/session.ts';
 import { convert, withOffset } from '#expressions/convert.ts';
 import { needsOffset } from '#expressions/instants.ts';
 import { INTEGER, TEXT, ZONED } from '#model/column-types.ts';
@@ -54,7 +54,7 @@ export async function writeTable(work: Work, target: TableTarget, given: RowQuer
     target.strategy === undefined
       ? undefined
       : formulas.stage(knownStrategy(formulas.stage(formulas.lower(target.strategy, INTEGER))));
-  const isKey = (column: Column): boolean => keys.includes(column.name);
+  const isKey = (column: DatabaseColumn): boolean => keys.includes(column.name);
   const columns = written
     .filter(({ column }) => isKey(column) || !column.generated || target.fields)
     .map(({ column, value }) => {
@@ -85,8 +85,8 @@ async function createTable(
   name: string,
   selected: readonly Selected[],
   rows: RowQuery,
-): Promise<Table | undefined> {
-  const columns: Column[] = [];
+): Promise<DatabaseTable | undefined> {
+  const columns: DatabaseColumn[] = [];
   for (const { name: field, value } of selected) {
     const needsZone =
       mayHaveOffset(value) && (await duck.number(`SELECT count_if(${needsOffset(value.sql)}) FROM (${rows.sql})`)) > 0;
@@ -100,7 +100,7 @@ async function createTable(
   return (await connections.database(connection)).describe(name);
 }
 
-function columnFor(field: string, table: Table): Column {
+function columnFor(field: string, table: DatabaseTable): DatabaseColumn {
   const column = findNamed(field, table.columns);
   if (column) return column;
   const names = table.columns.map(({ name }) => name);
@@ -112,7 +112,7 @@ function columnFor(field: string, table: Table): Column {
 
 function keysOf(
   { mode, strategy, keys }: TableTarget,
-  table: Table,
+  table: DatabaseTable,
   written: readonly string[],
   rows: RowQuery,
 ): string[] {

@@ -3,7 +3,7 @@ import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
-import type { Load, Session } from '#connections/database/session.ts';
+import type { Session, TableLoad } from '#connections/database/session.ts';
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import { textStream } from '#platform/files/streams.ts';
@@ -15,7 +15,7 @@ import type { TaskRequest } from '../open-work.ts';
 
 type LogEntry =
   | { readonly sql: string; readonly params?: JsonObject | undefined }
-  | { readonly load: Load; readonly file: string }
+  | { readonly load: TableLoad; readonly file: string }
   | { readonly query: string; readonly params?: JsonObject | undefined };
 
 /** A transaction was rolled back, and its changes cannot be made again. */

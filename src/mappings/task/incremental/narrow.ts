@@ -1,5 +1,5 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
-import type { Column, Session } from '#connections/database/session.ts';
+import type { DatabaseColumn, Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import type { DatabaseSource, MappingSource } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
@@ -36,7 +36,7 @@ export async function narrowed(
 export async function atLeast(
   work: Work,
   session: Session,
-  { name, type, zoned }: Column,
+  { name, type, zoned }: DatabaseColumn,
   bound: string,
 ): Promise<{ sql: string; from: string } | undefined> {
   const isNumber = /^-?\d+$/.test(bound);
@@ -54,7 +54,7 @@ async function relationOf(
   work: Work,
   session: Session,
   { connection, query, before = [] }: DatabaseSource,
-): Promise<{ from: string; columns: readonly Column[] } | undefined> {
+): Promise<{ from: string; columns: readonly DatabaseColumn[] } | undefined> {
   if ('table' in query) {
     const table = await session.describe(await evaluateSetting(work, query.table));
     return table && { from: quoteTable(session, table), columns: table.columns };

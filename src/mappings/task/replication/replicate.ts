@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import fs from 'node:fs/promises';
 import picomatch from 'picomatch';
-import type { Column, Session, Table } from '#connections/database/session.ts';
+import type { DatabaseColumn, DatabaseTable, Session } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { convert } from '#expressions/convert.ts';
 import { TEXT } from '#model/column-types.ts';
@@ -26,8 +26,8 @@ import { atLeast } from '../incremental/narrow.ts';
 import type { Work } from '../work.ts';
 
 interface TableCopy extends Omit<ReplicatedTables, 'keys'> {
-  readonly from: Table;
-  readonly to: Table;
+  readonly from: DatabaseTable;
+  readonly to: DatabaseTable;
   readonly keys: readonly string[];
 }
 
@@ -86,7 +86,7 @@ async function prepare(
       from.columns.map((column) => ({ ...column, generated: false })),
       keys,
     );
-  return { ...tables, from, keys, to: (await target.describe(copyName)) as Table };
+  return { ...tables, from, keys, to: (await target.describe(copyName)) as DatabaseTable };
 }
 
 /** Deletes the rows of the copy whose keys the source does not have. Keys are compared as values of the source's types. */
@@ -100,11 +100,11 @@ async function deleteMissing(
   const { duck, ledger } = work;
   const { from, to, keys } = copy;
   const texts = keys.map(() => duck.name());
-  async function keysIn(session: Session, table: Table): Promise<string> {
+  async function keysIn(session: Session, table: DatabaseTable): Promise<string> {
     const names = keys.map((key) => session.quote(columnOf(table, key)));
     const { batches } = await session.read({ sql: `SELECT 1, ${names.join(', ')} FROM ${quoteTable(session, table)}` });
     const values = keys.map((key, index) => {
-      const type = typeOfColumn(findNamed(key, from.columns) as Column);
+      const type = typeOfColumn(findNamed(key, from.columns) as DatabaseColumn);
       return `${convert({ sql: `rtrim(${texts[index]})`, type: TEXT, label: key }, type).sql} AS key${index}`;
     });
     return `SELECT *, ${values.join(', ')} FROM (${await intake(duck, ['one', ...texts], batches)})`;
@@ -172,7 +172,7 @@ async function changedSince(
   source: Session,
   target: Session,
   copy: TableCopy,
-  column: Column,
+  column: DatabaseColumn,
 ): Promise<{ sql: string; params: JsonObject } | undefined> {
   const mark = await greatestIn(target, copy, column);
   if (mark === null) return undefined;
@@ -189,7 +189,7 @@ async function boundOf(
   work: Work,
   target: Session,
   copy: TableCopy,
-  column: Column,
+  column: DatabaseColumn,
   mark: string,
 ): Promise<string | undefined> {
   const scale = scaleOf(column);
@@ -218,7 +218,7 @@ async function savePosition(
   work: Work,
   target: Session,
   copy: TableCopy,
-  column: Column,
+  column: DatabaseColumn,
   began: number,
 ): Promise<void> {
   const mark = scaleOf(column) === 'number' ? await greatestIn(target, copy, column) : null;
@@ -230,16 +230,21 @@ async function savePosition(
   work.variables.advance(name, { mark: String(greatest), from: String(from), history });
 }
 
-function positionName({ from }: TableCopy, { name }: Column): string {
+function positionName({ from }: TableCopy, { name }: DatabaseColumn): string {
   return `${from.name}.${name}`.toLowerCase();
 }
 
-function scaleOf({ type, zoned, scale }: Column): WatermarkScale | undefined {
+function scaleOf({ type, zoned, scale }: DatabaseColumn): WatermarkScale | undefined {
   if (type === 'integer' || (type === 'decimal' && !scale)) return 'number';
   return type === 'date' ? 'date' : type === 'datetime' ? (zoned ? 'instant' : 'clock') : undefined;
 }
 
-async function greatestIn(target: Session, { to }: TableCopy, column: Column, atMost?: string): Promise<string | null> {
+async function greatestIn(
+  target: Session,
+  { to }: TableCopy,
+  column: DatabaseColumn,
+  atMost?: string,
+): Promise<string | null> {
   const name = target.quote(columnOf(to, column.name));
   const sql = `SELECT MAX(${name}) FROM ${quoteTable(target, to)}`;
   const { batches } = await target.read(
@@ -250,7 +255,7 @@ async function greatestIn(target: Session, { to }: TableCopy, column: Column, at
   return greatest;
 }
 
-function columnOf(table: Table, wanted: string): string {
+function columnOf(table: DatabaseTable, wanted: string): string {
   const name = findNamed(wanted, table.columns)?.name;
   if (name !== undefined) return name;
   throw new FaultError('Database.Failed', `The table "${table.name}" has no column "${wanted}".`);

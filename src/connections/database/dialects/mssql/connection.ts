@@ -15,7 +15,7 @@ import {
 import { joinClauses, mergeStatement } from '../../join-clauses.ts';
 import { resultColumns } from '../../routines.ts';
 import { RowQueue } from '../../row-queue.ts';
-import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
+import type { Cell, DatabaseColumn, LoadCounts, ResultSet } from '../../session.ts';
 import { asDigit } from '../../values.ts';
 import { quote } from './catalogue.ts';
 import { refuseBareNames, withTimesFitted } from './user-sql.ts';
@@ -56,14 +56,14 @@ export class MssqlConnection implements DriverConnection {
     });
   }
 
-  async read(given: DriverStatement): Promise<Rows> {
+  async read(given: DriverStatement): Promise<ResultSet> {
     const request = requestFor(await this.fit(given), (error) => queue.end(error));
     const queue = new RowQueue({
       pause: () => request.pause(),
       resume: () => request.resume(),
       cancel: () => this.cancel(),
     });
-    let columns: Column[] = [];
+    let columns: DatabaseColumn[] = [];
     request.on('columnMetadata', (metadata) => {
       columns = (metadata as Metadata[]).map(resultColumn);
       queue.start(columns);
@@ -117,13 +117,13 @@ export class MssqlConnection implements DriverConnection {
     const values: Cell[] = [];
     const results = resultColumns(routine);
     const passed = routine.parameters.filter((each) => each.direction !== 'in' || given.has(each));
-    const variable = (column: Column): string => `@v${passed.indexOf(column as RoutineParameter) + 1}`;
+    const variable = (column: DatabaseColumn): string => `@v${passed.indexOf(column as RoutineParameter) + 1}`;
     const declared = passed.map(
       (each) => `, ${variable(each)} ${declaredType(each)} = ${this.bind(values, given.get(each) ?? null, each)}`,
     );
     const args = passed.map((each) => `@${each.name} = ${variable(each)}${each.direction === 'in' ? '' : ' OUTPUT'}`);
     const text = [
-      `DECLARE @v0 ${declaredType(results[0] as Column)}${declared.join('')}`,
+      `DECLARE @v0 ${declaredType(results[0] as DatabaseColumn)}${declared.join('')}`,
       `EXEC @v0 = ${routine.target} ${args.join(', ')}`,
       `SELECT ${results.map((column, index) => `@out${index} = ${asText(variable(column), column)}`).join(', ')}`,
     ].join('; ');
@@ -150,7 +150,7 @@ export class MssqlConnection implements DriverConnection {
     return withTimesFitted(this, statement, this.clock);
   }
 
-  private bind(values: Cell[], cell: Cell, column: Column): string {
+  private bind(values: Cell[], cell: Cell, column: DatabaseColumn): string {
     const value = cell !== null && (column.zoned ? this.clock.zoned(cell) : asDigit(cell, column));
     return fromText(`@p${values.push(value === false ? null : value)}`, column);
   }
@@ -189,7 +189,7 @@ function requestFor(
   return request;
 }
 
-function declaredType({ native = 'int', precision, scale }: Column): string {
+function declaredType({ native = 'int', precision, scale }: DatabaseColumn): string {
   if (/char$|text$/.test(native)) return 'nvarchar(max)';
   if (/binary$|^image$/.test(native)) return 'varbinary(max)';
   return /^(decimal|numeric)$/.test(native) ? `${native}(${precision}, ${scale})` : native;

@@ -4,7 +4,7 @@ import { Connection, TYPES } from 'tedious';
 import { afterEach, expect, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '#test/support/database.ts';
 import { ZoneClock } from '../../clock.ts';
-import { Refusal } from '../../savepoints.ts';
+import { RowRefusal } from '../../savepoints.ts';
 import { selectFrom } from '../../tables.ts';
 import { driver as mssql } from './driver.ts';
 
@@ -84,7 +84,7 @@ test.each([
     const load = { table: 'pay', mode: 'insert', columns: ['id'], recover: { check: [] } };
     return session.load(load, Readable.from(['1\n'])).catch((caught) => caught);
   });
-  expect([error instanceof Refusal, error.message]).toEqual([!rollback, 'Violation of PRIMARY KEY']);
+  expect([error instanceof RowRefusal, error.message]).toEqual([!rollback, 'Violation of PRIMARY KEY']);
   expect(sent.map(({ sql }) => sql).filter((sql) => sql.includes('TRANSACTION'))).toEqual([
     'SAVE TRANSACTION stepgate_1',
     'ROLLBACK TRANSACTION stepgate_1',

@@ -1,6 +1,6 @@
 import { FaultError } from '#model/fault.ts';
 import { isoText } from '../../clock.ts';
-import type { Cell, Column } from '../../session.ts';
+import type { Cell, DatabaseColumn } from '../../session.ts';
 import { floatText } from '../../values.ts';
 import { catalogue } from './catalogue.ts';
 
@@ -14,13 +14,13 @@ export interface Metadata {
 }
 
 /** The driver's nullable types end in N, and are told apart by their length. */
-export function resultColumn({ colName: name, type, precision, scale, dataLength }: Metadata): Column {
+export function resultColumn({ colName: name, type, precision, scale, dataLength }: Metadata): DatabaseColumn {
   const sized = { IntN: dataLength === 8 ? 'bigint' : 'int', FloatN: dataLength === 4 ? 'real' : 'float' }[type.name];
   const column = { name, precision, scale, native: sized ?? type.name.replace(/N$/, '').toLowerCase() };
   return { ...column, ...catalogue.kindOf(column) };
 }
 
-export function cellOf(value: unknown, { name, type, scale = 0, zoned, native }: Column): Cell {
+export function cellOf(value: unknown, { name, type, scale = 0, zoned, native }: DatabaseColumn): Cell {
   if (value === null) return null;
   if (Buffer.isBuffer(value)) return value.toString('hex');
   if (value instanceof Date) {
@@ -40,7 +40,7 @@ export function cellOf(value: unknown, { name, type, scale = 0, zoned, native }:
 }
 
 /** SQL for a value as the text of a cell. Style 2 keeps all four places of money. */
-export function asText(sql: string, { type, native = '' }: Column): string {
+export function asText(sql: string, { type, native = '' }: DatabaseColumn): string {
   const style =
     type === 'binary' || native.endsWith('money')
       ? ', 2'
@@ -53,7 +53,7 @@ export function asText(sql: string, { type, native = '' }: Column): string {
 }
 
 /** SQL for a text parameter as a column's value. By way of datetime2, a date is read the same in every language. */
-export function fromText(sql: string, { type, zoned }: Column): string {
+export function fromText(sql: string, { type, zoned }: DatabaseColumn): string {
   if (type === 'binary') return `CONVERT(varbinary(max), ${sql}, 2)`;
   return type === 'datetime' && !zoned ? `CAST(${sql} AS datetime2)` : sql;
 }

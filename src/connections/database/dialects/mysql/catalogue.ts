@@ -1,6 +1,6 @@
 import type { FieldPacket } from 'mysql2';
 import type { Catalogue, ColumnTraits } from '../../driver.ts';
-import type { Column } from '../../session.ts';
+import type { DatabaseColumn } from '../../session.ts';
 
 /** By the protocol's numbers and by name. All else is text. */
 const TYPES: readonly (readonly [ids: readonly number[], name: RegExp, ColumnTraits])[] = [
@@ -28,7 +28,7 @@ export function resultColumn({
   decimals,
   flags,
   characterSet,
-}: FieldPacket): Column {
+}: FieldPacket): DatabaseColumn {
   if (columnType === BIT && columnLength === 1) return { name, type: 'boolean' };
   const kind = TYPES.find(([ids]) => ids.includes(columnType))?.[2];
   if (!kind) return { name, type: characterSet === BINARY_CHARSET && columnType !== NULL ? 'binary' : 'text' };

@@ -15,7 +15,7 @@ import {
 } from '../../driver.ts';
 import { outputsOf, resultColumns } from '../../routines.ts';
 import { RowQueue } from '../../row-queue.ts';
-import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
+import type { Cell, DatabaseColumn, LoadCounts, ResultSet } from '../../session.ts';
 import { asBytes, asDigit, floatText } from '../../values.ts';
 import { resultColumn } from './catalogue.ts';
 import { load } from './load.ts';
@@ -85,7 +85,7 @@ class MysqlConnection implements DriverConnection {
     });
   }
 
-  async read(given: DriverStatement): Promise<Rows> {
+  async read(given: DriverStatement): Promise<ResultSet> {
     const statement = given.isUsers ? await this.zone.fit(given) : given;
     const { connection } = this;
     const queue = new RowQueue({
@@ -169,7 +169,7 @@ class MysqlConnection implements DriverConnection {
     return prepared ? this.connection.execute(text, [...values], finish) : this.connection.query(text, finish);
   }
 
-  private cellOf(value: unknown, { type, zoned }: Column, isFloat: boolean): Cell {
+  private cellOf(value: unknown, { type, zoned }: DatabaseColumn, isFloat: boolean): Cell {
     if (value === null) return null;
     if (type === 'boolean') return String(Buffer.isBuffer(value) ? value[0] !== 0 : value !== '0');
     if (Buffer.isBuffer(value)) return value.toString(type === 'binary' ? 'hex' : 'utf8');
@@ -180,7 +180,7 @@ class MysqlConnection implements DriverConnection {
     return isFloat ? floatText(Number(value)) : String(value);
   }
 
-  bound(cell: Cell, column: Column): Cell | Buffer {
+  bound(cell: Cell, column: DatabaseColumn): Cell | Buffer {
     if (cell === null) return null;
     if (column.zoned) return this.zone.toServer(cell);
     if (column.type === 'datetime') return this.zone.clock.local(cell);

@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { csvBatches } from '../../csv.ts';
 import { allRows, BATCH_ROWS, type DriverConnection, type LoadPlan, type Recovery } from '../../driver.ts';
 import { joinClauses } from '../../join-clauses.ts';
-import type { Cell, Column, LoadCounts } from '../../session.ts';
+import type { Cell, DatabaseColumn, LoadCounts } from '../../session.ts';
 import { quote } from './catalogue.ts';
 import type { SessionZone } from './zone.ts';
 
@@ -31,7 +31,7 @@ export const recovery: Recovery = {
 interface Loader extends Pick<DriverConnection, 'run' | 'read'> {
   readonly zone: SessionZone;
   /** A cell as the server wants it for a column. */
-  bound(cell: Cell, column: Column): Cell | Buffer;
+  bound(cell: Cell, column: DatabaseColumn): Cell | Buffer;
 }
 
 /** Keyed modes go through a temporary table, since ON DUPLICATE KEY would match on any unique key. */

@@ -14,7 +14,7 @@ import {
 } from '../../driver.ts';
 import { joinClauses, mergeStatement } from '../../join-clauses.ts';
 import { resultColumns } from '../../routines.ts';
-import type { Cell, Column, LoadCounts, Rows } from '../../session.ts';
+import type { Cell, DatabaseColumn, LoadCounts, ResultSet } from '../../session.ts';
 import {
   bindsOf,
   bound,
@@ -64,7 +64,7 @@ export class OracleConnection implements DriverConnection {
   }
 
   /** The driver would make dates in the machine's zone, to the millisecond, so the server writes them as text. */
-  async read(statement: DriverStatement): Promise<Rows> {
+  async read(statement: DriverStatement): Promise<ResultSet> {
     const columns = ((await this.connection.getStatementInfo(statement.text)).metaData ?? []).map(resultColumn);
     const list = columns.map(selected).join(', ');
     const text = columns.some(isRewritten) ? `SELECT ${list} FROM (${statement.text}\n)` : statement.text;
@@ -129,7 +129,7 @@ export class OracleConnection implements DriverConnection {
   /** PL/SQL converts the texts to and from the parameters' types, by the session's formats. */
   async call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]> {
     const binds: Record<string, BindParameter> = {};
-    const bind = (name: string, column: Column, dir: number, cell: Cell = null): string => {
+    const bind = (name: string, column: DatabaseColumn, dir: number, cell: Cell = null): string => {
       const value = bound(cell, column, this.clock);
       const val = column.type === 'boolean' && value !== null ? value === '1' : value;
       const type =

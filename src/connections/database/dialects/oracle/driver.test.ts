@@ -10,7 +10,7 @@ import oracledb from 'oracledb';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { databaseUnderTest, keysFor } from '#test/support/database.ts';
 import { serverFolder } from '#test/support/database-server.ts';
-import { Refusal } from '../../savepoints.ts';
+import { RowRefusal } from '../../savepoints.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -96,7 +96,7 @@ test('a refused load is undone to its savepoint, and a row that finds nothing is
     .mockResolvedValueOnce({ rowsAffected: 1, dmlRowCounts: [1, 0] });
   await db.session(async (session) => {
     await session.begin();
-    await expect(session.load(load, Readable.from(['1,\n']))).rejects.toBeInstanceOf(Refusal);
+    await expect(session.load(load, Readable.from(['1,\n']))).rejects.toBeInstanceOf(RowRefusal);
     expect(await session.load(load, Readable.from(['2,\n3,\n']))).toEqual({ changed: 1, applied: 1 });
   });
   expect(connection.execute.mock.calls.map(([sql]) => sql).slice(-5)).toEqual([

@@ -1,7 +1,7 @@
 import oracledb, { type ExecuteOptions, type Metadata } from 'oracledb';
 import { isoText, type ZoneClock } from '../../clock.ts';
 import { type DriverStatement, doubleQuoted } from '../../driver.ts';
-import type { Cell, Column } from '../../session.ts';
+import type { Cell, DatabaseColumn } from '../../session.ts';
 import { asBytes, asDigit } from '../../values.ts';
 import { catalogue } from './catalogue.ts';
 
@@ -26,7 +26,7 @@ export function instant(time: string, place: (value: string) => string): string 
 }
 
 /** A DATE takes no fraction. */
-export function bound(cell: Cell, column: Column, clock: ZoneClock): Cell | Buffer {
+export function bound(cell: Cell, column: DatabaseColumn, clock: ZoneClock): Cell | Buffer {
   if (cell === null || column.type === 'binary') return cell === null ? null : asBytes(cell, column);
   if (column.zoned) return inZonedFormat(clock.zoned(cell));
   if (column.type !== 'datetime') return asDigit(cell, column);
@@ -46,17 +46,17 @@ export function resultColumn({
   dbTypeName: native,
   precision,
   scale,
-}: Pick<Metadata<unknown>, 'name' | 'dbTypeName' | 'precision' | 'scale'>): Column {
+}: Pick<Metadata<unknown>, 'name' | 'dbTypeName' | 'precision' | 'scale'>): DatabaseColumn {
   const declared = native === 'NUMBER' && precision && scale !== undefined && scale >= 0;
   const column = { name, native, ...(declared && { precision, scale }) };
   return { ...column, ...catalogue.kindOf(column) };
 }
 
-export function isRewritten({ type }: Column): boolean {
+export function isRewritten({ type }: DatabaseColumn): boolean {
   return type === 'datetime' || type === 'json';
 }
 
-export function selected({ name, type, zoned, native }: Column): string {
+export function selected({ name, type, zoned, native }: DatabaseColumn): string {
   const column = doubleQuoted(name);
   if (type === 'json') return `json_serialize(${column} RETURNING CLOB)`;
   if (type !== 'datetime') return column;
@@ -66,7 +66,7 @@ export function selected({ name, type, zoned, native }: Column): string {
     : `to_char(${column}, 'S${native === 'DATE' ? SECONDS : STAMP}')`;
 }
 
-export function cellOf(value: unknown, { type }: Column): Cell {
+export function cellOf(value: unknown, { type }: DatabaseColumn): Cell {
   if (value === null || value === undefined) return null;
   if (Buffer.isBuffer(value)) return value.toString('hex');
   if (typeof value === 'object') return JSON.stringify(value);

@@ -1,5 +1,5 @@
 import type { Catalogue, ColumnTraits } from '../../driver.ts';
-import type { Column } from '../../session.ts';
+import type { DatabaseColumn } from '../../session.ts';
 
 /** By oid and by name. All else is text. */
 const TYPES: readonly (readonly [oid: number, name: string, ColumnTraits])[] = [
@@ -20,7 +20,7 @@ const TYPES: readonly (readonly [oid: number, name: string, ColumnTraits])[] = [
 ];
 
 /** A column of a result. A numeric's modifier holds its precision and scale. */
-export function resultColumn(name: string, oid: number, modifier: number): Column {
+export function resultColumn(name: string, oid: number, modifier: number): DatabaseColumn {
   const kind = TYPES.find(([known]) => known === oid)?.[2] ?? { type: 'text' };
   const sized = kind.type === 'decimal' && modifier >= 4;
   return { name, ...kind, ...(sized && { precision: (modifier - 4) >> 16, scale: (modifier - 4) & 0x7ff }) };

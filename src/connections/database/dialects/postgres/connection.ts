@@ -20,7 +20,7 @@ import {
   tlsOptions,
 } from '../../driver.ts';
 import { outputsOf } from '../../routines.ts';
-import type { Cell, LoadCounts, Rows } from '../../session.ts';
+import type { Cell, LoadCounts, ResultSet } from '../../session.ts';
 import { resultColumn } from './catalogue.ts';
 import { cellFor, load } from './load.ts';
 
@@ -113,7 +113,7 @@ class PostgresConnection implements DriverConnection {
     return command === 'SELECT' ? 0 : (rowCount ?? 0);
   }
 
-  async read(statement: DriverStatement): Promise<Rows> {
+  async read(statement: DriverStatement): Promise<ResultSet> {
     if (!this.lacksSettings) return this.openCursor(statement);
     await this.transact('BEGIN');
     const end = (command: TransactionCommand): Promise<void> => this.transact(command);
@@ -130,7 +130,7 @@ class PostgresConnection implements DriverConnection {
     return { columns: rows.columns, batches: batches() };
   }
 
-  private async openCursor({ text, values = [] }: DriverStatement): Promise<Rows> {
+  private async openCursor({ text, values = [] }: DriverStatement): Promise<ResultSet> {
     const cursor = this.client.query(new Cursor<Cell[]>(text, [...values], { rowMode: 'array', types }));
     const fetch = (): Promise<{ rows: Cell[][]; fields: pg.FieldDef[] }> =>
       this.whileAlive(
@@ -167,7 +167,7 @@ class PostgresConnection implements DriverConnection {
   }
 
   async call(routine: Routine, given: ReadonlyMap<RoutineParameter, Cell>): Promise<Cell[]> {
-    const read = (statement: DriverStatement): Promise<Rows> => this.openCursor(statement);
+    const read = (statement: DriverStatement): Promise<ResultSet> => this.openCursor(statement);
     const [row = []] = await this.withSettings(() => allRows({ read }, callStatement(routine, given)));
     const outputs = outputsOf(routine).map((_, index) => row[index] ?? null);
     return [routine.returns ? (row[0] ?? null) : null, ...outputs];

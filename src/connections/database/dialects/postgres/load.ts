@@ -6,7 +6,7 @@ import copyStreams from 'pg-copy-streams';
 import { csvBatches, csvOf } from '../../csv.ts';
 import { BATCH_ROWS, doubleQuoted, type LoadPlan, type Recovery } from '../../driver.ts';
 import { joinClauses } from '../../join-clauses.ts';
-import type { Cell, Column, LoadCounts } from '../../session.ts';
+import type { Cell, DatabaseColumn, LoadCounts } from '../../session.ts';
 
 const STAGE = 'pg_temp.stepgate_load';
 
@@ -45,7 +45,7 @@ function lockTable(target: string): string {
   return `SELECT pg_advisory_xact_lock(hashtext('${STAGE}'), ${table}::regclass::oid::int)`;
 }
 
-export function cellFor(cell: Cell, { type }: Column): Cell {
+export function cellFor(cell: Cell, { type }: DatabaseColumn): Cell {
   return type === 'binary' && cell !== null ? `\\x${cell}` : cell;
 }
 
