@@ -1,13 +1,13 @@
 import type { Command } from './command.ts';
 
-interface Entry {
+interface CommandEntry {
   readonly summary: string;
   /** Only the command that is called is loaded, so that none waits for the libraries of another. */
   load(): Promise<{ readonly default: Command }>;
 }
 
 /** In the order in which the help lists them. */
-export const COMMANDS: Readonly<Record<string, Entry>> = {
+export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   init: {
     summary: 'make a new project that runs and deploys',
     load: () => import('./commands/init.ts'),

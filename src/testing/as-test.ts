@@ -10,9 +10,9 @@ import { CommandError } from '#model/command.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { holdsSealed } from '#model/secret-fields.ts';
 import type { Run } from '#runs/run.ts';
-import { draftOf, toYaml, withoutBlanks } from './draft.ts';
+import { testDraftOf, testYaml, withoutBlanks } from './draft.ts';
 import { isLoop, readRecording } from './recording.ts';
-import { runTest, type Trial } from './run-test.ts';
+import { runTest, type TestRun } from './run-test.ts';
 
 /** A second replay starts this much later, so that what depends on the clock's digits shows. */
 const LATER_MS = 3_661_001;
@@ -35,15 +35,15 @@ export async function asTest({ build, platform }: RunTarget, run: Run, project: 
   }
   buildProject({ project });
   const recording = await readRecording(build, platform, run);
-  const replay = (test: JsonObject): Promise<Trial> => tryOut(project, toYaml(test));
+  const replay = (test: JsonObject): Promise<TestRun> => tryOut(project, testYaml(test));
 
-  const keyed = draftOf(run, recording, true);
+  const keyed = testDraftOf(run, recording, true);
   const tried = await replay(keyed);
-  const draft = tried.refused ? draftOf(run, recording, false) : keyed;
+  const draft = tried.refused ? testDraftOf(run, recording, false) : keyed;
   const first = observed(tried.refused ? await replay(draft) : tried);
   const later = new Date(Date.parse(run.startTime) + LATER_MS).toISOString();
   const second = observed(await replay({ ...draft, now: later }));
-  const expect = steady({ ...first, ...endOf(run) }, first, second) as JsonObject;
+  const expect = stableParts({ ...first, ...endOf(run) }, first, second) as JsonObject;
   const test = { ...draft, expect: withoutBlanks(expect) };
 
   const { failures } = (await replay(test)).result;
@@ -53,11 +53,11 @@ export async function asTest({ build, platform }: RunTarget, run: Run, project: 
     notes.push('A run keeps no rows of a loop over a source. Add some to its ".rows" mock.');
   }
   notes.push(...failures.map(({ message }) => `It does not pass yet: ${message}`));
-  return { yaml: toYaml(test, notes), passes: failures.length === 0 };
+  return { yaml: testYaml(test, notes), passes: failures.length === 0 };
 }
 
 /** Runs a test that is in no file, under a name of its own: the project may hold an earlier print of it. */
-async function tryOut(project: string, yaml: string): Promise<Trial> {
+async function tryOut(project: string, yaml: string): Promise<TestRun> {
   const file = path.join(project, '(the new test).yaml');
   const text = yaml.replace(/^name: .*/m, `name: try ${randomUUID()}`);
   const compilation = compile({ dir: project, host: diskWith(file, text) });
@@ -77,7 +77,7 @@ function endOf({ output, fault, onFailure }: Partial<Pick<Run, 'output' | 'fault
   };
 }
 
-function observed({ ending, calls, emails }: Trial): JsonObject {
+function observed({ ending, calls, emails }: TestRun): JsonObject {
   const brief = (all: readonly JsonObject[]): Json[] => all.map((input) => withoutBlanks(input, isUnset));
   const made = [...calls].filter(([callee]) => callee !== CALLEE.email);
   return {
@@ -92,13 +92,13 @@ function isUnset(value: Json): boolean {
 }
 
 /** `value` without the parts in which two replays differ. Undefined if nothing can be said of it. */
-function steady(value: Json, first: Json | undefined, second: Json | undefined): Json | undefined {
+function stableParts(value: Json, first: Json | undefined, second: Json | undefined): Json | undefined {
   if (isDeepStrictEqual(first, second)) return value;
   if (isObject(value) && isObject(first) && isObject(second)) {
-    const entries = Object.entries(value).map(([key, inner]) => [key, steady(inner, first[key], second[key])]);
+    const entries = Object.entries(value).map(([key, inner]) => [key, stableParts(inner, first[key], second[key])]);
     return Object.fromEntries(entries.filter(([, inner]) => inner !== undefined));
   }
   if (!Array.isArray(value) || !Array.isArray(first) || !Array.isArray(second)) return undefined;
-  const items = value.map((item, index) => steady(item, first[index], second[index]));
+  const items = value.map((item, index) => stableParts(item, first[index], second[index]));
   return first.length === second.length && items.every((item) => item !== undefined) ? items : undefined;
 }

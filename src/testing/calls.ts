@@ -8,7 +8,7 @@ import type { CallPayload, ControlPayload, EmailPayload, SpoolPayload, TaskPaylo
 import { type FunctionId, kindOf } from '#model/resources.ts';
 
 /** What a step asks of its function, in a test's words. */
-export interface Call {
+export interface StepCall {
   readonly callee: string;
   readonly input: JsonObject;
   /** The connection that it opens. */
@@ -22,7 +22,7 @@ export interface Call {
 }
 
 /** Undefined for what a test can neither mock nor count, such as a formula, or a task that does not exist. */
-export function callOf(id: FunctionId, payload: Json, manifest: Manifest): Call | undefined {
+export function callOf(id: FunctionId, payload: Json, manifest: Manifest): StepCall | undefined {
   const sent: unknown = payload;
   switch (kindOf(id)) {
     case 'call-rest':
@@ -46,7 +46,7 @@ export function callOf(id: FunctionId, payload: Json, manifest: Manifest): Call 
   }
 }
 
-function controlCall(payload: ControlPayload, manifest: Manifest): Call | undefined {
+function controlCall(payload: ControlPayload, manifest: Manifest): StepCall | undefined {
   switch (payload.action) {
     case 'process': {
       const { process, with: input, wait, token } = payload;
@@ -71,7 +71,7 @@ function controlCall(payload: ControlPayload, manifest: Manifest): Call | undefi
   }
 }
 
-function taskCall(payload: TaskPayload, manifest: Manifest): Call | undefined {
+function taskCall(payload: TaskPayload, manifest: Manifest): StepCall | undefined {
   try {
     const child = findTask(manifest, payload);
     return { callee: CALLEE.task(child.name), input: payload.with, child };
@@ -89,7 +89,7 @@ function mailOf({ to, cc, bcc, subject, text = null, html = null, attach = [] }:
 }
 
 /** A function that takes this payload. A history tells what a step sent, and not to which function. */
-export function functionFor(sent: JsonObject): FunctionId | undefined {
+export function functionOfPayload(sent: JsonObject): FunctionId | undefined {
   if ('action' in sent) return 'connection' in sent ? 'files' : 'run-control';
   if ('source' in sent) return 'spool';
   if ('subject' in sent) return 'send-email';

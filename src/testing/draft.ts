@@ -10,7 +10,7 @@ import type { Exchange, Recording } from './recording.ts';
 const MESSAGE = CALLEE.message('');
 
 /** A test that gives a run's input again, and answers each call as it was answered; `keyed`, by its arguments. */
-export function draftOf(run: Run, { given, exchanges }: Recording, keyed: boolean): JsonObject {
+export function testDraftOf(run: Run, { given, exchanges }: Recording, keyed: boolean): JsonObject {
   const [mocks, messages] = [new Map<string, Json>(), new Map<string, Json>()];
   for (const callee of new Set(exchanges.map((each) => each.callee))) {
     const own = exchanges.filter((each) => each.callee === callee);
@@ -66,7 +66,7 @@ export function withoutBlanks(
 }
 
 /** YAML that the loader reads back as the same data, whatever the texts look like. */
-export function toYaml(test: JsonObject, notes: readonly string[] = []): string {
+export function testYaml(test: JsonObject, notes: readonly string[] = []): string {
   const document = new Document(test, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, node) {

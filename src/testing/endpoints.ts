@@ -11,7 +11,7 @@ import type { Manifest } from '#model/manifest.ts';
 import type { ServiceAction, ServiceSpec } from '#model/service.ts';
 import type { Endpoints } from '#platform/platform.ts';
 import { evaluatePortable } from '#xquery/evaluate/portable.ts';
-import type { Script } from './script.ts';
+import type { Mocks } from './mocks.ts';
 
 function remedyFor(spec: ConnectionSpec): string {
   if (supports(spec, 'http')) return 'Mock its actions';
@@ -20,27 +20,27 @@ function remedyFor(spec: ConnectionSpec): string {
 }
 
 /** The wall around a test. Every connection is dialled through it, and only those on this machine are let through. */
-export function walledEndpoints(local: Endpoints, script: Script, manifest: Manifest): ServiceEndpoints {
+export function sandboxedEndpoints(local: Endpoints, mocks: Mocks, manifest: Manifest): ServiceEndpoints {
   return {
     async resolve(spec) {
       if (isOnThisMachine(spec)) return local.resolve(spec);
-      throw script.refuse(
+      throw mocks.refuse(
         spec.name,
         `The run opens ${spec.name}, and a test reaches no real server. ${remedyFor(spec)}.`,
       );
     },
-    service: (spec, real) => mockedService(spec, real, script, manifest),
+    service: (spec, real) => mockedService(spec, real, mocks, manifest),
   };
 }
 
 /** Steps and mappings both call a service through this, so the same mocks answer both. */
-function mockedService(spec: ServiceSpec, real: ServiceClient, script: Script, manifest: Manifest): ServiceClient {
-  function take(name: string, given: JsonObject): Call {
+function mockedService(spec: ServiceSpec, real: ServiceClient, mocks: Mocks, manifest: Manifest): ServiceClient {
+  function take(name: string, given: JsonObject): MockedCall {
     const action = spec.actions[name] as ServiceAction;
     const callee = CALLEE.action(spec.name, name);
     const input = inputOf(callee, action, given);
-    const answer = script.take(callee, input);
-    if (!answer && !spec.standIn) throw script.unmocked(callee, input);
+    const answer = mocks.take(callee, input);
+    if (!answer && !spec.standIn) throw mocks.unmocked(callee, input);
     return { action, input, answer };
   }
 
@@ -51,27 +51,27 @@ function mockedService(spec: ServiceSpec, real: ServiceClient, script: Script, m
       if (!answer) return real.call(name, given, options);
       const status = Number(/^Http\.(\d+)$/.exec(answer.fault?.code ?? '')?.[1]);
       if (!accepts([...(action.accept ?? []), ...(options?.accept ?? [])], status)) {
-        const result = (await script.give(answer)) as JsonObject;
+        const result = (await mocks.give(answer)) as JsonObject;
         return {
           status: 200,
           output: Object.fromEntries(Object.keys(action.output).map((key) => [key, result[key] ?? null])),
         };
       }
-      await script.give({ ...answer, fault: undefined });
+      await mocks.give({ ...answer, fault: undefined });
       const body = isObject(answer.fault?.detail) ? (answer.fault.detail.body ?? null) : null;
       const known = Object.fromEntries(Object.entries(input).map(([key, value]) => [`input.${key}`, value]));
       const variables = { ...known, response: { status, headers: {}, body, text: null } };
       return {
         status,
         output: await outputOf(action, status, ({ value }) =>
-          evaluatePortable(value, variables, { manifest, now: script.clock.now() }),
+          evaluatePortable(value, variables, { manifest, now: mocks.clock.now() }),
         ),
       };
     },
     async *items(name, given, options) {
       const { answer } = take(name, given);
       yield* answer
-        ? [((await script.give(answer)) as JsonObject).items ?? []].flat()
+        ? [((await mocks.give(answer)) as JsonObject).items ?? []].flat()
         : real.items(name, given, options);
     },
   };
@@ -87,7 +87,7 @@ function inputOf(callee: string, action: ServiceAction, given: JsonObject): Json
   }
 }
 
-interface Call {
+interface MockedCall {
   readonly action: ServiceAction;
   readonly input: JsonObject;
   readonly answer: MockAnswer | undefined;

@@ -15,7 +15,7 @@ export interface TestFailure {
 }
 
 const CONTEXT_LINES = 2;
-const MOST_LINES = 60;
+const MAX_LINES = 60;
 const DIFF_MS = 1000;
 
 export function failureAt(site: Site, message: string): TestFailure {
@@ -28,7 +28,7 @@ export function failureFrom(site: Site, error: Error): TestFailure {
 }
 
 /** `what` names the value at `site`. */
-export function failureOf({ path, expected, actual }: Difference, what: string, site: Site): TestFailure {
+export function differenceFailure({ path, expected, actual }: Difference, what: string, site: Site): TestFailure {
   const where = what + path.map((key) => (typeof key === 'number' ? `[${key + 1}]` : `.${key}`)).join('');
   const counts =
     Array.isArray(expected) && Array.isArray(actual) ? `: expected ${expected.length}, found ${actual.length}` : '';
@@ -38,7 +38,7 @@ export function failureOf({ path, expected, actual }: Difference, what: string, 
 
 export function failureText({ file, line, message, expected, actual }: TestFailure): string {
   const lines = expected === undefined ? [] : comparison(expected, actual ?? null);
-  if (lines.length > MOST_LINES) lines.splice(MOST_LINES, Infinity, `… and ${lines.length - MOST_LINES} more lines`);
+  if (lines.length > MAX_LINES) lines.splice(MAX_LINES, Infinity, `… and ${lines.length - MAX_LINES} more lines`);
   return [`${file}:${line}  ${message}`, ...lines].join('\n').replaceAll('\n', '\n  ');
 }
 

@@ -11,8 +11,8 @@ import type { Platform } from '#platform/platform.ts';
 import { readRun } from '#runs/record.ts';
 import { newRunId } from '#runs/run-id.ts';
 import { Sealer } from '#runs/sealing.ts';
-import { type Call, callOf } from './calls.ts';
-import type { Script } from './script.ts';
+import { callOf, type StepCall } from './calls.ts';
+import type { Mocks } from './mocks.ts';
 
 type Real = (event: Json) => Promise<unknown>;
 
@@ -24,7 +24,7 @@ export class Interceptor {
   readonly background = new Set<string>();
 
   constructor(
-    private readonly script: Script,
+    private readonly mocks: Mocks,
     private readonly platform: () => Platform,
   ) {}
 
@@ -51,19 +51,19 @@ export class Interceptor {
     }
   }
 
-  private answerTo({ callee, input, child, connection = '', token }: Call): MockAnswer | undefined {
-    if (token !== undefined && !child) return this.script.takeMessage(callee);
-    const answer = this.script.take(callee, input);
+  private answerTo({ callee, input, child, connection = '', token }: StepCall): MockAnswer | undefined {
+    if (token !== undefined && !child) return this.mocks.takeMessage(callee);
+    const answer = this.mocks.take(callee, input);
     if (answer && child) requireInput(child.name, child.input, input);
     const spec = own(this.platform().manifest.connections, connection);
-    if (!answer && spec && !isOnThisMachine(spec)) throw this.script.unmocked(callee, input);
+    if (!answer && spec && !isOnThisMachine(spec)) throw this.mocks.unmocked(callee, input);
     return answer;
   }
 
-  private async play(answer: MockAnswer, call: Call, payload: JsonObject, real: Real): Promise<unknown> {
+  private async play(answer: MockAnswer, call: StepCall, payload: JsonObject, real: Real): Promise<unknown> {
     const { storage, machines } = this.platform();
     const { child, background, token } = call;
-    let result = await this.script.give(answer);
+    let result = await this.mocks.give(answer);
     if (child?.kind === 'task') result = taskResult(isObject(result) ? result : {}, background);
     else if (background) result = { RunId: newRunId() };
     if (token !== undefined) return machines.sendTaskSuccess(token, result);

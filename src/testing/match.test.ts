@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { differences, differencesInAnyOrder, matches } from './match.ts';
+import { differences, differencesInAnyOrder, matchesExpected } from './match.ts';
 
 test.each([
   [101, '101', true],
@@ -16,7 +16,7 @@ test.each([
   [{ $contains: 'null' }, null, false],
   [{ $matches: '^\\d+$' }, '12a', false],
 ])('%j against %j is %s', (expected, actual, result) => {
-  expect(matches(expected, actual)).toBe(result);
+  expect(matchesExpected(expected, actual)).toBe(result);
 });
 
 test('a difference is told at its own place', () => {

@@ -25,7 +25,7 @@ export function differences(expected: Json, actual: Json | undefined, path: Diff
   });
 }
 
-export function matches(expected: Json, actual: Json): boolean {
+export function matchesExpected(expected: Json, actual: Json): boolean {
   return differences(expected, actual).length === 0;
 }
 
@@ -36,7 +36,7 @@ export function matches(expected: Json, actual: Json): boolean {
 export function differencesInAnyOrder(expected: readonly Json[], actual: readonly Json[]): Difference[] {
   if (expected.length !== actual.length) return [{ path: [], expected: [...expected], actual: [...actual] }];
   const takenBy = new Map<number, number>();
-  const fits = (wanted: number, at: number): boolean => matches(expected[wanted] ?? null, actual[at] ?? null);
+  const fits = (wanted: number, at: number): boolean => matchesExpected(expected[wanted] ?? null, actual[at] ?? null);
 
   // A loose expectation may have taken the only item that a strict one fits, and then has to move over.
   function place(wanted: number, tried: Set<number>): boolean {
@@ -68,7 +68,7 @@ export function isMatcher(value: Json): value is JsonObject {
 
 function meets({ $contains: part, $matches: pattern }: JsonObject, actual: Json): boolean {
   if (actual === null || isObject(actual)) return false;
-  if (Array.isArray(actual)) return pattern === undefined && actual.some((item) => matches(part ?? null, item));
+  if (Array.isArray(actual)) return pattern === undefined && actual.some((item) => matchesExpected(part ?? null, item));
   const text = String(actual);
   return (part === undefined || text.includes(String(part))) && new RegExp(String(pattern ?? '')).test(text);
 }

@@ -10,10 +10,10 @@ import { SEALED } from '#model/secret-fields.ts';
 import type { ExecutionId, HistoryStep } from '#platform/machines.ts';
 import { onFailureOf } from '#runs/on-failure.ts';
 import { executionOf, type Run, type RunPlatform } from '#runs/run.ts';
-import { type Call, callOf, functionFor } from './calls.ts';
+import { callOf, functionOfPayload, type StepCall } from './calls.ts';
 
 /** A call that a run made, and how its last attempt went. */
-export interface Exchange extends Call {
+export interface Exchange extends StepCall {
   readonly result: Json;
   readonly fault?: Fault | undefined;
   readonly attempts: number;
@@ -67,19 +67,19 @@ function exchangesOf(steps: readonly HistoryStep[], end: Fault | undefined, { ma
     const cut = status === 'ABORTED' ? { code: 'Timeout', reason: 'It was cut short.', detail: null } : undefined;
     const fault = status === 'FAILED' && failure && !isDiverted(step) ? toFault(failure) : cut;
     if (sent.action === 'raiseRoundFault') failLoop(fault);
-    const id = functionFor(sent);
+    const id = functionOfPayload(sent);
     const call = id && callOf(id, sent, manifest);
     if (call) exchanges.push({ ...call, result: resultOf(call, received), fault, attempts });
   }
   return exchanges;
 }
 
-export function isLoop({ callee, connection }: Call): boolean {
+export function isLoop({ callee, connection }: StepCall): boolean {
   return connection !== undefined && callee === CALLEE.rows(connection);
 }
 
 /** As a mock writes it. */
-function resultOf(call: Call, received: Json): Json {
+function resultOf(call: StepCall, received: Json): Json {
   if (isLoop(call)) return [];
   const isBare = call.background || call.callee === CALLEE.email || received === null;
   return isBare ? {} : received;

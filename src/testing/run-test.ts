@@ -10,9 +10,8 @@ import { readRun } from '#runs/record.ts';
 import { startRun } from '#runs/start.ts';
 import type { Coverage } from './coverage.ts';
 import { failureAt, failureFrom, type TestFailure } from './failure.ts';
-import { writeKept } from './kept.ts';
-import { Sandbox } from './sandbox.ts';
-import { type Ending, verify } from './verify.ts';
+import { Sandbox, writeKept } from './sandbox.ts';
+import { type RunOutcome, verify } from './verify.ts';
 
 export interface TestResult {
   readonly name: string;
@@ -26,16 +25,16 @@ export interface TestResult {
 }
 
 /** A result, and what the run did. */
-export interface Trial {
+export interface TestRun {
   readonly result: TestResult;
-  readonly ending?: Ending | undefined;
+  readonly ending?: RunOutcome | undefined;
   readonly calls: ReadonlyMap<string, JsonObject[]>;
   readonly emails: readonly JsonObject[];
   /** It made a call that the mocks could not answer. */
   readonly refused: boolean;
 }
 
-export interface TrialOptions {
+export interface TestRunOptions {
   readonly coverage?: Coverage;
   /** Real time, after which it is given up. */
   readonly seconds?: number;
@@ -46,20 +45,20 @@ export const TEST_SECONDS = 120;
 export async function runTest(
   build: Build,
   test: Test,
-  { coverage, seconds = TEST_SECONDS }: TrialOptions = {},
-): Promise<Trial> {
+  { coverage, seconds = TEST_SECONDS }: TestRunOptions = {},
+): Promise<TestRun> {
   const began = performance.now();
   const sandbox = await Sandbox.open(build, test, coverage);
-  const { script } = sandbox;
+  const { mocks } = sandbox;
   const limit = new AbortController();
-  let ending: Ending | undefined;
+  let ending: RunOutcome | undefined;
 
   async function attempt(): Promise<TestFailure[]> {
     const unready = await arrange(test, sandbox);
     if (unready.length > 0) return unready;
     ending = await act(test, sandbox);
     // Whatever else differs follows from the call that was refused.
-    return script.refusals.size > 0 ? [...script.refusals.values()] : verify(test, ending, sandbox, build);
+    return mocks.refusals.size > 0 ? [...mocks.refusals.values()] : verify(test, ending, sandbox, build);
   }
   const tooLong = failureAt(test.site.at('run'), `It was still going after ${seconds} s. Allow more with --timeout.`);
   const failures = await Promise.race([attempt(), delay(seconds * 1000, [tooLong], limit)]).finally(() => {
@@ -75,7 +74,7 @@ export async function runTest(
     seconds: Math.round(performance.now() - began) / 1000,
     failures,
   };
-  return { result, ending, calls: script.calls, emails: sandbox.interceptor.emails, refused: script.refusals.size > 0 };
+  return { result, ending, calls: mocks.calls, emails: sandbox.interceptor.emails, refused: mocks.refusals.size > 0 };
 }
 
 async function arrange({ runnable, state, files, sql }: Test, sandbox: Sandbox): Promise<TestFailure[]> {
@@ -95,7 +94,10 @@ async function arrange({ runnable, state, files, sql }: Test, sandbox: Sandbox):
 }
 
 /** Runs it to its end, with all that it sets off. */
-async function act({ runnable, input: given, user, method }: Test, { host, clock, runId }: Sandbox): Promise<Ending> {
+async function act(
+  { runnable, input: given, user, method }: Test,
+  { host, clock, runId }: Sandbox,
+): Promise<RunOutcome> {
   try {
     const input = requireInput(runnable.name, runnable.input, given);
     const request = { runnable, input, user, method, runId, url: 'http://localhost', startedBy: 'command' } as const;

@@ -8,21 +8,24 @@ import { localFolder } from '#host/connections/folder.ts';
 import { LocalHost } from '#host/local/host.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import type { Build } from '#model/manifest.ts';
+import type { Build, Process, Task } from '#model/manifest.ts';
 import { STAGE } from '#model/resources.ts';
 import type { FileStore } from '#platform/storage.ts';
+import type { Table } from '#platform/table.ts';
+import { loadState, saveState } from '#runs/kept-state.ts';
 import type { Run } from '#runs/run.ts';
 import { newRunId } from '#runs/run-id.ts';
+import { type KeptVariables, variablesKey } from '#runs/task-variables.ts';
 import type { Coverage } from './coverage.ts';
-import { walledEndpoints } from './endpoints.ts';
+import { sandboxedEndpoints } from './endpoints.ts';
 import { Interceptor } from './intercept.ts';
-import { Script } from './script.ts';
+import { Mocks } from './mocks.ts';
 
 /** The world of one test: a scratch data folder, virtual time, its mocks, and no way out. */
 export class Sandbox {
   readonly runId = newRunId();
   readonly clock: VirtualClock;
-  readonly script: Script;
+  readonly mocks: Mocks;
   readonly interceptor: Interceptor;
   readonly host: LocalHost;
   /** Every run that has ended, with those that the test's own run set off. */
@@ -41,8 +44,8 @@ export class Sandbox {
   ) {
     const clock = new VirtualClock(test.now);
     this.clock = clock;
-    this.script = new Script(test, clock);
-    this.interceptor = new Interceptor(this.script, () => this.host.platform);
+    this.mocks = new Mocks(test, clock);
+    this.interceptor = new Interceptor(this.mocks, () => this.host.platform);
     const local = localEndpoints({ data, onClose: (close) => this.closers.push(close) });
     this.host = new LocalHost({
       build,
@@ -56,7 +59,7 @@ export class Sandbox {
         invoke: (id, event, real) => this.interceptor.invoke(id, event, real),
         onVisit: (machine, state, exit) => coverage?.visit(machine, state, exit),
         platform: {
-          endpoints: walledEndpoints(local, this.script, build.manifest),
+          endpoints: sandboxedEndpoints(local, this.mocks, build.manifest),
           // So that a test gives the same result on a machine that has none of the secrets.
           secrets: { read: async ({ secret }) => `made up for a test: ${secret}` },
           now: () => clock.now(),
@@ -88,4 +91,15 @@ export class Sandbox {
     await Promise.allSettled(this.closers.map(async (close) => close()));
     await rm(this.data, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** Sets what a process keeps as its state, or a task as its mapping variables, before its first run. */
+export async function writeKept(table: Table, { kind, name }: Process | Task, values: JsonObject): Promise<void> {
+  if (kind === 'task') await table.put<KeptVariables>(variablesKey(name), { format: 1, values });
+  else await saveState(table, name, 'test', { version: 0, values });
+}
+
+export async function readKept(table: Table, runnable: Process | Task): Promise<JsonObject> {
+  if (runnable.kind !== 'task') return (await loadState(table, runnable.name, runnable.state ?? {})).values;
+  return (await table.get<KeptVariables>(variablesKey(runnable.name)))?.value.values ?? {};
 }

@@ -3,7 +3,7 @@ import type { Expectations } from '#compiler/test/model.ts';
 import { parseJson } from '#model/parse-json.ts';
 import { matching } from '#platform/files/wildcards.ts';
 import type { FileStore } from '#platform/storage.ts';
-import { failureAt, failureOf, type TestFailure } from './failure.ts';
+import { differenceFailure, failureAt, type TestFailure } from './failure.ts';
 import { differences, isMatcher } from './match.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -37,7 +37,7 @@ export async function verifyFile(
     const actual = JSON.stringify(value).includes('\\r') ? content : content.replaceAll('\r\n', '\n');
     const isJson = typeof value === 'object' && /\.json$/i.test(each) && !isMatcher(value);
     const differing = differences(value, isJson ? parseJson(actual) : actual);
-    failures.push(...differing.map((difference) => failureOf(difference, `${connection}/${each}`, site)));
+    failures.push(...differing.map((difference) => differenceFailure(difference, `${connection}/${each}`, site)));
   }
   return failures;
 }

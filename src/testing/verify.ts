@@ -8,14 +8,14 @@ import type { Build } from '#model/manifest.ts';
 import { awaitAnswer } from '#runs/answer.ts';
 import type { Run } from '#runs/run.ts';
 import { Sealer } from '#runs/sealing.ts';
-import { failureAt, failureFrom, failureOf, type TestFailure } from './failure.ts';
-import { readKept } from './kept.ts';
+import { differenceFailure, failureAt, failureFrom, type TestFailure } from './failure.ts';
 import { type Difference, differences, differencesInAnyOrder } from './match.ts';
 import type { Sandbox } from './sandbox.ts';
+import { readKept } from './sandbox.ts';
 import { verifyFile } from './verify-file.ts';
 
 /** How the test's own run ended. One whose input was refused has only a fault. */
-export interface Ending {
+export interface RunOutcome {
   readonly run?: Run | undefined;
   readonly fault?: Fault | undefined;
 }
@@ -23,7 +23,7 @@ export interface Ending {
 /** Everything that is not as the test expects. */
 export async function verify(
   test: Test,
-  { run, fault }: Ending,
+  { run, fault }: RunOutcome,
   sandbox: Sandbox,
   build: Build,
 ): Promise<TestFailure[]> {
@@ -39,12 +39,12 @@ export async function verify(
   const failures = [
     ...ends,
     ...verifyFault('Its onFailure', expect.onFailureFault, report?.onFailureFault, site.at('run')),
-    ...strayFailures(sandbox, build, site.at('run')),
+    ...backgroundFailures(sandbox, build, site.at('run')),
     ...compare('output', expect.output, await sealer.open(run?.output ?? null)),
     ...compare('reply', expect.reply, await sealer.open(reply ? { ...reply } : null)),
     ...compare('state', expect.state, await sealer.open(await readKept(table, test.runnable))),
     ...expect.calls.flatMap((each) =>
-      compareAll(`calls of ${each.callee}`, each, sandbox.script.calls.get(each.callee)),
+      compareAll(`calls of ${each.callee}`, each, sandbox.mocks.calls.get(each.callee)),
     ),
     ...compareAll('emails', expect.emails, sandbox.interceptor.emails),
   ];
@@ -75,7 +75,7 @@ function fitsCode(glob: string, code: string): boolean {
 }
 
 /** Nobody waits for a subscriber or for a run in the background, so nothing else would tell of its failure. */
-function strayFailures({ ended, interceptor }: Sandbox, build: Build, site: Site): TestFailure[] {
+function backgroundFailures({ ended, interceptor }: Sandbox, build: Build, site: Site): TestFailure[] {
   return ended
     .filter(({ runId, startedBy }) => startedBy === 'topic' || interceptor.background.has(runId))
     .map((run) => reportRun(build, run))
@@ -97,7 +97,9 @@ async function verifyRows(expected: Expectations['rows'][number], sandbox: Sandb
 }
 
 function compare(what: string, expected: Expected | undefined, actual: Json): TestFailure[] {
-  return expected ? differences(expected.value, actual).map((each) => failureOf(each, what, expected.site)) : [];
+  return expected
+    ? differences(expected.value, actual).map((each) => differenceFailure(each, what, expected.site))
+    : [];
 }
 
 /** For what may be expected as a count, or item by item. */
@@ -110,7 +112,7 @@ function compareAll(
   if (!expected) return [];
   const { value, site } = expected;
   if (typeof value === 'number') return compare(`The number of ${what}`, expected, actual.length);
-  return differ(value, actual).map((each) => failureOf(each, what, site));
+  return differ(value, actual).map((each) => differenceFailure(each, what, site));
 }
 
 /** A query or a path that is wrong fails its expectation. */

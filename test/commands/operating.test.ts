@@ -9,8 +9,8 @@ import {
 import { CreateStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { checkNeighbours } from '#cli/checks/neighbours.ts';
-import { requireReady } from '#cli/deploy/preflight.ts';
+import { requireReady } from '#cli/checks/account.ts';
+import { checkNameClashes } from '#cli/checks/name-clashes.ts';
 import { cliProject } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 import { createTable } from '../support/dynamo-table.ts';
@@ -114,7 +114,7 @@ describe.skipIf(motoMissing)('an account', () => {
     const verdicts = async (project, ...deployed) => {
       await environments(...deployed);
       const { manifest } = buildText(PROJECT.replace('name: shop', `name: ${project}`), 'prod');
-      return (await checkNeighbours(manifest)).map(({ status }) => status).join();
+      return (await checkNameClashes(manifest)).map(({ status }) => status).join();
     };
     expect(await verdicts('shop', ['shop', 'prod2'], ['shop-eu', 'prod'], ['shop', 'prod'])).toBe('ok');
     expect(await verdicts('shop-eu', ['shop', 'eu'])).toBe('failed');

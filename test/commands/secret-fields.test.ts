@@ -82,7 +82,7 @@ test('the caller and the service get secret fields, and no command, page, log or
   const shown = [
     await call('run', { runId }),
     await call('outcome', { runId }),
-    await call('invitation', { name: 'Main', isTask: false, values: { pin: 'pin-zq81x' } }),
+    await call('runForm', { name: 'Main', isTask: false, values: { pin: 'pin-zq81x' } }),
     await call('testAction', { name: 'Api', action: 'Open', values: { pin: 'pin-zq81x' } }),
   ];
   await kill('SIGTERM');

@@ -63,7 +63,7 @@ describe.skipIf(motoMissing)('the console of a deployed environment', () => {
   test("shows and stops the stack's runs, with links to AWS, and serves nothing itself", async () => {
     const { call, url, data } = await observed('prod');
     const flow = { name: 'Flow', isTask: false, values: {} };
-    expect((await call('invitation', flow)).call.url).toBe(`${API}/active-bpel/public/rt/demo/Flow`);
+    expect((await call('runForm', flow)).call.url).toBe(`${API}/active-bpel/public/rt/demo/Flow`);
     const { runId } = await call('start', flow);
     expect((await call('runs')).rows).toMatchObject([
       { runId, status: 'RUNNING', consoleUrl: expect.stringMatching(`console.aws.amazon.com.*${runId}`) },

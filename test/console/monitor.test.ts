@@ -26,7 +26,7 @@ test.skipIf(process.platform === 'win32')(
   async () => {
     const { call, root } = await servedConsole([ECHO]);
     const text = `@it's "$(touch made)" \`touch made\` $HOME \\ !! ü\n\u009b;`;
-    const { curl } = (await call('invitation', { name: 'Echo', isTask: false, values: { text, count: '3' } })).call;
+    const { curl } = (await call('runForm', { name: 'Echo', isTask: false, values: { text, count: '3' } })).call;
     const { stdout } = await promisify(execFile)('sh', ['-c', curl], { cwd: root, env: { PATH: process.env.PATH } });
     expect(JSON.parse(stdout)).toEqual({ text, count: 3 });
     expect([fs.existsSync(path.join(root, 'made')), curl.includes('\u009b')]).toEqual([false, false]);

@@ -3,9 +3,8 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { S3Client } from '@aws-sdk/client-s3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { synthesise } from '#cdk/synthesise.ts';
-import { historyOf } from '#cli/deploy/history.ts';
-import { rollOut } from '#cli/deploy/roll-out.ts';
-import { runsGoing } from '#cli/deploy/runs-going.ts';
+import { releaseHistoryOf } from '#cli/deploy/history.ts';
+import { rollOut, runsGoing } from '#cli/deploy/roll-out.ts';
 import { awsTable } from '#platform/aws/table.ts';
 import { assemblyFolder } from '../support/assembly-folder.ts';
 import { buildText } from '../support/compile.ts';
@@ -69,7 +68,7 @@ describe.skipIf(motoMissing)('a deploy', () => {
     const deploy = (build) =>
       rollOut(build, {
         apply,
-        history: historyOf(build.manifest, new S3Client(moto.config)),
+        history: releaseHistoryOf(build.manifest, new S3Client(moto.config)),
         runsGoing: () => runsGoing(table),
       });
 

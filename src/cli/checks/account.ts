@@ -7,10 +7,12 @@ import {
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { unlessMissing } from '#host/deployed/account.ts';
 import { mailboxes } from '#lambdas/send-email/addresses.ts';
+import { CommandError } from '#model/command.ts';
 import type { Build, Environment, Manifest } from '#model/manifest.ts';
 import { secretsOf } from '#model/secrets.ts';
 import { secretsManagerStore } from '../secrets/secrets-manager.ts';
-import { type Finding, failed, look, ok, type Verdict, warning } from './finding.ts';
+import { type CheckVerdict, type Finding, failed, findingsText, hasFailed, ok, runCheck, warning } from './finding.ts';
+import { checkNameClashes } from './name-clashes.ts';
 
 /** What the templates themselves ask for. */
 const BOOTSTRAP = { parameter: '/cdk-bootstrap/hnb659fds/version', version: 6 };
@@ -19,7 +21,7 @@ const BOOTSTRAP = { parameter: '/cdk-bootstrap/hnb659fds/version', version: 6 };
 const SANDBOX_MAILS_PER_DAY = 200;
 
 export function checkBootstrap({ account, region }: Environment): Promise<Finding[]> {
-  return look('bootstrap', async () => {
+  return runCheck('bootstrap', async () => {
     const found = await new SSMClient({ region })
       .send(new GetParameterCommand({ Name: BOOTSTRAP.parameter }))
       .catch(unlessMissing);
@@ -33,10 +35,10 @@ export function checkBootstrap({ account, region }: Environment): Promise<Findin
 }
 
 export function checkSecrets(manifest: Manifest): Promise<Finding[]> {
-  return look('secrets', async () => {
+  return runCheck('secrets', async () => {
     const store = secretsManagerStore(manifest);
     const needed = secretsOf(manifest);
-    const missing: Verdict[] = [];
+    const missing: CheckVerdict[] = [];
     for (const { name, usedBy } of needed) {
       const remedy = `stepgate secrets set ${name} --env ${manifest.environment.name}`;
       if (!(await store.has(name)))
@@ -52,8 +54,8 @@ export async function checkMail({ manifest, machines }: Build): Promise<Finding[
   if (!sends) return [];
   const { region } = manifest.environment;
   const findings = await Promise.all([
-    look('mail sender', () => senderVerdict(manifest)),
-    look('mail account', async () => {
+    runCheck('mail sender', () => senderVerdict(manifest)),
+    runCheck('mail account', async () => {
       const client = new SESClient({ region });
       const { Enabled } = await client.send(new GetAccountSendingEnabledCommand());
       if (Enabled === false) return failed(`SES has paused this account's sending in ${region}.`);
@@ -68,7 +70,7 @@ export async function checkMail({ manifest, machines }: Build): Promise<Finding[
 }
 
 /** SES takes a sender whose address is verified, or its domain, or a domain above that. */
-async function senderVerdict({ mail, environment: { region } }: Manifest): Promise<Verdict> {
+async function senderVerdict({ mail, environment: { region } }: Manifest): Promise<CheckVerdict> {
   const address = mailboxes('from', mail?.from)[0]?.address ?? '';
   const labels = address.slice(address.lastIndexOf('@') + 1).split('.');
   const Identities = [address, ...labels.slice(0, -1).map((_, index) => labels.slice(index).join('.'))];
@@ -83,4 +85,21 @@ async function senderVerdict({ mail, environment: { region } }: Manifest): Promi
   return failed(
     `${address} is not verified in ${region}. Verify it or its domain in the SES console, under Identities.`,
   );
+}
+
+/** Refuses, with all the reasons at once, an account in which the deploy or its first runs would fail. It only reads. */
+export async function requireReady(build: Build): Promise<void> {
+  const { manifest } = build;
+  const looks = [
+    checkBootstrap(manifest.environment),
+    checkNameClashes(manifest),
+    checkSecrets(manifest),
+    checkMail(build),
+  ];
+  const findings = (await Promise.all(looks)).flat().filter(({ status }) => status !== 'ok');
+  if (hasFailed(findings)) {
+    const error = `${manifest.environment.name} is not ready, and nothing was changed. To deploy all the same, add --skip-checks.`;
+    throw new CommandError(`${findingsText(findings)}\n\n${error}`, 1, { error, findings });
+  }
+  if (findings.length > 0) console.error(`${findingsText(findings)}\n`);
 }

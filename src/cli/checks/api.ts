@@ -1,6 +1,6 @@
 import type { Manifest, Process } from '#model/manifest.ts';
 import { PATHS, processUrls } from '#runs/urls.ts';
-import { type Finding, failed, look, ok, type Verdict } from './finding.ts';
+import { type CheckVerdict, type Finding, failed, ok, runCheck } from './finding.ts';
 
 /** API Gateway gives up after 29 s. */
 const ANSWER_MS = 35_000;
@@ -10,7 +10,7 @@ export async function checkApi(manifest: Manifest, url: string): Promise<Finding
   const get = (path: string): Promise<Response> =>
     fetch(url + path, { redirect: 'manual', signal: AbortSignal.timeout(ANSWER_MS) });
 
-  async function verdictOf(process: Process, path: string): Promise<Verdict[]> {
+  async function verdictOf(process: Process, path: string): Promise<CheckVerdict[]> {
     const response = await get(`${path}?swagger`);
     const body = await response.text();
     const answered = `${process.name} answered ${response.status}`;
@@ -20,14 +20,14 @@ export async function checkApi(manifest: Manifest, url: string): Promise<Finding
     return response.headers.has('www-authenticate') ? [] : [failed(`${answered} without asking for a login.`)];
   }
 
-  return look('api', async () => {
+  return runCheck('api', async () => {
     // Only our own gateway words a 404 so. API Gateway's own errors are a bare message.
     const unknown = await get(`${PATHS.publicRest}/${manifest.org}/.smoke?swagger`);
     const body = await unknown.text();
     if (unknown.status !== 404 || !body.includes('"error"')) {
       return failed(`The gateway does not answer at ${url}: ${unknown.status} ${JSON.stringify(body.slice(0, 200))}`);
     }
-    const verdicts: Verdict[] = [];
+    const verdicts: CheckVerdict[] = [];
     let count = 0;
     for (const process of Object.values(manifest.processes)) {
       const path = processUrls(manifest, process)?.rest;

@@ -7,17 +7,20 @@ export interface Finding {
   readonly message: string;
 }
 
-export type Verdict = Omit<Finding, 'check'>;
+export type CheckVerdict = Omit<Finding, 'check'>;
 
-export const ok = (message: string): Verdict => ({ status: 'ok', message });
-export const warning = (message: string): Verdict => ({ status: 'warning', message });
-export const failed = (message: string): Verdict => ({ status: 'failed', message });
+export const ok = (message: string): CheckVerdict => ({ status: 'ok', message });
+export const warning = (message: string): CheckVerdict => ({ status: 'warning', message });
+export const failed = (message: string): CheckVerdict => ({ status: 'failed', message });
 
 /**
  * The verdicts of one look. Where AWS does not let the user look, that is a warning: a role that may deploy need not be
  * one that may read SES. Any other error fails this check alone.
  */
-export async function look(check: string, work: () => Promise<Verdict | readonly Verdict[]>): Promise<Finding[]> {
+export async function runCheck(
+  check: string,
+  work: () => Promise<CheckVerdict | readonly CheckVerdict[]>,
+): Promise<Finding[]> {
   const verdicts = await work().catch(({ name, message, cause }: Error) => {
     if (/^(AccessDenied|UnauthorizedOperation|AuthorizationError)/.test(name))
       return warning(`Not checked. ${message}`);

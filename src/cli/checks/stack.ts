@@ -10,7 +10,7 @@ import { DAY_MS } from '#model/time.ts';
 import { machineArnPrefix } from '#platform/aws/console.ts';
 import type { Table } from '#platform/table.ts';
 import { listRuns } from '#runs/record.ts';
-import { type Finding, failed, look, ok, type Verdict, warning } from './finding.ts';
+import { type CheckVerdict, type Finding, failed, ok, runCheck, warning } from './finding.ts';
 
 const COUNTED_RUNS = 100;
 
@@ -19,7 +19,7 @@ export async function checkStack(manifest: Manifest): Promise<{ findings: Findin
   const { name, region } = manifest.environment;
   const StackName = deployedNames(manifest).stack;
   let stack: Stack | undefined;
-  const findings = await look('stack', async () => {
+  const findings = await runCheck('stack', async () => {
     const found = await new CloudFormationClient({ region })
       .send(new DescribeStacksCommand({ StackName }))
       .catch((error: Error) => {
@@ -36,9 +36,9 @@ export async function checkStack(manifest: Manifest): Promise<{ findings: Findin
 }
 
 export function checkMachines({ manifest, machines }: Build): Promise<Finding[]> {
-  return look('machines', async () => {
+  return runCheck('machines', async () => {
     const client = new SFNClient({ region: manifest.environment.region, retryMode: 'adaptive', maxAttempts: 8 });
-    const verdicts: Verdict[] = [];
+    const verdicts: CheckVerdict[] = [];
     for (const [name, { definition }] of Object.entries(machines)) {
       const stateMachineArn = machineArnPrefix(manifest.environment) + name;
       const deployed = await client.send(new DescribeStateMachineCommand({ stateMachineArn })).catch(unlessMissing);
@@ -57,7 +57,7 @@ export async function checkConnections(manifest: Manifest): Promise<Finding[]> {
   const findings: Finding[] = [];
   // One by one: a new account may run only ten functions at once, and its real runs need them.
   for (const spec of Object.values(manifest.connections)) {
-    const found = await look(`connection ${spec.name}`, async () => {
+    const found = await runCheck(`connection ${spec.name}`, async () => {
       const result = await checkConnection(spec, invoke);
       if (result.status === 'skipped') return [];
       return result.status === 'ok' ? ok('Reached.') : failed(`${result.fault.code}: ${result.fault.reason}`);
@@ -68,7 +68,7 @@ export async function checkConnections(manifest: Manifest): Promise<Finding[]> {
 }
 
 export function checkRuns(table: Table, { environment }: Manifest): Promise<Finding[]> {
-  return look('runs', async () => {
+  return runCheck('runs', async () => {
     const { length } = await listRuns(table, {
       status: 'FAILED',
       since: new Date(Date.now() - DAY_MS),

@@ -3,7 +3,7 @@ import { buildProject } from '#host/project.ts';
 import { columns } from '#host/terminal.ts';
 import type { Command } from '../command.ts';
 import { estimate, PRICES } from '../cost/estimate.ts';
-import type { Assumptions } from '../cost/usage.ts';
+import type { CostAssumptions } from '../cost/usage.ts';
 
 export default {
   usage(usage) {
@@ -34,9 +34,9 @@ export default {
       text: rows.length > 0 ? `${table}\n\n${assumptionsText(assumptions)}` : 'The project has no processes.',
     };
   },
-} satisfies Command<Assumptions>;
+} satisfies Command<CostAssumptions>;
 
-function assumptionsText({ rounds, callSeconds, taskSeconds }: Assumptions): string {
+function assumptionsText({ rounds, callSeconds, taskSeconds }: CostAssumptions): string {
   return `These are estimates. They assume:
   - the longest way through each process, with no retry or catch, and ${rounds} rounds of each loop (--rounds)
   - ${callSeconds} s for each Lambda call (--call-seconds), and ${taskSeconds} s for a task (--task-seconds)

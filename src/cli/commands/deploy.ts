@@ -7,14 +7,13 @@ import { FaultError } from '#model/fault.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { awsStorage } from '#platform/aws/storage.ts';
 import { seedOnce } from '#platform/local/seed.ts';
+import { requireReady } from '../checks/account.ts';
 import type { Command } from '../command.ts';
 import { buildForAccount } from '../deploy/build.ts';
 import { deployStacks } from '../deploy/cdk.ts';
-import { historyOf } from '../deploy/history.ts';
-import { requireReady } from '../deploy/preflight.ts';
+import { releaseHistoryOf } from '../deploy/history.ts';
 import { describePublished, publishedProcesses } from '../deploy/published.ts';
-import { rollOut } from '../deploy/roll-out.ts';
-import { nameRuns, runsGoing } from '../deploy/runs-going.ts';
+import { describeRuns, rollOut, runsGoing } from '../deploy/roll-out.ts';
 
 export default {
   usage(usage) {
@@ -27,7 +26,7 @@ export default {
     const { url, waitingFor } = await onStack(build, async ({ platform: { table } }) => {
       if (!options.skipChecks) await requireReady(build);
       const outcome = await rollOut(build, {
-        history: historyOf(manifest),
+        history: releaseHistoryOf(manifest),
         runsGoing: () => runsGoing(table),
         apply(next, why) {
           console.error(`${why}…`);
@@ -40,7 +39,9 @@ export default {
     const processes = publishedProcesses(manifest, url);
     const paragraphs = [`Deployed to ${url}`, ...processes.map(describePublished)];
     if (waitingFor.length > 0) {
-      paragraphs.push(`What was removed stays until a deploy after these runs have ended:\n${nameRuns(waitingFor)}`);
+      paragraphs.push(
+        `What was removed stays until a deploy after these runs have ended:\n${describeRuns(waitingFor)}`,
+      );
     }
     return {
       json: {

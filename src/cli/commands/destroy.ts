@@ -7,8 +7,8 @@ import { settleRun } from '#runs/settle.ts';
 import type { Command } from '../command.ts';
 import { buildForAccount } from '../deploy/build.ts';
 import { destroyService } from '../deploy/cdk.ts';
-import { historyOf } from '../deploy/history.ts';
-import { nameRuns, runsGoing } from '../deploy/runs-going.ts';
+import { releaseHistoryOf } from '../deploy/history.ts';
+import { describeRuns, runsGoing } from '../deploy/roll-out.ts';
 
 export default {
   usage(usage) {
@@ -29,11 +29,11 @@ export default {
       if (going.length > 0) {
         // A machine is not deleted while it has executions, so the stack would hang.
         throw new CommandError(
-          `These runs are still going. Wait for them, or: stepgate stop RUN_ID --env ${name}\n${nameRuns(going)}`,
+          `These runs are still going. Wait for them, or: stepgate stop RUN_ID --env ${name}\n${describeRuns(going)}`,
         );
       }
       await destroyService(build);
-      await historyOf(manifest).clear();
+      await releaseHistoryOf(manifest).clear();
     });
     return {
       json: { removed: stack, kept: dataStack },

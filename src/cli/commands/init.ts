@@ -3,7 +3,7 @@ import path from 'node:path';
 import { definitionSchema } from '#compiler/reference/json-schema.ts';
 import { diskHost } from '#loader/host.ts';
 import type { Command } from '../command.ts';
-import { Folder } from '../init/folder.ts';
+import { ProjectFolder } from '../init/folder.ts';
 import { CDK_JSON, IGNORED, starterFiles } from '../init/starter.ts';
 
 const SCHEMA = '.vscode/stepgate.schema.json';
@@ -19,7 +19,7 @@ export default {
   run([dir = '.']) {
     const root = path.resolve(dir);
     const definitions = path.join(root, 'definitions');
-    const folder = new Folder(root);
+    const folder = new ProjectFolder(root);
     fs.mkdirSync(definitions, { recursive: true });
     const isNew = diskHost.yamlFiles(definitions).length === 0;
     if (isNew) for (const [file, text] of Object.entries(starterFiles(nameOf(root)))) folder.create(file, text);

@@ -12,7 +12,7 @@ import { isDeployed } from '#model/manifest.ts';
 import type { StepLink, StepPlan } from '#model/mapping-steps.ts';
 import { getNamed, matchName } from '#model/names.ts';
 import type { Command } from '../command.ts';
-import { wholeNumber } from '../whole-number.ts';
+import { wholeNumber } from '../command.ts';
 
 const CELL_WIDTH = 40;
 

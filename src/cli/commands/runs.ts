@@ -11,7 +11,7 @@ import { RUN_STATUSES, type Run, type RunStatus } from '#runs/run.ts';
 import { isRunId } from '#runs/run-id.ts';
 import { settleRun } from '#runs/settle.ts';
 import type { Command } from '../command.ts';
-import { wholeNumber } from '../whole-number.ts';
+import { wholeNumber } from '../command.ts';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 

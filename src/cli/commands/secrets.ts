@@ -1,3 +1,6 @@
+import { isUtf8 } from 'node:buffer';
+import { createInterface } from 'node:readline/promises';
+import { buffer } from 'node:stream/consumers';
 import { buildProject } from '#host/project.ts';
 import { columns } from '#host/terminal.ts';
 import { hint } from '#loader/problems/hint.ts';
@@ -5,9 +8,8 @@ import { CommandError, type Outcome } from '#model/command.ts';
 import { isDeployed, type Manifest } from '#model/manifest.ts';
 import { secretsOf } from '#model/secrets.ts';
 import type { Command } from '../command.ts';
-import { envFileStore } from '../secrets/env-file.ts';
-import { readSecret } from '../secrets/prompt.ts';
 import type { SecretStore } from '../secrets/store.ts';
+import { envFileStore } from '../secrets/store.ts';
 
 export default {
   usage(usage) {
@@ -70,4 +72,32 @@ async function set(name: string, manifest: Manifest, store: SecretStore): Promis
   if (value === '') throw new CommandError(`No value was given, so ${name} is as it was.`);
   const place = await store.set(name, value);
   return { json: { name, set: true, place }, text: `Set ${name}: ${place}` };
+}
+
+/** What is piped in, without blank lines at its end; or what is typed, unseen. Never an argument, which others could see. */
+async function readSecret(name: string): Promise<string> {
+  if (process.stdin.isTTY) return ask(name);
+  const bytes = await buffer(process.stdin);
+  if (!isUtf8(bytes))
+    throw new CommandError('A secret is UTF-8 text, and this is not. Pipe a binary file through base64.');
+  return new TextDecoder()
+    .decode(bytes)
+    .replace(/\r\n?/g, '\n')
+    .replace(/\n\s*$/, '');
+}
+
+async function ask(name: string): Promise<string> {
+  // With no output to echo to, readline edits the line and shows nothing.
+  const terminal = createInterface({ input: process.stdin, terminal: true });
+  terminal.on('SIGINT', () => terminal.close());
+  process.stderr.write(`Value of ${name} (not shown): `);
+  const lines: string[] = [];
+  for await (const line of terminal) {
+    lines.push(line);
+    // A pasted key goes on to its END line.
+    if (!lines[0]?.startsWith('-----BEGIN') || line.startsWith('-----END')) break;
+  }
+  terminal.close();
+  process.stderr.write('\n');
+  return lines.join('\n');
 }

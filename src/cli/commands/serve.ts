@@ -4,10 +4,10 @@ import { RunPrinter } from '#host/local/server/run-printer.ts';
 import { compileProject, describeProblems } from '#host/project.ts';
 import { CommandError } from '#model/command.ts';
 import type { Command } from '../command.ts';
-import { Served } from '../serve/served.ts';
-import type { Serving } from '../serve/serving.ts';
+import { wholeNumber } from '../command.ts';
+import type { ServeBackend } from '../serve/local.ts';
+import { LocalBackend } from '../serve/local.ts';
 import { watchProject } from '../serve/watch.ts';
-import { wholeNumber } from '../whole-number.ts';
 
 /** Gives its outcome as soon as it is listening, and then goes on until a signal. */
 export default {
@@ -17,9 +17,9 @@ export default {
   async run(_args, options) {
     const compilation = compileProject(options);
     const runLog = new RunPrinter((text) => process.stderr.write(text));
-    const served: Serving = compilation.project.deployed
-      ? new (await import('../serve/observed.ts')).Observed(options, compilation)
-      : await Served.open(options, compilation, (run) => runLog.add(run));
+    const served: ServeBackend = compilation.project.deployed
+      ? new (await import('../serve/deployed.ts')).DeployedBackend(options, compilation)
+      : await LocalBackend.open(options, compilation, (run) => runLog.add(run));
     if (compilation.problems.length > 0) console.error(`${describeProblems(compilation.problems)}\n`);
 
     const { changes } = served;

@@ -8,7 +8,7 @@ import { Coverage } from '#testing/coverage.ts';
 import { junitXml, resultText, summaryText } from '#testing/report.ts';
 import { runTest, TEST_SECONDS, type TestResult } from '#testing/run-test.ts';
 import type { Command } from '../command.ts';
-import { wholeNumber } from '../whole-number.ts';
+import { wholeNumber } from '../command.ts';
 
 export default {
   usage(usage) {

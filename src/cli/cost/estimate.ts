@@ -1,7 +1,7 @@
 import type { Mode } from '#model/asl.ts';
 import { ANSWER_SECONDS } from '#model/limits.ts';
 import type { Build, Machine, Process } from '#model/manifest.ts';
-import { type Assumptions, functionCall, sum, type Usage, usageOf } from './usage.ts';
+import { type CostAssumptions, functionCall, type MeteredUsage, sum, usageOf } from './usage.ts';
 
 /** US dollars, at the list prices of us-east-1, with Lambda on arm64. */
 export const PRICES = {
@@ -32,7 +32,7 @@ export interface Estimate {
   readonly dollars: Readonly<Record<'stepFunctions' | 'lambda' | 'api' | 'logs' | 'journal' | 'total', number>>;
 }
 
-export function estimate({ machines }: Build, process: Process, assumed: Assumptions): Estimate {
+export function estimate({ machines }: Build, process: Process, assumed: CostAssumptions): Estimate {
   const { name, mode, modeReason, access } = process;
   const steps = usageOf((machines[process.machine] as Machine).definition, mode, assumed);
   const usage = sum(steps, ...around(process, steps, assumed));
@@ -69,7 +69,11 @@ function perMillion(price: number): number {
 }
 
 /** The functions that start a run and end it. The gateway runs for as long as its caller waits. */
-function around({ kind, mode, access }: Process, steps: Usage, { callSeconds }: Assumptions): Usage[] {
+function around(
+  { kind, mode, access }: Process,
+  steps: MeteredUsage,
+  { callSeconds }: CostAssumptions,
+): MeteredUsage[] {
   const waited = kind === 'process' ? Math.min(steps.seconds, ANSWER_SECONDS) : 0;
   return [
     access ? functionCall('gateway', callSeconds + waited) : functionCall('start-run', callSeconds),

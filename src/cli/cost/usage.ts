@@ -5,7 +5,7 @@ import { isObject, type Json } from '#model/json.ts';
 import { type FunctionId, kindOf } from '#model/resources.ts';
 
 /** What cannot be read from a machine. */
-export interface Assumptions {
+export interface CostAssumptions {
   /** Of each loop. */
   readonly rounds: number;
   readonly callSeconds: number;
@@ -23,35 +23,36 @@ const NO_USAGE = {
   gigabyteSeconds: 0,
   tableWrites: 0,
 };
-export type Usage = Readonly<typeof NO_USAGE>;
+export type MeteredUsage = Readonly<typeof NO_USAGE>;
 
-const METERS = Object.keys(NO_USAGE) as (keyof Usage)[];
+const METERS = Object.keys(NO_USAGE) as (keyof MeteredUsage)[];
 
-export function sum(...parts: readonly Partial<Usage>[]): Usage {
+export function sum(...parts: readonly Partial<MeteredUsage>[]): MeteredUsage {
   return Object.fromEntries(
     METERS.map((meter) => [meter, parts.reduce((total, part) => total + (part[meter] ?? 0), 0)]),
-  ) as Usage;
+  ) as MeteredUsage;
 }
 
-function times(count: number, usage: Usage): Usage {
-  return Object.fromEntries(METERS.map((meter) => [meter, usage[meter] * count])) as Usage;
+function times(count: number, usage: MeteredUsage): MeteredUsage {
+  return Object.fromEntries(METERS.map((meter) => [meter, usage[meter] * count])) as MeteredUsage;
 }
 
-export function functionCall(id: FunctionId, seconds: number): Usage {
+export function functionCall(id: FunctionId, seconds: number): MeteredUsage {
   return sum({ calls: 1, seconds, gigabyteSeconds: (seconds * FUNCTION_SETTINGS[kindOf(id)].megabytes) / 1024 });
 }
 
 /** One execution along its longest way on which nothing is caught or retried. */
-export function usageOf(flow: Flow, mode: Mode, assumed: Assumptions): Usage {
-  const usage = longestWay(flow, (state) => stateUsage(state, mode, assumed), assumed.rounds);
+export function usageOf(flow: Flow, mode: Mode, assumed: CostAssumptions): MeteredUsage {
+  const usage = longestPath(flow, (state) => stateUsage(state, mode, assumed), assumed.rounds);
   // Standard counts the start and the end, and Express bills tenths of a second.
   const expressSeconds = Math.max(1, Math.ceil(Math.round(usage.seconds * 1000) / 100)) / 10;
   return sum(usage, mode === 'STANDARD' ? { transitions: 2 } : { expressRuns: 1, expressSeconds });
 }
 
-function stateUsage(state: State, mode: Mode, assumed: Assumptions): Usage {
+function stateUsage(state: State, mode: Mode, assumed: CostAssumptions): MeteredUsage {
   const own = mode === 'STANDARD' ? { transitions: 1 } : { expressStates: 1 };
-  const inner = (flow: Flow): Usage => longestWay(flow, (each) => stateUsage(each, mode, assumed), assumed.rounds);
+  const inner = (flow: Flow): MeteredUsage =>
+    longestPath(flow, (each) => stateUsage(each, mode, assumed), assumed.rounds);
   if (state.Type === 'Parallel') return sum(own, ...state.Branches.map(inner));
   if (state.Type === 'Map') {
     const apart = state.ItemProcessor.ProcessorConfig?.ExecutionType;
@@ -74,10 +75,14 @@ function isJournaled(payload: Json | undefined, mode: Mode): boolean {
 }
 
 /** The states that lead back to each other are a loop. All of them count in each round, whichever branch they are on. */
-function longestWay({ StartAt, States }: Flow, usageOfState: (state: State) => Usage, rounds: number): Usage {
+function longestPath(
+  { StartAt, States }: Flow,
+  usageOfState: (state: State) => MeteredUsage,
+  rounds: number,
+): MeteredUsage {
   const onward = (name: string): string[] => successors(States[name] as State);
   const reached = new Map<string, Set<string>>();
-  const ways = new Map<string, Usage>();
+  const ways = new Map<string, MeteredUsage>();
 
   function reach(name: string): Set<string> {
     const found = reached.get(name) ?? new Set(onward(name));
@@ -86,7 +91,7 @@ function longestWay({ StartAt, States }: Flow, usageOfState: (state: State) => U
     return found;
   }
 
-  function from(name: string): Usage {
+  function from(name: string): MeteredUsage {
     const known = ways.get(name);
     if (known) return known;
     const loop = reach(name).has(name) ? [...reach(name)].filter((each) => reach(each).has(name)) : [];
@@ -110,6 +115,6 @@ function successors(state: State): string[] {
   return 'Next' in state && state.Next !== undefined ? [state.Next] : [];
 }
 
-function weight({ transitions, expressStates, calls }: Usage): number {
+function weight({ transitions, expressStates, calls }: MeteredUsage): number {
   return transitions + expressStates + calls;
 }

@@ -1,3 +1,4 @@
+import type { Fields } from '#model/fields.ts';
 import type { Build, Manifest, Process, Use } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import type { FunctionId } from '#model/resources.ts';
@@ -6,7 +7,7 @@ import type { FunctionId } from '#model/resources.ts';
  * A build with all that runs of `earlier` builds (oldest first) may still need. Such a run keeps its definition, but
  * would be ended with its machine, or fail on a function, connection, grant or task that has gone.
  */
-export function carrying(build: Build, earlier: readonly Build[]): Build {
+export function withEarlierResources(build: Build, earlier: readonly Build[]): Build {
   return earlier.reduceRight(
     ({ manifest, machines, plans }, old) => ({
       manifest: carryManifest(manifest, old.manifest),
@@ -63,4 +64,22 @@ function withRest<Entries extends object>(
   old: Entries,
 ): { -readonly [Key in keyof Entries]: Entries[Key] } {
   return { ...now, ...old, ...now };
+}
+
+/**
+ * A machine fails on a field that its starter leaves out, and the two are not updated at one moment. This is `build` with
+ * starters that also hand over the optional input and the kept state that the machines of `other` read.
+ */
+export function withFieldsOf(build: Build, other: Build): Build {
+  const processes = Object.values(build.manifest.processes).map((process): [string, Process] => {
+    const { input = {}, state } = own(other.manifest.processes, process.name) ?? {};
+    const kept = state && { state: withOptional(process.state ?? {}, state) };
+    return [process.name, { ...process, input: withOptional(process.input, input), ...kept }];
+  });
+  return { ...build, manifest: { ...build.manifest, processes: Object.fromEntries(processes) } };
+}
+
+function withOptional(fields: Fields, others: Fields): Fields {
+  const added = Object.entries(others).filter(([name, { required }]) => !required && !Object.hasOwn(fields, name));
+  return { ...fields, ...Object.fromEntries(added) };
 }

@@ -16,7 +16,7 @@ export interface Release {
 }
 
 /** An environment's releases that still matter, oldest first. */
-export interface History {
+export interface ReleaseHistory {
   read(): Promise<Release[]>;
   write(releases: readonly Release[]): Promise<void>;
   clear(): Promise<void>;
@@ -25,7 +25,10 @@ export interface History {
 const VERSION = 1;
 
 /** Kept in the environment's bucket, so that every machine that deploys sees the same. */
-export function historyOf(manifest: Manifest, client = new S3Client({ region: manifest.environment.region })): History {
+export function releaseHistoryOf(
+  manifest: Manifest,
+  client = new S3Client({ region: manifest.environment.region }),
+): ReleaseHistory {
   const { account: ExpectedBucketOwner } = manifest.environment;
   const place = { Bucket: deployedNames(manifest).bucket, Key: 'deploys/history.json', ExpectedBucketOwner };
   return {

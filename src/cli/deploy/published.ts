@@ -3,7 +3,7 @@ import { consoleUrl, machineArnPrefix } from '#platform/aws/console.ts';
 import { processUrls } from '#runs/urls.ts';
 
 /** Where a deployed process is called, when it runs by itself, and where its runs are seen. */
-export interface Published {
+export interface PublishedProcess {
   readonly name: string;
   readonly rest?: string;
   readonly soap?: string;
@@ -12,7 +12,7 @@ export interface Published {
   readonly console: string;
 }
 
-export function publishedProcesses(manifest: Manifest, url: string): Published[] {
+export function publishedProcesses(manifest: Manifest, url: string): PublishedProcess[] {
   return Object.values(manifest.processes).map((process) => {
     const paths = processUrls(manifest, process);
     return {
@@ -27,7 +27,7 @@ export function publishedProcesses(manifest: Manifest, url: string): Published[]
   });
 }
 
-export function describePublished({ name, schedules, ...links }: Published): string {
+export function describePublished({ name, schedules, ...links }: PublishedProcess): string {
   const rows = [...schedules.map((each) => ['schedule', each] as const), ...Object.entries(links)];
   return [name, ...rows.map(([label, text]) => `  ${label.padEnd(9)}${text}`)].join('\n');
 }

@@ -1,13 +1,14 @@
 import { withoutSeeds } from '#cdk/stacks/seeds.ts';
 import type { Build } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
+import type { Table } from '#platform/table.ts';
+import { listRuns } from '#runs/record.ts';
 import type { Run } from '#runs/run.ts';
-import { carrying } from './carry.ts';
-import { withFieldsOf } from './fields.ts';
-import type { History, Release } from './history.ts';
+import { withEarlierResources, withFieldsOf } from './carry.ts';
+import type { Release, ReleaseHistory } from './history.ts';
 
-export interface Account {
-  readonly history: History;
+export interface DeployTarget {
+  readonly history: ReleaseHistory;
   /** Makes the stacks those of this build, and gives the API's URL. */
   apply(build: Build, why: string): Promise<string>;
   runsGoing(): Promise<Run[]>;
@@ -21,11 +22,11 @@ const SKEW_MS = 300_000;
  * lean on. The new one takes over, with all that it has dropped. That is then removed, unless a run still needs it.
  * `waitingFor` are the runs that things are kept for.
  */
-export async function rollOut(given: Build, account: Account): Promise<{ url: string; waitingFor: Run[] }> {
+export async function rollOut(given: Build, account: DeployTarget): Promise<{ url: string; waitingFor: Run[] }> {
   const { history } = account;
   const build: Build = { manifest: withoutSeeds(given.manifest), machines: given.machines, plans: given.plans };
   const release: Release = { build, from: new Date().toISOString() };
-  const { needed: before } = await stillNeeded(await history.read(), build, account);
+  const { needed: before } = await neededReleases(await history.read(), build, account);
   // Until the first deploy there is no bucket to write to.
   if (before.length > 0) await history.write([...before, release]);
 
@@ -40,7 +41,7 @@ export async function rollOut(given: Build, account: Account): Promise<{ url: st
   const until = new Date().toISOString();
   const replaced = before.map((each) => ({ until, ...each }));
   await history.write([...replaced, { ...release, live: true }]);
-  const { needed, going } = await stillNeeded(replaced, build, account);
+  const { needed, going } = await neededReleases(replaced, build, account);
   const rest = carry(build, needed);
   if (!isSame(rest, whole)) await account.apply(rest, 'Removing what is no longer used');
   await history.write([...needed, { ...release, live: true }]);
@@ -51,14 +52,14 @@ export async function rollOut(given: Build, account: Account): Promise<{ url: st
 
 function carry(build: Build, releases: readonly Release[]): Build {
   const earlier = releases.map((each) => each.build);
-  return carrying(build, earlier);
+  return withEarlierResources(build, earlier);
 }
 
 /** The releases that can still start runs, or that have some going. */
-async function stillNeeded(
+async function neededReleases(
   releases: Release[],
   build: Build,
-  account: Account,
+  account: DeployTarget,
 ): Promise<{ needed: Release[]; going: Run[] }> {
   const going = releases.some(({ until }) => until) ? await account.runsGoing() : [];
   return { needed: releases.filter((each) => !each.until || going.some((run) => belongsTo(run, each, build))), going };
@@ -87,4 +88,22 @@ function belongsTo({ machine, startTime }: Run, { build, from, until }: Release,
 
 function isSame(one: Build, other: Build): boolean {
   return JSON.stringify(one) === JSON.stringify(other);
+}
+
+const PAGE = 500;
+
+/** Every run whose record says that it is going. */
+export async function runsGoing(table: Table): Promise<Run[]> {
+  const runs: Run[] = [];
+  for (;;) {
+    const page = await listRuns(table, { status: 'RUNNING', before: runs.at(-1)?.runId, limit: PAGE });
+    if (page.length === 0) return runs;
+    runs.push(...page);
+  }
+}
+
+/** A few of them by name, for a message. */
+export function describeRuns(runs: readonly Run[]): string {
+  const named = runs.slice(0, 5).map(({ runId, name }) => `  ${runId}  ${name}`);
+  return [...named, ...(runs.length > named.length ? [`  and ${runs.length - named.length} more`] : [])].join('\n');
 }

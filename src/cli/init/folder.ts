@@ -5,7 +5,7 @@ import { applyEdits, type JSONPath, modify, type ParseError, parse } from 'jsonc
 import type { Json } from '#model/json.ts';
 
 /** A folder that `init` sets up. What its user has written there is added to, and never replaced. */
-export class Folder {
+export class ProjectFolder {
   /** The files that were made or changed. */
   readonly written = new Set<string>();
   /** What could not be done, and is left to the user. */

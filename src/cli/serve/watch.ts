@@ -3,7 +3,7 @@ import { watch } from 'chokidar';
 import type { Options } from '#model/command.ts';
 
 /** An editor's save, or a switch of branch, is many events. Longer than the 50 ms in which chokidar drops repeats. */
-const QUIET_MS = 80;
+const DEBOUNCE_MS = 80;
 
 /** Calls `changed` after any file of the project is saved, added or removed, one call at a time. Gives how to stop. */
 export async function watchProject(
@@ -21,7 +21,7 @@ export async function watchProject(
       clearTimeout(timer);
       timer = setTimeout(() => {
         latest = latest.then(changed).catch(failed);
-      }, QUIET_MS);
+      }, DEBOUNCE_MS);
     });
   await new Promise<void>((resolve) => watcher.once('ready', resolve));
   return async () => {

@@ -1,19 +1,19 @@
 import { type Alias, type Document, isAlias, isCollection, isNode, isPair, type Node } from 'yaml';
-import type { Path } from '../graph/graph.ts';
+import type { YamlPath } from '../graph/graph.ts';
 import { type Edit, startsWith } from './edit.ts';
 
 /** A value that is written once, as `&name`, and stands in other places as `*name`. */
 export interface Anchor {
   readonly name: string;
-  readonly path: Path;
+  readonly path: YamlPath;
   /** In the file's order. */
-  readonly aliases: Path[];
+  readonly aliases: YamlPath[];
 }
 
 /** Those that have an alias, in the file's order. */
 export function anchorsOf({ contents }: Document.Parsed): Anchor[] {
   const anchors: Anchor[] = [];
-  const walk = (node: Node | Alias, path: Path): void => {
+  const walk = (node: Node | Alias, path: YamlPath): void => {
     if (isAlias(node)) anchors.findLast(({ name }) => name === node.source)?.aliases.push(path);
     else if (node.anchor) anchors.push({ name: node.anchor, path, aliases: [] });
     for (const [index, item] of isCollection(node) ? node.items.entries() : []) {
@@ -27,8 +27,8 @@ export function anchorsOf({ contents }: Document.Parsed): Anchor[] {
 
 /** The same edit where its subject is written: what is inside an alias is inside its anchor. */
 export function atAnchor(anchors: readonly Anchor[], edit: Edit): Edit {
-  const follow = (path: Path): Path => {
-    const isAround = (alias: Path): boolean => startsWith(path.slice(0, -1), alias);
+  const follow = (path: YamlPath): YamlPath => {
+    const isAround = (alias: YamlPath): boolean => startsWith(path.slice(0, -1), alias);
     const anchor = anchors.find(({ aliases }) => aliases.some(isAround));
     return anchor ? follow([...anchor.path, ...path.slice(anchor.aliases.find(isAround)?.length)]) : path;
   };

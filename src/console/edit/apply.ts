@@ -1,15 +1,15 @@
 import { isCollection, isMap } from 'yaml';
 import type { Json } from '#model/json.ts';
-import type { Path } from '../graph/graph.ts';
+import type { YamlPath } from '../graph/graph.ts';
 import { type Anchor, anchorAround, anchorsOf, atAnchor } from './anchors.ts';
-import { Block } from './block.ts';
+import { BlockCollection } from './block.ts';
 import { type Edit, edited, placeFor, shifted, startsWith, valueAt } from './edit.ts';
-import { type Collection, type Entry, entriesOf, indexOf, isBlock } from './entries.ts';
-import { Flow } from './flow.ts';
+import { indexOf, isBlock, type YamlCollection, type YamlEntry, yamlEntries } from './entries.ts';
+import { FlowCollection } from './flow.ts';
 import { readDocuments } from './read.ts';
 import { replaceLines, replaceValue } from './replace.ts';
-import { applyPlainSplices, applySplices, plainText, spliceBetween } from './splice.ts';
-import { entryLines, indented, inline, keyText, written } from './write.ts';
+import { applyNormalizedSplices, applySplices, normalizeNewlines, spliceBetween } from './splice.ts';
+import { entryLines, indented, inline, yamlKey, yamlLines } from './write.ts';
 
 /**
  * The file's text after an edit to one of its documents. All else stays as it is written, line endings too. The new
@@ -17,7 +17,7 @@ import { entryLines, indented, inline, keyText, written } from './write.ts';
  * where it is written, and so in each of its aliases.
  */
 export function applyEdit(text: string, document: number, asked: Edit): string | undefined {
-  const plain = plainText(text);
+  const plain = normalizeNewlines(text);
   const isOpen = !plain.endsWith('\n');
   const file = new File(isOpen ? `${plain}\n` : plain, document);
   if (file.root === undefined) return undefined;
@@ -30,13 +30,13 @@ export function applyEdit(text: string, document: number, asked: Edit): string |
     return candidates.find((each) => JSON.stringify(valueAt(readDocuments(each)[document]?.value, scope)) === meant);
   };
   const result = attempt(file) ?? attempt(file.withAnchorsOutOf(edit.path));
-  return result && applyPlainSplices(text, [spliceBetween(plain, result)]);
+  return result && applyNormalizedSplices(text, [spliceBetween(plain, result)]);
 }
 
 /** The entry at a path, with what holds it. */
 interface Found {
-  readonly holder: Collection;
-  readonly entry: Entry;
+  readonly holder: YamlCollection;
+  readonly entry: YamlEntry;
   readonly index: number;
 }
 
@@ -56,14 +56,14 @@ class File {
   }
 
   /** With the same meaning, but nothing relies on the anchors inside `path`: the next alias of each takes its place. */
-  withAnchorsOutOf(path: Path): File {
+  withAnchorsOutOf(path: YamlPath): File {
     for (const { name, path: at, aliases } of this.anchors.filter((anchor) => startsWith(anchor.path, path))) {
       const heir = aliases.find((alias) => !startsWith(alias, path));
       const found = heir && this.find(heir);
       if (!found) continue;
       const { holder, entry } = found;
       const value = valueAt(this.root, at) ?? null;
-      const { head, body } = written(value, 'key');
+      const { head, body } = yamlLines(value, 'key');
       const [start = 0, end = 0] = entry.value?.range ?? [];
       const text =
         body && isBlock(holder) && isMap(holder)
@@ -84,19 +84,19 @@ class File {
     const { holder, entry, index } = found;
     if (edit.op === 'rename') {
       return applySplices(this.text, [
-        { start: entry.start, end: entry.keyEnd, text: keyText(edit.key, !isBlock(holder)) },
+        { start: entry.start, end: entry.keyEnd, text: yamlKey(edit.key, !isBlock(holder)) },
       ]);
     }
     const { to } = edit;
     if (to.length === path.length && startsWith(to, path.slice(0, -1))) {
-      return new (isBlock(holder) ? Block : Flow)(this.text, holder).move(index, Number(to.at(-1)));
+      return new (isBlock(holder) ? BlockCollection : FlowCollection)(this.text, holder).move(index, Number(to.at(-1)));
     }
-    const lines = isBlock(holder) ? new Block(this.text, holder).cut(index) : undefined;
+    const lines = isBlock(holder) ? new BlockCollection(this.text, holder).cut(index) : undefined;
     const copied = this.insert(to, valueAt(this.root, path) ?? null, lines);
     return new File(copied, this.document).remove(shifted(path, to, 1), !this.takesLines(to));
   }
 
-  private set(path: Path, value: Json, before?: readonly string[]): string {
+  private set(path: YamlPath, value: Json, before?: readonly string[]): string {
     const found = this.find(path);
     if (found) return replaceValue(this.text, found.entry, value, !isBlock(found.holder));
     const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
@@ -106,57 +106,57 @@ class File {
       map.items.map((pair) => String(pair.key)),
       before,
     );
-    if (isBlock(map)) return new Block(this.text, map).insert(index, entryLines(key, value));
-    return new Flow(this.text, map).insert(index, `${keyText(key, true)}: ${inline(value, true)}`);
+    if (isBlock(map)) return new BlockCollection(this.text, map).insert(index, entryLines(key, value));
+    return new FlowCollection(this.text, map).insert(index, `${yamlKey(key, true)}: ${inline(value, true)}`);
   }
 
-  private insert(slot: Path, value: Json, lines?: string): string {
+  private insert(slot: YamlPath, value: Json, lines?: string): string {
     const [parent, index] = [slot.slice(0, -1), Number(slot.at(-1))];
     const list = this.collectionAt(parent);
-    if (isBlock(list)) return new Block(this.text, list).insert(index, lines ?? entryLines(undefined, value));
-    if (list) return new Flow(this.text, list).insert(index, inline(value, true));
+    if (isBlock(list)) return new BlockCollection(this.text, list).insert(index, lines ?? entryLines(undefined, value));
+    if (list) return new FlowCollection(this.text, list).insert(index, inline(value, true));
     if (!lines || !this.takesLines(slot)) return this.set(parent, [value]);
     const made = new File(this.set(parent, []), this.document);
     const entry = made.find(parent)?.entry;
     return entry ? replaceLines(made.text, entry, { head: '', body: indented(lines, 2) }) : this.text;
   }
 
-  private remove(path: Path, keepComments: boolean): string {
+  private remove(path: YamlPath, keepComments: boolean): string {
     const found = this.find(path);
     if (!found) return this.text;
     const { holder, index } = found;
     if (holder.items.length > 1) {
       return isBlock(holder)
-        ? new Block(this.text, holder).remove(index, keepComments)
-        : new Flow(this.text, holder).remove(index);
+        ? new BlockCollection(this.text, holder).remove(index, keepComments)
+        : new FlowCollection(this.text, holder).remove(index);
     }
     const empty = isMap(holder) ? {} : [];
     if (path.length === 1) return this.text;
     if (holder.flow) {
       const hasComment = /\s#.*\n/.test(this.text.slice(holder.range?.[0], holder.range?.[1]));
-      return hasComment ? new Flow(this.text, holder).remove(index) : this.set(path.slice(0, -1), empty);
+      return hasComment ? new FlowCollection(this.text, holder).remove(index) : this.set(path.slice(0, -1), empty);
     }
     // The entry goes as any other does. A filler keeps the YAML whole until the empty value takes its place.
     const filler = entryLines(isMap(holder) ? `${path.at(-1)}-` : undefined, null);
-    const filled = new File(new Block(this.text, holder).insert(1, filler), this.document);
+    const filled = new File(new BlockCollection(this.text, holder).insert(1, filler), this.document);
     return new File(filled.remove(path, keepComments), this.document).set(path.slice(0, -1), empty);
   }
 
   /** Whether an item that is added there stands on lines of its own. */
-  private takesLines(slot: Path): boolean {
+  private takesLines(slot: YamlPath): boolean {
     return isBlock(this.collectionAt(slot.slice(0, -1)) ?? this.collectionAt(slot.slice(0, -2)));
   }
 
   /** Nothing for an empty one, which is replaced rather than added to. */
-  private collectionAt(path: Path): Collection | undefined {
+  private collectionAt(path: YamlPath): YamlCollection | undefined {
     const node = path.length === 0 ? this.contents : this.find(path)?.entry.value;
     return isCollection(node) && node.items.length > 0 ? node : undefined;
   }
 
-  private find(path: Path): Found | undefined {
+  private find(path: YamlPath): Found | undefined {
     const holder = path.length > 0 ? this.collectionAt(path.slice(0, -1)) : undefined;
     const index = holder ? indexOf(holder, path.at(-1) ?? '') : -1;
-    const entry = holder && entriesOf(this.text, holder)[index];
+    const entry = holder && yamlEntries(this.text, holder)[index];
     return holder && entry && { holder, entry, index };
   }
 }

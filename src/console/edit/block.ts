@@ -1,5 +1,5 @@
 import { moved } from './edit.ts';
-import { type Collection, entriesOf, lineEnd, lineStart } from './entries.ts';
+import { lineEnd, lineStart, type YamlCollection, yamlEntries } from './entries.ts';
 import { indented } from './write.ts';
 
 /** An entry's whole lines. */
@@ -10,7 +10,7 @@ interface Piece {
 }
 
 /** A map or list with an entry on each line, taken apart. Each change gives the file's new text. */
-export class Block {
+export class BlockCollection {
   private readonly pieces: Piece[] = [];
   /** What stands before each piece: blank lines, and comments that belong to none. */
   private readonly gaps: string[] = [];
@@ -21,9 +21,9 @@ export class Block {
 
   constructor(
     private readonly text: string,
-    collection: Collection,
+    collection: YamlCollection,
   ) {
-    const entries = entriesOf(text, collection);
+    const entries = yamlEntries(text, collection);
     const first = entries[0]?.start ?? 0;
     this.margin = text.slice(lineStart(text, first), first);
     const { length: indent } = this.margin;

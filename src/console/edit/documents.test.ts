@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { withDocument, withoutDocument } from './documents.ts';
+import { merge, withDocument, withoutDocument } from './documents.ts';
 
 describe.each(['\n', '\r\n', '\r'])('in a file whose lines end in %j', (ending) => {
   const saved = (text) => text.replaceAll('\n', ending);
@@ -20,4 +20,11 @@ describe.each(['\n', '\r\n', '\r'])('in a file whose lines end in %j', (ending) 
     expect(withoutDocument(saved('# Top.\n---\na: 1\n---\n'), 0)).toBeUndefined();
     expect(withoutDocument(saved('a: 1\n---\nb: [\n'), 0)).toBe(saved('b: [\n'));
   });
+});
+
+test.each(['\n', '\r\n', '\r'])('changes are merged only if they touch other lines, which end in %j', (ending) => {
+  const base = ['a', 'b', 'c', 'd', ''].join(ending);
+  const mine = base.replace('a', 'A');
+  expect(merge(base, mine, base.replace('d', 'D'))).toBe(mine.replace('d', 'D'));
+  expect(merge(base, mine, base.replace('a', 'Z'))).toBe(false);
 });

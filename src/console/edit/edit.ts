@@ -1,30 +1,30 @@
 import { isObject, type Json } from '#model/json.ts';
-import type { Path } from '../graph/graph.ts';
+import type { YamlPath } from '../graph/graph.ts';
 
 /** One change to a definition. */
 export type Edit =
   /** Maps on the way are made. A new key goes before the first of `before` that is there, or else last. */
-  | { readonly op: 'set'; readonly path: Path; readonly value: Json; readonly before?: readonly string[] }
+  | { readonly op: 'set'; readonly path: YamlPath; readonly value: Json; readonly before?: readonly string[] }
   /** The path ends in the index that the item gets. A list that is not there is made. */
-  | { readonly op: 'insert'; readonly path: Path; readonly value: Json }
-  | { readonly op: 'remove'; readonly path: Path }
-  | { readonly op: 'rename'; readonly path: Path; readonly key: string }
+  | { readonly op: 'insert'; readonly path: YamlPath; readonly value: Json }
+  | { readonly op: 'remove'; readonly path: YamlPath }
+  | { readonly op: 'rename'; readonly path: YamlPath; readonly key: string }
   /** `to` is a list and an index, as they are before the move. A key moves only within its map. */
-  | { readonly op: 'move'; readonly path: Path; readonly to: Path };
+  | { readonly op: 'move'; readonly path: YamlPath; readonly to: YamlPath };
 
-export function valueAt(root: Json | undefined, path: Path): Json | undefined {
+export function valueAt(root: Json | undefined, path: YamlPath): Json | undefined {
   return path.reduce<Json | undefined>((value, key) => {
     if (Array.isArray(value)) return value[Number(key)];
     return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
   }, root);
 }
 
-export function startsWith(path: Path, start: Path): boolean {
+export function startsWith(path: YamlPath, start: YamlPath): boolean {
   return start.length <= path.length && start.every((key, index) => key === path[index]);
 }
 
 /** Where `path` is after an item has been added at `slot` (by 1), or taken from there (by -1). */
-export function shifted(path: Path, slot: Path, by: 1 | -1): Path {
+export function shifted(path: YamlPath, slot: YamlPath, by: 1 | -1): YamlPath {
   const depth = slot.length - 1;
   const [index, from] = [Number(path[depth]), Number(slot[depth])];
   const moves = startsWith(path, slot.slice(0, -1)) && (by > 0 ? index >= from : index > from);

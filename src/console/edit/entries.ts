@@ -1,9 +1,9 @@
 import { isCollection, isMap, isNode, isPair, type Node, type YAMLMap, type YAMLSeq } from 'yaml';
 
-export type Collection = YAMLMap | YAMLSeq;
+export type YamlCollection = YAMLMap | YAMLSeq;
 
 /** A key with its value, or an item, by its offsets in the text. */
-export interface Entry {
+export interface YamlEntry {
   readonly key: string | number;
   /** Of its key, its dash or, in `[ ]`, its value. */
   readonly start: number;
@@ -15,7 +15,7 @@ export interface Entry {
   readonly value: Node | undefined;
 }
 
-export function entriesOf(text: string, collection: Collection): Entry[] {
+export function yamlEntries(text: string, collection: YamlCollection): YamlEntry[] {
   const token = collection.srcToken;
   const marks = token?.type === 'block-seq' ? token.items.flatMap(({ start }) => start) : [];
   const dashes = marks.filter(({ type }) => type === 'seq-item-ind');
@@ -40,16 +40,16 @@ export function entriesOf(text: string, collection: Collection): Entry[] {
   });
 }
 
-export function indexOf(collection: Collection, key: string | number): number {
+export function indexOf(collection: YamlCollection, key: string | number): number {
   return isMap(collection) ? collection.items.findIndex((pair) => String(pair.key) === String(key)) : Number(key);
 }
 
-export function isBlock(node: unknown): node is Collection {
+export function isBlock(node: unknown): node is YamlCollection {
   return isCollection(node) && !node.flow;
 }
 
 function endOf(text: string, node: Node | undefined): number | undefined {
-  if (isBlock(node)) return entriesOf(text, node).at(-1)?.end;
+  if (isBlock(node)) return yamlEntries(text, node).at(-1)?.end;
   const [start = 0, end = 0] = node?.range ?? [];
   return end > start ? start + text.slice(start, end).replace(/\n\s*$/, '').length : undefined;
 }

@@ -1,16 +1,16 @@
 import { moved } from './edit.ts';
-import { type Collection, type Entry, entriesOf } from './entries.ts';
+import { type YamlCollection, type YamlEntry, yamlEntries } from './entries.ts';
 import { applySplices } from './splice.ts';
 
 /** A map in `{ }` or a list in `[ ]` that is not empty. Each change gives the file's new text. */
-export class Flow {
-  private readonly entries: Entry[];
+export class FlowCollection {
+  private readonly entries: YamlEntry[];
 
   constructor(
     private readonly text: string,
-    collection: Collection,
+    collection: YamlCollection,
   ) {
-    this.entries = entriesOf(text, collection);
+    this.entries = yamlEntries(text, collection);
   }
 
   insert(index: number, entry: string): string {

@@ -1,7 +1,7 @@
 import { type Document, isCollection, parseAllDocuments, visit } from 'yaml';
 import { isObject, type Json } from '#model/json.ts';
-import type { Path } from '../graph/graph.ts';
-import { entriesOf, indexOf } from './entries.ts';
+import type { YamlPath } from '../graph/graph.ts';
+import { indexOf, yamlEntries } from './entries.ts';
 
 export interface ReadDocument {
   readonly document: Document.Parsed;
@@ -38,11 +38,11 @@ export function findDocument(documents: readonly ReadDocument[], kind: string, n
 }
 
 /** From the key or dash at `path` to the end of its value. */
-export function spanAt(text: string, { contents }: Document.Parsed, path: Path): readonly [number, number] {
+export function spanAt(text: string, { contents }: Document.Parsed, path: YamlPath): readonly [number, number] {
   let node: unknown = contents;
   let span = [contents?.range[0] ?? 0, contents?.range[1] ?? 0] as const;
   for (const key of path) {
-    const entry = isCollection(node) ? entriesOf(text, node)[indexOf(node, key)] : undefined;
+    const entry = isCollection(node) ? yamlEntries(text, node)[indexOf(node, key)] : undefined;
     if (!entry) break;
     [node, span] = [entry.value, [entry.start, entry.end]];
   }
@@ -50,9 +50,9 @@ export function spanAt(text: string, { contents }: Document.Parsed, path: Path):
 }
 
 /** The path of the innermost key or item that `offset` is in. */
-export function pathAt(text: string, { contents }: Document.Parsed, offset: number): Path {
-  const descend = (node: unknown): Path => {
-    const entry = isCollection(node) && entriesOf(text, node).findLast(({ start }) => start <= offset);
+export function pathAt(text: string, { contents }: Document.Parsed, offset: number): YamlPath {
+  const descend = (node: unknown): YamlPath => {
+    const entry = isCollection(node) && yamlEntries(text, node).findLast(({ start }) => start <= offset);
     return entry ? [entry.key, ...descend(entry.value)] : [];
   };
   return descend(contents);

@@ -1,15 +1,15 @@
 import { isScalar } from 'yaml';
 import type { Json } from '#model/json.ts';
-import { type Entry, isBlock, lineEnd, lineStart } from './entries.ts';
+import { isBlock, lineEnd, lineStart, type YamlEntry } from './entries.ts';
 import { applySplices } from './splice.ts';
-import { indented, inline, isScalarValue, quoted, type Written, written } from './write.ts';
+import { indented, inline, isScalarValue, type YamlLines, yamlLines, yamlQuoted } from './write.ts';
 
 /** The text with another value for the entry. The comment on its line stays, and so do its quotes. */
-export function replaceValue(text: string, entry: Entry, value: Json, inFlow: boolean): string {
+export function replaceValue(text: string, entry: YamlEntry, value: Json, inFlow: boolean): string {
   const style = isScalar(entry.value) ? entry.value.type : undefined;
   const keepsQuotes =
     typeof value === 'string' && !value.includes('\n') && style?.startsWith('QUOTE') && `${entry.value}` !== '';
-  const oneLine = keepsQuotes ? quoted(value, style === 'QUOTE_SINGLE') : inline(value, inFlow);
+  const oneLine = keepsQuotes ? yamlQuoted(value, style === 'QUOTE_SINGLE') : inline(value, inFlow);
   const start = entry.value?.range?.[0] ?? entry.end;
   if (inFlow) {
     const isEmpty = entry.end === entry.marker;
@@ -17,7 +17,7 @@ export function replaceValue(text: string, entry: Entry, value: Json, inFlow: bo
       { start: isEmpty ? entry.end : start, end: entry.end, text: isEmpty ? ` ${oneLine}` : oneLine },
     ]);
   }
-  const lines = written(value, typeof entry.key === 'string' ? 'key' : 'dash');
+  const lines = yamlLines(value, typeof entry.key === 'string' ? 'key' : 'dash');
   // A block of text would swallow a comment that is indented below it.
   const below = /^\s*\n( *)#/.exec(text.slice(lineEnd(text, entry.end)))?.[1]?.length ?? 0;
   const staysInline =
@@ -29,7 +29,7 @@ export function replaceValue(text: string, entry: Entry, value: Json, inFlow: bo
 }
 
 /** The same in a block, with the lines given. */
-export function replaceLines(text: string, entry: Entry, { head, body }: Written): string {
+export function replaceLines(text: string, entry: YamlEntry, { head, body }: YamlLines): string {
   const { marker, end, value } = entry;
   const start = value?.range?.[0] ?? marker;
 
@@ -53,10 +53,10 @@ export function replaceLines(text: string, entry: Entry, { head, body }: Written
   ]);
 }
 
-function hasLines({ value }: Entry): boolean {
+function hasLines({ value }: YamlEntry): boolean {
   return isBlock(value) || (isScalar(value) && /^BLOCK/.test(value.type ?? ''));
 }
 
-function columnOf(text: string, { start }: Entry): number {
+function columnOf(text: string, { start }: YamlEntry): number {
   return start - lineStart(text, start);
 }

@@ -20,12 +20,12 @@ export function spliceBetween(before: string, after: string): Splice {
 }
 
 /** With every line ending as `\n`. */
-export function plainText(text: string): string {
+export function normalizeNewlines(text: string): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
 /** As `applySplices`, for splices of the plain text. Each line keeps the ending that it has. */
-export function applyPlainSplices(text: string, splices: readonly Splice[]): string {
+export function applyNormalizedSplices(text: string, splices: readonly Splice[]): string {
   const dropped = [...text.matchAll(/\r\n/g)].map(({ index }, count) => index - count);
   const real = (offset: number): number => offset + dropped.filter((each) => each < offset).length;
   const ending = /\r\n?|\n/.exec(text)?.[0] ?? '\n';

@@ -6,7 +6,7 @@ const SHORT = 60;
 
 /** What YAML, an older YAML or a person would read as more than text, by how it begins or what it holds. */
 const NOT_PLAIN = /^[\s!"#%&'*,>?@[\]`{|}“‘„-]|[\s:]$|:\s|\s#|[\p{C}\u2028\u2029]|^(~|<<|\.\.\..*|)$/u;
-const OLD_TRUTH = /^(y|n|yes|no|on|off)$/i;
+const YAML_1_1_BOOLEAN = /^(y|n|yes|no|on|off)$/i;
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]/u;
 
 export function isScalarValue(value: Json): value is string | number | boolean | null {
@@ -17,34 +17,34 @@ export function isScalarValue(value: Json): value is string | number | boolean |
 export function inline(value: Json, inFlow: boolean): string {
   if (Array.isArray(value)) return `[${value.map((item) => inline(item, true)).join(', ')}]`;
   if (isObject(value)) {
-    const pairs = Object.entries(value).map(([key, item]) => `${keyText(key, true)}: ${inline(item, true)}`);
+    const pairs = Object.entries(value).map(([key, item]) => `${yamlKey(key, true)}: ${inline(item, true)}`);
     return pairs.length > 0 ? `{ ${pairs.join(', ')} }` : '{}';
   }
   if (typeof value !== 'string') return String(value);
-  return OLD_TRUTH.test(value) ? quoted(value) : keyText(value, inFlow);
+  return YAML_1_1_BOOLEAN.test(value) ? yamlQuoted(value) : yamlKey(value, inFlow);
 }
 
-export function keyText(text: string, inFlow: boolean): string {
+export function yamlKey(text: string, inFlow: boolean): string {
   const isPlain = !NOT_PLAIN.test(text) && !(inFlow && /[,[\]{}]/.test(text)) && parseDocument(text).toJS() === text;
-  return isPlain ? text : quoted(text);
+  return isPlain ? text : yamlQuoted(text);
 }
 
 /** In double quotes, unless single ones are preferred or spare it the escapes. */
-export function quoted(text: string, single = /["\\]/.test(text) && !text.includes("'")): string {
+export function yamlQuoted(text: string, single = /["\\]/.test(text) && !text.includes("'")): string {
   if (single && !UNPRINTABLE.test(text)) return `'${text.replaceAll("'", "''")}'`;
   const asCode = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text).replace(new RegExp(UNPRINTABLE, 'gu'), asCode);
 }
 
 /** A value as it follows a key's colon or an item's dash. */
-export interface Written {
+export interface YamlLines {
   /** What stands on that line. */
   readonly head: string;
   /** The lines below, each with its ending, indented from the key or dash. */
   readonly body: string;
 }
 
-export function written(value: Json, after: 'key' | 'dash'): Written {
+export function yamlLines(value: Json, after: 'key' | 'dash'): YamlLines {
   if (typeof value === 'string' && fitsBlock(value)) {
     return { head: value.endsWith('\n') ? '|' : '|-', body: indented(value.replace(/\n?$/, '\n'), 2) };
   }
@@ -61,8 +61,8 @@ export function written(value: Json, after: 'key' | 'dash'): Written {
 
 /** A key with its value or, with no key, an item. */
 export function entryLines(key: string | undefined, value: Json): string {
-  const { head, body } = written(value, key === undefined ? 'dash' : 'key');
-  return `${key === undefined ? '-' : `${keyText(key, false)}:`}${head && ` ${head}`}\n${body}`;
+  const { head, body } = yamlLines(value, key === undefined ? 'dash' : 'key');
+  return `${key === undefined ? '-' : `${yamlKey(key, false)}:`}${head && ` ${head}`}\n${body}`;
 }
 
 /** To the left, if `by` is negative. */

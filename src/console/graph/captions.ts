@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
-import { inShort, keysOf, pick } from './graph.ts';
+import { keysOf, oneLine, pick } from './graph.ts';
 
 /** What a kind of step is called, and the one line that tells one such step from another. */
 type Caption = readonly [title: string, detail?: (step: JsonObject) => string];
@@ -8,26 +8,26 @@ type Caption = readonly [title: string, detail?: (step: JsonObject) => string];
 /** Optional: a kind that is not listed gets the default of `captionOf`. */
 const PROCESS_CAPTIONS: Readonly<Record<string, Caption>> = {
   assign: ['Assign', (step) => keysOf(step.assign)],
-  call: ['Call', (step) => inShort(step.call)],
-  runTask: ['Run task', (step) => inShort(step.runTask)],
-  process: ['Subprocess', (step) => inShort(step.process)],
+  call: ['Call', (step) => oneLine(step.call)],
+  runTask: ['Run task', (step) => oneLine(step.runTask)],
+  process: ['Subprocess', (step) => oneLine(step.process)],
   email: ['Email', (step) => pick(step.email, 'subject') || pick(step.email, 'to')],
   decide: ['Decision'],
   forEach: [
     'For each',
-    (step) => `${inShort(step.as) || 'item'} in ${pick(step.forEach, 'connection', 'path', 'table', 'sql')}`,
+    (step) => `${oneLine(step.as) || 'item'} in ${pick(step.forEach, 'connection', 'path', 'table', 'sql')}`,
   ],
   parallel: ['Parallel'],
   do: ['Group'],
-  jump: ['Jump', (step) => `to ${inShort(step.jump)}`],
-  wait: ['Wait', (step) => inShort(step.wait)],
+  jump: ['Jump', (step) => `to ${oneLine(step.jump)}`],
+  wait: ['Wait', (step) => oneLine(step.wait)],
   throw: ['Throw', (step) => pick(step.throw, 'code')],
   rethrow: ['Rethrow'],
   end: ['End run'],
-  publish: ['Publish', (step) => inShort(step.publish)],
+  publish: ['Publish', (step) => oneLine(step.publish)],
   reply: ['Reply', (step) => pick(step.reply, 'status')],
-  receive: ['Receive', (step) => inShort(step.receive)],
-  todo: ['To do', (step) => inShort(step.todo)],
+  receive: ['Receive', (step) => oneLine(step.receive)],
+  todo: ['To do', (step) => oneLine(step.todo)],
 };
 
 const PLACE = ['connection', 'path', 'table', 'sql', 'call', 'procedure', 'name'];
@@ -40,7 +40,7 @@ const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
   lookup: ['Lookup', (step) => pick(step.lookup, ...PLACE)],
   join: ['Join', (step) => (isObject(step.join) ? `on ${keysOf(step.join.on)}` : '')],
   aggregate: ['Aggregate', (step) => pick(step.aggregate, 'by').replace(/^./, 'by $&')],
-  distinct: ['Distinct', (step) => (step.distinct === true ? '' : inShort(step.distinct))],
+  distinct: ['Distinct', (step) => (step.distinct === true ? '' : oneLine(step.distinct))],
   normalize: ['Normalize'],
   sequence: ['Sequence', (step) => pick(step.sequence, 'field')],
   procedure: ['Procedure', (step) => pick(step.procedure, ...PLACE)],
@@ -49,7 +49,7 @@ const MAPPING_CAPTIONS: Readonly<Record<string, Caption>> = {
   script: ['Script'],
   mask: ['Mask', (step) => keysOf(step.mask)],
   rename: ['Rename', (step) => keysOf(step.rename)],
-  todo: ['To do', (step) => inShort(step.todo)],
+  todo: ['To do', (step) => oneLine(step.todo)],
 };
 
 /** The two families of steps, by their names in the JSON schema. */
@@ -68,13 +68,13 @@ export function captionOf(family: StepFamily, kind: string): Caption {
   const title = kind
     .replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
     .replace(/^./, (first) => first.toUpperCase());
-  return own(FAMILIES[family].captions, kind) ?? [title, (step) => inShort(step[kind])];
+  return own(FAMILIES[family].captions, kind) ?? [title, (step) => oneLine(step[kind])];
 }
 
 export function describeStep(family: StepFamily, step: JsonObject): { kind: string; title: string; detail: string } {
   const kind = kindOf(family, step);
   const [title, detail]: Caption = kind === undefined ? ['Unknown step', keysOf] : captionOf(family, kind);
-  const name = inShort(step.name);
+  const name = oneLine(step.name);
   return { kind: kind ?? 'unknown', title: name || title, detail: detail?.(step) || (name && title) };
 }
 

@@ -1,15 +1,15 @@
 import { isObject, type Json } from '#model/json.ts';
 
 /** The keys and indexes that lead to a value in a definition. */
-export type Path = readonly (string | number)[];
+export type YamlPath = readonly (string | number)[];
 
 /** A process or a mapping as it is drawn. It is made of the YAML alone, so a definition with mistakes has one too. */
-export interface Graph {
-  readonly nodes: readonly GraphNode[];
-  readonly edges: readonly GraphEdge[];
+export interface StepGraph {
+  readonly nodes: readonly StepGraphNode[];
+  readonly edges: readonly StepGraphEdge[];
 }
 
-export interface GraphNode {
+export interface StepGraphNode {
   /** A step's is its path with dots, as `StepSource.id` is. The others begin with `$`: `$start`, `$end`, `$failure`. */
   readonly id: string;
   /** A `group` is a step that holds others. A `junction` is where ways part or meet. */
@@ -22,16 +22,16 @@ export interface GraphNode {
   readonly note?: string;
   readonly parent?: string;
   /** Set for a step. */
-  readonly path?: Path;
+  readonly path?: YamlPath;
 }
 
-export interface GraphEdge {
+export interface StepGraphEdge {
   readonly from: string;
   readonly to: string;
   readonly kind: 'next' | 'branch' | 'fault' | 'jump' | 'loop';
   readonly label?: string;
   /** The list and index that a step gets if it is added here. */
-  readonly slot?: Path;
+  readonly slot?: YamlPath;
 }
 
 export function listAt(value: Json | undefined): Json[] {
@@ -39,9 +39,9 @@ export function listAt(value: Json | undefined): Json[] {
 }
 
 /** A value on one line, without the `=` of a formula. */
-export function inShort(value: Json | undefined): string {
-  if (Array.isArray(value)) return value.map(inShort).join(', ');
-  if (isObject(value)) return Object.values(value).map(inShort).join(' · ');
+export function oneLine(value: Json | undefined): string {
+  if (Array.isArray(value)) return value.map(oneLine).join(', ');
+  if (isObject(value)) return Object.values(value).map(oneLine).join(' · ');
   return String(value ?? '')
     .replace(/^=\s*/, '')
     .replace(/\s+/g, ' ')
@@ -49,12 +49,12 @@ export function inShort(value: Json | undefined): string {
 }
 
 export function keysOf(value: Json | undefined): string {
-  return isObject(value) ? Object.keys(value).join(', ') : inShort(value);
+  return isObject(value) ? Object.keys(value).join(', ') : oneLine(value);
 }
 
 /** The values of those keys that are there. */
 export function pick(value: Json | undefined, ...keys: readonly string[]): string {
-  if (!isObject(value)) return inShort(value);
+  if (!isObject(value)) return oneLine(value);
   const found = keys.map((key) => value[key]).filter(Boolean);
-  return found.map(inShort).join(' · ');
+  return found.map(oneLine).join(' · ');
 }

@@ -1,18 +1,18 @@
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { describeStep } from './captions.ts';
-import { type Graph, type GraphEdge, type GraphNode, inShort, listAt } from './graph.ts';
+import { listAt, oneLine, type StepGraph, type StepGraphEdge, type StepGraphNode } from './graph.ts';
 
 /** The edges are the rows' ways. A step's id is `steps.<index>`. */
-export function mappingGraph(mapping: JsonObject): Graph {
-  const nodes: GraphNode[] = [];
-  const edges: GraphEdge[] = [];
+export function mappingGraph(mapping: JsonObject): StepGraph {
+  const nodes: StepGraphNode[] = [];
+  const edges: StepGraphEdge[] = [];
   const named = new Map<string, string>();
   for (const [index, written] of listAt(mapping.steps).entries()) {
     const step = isObject(written) ? written : {};
     const to = `steps.${index}`;
     const caption = describeStep('mappingStep', step);
     const link = (source: Json): void => {
-      const [name = '', ...group] = inShort(source).split('.');
+      const [name = '', ...group] = oneLine(source).split('.');
       const from = named.get(name.toLowerCase());
       if (from)
         edges.push(
@@ -26,7 +26,7 @@ export function mappingGraph(mapping: JsonObject): Graph {
       edges.push({ from: `steps.${index - 1}`, to, kind: 'next', slot: ['steps', index] });
     others.forEach(link);
     nodes.push({ id: to, shape: 'step', ...caption, path: ['steps', index] });
-    if (step.name) named.set(inShort(step.name).toLowerCase(), to);
+    if (step.name) named.set(oneLine(step.name).toLowerCase(), to);
   }
   return { nodes, edges };
 }

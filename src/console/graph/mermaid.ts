@@ -1,6 +1,6 @@
-import type { Graph, GraphEdge, GraphNode } from './graph.ts';
+import type { StepGraph, StepGraphEdge, StepGraphNode } from './graph.ts';
 
-const ARROWS: Readonly<Record<GraphEdge['kind'], string>> = {
+const ARROWS: Readonly<Record<StepGraphEdge['kind'], string>> = {
   next: '-->',
   branch: '-->',
   fault: '-.->',
@@ -11,7 +11,7 @@ const ARROWS: Readonly<Record<GraphEdge['kind'], string>> = {
 const LONGEST_LINE = 60;
 
 /** A Mermaid flowchart. Its ids follow from the steps' places, so that a small change gives a small diff. */
-export function toMermaid({ nodes, edges }: Graph): string {
+export function toMermaid({ nodes, edges }: StepGraph): string {
   const inside = (parent: string | undefined): string[] =>
     nodes
       .filter((node) => node.parent === parent)
@@ -31,7 +31,7 @@ export function toMermaid({ nodes, edges }: Graph): string {
   return ['flowchart TD', ...inside(undefined), ...links].join('\n');
 }
 
-function outline({ shape, kind, title, detail }: GraphNode): string {
+function outline({ shape, kind, title, detail }: StepGraphNode): string {
   const text = quote(title, detail);
   if (shape === 'junction') return '((" "))';
   if (shape === 'terminal') return `([${text}])`;

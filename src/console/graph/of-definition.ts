@@ -1,12 +1,12 @@
 import type { JsonObject } from '#model/json.ts';
-import type { Graph } from './graph.ts';
+import type { StepGraph } from './graph.ts';
 import { mappingGraph } from './mapping.ts';
 import { processGraph } from './process.ts';
 
 export const DRAWN_KINDS = ['process', 'taskflow', 'mapping'] as const;
 
 /** Nothing for a kind of definition that has no steps. */
-export function graphOf(kind: string, keys: JsonObject): Graph | undefined {
+export function graphOf(kind: string, keys: JsonObject): StepGraph | undefined {
   if (kind === 'mapping') return mappingGraph(keys);
   return kind === 'process' || kind === 'taskflow' ? processGraph(keys) : undefined;
 }

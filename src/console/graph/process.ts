@@ -1,14 +1,23 @@
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { describeStep } from './captions.ts';
-import { type Graph, type GraphEdge, type GraphNode, inShort, keysOf, listAt, type Path, pick } from './graph.ts';
+import {
+  keysOf,
+  listAt,
+  oneLine,
+  pick,
+  type StepGraph,
+  type StepGraphEdge,
+  type StepGraphNode,
+  type YamlPath,
+} from './graph.ts';
 
 /** An edge that has not yet found the next step. Nothing where the run cannot go on. */
-type Way = Omit<GraphEdge, 'to'> | undefined;
+type OpenEdge = Omit<StepGraphEdge, 'to'> | undefined;
 
 const GROUPS = ['forEach', 'parallel', 'do'];
 const DEAD_ENDS = ['jump', 'throw', 'rethrow', 'end'];
 
-export function processGraph(process: JsonObject): Graph {
+export function processGraph(process: JsonObject): StepGraph {
   const drawing = new Drawing();
   const start = { title: 'Start', detail: describeStart(process) };
   drawing.flow(
@@ -28,11 +37,11 @@ function describeStart({ triggers, input }: JsonObject): string {
   return starts.join(', ') || keysOf(input);
 }
 
-type Terminal = Pick<GraphNode, 'id' | 'title' | 'detail'>;
+type Terminal = Pick<StepGraphNode, 'id' | 'title' | 'detail'>;
 
-class Drawing implements Graph {
-  readonly nodes: GraphNode[] = [];
-  readonly edges: GraphEdge[] = [];
+class Drawing implements StepGraph {
+  readonly nodes: StepGraphNode[] = [];
+  readonly edges: StepGraphEdge[] = [];
   private named = new Map<string, string>();
   private jumps: { readonly from: string; readonly name: string; readonly label?: string }[] = [];
 
@@ -48,8 +57,8 @@ class Drawing implements Graph {
     }
   }
 
-  private steps(list: Json | undefined, path: Path, entry: Way, parent?: string): Way {
-    return listAt(list).reduce<Way>(
+  private steps(list: Json | undefined, path: YamlPath, entry: OpenEdge, parent?: string): OpenEdge {
+    return listAt(list).reduce<OpenEdge>(
       (way, step, index) => {
         const onward = this.step(isObject(step) ? step : {}, [...path, index], way, parent);
         return onward && { ...onward, slot: [...path, index + 1] };
@@ -58,7 +67,7 @@ class Drawing implements Graph {
     );
   }
 
-  private step(step: JsonObject, path: Path, entry: Way, parent?: string): Way {
+  private step(step: JsonObject, path: YamlPath, entry: OpenEdge, parent?: string): OpenEdge {
     const id = path.join('.');
     const caption = describeStep('step', step);
     const { kind } = caption;
@@ -69,28 +78,28 @@ class Drawing implements Graph {
     if (kind === 'jump') {
       this.jumps.push({
         from: id,
-        name: inShort(step.jump),
-        label: step.max ? `at most ${inShort(step.max)} times` : undefined,
+        name: oneLine(step.jump),
+        label: step.max ? `at most ${oneLine(step.max)} times` : undefined,
       });
     }
 
     if (shape === 'group') this.inside(step, kind, path);
-    const own: Way[] = DEAD_ENDS.includes(kind) ? [] : [{ from: id, kind: 'next' }];
+    const own: OpenEdge[] = DEAD_ENDS.includes(kind) ? [] : [{ from: id, kind: 'next' }];
     const ways = kind === 'decide' ? this.branches(step, path, parent) : own;
     const handled = objectsAt(step.catch).map((handler, index) => {
-      const fault: Way = { from: id, kind: 'fault', label: inShort(handler.fault) || 'any fault' };
+      const fault: OpenEdge = { from: id, kind: 'fault', label: oneLine(handler.fault) || 'any fault' };
       return this.steps(handler.steps, [...path, 'catch', index, 'steps'], fault, parent);
     });
     if (kind !== 'decide' && !handled.some(Boolean)) return own[0];
     return this.meet([...ways, ...handled], `$after.${id}`, parent);
   }
 
-  private branches(step: JsonObject, path: Path, parent?: string): Way[] {
+  private branches(step: JsonObject, path: YamlPath, parent?: string): OpenEdge[] {
     const from = path.join('.');
     const branches = objectsAt(step.decide);
     const ways = branches.map((branch, index) => {
       const [key, label] =
-        'otherwise' in branch ? ['otherwise', 'otherwise'] : ['steps', inShort(branch.when) || 'when …'];
+        'otherwise' in branch ? ['otherwise', 'otherwise'] : ['steps', oneLine(branch.when) || 'when …'];
       return this.steps(branch[key], [...path, 'decide', index, key], { from, kind: 'branch', label }, parent);
     });
     return branches.some((branch) => 'otherwise' in branch)
@@ -98,13 +107,13 @@ class Drawing implements Graph {
       : [...ways, { from, kind: 'branch', label: 'otherwise' }];
   }
 
-  private inside(step: JsonObject, kind: string, path: Path): void {
+  private inside(step: JsonObject, kind: string, path: YamlPath): void {
     const group = path.join('.');
     const from = this.junction(`$in.${group}`, group);
     const ways =
       kind === 'parallel'
         ? objectsAt(step.parallel).map((branch, index) => {
-            const entry: Way = { from, kind: 'branch', label: inShort(branch.name) || `branch ${index + 1}` };
+            const entry: OpenEdge = { from, kind: 'branch', label: oneLine(branch.name) || `branch ${index + 1}` };
             return this.steps(branch.steps, [...path, kind, index, 'steps'], entry, group);
           })
         : [kind === 'do' ? 'do' : 'steps'].map((key) =>
@@ -114,7 +123,7 @@ class Drawing implements Graph {
     if (last && kind === 'forEach') this.edges.push({ from: last.from, to: from, kind: 'loop' });
   }
 
-  private meet(ways: readonly Way[], id: string, parent?: string): Way {
+  private meet(ways: readonly OpenEdge[], id: string, parent?: string): OpenEdge {
     if (!ways.some(Boolean)) return undefined;
     this.junction(id, parent);
     for (const way of ways) this.lead(way, id);
@@ -126,7 +135,7 @@ class Drawing implements Graph {
     return id;
   }
 
-  private lead(way: Way, to: string): void {
+  private lead(way: OpenEdge, to: string): void {
     if (way) this.edges.push({ ...way, to });
   }
 }
@@ -136,6 +145,6 @@ function objectsAt(value: Json | undefined): JsonObject[] {
 }
 
 function describeGuards({ retry, timeout }: JsonObject): string {
-  const attempts = isObject(retry) && `${inShort(retry.attempts ?? 3)} attempts`;
-  return [attempts, timeout && `within ${inShort(timeout)}`].filter(Boolean).join(', ');
+  const attempts = isObject(retry) && `${oneLine(retry.attempts ?? 3)} attempts`;
+  return [attempts, timeout && `within ${oneLine(timeout)}`].filter(Boolean).join(', ');
 }

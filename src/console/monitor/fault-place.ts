@@ -3,14 +3,14 @@ import type { Fault } from '#model/fault.ts';
 import { isObject } from '#model/json.ts';
 import type { Machine } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
-import { inProject, type Named } from '../server/outline.ts';
-import type { Runtime } from '../server/runtime.ts';
-import { stepOfState } from './path.ts';
+import { type DefinitionRef, inProject } from '../server/outline.ts';
+import type { ConsoleRuntime } from '../server/runtime.ts';
+import { stepOfState } from './state-visits.ts';
 
 const [LINES_BEFORE, LINES_AFTER] = [2, 4];
 
 /** Where in the YAML a fault was raised, as the files are now. */
-export interface FaultPlace extends Named {
+export interface FaultLocation extends DefinitionRef {
   readonly step?: string;
   readonly file: string;
   readonly line: number;
@@ -19,14 +19,14 @@ export interface FaultPlace extends Named {
 }
 
 /** The step of the process, and then that of the mapping if it was a task that failed. */
-export function placeFault(
-  runtime: Runtime,
+export function locateFault(
+  runtime: ConsoleRuntime,
   project: string,
   { step: state = '', detail }: Fault,
   process: Definition | undefined,
   machine: Machine | undefined,
-): FaultPlace[] {
-  const place = ({ kind, name, site: { file } }: Definition, line: number, step?: string): FaultPlace => {
+): FaultLocation[] {
+  const place = ({ kind, name, site: { file } }: Definition, line: number, step?: string): FaultLocation => {
     const first = Math.max(line - LINES_BEFORE, 1);
     const lines = file.text
       .trimEnd()
@@ -40,7 +40,7 @@ export function placeFault(
   const places = process && source ? [place(process, source.line, stepOfState(machine, state))] : [];
 
   const { task, step } = isObject(detail) ? detail : {};
-  const mapping = typeof task === 'string' ? mappingOf(runtime, task) : undefined;
+  const mapping = typeof task === 'string' ? taskMappingOf(runtime, task) : undefined;
   const id = typeof step === 'string' ? mapping?.idOf(step) : undefined;
   if (!mapping || !id) return places;
   const { definition } = mapping;
@@ -54,7 +54,7 @@ interface TaskMapping {
 }
 
 /** Nothing for a task that runs no written mapping, such as a replication. */
-export function mappingOf({ build, compilation }: Runtime, task: string): TaskMapping | undefined {
+export function taskMappingOf({ build, compilation }: ConsoleRuntime, task: string): TaskMapping | undefined {
   const plan = own(build.plans, task)?.mapping;
   const definition = compilation.definitions.find(({ kind, name }) => kind === 'mapping' && name === plan?.name);
   const ids = new Map(plan?.steps.map(({ label }, index) => [label, `steps.${index}`]));

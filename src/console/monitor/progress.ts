@@ -1,8 +1,8 @@
 import type { RunStatus } from '#runs/run.ts';
-import type { Turn } from './turns.ts';
+import type { StepRun } from './turns.ts';
 
 /** How a run fared at a node of its diagram. `caught`: the step failed, and the run went on. */
-export interface Progress {
+export interface StepProgress {
   readonly outcome: 'done' | 'going' | 'failed' | 'caught' | 'stopped' | 'unrecorded';
   readonly times: number;
   readonly retries: number;
@@ -10,22 +10,22 @@ export interface Progress {
 }
 
 const OUTCOMES = { RUNNING: 'going', SUCCEEDED: 'done', FAILED: 'caught', ABORTED: 'stopped' } as const;
-export const UNRECORDED: Progress = { outcome: 'unrecorded', times: 0, retries: 0 };
-const ONCE: Progress = { outcome: 'done', times: 1, retries: 0 };
+export const UNRECORDED: StepProgress = { outcome: 'unrecorded', times: 0, retries: 0 };
+const ONCE: StepProgress = { outcome: 'done', times: 1, retries: 0 };
 
 /** By node id. `failed` are the steps whose faults ended the run and its `onFailure`. */
 export function progressOf(
   status: RunStatus,
-  turns: readonly Turn[],
+  turns: readonly StepRun[],
   failed: readonly string[],
-): Record<string, Progress> {
+): Record<string, StepProgress> {
   const progress = new Map([['$start', ONCE]]);
   for (const { step, attempts, ...turn } of turns) {
     const { times = 0, retries = 0 } = progress.get(step) ?? {};
     progress.set(step, { outcome: OUTCOMES[turn.status], times: times + 1, retries: retries + attempts - 1 });
   }
   /** The groups around a step are where it is. */
-  const settle = (id: string, outcome: Progress['outcome']): void => {
+  const settle = (id: string, outcome: StepProgress['outcome']): void => {
     const groups = [...progress.keys()].filter((outer) => holds(outer, id));
     for (const each of [...groups, id]) {
       progress.set(each, { ...(progress.get(each) ?? ONCE), outcome });

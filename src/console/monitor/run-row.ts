@@ -12,7 +12,7 @@ export interface RunRow
   readonly consoleUrl?: string;
 }
 
-export function rowOf({ platform }: RunTarget, run: Run): RunRow {
+export function runRowOf({ platform }: RunTarget, run: Run): RunRow {
   const { runId, name, kind, status, user, startedBy, startTime, endTime = null, resumes, queued, fault } = run;
   return {
     runId,

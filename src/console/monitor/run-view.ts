@@ -8,55 +8,55 @@ import { own } from '#model/names.ts';
 import { type UnknownOutcome, unknownOutcomesOf } from '#runs/journal/unknown-outcomes.ts';
 import { childIds, readRun } from '#runs/record.ts';
 import { processOf, type Run } from '#runs/run.ts';
-import type { Graph } from '../graph/graph.ts';
+import type { StepGraph } from '../graph/graph.ts';
 import { graphOf } from '../graph/of-definition.ts';
-import type { Named } from '../server/outline.ts';
-import type { Runtime } from '../server/runtime.ts';
-import { type FaultPlace, mappingOf, placeFault } from './fault-place.ts';
-import { unrecordedSteps } from './path.ts';
-import { type Progress, progressOf, UNRECORDED } from './progress.ts';
-import { type RunRow, rowOf } from './run-row.ts';
-import { type Turn, turnsOf } from './turns.ts';
+import type { DefinitionRef } from '../server/outline.ts';
+import type { ConsoleRuntime } from '../server/runtime.ts';
+import { type FaultLocation, locateFault, taskMappingOf } from './fault-place.ts';
+import { progressOf, type StepProgress, UNRECORDED } from './progress.ts';
+import { type RunRow, runRowOf } from './run-row.ts';
+import { unrecordedSteps } from './state-visits.ts';
+import { type StepRun, turnsOf } from './turns.ts';
 
 /** A loop may start any number of subprocesses, and log any number of lines. */
-const MOST_CHILDREN = 100;
-const MOST_LOG_LINES = 500;
+const MAX_CHILDREN = 100;
+const MAX_LOG_LINES = 500;
 
 /** All that the page of one run shows, but the data of its steps. */
 export interface RunView extends Omit<RunDetails, 'steps' | 'onFailureSteps'> {
   /** What the diagram shows. Absent if that has been removed since, or has no steps. */
-  readonly drawn?: Named & { readonly graph: Graph };
-  readonly progress: Readonly<Record<string, Progress>>;
-  readonly turns: readonly Turn[];
+  readonly drawn?: DefinitionRef & { readonly graph: StepGraph };
+  readonly progress: Readonly<Record<string, StepProgress>>;
+  readonly turns: readonly StepRun[];
   /** The run went through states that its process no longer has. */
   readonly changed: boolean;
   /** Of its fault, outermost first: the process's step, then the mapping's. */
-  readonly places: readonly FaultPlace[];
-  readonly onFailurePlaces: readonly FaultPlace[];
-  readonly messages: readonly Message[];
+  readonly places: readonly FaultLocation[];
+  readonly onFailurePlaces: readonly FaultLocation[];
+  readonly messages: readonly ReceivableMessage[];
   /** The steps for which a resume needs a choice. */
-  readonly doubts: readonly UnknownOutcome[];
+  readonly unknownOutcomes: readonly UnknownOutcome[];
   /** The latest. */
   readonly children: readonly RunRow[];
   readonly childCount: number;
   readonly logCount: number;
 }
 
-export interface Message {
+export interface ReceivableMessage {
   readonly name: string;
   readonly input: Fields;
   /** The run is at its `receive` now. */
   readonly awaited: boolean;
 }
 
-export async function viewRun(runtime: Runtime, run: Run, project: string): Promise<RunView> {
+export async function viewRun(runtime: ConsoleRuntime, run: Run, project: string): Promise<RunView> {
   const { build, platform, compilation } = runtime;
-  const [{ steps, onFailureSteps, log, ...details }, ids, doubts] = await Promise.all([
+  const [{ steps, onFailureSteps, log, ...details }, ids, unknownOutcomes] = await Promise.all([
     reportDetails(build, platform, run),
     childIds(platform.table, run.runId),
     unknownOutcomesOf(platform, run),
   ]);
-  const children = await Promise.all(ids.slice(-MOST_CHILDREN).map((id) => readRun(platform.table, id)));
+  const children = await Promise.all(ids.slice(-MAX_CHILDREN).map((id) => readRun(platform.table, id)));
 
   const process = processOf(build.manifest, run);
   const [machine, later] = [run.machine, process?.onFailure ?? ''].map((name) => own(build.machines, name));
@@ -65,10 +65,10 @@ export async function viewRun(runtime: Runtime, run: Run, project: string): Prom
 
   const isTask = run.kind === 'task';
   const definition = isTask
-    ? mappingOf(runtime, run.name)?.definition
+    ? taskMappingOf(runtime, run.name)?.definition
     : compilation.definitions.find(({ kind, name }) => kind === process?.kind && name === run.name);
-  const place = (of: Machine | undefined, raised: Fault | undefined): FaultPlace[] =>
-    raised ? placeFault(runtime, project, raised, isTask ? undefined : definition, of) : [];
+  const place = (of: Machine | undefined, raised: Fault | undefined): FaultLocation[] =>
+    raised ? locateFault(runtime, project, raised, isTask ? undefined : definition, of) : [];
   const [places, onFailurePlaces] = [place(machine, fault), place(later, laterFault)];
   const failed = [...places, ...onFailurePlaces].flatMap(({ kind, step }) =>
     step && kind === definition?.kind ? [step] : [],
@@ -78,7 +78,7 @@ export async function viewRun(runtime: Runtime, run: Run, project: string): Prom
   return {
     ...details,
     turns,
-    doubts,
+    unknownOutcomes,
     places,
     onFailurePlaces,
     drawn: definition && drawingOf(definition),
@@ -91,9 +91,9 @@ export async function viewRun(runtime: Runtime, run: Run, project: string): Prom
       input,
       awaited: steps.some(({ status, sent }) => status === 'RUNNING' && isObject(sent) && sent.message === name),
     })),
-    children: children.flatMap((child) => (child ? [rowOf(runtime, child)] : [])),
+    children: children.flatMap((child) => (child ? [runRowOf(runtime, child)] : [])),
     childCount: ids.length,
-    log: log.slice(-MOST_LOG_LINES),
+    log: log.slice(-MAX_LOG_LINES),
     logCount: log.length,
   };
 }
@@ -105,12 +105,12 @@ function drawingOf({ kind, name, keys = {} }: Definition): RunView['drawn'] {
 
 /** The rows that each step of the mapping gave, over the latest attempt of every part. */
 function taskProgress(
-  runtime: Runtime,
+  runtime: ConsoleRuntime,
   { name, tasks }: Pick<RunDetails, 'name' | 'tasks'>,
   failed: readonly string[],
-): Record<string, Progress> {
-  const progress: Record<string, Progress> = {};
-  const mapping = mappingOf(runtime, name);
+): Record<string, StepProgress> {
+  const progress: Record<string, StepProgress> = {};
+  const mapping = taskMappingOf(runtime, name);
   for (const { steps, status } of new Map(tasks.map((report) => [report.part, report])).values()) {
     for (const { step, rows } of steps) {
       const id = mapping?.idOf(step);

@@ -1,30 +1,30 @@
 import type { RunStepReport } from '#host/runs/report.ts';
 import type { Machine } from '#model/manifest.ts';
-import { passagesOf } from './path.ts';
+import { stepsOfVisits } from './state-visits.ts';
 
 /** One time that a run did a step of the YAML. It may have taken several states, or have been fused into another's. */
-export interface Turn extends Pick<RunStepReport, 'status' | 'attempts' | 'startTime' | 'endTime'> {
+export interface StepRun extends Pick<RunStepReport, 'status' | 'attempts' | 'startTime' | 'endTime'> {
   /** The step's id or, for a state that the machine no longer has, that state's name. */
   readonly step: string;
   /** Where its data is in the history: the visit that did its work, and the one that set its fields. */
   readonly visits: readonly [work: number, last: number];
 }
 
-interface OpenTurn {
-  turn: Turn;
+interface OpenStepRun {
+  turn: StepRun;
   /** The states that were its own. */
   readonly states: Set<string>;
 }
 
 /** As many rounds of a loop as can be under way at once. */
-const MOST_AT_ONCE = 40;
+const MAX_CONCURRENT = 40;
 
 /** A history of states as the steps that the user wrote, in the order that they began. `first` numbers its visits. */
-export function turnsOf(machine: Machine | undefined, history: readonly RunStepReport[], first = 0): Turn[] {
-  const all: OpenTurn[] = [];
-  const recent = new Map<string, OpenTurn[]>();
-  const open = (step: string, time: string, index: number): OpenTurn => {
-    const turn: Turn = {
+export function turnsOf(machine: Machine | undefined, history: readonly RunStepReport[], first = 0): StepRun[] {
+  const all: OpenStepRun[] = [];
+  const recent = new Map<string, OpenStepRun[]>();
+  const open = (step: string, time: string, index: number): OpenStepRun => {
+    const turn: StepRun = {
       step,
       status: 'SUCCEEDED',
       attempts: 1,
@@ -34,13 +34,13 @@ export function turnsOf(machine: Machine | undefined, history: readonly RunStepR
     };
     const opened = { turn, states: new Set<string>() };
     all.push(opened);
-    recent.set(step, [...(recent.get(step) ?? []), opened].slice(-MOST_AT_ONCE));
+    recent.set(step, [...(recent.get(step) ?? []), opened].slice(-MAX_CONCURRENT));
     return opened;
   };
 
   /** The visits that have not been left yet, innermost last. */
   const around: { readonly inner?: ReadonlySet<string>; leave(): void }[] = [];
-  const passages = passagesOf(machine, history);
+  const passages = stepsOfVisits(machine, history);
   for (const [at, visit] of history.entries()) {
     const { name, startTime, endTime } = visit;
     const { step, entering, leaving, inner } = passages[at] ?? { step: name, entering: [name], leaving: [] };
@@ -59,11 +59,11 @@ export function turnsOf(machine: Machine | undefined, history: readonly RunStepR
 }
 
 /** A state that comes again without its step having begun again is a loop's, whose rounds are all one turn. */
-function turnFor(state: string, turns: readonly OpenTurn[]): OpenTurn | undefined {
+function turnFor(state: string, turns: readonly OpenStepRun[]): OpenStepRun | undefined {
   return turns.findLast(({ states }) => !states.has(state)) ?? turns.at(-1);
 }
 
-function withVisit({ turn, states }: OpenTurn, visit: RunStepReport, index: number): Turn {
+function withVisit({ turn, states }: OpenStepRun, visit: RunStepReport, index: number): StepRun {
   const { status, attempts, startTime, endTime, type } = visit;
   if (states.size === 0) return { ...turn, status, attempts, startTime, endTime, visits: [index, index] };
   // A state inside the step's own branches or rounds ends before the step does.

@@ -2,7 +2,6 @@ import type { z } from 'zod';
 import * as files from './api/files.ts';
 import * as language from './api/language.ts';
 import * as outbox from './api/outbox.ts';
-import * as portal from './api/portal.ts';
 import * as preview from './api/preview.ts';
 import * as project from './api/project.ts';
 import * as runActions from './api/run-actions.ts';
@@ -21,7 +20,6 @@ export const API = {
   ...runActions,
   ...outbox,
   ...files,
-  ...portal,
 };
 
 export type CallName = keyof typeof API;

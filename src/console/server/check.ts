@@ -6,26 +6,26 @@ import type { Definition } from '#loader/load.ts';
 import type { Options } from '#model/command.ts';
 import type { Machine } from '#model/manifest.ts';
 import { pathAt, readDocuments } from '../edit/read.ts';
-import type { Path } from '../graph/graph.ts';
-import { inProject, type PlacedProblem, problemsOf } from './outline.ts';
-import { sourcePath } from './sources.ts';
-import { fieldWords, type Vocabulary, vocabularyOf, type Word } from './vocabulary.ts';
+import type { YamlPath } from '../graph/graph.ts';
+import { inProject, type ProjectProblem, problemsOf } from './outline.ts';
+import { yamlFilePath } from './sources.ts';
+import { type Completion, fieldWords, type Vocabulary, vocabularyOf } from './vocabulary.ts';
 
-export interface DraftProblem extends PlacedProblem {
+export interface DraftProblem extends ProjectProblem {
   /** Set if it is in the document that is being edited. */
-  readonly path?: Path;
+  readonly path?: YamlPath;
 }
 
 /** The fields that formulas see, from this line on. */
-export interface Scope {
+export interface FieldScope {
   readonly line: number;
-  readonly fields: readonly Word[];
+  readonly fields: readonly Completion[];
 }
 
-export interface Checked {
+export interface DraftCheck {
   /** Those of the whole project, as it would be after a save. */
   readonly problems: readonly DraftProblem[];
-  readonly scopes: readonly Scope[];
+  readonly scopes: readonly FieldScope[];
   readonly vocabulary: Vocabulary;
   /** Absent while the definition has errors, or if it is not one that runs. */
   readonly compiled?: { readonly reason?: string; readonly machines: Readonly<Record<string, Machine>> };
@@ -39,9 +39,9 @@ interface Draft {
 }
 
 /** Compiles the project as it would be if the file held this text. Nothing is written. */
-export function checkDraft({ file, text, document: index = -1 }: Draft, { project, env }: Options): Checked {
-  const absolute = sourcePath(project, file);
-  const scopes: Scope[] = [];
+export function checkDraft({ file, text, document: index = -1 }: Draft, { project, env }: Options): DraftCheck {
+  const absolute = yamlFilePath(project, file);
+  const scopes: FieldScope[] = [];
   const compilation = compile({
     dir: project,
     environment: env,
@@ -74,7 +74,7 @@ export function checkDraft({ file, text, document: index = -1 }: Draft, { projec
   };
 }
 
-function compiledOf({ kind, name }: Definition, { processes, tasks }: Catalog): Checked['compiled'] {
+function compiledOf({ kind, name }: Definition, { processes, tasks }: Catalog): DraftCheck['compiled'] {
   const process = kind === 'process' || kind === 'taskflow' ? processes.get(name) : undefined;
   if (process) return { reason: process.process.modeReason, machines: process.machines };
   const task = kind === 'mapping' || kind === 'task' ? tasks.get(name) : undefined;

@@ -7,7 +7,7 @@ import { CommandError } from '#model/command.ts';
 import { own } from '#model/names.ts';
 import { redactSealed } from '#model/secret-fields.ts';
 import { API } from './api.ts';
-import type { Call } from './call.ts';
+import type { ApiCall } from './call.ts';
 import { userContent } from './content.ts';
 import { streamChanges } from './events.ts';
 import { ownPagesOnly, strictHeaders } from './guard.ts';
@@ -32,7 +32,7 @@ export function createConsole(workspace: Workspace): RequestListener {
     .get('/console/assets/:name', (context) => asset(context, context.req.param('name')))
     .get('/console/api/changes', (context) => streamChanges(context, workspace.changes))
     .post('/console/api/:name', limit, async (context) => {
-      const call = own<Call>(API, context.req.param('name'));
+      const call = own<ApiCall>(API, context.req.param('name'));
       if (!call) return context.json({ error: 'There is no such call. Reload the page.' }, 404);
       const input = call.input.safeParse(await context.req.json().catch(() => undefined));
       if (!input.success) return context.json({ error: z.prettifyError(input.error) }, 400);

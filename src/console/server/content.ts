@@ -4,7 +4,7 @@ import { environmentFolder } from '#host/local/data-folder.ts';
 import { CommandError } from '#model/command.ts';
 import { mailBytes, readMail } from '../monitor/outbox.ts';
 import { ownPagesOnly } from './guard.ts';
-import { folderOf, onRuntime } from './runtime.ts';
+import { localFilesOf, onRuntime } from './runtime.ts';
 import type { Workspace } from './workspace.ts';
 
 /** No script, form, link or request, and an origin of its own. A mail keeps its styles and the images that it holds. */
@@ -39,7 +39,7 @@ export function userContent(workspace: Workspace): Hono {
     })
     .get('/file', async (context) => {
       const { connection = '', path = '' } = context.req.query();
-      const content = await onRuntime(workspace, (runtime) => folderOf(runtime, connection).read(path));
+      const content = await onRuntime(workspace, (runtime) => localFilesOf(runtime, connection).read(path));
       return download(context, path.split('/').at(-1) ?? '', Readable.toWeb(content) as ReadableStream);
     });
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Context } from 'hono';
 import { streamSSE } from 'hono/streaming';
-import type { Changes, Topic } from './workspace.ts';
+import type { Changes, ChangeTopic } from './workspace.ts';
 
 /** A thousand runs a second are still one message in this time. */
 const GATHER_MS = 200;
@@ -9,8 +9,8 @@ const GATHER_MS = 200;
 /** Server-sent events: the name of each topic that has changed. */
 export function streamChanges(context: Context, changes: Changes): Response {
   const response = streamSSE(context, async (stream) => {
-    const waiting = new Set<Topic>();
-    const tell = (topic: Topic): void => {
+    const waiting = new Set<ChangeTopic>();
+    const tell = (topic: ChangeTopic): void => {
       if (waiting.has(topic)) return;
       waiting.add(topic);
       setTimeout(() => {

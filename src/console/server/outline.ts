@@ -4,26 +4,26 @@ import type { Definition, DefinitionKind } from '#loader/load.ts';
 import type { Problem } from '#loader/problems/problem.ts';
 import { usersOf } from './uses.ts';
 
-export interface Named {
+export interface DefinitionRef {
   readonly kind: DefinitionKind;
   readonly name: string;
 }
 
 /** A definition, as lists show it. */
-export interface Entry extends Named {
+export interface DefinitionEntry extends DefinitionRef {
   readonly description?: string;
   /** A connection's or a task's. */
   readonly type?: string;
   /** From the project's folder, with `/`. */
   readonly file: string;
   readonly line: number;
-  readonly usedBy: readonly Named[];
+  readonly usedBy: readonly DefinitionRef[];
 }
 
 /** Its `file` is from the project's folder. */
-export interface PlacedProblem extends Problem {
+export interface ProjectProblem extends Problem {
   /** The definition that it is in, if that has a name. */
-  readonly within?: Named;
+  readonly within?: DefinitionRef;
 }
 
 /** A path that is absolute, or as problems and machines give it, from the project's folder. */
@@ -31,7 +31,7 @@ export function inProject(project: string, file: string): string {
   return path.relative(project, path.resolve(file)).replaceAll(path.sep, '/');
 }
 
-export function entriesOf(compilation: Compilation, project: string): Entry[] {
+export function definitionEntries(compilation: Compilation, project: string): DefinitionEntry[] {
   const users = usersOf(compilation);
   return compilation.definitions.map((definition) => {
     const { kind, name, description, keys, site } = definition;
@@ -41,13 +41,13 @@ export function entriesOf(compilation: Compilation, project: string): Entry[] {
   });
 }
 
-export function problemsOf({ problems, definitions }: Compilation, project: string): PlacedProblem[] {
+export function problemsOf({ problems, definitions }: Compilation, project: string): ProjectProblem[] {
   return problems.map((problem) => {
     const within = definitions.find(({ site }) => site.file.name === problem.file && site.spansLine(problem.line));
     return { ...problem, file: inProject(project, problem.file), within: within && named(within) };
   });
 }
 
-function named({ kind, name }: Definition): Named {
+function named({ kind, name }: Definition): DefinitionRef {
   return { kind, name };
 }

@@ -8,11 +8,11 @@ import { FaultError } from '#model/fault.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { FileStore } from '#platform/storage.ts';
 import { RunRefusal } from '#runs/run.ts';
-import { type Call, defineCall } from './call.ts';
+import { type ApiCall, defineCall } from './call.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Where things run, on this machine or on a deployed stack, with the last build that had no errors. */
-export interface Runtime extends RunTarget {
+export interface ConsoleRuntime extends RunTarget {
   /** The files that the build was made of. */
   readonly compilation: Compilation;
   readonly invoke: Invoke;
@@ -25,14 +25,14 @@ export interface Runtime extends RunTarget {
 /** A call that acts on the runtime. A fault or a run's refusal is the user's to read. */
 export function defineRuntimeCall<Input extends z.ZodType, Result>(
   input: Input,
-  answer: (input: z.output<Input>, runtime: Runtime, workspace: Workspace) => Result | Promise<Result>,
-): Call<Input, Result> {
+  answer: (input: z.output<Input>, runtime: ConsoleRuntime, workspace: Workspace) => Result | Promise<Result>,
+): ApiCall<Input, Result> {
   return defineCall(input, (given, workspace) => onRuntime(workspace, (runtime) => answer(given, runtime, workspace)));
 }
 
 export async function onRuntime<Result>(
   workspace: Workspace,
-  work: (runtime: Runtime) => Result | Promise<Result>,
+  work: (runtime: ConsoleRuntime) => Result | Promise<Result>,
 ): Promise<Result> {
   try {
     return await workspace.withRuntime(async (runtime) => work(runtime));
@@ -41,7 +41,7 @@ export async function onRuntime<Result>(
   }
 }
 
-export function folderOf({ local }: Runtime, connection: string): FileStore {
+export function localFilesOf({ local }: ConsoleRuntime, connection: string): FileStore {
   const folder = local && localFolder(local, connection);
   if (folder) return folder;
   throw new CommandError(`"${connection}" has no files on this machine.`);

@@ -2,20 +2,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '#test/support/cli.ts';
-import { readSource, removeSource, writeSource } from './sources.ts';
+import { readYamlFile, removeYamlFile, writeYamlFile } from './sources.ts';
 
 function project(files) {
   const root = scratchFolder({ 'outside/other.yaml': 'theirs', 'project/.env': 'KEY=secret', ...files });
   const dir = path.join(root, 'project');
-  const save = (file, text) => writeSource(dir, file, { text, version: readSource(dir, file).version });
+  const save = (file, text) => writeYamlFile(dir, file, { text, version: readYamlFile(dir, file).version });
   return { root, dir, save, held: (file) => fs.readFileSync(path.join(root, file), 'utf8') };
 }
 
 test('a save keeps the byte order mark and the permissions, and leaves no other file', () => {
   const { dir, save, held } = project({ 'project/a.yaml': '\uFEFFa: 1\r\n' });
   fs.chmodSync(path.join(dir, 'a.yaml'), 0o640);
-  expect(readSource(dir, 'a.yaml').text).toBe('a: 1\r\n');
-  expect(save('a.yaml', 'a: 2\r\n')).toEqual(readSource(dir, 'a.yaml'));
+  expect(readYamlFile(dir, 'a.yaml').text).toBe('a: 1\r\n');
+  expect(save('a.yaml', 'a: 2\r\n')).toEqual(readYamlFile(dir, 'a.yaml'));
   expect(held('project/a.yaml')).toBe('\uFEFFa: 2\r\n');
   expect(fs.statSync(path.join(dir, 'a.yaml')).mode & 0o777).toBe(0o640);
   expect(fs.readdirSync(dir)).toEqual(['.env', 'a.yaml']);
@@ -23,12 +23,12 @@ test('a save keeps the byte order mark and the permissions, and leaves no other 
 
 test('a file that was changed, made or deleted meanwhile is not written', () => {
   const { dir, held } = project({ 'project/a.yaml': 'first' });
-  const { version } = readSource(dir, 'a.yaml');
+  const { version } = readYamlFile(dir, 'a.yaml');
   fs.writeFileSync(path.join(dir, 'a.yaml'), 'other');
-  expect(writeSource(dir, 'a.yaml', { text: 'mine', version })).toBeUndefined();
-  expect(writeSource(dir, 'a.yaml', { text: 'mine', version: null })).toBeUndefined();
-  expect(writeSource(dir, 'gone.yaml', { text: 'mine', version })).toBeUndefined();
-  expect(removeSource(dir, 'a.yaml', version)).toBeUndefined();
+  expect(writeYamlFile(dir, 'a.yaml', { text: 'mine', version })).toBeUndefined();
+  expect(writeYamlFile(dir, 'a.yaml', { text: 'mine', version: null })).toBeUndefined();
+  expect(writeYamlFile(dir, 'gone.yaml', { text: 'mine', version })).toBeUndefined();
+  expect(removeYamlFile(dir, 'a.yaml', version)).toBeUndefined();
   expect(held('project/a.yaml')).toBe('other');
 });
 
@@ -43,9 +43,9 @@ test.each([
   '',
 ])('%j is neither read nor written', (file) => {
   const { dir } = project();
-  expect(() => readSource(dir, file)).toThrow('is not a file of definitions');
-  expect(() => writeSource(dir, file, { text: '', version: null })).toThrow('is not a file of definitions');
-  expect(() => removeSource(dir, file, '')).toThrow('is not a file of definitions');
+  expect(() => readYamlFile(dir, file)).toThrow('is not a file of definitions');
+  expect(() => writeYamlFile(dir, file, { text: '', version: null })).toThrow('is not a file of definitions');
+  expect(() => removeYamlFile(dir, file, '')).toThrow('is not a file of definitions');
 });
 
 test('a link is followed only as far as the definitions go', () => {
@@ -59,15 +59,15 @@ test('a link is followed only as far as the definitions go', () => {
   for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, path.join(dir, name));
   for (const file of ['out.yaml', 'shared/other.yaml', 'shared/new/a.yaml']) {
     expect(() => save(file, 'mine')).toThrow('leads out of the project');
-    expect(() => removeSource(dir, file, readSource(dir, file).version)).toThrow('leads out of the project');
+    expect(() => removeYamlFile(dir, file, readYamlFile(dir, file).version)).toThrow('leads out of the project');
   }
   expect([fs.readdirSync(path.join(root, 'outside')), held('outside/other.yaml')]).toEqual([['other.yaml'], 'theirs']);
-  expect(() => readSource(dir, 'env.yaml')).toThrow('not YAML');
+  expect(() => readYamlFile(dir, 'env.yaml')).toThrow('not YAML');
   save('in.yaml', 'new');
   expect([held('project/real.yaml'), fs.readlinkSync(path.join(dir, 'in.yaml'))]).toEqual(['new', 'real.yaml']);
 });
 
 test('a file that is not UTF-8 is not opened, since a save would spoil it', () => {
   const { dir } = project({ 'project/a.yaml': Buffer.from('name: Größe', 'latin1') });
-  expect(() => readSource(dir, 'a.yaml')).toThrow('not in UTF-8');
+  expect(() => readYamlFile(dir, 'a.yaml')).toThrow('not in UTF-8');
 });

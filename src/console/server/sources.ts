@@ -7,7 +7,7 @@ import { CommandError } from '#model/command.ts';
 import { savedText } from '#model/text.ts';
 
 /** A YAML file as it is on the disk. One that is not there has no text, and the version `null`. */
-export interface Source {
+export interface YamlFile {
   readonly text: string;
   readonly version: string | null;
 }
@@ -15,7 +15,7 @@ export interface Source {
 const BOM = '\uFEFF';
 
 /** The absolute path of a file that the compiler would read, which `file` names from the project's folder. */
-export function sourcePath(project: string, file: string): string {
+export function yamlFilePath(project: string, file: string): string {
   const absolute = path.resolve(project, file);
   if (isSource(project, absolute)) return absolute;
   throw new CommandError(
@@ -23,7 +23,7 @@ export function sourcePath(project: string, file: string): string {
   );
 }
 
-export function readSource(project: string, file: string): Source {
+export function readYamlFile(project: string, file: string): YamlFile {
   const bytes = bytesOf(project, file);
   if (!bytes) return { text: '', version: null };
   const text = savedText(bytes);
@@ -32,7 +32,7 @@ export function readSource(project: string, file: string): Source {
 }
 
 /** Writes the text over that version of the file, whole or not at all. Gives nothing if the file is another by now. */
-export function writeSource(project: string, file: string, { text, version }: Source): Source | undefined {
+export function writeYamlFile(project: string, file: string, { text, version }: YamlFile): YamlFile | undefined {
   const target = writablePath(project, file);
   const old = bytesOf(project, file);
   if ((old ? versionOf(old) : null) !== version) return undefined;
@@ -47,13 +47,13 @@ export function writeSource(project: string, file: string, { text, version }: So
 }
 
 /** Deletes that version of the file. Gives nothing if the file is another by now. */
-export function removeSource(project: string, file: string, version: string): Source | undefined {
+export function removeYamlFile(project: string, file: string, version: string): YamlFile | undefined {
   const target = writablePath(project, file);
   const old = bytesOf(project, file);
   if (!old || versionOf(old) !== version) return undefined;
   try {
     fs.accessSync(target, fs.constants.W_OK);
-    fs.rmSync(sourcePath(project, file));
+    fs.rmSync(yamlFilePath(project, file));
   } catch (error) {
     throw new CommandError(`${file} could not be deleted (${(error as NodeJS.ErrnoException).code}).`);
   }
@@ -61,7 +61,7 @@ export function removeSource(project: string, file: string, version: string): So
 }
 
 function writablePath(project: string, file: string): string {
-  const absolute = sourcePath(project, file);
+  const absolute = yamlFilePath(project, file);
   const target = realPath(absolute);
   const named = path.join(realPath(path.dirname(absolute)), path.basename(absolute));
   if ([named, target].every((each) => isSource(fs.realpathSync(project), each))) return target;
@@ -71,7 +71,7 @@ function writablePath(project: string, file: string): string {
 }
 
 function bytesOf(project: string, file: string): Buffer | undefined {
-  const real = realPath(sourcePath(project, file));
+  const real = realPath(yamlFilePath(project, file));
   if (!isYaml(real)) throw new CommandError(`${file} is a link to a file that is not YAML.`);
   return fs.existsSync(real) ? fs.readFileSync(real) : undefined;
 }

@@ -5,15 +5,15 @@ import type { Field, Fields } from '#model/fields.ts';
 import { STAGE } from '#model/resources.ts';
 
 /** Something that a form can offer. */
-export interface Word {
+export interface Completion {
   readonly text: string;
   readonly note?: string;
   /** For what can be called: the keys of its `with`. */
-  readonly takes?: readonly Word[];
+  readonly takes?: readonly Completion[];
 }
 
 /** The project's names, by the key whose value they can be. */
-export type Vocabulary = Readonly<Record<string, readonly Word[]>>;
+export type Vocabulary = Readonly<Record<string, readonly Completion[]>>;
 
 export function vocabularyOf({ connections, connectors, mappings, tasks, processes }: Catalog): Vocabulary {
   const reachable = [...connections.all(), [STAGE, stageConnection] as const];
@@ -41,13 +41,13 @@ export function vocabularyOf({ connections, connectors, mappings, tasks, process
 }
 
 /** The field, and those inside it as far as its shape is known. */
-export function fieldWords(name: string, type: Field | ColumnType): Word[] {
+export function fieldWords(name: string, type: Field | ColumnType): Completion[] {
   if ('kind' in type) return [{ text: name, note: typeName(type) }];
   const inner = Object.entries(type.fields ?? {}).flatMap(([key, field]) => fieldWords(`${name}.${key}`, field));
   return [{ text: name, note: type.type }, ...inner];
 }
 
-function inputWords(fields: Fields): Word[] {
+function inputWords(fields: Fields): Completion[] {
   return Object.entries(fields).map(([text, { type, required }]) => ({
     text,
     note: required ? `${type}, required` : type,

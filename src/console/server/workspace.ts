@@ -1,12 +1,12 @@
 import type { EventEmitter } from 'node:events';
 import type { Compilation } from '#compiler/compile.ts';
 import type { Options } from '#model/command.ts';
-import type { Runtime } from './runtime.ts';
+import type { ConsoleRuntime } from './runtime.ts';
 
 /** What an open page is told has changed. It then asks again for what it shows. */
-export type Topic = 'project' | 'runs';
+export type ChangeTopic = 'project' | 'runs';
 
-export type Changes = EventEmitter<{ change: [Topic]; close: [] }>;
+export type Changes = EventEmitter<{ change: [ChangeTopic]; close: [] }>;
 
 /** What `serve` lends the console. */
 export interface Workspace {
@@ -19,5 +19,5 @@ export interface Workspace {
   /** Reads the files again now, and resolves when they are being served. */
   reload(): Promise<void>;
   /** Before there is a build without errors, the runtime has a project with nothing in it. */
-  withRuntime<Result>(work: (runtime: Runtime) => Promise<Result>): Promise<Result>;
+  withRuntime<Result>(work: (runtime: ConsoleRuntime) => Promise<Result>): Promise<Result>;
 }

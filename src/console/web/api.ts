@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import type { CallName, InputOf, ResultOf } from '../server/api.ts';
-import type { Topic } from '../server/workspace.ts';
+import type { ChangeTopic } from '../server/workspace.ts';
 import { useChanges } from './shell/changes.tsx';
 
 /** Rejects with an error whose message is for the user. */
@@ -15,7 +15,7 @@ export async function call<Name extends CallName>(name: Name, input: InputOf<Nam
   return result;
 }
 
-export interface Answer<Result> {
+export interface CallState<Result> {
   /** The latest that has come. It stays while a newer one is on its way. */
   readonly result?: Result;
   readonly error?: string;
@@ -23,19 +23,19 @@ export interface Answer<Result> {
   readonly stale: boolean;
 }
 
-export interface Asking {
+export interface CallOptions {
   /** Asks again when this changes on the server. */
-  readonly on?: Topic;
+  readonly on?: ChangeTopic;
   /** Waits until the input has stayed the same for this long. */
-  readonly quietMs?: number;
+  readonly debounceMs?: number;
 }
 
 /** Asks now, and again whenever the input changes. With no input it does not ask. */
 export function useCall<Name extends CallName>(
   name: Name,
   input: InputOf<Name> | undefined,
-  { on, quietMs = 0 }: Asking = {},
-): Answer<ResultOf<Name>> {
+  { on, debounceMs = 0 }: CallOptions = {},
+): CallState<ResultOf<Name>> {
   const [answer, setAnswer] = useState<{ result?: ResultOf<Name>; error?: string; asked?: string }>({});
   const { subscribe } = useChanges();
   const asked = input && JSON.stringify(input);
@@ -58,13 +58,13 @@ export function useCall<Name extends CallName>(
         waiting--;
       }
     };
-    const timer = setTimeout(ask, quietMs);
+    const timer = setTimeout(ask, debounceMs);
     const unsubscribe = on && subscribe(on, ask);
     return () => {
       wanted = false;
       clearTimeout(timer);
       unsubscribe?.();
     };
-  }, [name, asked, on, quietMs, subscribe]);
+  }, [name, asked, on, debounceMs, subscribe]);
   return { result: answer.result, error: answer.error, stale: answer.asked !== asked };
 }

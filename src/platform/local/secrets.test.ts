@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { envFileStore } from '#cli/secrets/env-file.ts';
+import { envFileStore } from '#cli/secrets/store.ts';
 import { scratchFolder, writeFiles } from '#test/support/cli.ts';
 import { secretsContract } from '../secrets.contract.ts';
 import { localSecrets, secretVariable } from './secrets.ts';

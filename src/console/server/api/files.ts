@@ -5,20 +5,20 @@ import { markedEncoding } from '#model/text.ts';
 import { notFound } from '#platform/files/paths.ts';
 import { connectionFolder } from '#platform/local/storage.ts';
 import type { FileEntry } from '#platform/storage.ts';
-import { defineRuntimeCall, folderOf } from '../runtime.ts';
+import { defineRuntimeCall, localFilesOf } from '../runtime.ts';
 
-const MOST_COUNTED = 10_000;
-const MOST_LISTED = 200;
+const MAX_COUNTED = 10_000;
+const MAX_LISTED = 200;
 const PREVIEW_BYTES = 64 * 1024;
 
-export interface Folder {
+export interface ConnectionFolder {
   readonly name: string;
   readonly type: string;
   /** On this machine. */
   readonly path: string;
 }
 
-export const folders = defineRuntimeCall(z.object({}), (_, { local }, { options }): Folder[] =>
+export const folders = defineRuntimeCall(z.object({}), (_, { local }, { options }): ConnectionFolder[] =>
   Object.values(local?.manifest.connections ?? {})
     .filter(hasFolder)
     .map(({ name, type }) => ({ name, type, path: connectionFolder(environmentFolder(options), name) })),
@@ -29,12 +29,12 @@ export const files = defineRuntimeCall(
   z.object({ connection: z.string(), search: z.string() }),
   async ({ connection, search }, runtime): Promise<{ rows: FileEntry[]; count: number; more: boolean }> => {
     const found: FileEntry[] = [];
-    for await (const entry of folderOf(runtime, connection).list('', { deep: true })) {
+    for await (const entry of localFilesOf(runtime, connection).list('', { deep: true })) {
       if (entry.path.toLowerCase().includes(search.toLowerCase())) found.push(entry);
-      if (found.length === MOST_COUNTED) break;
+      if (found.length === MAX_COUNTED) break;
     }
     found.sort((a, b) => Date.parse(b.modified) - Date.parse(a.modified) || (a.path < b.path ? -1 : 1));
-    return { rows: found.slice(0, MOST_LISTED), count: found.length, more: found.length === MOST_COUNTED };
+    return { rows: found.slice(0, MAX_LISTED), count: found.length, more: found.length === MAX_COUNTED };
   },
 );
 
@@ -47,7 +47,7 @@ export interface FilePreview extends FileEntry {
 export const filePreview = defineRuntimeCall(
   z.object({ connection: z.string(), path: z.string() }),
   async ({ connection, path }, runtime): Promise<FilePreview> => {
-    const folder = folderOf(runtime, connection);
+    const folder = localFilesOf(runtime, connection);
     const entry = await folder.stat(path);
     if (!entry) throw notFound(path);
     let head = Buffer.alloc(0);

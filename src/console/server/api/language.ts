@@ -8,14 +8,14 @@ import { FAULT_CODES } from '#model/fault-codes.ts';
 import { OPERATOR } from '#xquery/check/check-call.ts';
 import { type FunctionSignature, SIGNATURES } from '#xquery/syntax/functions.ts';
 import { defineCall } from '../call.ts';
-import type { Word } from '../vocabulary.ts';
+import type { Completion } from '../vocabulary.ts';
 
 /** What is the same for every project. */
 export interface Language {
   /** The one that editors get. */
   readonly schema: JsonSchema;
-  readonly processFunctions: readonly Word[];
-  readonly mappingFunctions: readonly Word[];
+  readonly processFunctions: readonly Completion[];
+  readonly mappingFunctions: readonly Completion[];
   readonly faults: readonly string[];
   readonly columnTypes: readonly string[];
   readonly connectionTypes: readonly (Pick<ConnectionType, 'title' | 'template'> & { readonly type: string })[];

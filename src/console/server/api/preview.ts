@@ -5,8 +5,8 @@ import type { Fields } from '#model/fields.ts';
 import { fitInput, type Mismatch } from '#model/input.ts';
 import { own } from '#model/names.ts';
 import type { MappingPlan, TaskPlan } from '#model/plan.ts';
-import { typedValues } from '../inputs.ts';
-import { defineRuntimeCall, type Runtime } from '../runtime.ts';
+import { typedValues } from '../call.ts';
+import { type ConsoleRuntime, defineRuntimeCall } from '../runtime.ts';
 
 const SHOWN_ROWS = 100;
 const CELL_LENGTH = 1000;
@@ -42,7 +42,7 @@ export const previewRows = defineRuntimeCall(
   },
 );
 
-function previewable({ build }: Runtime, name: string): { input: Fields; plan: TaskPlan; mapping: MappingPlan } {
+function previewable({ build }: ConsoleRuntime, name: string): { input: Fields; plan: TaskPlan; mapping: MappingPlan } {
   const [plan, task] = [own(build.plans, name), own(build.manifest.tasks, name)];
   if (!plan || !task) throw new CommandError(`"${name}" is not in the last build that had no errors.`);
   if (!plan.mapping) throw new CommandError('This task copies whole tables, so it has no steps to preview.');

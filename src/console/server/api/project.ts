@@ -1,6 +1,10 @@
 import { z } from 'zod';
+import { openApi } from '#lambdas/gateway/openapi.ts';
+import type { JsonObject } from '#model/json.ts';
+import { processUrls } from '#runs/urls.ts';
 import { defineCall } from '../call.ts';
-import { type Entry, entriesOf, type PlacedProblem, problemsOf } from '../outline.ts';
+import { type DefinitionEntry, definitionEntries, type ProjectProblem, problemsOf } from '../outline.ts';
+import { defineRuntimeCall } from '../runtime.ts';
 
 export interface Overview {
   readonly name: string;
@@ -10,8 +14,8 @@ export interface Overview {
   readonly folder: string;
   /** Where the gateway answers. */
   readonly url: string;
-  readonly definitions: readonly Entry[];
-  readonly problems: readonly PlacedProblem[];
+  readonly definitions: readonly DefinitionEntry[];
+  readonly problems: readonly ProjectProblem[];
 }
 
 export const overview = defineCall(z.object({}), (_, { compilation, options, url }): Overview => {
@@ -22,7 +26,22 @@ export const overview = defineCall(z.object({}), (_, { compilation, options, url
     deployed: compiled.project.deployed,
     folder: options.project,
     url,
-    definitions: entriesOf(compiled, options.project),
+    definitions: definitionEntries(compiled, options.project),
     problems: problemsOf(compiled, options.project),
+  };
+});
+
+export interface Portal {
+  /** The same OpenAPI document as `stepgate build` writes, with the API's address if that is known. */
+  readonly document: JsonObject;
+  /** What the document does not hold: the path of each process's SOAP URL. */
+  readonly soap: Readonly<Record<string, string | undefined>>;
+}
+
+export const portal = defineRuntimeCall(z.object({}), async (_, { build: { manifest }, apiUrl }): Promise<Portal> => {
+  const processes = Object.values(manifest.processes);
+  return {
+    document: openApi(manifest, processes, await apiUrl()),
+    soap: Object.fromEntries(processes.map((process) => [process.name, processUrls(manifest, process)?.soap])),
   };
 });

@@ -13,7 +13,7 @@ import { sealGiven } from '#runs/sealing.ts';
 import { settleRun } from '#runs/settle.ts';
 import { stopRun } from '#runs/stop.ts';
 import type { TestDraft } from '#testing/as-test.ts';
-import { ofRun, typedValues } from '../inputs.ts';
+import { ofRun, typedValues } from '../call.ts';
 import { inProject } from '../outline.ts';
 import { defineRuntimeCall } from '../runtime.ts';
 

@@ -6,9 +6,9 @@ import { onFailureOf } from '#runs/on-failure.ts';
 import { listRuns, readRun } from '#runs/record.ts';
 import { RUN_STATUSES } from '#runs/run.ts';
 import { settleRun } from '#runs/settle.ts';
-import { type RunRow, rowOf } from '../../monitor/run-row.ts';
+import { type RunRow, runRowOf } from '../../monitor/run-row.ts';
 import { type RunView, viewRun } from '../../monitor/run-view.ts';
-import { ofRun } from '../inputs.ts';
+import { ofRun } from '../call.ts';
 import { defineRuntimeCall } from '../runtime.ts';
 
 const PAGE = 50;
@@ -25,7 +25,7 @@ export const runs = defineRuntimeCall(
   }),
   async (filter, runtime): Promise<{ rows: RunRow[]; more: boolean }> => {
     const found = await listRuns(runtime.platform.table, { ...filter, limit: PAGE + 1 });
-    return { rows: found.slice(0, PAGE).map((run) => rowOf(runtime, run)), more: found.length > PAGE };
+    return { rows: found.slice(0, PAGE).map((run) => runRowOf(runtime, run)), more: found.length > PAGE };
   },
 );
 

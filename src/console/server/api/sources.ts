@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import { defineCall } from '../call.ts';
 import { checkDraft } from '../check.ts';
-import { readSource, removeSource, writeSource } from '../sources.ts';
+import { readYamlFile, removeYamlFile, writeYamlFile } from '../sources.ts';
 
 const file = z.string().max(1000);
 
 export const openSource = defineCall(z.object({ file }), (input, { options }) =>
-  readSource(options.project, input.file),
+  readYamlFile(options.project, input.file),
 );
 
 /** `saved` is absent if the file has changed since that version was read. */
 export const saveSource = defineCall(
   z.object({ file, text: z.string(), version: z.string().nullable() }),
   async ({ file, ...source }, { options, reload }) => {
-    const saved = writeSource(options.project, file, source);
+    const saved = writeYamlFile(options.project, file, source);
     await reload();
     return { saved };
   },
@@ -21,7 +21,7 @@ export const saveSource = defineCall(
 
 /** Answers as `saveSource` does. */
 export const deleteSource = defineCall(z.object({ file, version: z.string() }), async (input, { options, reload }) => {
-  const saved = removeSource(options.project, input.file, input.version);
+  const saved = removeYamlFile(options.project, input.file, input.version);
   await reload();
   return { saved };
 });

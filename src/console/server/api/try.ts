@@ -1,36 +1,36 @@
 import { z } from 'zod';
 import { type CheckResult, checkConnection, hasStandIn, tryConnection } from '#host/connections/check.ts';
-import { sampleInput } from '#host/local/server/sample-urls.ts';
+import { firstCaller, sampleInput } from '#host/local/server/sample-urls.ts';
 import { type RunReport, reportRun } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';
+import { underCallersNames } from '#lambdas/gateway/http-shape.ts';
 import { CommandError } from '#model/command.ts';
 import type { ConnectionSpec } from '#model/connection.ts';
 import { supports } from '#model/connection.ts';
 import { type Fields, objectOf } from '#model/fields.ts';
 import { fitInput, fitValue, type Mismatch } from '#model/input.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Process, Task } from '#model/manifest.ts';
+import type { Manifest, Process, Task } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import { redactFields } from '#model/secret-fields.ts';
 import type { ServiceAction } from '#model/service.ts';
 import { startRun } from '#runs/start.ts';
 import { processUrls } from '#runs/urls.ts';
-import { curlLine } from '../../monitor/curl.ts';
-import { ofRun, typedValues } from '../inputs.ts';
-import { defineRuntimeCall, type Runtime } from '../runtime.ts';
+import { ofRun, typedValues } from '../call.ts';
+import { type ConsoleRuntime, defineRuntimeCall } from '../runtime.ts';
 
 const NOT_BUILT = "is not in the last build that had no errors. Mend the project's errors first.";
 
 const filled = z.object({ name: z.string(), isTask: z.boolean(), values: typedValues });
 
-export interface Invitation {
+export interface RunForm {
   readonly input: Fields;
   /** Absent for what has no URL. */
   readonly call?: { readonly url: string; readonly curl: string };
 }
 
 /** The fields of a process or task, and how a caller would send these values. */
-export const invitation = defineRuntimeCall(filled, async ({ values, ...which }, runtime): Promise<Invitation> => {
+export const runForm = defineRuntimeCall(filled, async ({ values, ...which }, runtime): Promise<RunForm> => {
   const runnable = runnableOf(runtime, which);
   const { manifest } = runtime.build;
   const { input } = runnable;
@@ -59,7 +59,7 @@ export const outcome = defineRuntimeCall(
   async ({ runId }, runtime): Promise<RunReport> => reportRun(runtime.build, await findRun(runtime, runId)),
 );
 
-export interface ConnectionTrial {
+export interface ConnectionActions {
   readonly standIn: boolean;
   readonly actions: readonly (Pick<ServiceAction, 'description' | 'input' | 'testWith' | 'writes'> & {
     readonly name: string;
@@ -69,7 +69,7 @@ export interface ConnectionTrial {
 
 export const connectionActions = defineRuntimeCall(
   z.object({ name: z.string() }),
-  ({ name }, runtime): ConnectionTrial => {
+  ({ name }, runtime): ConnectionActions => {
     const spec = connectionOf(runtime, name);
     const actions = Object.entries(supports(spec, 'http') ? spec.actions : {});
     return {
@@ -106,7 +106,7 @@ export const testAction = defineRuntimeCall(
 );
 
 function runnableOf(
-  { build: { manifest } }: Runtime,
+  { build: { manifest } }: ConsoleRuntime,
   { name, isTask }: { name: string; isTask: boolean },
 ): Process | Task {
   const found = own<Process | Task>(isTask ? manifest.tasks : manifest.processes, name);
@@ -114,7 +114,7 @@ function runnableOf(
   throw new CommandError(`"${name}" ${NOT_BUILT}`);
 }
 
-function connectionOf({ build }: Runtime, name: string): ConnectionSpec {
+function connectionOf({ build }: ConsoleRuntime, name: string): ConnectionSpec {
   const found = own(build.manifest.connections, name);
   if (found) return found;
   throw new CommandError(`"${name}" ${NOT_BUILT}`);
@@ -128,4 +128,24 @@ function asCallerSends(fields: Fields, values: JsonObject): JsonObject {
     return typed === undefined ? [] : [[name, misfits.length > 0 ? typed : value]];
   });
   return Object.fromEntries(entries);
+}
+
+/** A POSIX shell's line that calls a process. It holds no secret: curl asks for the password, or `$TOKEN` has it. */
+function curlLine(manifest: Manifest, process: Process, url: string, input: JsonObject): string {
+  const { http } = process;
+  const body = http?.request ? (input[http.request] ?? {}) : underCallersNames(input, http);
+  // A terminal may act on a control character that is pasted into it, and JSON leaves some of them as they are.
+  const json = JSON.stringify(body).replace(/\p{Cc}/gu, (each) => `\\u00${each.charCodeAt(0).toString(16)}`);
+  const parts = [`curl ${quote(url)}`, ...login(manifest, process), "-H 'Content-Type: application/json'"];
+  return [...parts, `--data-raw ${quote(json)}`].join(' \\\n  ');
+}
+
+function login(manifest: Manifest, { access }: Process): string[] {
+  if (access === undefined || access === 'anonymous') return [];
+  const caller = firstCaller(manifest, access);
+  return [caller?.password ? `-u ${quote(caller.name)}` : '-H "Authorization: Bearer $TOKEN"'];
+}
+
+function quote(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }

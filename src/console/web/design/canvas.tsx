@@ -1,7 +1,7 @@
 import { ArrowRightLeft, Move, Plus } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useMemo } from 'react';
 import { startsWith } from '../../edit/edit.ts';
-import type { Graph, GraphNode, Path } from '../../graph/graph.ts';
+import type { StepGraph, StepGraphNode, YamlPath } from '../../graph/graph.ts';
 import type { DraftProblem } from '../../server/check.ts';
 import { Diagram } from '../diagram/diagram.tsx';
 import type { Mark, Marks } from '../diagram/trace.ts';
@@ -10,7 +10,7 @@ import { Empty, Notice } from '../ui/feedback.tsx';
 import type { StepActions } from './step-actions.ts';
 
 interface CanvasProps {
-  readonly graph: Graph;
+  readonly graph: StepGraph;
   readonly problems: readonly DraftProblem[];
   readonly selected: string | undefined;
   /** Absent while the YAML cannot be read. */
@@ -75,11 +75,11 @@ export function Canvas({ graph, problems, selected, actions, onSelect }: CanvasP
 }
 
 /** The innermost step that holds what is at `path`. */
-export function stepAround(graph: Graph | undefined, path: Path): GraphNode | undefined {
+export function stepAround(graph: StepGraph | undefined, path: YamlPath): StepGraphNode | undefined {
   return graph?.nodes.findLast((node) => node.path && startsWith(path, node.path));
 }
 
-function marksOf(graph: Graph, problems: readonly DraftProblem[]): Marks {
+function marksOf(graph: StepGraph, problems: readonly DraftProblem[]): Marks {
   const marks = new Map<string, Mark>();
   for (const { path, severity } of problems) {
     const id = path && (stepAround(graph, path)?.id ?? '$start');

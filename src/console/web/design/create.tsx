@@ -2,15 +2,15 @@ import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import type { JsonObject } from '#model/json.ts';
 import { withDocument } from '../../edit/documents.ts';
-import type { Named } from '../../server/outline.ts';
+import type { DefinitionRef } from '../../server/outline.ts';
 import { call, useCall } from '../api.ts';
 import { definitionLink, useProject } from '../shell/project.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Notice } from '../ui/feedback.tsx';
+import { humanise } from '../ui/format.ts';
 import { DefinitionIcon } from '../ui/icons.tsx';
 import { Labelled } from '../ui/page.tsx';
-import { humanise } from '../ui/words.ts';
 
 export const CREATABLE = {
   process: { means: 'Steps that answer a caller', keys: { steps: [] } },
@@ -19,7 +19,7 @@ export const CREATABLE = {
   connector: { means: 'What a REST or SOAP service offers', keys: { actions: {} } },
   connection: { means: 'Where a service, folder or database is', keys: {} },
   lookup: { means: 'Values that differ by environment', keys: { values: {} } },
-} satisfies Partial<Record<Named['kind'], { means: string; keys: JsonObject }>>;
+} satisfies Partial<Record<DefinitionRef['kind'], { means: string; keys: JsonObject }>>;
 
 export type Creatable = keyof typeof CREATABLE;
 

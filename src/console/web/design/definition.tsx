@@ -3,35 +3,34 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import type { Language } from '../../server/api/language.ts';
 import type { DraftProblem } from '../../server/check.ts';
-import type { Entry } from '../../server/outline.ts';
-import { FormContext } from '../forms/slot.ts';
-import { Boundary } from '../shell/boundary.tsx';
+import type { DefinitionEntry } from '../../server/outline.ts';
+import { FormContext } from '../forms/form.tsx';
+import { ErrorBoundary } from '../shell/boundary.tsx';
 import { definitionLink, type Focus, fileLink, useProject } from '../shell/project.ts';
+import { PANELS } from '../try/panels.tsx';
 import { Badge, Empty } from '../ui/feedback.tsx';
+import { humanise } from '../ui/format.ts';
 import { DefinitionIcon } from '../ui/icons.tsx';
 import { PageHeader, Prose } from '../ui/page.tsx';
 import { Split } from '../ui/split.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { humanise } from '../ui/words.ts';
 import { Canvas, stepAround } from './canvas.tsx';
 import { DeleteDefinition } from './delete.tsx';
 import { isUnsaved } from './drafts.ts';
 import { FileActions, FileNotices } from './file-bar.tsx';
 import { DefinitionForm, StepForm } from './inspector.tsx';
 import { MachinePanel } from './machine.tsx';
-import { PANELS } from './panels.ts';
 import { ProblemTray } from './problem-list.tsx';
 import { Relations } from './relations.tsx';
-import { SourcePage } from './source.tsx';
+import { SourcePage, Yaml } from './source.tsx';
 import { useStepActions } from './step-actions.ts';
 import { stepKinds } from './step-kinds.ts';
 import { StepPicker } from './step-picker.tsx';
 import { useDefinition } from './use-definition.ts';
 import type { OpenFile } from './use-file.ts';
-import { Yaml } from './yaml.tsx';
 
 interface DefinitionProps {
-  readonly entry: Entry;
+  readonly entry: DefinitionEntry;
   readonly file: OpenFile;
   readonly language: Language;
   readonly focus: Focus;
@@ -94,12 +93,12 @@ export function DefinitionPage({ entry, file, language, focus }: DefinitionProps
   const side = (
     <>
       <Tabs label="Views" tabs={tabs} current={panel} onChange={(id) => show({ panel: id })} />
-      <Boundary resetOn={`${panel} ${node?.id}`}>
+      <ErrorBoundary resetOn={`${panel} ${node?.id}`}>
         {panel === 'edit' && fields}
         {panel === 'yaml' && <Yaml file={file} lines={lines} top={linesOf([])[0]} problems={checked?.problems} />}
         {panel === 'machine' && <MachinePanel checked={checked} step={node?.id} />}
         {Added && <Added definition={entry} keys={keys} step={node?.path && node.id} unsaved={isUnsaved(file.draft)} />}
-      </Boundary>
+      </ErrorBoundary>
     </>
   );
 
@@ -129,7 +128,7 @@ export function DefinitionPage({ entry, file, language, focus }: DefinitionProps
       <FileNotices file={file} />
       <Split name="design" side={side}>
         <Relations of={entry} />
-        <Boundary resetOn={graph}>
+        <ErrorBoundary resetOn={graph}>
           {graph ? (
             <Canvas
               graph={graph}
@@ -141,7 +140,7 @@ export function DefinitionPage({ entry, file, language, focus }: DefinitionProps
           ) : (
             fields
           )}
-        </Boundary>
+        </ErrorBoundary>
         <ProblemTray
           problems={problems}
           here={file.name}

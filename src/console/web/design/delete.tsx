@@ -2,14 +2,14 @@ import { Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { withoutDocument } from '../../edit/documents.ts';
-import type { Entry } from '../../server/outline.ts';
+import type { DefinitionEntry } from '../../server/outline.ts';
 import { call } from '../api.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Confirm } from '../ui/confirm.tsx';
 import type { OpenFile } from './use-file.ts';
 
 interface DeleteProps {
-  readonly entry: Entry;
+  readonly entry: DefinitionEntry;
   readonly file: OpenFile;
   /** Which of the file's documents it is. */
   readonly document: number;

@@ -2,14 +2,14 @@ import { FileQuestion } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import type { Language } from '../../server/api/language.ts';
-import type { Entry, Named } from '../../server/outline.ts';
+import type { DefinitionEntry, DefinitionRef } from '../../server/outline.ts';
 import { useCall } from '../api.ts';
 import { type Focus, isSame, useProject } from '../shell/project.ts';
 import { Empty, Loading } from '../ui/feedback.tsx';
 import { type Creatable, CreateDialog } from './create.tsx';
 import { DefinitionPage } from './definition.tsx';
 import { Explorer } from './explorer.tsx';
-import { Home } from './home.tsx';
+import { HomePage } from './home.tsx';
 import { SourcePage } from './source.tsx';
 import { useFile } from './use-file.ts';
 
@@ -21,7 +21,7 @@ export function Design(): ReactNode {
   const { kind, name, line, ...rest } = Object.fromEntries(useSearchParams()[0]);
   const focus: Focus = { ...rest, line: Number(line) || undefined };
 
-  const named = name === undefined ? undefined : ({ kind, name } as Named);
+  const named = name === undefined ? undefined : ({ kind, name } as DefinitionRef);
   const listed = definitions.find((each) => isSame(each, named) && each.file === (focus.file ?? each.file));
   const file = listed?.file ?? focus.file;
   // One that was just created or renamed is in its file before it is in the list.
@@ -36,7 +36,7 @@ export function Design(): ReactNode {
         ) : named ? (
           <Missing what={`${kind} "${name}"`} />
         ) : (
-          <Home onCreate={setCreating} />
+          <HomePage onCreate={setCreating} />
         )}
       </main>
       {creating && (
@@ -52,7 +52,7 @@ export function Design(): ReactNode {
 
 interface OpenedProps {
   readonly name: string;
-  readonly entry: Entry | undefined;
+  readonly entry: DefinitionEntry | undefined;
   readonly focus: Focus;
   readonly language: Language | undefined;
 }

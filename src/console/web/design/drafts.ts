@@ -1,16 +1,16 @@
 import { createContext, use, useSyncExternalStore } from 'react';
-import type { Source } from '../../server/sources.ts';
+import type { YamlFile } from '../../server/sources.ts';
 
 interface Revision {
   readonly text: string;
   /** What its edits began from, and what saving it may overwrite. */
-  readonly base: Source;
+  readonly base: YamlFile;
 }
 
 /** A file as it is being edited. */
-export interface Draft extends Revision {
+export interface FileDraft extends Revision {
   /** The file as it was last seen. If that is not `base`, it has changed meanwhile. */
-  readonly disk: Source;
+  readonly disk: YamlFile;
   /** The latest is last. */
   readonly past: readonly Revision[];
   readonly future: readonly Revision[];
@@ -20,13 +20,13 @@ export interface Draft extends Revision {
 
 const UNDO_STEPS = 200;
 
-export function isUnsaved(draft: Draft | undefined): boolean {
+export function isUnsaved(draft: FileDraft | undefined): boolean {
   return draft !== undefined && draft.text !== draft.base.text;
 }
 
 /** The drafts by file. They outlive the page that shows them. */
 export class Drafts {
-  all: ReadonlyMap<string, Draft> = new Map();
+  all: ReadonlyMap<string, FileDraft> = new Map();
   private readonly listeners = new Set<() => void>();
 
   readonly subscribe = (listener: () => void): (() => void) => {
@@ -35,7 +35,7 @@ export class Drafts {
   };
 
   /** A draft with no changes of its own follows the disk. */
-  saw(file: string, disk: Source): void {
+  saw(file: string, disk: YamlFile): void {
     const draft = this.all.get(file);
     const stays = draft && (draft.base.version === disk.version || (isUnsaved(draft) && draft.text !== disk.text));
     this.put(file, stays ? { ...draft, disk } : { base: disk, disk, text: disk.text, past: [], future: [] });
@@ -60,7 +60,7 @@ export class Drafts {
   }
 
   /** What the user has written may be overwritten by their own earlier and later revisions. */
-  saved(file: string, disk: Source): void {
+  saved(file: string, disk: YamlFile): void {
     this.update(file, ({ base, past, future }) => {
       const carry = (each: Revision): Revision => (each.base.version === base.version ? { ...each, base: disk } : each);
       return { base: disk, disk, past: past.map(carry), future: future.map(carry), burst: undefined };
@@ -82,18 +82,18 @@ export class Drafts {
     });
   }
 
-  private update(file: string, change: (draft: Draft) => Partial<Draft>): void {
+  private update(file: string, change: (draft: FileDraft) => Partial<FileDraft>): void {
     const draft = this.all.get(file);
     if (draft) this.put(file, { ...draft, ...change(draft) });
   }
 
-  private put(file: string, draft: Draft): void {
+  private put(file: string, draft: FileDraft): void {
     this.all = new Map(this.all).set(file, draft);
     for (const listener of this.listeners) listener();
   }
 }
 
-function revisionOf({ text, base }: Draft): Revision {
+function revisionOf({ text, base }: FileDraft): Revision {
   return { text, base };
 }
 

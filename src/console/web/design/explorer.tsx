@@ -1,15 +1,15 @@
 import { Plus, Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import type { Entry } from '../../server/outline.ts';
+import type { DefinitionEntry } from '../../server/outline.ts';
 import { isSame, useProject } from '../shell/project.ts';
 import { IconButton } from '../ui/button.tsx';
-import { useShortcut } from '../ui/shortcut.ts';
+import { useShortcut } from '../ui/hooks.ts';
 import { ProblemCounts } from './problem-list.tsx';
-import { Folder, type Row } from './tree.tsx';
+import { TreeFolder, type TreeRow } from './tree.tsx';
 
 interface ExplorerProps {
-  readonly current: { readonly file?: string; readonly entry?: Entry };
+  readonly current: { readonly file?: string; readonly entry?: DefinitionEntry };
   onCreate(): void;
 }
 
@@ -20,7 +20,7 @@ export function Explorer({ current, onCreate }: ExplorerProps): ReactNode {
   useShortcut('Mod+k', () => box.current?.select());
 
   const byFile = Map.groupBy(problems, ({ file }) => file);
-  const all: Row[] = [
+  const all: TreeRow[] = [
     ...definitions.map((entry) => ({
       entry,
       file: entry.file,
@@ -61,7 +61,7 @@ export function Explorer({ current, onCreate }: ExplorerProps): ReactNode {
         {search === '' && <kbd>{navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'} K</kbd>}
       </label>
       <div className="scroll tree">
-        <Folder key={search} rows={rows} depth={0} current={currentRow} isSearch={search !== ''} />
+        <TreeFolder key={search} rows={rows} depth={0} current={currentRow} isSearch={search !== ''} />
         {rows.length === 0 && <p className="hint padded">{search ? 'Nothing matches.' : 'No definitions yet.'}</p>}
       </div>
     </nav>

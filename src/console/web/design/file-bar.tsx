@@ -1,9 +1,9 @@
 import { Check, Redo2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { merge } from '../../edit/merge.ts';
+import { merge } from '../../edit/documents.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Notice } from '../ui/feedback.tsx';
-import { useShortcut } from '../ui/shortcut.ts';
+import { useShortcut } from '../ui/hooks.ts';
 import { isUnsaved } from './drafts.ts';
 import type { OpenFile } from './use-file.ts';
 

@@ -5,9 +5,9 @@ import { DRAWN_KINDS } from '../../graph/of-definition.ts';
 import { definitionLink, useProject } from '../shell/project.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge } from '../ui/feedback.tsx';
+import { formatCount, humanise } from '../ui/format.ts';
 import { DefinitionIcon } from '../ui/icons.tsx';
 import { PageHeader, Prose } from '../ui/page.tsx';
-import { counted, humanise } from '../ui/words.ts';
 import { CREATABLE, type Creatable } from './create.tsx';
 import { ProblemCounts, ProblemList } from './problem-list.tsx';
 
@@ -16,13 +16,13 @@ interface HomeProps {
 }
 
 /** The project at a glance: its problems, and what can be run. */
-export function Home({ onCreate }: HomeProps): ReactNode {
+export function HomePage({ onCreate }: HomeProps): ReactNode {
   const { name, folder, definitions, problems } = useProject();
   const isEmpty = problems.length === 0 && definitions.every(({ kind }) => kind === 'project');
   const errorsFirst = problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
   return (
     <>
-      <PageHeader title={name} subtitle={`${counted(definitions.length, 'definition')} in ${folder}`}>
+      <PageHeader title={name} subtitle={`${formatCount(definitions.length, 'definition')} in ${folder}`}>
         {problems.length === 0 && !isEmpty && (
           <Badge tone="success" icon={CircleCheck}>
             No problems

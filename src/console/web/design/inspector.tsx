@@ -2,16 +2,15 @@ import { ArrowDown, ArrowUp, ChevronLeft, Copy, ListPlus, Move, Trash2 } from 'l
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { JsonSchema } from '#compiler/reference/json-schema.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { GraphNode } from '../../graph/graph.ts';
-import { ProblemsAt } from '../forms/problems.tsx';
+import type { StepGraphNode } from '../../graph/graph.ts';
+import { ProblemsAt, slotAt, useForm } from '../forms/form.tsx';
 import { Properties } from '../forms/properties.tsx';
-import { shapeNamed } from '../forms/schema.ts';
-import { slotAt, useForm } from '../forms/slot.ts';
+import { formSchemaNamed } from '../forms/schema.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Notice } from '../ui/feedback.tsx';
 import { KindIcon } from '../ui/icons.tsx';
 import type { StepActions } from './step-actions.ts';
-import type { StepKind } from './step-kinds.ts';
+import type { StepChoice } from './step-kinds.ts';
 
 /** The keys of a definition, but for its steps. */
 export function DefinitionForm({
@@ -22,7 +21,7 @@ export function DefinitionForm({
   readonly schema: JsonSchema;
 }): ReactNode {
   const form = useForm();
-  const shape = shapeNamed(`${keys.kind}.${keys.type}`, schema) ?? shapeNamed(`${keys.kind}`, schema);
+  const shape = formSchemaNamed(`${keys.kind}.${keys.type}`, schema) ?? formSchemaNamed(`${keys.kind}`, schema);
   return (
     <div className="scroll">
       <div className="form">
@@ -40,9 +39,9 @@ export function DefinitionForm({
 
 interface StepFormProps {
   readonly keys: JsonObject;
-  readonly node: GraphNode;
+  readonly node: StepGraphNode;
   /** Absent for a step of no known kind. */
-  readonly kind: StepKind | undefined;
+  readonly kind: StepChoice | undefined;
   readonly actions: StepActions;
   onBack(): void;
 }

@@ -1,14 +1,14 @@
 import { Cog } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Machine } from '#model/manifest.ts';
-import type { Checked } from '../../server/check.ts';
+import type { DraftCheck } from '../../server/check.ts';
 import { Code } from '../ui/code.tsx';
 import type { Lines } from '../ui/code-setup.ts';
 import { Badge, Empty, Loading } from '../ui/feedback.tsx';
-import { counted, humanise } from '../ui/words.ts';
+import { formatCount, humanise } from '../ui/format.ts';
 
 interface MachineProps {
-  readonly checked: Checked | undefined;
+  readonly checked: DraftCheck | undefined;
   /** The state that this step has become is marked. */
   readonly step: string | undefined;
 }
@@ -47,7 +47,7 @@ export function MachinePanel({ checked, step }: MachineProps): ReactNode {
           ) : (
             <code className="clip grow">{name}</code>
           )}
-          <Badge>{counted(Object.keys(machine.sources ?? machine.definition.States).length, 'state')}</Badge>
+          <Badge>{formatCount(Object.keys(machine.sources ?? machine.definition.States).length, 'state')}</Badge>
         </div>
         {checked.compiled?.reason && <p className="hint">Why: {checked.compiled.reason}</p>}
       </div>

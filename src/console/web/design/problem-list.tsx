@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import type { DraftProblem } from '../../server/check.ts';
 import { definitionLink, fileLink } from '../shell/project.ts';
 import { Badge, TONE_ICONS } from '../ui/feedback.tsx';
-import { counted } from '../ui/words.ts';
+import { formatCount } from '../ui/format.ts';
 
 interface ProblemsProps {
   readonly problems: readonly DraftProblem[];
@@ -15,12 +15,12 @@ interface ProblemsProps {
 }
 
 /** A project that was just imported can have thousands. */
-const MOST = 200;
+const MAX_SHOWN = 200;
 
 export function ProblemList({ problems, here, linkOf }: ProblemsProps): ReactNode {
   return (
     <ul className="problem-list" aria-label="Problems">
-      {problems.slice(0, MOST).map((problem) => {
+      {problems.slice(0, MAX_SHOWN).map((problem) => {
         const { file, line, column, code, severity, message, within } = problem;
         const Icon = TONE_ICONS[severity];
         return (
@@ -36,9 +36,9 @@ export function ProblemList({ problems, here, linkOf }: ProblemsProps): ReactNod
           </li>
         );
       })}
-      {problems.length > MOST && (
+      {problems.length > MAX_SHOWN && (
         <li className="hint padded">
-          And {problems.length - MOST} more. <code>stepgate check</code> lists them all.
+          And {problems.length - MAX_SHOWN} more. <code>stepgate check</code> lists them all.
         </li>
       )}
     </ul>
@@ -52,7 +52,7 @@ export function ProblemCounts({ problems, terse }: ProblemsProps & { readonly te
     .filter(({ number }) => number > 0);
   return found.slice(0, terse ? 1 : 2).map(({ severity, number }) => (
     <Badge key={severity} tone={severity} icon={TONE_ICONS[severity]}>
-      {terse ? number : counted(number, severity)}
+      {terse ? number : formatCount(number, severity)}
     </Badge>
   ));
 }

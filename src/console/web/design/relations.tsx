@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Entry } from '../../server/outline.ts';
+import type { DefinitionEntry } from '../../server/outline.ts';
 import { definitionLink, isSame, useProject } from '../shell/project.ts';
 import { DefinitionIcon } from '../ui/icons.tsx';
 
 /** What uses a definition, and what it uses. */
-export function Relations({ of }: { readonly of: Entry }): ReactNode {
+export function Relations({ of }: { readonly of: DefinitionEntry }): ReactNode {
   const { definitions } = useProject();
   const users = definitions.filter((each) => of.usedBy.some((user) => isSame(user, each)));
   const used = definitions.filter(({ usedBy }) => usedBy.some((user) => isSame(user, of)));

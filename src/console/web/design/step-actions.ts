@@ -1,20 +1,20 @@
 import { useState } from 'react';
 import type { JsonObject } from '#model/json.ts';
 import { type Edit, shifted, startsWith, valueAt } from '../../edit/edit.ts';
-import { listAt, type Path } from '../../graph/graph.ts';
-import type { StepKind } from './step-kinds.ts';
+import { listAt, type YamlPath } from '../../graph/graph.ts';
+import type { StepChoice } from './step-kinds.ts';
 
 /** What can be done to the steps. An action that does not apply to the selected one is absent. */
 export interface StepActions {
   /** Where a step is about to be added. */
-  readonly adding?: Path;
+  readonly adding?: YamlPath;
   /** The selected step is waiting for a place. */
   readonly isMoving: boolean;
   /** The id of the step that was added last, whose form takes the keyboard. */
   readonly added?: string;
   /** A place between steps was chosen. */
-  place(slot: Path): void;
-  add(kind: StepKind): void;
+  place(slot: YamlPath): void;
+  add(kind: StepChoice): void;
   cancel(): void;
   readonly addAfter?: () => void;
   readonly up?: () => void;
@@ -26,13 +26,13 @@ export interface StepActions {
 
 export function useStepActions(
   keys: JsonObject,
-  selected: Path | undefined,
+  selected: YamlPath | undefined,
   edit: (edit: Edit) => void,
   select: (id: string | undefined) => void,
 ): StepActions {
-  const [{ adding, moving, added }, setState] = useState<{ adding?: Path; moving?: string; added?: string }>({});
+  const [{ adding, moving, added }, setState] = useState<{ adding?: YamlPath; moving?: string; added?: string }>({});
   const isMoving = moving !== undefined && moving === selected?.join('.');
-  const moveTo = (path: Path, to: Path): void => {
+  const moveTo = (path: YamlPath, to: YamlPath): void => {
     if (startsWith(to.slice(0, -1), path)) return;
     edit({ op: 'move', path, to });
     select(shifted(to, shifted(path, to, 1), -1).join('.'));
@@ -54,7 +54,7 @@ export function useStepActions(
   if (!selected) return always;
 
   const index = Number(selected.at(-1));
-  const at = (place: number): Path => selected.with(-1, place);
+  const at = (place: number): YamlPath => selected.with(-1, place);
   const siblings = listAt(valueAt(keys, selected.slice(0, -1)));
   return {
     ...always,

@@ -1,13 +1,13 @@
 import type { JsonSchema } from '#compiler/reference/json-schema.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { captionOf } from '../../graph/captions.ts';
-import { blank, type Shape, shapeNamed } from '../forms/schema.ts';
+import { blank, type FormSchema, formSchemaNamed } from '../forms/schema.ts';
 
-export interface StepKind {
+export interface StepChoice {
   readonly key: string;
   readonly title: string;
   readonly description: string;
-  readonly shape: Shape;
+  readonly shape: FormSchema;
   /** A new step of this kind. */
   readonly fresh: Json;
 }
@@ -26,11 +26,11 @@ const FRESH: Readonly<Record<string, JsonObject>> = {
 };
 
 /** Every kind of step that the schema allows in a process or a mapping, with `read` and `write` first. */
-export function stepKinds(definitionKind: string, schema: JsonSchema): StepKind[] {
+export function stepKinds(definitionKind: string, schema: JsonSchema): StepChoice[] {
   const family = definitionKind === 'mapping' ? 'mappingStep' : 'step';
   const all = Object.keys(schema.definitions ?? {}).filter((name) => name.startsWith(`${family}.`));
   return [...new Set([`${family}.read`, `${family}.write`, ...all])].flatMap((name) => {
-    const shape = shapeNamed(name, schema);
+    const shape = formSchemaNamed(name, schema);
     if (!shape) return [];
     const key = name.slice(family.length + 1);
     const description = shape.properties().get(key)?.description ?? '';

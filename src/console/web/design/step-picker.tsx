@@ -2,11 +2,11 @@ import { type ReactNode, useState } from 'react';
 import { Dialog } from '../ui/dialog.tsx';
 import { KindIcon } from '../ui/icons.tsx';
 import { Prose } from '../ui/page.tsx';
-import type { StepKind } from './step-kinds.ts';
+import type { StepChoice } from './step-kinds.ts';
 
 interface StepPickerProps {
-  readonly kinds: readonly StepKind[];
-  onPick(kind: StepKind): void;
+  readonly kinds: readonly StepChoice[];
+  onPick(kind: StepChoice): void;
   onClose(): void;
 }
 

@@ -1,33 +1,33 @@
 import { ChevronRight, FileWarning } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Entry, PlacedProblem } from '../../server/outline.ts';
+import type { DefinitionEntry, ProjectProblem } from '../../server/outline.ts';
 import { definitionLink, fileLink } from '../shell/project.ts';
+import { formatCount } from '../ui/format.ts';
 import { DefinitionIcon } from '../ui/icons.tsx';
-import { counted } from '../ui/words.ts';
 import { isUnsaved, useDrafts } from './drafts.ts';
 import { ProblemCounts } from './problem-list.tsx';
 
 /** A definition, or a file whose problems are in none. */
-export interface Row {
+export interface TreeRow {
   readonly file: string;
-  readonly entry?: Entry;
-  readonly problems: readonly PlacedProblem[];
+  readonly entry?: DefinitionEntry;
+  readonly problems: readonly ProjectProblem[];
 }
 
 interface FolderProps {
-  readonly current: Row | undefined;
+  readonly current: TreeRow | undefined;
   /** Tests are folded away, unless they were searched for. */
   readonly isSearch: boolean;
-  readonly rows: readonly Row[];
+  readonly rows: readonly TreeRow[];
   readonly depth: number;
 }
 
-export function Folder({ rows, depth, ...shared }: FolderProps): ReactNode {
+export function TreeFolder({ rows, depth, ...shared }: FolderProps): ReactNode {
   const groups = Map.groupBy(rows, ({ file }) => file.split('/').slice(0, -1)[depth]);
   const own = groups.get(undefined) ?? [];
   const tests = own.filter(({ entry }) => entry?.kind === 'test');
-  const items = (some: readonly Row[]): ReactNode =>
+  const items = (some: readonly TreeRow[]): ReactNode =>
     some.map((row) => <Item key={`${row.file} ${row.entry?.line}`} row={row} isCurrent={row === shared.current} />);
   return (
     <ul>
@@ -35,7 +35,7 @@ export function Folder({ rows, depth, ...shared }: FolderProps): ReactNode {
       {tests.length > 0 && (
         <Fold
           className="tests"
-          label={counted(tests.length, 'test')}
+          label={formatCount(tests.length, 'test')}
           rows={tests}
           open={shared.isSearch || tests.some((row) => row === shared.current)}
         >
@@ -46,7 +46,7 @@ export function Folder({ rows, depth, ...shared }: FolderProps): ReactNode {
         ([folder, inside]) =>
           folder !== undefined && (
             <Fold key={folder} label={folder} rows={inside} open>
-              <Folder rows={inside} depth={depth + 1} {...shared} />
+              <TreeFolder rows={inside} depth={depth + 1} {...shared} />
             </Fold>
           ),
       )}
@@ -56,7 +56,7 @@ export function Folder({ rows, depth, ...shared }: FolderProps): ReactNode {
 
 interface FoldProps extends ComponentProps<'details'> {
   readonly label: string;
-  readonly rows: readonly Row[];
+  readonly rows: readonly TreeRow[];
 }
 
 function Fold({ label, rows, children, ...rest }: FoldProps): ReactNode {
@@ -78,7 +78,7 @@ function Item({
   row: { file, entry, problems },
   isCurrent,
 }: {
-  readonly row: Row;
+  readonly row: TreeRow;
   readonly isCurrent: boolean;
 }): ReactNode {
   const drafts = useDrafts();

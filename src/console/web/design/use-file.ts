@@ -4,13 +4,13 @@ import { applyEdit } from '../../edit/apply.ts';
 import { type Edit, valueAt } from '../../edit/edit.ts';
 import { readDocuments } from '../../edit/read.ts';
 import { call, useCall } from '../api.ts';
-import { type Draft, type Drafts, isUnsaved, useDrafts } from './drafts.ts';
+import { type Drafts, type FileDraft, isUnsaved, useDrafts } from './drafts.ts';
 
 /** A file that is open, and what can be done with it. */
 export interface OpenFile {
   readonly name: string;
   readonly drafts: Drafts;
-  readonly draft: Draft;
+  readonly draft: FileDraft;
   /** Why the last edit or save did not happen. */
   readonly failure?: string;
   /** The anchor through which the last edit has changed other places too. */

@@ -1,17 +1,16 @@
 import { Background, MiniMap, Panel, ReactFlow, ReactFlowProvider, useReactFlow, ViewportPortal } from '@xyflow/react';
 import { Maximize, Minus, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
-import type { Graph, Path } from '../../graph/graph.ts';
+import type { StepGraph, YamlPath } from '../../graph/graph.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Loading } from '../ui/feedback.tsx';
 import { Edges } from './edges.tsx';
+import { type LaidOutGraph, openingView, useLayout, viewShowing } from './layout.ts';
 import { type DrawnNode, NodeView } from './node.tsx';
 import { type Marks, takenEdges } from './trace.ts';
-import { type Laid, useLayout } from './use-layout.ts';
-import { openingView, viewShowing } from './viewport.ts';
 
 export interface DiagramProps {
-  readonly graph: Graph;
+  readonly graph: StepGraph;
   /** By node id. */
   readonly marks?: Marks;
   /** The marks are a run's path: the edges between them stand out, and the rest is faint. */
@@ -21,7 +20,7 @@ export interface DiagramProps {
   /** With nothing for a click beside the steps. */
   onSelect?(id: string | undefined): void;
   /** Gives each edge a button that adds a step there. */
-  onInsert?(slot: Path): void;
+  onInsert?(slot: YamlPath): void;
 }
 
 const NODE_TYPES = { drawn: NodeView };
@@ -33,7 +32,15 @@ export function Diagram(props: DiagramProps): ReactNode {
   return <ReactFlowProvider>{laid ? <Canvas {...props} {...laid} /> : <Loading />}</ReactFlowProvider>;
 }
 
-function Canvas({ graph, layout, marks, trace = false, selected, onSelect, onInsert }: DiagramProps & Laid): ReactNode {
+function Canvas({
+  graph,
+  layout,
+  marks,
+  trace = false,
+  selected,
+  onSelect,
+  onInsert,
+}: DiagramProps & LaidOutGraph): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const flow = useReactFlow();
   const [isPlaced, setPlaced] = useState(false);

@@ -1,13 +1,13 @@
 import type { ElkPoint } from 'elkjs/lib/elk-api.js';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { GraphEdge, GraphNode, Path } from '../../graph/graph.ts';
-import type { Laid } from './use-layout.ts';
+import type { StepGraphEdge, StepGraphNode, YamlPath } from '../../graph/graph.ts';
+import type { LaidOutGraph } from './layout.ts';
 
-interface EdgesProps extends Laid {
+interface EdgesProps extends LaidOutGraph {
   /** If given, the others are faint. */
-  readonly taken?: ReadonlySet<GraphEdge>;
-  onInsert?(slot: Path): void;
+  readonly taken?: ReadonlySet<StepGraphEdge>;
+  onInsert?(slot: YamlPath): void;
 }
 
 const CORNER = 10;
@@ -82,7 +82,7 @@ export function Edges({ graph, layout, taken, onInsert }: EdgesProps): ReactNode
 }
 
 /** Where an edge is, for those who cannot see it. `group` is the one around `from`. */
-function placeBetween(from?: GraphNode, to?: GraphNode, group?: GraphNode): string {
+function placeBetween(from?: StepGraphNode, to?: StepGraphNode, group?: StepGraphNode): string {
   if (from?.title) return `after ${from.title}`;
   if (group && from?.id === `$in.${group.id}`) return `inside ${group.title}`;
   return `before ${to?.title || 'the ways meet'}`;

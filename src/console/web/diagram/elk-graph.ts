@@ -1,5 +1,5 @@
 import type { ElkExtendedEdge, ElkNode, ElkPort, LayoutOptions } from 'elkjs/lib/elk-api.js';
-import type { Graph, GraphEdge, GraphNode } from '../../graph/graph.ts';
+import type { StepGraph, StepGraphEdge, StepGraphNode } from '../../graph/graph.ts';
 
 const SIZES = {
   step: { width: 232, height: 52 },
@@ -42,7 +42,7 @@ function groupOptions(kind: string): LayoutOptions {
   };
 }
 
-export function labelWidth({ label = '' }: GraphEdge): number {
+export function labelWidth({ label = '' }: StepGraphEdge): number {
   return Math.min(Math.ceil(label.length / 4) * 27 + 16, SIZES.step.width);
 }
 
@@ -54,11 +54,11 @@ export class ElkGraph {
   /** For each of the graph's edges: the ids of its legs from the top, and whether it leads up. */
   readonly routes: readonly { readonly legs: readonly string[]; readonly isBack: boolean }[];
   readonly root: ElkNode;
-  private readonly nodes: ReadonlyMap<string, GraphNode & { readonly order: number }>;
+  private readonly nodes: ReadonlyMap<string, StepGraphNode & { readonly order: number }>;
   private readonly ports: { readonly node: string; readonly port: ElkPort }[] = [];
   private readonly legs: { readonly within: string | undefined; readonly leg: ElkExtendedEdge }[] = [];
 
-  constructor({ nodes, edges }: Graph) {
+  constructor({ nodes, edges }: StepGraph) {
     this.nodes = new Map(nodes.map((node, order) => [node.id, { ...node, order }]));
     this.routes = edges.map((edge, index) => this.route(edge, index));
     const inside = Map.groupBy(nodes, ({ parent }) => parent);
@@ -84,7 +84,7 @@ export class ElkGraph {
   }
 
   /** An edge that leads back is laid out as one that leads on, so that the steps stay in the order of writing. */
-  private route(edge: GraphEdge, index: number): ElkGraph['routes'][number] {
+  private route(edge: StepGraphEdge, index: number): ElkGraph['routes'][number] {
     const isBack = (this.nodes.get(edge.to)?.order ?? 0) < (this.nodes.get(edge.from)?.order ?? 0);
     const [top, bottom] = isBack ? [edge.to, edge.from] : [edge.from, edge.to];
     const [aroundTop, aroundBottom] = [this.around(top), this.around(bottom)];

@@ -1,13 +1,13 @@
 import type { Node, NodeProps } from '@xyflow/react';
 import { RotateCw, Timer } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { GraphNode } from '../../graph/graph.ts';
+import type { StepGraphNode } from '../../graph/graph.ts';
 import { TONE_ICONS } from '../ui/feedback.tsx';
 import { KindIcon } from '../ui/icons.tsx';
 import type { Mark } from './trace.ts';
 
 export type DrawnNode = Node<{
-  readonly node: GraphNode;
+  readonly node: StepGraphNode;
   readonly mark?: Mark;
   readonly faint: boolean;
   readonly current: boolean;

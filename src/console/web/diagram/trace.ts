@@ -1,4 +1,4 @@
-import type { Graph, GraphEdge } from '../../graph/graph.ts';
+import type { StepGraph, StepGraphEdge } from '../../graph/graph.ts';
 import type { Tone } from '../ui/feedback.tsx';
 
 /** What is shown on a step: how a run fared there, or that it has a problem. */
@@ -13,9 +13,9 @@ export interface Mark {
 export type Marks = ReadonlyMap<string, Mark>;
 
 /** The edges that a run took, as far as the steps that it reached tell. */
-export function takenEdges({ nodes, edges }: Graph, marks: Marks): Set<GraphEdge> {
+export function takenEdges({ nodes, edges }: StepGraph, marks: Marks): Set<StepGraphEdge> {
   const junctions = new Set(nodes.filter(({ shape }) => shape === 'junction').map(({ id }) => id));
-  const taken = new Set<GraphEdge>();
+  const taken = new Set<StepGraphEdge>();
   const passed = new Set(
     nodes.filter(({ parent = '', id }) => id === `$in.${parent}` && marks.has(parent)).map(({ id }) => id),
   );

@@ -1,18 +1,18 @@
 import type { ReactNode } from 'react';
 import { listAt } from '../../graph/graph.ts';
-import { counted } from '../ui/words.ts';
+import { formatCount } from '../ui/format.ts';
 import { FieldControl } from './field.tsx';
+import type { ControlProps } from './form.tsx';
 import { ListControl } from './list.tsx';
-import { OwnKeys } from './own-keys.tsx';
 import { Properties } from './properties.tsx';
+import { RecordControl } from './record.tsx';
 import { ChoiceControl, TextControl } from './scalars.tsx';
-import { longField, variantOf } from './schema.ts';
-import type { ControlProps } from './slot.ts';
+import { fieldLongForm, variantOf } from './schema.ts';
 
 /** The control that a shape calls for. Of a union it is that of the value's variant, which `VariantPicker` changes. */
 export function Control({ slot, shape }: ControlProps): ReactNode {
   const { value } = slot;
-  const long = longField(shape);
+  const long = fieldLongForm(shape);
   if (long) return <FieldControl slot={slot} shape={long} />;
   const isNested = typeof value === 'object' && value !== null;
   if (shape.type === 'union' || (shape.type === 'any' && isNested)) {
@@ -26,11 +26,12 @@ export function Control({ slot, shape }: ControlProps): ReactNode {
     );
   }
   if (shape.type === 'fixed') return undefined;
-  if (shape.type === 'steps') return <p className="hint">{counted(listAt(value).length, 'step')}, in the diagram.</p>;
+  if (shape.type === 'steps')
+    return <p className="hint">{formatCount(listAt(value).length, 'step')}, in the diagram.</p>;
   if (shape.type === 'list') return <ListControl slot={slot} shape={shape} />;
   if (shape.type === 'map') {
     const isRecord = shape.item() !== undefined;
-    return isRecord ? <OwnKeys slot={slot} shape={shape} /> : <Properties slot={slot} shape={shape} nested />;
+    return isRecord ? <RecordControl slot={slot} shape={shape} /> : <Properties slot={slot} shape={shape} nested />;
   }
   if (isNested) return <p className="hint">This is not a single value. Remove it, or mend it in the YAML.</p>;
   return shape.choices || shape.type === 'boolean' ? (

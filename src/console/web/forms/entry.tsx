@@ -2,29 +2,28 @@ import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { IconButton } from '../ui/button.tsx';
-import { Completing } from './completing.tsx';
-import { ProblemsAt, useHasProblemInside } from './problems.tsx';
+import { Autocomplete } from './autocomplete.tsx';
+import { childSlot, ProblemsAt, useForm, useHasProblemInside, type ValueSlot } from './form.tsx';
 import { RowTools } from './row-tools.tsx';
-import { longField, type Shape } from './schema.ts';
-import { childSlot, type Slot, useForm } from './slot.ts';
+import { type FormSchema, fieldLongForm } from './schema.ts';
 import { VariantPicker } from './variant-picker.tsx';
 
 interface EntryProps extends Pick<KeyBoxProps, 'onChange' | 'onLeftEmpty'> {
-  readonly holder: Slot;
+  readonly holder: ValueSlot;
   readonly keys: readonly string[];
   /** One past the keys for a row that has none yet. */
   readonly index: number;
-  readonly shape: Shape;
+  readonly shape: FormSchema;
 }
 
 /** More entries than this, each a form of its own, begin folded. */
 const FEW = 2;
 
 /** One of the user's own keys, with its value. */
-export function Entry({ holder, keys, index, shape, ...events }: EntryProps): ReactNode {
+export function RecordEntry({ holder, keys, index, shape, ...events }: EntryProps): ReactNode {
   const form = useForm();
   const key = keys[index];
-  const isField = longField(shape) !== undefined;
+  const isField = fieldLongForm(shape) !== undefined;
   const slot = childSlot(form, holder, key ?? '', { label: `${isField ? 'Type' : 'Value'} of ${key}` });
   const [isUnfolded, setUnfolded] = useState(key === undefined || keys.length <= FEW);
   const folds = shape.type === 'map' && isObject(slot.value);
@@ -57,7 +56,7 @@ export function Entry({ holder, keys, index, shape, ...events }: EntryProps): Re
 }
 
 interface KeyBoxProps {
-  readonly path: Slot['path'];
+  readonly path: ValueSlot['path'];
   readonly label: string;
   readonly taken: readonly string[];
   onChange(key: string): void;
@@ -71,7 +70,7 @@ function KeyBox({ path, label, taken, onChange, onLeftEmpty }: KeyBoxProps): Rea
   const isTaken = (typed: string): boolean => typed !== key && taken.includes(typed);
   return (
     <div className="entry-key">
-      <Completing
+      <Autocomplete
         path={path}
         label={label}
         isKey

@@ -2,11 +2,10 @@ import { SlidersHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { IconButton } from '../ui/button.tsx';
-import { useHasProblemInside } from './problems.tsx';
+import type { ControlProps } from './form.tsx';
+import { childSlot, useForm, useHasProblemInside, type ValueSlot } from './form.tsx';
 import { Properties } from './properties.tsx';
 import { ChoiceControl } from './scalars.tsx';
-import type { ControlProps } from './slot.ts';
-import { childSlot, type Slot, useForm } from './slot.ts';
 
 const ON_THE_LINE = ['type', 'required'];
 
@@ -15,7 +14,7 @@ export function FieldControl({ slot, shape }: ControlProps): ReactNode {
   const form = useForm();
   const [isOpened, setOpened] = useState(false);
   const { value, path } = slot;
-  const long: Slot = isObject(value)
+  const long: ValueSlot = isObject(value)
     ? slot
     : { ...slot, write: (more) => slot.write({ type: value ?? 'text', ...(isObject(more) && more) }) };
   const type = isObject(value) ? childSlot(form, slot, 'type', { label: slot.label }) : slot;

@@ -2,13 +2,11 @@ import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { listAt } from '../../graph/graph.ts';
 import { Button } from '../ui/button.tsx';
-import { humanise } from '../ui/words.ts';
-import { useFocusNext } from './focus.ts';
-import { ProblemsAt } from './problems.tsx';
+import { humanise } from '../ui/format.ts';
+import type { ControlProps } from './form.tsx';
+import { childSlot, ProblemsAt, useFocusNext, useForm } from './form.tsx';
 import { RowTools } from './row-tools.tsx';
 import { blank, variantName, variantOf } from './schema.ts';
-import type { ControlProps } from './slot.ts';
-import { childSlot, useForm } from './slot.ts';
 
 export function ListControl({ slot, shape }: ControlProps): ReactNode {
   const form = useForm();

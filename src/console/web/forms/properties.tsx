@@ -2,13 +2,11 @@ import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { IconButton } from '../ui/button.tsx';
+import { humanise } from '../ui/format.ts';
 import { Prose } from '../ui/page.tsx';
-import { humanise } from '../ui/words.ts';
-import { useFocusNext } from './focus.ts';
-import { ProblemsAt } from './problems.tsx';
-import type { Shape } from './schema.ts';
-import type { ControlProps } from './slot.ts';
-import { childSlot, useForm } from './slot.ts';
+import type { ControlProps } from './form.tsx';
+import { childSlot, ProblemsAt, useFocusNext, useForm } from './form.tsx';
+import type { FormSchema } from './schema.ts';
 import { VariantPicker } from './variant-picker.tsx';
 
 interface PropertiesProps extends ControlProps {
@@ -20,7 +18,7 @@ interface PropertiesProps extends ControlProps {
 const USUAL = ['name', 'access', 'input', 'output', 'into', 'as', 'method', 'users', 'groups', 'fault', 'attempts'];
 
 /** Whether an optional key is one that most people want, and so is shown before it is set. */
-function isUsual(key: string, { type }: Shape, nested = false): boolean {
+function isUsual(key: string, { type }: FormSchema, nested = false): boolean {
   return USUAL.includes(key) || (key === 'with' && !nested) || (key === 'request' && type === 'map');
 }
 
@@ -98,7 +96,7 @@ export function Properties({ slot, shape, nested, omit = [] }: PropertiesProps):
 interface PropertyProps extends Pick<ControlProps, 'slot'> {
   readonly name: string;
   /** Absent for a key that does not belong here. */
-  readonly shape?: Shape;
+  readonly shape?: FormSchema;
   readonly onRemove?: () => void;
 }
 

@@ -1,11 +1,11 @@
 import { ChevronDown, ChevronUp, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { IconButton } from '../ui/button.tsx';
-import { type Slot, useForm } from './slot.ts';
+import { useForm, type ValueSlot } from './form.tsx';
 
 interface RowToolsProps {
   /** The list or map that the row is in. */
-  readonly holder: Slot;
+  readonly holder: ValueSlot;
   readonly keys: readonly (string | number)[];
   readonly index: number;
   readonly name: string;

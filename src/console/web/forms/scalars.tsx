@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Json } from '#model/json.ts';
-import { Completing } from './completing.tsx';
-import { useProblemsAt } from './problems.tsx';
-import type { ControlProps } from './slot.ts';
+import { Autocomplete } from './autocomplete.tsx';
+import type { ControlProps } from './form.tsx';
+import { useProblemsAt } from './form.tsx';
 
 const MULTILINE = ['text', 'html', 'sql', 'code', 'content', 'xml'];
 
@@ -12,7 +12,7 @@ export function TextControl({ slot, shape }: ControlProps): ReactNode {
   const key = String(path.at(-1));
   const hasError = useProblemsAt(path).some(({ severity }) => severity === 'error');
   return (
-    <Completing
+    <Autocomplete
       path={path}
       label={label}
       text={text}

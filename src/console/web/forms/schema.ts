@@ -2,20 +2,20 @@ import type { JsonSchema } from '#compiler/reference/json-schema.ts';
 import { isObject, type Json } from '#model/json.ts';
 
 /** A JSON Schema, as far as a form needs it. What is inside is worked out when it is asked for, since schemas recur. */
-export interface Shape {
+export interface FormSchema {
   readonly type: 'text' | 'number' | 'boolean' | 'fixed' | 'any' | 'steps' | 'list' | 'map' | 'union';
   readonly description?: string;
   readonly default?: Json;
   /** The values that it can have, if they are few. */
   readonly choices?: readonly Json[];
   readonly required: readonly string[];
-  properties(): ReadonlyMap<string, Shape>;
+  properties(): ReadonlyMap<string, FormSchema>;
   /** Of a list's items, or of the keys of a map that are the user's own. */
-  item(): Shape | undefined;
-  variants(): readonly Shape[];
+  item(): FormSchema | undefined;
+  variants(): readonly FormSchema[];
 }
 
-const TYPES: Readonly<Record<string, Shape['type']>> = {
+const TYPES: Readonly<Record<string, FormSchema['type']>> = {
   string: 'text',
   number: 'number',
   integer: 'number',
@@ -28,7 +28,7 @@ const ANY: JsonSchema = {};
 const ANY_VARIANTS: readonly JsonSchema[] = [{ type: 'string' }, { type: 'array' }, { type: 'object' }];
 
 /** One of the schema's definitions: `process`, `connection.sftp`, `step.call`. */
-export function shapeNamed(name: string, root: JsonSchema): Shape | undefined {
+export function formSchemaNamed(name: string, root: JsonSchema): FormSchema | undefined {
   const schema = definitionsOf(root)[name];
   return schema && shapeOf(schema, root);
 }
@@ -37,10 +37,10 @@ function definitionsOf(root: JsonSchema): Readonly<Record<string, JsonSchema>> {
   return root.definitions as Record<string, JsonSchema>;
 }
 
-function shapeOf(given: unknown, root: JsonSchema): Shape {
+function shapeOf(given: unknown, root: JsonSchema): FormSchema {
   const schema = resolve(given, root);
   const type = typeOf(schema);
-  const inner = (each: unknown): Shape => shapeOf(each, root);
+  const inner = (each: unknown): FormSchema => shapeOf(each, root);
   const { properties, additionalProperties = properties ? false : ANY, items = ANY } = schema;
   const options = type === 'any' ? ANY_VARIANTS : (schema.anyOf ?? schema.oneOf ?? []);
   return {
@@ -65,7 +65,7 @@ function resolve(given: unknown, root: JsonSchema): JsonSchema {
   return target ? { ...own, ...resolve(target, root), ...(own.description && { description: own.description }) } : own;
 }
 
-function typeOf({ type, anyOf, oneOf, items, ...rest }: JsonSchema): Shape['type'] {
+function typeOf({ type, anyOf, oneOf, items, ...rest }: JsonSchema): FormSchema['type'] {
   if (rest.const !== undefined) return 'fixed';
   if (/\/(step|mappingStep)$/.test((items as JsonSchema | undefined)?.$ref ?? '')) return 'steps';
   const options = (anyOf ?? oneOf) as JsonSchema[] | undefined;
@@ -75,12 +75,12 @@ function typeOf({ type, anyOf, oneOf, items, ...rest }: JsonSchema): Shape['type
 }
 
 /** Which of the variants a value is, or is nearest to. */
-export function variantOf(variants: readonly Shape[], value: Json | undefined): number {
+export function variantOf(variants: readonly FormSchema[], value: Json | undefined): number {
   const scores = variants.map((each) => fit(each, value));
   return scores.indexOf(Math.max(...scores));
 }
 
-function fit(shape: Shape, value: Json | undefined): number {
+function fit(shape: FormSchema, value: Json | undefined): number {
   if (Array.isArray(value)) return shape.type === 'list' ? 1 : -Infinity;
   if (isObject(value)) {
     if (shape.type !== 'map') return -Infinity;
@@ -96,7 +96,7 @@ function fit(shape: Shape, value: Json | undefined): number {
 }
 
 /** What tells a variant from the others: its value, its `type`, or a key that only it needs. */
-export function variantName(shape: Shape, all: readonly Shape[]): string {
+export function variantName(shape: FormSchema, all: readonly FormSchema[]): string {
   if (shape.type !== 'map') return shape.type === 'fixed' ? String(shape.choices?.[0]) : shape.type;
   const properties = shape.properties();
   const fixed = [...properties.values()].find(({ type }) => type === 'fixed')?.choices?.[0];
@@ -105,7 +105,7 @@ export function variantName(shape: Shape, all: readonly Shape[]): string {
 }
 
 /** The least that a value of this shape is. */
-export function blank(shape: Shape): Json {
+export function blank(shape: FormSchema): Json {
   if (shape.choices) return shape.choices[0] ?? '';
   const [first] = shape.type === 'union' ? shape.variants() : [];
   if (first) return blank(first);
@@ -113,12 +113,12 @@ export function blank(shape: Shape): Json {
     const needed = [...shape.properties()].filter(([key]) => shape.required.includes(key));
     return Object.fromEntries(needed.map(([key, each]) => [key, blank(each)]));
   }
-  const blanks: Partial<Record<Shape['type'], Json>> = { list: [], steps: [], boolean: true, number: 1 };
+  const blanks: Partial<Record<FormSchema['type'], Json>> = { list: [], steps: [], boolean: true, number: 1 };
   return blanks[shape.type] ?? '';
 }
 
 /** The long form of a declared field, if this is the shape of one: its type alone, or a map with `type`. */
-export function longField(shape: Shape): Shape | undefined {
+export function fieldLongForm(shape: FormSchema): FormSchema | undefined {
   const [short, long] = shape.type === 'union' ? shape.variants() : [];
   return short?.choices && long?.properties().has('required') ? long : undefined;
 }

@@ -1,12 +1,12 @@
 import { isObject, type JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { valueAt } from '../../edit/edit.ts';
-import { type Graph, listAt, type Path } from '../../graph/graph.ts';
+import { listAt, type StepGraph, type YamlPath } from '../../graph/graph.ts';
 import type { Language } from '../../server/api/language.ts';
-import type { Vocabulary, Word } from '../../server/vocabulary.ts';
+import type { Completion, Vocabulary } from '../../server/vocabulary.ts';
 
-export interface Asked {
-  readonly path: Path;
+export interface SuggestRequest {
+  readonly path: YamlPath;
   /** It is the last key of the path that is being typed, not its value. */
   readonly isKey: boolean;
   readonly text: string;
@@ -17,31 +17,35 @@ export interface Asked {
 export interface Suggestions {
   readonly start: number;
   readonly end: number;
-  readonly words: readonly Word[];
+  readonly words: readonly Completion[];
 }
 
-export interface Known {
+export interface SuggestContext {
   readonly keys: JsonObject;
-  readonly graph: Graph | undefined;
+  readonly graph: StepGraph | undefined;
   readonly language: Language;
   readonly vocabulary: Vocabulary;
   /** The fields that a formula at this path sees. */
-  fieldsAt(path: Path): readonly Word[];
+  fieldsAt(path: YamlPath): readonly Completion[];
 }
 
-const MOST = 40;
-const plain = (texts: readonly string[]): Word[] => texts.map((text) => ({ text }));
+const MAX_SUGGESTIONS = 40;
+const plain = (texts: readonly string[]): Completion[] => texts.map((text) => ({ text }));
 
-export function suggest(asked: Asked, known: Known): Suggestions {
+export function suggest(asked: SuggestRequest, known: SuggestContext): Suggestions {
   const { path, isKey, text } = asked;
-  const whole = (names: readonly Word[]): Suggestions => ({ start: 0, end: text.length, words: matching(names, text) });
+  const whole = (names: readonly Completion[]): Suggestions => ({
+    start: 0,
+    end: text.length,
+    words: matching(names, text),
+  });
   if (isKey) return whole(keysFor(path, known));
   const names = /^=|\{\$/.test(text) ? undefined : namesFor(path, known);
   if (names) return whole(names);
   return known.keys.kind === 'mapping' ? inMappingFormula(asked, known) : inFormula(asked, known);
 }
 
-function keysFor(path: Path, known: Known): readonly Word[] {
+function keysFor(path: YamlPath, known: SuggestContext): readonly Completion[] {
   const { keys, vocabulary } = known;
   const map = path.at(-2);
   const taken = valueAt(keys, path.slice(0, -1));
@@ -54,7 +58,7 @@ function keysFor(path: Path, known: Known): readonly Word[] {
   return words.filter(({ text }) => text === path.at(-1) || valueAt(taken, [text]) === undefined);
 }
 
-function namesFor(path: Path, known: Known): readonly Word[] | undefined {
+function namesFor(path: YamlPath, known: SuggestContext): readonly Completion[] | undefined {
   const { keys, graph, language, vocabulary } = known;
   const [key = '', outer] = path.filter((each) => typeof each === 'string').reverse();
   const isMapping = keys.kind === 'mapping';
@@ -72,11 +76,11 @@ function namesFor(path: Path, known: Known): readonly Word[] | undefined {
   return own(vocabulary, key);
 }
 
-function assignable(path: Path, known: Known): Word[] {
+function assignable(path: YamlPath, known: SuggestContext): Completion[] {
   return known.fieldsAt(path).filter(({ text }) => /^(temp|output|state)\./.test(text));
 }
 
-function earlierRows({ steps }: JsonObject, index: number): Word[] {
+function earlierRows({ steps }: JsonObject, index: number): Completion[] {
   const named = listAt(steps)
     .slice(0, index)
     .filter(isObject)
@@ -88,7 +92,7 @@ function earlierRows({ steps }: JsonObject, index: number): Word[] {
   );
 }
 
-function inFormula({ path, text, caret }: Asked, known: Known): Suggestions {
+function inFormula({ path, text, caret }: SuggestRequest, known: SuggestContext): Suggestions {
   const before = text.slice(0, caret);
   const [typed = ''] = /\$[\p{L}\p{N}_.-]*$|[a-z][\w:-]*$/iu.exec(before) ?? [];
   const isFormula = text.startsWith('=') || path.at(-1) === 'when' || /\{\$[^}]*$/.test(before);
@@ -104,8 +108,8 @@ function inFormula({ path, text, caret }: Asked, known: Known): Suggestions {
   return { start, end: caret, words: matching(marked, typed.slice(1)) };
 }
 
-function connectorFields(path: Path, keys: JsonObject): Word[] {
-  const under = (group: string, at: Path): string[] =>
+function connectorFields(path: YamlPath, keys: JsonObject): Completion[] {
+  const under = (group: string, at: YamlPath): string[] =>
     Object.keys(valueAt(keys, at) ?? {}).map((name) => `${group}.${name}`);
   const answer = path.includes('request')
     ? []
@@ -116,7 +120,10 @@ function connectorFields(path: Path, keys: JsonObject): Word[] {
 /** Where a mapping's keys hold names or paths, not formulas. */
 const NO_FORMULA = /^(name|description|path|table|sql|prefix|code|file|delimiter|encoding|dateFormat|default)$/;
 
-function inMappingFormula({ path, text, caret }: Asked, { keys, language, fieldsAt }: Known): Suggestions {
+function inMappingFormula(
+  { path, text, caret }: SuggestRequest,
+  { keys, language, fieldsAt }: SuggestContext,
+): Suggestions {
   const before = text.slice(0, caret);
   const [typed = ''] = /\$*[\p{L}\p{N}_]*$/u.exec(before) ?? [];
   const isFormula = path.at(-2) === 'derive' || !NO_FORMULA.test(String(path.at(-1)));
@@ -139,12 +146,12 @@ function isInString(before: string): boolean {
 }
 
 /** Those that begin with what is typed, and then those that hold it. None once one of them is typed in full. */
-function matching(words: readonly Word[], typed: string): Word[] {
+function matching(words: readonly Completion[], typed: string): Completion[] {
   if (words.some(({ text }) => text === typed || text === `$${typed}`)) return [];
-  const at = ({ text }: Word): number =>
+  const at = ({ text }: Completion): number =>
     text
       .replace(/^(= |\{)?\$(?!\$)/, '')
       .toLowerCase()
       .indexOf(typed.toLowerCase());
-  return [...words.filter((word) => at(word) === 0), ...words.filter((word) => at(word) > 0)].slice(0, MOST);
+  return [...words.filter((word) => at(word) === 0), ...words.filter((word) => at(word) > 0)].slice(0, MAX_SUGGESTIONS);
 }

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { isObject, type Json } from '#model/json.ts';
-import { blank, longField, type Shape, variantName, variantOf } from './schema.ts';
-import type { ControlProps } from './slot.ts';
+import type { ControlProps } from './form.tsx';
+import { blank, type FormSchema, fieldLongForm, variantName, variantOf } from './schema.ts';
 
 export function VariantPicker({ slot, shape }: ControlProps): ReactNode {
-  const variants = longField(shape) ? [] : shape.variants();
+  const variants = fieldLongForm(shape) ? [] : shape.variants();
   if (variants.length < 2) return undefined;
   const names = variants.map((each) => variantName(each, variants));
   const current = variantOf(variants, slot.value);
@@ -31,7 +31,7 @@ export function VariantPicker({ slot, shape }: ControlProps): ReactNode {
 }
 
 /** As much of the value as another variant can hold. */
-function converted(value: Json | undefined, to: Shape): Json {
+function converted(value: Json | undefined, to: FormSchema): Json {
   const made = blank(to);
   const [text] = (isObject(value) ? [value.formula] : [value].flat()).filter(
     (each) => typeof each === 'string' && each,

@@ -2,13 +2,13 @@ import { CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Fault } from '#model/fault.ts';
-import type { FaultPlace } from '../../monitor/fault-place.ts';
+import type { FaultLocation } from '../../monitor/fault-place.ts';
 import { definitionLink } from '../shell/project.ts';
 import { Data } from '../ui/snippet.tsx';
 
 interface FaultProps {
   readonly fault: Fault;
-  readonly places?: readonly FaultPlace[];
+  readonly places?: readonly FaultLocation[];
   /** Before the code. */
   readonly lead?: string;
 }
@@ -33,7 +33,7 @@ export function FaultCard({ fault, places = [], lead }: FaultProps): ReactNode {
   );
 }
 
-function Excerpt({ place }: { readonly place: FaultPlace }): ReactNode {
+function Excerpt({ place }: { readonly place: FaultLocation }): ReactNode {
   const { file, line, step, excerpt } = place;
   return (
     <figure className="snippet excerpt">

@@ -1,12 +1,12 @@
 import { Download, FileDigit } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useCall } from '../api.ts';
-import { withQuery } from '../shell/project.ts';
+import { linkWithQuery } from '../shell/project.ts';
 import { Code } from '../ui/code.tsx';
 import { Empty, Loading } from '../ui/feedback.tsx';
-import { size } from './format.ts';
+import { size } from '../ui/format.ts';
 
-export function FileReader({ connection, path }: { readonly connection: string; readonly path: string }): ReactNode {
+export function FileViewer({ connection, path }: { readonly connection: string; readonly path: string }): ReactNode {
   const { result: file, error } = useCall('filePreview', { connection, path });
   if (!file) return <Loading error={error} />;
   const isCut = file.shownBytes < file.size;
@@ -14,7 +14,7 @@ export function FileReader({ connection, path }: { readonly connection: string; 
     <article className="browser-main">
       <header className="row padded ruled">
         <h2 className="grow">{file.path}</h2>
-        <a className="button" href={withQuery('/console/api/content/file', { connection, path })} download>
+        <a className="button" href={linkWithQuery('/console/api/content/file', { connection, path })} download>
           <Download /> Download <span className="muted">{size(file.size)}</span>
         </a>
       </header>

@@ -1,18 +1,16 @@
 import { Cloud, FolderOpen, RefreshCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Folder } from '../../server/api/files.ts';
+import type { ConnectionFolder } from '../../server/api/files.ts';
 import { useCall } from '../api.ts';
-import { useProject } from '../shell/project.ts';
-import { useQuery } from '../shell/use-query.ts';
+import { useProject, useQuery } from '../shell/project.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Empty, Loading } from '../ui/feedback.tsx';
+import { formatCount, formatDateTime, size } from '../ui/format.ts';
 import { DefinitionIcon } from '../ui/icons.tsx';
+import { SearchBox } from '../ui/list-controls.tsx';
 import { PageHeader } from '../ui/page.tsx';
-import { SearchBox } from '../ui/search-box.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { counted } from '../ui/words.ts';
-import { FileReader } from './file-reader.tsx';
-import { moment, size } from './format.ts';
+import { FileViewer } from './file-reader.tsx';
 
 export function FilesPage(): ReactNode {
   const { deployed, environment } = useProject();
@@ -58,10 +56,14 @@ export function FilesPage(): ReactNode {
   );
 }
 
-function FolderView({ folder: { name: connection } }: { readonly folder: Folder }): ReactNode {
+function FolderView({ folder: { name: connection } }: { readonly folder: ConnectionFolder }): ReactNode {
   const [{ path }, change] = useQuery();
   const [search, setSearch] = useState('');
-  const { result, error, stale } = useCall('files', { connection, search }, { on: 'runs', quietMs: search ? 150 : 0 });
+  const { result, error, stale } = useCall(
+    'files',
+    { connection, search },
+    { on: 'runs', debounceMs: search ? 150 : 0 },
+  );
   if (!result) return <Loading error={error} />;
   const { rows, count, more } = result;
   if (count === 0 && !search && !stale) {
@@ -90,18 +92,18 @@ function FolderView({ folder: { name: connection } }: { readonly folder: Folder 
                 <span className="grow clip">
                   {[row.path.slice(0, -row.name.length), size(row.size)].filter(Boolean).join(' · ')}
                 </span>
-                {moment(row.modified)}
+                {formatDateTime(row.modified)}
               </small>
             </button>
           ))}
         </nav>
         <p className="hint browser-foot">
           {count > rows.length && `The newest ${rows.length} of ${more ? 'the first ' : ''}`}
-          {counted(count, 'file')}
+          {formatCount(count, 'file')}
         </p>
       </div>
       {current && (
-        <FileReader
+        <FileViewer
           key={`${current.path} ${current.modified} ${current.size}`}
           connection={connection}
           path={current.path}

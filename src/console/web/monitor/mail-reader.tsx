@@ -3,15 +3,21 @@ import { Fragment, type ReactNode, useState } from 'react';
 import { useCall } from '../api.ts';
 import { Code } from '../ui/code.tsx';
 import { Loading } from '../ui/feedback.tsx';
+import { formatDateTime, size } from '../ui/format.ts';
 import { Tabs } from '../ui/tabs.tsx';
-import { moment, size } from './format.ts';
 
 export function MailReader({ id }: { readonly id: string }): ReactNode {
   const { result: mail, error } = useCall('mail', { id });
   const [chosen, setChosen] = useState<string>();
   if (!mail) return <Loading error={error} />;
   const url = `/console/api/content/mail/${encodeURIComponent(id)}`;
-  const facts = { From: mail.from, To: mail.to, Cc: mail.cc, Bcc: mail.bcc, Date: mail.date && moment(mail.date) };
+  const facts = {
+    From: mail.from,
+    To: mail.to,
+    Cc: mail.cc,
+    Bcc: mail.bcc,
+    Date: mail.date && formatDateTime(mail.date),
+  };
   const views = mail.html ? ['Formatted', 'HTML', ...(mail.text ? ['Text'] : [])] : ['Text'];
   const view = chosen ?? views[0] ?? '';
   return (

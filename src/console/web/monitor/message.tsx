@@ -1,18 +1,18 @@
 import { Inbox } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Message, RunView } from '../../monitor/run-view.ts';
+import type { ReceivableMessage, RunView } from '../../monitor/run-view.ts';
 import type { ResultOf } from '../../server/api.ts';
 import { call } from '../api.ts';
 import { FieldsForm } from '../try/fields-form.tsx';
-import { type Typed, valuesOf } from '../try/typed.ts';
+import { type FormText, formValues } from '../try/form-text.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Notice } from '../ui/feedback.tsx';
-import { useAction } from '../ui/use-action.ts';
+import { useAction } from '../ui/hooks.ts';
 
 /** A banner for each `receive` that the run is waiting at. */
 export function AwaitedMessages({ run }: { readonly run: RunView }): ReactNode {
-  const [open, setOpen] = useState<Message>();
+  const [open, setOpen] = useState<ReceivableMessage>();
   return (
     <>
       {run.messages
@@ -38,15 +38,15 @@ export function AwaitedMessages({ run }: { readonly run: RunView }): ReactNode {
 
 interface MessageDialogProps {
   readonly runId: string;
-  readonly message: Message;
+  readonly message: ReceivableMessage;
   onClose(): void;
 }
 
 function MessageDialog({ runId, message: { name, input }, onClose }: MessageDialogProps): ReactNode {
-  const [typed, setTyped] = useState<Typed>({});
+  const [typed, setTyped] = useState<FormText>({});
   const { busy, result, error, perform } = useAction<ResultOf<'sendMessage'>>();
   const send = async (): Promise<ResultOf<'sendMessage'>> => {
-    const sent = await call('sendMessage', { runId, name, values: valuesOf(input, typed) });
+    const sent = await call('sendMessage', { runId, name, values: formValues(input, typed) });
     if (sent.misfits.length === 0) onClose();
     return sent;
   };

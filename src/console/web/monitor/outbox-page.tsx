@@ -1,13 +1,11 @@
 import { Cloud, Mail } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useCall } from '../api.ts';
-import { useProject } from '../shell/project.ts';
-import { useQuery } from '../shell/use-query.ts';
+import { useProject, useQuery } from '../shell/project.ts';
 import { Empty, Loading } from '../ui/feedback.tsx';
+import { formatCount, formatDateTime } from '../ui/format.ts';
+import { Pager } from '../ui/list-controls.tsx';
 import { PageHeader } from '../ui/page.tsx';
-import { Pager } from '../ui/pager.tsx';
-import { counted } from '../ui/words.ts';
-import { moment } from './format.ts';
 import { MailReader } from './mail-reader.tsx';
 
 export function OutboxPage(): ReactNode {
@@ -19,7 +17,7 @@ export function OutboxPage(): ReactNode {
     <main className="page">
       <PageHeader
         title="Outbox"
-        subtitle={result?.count ? `${counted(result.count, 'mail')}, kept here and never sent` : undefined}
+        subtitle={result?.count ? `${formatCount(result.count, 'mail')}, kept here and never sent` : undefined}
       />
       {deployed ? (
         <Empty icon={Cloud} title={`${environment} has no outbox`}>
@@ -44,7 +42,7 @@ export function OutboxPage(): ReactNode {
                 <strong className="clip">{row.subject || '(no subject)'}</strong>
                 <small>
                   <span className="grow clip">{row.to}</span>
-                  {row.date && moment(row.date)}
+                  {row.date && formatDateTime(row.date)}
                 </small>
               </button>
             ))}

@@ -71,17 +71,17 @@ const CHOICES: readonly (readonly [OutcomeChoice, string])[] = [
   ['repeat', 'It was not done: repeat it'],
 ];
 
-function Resume({ run: { runId, doubts }, title, onClose }: ResumeProps): ReactNode {
+function Resume({ run: { runId, unknownOutcomes }, title, onClose }: ResumeProps): ReactNode {
   const [choices, setChoices] = useState<Record<string, OutcomeChoice>>({});
-  const fields = doubts.map(({ step, doubt, choice }, index) => (
-    <fieldset key={index} className="doubt">
+  const fields = unknownOutcomes.map(({ step, doubt, choice }, index) => (
+    <fieldset key={index} className="unknown-outcome">
       <legend>The outcome of {step} is unknown</legend>
       <p>{doubt}</p>
       {CHOICES.map(([each, label]) => (
         <label key={each}>
           <input
             type="radio"
-            name={`doubt-${index}`}
+            name={`outcome-${index}`}
             required
             checked={(choices[step] ?? choice) === each}
             onChange={() => setChoices({ ...choices, [step]: each })}

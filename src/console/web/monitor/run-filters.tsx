@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import type { RunStatus } from '#runs/run.ts';
 import type { InputOf } from '../../server/api.ts';
+import type { Query } from '../shell/project.ts';
 import { useProject } from '../shell/project.ts';
-import type { Query } from '../shell/use-query.ts';
 import { runLink, STATUSES } from './status.tsx';
 
 const PERIODS: Readonly<Record<string, { readonly label: string; readonly hours: number }>> = {

@@ -1,18 +1,20 @@
 import { ArrowLeft, Workflow } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import type { ReactNode } from 'react';
+import { useMemo } from 'react';
 import { Link, useParams } from 'wouter';
-import type { Graph } from '../../graph/graph.ts';
+import type { StepGraph } from '../../graph/graph.ts';
+import type { StepProgress } from '../../monitor/progress.ts';
 import type { RunView } from '../../monitor/run-view.ts';
 import { useCall } from '../api.ts';
 import { Diagram } from '../diagram/diagram.tsx';
-import { useQuery } from '../shell/use-query.ts';
+import type { Marks } from '../diagram/trace.ts';
+import { useQuery } from '../shell/project.ts';
+import type { Tone } from '../ui/feedback.tsx';
 import { Empty, Loading, Notice } from '../ui/feedback.tsx';
+import { formatCount, formatDateTime, formatTime } from '../ui/format.ts';
 import { PageHeader } from '../ui/page.tsx';
 import { Split } from '../ui/split.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { moment } from './format.ts';
-import { RunLog } from './log.tsx';
-import { marksOf } from './marks.ts';
 import { AwaitedMessages } from './message.tsx';
 import { RunActions } from './run-actions.tsx';
 import { StatusBadge } from './status.tsx';
@@ -43,7 +45,7 @@ function FollowedRun({ runId }: { readonly runId: string }): ReactNode {
             <span className="clip">{run?.name ?? 'Run'}</span> {run && <StatusBadge run={run} />}
           </>
         }
-        subtitle={run ? moment(run.startTime) : runId}
+        subtitle={run ? formatDateTime(run.startTime) : runId}
       >
         {run && <RunActions run={run} />}
       </PageHeader>
@@ -61,7 +63,7 @@ function RunBody({ run }: { readonly run: RunView }): ReactNode {
   const [{ step, tab = 'summary' }, change] = useQuery();
   // Each answer brings the graph anew, and only one that differs is worth laying out again.
   const drawing = JSON.stringify(run.drawn?.graph ?? null);
-  const graph = useMemo((): Graph | null => JSON.parse(drawing), [drawing]);
+  const graph = useMemo((): StepGraph | null => JSON.parse(drawing), [drawing]);
   const marks = useMemo(() => marksOf(run.progress), [run.progress]);
   const hasSteps = run.turns.length > 0;
   const failed = run.places.find(({ kind }) => kind === run.drawn?.kind)?.step;
@@ -109,4 +111,50 @@ function RunBody({ run }: { readonly run: RunView }): ReactNode {
       </Split>
     </>
   );
+}
+
+function RunLog({ run: { log, logCount } }: { readonly run: RunView }): ReactNode {
+  return (
+    <ol className="log padded">
+      {logCount > log.length && (
+        <li className="hint">
+          The last {log.length} of {logCount.toLocaleString()} lines. <code>stepgate runs RUN_ID</code> prints all.
+        </li>
+      )}
+      {log.map(({ time, level, message, fields }, index) => (
+        <li key={index} data-level={level}>
+          <time className="muted">{formatTime(time)}</time>
+          <pre>
+            {message} {Object.keys(fields).length > 0 && <span className="muted">{JSON.stringify(fields)}</span>}
+          </pre>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+const TONES: Readonly<Record<StepProgress['outcome'], Tone>> = {
+  done: 'success',
+  going: 'info',
+  failed: 'error',
+  caught: 'warning',
+  stopped: 'neutral',
+  unrecorded: 'neutral',
+};
+
+function marksOf(progress: Readonly<Record<string, StepProgress>>): Marks {
+  return new Map(
+    Object.entries(progress).map(([id, each]) => [
+      id,
+      { tone: TONES[each.outcome], note: noteOf(each), times: each.times },
+    ]),
+  );
+}
+
+function noteOf({ outcome, rows, times, retries }: StepProgress): string {
+  if (outcome === 'unrecorded') return 'not recorded';
+  if (outcome === 'stopped') return 'cut short';
+  if (rows !== undefined) return formatCount(rows, 'row');
+  const notes = [times > 1 && `${times.toLocaleString()}×`, retries > 0 && formatCount(retries, 'retry', 'retries')];
+  return notes.filter(Boolean).join(', ');
 }

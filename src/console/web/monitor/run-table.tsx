@@ -2,8 +2,8 @@ import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { RunRow } from '../../monitor/run-row.ts';
+import { formatDateTime } from '../ui/format.ts';
 import { KindIcon } from '../ui/icons.tsx';
-import { moment } from './format.ts';
 import { runLink, StatusBadge, starter, Took } from './status.tsx';
 
 export function RunTable({ rows }: { readonly rows: readonly RunRow[] }): ReactNode {
@@ -29,7 +29,7 @@ export function RunTable({ rows }: { readonly rows: readonly RunRow[] }): ReactN
                 <span className="clip">{run.name}</span>
               </Link>
             </td>
-            <td>{moment(run.startTime)}</td>
+            <td>{formatDateTime(run.startTime)}</td>
             <td>
               <Took {...run} />
             </td>

@@ -1,12 +1,11 @@
 import { Activity, Pause, Radio, SearchX } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { useCall } from '../api.ts';
-import { useProject } from '../shell/project.ts';
-import { useQuery } from '../shell/use-query.ts';
+import { useProject, useQuery } from '../shell/project.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty, Loading, Notice } from '../ui/feedback.tsx';
+import { Pager } from '../ui/list-controls.tsx';
 import { PageHeader } from '../ui/page.tsx';
-import { Pager } from '../ui/pager.tsx';
 import { filterOf, NO_FILTER, RunFilters, RunSearch } from './run-filters.tsx';
 import { RunTable } from './run-table.tsx';
 

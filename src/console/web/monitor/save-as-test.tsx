@@ -6,7 +6,7 @@ import { Button } from '../ui/button.tsx';
 import { Code } from '../ui/code.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Loading, Notice } from '../ui/feedback.tsx';
-import { useAction } from '../ui/use-action.ts';
+import { useAction } from '../ui/hooks.ts';
 
 /** The test is shown before it is written: it holds the run's data, and goes into git. */
 export function SaveAsTest({ runId, onClose }: { readonly runId: string; onClose(): void }): ReactNode {

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';
-import type { Turn } from '../../monitor/turns.ts';
+import type { StepRun } from '../../monitor/turns.ts';
 import { useCall } from '../api.ts';
 import { Loading, Notice } from '../ui/feedback.tsx';
+import { formatDateTime } from '../ui/format.ts';
 import { Data } from '../ui/snippet.tsx';
 import { FaultCard } from './fault.tsx';
-import { moment } from './format.ts';
 
 /** What a machine tells every function, and nobody wrote. */
 const PLUMBING = ['runId', 'step', 'token', 'visit', 'timeoutSeconds', 'action'];
@@ -17,7 +17,7 @@ const FIELD = /^(temp|output|state)_/;
 
 interface StepDataProps {
   readonly runId: string;
-  readonly turn: Turn;
+  readonly turn: StepRun;
   readonly kind: string | undefined;
 }
 
@@ -44,7 +44,7 @@ export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
       )}
       <Data label="Fields set here and by neighbouring steps" value={Object.fromEntries(fields)} />
       <p className="hint" title={turn.startTime}>
-        {moment(turn.startTime)}, in the state “{work.name}”
+        {formatDateTime(turn.startTime)}, in the state “{work.name}”
       </p>
     </div>
   );

@@ -1,12 +1,12 @@
 import { ChevronRight, Footprints } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { GraphNode } from '../../graph/graph.ts';
+import type { StepGraphNode } from '../../graph/graph.ts';
 import { isAfterFailure } from '../../monitor/progress.ts';
 import type { RunView } from '../../monitor/run-view.ts';
-import type { Turn } from '../../monitor/turns.ts';
+import type { StepRun } from '../../monitor/turns.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge, Empty } from '../ui/feedback.tsx';
-import { counted } from '../ui/words.ts';
+import { formatCount } from '../ui/format.ts';
 import { STATUSES, Took } from './status.tsx';
 import { StepData } from './step-data.tsx';
 
@@ -60,7 +60,7 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
       {step && (
         <div className="line steps-filter">
           <span className="grow clip muted">
-            {nodes.get(step)?.title ?? step}: {counted(turns.length, 'time')}
+            {nodes.get(step)?.title ?? step}: {formatCount(turns.length, 'time')}
             {turns.length > 1 && ', the latest first'}
           </span>
           <Button look="quiet" onClick={onShowAll}>
@@ -79,7 +79,7 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
         {turns.slice(0, head).map(row)}
         {hidden > 0 && (
           <li className="steps-gap">
-            <Button onClick={() => setHead(head + MORE)}>{counted(hidden, 'more step')}</Button>
+            <Button onClick={() => setHead(head + MORE)}>{formatCount(hidden, 'more step')}</Button>
           </li>
         )}
         {turns.slice(head + hidden).map(row)}
@@ -89,8 +89,8 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
 }
 
 interface StepLineProps {
-  readonly turn: Turn;
-  readonly node: GraphNode | undefined;
+  readonly turn: StepRun;
+  readonly node: StepGraphNode | undefined;
   /** Which of the step's turns it is. */
   readonly number: number | undefined;
   readonly open: boolean;

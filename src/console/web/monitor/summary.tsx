@@ -2,10 +2,9 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { RunView } from '../../monitor/run-view.ts';
 import { Notice } from '../ui/feedback.tsx';
+import { formatCount, formatDateTime } from '../ui/format.ts';
 import { CopyButton, Data } from '../ui/snippet.tsx';
-import { counted } from '../ui/words.ts';
 import { FaultCard } from './fault.tsx';
-import { moment } from './format.ts';
 import { runLink, StatusBadge, starter, Took } from './status.tsx';
 import { TaskReports } from './task-reports.tsx';
 
@@ -27,11 +26,11 @@ export function Summary({ run }: { readonly run: RunView }): ReactNode {
           <CopyButton text={run.runId} label="the run's id" />
         </dd>
         <dt>Started</dt>
-        <dd title={run.startTime}>{moment(run.startTime)}</dd>
+        <dd title={run.startTime}>{formatDateTime(run.startTime)}</dd>
         <dt>{run.endTime ? 'Took' : 'Going for'}</dt>
         <dd>
           <Took {...run} />
-          {run.resumes > 0 && `, resumed ${counted(run.resumes, 'time')}`}
+          {run.resumes > 0 && `, resumed ${formatCount(run.resumes, 'time')}`}
         </dd>
         <dt>Started by</dt>
         <dd>{run.parent ? <Link href={runLink(run.parent)}>{starter(run)}</Link> : starter(run)}</dd>

@@ -3,7 +3,7 @@ import type { TaskReport } from '#mappings/task/report/report.ts';
 import { describeBalance } from '#model/step-report.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge, Notice } from '../ui/feedback.tsx';
-import { counted } from '../ui/words.ts';
+import { formatCount } from '../ui/format.ts';
 
 const TONES = { Success: 'success', Warning: 'warning', Failed: 'error' } as const;
 const AT_A_TIME = 10;
@@ -17,7 +17,7 @@ export function TaskReports({ reports }: { readonly reports: readonly TaskReport
         <Report key={`${report.startedAt} ${report.task} ${report.part}`} report={report} />
       ))}
       {reports.length > shown && (
-        <Button onClick={() => setShown(shown * 3)}>Show more of the {counted(reports.length, 'task')}</Button>
+        <Button onClick={() => setShown(shown * 3)}>Show more of the {formatCount(reports.length, 'task')}</Button>
       )}
     </>
   );
@@ -43,7 +43,7 @@ function Report({ report }: { readonly report: TaskReport }): ReactNode {
           <span className="bar">
             <span style={{ width: `${(100 * line.rows) / most}%` }} />
           </span>
-          <span className="amount">{counted(line.rows, 'row')}</span>
+          <span className="amount">{formatCount(line.rows, 'row')}</span>
         </div>
       ))}
       {Object.entries(parameters).map(([name, value]) => (

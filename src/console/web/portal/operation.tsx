@@ -2,21 +2,21 @@ import { ChevronRight, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Badge } from '../ui/feedback.tsx';
 import { Prose } from '../ui/page.tsx';
-import { needsLogin, type Operation, type Schema, schemaIn } from './document.ts';
-import { type Member, membersOf, SchemaTable } from './schema-table.tsx';
+import { type ApiOperation, type ApiSchema, needsLogin, schemaIn } from './document.ts';
+import { type SchemaMember, SchemaTable, schemaMembers } from './schema-table.tsx';
 
 interface OperationProps {
-  readonly operation: Operation;
+  readonly operation: ApiOperation;
   readonly open: boolean;
   /** The body of every error. */
-  readonly error: Schema;
+  readonly error: ApiSchema;
 }
 
 export function OperationCard({ operation, open, error }: OperationProps): ReactNode {
   const { method, path, parameters, requestBody, responses } = operation;
   const given = parameters.flatMap((each) => [
     { name: each.name, schema: schemaIn(each), required: each.required, place: each.in },
-    ...membersOf(schemaIn(each), each.name),
+    ...schemaMembers(schemaIn(each), each.name),
   ]);
   const answers = Object.entries(responses).filter(([status]) => status.startsWith('2'));
   return (
@@ -52,15 +52,15 @@ export function OperationCard({ operation, open, error }: OperationProps): React
         </table>
         <details>
           <summary>The body of an error</summary>
-          <SchemaTable title="" members={membersOf(error)} />
+          <SchemaTable title="" members={schemaMembers(error)} />
         </details>
       </div>
     </details>
   );
 }
 
-function bodyOf(schema: Schema): Member[] {
+function bodyOf(schema: ApiSchema): SchemaMember[] {
   return schema.properties
-    ? membersOf(schema)
-    : [{ name: '(the whole body)', schema, required: false }, ...membersOf(schema)];
+    ? schemaMembers(schema)
+    : [{ name: '(the whole body)', schema, required: false }, ...schemaMembers(schema)];
 }

@@ -1,14 +1,14 @@
 import { BookOpen, Download, Globe, Lock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useCall } from '../api.ts';
-import { useQuery } from '../shell/use-query.ts';
+import { useQuery } from '../shell/project.ts';
 import { TryRun } from '../try/try-run.tsx';
 import { Badge, Empty, Loading } from '../ui/feedback.tsx';
+import { SearchBox } from '../ui/list-controls.tsx';
 import { PageHeader, Prose } from '../ui/page.tsx';
-import { SearchBox } from '../ui/search-box.tsx';
 import { Snippet } from '../ui/snippet.tsx';
 import { Split } from '../ui/split.tsx';
-import { type ApiDocument, needsLogin, type Operation, operationsOf } from './document.ts';
+import { type ApiDocument, type ApiOperation, needsLogin, operationsByProcess } from './document.ts';
 import { OperationCard } from './operation.tsx';
 
 const STATUS = 'Status of a run';
@@ -19,7 +19,7 @@ export function PortalPage(): ReactNode {
   const [{ name }, change] = useQuery();
   const [search, setSearch] = useState('');
   const document = result?.document as ApiDocument | undefined;
-  const groups = document ? operationsOf(document) : new Map<string, Operation[]>();
+  const groups = document ? operationsByProcess(document) : new Map<string, ApiOperation[]>();
   const names = [...groups.keys()].filter(Boolean).sort((a, b) => a.localeCompare(b));
   const entries = [...names, STATUS].map((title) => ({ title, operations: groups.get(title) ?? groups.get('') ?? [] }));
   const current = entries.find(({ title }) => title === name) ?? entries[0];
@@ -76,7 +76,7 @@ export function PortalPage(): ReactNode {
 
 interface PublishedProps {
   readonly title: string;
-  readonly operations: readonly Operation[];
+  readonly operations: readonly ApiOperation[];
   readonly document: ApiDocument;
   readonly wsdl: string | undefined;
 }

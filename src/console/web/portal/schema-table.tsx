@@ -1,22 +1,22 @@
 import type { ReactNode } from 'react';
 import { Prose } from '../ui/page.tsx';
-import type { Schema } from './document.ts';
+import type { ApiSchema } from './document.ts';
 
-export interface Member {
+export interface SchemaMember {
   /** With those of the objects around it: `order.lines[].sku`. */
   readonly name: string;
-  readonly schema: Schema;
+  readonly schema: ApiSchema;
   readonly required: boolean;
   /** Where a parameter goes. */
   readonly place?: string;
 }
 
 /** The members of an object, or of a list's objects, at any depth. */
-export function membersOf(schema: Schema, path = ''): Member[] {
-  if (schema.items) return membersOf(schema.items, `${path}[]`);
+export function schemaMembers(schema: ApiSchema, path = ''): SchemaMember[] {
+  if (schema.items) return schemaMembers(schema.items, `${path}[]`);
   return Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => {
     const name = path ? `${path}.${key}` : key;
-    return [{ name, schema: inner, required: schema.required?.includes(key) ?? false }, ...membersOf(inner, name)];
+    return [{ name, schema: inner, required: schema.required?.includes(key) ?? false }, ...schemaMembers(inner, name)];
   });
 }
 
@@ -25,7 +25,7 @@ export function SchemaTable({
   members,
 }: {
   readonly title: string;
-  readonly members: readonly Member[];
+  readonly members: readonly SchemaMember[];
 }): ReactNode {
   if (members.length === 0) return null;
   return (
@@ -54,6 +54,6 @@ export function SchemaTable({
   );
 }
 
-function typeOf({ type = 'any', format, items }: Schema): string {
+function typeOf({ type = 'any', format, items }: ApiSchema): string {
   return items?.type ? `array of ${typeOf(items)}` : (format ?? type);
 }

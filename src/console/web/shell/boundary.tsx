@@ -9,7 +9,7 @@ interface Props {
 }
 
 /** A bug in one part leaves the rest of the page, and its unsaved changes, standing. */
-export class Boundary extends Component<Props, { readonly error?: Error }> {
+export class ErrorBoundary extends Component<Props, { readonly error?: Error }> {
   override state: { readonly error?: Error } = {};
 
   static getDerivedStateFromError(error: Error): { error: Error } {

@@ -1,10 +1,10 @@
 import { createContext, type ReactNode, use, useEffect, useMemo, useState } from 'react';
-import type { Topic } from '../../server/workspace.ts';
+import type { ChangeTopic } from '../../server/workspace.ts';
 
 export interface ChangeFeed {
   readonly connected: boolean;
   /** Gives how to stop listening. */
-  subscribe(topic: Topic, listener: () => void): () => void;
+  subscribe(topic: ChangeTopic, listener: () => void): () => void;
 }
 
 const Feed = createContext<ChangeFeed>({ connected: true, subscribe: () => () => undefined });

@@ -1,6 +1,7 @@
 import { createContext, use } from 'react';
+import { useSearchParams } from 'wouter';
 import type { Overview } from '../../server/api/project.ts';
-import type { Named } from '../../server/outline.ts';
+import type { DefinitionRef } from '../../server/outline.ts';
 
 export const ProjectContext = createContext<Overview | undefined>(undefined);
 
@@ -11,7 +12,7 @@ export function useProject(): Overview {
   return project;
 }
 
-export function isSame(a: Named | undefined, b: Named | undefined): boolean {
+export function isSame(a: DefinitionRef | undefined, b: DefinitionRef | undefined): boolean {
   return a !== undefined && a.kind === b?.kind && a.name === b.name;
 }
 
@@ -24,16 +25,29 @@ export interface Focus {
   readonly panel?: string;
 }
 
-export function definitionLink({ kind, name }: Named, focus: Focus = {}): string {
-  return withQuery('/definition', { kind, name, ...focus });
+export function definitionLink({ kind, name }: DefinitionRef, focus: Focus = {}): string {
+  return linkWithQuery('/definition', { kind, name, ...focus });
 }
 
 /** `file` is from the project's folder. */
 export function fileLink(file: string, line?: number): string {
-  return withQuery('/source', { file, line });
+  return linkWithQuery('/source', { file, line });
 }
 
-export function withQuery(path: string, query: Readonly<Record<string, string | number | undefined>>): string {
+export function linkWithQuery(path: string, query: Readonly<Record<string, string | number | undefined>>): string {
   const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
   return `${path}?${new URLSearchParams(given)}`;
+}
+
+export type Query = Readonly<Record<string, string | undefined>>;
+
+/** What a page shows is in its address, so that it can be linked to. A change with nothing removes that key. */
+export function useQuery(): [Query, (change: Query) => void] {
+  const [params, setParams] = useSearchParams();
+  const query = Object.fromEntries(params);
+  const change = (changes: Query): void => {
+    const kept = Object.entries({ ...query, ...changes }).flatMap(([key, value]) => (value ? [[key, value]] : []));
+    setParams(new URLSearchParams(kept), { replace: true });
+  };
+  return [query, change];
 }

@@ -1,13 +1,35 @@
-import { Unplug } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import { Activity, BookOpen, FolderOpen, type LucideIcon, Mail, Moon, Sun, Unplug, Workflow } from 'lucide-react';
+import type { ComponentType } from 'react';
+import { type ReactNode, useEffect, useLayoutEffect, useState } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { useCall } from '../api.ts';
-import { SECTIONS } from '../sections.ts';
+import { Design } from '../design/design.tsx';
+import { FilesPage } from '../monitor/files-page.tsx';
+import { OutboxPage } from '../monitor/outbox-page.tsx';
+import { RunPage } from '../monitor/run-page.tsx';
+import { RunsPage } from '../monitor/runs-page.tsx';
+import { PortalPage } from '../portal/portal-page.tsx';
 import { Empty, Loading, Notice } from '../ui/feedback.tsx';
-import { Boundary } from './boundary.tsx';
+import { ErrorBoundary } from './boundary.tsx';
 import { useChanges } from './changes.tsx';
 import { ProjectContext } from './project.ts';
-import { ThemeSwitch } from './theme.tsx';
+
+interface Section {
+  readonly label: string;
+  readonly icon: LucideIcon;
+  /** Where its entry in the rail leads. The paths of its pages begin with this. */
+  readonly path: string;
+  /** By route, under `/console`: `/runs/:id`. */
+  readonly pages: Readonly<Record<string, ComponentType>>;
+}
+
+const SECTIONS: readonly Section[] = [
+  { label: 'Design', icon: Workflow, path: '/', pages: { '/': Design, '/definition': Design, '/source': Design } },
+  { label: 'Runs', icon: Activity, path: '/runs', pages: { '/runs': RunsPage, '/runs/:id': RunPage } },
+  { label: 'Outbox', icon: Mail, path: '/outbox', pages: { '/outbox': OutboxPage } },
+  { label: 'Files', icon: FolderOpen, path: '/files', pages: { '/files': FilesPage } },
+  { label: 'API', icon: BookOpen, path: '/portal', pages: { '/portal': PortalPage } },
+];
 
 /** The rail of sections, and the page that the address names. */
 export function Shell(): ReactNode {
@@ -45,7 +67,7 @@ export function Shell(): ReactNode {
         )}
         {project ? (
           <ProjectContext value={project}>
-            <Boundary resetOn={location}>
+            <ErrorBoundary resetOn={location}>
               <Switch>
                 {SECTIONS.flatMap(({ pages }) => Object.entries(pages)).map(([path, Page]) => (
                   <Route key={path} path={path}>
@@ -54,12 +76,37 @@ export function Shell(): ReactNode {
                 ))}
                 <Empty title="There is no such page" />
               </Switch>
-            </Boundary>
+            </ErrorBoundary>
           </ProjectContext>
         ) : (
           <Loading error={error} />
         )}
       </div>
     </div>
+  );
+}
+
+const KEY = 'stepgate.theme';
+
+/** The system's choice, until the user makes one. */
+function ThemeSwitch(): ReactNode {
+  const [chosen, setChosen] = useState(() => localStorage.getItem(KEY));
+  const isDark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  useLayoutEffect(() => {
+    if (chosen) document.documentElement.dataset.theme = chosen;
+  }, [chosen]);
+  const flip = (): void => {
+    localStorage.setItem(KEY, isDark ? 'light' : 'dark');
+    setChosen(localStorage.getItem(KEY));
+  };
+  return (
+    <button
+      type="button"
+      className="rail-item"
+      onClick={flip}
+      aria-label={`Switch to the ${isDark ? 'light' : 'dark'} theme`}
+    >
+      {isDark ? <Sun /> : <Moon />}
+    </button>
   );
 }

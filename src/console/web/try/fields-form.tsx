@@ -4,17 +4,17 @@ import type { Mismatch } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import { mustBeGiven } from '#model/json-schema.ts';
 import { own } from '#model/names.ts';
-import { innerFields, type Typed, takesJson, takesLines, textOf } from './typed.ts';
+import { boxText, type FormText, innerFields, takesJson, takesLines } from './form-text.ts';
 
 const EXAMPLES: Readonly<Partial<Record<TypeName, string>>> = { date: 'YYYY-MM-DD', datetime: 'YYYY-MM-DDThh:mm:ssZ' };
 
 interface FormProps {
   readonly fields: Fields;
-  readonly typed: Typed;
+  readonly typed: FormText;
   /** Each is shown at its field. */
   readonly misfits?: readonly Mismatch[];
   readonly prefix?: string;
-  onChange(typed: Typed): void;
+  onChange(typed: FormText): void;
 }
 
 /** A box for each field, to go inside a form. The server judges what is typed, as it does for any caller. */
@@ -53,7 +53,7 @@ interface BoxProps {
 function Box({ name, field, text, problems, onChange }: BoxProps): ReactNode {
   const id = useId();
   const choices = field.enum ?? (field.type === 'boolean' ? [true, false] : undefined);
-  const fallback = field.default === undefined ? undefined : textOf(field, field.default);
+  const fallback = field.default === undefined ? undefined : boxText(field, field.default);
   const isLong = takesJson(field);
   const control = {
     id,
@@ -80,7 +80,7 @@ function Box({ name, field, text, problems, onChange }: BoxProps): ReactNode {
         <select {...control}>
           <option value="">{fallback === undefined ? '' : `${fallback} (default)`}</option>
           {choices.map((choice) => (
-            <option key={textOf(field, choice)}>{textOf(field, choice)}</option>
+            <option key={boxText(field, choice)}>{boxText(field, choice)}</option>
           ))}
         </select>
       ) : (

@@ -1,12 +1,36 @@
-import type { ReactNode } from 'react';
-import type { PanelProps } from '../design/panels.ts';
+import type { ComponentType, ReactNode } from 'react';
+import type { JsonObject } from '#model/json.ts';
+import type { DefinitionEntry } from '../../server/outline.ts';
 import { useProject } from '../shell/project.ts';
 import { Notice } from '../ui/feedback.tsx';
 import { PreviewRows } from './preview.tsx';
 import { TryConnection } from './try-connection.tsx';
 import { TryRun } from './try-run.tsx';
 
-export function TryPanel({ definition: { kind, name }, unsaved }: PanelProps): ReactNode {
+interface PanelProps {
+  readonly definition: DefinitionEntry;
+  /** The definition as it is being edited. */
+  readonly keys: JsonObject;
+  /** The id of the step that is selected in the diagram. */
+  readonly step: string | undefined;
+  /** Whether its file has changes that are not saved, and so would not run. */
+  readonly unsaved: boolean;
+}
+
+/** A tab beside a definition, after those that edit it. */
+interface Panel {
+  readonly id: string;
+  readonly label: string;
+  readonly kinds: readonly DefinitionEntry['kind'][];
+  readonly Component: ComponentType<PanelProps>;
+}
+
+export const PANELS: readonly Panel[] = [
+  { id: 'preview', label: 'Preview', kinds: ['mapping', 'task'], Component: PreviewPanel },
+  { id: 'try', label: 'Try', kinds: ['process', 'taskflow', 'mapping', 'task', 'connection'], Component: TryPanel },
+];
+
+function TryPanel({ definition: { kind, name }, unsaved }: PanelProps): ReactNode {
   return (
     <>
       <Staleness unsaved={unsaved} />
@@ -21,7 +45,7 @@ export function TryPanel({ definition: { kind, name }, unsaved }: PanelProps): R
   );
 }
 
-export function PreviewPanel({ definition: { name }, step, unsaved }: PanelProps): ReactNode {
+function PreviewPanel({ definition: { name }, step, unsaved }: PanelProps): ReactNode {
   return (
     <>
       <Staleness unsaved={unsaved} />

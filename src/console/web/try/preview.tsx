@@ -6,9 +6,9 @@ import type { PreviewChoices } from '../../server/api/preview.ts';
 import { useCall } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty, Loading, Notice } from '../ui/feedback.tsx';
-import { counted } from '../ui/words.ts';
+import { formatCount } from '../ui/format.ts';
 import { FieldsForm } from './fields-form.tsx';
-import { useTyped, valuesOf } from './typed.ts';
+import { formValues, useFormText } from './form-text.ts';
 
 const SAMPLES = [1000, 100_000, 1_000_000];
 
@@ -30,7 +30,7 @@ function PreviewForm({
   step,
   choices: { input, steps },
 }: PreviewProps & { readonly choices: PreviewChoices }): ReactNode {
-  const [typed, setTyped] = useTyped(`run.${name}`, input);
+  const [typed, setTyped] = useFormText(`run.${name}`, input);
   const [sample, setSample] = useState(1000);
   const [picked, setPicked] = useState<{ readonly place: number; readonly since: string | undefined }>();
   const [asked, setAsked] = useState<{ readonly values: JsonObject; readonly time: number }>();
@@ -53,7 +53,7 @@ function PreviewForm({
         className="stack padded preview-form"
         onSubmit={(event) => {
           event.preventDefault();
-          setAsked({ values: valuesOf(input, typed), time: Date.now() });
+          setAsked({ values: formValues(input, typed), time: Date.now() });
         }}
       >
         <FieldsForm fields={input} typed={typed} misfits={result?.misfits} onChange={setTyped} />
@@ -72,7 +72,7 @@ function PreviewForm({
           <select aria-label="Rows to read" value={sample} onChange={({ target }) => setSample(Number(target.value))}>
             {SAMPLES.map((count) => (
               <option key={count} value={count}>
-                Read {counted(count, 'row')}
+                Read {formatCount(count, 'row')}
               </option>
             ))}
           </select>
@@ -122,7 +122,7 @@ function Rows({ preview, stale }: { readonly preview: Preview; readonly stale: b
       </div>
       <p className="hint browser-foot" role="status">
         {count > rows.length && `The first ${rows.length} of `}
-        {counted(count, 'row')}
+        {formatCount(count, 'row')}
         {rejected > 0 && `, and ${rejected.toLocaleString()} rejected`}
         {sampled && ', from the beginning of each source'}. Nothing was written.
         {skipped.map((sentence) => ` ${sentence}`)}

@@ -1,17 +1,17 @@
 import { ChevronRight, LoaderCircle, Play, PlugZap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CheckResult } from '#host/connections/check.ts';
-import type { ConnectionTrial } from '../../server/api/try.ts';
+import type { ConnectionActions } from '../../server/api/try.ts';
 import type { ResultOf } from '../../server/api.ts';
 import { call, useCall } from '../api.ts';
 import { FaultCard } from '../monitor/fault.tsx';
 import { useProject } from '../shell/project.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge, Loading, Notice } from '../ui/feedback.tsx';
+import { useAction } from '../ui/hooks.ts';
 import { Data } from '../ui/snippet.tsx';
-import { useAction } from '../ui/use-action.ts';
 import { FieldsForm } from './fields-form.tsx';
-import { typedOf, useTyped, valuesOf } from './typed.ts';
+import { formTextOf, formValues, useFormText } from './form-text.ts';
 
 /** Logs in with a connection, and calls a service's actions one by one. */
 export function TryConnection({ name }: { readonly name: string }): ReactNode {
@@ -48,10 +48,10 @@ function TryAction({
   action,
 }: {
   readonly name: string;
-  readonly action: ConnectionTrial['actions'][number];
+  readonly action: ConnectionActions['actions'][number];
 }): ReactNode {
   const { input, testWith, writes } = action;
-  const [typed, setTyped] = useTyped(`action.${name}.${action.name}`, input, typedOf(input, testWith));
+  const [typed, setTyped] = useFormText(`action.${name}.${action.name}`, input, formTextOf(input, testWith));
   const { busy, result, error, perform } = useAction<ResultOf<'testAction'>>();
   return (
     <details className="card fold">
@@ -65,7 +65,7 @@ function TryAction({
         aria-label={action.name}
         onSubmit={(event) => {
           event.preventDefault();
-          perform(() => call('testAction', { name, action: action.name, values: valuesOf(input, typed) }));
+          perform(() => call('testAction', { name, action: action.name, values: formValues(input, typed) }));
         }}
       >
         {action.description && <p className="muted">{action.description}</p>}

@@ -6,14 +6,14 @@ import type { ResultOf } from '../../server/api.ts';
 import { call, useCall } from '../api.ts';
 import { FaultCard } from '../monitor/fault.tsx';
 import { runLink, StatusBadge, Took } from '../monitor/status.tsx';
-import { useProject, withQuery } from '../shell/project.ts';
+import { linkWithQuery, useProject } from '../shell/project.ts';
 import { Button } from '../ui/button.tsx';
 import { Confirm } from '../ui/confirm.tsx';
 import { Loading, Notice } from '../ui/feedback.tsx';
+import { useAction } from '../ui/hooks.ts';
 import { Data, Snippet } from '../ui/snippet.tsx';
-import { useAction } from '../ui/use-action.ts';
 import { FieldsForm } from './fields-form.tsx';
-import { useTyped, valuesOf } from './typed.ts';
+import { formValues, useFormText } from './form-text.ts';
 
 interface Runnable {
   readonly name: string;
@@ -22,16 +22,16 @@ interface Runnable {
 
 /** A form that runs a process or task, and how a caller would do the same. */
 export function TryRun(runnable: Runnable): ReactNode {
-  const { result, error } = useCall('invitation', { ...runnable, values: {} }, { on: 'project' });
+  const { result, error } = useCall('runForm', { ...runnable, values: {} }, { on: 'project' });
   return result && !error ? <RunForm runnable={runnable} input={result.input} /> : <Loading error={error} />;
 }
 
 function RunForm({ runnable, input }: { readonly runnable: Runnable; readonly input: Fields }): ReactNode {
   const { deployed, environment } = useProject();
-  const [typed, setTyped] = useTyped(`run.${runnable.name}`, input);
+  const [typed, setTyped] = useFormText(`run.${runnable.name}`, input);
   const [asking, setAsking] = useState(false);
-  const request = { ...runnable, values: valuesOf(input, typed) };
-  const calling = useCall('invitation', request, { on: 'project', quietMs: 100 }).result;
+  const request = { ...runnable, values: formValues(input, typed) };
+  const calling = useCall('runForm', request, { on: 'project', debounceMs: 100 }).result;
   const { busy, result, error, perform } = useAction<ResultOf<'start'>>();
   const start = async (): Promise<void> => perform(() => call('start', request));
   return (
@@ -52,7 +52,7 @@ function RunForm({ runnable, input }: { readonly runnable: Runnable; readonly in
             {deployed ? `Run on ${environment}` : 'Run'}
           </Button>
           <span className="grow" />
-          <Link href={withQuery('/runs', { name: runnable.name })}>Earlier runs</Link>
+          <Link href={linkWithQuery('/runs', { name: runnable.name })}>Earlier runs</Link>
         </div>
       </form>
       {asking && (

@@ -6,7 +6,7 @@ import { EditorState, type Extension, StateEffect, StateField } from '@codemirro
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from '@codemirror/view';
 import { classHighlighter } from '@lezer/highlight';
 
-export type Language = 'yaml' | 'json' | 'text';
+export type CodeLanguage = 'yaml' | 'json' | 'text';
 
 /** From one line to another, both included, counted from 1. */
 export type Lines = readonly [first: number, last: number];
@@ -26,7 +26,7 @@ const marked = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-export function codeSetup(language: Language, label: string, editable: boolean): Extension {
+export function codeSetup(language: CodeLanguage, label: string, editable: boolean): Extension {
   return [
     EditorView.cspNonce.of(document.querySelector<HTMLMetaElement>('meta[name=csp-nonce]')?.nonce ?? ''),
     EditorView.contentAttributes.of({ 'aria-label': label }),

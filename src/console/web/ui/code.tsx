@@ -3,12 +3,12 @@ import { Transaction } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import type { Problem } from '#loader/problems/problem.ts';
-import { plainText, type Splice, spliceBetween } from '../../edit/splice.ts';
-import { codeSetup, type Language, type Lines, markLines } from './code-setup.ts';
+import { normalizeNewlines, type Splice, spliceBetween } from '../../edit/splice.ts';
+import { type CodeLanguage, codeSetup, type Lines, markLines } from './code-setup.ts';
 
 interface CodeProps {
   readonly text: string;
-  readonly language: Language;
+  readonly language: CodeLanguage;
   readonly label: string;
   /** These are marked, and scrolled to. */
   readonly lines?: Lines;
@@ -43,7 +43,7 @@ export function Code({ text, language, label, lines, top = 1, problems, onChange
 
   useEffect(() => {
     if (!view) return;
-    const { start, end, text: insert } = spliceBetween(`${view.state.doc}`, plainText(text));
+    const { start, end, text: insert } = spliceBetween(`${view.state.doc}`, normalizeNewlines(text));
     view.dispatch({ changes: { from: start, to: end, insert }, annotations: Transaction.remote.of(true) });
   }, [view, text]);
 

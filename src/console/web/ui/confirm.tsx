@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Button } from './button.tsx';
 import { Dialog } from './dialog.tsx';
 import { Notice } from './feedback.tsx';
-import { useAction } from './use-action.ts';
+import { useAction } from './hooks.ts';
 
 interface ConfirmProps {
   readonly title: string;

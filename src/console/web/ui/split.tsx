@@ -7,15 +7,15 @@ interface SplitProps {
   readonly children: ReactNode;
 }
 
-const [LEAST, USUAL, MOST] = [320, 440, 1100];
+const [MIN_WIDTH, DEFAULT_WIDTH, MAX_WIDTH] = [320, 440, 1100];
 const NUDGES: Readonly<Record<string, number>> = { ArrowLeft: 40, ArrowRight: -40 };
 
 /** A main part, and at its right a side whose edge can be dragged. */
 export function Split({ name, side, children }: SplitProps): ReactNode {
   const key = `stepgate.width.${name}`;
-  const [width, setWidth] = useState(() => Number(localStorage.getItem(key) ?? USUAL));
+  const [width, setWidth] = useState(() => Number(localStorage.getItem(key) ?? DEFAULT_WIDTH));
   const resize = (wanted: number): void => {
-    const next = Math.min(Math.max(wanted, LEAST), MOST);
+    const next = Math.min(Math.max(wanted, MIN_WIDTH), MAX_WIDTH);
     localStorage.setItem(key, String(next));
     setWidth(next);
   };

@@ -1,10 +1,10 @@
 import { type KeyboardEvent, type ReactNode, useId, useLayoutEffect, useRef, useState } from 'react';
-import type { Path } from '../../graph/graph.ts';
-import type { Word } from '../../server/vocabulary.ts';
-import { useForm } from './slot.ts';
+import type { YamlPath } from '../../graph/graph.ts';
+import type { Completion } from '../../server/vocabulary.ts';
+import { useForm } from './form.tsx';
 
-interface CompletingProps {
-  readonly path: Path;
+interface AutocompleteProps {
+  readonly path: YamlPath;
   readonly isKey?: boolean;
   readonly text: string;
   readonly label: string;
@@ -18,7 +18,7 @@ interface CompletingProps {
 }
 
 /** A text box that grows with its text, and offers names, fields and functions. */
-export function Completing({
+export function Autocomplete({
   path,
   isKey = false,
   text,
@@ -29,7 +29,7 @@ export function Completing({
   placeholder,
   onChange,
   onBlur,
-}: CompletingProps): ReactNode {
+}: AutocompleteProps): ReactNode {
   const { suggest } = useForm();
   const id = useId();
   const box = useRef<HTMLTextAreaElement>(null);
@@ -44,7 +44,7 @@ export function Completing({
     nextCaret.current = undefined;
   });
 
-  const accept = (word: Word): void => {
+  const accept = (word: Completion): void => {
     nextCaret.current = start + word.text.length;
     onChange(text.slice(0, start) + word.text + text.slice(end));
     setOffer(undefined);

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Compilation } from '#compiler/compile.ts';
-import type { Runtime } from '#console/server/runtime.ts';
+import type { ConsoleRuntime } from '#console/server/runtime.ts';
 import type { Changes } from '#console/server/workspace.ts';
 import { invokeDeployed } from '#host/connections/deployed.ts';
 import { onStack } from '#host/deployed/target.ts';
@@ -8,16 +8,16 @@ import { buildOf, compileProject } from '#host/project.ts';
 import { jsonError, type Response, refusal } from '#lambdas/gateway/response.ts';
 import type { Options } from '#model/command.ts';
 import { checkStack } from '../checks/stack.ts';
-import type { Serving } from './serving.ts';
+import type { ServeBackend } from './local.ts';
 
 /** AWS tells nobody here of a run, so an open page asks this often. */
-const ASK_MS = 5000;
+const POLL_MS = 5000;
 
 /** A deployed environment, for the console to look at. Nothing runs here, or its schedules would fire twice. */
-export class Observed implements Serving {
+export class DeployedBackend implements ServeBackend {
   readonly changes: Changes = new EventEmitter();
   private built: Compilation;
-  private runtime?: Promise<Runtime>;
+  private runtime?: Promise<ConsoleRuntime>;
   private readonly asking: NodeJS.Timeout;
 
   /** Refuses a project with errors: only a build names the stack's resources. */
@@ -28,10 +28,10 @@ export class Observed implements Serving {
     buildOf(compilation);
     this.built = compilation;
     this.changes.setMaxListeners(0);
-    this.asking = setInterval(() => this.changes.emit('change', 'runs'), ASK_MS);
+    this.asking = setInterval(() => this.changes.emit('change', 'runs'), POLL_MS);
   }
 
-  async start(): ReturnType<Serving['start']> {
+  async start(): ReturnType<ServeBackend['start']> {
     return { processes: [], text: this.notice() };
   }
 
@@ -48,7 +48,7 @@ export class Observed implements Serving {
     this.changes.emit('change', 'project');
   }
 
-  async withRuntime<Result>(work: (runtime: Runtime) => Promise<Result>): Promise<Result> {
+  async withRuntime<Result>(work: (runtime: ConsoleRuntime) => Promise<Result>): Promise<Result> {
     this.runtime ??= this.open();
     const runtime = await this.runtime.catch((error: unknown) => {
       this.runtime = undefined;
@@ -62,7 +62,7 @@ export class Observed implements Serving {
     clearInterval(this.asking);
   }
 
-  private open(): Promise<Runtime> {
+  private open(): Promise<ConsoleRuntime> {
     const compilation = this.built;
     return onStack(buildOf(compilation), async (target) => {
       const { manifest } = target.build;

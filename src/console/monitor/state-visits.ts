@@ -6,7 +6,7 @@ import { own } from '#model/names.ts';
 type StateVisit = Pick<RunStepReport, 'name' | 'status' | 'exit'>;
 
 /** The steps of the YAML that one visit to a state stands for, by their ids. */
-export interface Passage {
+export interface VisitSteps {
   /** The step whose work the state does. */
   readonly step?: string;
   /** Those that begin as the state is entered, and as it is left. */
@@ -17,7 +17,7 @@ export interface Passage {
 }
 
 /** A passage for each visit of a history, but none for a state that the machine no longer has. */
-export function passagesOf(machine: Machine | undefined, visits: readonly StateVisit[]): (Passage | undefined)[] {
+export function stepsOfVisits(machine: Machine | undefined, visits: readonly StateVisit[]): (VisitSteps | undefined)[] {
   const states = new Map(machine && namedStates(machine.definition));
   const facts = new Map(
     [...states].map(([name, state]) => [

@@ -2,7 +2,7 @@ import { CloudFormationClient, paginateDescribeStacks } from '@aws-sdk/client-cl
 import { OWNER_TAGS } from '#host/deployed-names.ts';
 import type { Manifest } from '#model/manifest.ts';
 import { prefixOf } from '#model/resources.ts';
-import { type Finding, failed, look, ok, type Verdict, warning } from './finding.ts';
+import { type CheckVerdict, type Finding, failed, ok, runCheck, warning } from './finding.ts';
 
 interface Deployed {
   readonly project: string;
@@ -14,11 +14,11 @@ interface Deployed {
  * Whether another environment in the region could have a resource of the same name as one of ours. Two that are both
  * deployed already can still be updated.
  */
-export function checkNeighbours({ project, prefix, environment }: Manifest): Promise<Finding[]> {
-  return look('names', async () => {
+export function checkNameClashes({ project, prefix, environment }: Manifest): Promise<Finding[]> {
+  return runCheck('names', async () => {
     const all = await deployedIn(environment.region);
     const others = all.filter((each) => each.project !== project || each.environment !== environment.name);
-    const verdicts = others.flatMap((other): Verdict[] => {
+    const verdicts = others.flatMap((other): CheckVerdict[] => {
       const [short = '', long = ''] = [prefix, other.prefix].sort((a, b) => a.length - b.length);
       if (!`${long}-`.startsWith(`${short}-`)) return [];
       const whose = `The project ${other.project} is deployed here as ${other.environment}`;

@@ -2,21 +2,20 @@ import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isObject } from '#model/json.ts';
 import { Button } from '../ui/button.tsx';
-import { Entry } from './entry.tsx';
-import { useFocusNext } from './focus.ts';
-import { blank, longField } from './schema.ts';
-import type { ControlProps } from './slot.ts';
-import { childSlot, useForm } from './slot.ts';
+import { RecordEntry } from './entry.tsx';
+import type { ControlProps } from './form.tsx';
+import { childSlot, useFocusNext, useForm } from './form.tsx';
+import { blank, fieldLongForm } from './schema.ts';
 
 /** A map whose keys are the user's: fields, assignments, actions. A new row is in the file once it has a key. */
-export function OwnKeys({ slot, shape }: ControlProps): ReactNode {
+export function RecordControl({ slot, shape }: ControlProps): ReactNode {
   const form = useForm();
   const keys = Object.keys(isObject(slot.value) ? slot.value : {});
   const [isAdding, setAdding] = useState(false);
   const [root, focusNext] = useFocusNext();
   const item = shape.item();
   if (!item) return undefined;
-  const isFields = longField(item) !== undefined;
+  const isFields = fieldLongForm(item) !== undefined;
   const hasNewRow = isAdding || (keys.length === 0 && !slot.clear);
 
   const rename = (index: number, key: string): void => {
@@ -30,7 +29,7 @@ export function OwnKeys({ slot, shape }: ControlProps): ReactNode {
   return (
     <div className="rows" ref={root}>
       {[...(hasNewRow ? [...keys, ''] : keys).entries()].map(([index, key]) => (
-        <Entry
+        <RecordEntry
           key={index}
           holder={slot}
           keys={keys}

@@ -4,10 +4,10 @@ import type { Site } from '#loader/site.ts';
 import { FaultError } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { failureAt, type TestFailure } from './failure.ts';
-import { matches } from './match.ts';
+import { matchesExpected } from './match.ts';
 
 /** A test's mocks while it runs: which answer is next, what was called, and what was called that must not be. */
-export class Script {
+export class Mocks {
   /** By callee: the arguments of each call, attempts included. */
   readonly calls = new Map<string, JsonObject[]>();
   /** They fail the test, whether or not the run catches the fault. */
@@ -26,7 +26,7 @@ export class Script {
     calls.push(input);
     const mock = this.test.mocks.get(callee);
     if (!mock) return undefined;
-    const fitting = mock.answers.filter(({ when }) => !when || matches(when, input));
+    const fitting = mock.answers.filter(({ when }) => !when || matchesExpected(when, input));
     const answer = fitting.find((each) => !this.used.has(each)) ?? fitting.findLast(({ when }) => when ?? mock.always);
     if (!answer) {
       const message = `The mock of ${callee} has no answer for call ${calls.length}, with ${JSON.stringify(input)}.`;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { valuesOf, withoutSecrets } from './typed.ts';
+import { formValues, withoutSecrets } from './form-text.ts';
 
 test.each([
   ['{ "id": 12345678901234567890 }', { id: '12345678901234567890' }],
@@ -8,7 +8,7 @@ test.each([
   ['007', '007'],
 ])('%s is sent as %j for a field of any type, and as it is for a text', (typed, sent) => {
   const fields = { loose: { type: 'any' }, note: { type: 'text' } };
-  expect(valuesOf(fields, { loose: typed, note: typed })).toEqual({ loose: sent, note: typed });
+  expect(formValues(fields, { loose: typed, note: typed })).toEqual({ loose: sent, note: typed });
 });
 
 test("what is typed for a secret, or inside one, stays out of the browser's storage", () => {

@@ -24,3 +24,21 @@ export function Pager({ before, next, onChange }: PagerProps): ReactNode {
     </nav>
   );
 }
+
+interface SearchBoxProps {
+  readonly label: string;
+  readonly text: string;
+  onChange(text: string): void;
+}
+
+export function SearchBox({ label, text, onChange }: SearchBoxProps): ReactNode {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={text}
+      onChange={({ target }) => onChange(target.value)}
+    />
+  );
+}

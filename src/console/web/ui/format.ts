@@ -1,14 +1,27 @@
+export function formatCount(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString()} ${count === 1 ? one : many}`;
+}
+
+/** `rateLimit` as a label says it. */
+export function humanise(key: string): string {
+  const words = key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const acronyms = words.replace(/\b(url|http|sql|json|xml|html|soap|api|oidc|ca|id|cors|vpc)\b/g, (each) =>
+    each.toUpperCase(),
+  );
+  return acronyms.charAt(0).toUpperCase() + acronyms.slice(1);
+}
+
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 
 /** In the reader's own time zone. */
-export function moment(time: string): string {
+export function formatDateTime(time: string): string {
   const date = new Date(time);
   if (Number.isNaN(date.getTime())) return time;
   return date.toDateString() === new Date().toDateString() ? `Today, ${CLOCK.format(date)}` : MOMENT.format(date);
 }
 
-export function clock(time: string): string {
+export function formatTime(time: string): string {
   return CLOCK.format(new Date(time));
 }
 

@@ -6,7 +6,7 @@ import { parseJson } from '#model/parse-json.ts';
 import { holdsSecret } from '#model/secret-fields.ts';
 
 /** The text in each box of a form, by the path of its field: `order.id`. */
-export type Typed = Readonly<Record<string, string>>;
+export type FormText = Readonly<Record<string, string>>;
 
 /** A list of plain values is typed one to a line. */
 export function takesLines({ type, of }: Field): boolean {
@@ -18,10 +18,10 @@ export function takesJson({ type }: Field): boolean {
 }
 
 /** For the server to fit to the fields. A box that is left empty is unset. */
-export function valuesOf(fields: Fields, typed: Typed, prefix = ''): JsonObject {
+export function formValues(fields: Fields, typed: FormText, prefix = ''): JsonObject {
   const entries = Object.entries(fields).flatMap(([name, field]): [string, Json][] => {
     if (field.fields) {
-      const inner = valuesOf(field.fields, typed, `${prefix}${name}.`);
+      const inner = formValues(field.fields, typed, `${prefix}${name}.`);
       return Object.keys(inner).length > 0 ? [[name, inner]] : [];
     }
     const text = own(typed, prefix + name);
@@ -41,17 +41,17 @@ function typedValue(field: Field, text: string): Json {
   }
 }
 
-export function typedOf(fields: Fields, values: JsonObject, prefix = ''): Typed {
+export function formTextOf(fields: Fields, values: JsonObject, prefix = ''): FormText {
   const entries = Object.entries(fields).flatMap(([name, field]): [string, string][] => {
     const value = own(values, name) ?? null;
     if (value === null) return [];
-    if (field.fields) return Object.entries(typedOf(field.fields, value as JsonObject, `${prefix}${name}.`));
-    return [[prefix + name, textOf(field, value)]];
+    if (field.fields) return Object.entries(formTextOf(field.fields, value as JsonObject, `${prefix}${name}.`));
+    return [[prefix + name, boxText(field, value)]];
   });
   return Object.fromEntries(entries);
 }
 
-export function textOf(field: Field, value: Json): string {
+export function boxText(field: Field, value: Json): string {
   if (takesLines(field) && Array.isArray(value)) return value.join('\n');
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
@@ -64,7 +64,7 @@ export function innerFields({ fields = {}, secret }: Field): Fields {
 }
 
 /** Only the boxes of declared fields that hold no secret. */
-export function withoutSecrets(fields: Fields, typed: Typed, prefix = ''): Typed {
+export function withoutSecrets(fields: Fields, typed: FormText, prefix = ''): FormText {
   const entries = Object.entries(fields).flatMap(([name, field]): [string, string][] => {
     const path = prefix + name;
     if (field.fields) return Object.entries(withoutSecrets(innerFields(field), typed, `${path}.`));
@@ -78,10 +78,10 @@ export function withoutSecrets(fields: Fields, typed: Typed, prefix = ''): Typed
  * A form's text, which lasts as long as the browser's tab so that it survives a visit to the run's page.
  * The browser writes session storage to disk, so secrets are left out.
  */
-export function useTyped(form: string, fields: Fields, first: Typed = {}): [Typed, (typed: Typed) => void] {
+export function useFormText(form: string, fields: Fields, first: FormText = {}): [FormText, (typed: FormText) => void] {
   const key = `stepgate.typed.${form}`;
-  const [typed, setTyped] = useState<Typed>(() => JSON.parse(sessionStorage.getItem(key) ?? 'null') ?? first);
-  const change = (next: Typed): void => {
+  const [typed, setTyped] = useState<FormText>(() => JSON.parse(sessionStorage.getItem(key) ?? 'null') ?? first);
+  const change = (next: FormText): void => {
     setTyped(next);
     sessionStorage.setItem(key, JSON.stringify(withoutSecrets(fields, next)));
   };

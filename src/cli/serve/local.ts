@@ -3,24 +3,35 @@ import { unwatchFile, watchFile } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Compilation } from '#compiler/compile.ts';
-import type { Runtime } from '#console/server/runtime.ts';
-import type { Changes } from '#console/server/workspace.ts';
+import type { ConsoleRuntime } from '#console/server/runtime.ts';
+import type { Changes, Workspace } from '#console/server/workspace.ts';
 import { invokeLocal } from '#host/connections/check.ts';
 import { type LocalHost, openHost } from '#host/local/host.ts';
+import type { SampleUrl } from '#host/local/server/sample-urls.ts';
 import { describeSampleUrls, sampleUrls } from '#host/local/server/sample-urls.ts';
 import { buildOf, compileProject, describeProblems, emptyProject } from '#host/project.ts';
 import type { GatewayEvent } from '#lambdas/gateway/request.ts';
-import { jsonError, type Response, refusal } from '#lambdas/gateway/response.ts';
+import type { Response } from '#lambdas/gateway/response.ts';
+import { jsonError, refusal } from '#lambdas/gateway/response.ts';
 import type { Options } from '#model/command.ts';
 import type { Run } from '#runs/run.ts';
-import type { Serving } from './serving.ts';
+
+/** What stands behind the port of `serve`. */
+export interface ServeBackend extends Pick<Workspace, 'changes' | 'reload' | 'withRuntime'> {
+  /** The files as they were last read. */
+  readonly compilation: Compilation;
+  /** Gives the URLs to try, and what to say of them. */
+  start(url: string): Promise<{ readonly processes: readonly SampleUrl[]; readonly text: string }>;
+  gateway(event: GatewayEvent): Promise<Response>;
+  close(): Promise<void>;
+}
 
 /** Any process that shares the data folder writes to these as its runs go on. */
 const RUN_FILES = ['table.db-wal', 'executions.db-wal'];
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
 /** A project while it is served: its files as they were last read, and the host of its last build without errors. */
-export class Served implements Serving {
+export class LocalBackend implements ServeBackend {
   readonly changes: Changes = new EventEmitter();
   private url = '';
   /** Until there is a build, runs that an earlier `serve` left must wait: their steps would find nothing to call. */
@@ -34,16 +45,21 @@ export class Served implements Serving {
     private readonly host: LocalHost,
   ) {
     this.changes.setMaxListeners(0);
-    for (const file of this.runFiles) watchFile(file, { interval: LOOK_MS }, () => this.changes.emit('change', 'runs'));
+    for (const file of this.runFiles) watchFile(file, { interval: POLL_MS }, () => this.changes.emit('change', 'runs'));
   }
 
-  static async open(options: Options, first: Compilation, onRunEnded: (run: Run) => void): Promise<Served> {
+  static async open(options: Options, first: Compilation, onRunEnded: (run: Run) => void): Promise<LocalBackend> {
     const { project, data } = options;
     const built = first.build ? first : emptyProject(options, first);
-    return new Served(options, first, built, await openHost({ build: buildOf(built), project, data, onRunEnded }));
+    return new LocalBackend(
+      options,
+      first,
+      built,
+      await openHost({ build: buildOf(built), project, data, onRunEnded }),
+    );
   }
 
-  async start(url: string): ReturnType<Serving['start']> {
+  async start(url: string): ReturnType<ServeBackend['start']> {
     this.url = url;
     if (!this.compilation.build) return { processes: [], text: NOTHING_SERVED };
     this.isLive = true;
@@ -64,7 +80,7 @@ export class Served implements Serving {
     return next.finally(() => this.changes.emit('change', 'project'));
   }
 
-  withRuntime<Result>(work: (runtime: Runtime) => Promise<Result>): Promise<Result> {
+  withRuntime<Result>(work: (runtime: ConsoleRuntime) => Promise<Result>): Promise<Result> {
     const { host, built, url } = this;
     return work({
       ...{ build: buildOf(built), compilation: built, platform: host.platform, local: host.platform },
