@@ -15,7 +15,7 @@ export const PARSE_FUNCTIONS = { value: 'parse_value', refusal: 'parse_refusal' 
 export type ParseRequest = readonly [ColumnType, Notation];
 
 /** What JavaScript's `trim` removes. */
-export const BLANK = String.raw`[\s\v\pZ\x{feff}]`;
+const BLANK = String.raw`[\s\v\pZ\x{feff}]`;
 
 /** Text as a value of a type. Blank text is NULL. A row whose text is refused fails, for that or for this `reason`. */
 export function parseText(text: SqlValue, type: ColumnType, notation: Notation, reason?: string): SqlValue {
