@@ -166,7 +166,12 @@ test('a program has each effect once, whichever of its points it is killed or fa
   check(1, (points) => points),
 );
 
-test.each(seeds(2))('so has program %i, at some of its points', { timeout: 300_000 }, (seed) => {
-  const random = randomOf(`points ${seed}`);
-  return check(seed + 1, (points) => Array.from({ length: POINTS }, () => random.pick(points)));
-});
+// Programs 7 and 57 have a loop over a file, and a jump, inside a group with `retry`.
+test.each([...new Set([...seeds(2), 7, 57])])(
+  'so has program %i, at some of its points',
+  { timeout: 300_000 },
+  (seed) => {
+    const random = randomOf(`points ${seed}`);
+    return check(seed + 1, (points) => Array.from({ length: POINTS }, () => random.pick(points)));
+  },
+);
