@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { compileConnection } from '#connections/connection.ts';
 import { compileConnector } from '#connections/service/connector/connector.ts';
-import { diskHost, type Host } from '#loader/host.ts';
 import { type Definition, type DefinitionKind, loadDefinitions } from '#loader/load.ts';
 import { isError, markingTests, type Problem } from '#loader/problems/problem.ts';
 import { localEnvironmentsOf, type Project, readProject } from '#loader/project.ts';
+import { diskFiles, type ProjectFileSystem } from '#loader/project-files.ts';
 import { Registry } from '#loader/registry.ts';
 import { SecretFlows } from '#loader/secret-flows.ts';
 import { compileMapping } from '#mappings/check/mapping.ts';
@@ -23,7 +23,7 @@ export interface CompileOptions {
   readonly environment?: string;
   /** Holds an environment that names no account to the rules of one on AWS. */
   readonly deployed?: boolean;
-  readonly host?: Host;
+  readonly host?: ProjectFileSystem;
   readonly onStep?: Catalog['onStep'];
 }
 
@@ -49,7 +49,7 @@ export function compile(options: CompileOptions): Compilation {
 }
 
 function compilePass(
-  { dir, environment = LOCAL, deployed, host = diskHost, onStep }: CompileOptions,
+  { dir, environment = LOCAL, deployed, host = diskFiles, onStep }: CompileOptions,
   secrets: SecretFlows,
 ): Compilation {
   const found: Problem[] = [];

@@ -1,5 +1,5 @@
-import type { Host } from '#loader/host.ts';
 import type { Project } from '#loader/project.ts';
+import type { ProjectFileSystem } from '#loader/project-files.ts';
 import type { Registry } from '#loader/registry.ts';
 import type { SecretFlows } from '#loader/secret-flows.ts';
 import type { Site } from '#loader/site.ts';
@@ -14,7 +14,7 @@ import type { Connector } from './service/connector/connector.ts';
 /** What a connection or a mapping can know of the project. */
 export interface ConnectionCatalog {
   readonly project: Project;
-  readonly host: Host;
+  readonly host: ProjectFileSystem;
   readonly lookups: Manifest['lookups'];
   readonly formulas: ProjectScope;
   readonly connectors: Registry<Connector>;

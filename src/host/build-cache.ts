@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Compilation } from '#compiler/compile.ts';
-import { diskHost, type Host } from '#loader/host.ts';
+import { diskFiles, type ProjectFileSystem } from '#loader/project-files.ts';
 import type { Options } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
 import { replaceFile } from './replace-file.ts';
 
 /** One file system access of the compiler, with a digest of its result. */
-type FileAccess = readonly [method: keyof Host, path: string, answer: string];
+type FileAccess = readonly [method: keyof ProjectFileSystem, path: string, answer: string];
 
 interface BuildCache {
   readonly compiler: string;
@@ -47,19 +47,19 @@ function followsFromHost({ problems }: Compilation, { plans }: Build): boolean {
   return !hasScript && !problems.some(({ code }) => code === 'no-jdk');
 }
 
-function recordingHost(accesses: FileAccess[]): Host {
-  function note<Given extends Answer>(method: keyof Host, about: string, answer: Given): Given {
+function recordingHost(accesses: FileAccess[]): ProjectFileSystem {
+  function note<Given extends Answer>(method: keyof ProjectFileSystem, about: string, answer: Given): Given {
     accesses.push([method, about, digest(answer)]);
     return answer;
   }
   return {
-    yamlFiles: (dir) => note('yamlFiles', dir, diskHost.yamlFiles(dir)),
-    read: (file) => note('read', file, diskHost.read(file)),
-    isFolder: (dir) => note('isFolder', dir, diskHost.isFolder(dir)),
+    yamlFiles: (dir) => note('yamlFiles', dir, diskFiles.yamlFiles(dir)),
+    read: (file) => note('read', file, diskFiles.read(file)),
+    isFolder: (dir) => note('isFolder', dir, diskFiles.isFolder(dir)),
   };
 }
 
-type Answer = ReturnType<Host[keyof Host]>;
+type Answer = ReturnType<ProjectFileSystem[keyof ProjectFileSystem]>;
 
 function digest(answer: Answer): string {
   if (answer === undefined) return '';
@@ -70,7 +70,7 @@ function digest(answer: Answer): string {
 function readCache(file: string, wanted: string): Build | undefined {
   try {
     const { compiler, accesses, build }: BuildCache = JSON.parse(readFileSync(file, 'utf8'));
-    const holds = ([method, about, answer]: FileAccess): boolean => digest(diskHost[method](about)) === answer;
+    const holds = ([method, about, answer]: FileAccess): boolean => digest(diskFiles[method](about)) === answer;
     return compiler === wanted && accesses.every(holds) ? build : undefined;
   } catch {
     return undefined;

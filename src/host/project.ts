@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { type Compilation, compile } from '#compiler/compile.ts';
-import { diskHost, type Host, memoryHost } from '#loader/host.ts';
 import { hint } from '#loader/problems/hint.ts';
 import { formatProblem, type Problem } from '#loader/problems/problem.ts';
 import { localEnvironmentsOf } from '#loader/project.ts';
+import { diskFiles, memoryFiles, type ProjectFileSystem } from '#loader/project-files.ts';
 import { CommandError, type Options } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
 import { plural } from '#model/words.ts';
@@ -11,7 +11,7 @@ import { plural } from '#model/words.ts';
 type Where = Pick<Options, 'project' | 'env'>;
 
 /** Compiles the project that the options name, whatever its problems. */
-export function compileProject({ project: dir, env }: Where, host?: Host): Compilation {
+export function compileProject({ project: dir, env }: Where, host?: ProjectFileSystem): Compilation {
   if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new CommandError(
       `There is no folder ${dir}. Name the folder of definitions with --project, or make one with: stepgate init`,
@@ -27,11 +27,11 @@ export function compileProject({ project: dir, env }: Where, host?: Host): Compi
 }
 
 /** The disk as it would be if this file held this text. */
-export function diskWith(file: string, text: string): Host {
+export function diskWith(file: string, text: string): ProjectFileSystem {
   return {
-    ...diskHost,
-    yamlFiles: (dir) => [...new Set([...diskHost.yamlFiles(dir), file])],
-    read: (each) => (each === file ? Buffer.from(text) : diskHost.read(each)),
+    ...diskFiles,
+    yamlFiles: (dir) => [...new Set([...diskFiles.yamlFiles(dir), file])],
+    read: (each) => (each === file ? Buffer.from(text) : diskFiles.read(each)),
   };
 }
 
@@ -47,7 +47,7 @@ export function buildOf({ build, problems }: Compilation): Build {
 
 /** For a project with errors: one with nothing in it, under the project's own names as far as they can be read. */
 export function emptyProject({ project: dir, env }: Where, { project, definitions }: Compilation): Compilation {
-  const empty = compile({ dir, environment: env, host: memoryHost(dir, {}) });
+  const empty = compile({ dir, environment: env, host: memoryFiles(dir, {}) });
   const build = buildOf(empty);
   const isRead = !project.broken && definitions.some(({ kind }) => kind === 'project');
   const manifest = { ...build.manifest, project: project.name };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { diskHost } from '#loader/host.ts';
 import { loadDefinitions } from '#loader/load.ts';
+import { diskFiles } from '#loader/project-files.ts';
 import { isObject } from '#model/json.ts';
 import type { Written } from './asset.ts';
 import { SecretNames } from './names.ts';
@@ -18,7 +18,8 @@ export function projectDefinition(name: string, org: string, definitions: readon
 
 /** If `out` is a project already, its settings stay, and this says so and what they lack. */
 export function settledProject(out: string, imported: Written): string | undefined {
-  const existing = diskHost.isFolder(out) && loadDefinitions(out, diskHost, []).find(({ kind }) => kind === 'project');
+  const existing =
+    diskFiles.isFolder(out) && loadDefinitions(out, diskFiles, []).find(({ kind }) => kind === 'project');
   if (!existing) return undefined;
   const known = isObject(existing.keys?.users) ? existing.keys.users : {};
   const lacking = Object.keys(imported.users ?? {}).filter((user) => !Object.hasOwn(known, user));

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { type Host, memoryHost } from '#loader/host.ts';
 import { formatProblem, type Problem } from '#loader/problems/problem.ts';
+import { memoryFiles, type ProjectFileSystem } from '#loader/project-files.ts';
 import { Skip, type Written } from './asset.ts';
 import type { Conversion } from './conversion.ts';
 import { asSkip, type InventoryEntry } from './inventory.ts';
@@ -8,7 +8,7 @@ import { type ProjectFiles, projectFiles } from './project.ts';
 import { pathsIn } from './yaml.ts';
 
 /** The compiler. It is passed in, since it needs the converters of this folder for tasks of the type PCS. */
-export type Compile = (options: { dir: string; host: Host }) => { readonly problems: readonly Problem[] };
+export type Compile = (options: { dir: string; host: ProjectFileSystem }) => { readonly problems: readonly Problem[] };
 
 const ROOT = path.resolve('/imported');
 
@@ -51,7 +51,7 @@ export function verifiedFiles(conversion: Conversion, project: () => Written, co
 /** Or why the compiler gave up, as on a formula that nests too deeply for its stack. */
 function errorsIn(files: ProjectFiles, compile: Compile): Problem[] | Skip {
   try {
-    return compile({ dir: ROOT, host: memoryHost(ROOT, files) }).problems.filter(
+    return compile({ dir: ROOT, host: memoryFiles(ROOT, files) }).problems.filter(
       ({ severity }) => severity === 'error',
     );
   } catch (error) {

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { messageOf } from '#model/fault.ts';
 import { isObject, type JsonObject } from '#model/json.ts';
 import { lenientText, savedText } from '#model/text.ts';
-import type { Host } from './host.ts';
 import { parse } from './parse.ts';
 import { markingTests, type Problem } from './problems/problem.ts';
+import type { ProjectFileSystem } from './project-files.ts';
 import { definitionName } from './schemas.ts';
 import { Site } from './site.ts';
 import { SourceFile } from './source-file.ts';
@@ -41,7 +41,7 @@ const PARSING = { merge: true, prettyErrors: false, uniqueKeys: false, logLevel:
 const head = z.object({ kind: z.enum(DEFINITION_KINDS), name: definitionName, description: z.string().optional() });
 const testHead = head.extend({ name: z.string().min(1) });
 
-export function loadDefinitions(dir: string, host: Host, problems: Problem[]): Definition[] {
+export function loadDefinitions(dir: string, host: ProjectFileSystem, problems: Problem[]): Definition[] {
   return host.yamlFiles(dir).flatMap((path) =>
     markingTests(
       problems,

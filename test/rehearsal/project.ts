@@ -10,7 +10,7 @@ import pg from 'pg';
 import { parseAllDocuments } from 'yaml';
 import { startStub } from '#connections/service/stub.ts';
 import { buildProject } from '#host/project.ts';
-import { diskHost } from '#loader/host.ts';
+import { diskFiles } from '#loader/project-files.ts';
 import { secretsOf } from '#model/secrets.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { startSshd } from '../support/sshd.ts';
@@ -57,7 +57,7 @@ export async function exampleProject(folder, onClose) {
       return { baseUrl: baseUrl.replace('127.0.0.1', 'service.test') };
     },
   };
-  for (const file of diskHost.yamlFiles(dir)) {
+  for (const file of diskFiles.yamlFiles(dir)) {
     const documents = parseAllDocuments(fs.readFileSync(file, 'utf8'));
     const ours = documents.filter((document) => ['project', 'connection'].includes(document.get('kind')));
     for (const document of ours) {

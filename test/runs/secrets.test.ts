@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { lintMachine } from '#compiler/asl/lint.ts';
 import { compile } from '#compiler/compile.ts';
-import { memoryHost } from '#loader/host.ts';
+import { memoryFiles } from '#loader/project-files.ts';
 import { TEXT } from '#model/fields.ts';
 import { localSecrets, withSealingKey } from '#platform/local/secrets.ts';
 import { postMessage } from '#runs/messages.ts';
@@ -511,7 +511,7 @@ test.each([
     'temp.key is secret, but $temp.r is not',
   ],
 ])('check refuses %s', (yaml, code, message) => {
-  const host = memoryHost('/p', { 'main.yaml': main(yaml), 'api.yaml': api('http://127.0.0.1:9') });
+  const host = memoryFiles('/p', { 'main.yaml': main(yaml), 'api.yaml': api('http://127.0.0.1:9') });
   expect(compile({ dir: '/p', host }).problems).toMatchObject([{ code, message: expect.stringContaining(message) }]);
 });
 

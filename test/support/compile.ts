@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { compile } from '#compiler/compile.ts';
-import { memoryHost } from '#loader/host.ts';
 import { formatProblem } from '#loader/problems/problem.ts';
+import { memoryFiles } from '#loader/project-files.ts';
 
 /** Compiles one YAML text, or `{ path: content }`, without touching the disk. */
 export function compileText(files, environment = 'local') {
@@ -9,7 +9,7 @@ export function compileText(files, environment = 'local') {
   return compile({
     dir,
     environment,
-    host: memoryHost(dir, typeof files === 'string' ? { 'main.yaml': files } : files),
+    host: memoryFiles(dir, typeof files === 'string' ? { 'main.yaml': files } : files),
   });
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { definitionSchema } from '#compiler/reference/json-schema.ts';
-import { diskHost } from '#loader/host.ts';
+import { diskFiles } from '#loader/project-files.ts';
 import type { Command } from '../command.ts';
 import { ProjectFolder } from '../init/folder.ts';
 import { CDK_JSON, IGNORED, starterFiles } from '../init/starter.ts';
@@ -21,7 +21,7 @@ export default {
     const definitions = path.join(root, 'definitions');
     const folder = new ProjectFolder(root);
     fs.mkdirSync(definitions, { recursive: true });
-    const isNew = diskHost.yamlFiles(definitions).length === 0;
+    const isNew = diskFiles.yamlFiles(definitions).length === 0;
     if (isNew) for (const [file, text] of Object.entries(starterFiles(nameOf(root)))) folder.create(file, text);
     folder.addLines('.gitignore', IGNORED);
     folder.create('cdk.json', `${JSON.stringify(CDK_JSON, null, 2)}\n`);

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { diskHost } from '#loader/host.ts';
+import { diskFiles } from '#loader/project-files.ts';
 import { definitionSchema } from './json-schema.ts';
 import { referencePage } from './page.ts';
 
@@ -16,7 +16,7 @@ test('the reference page is what the schemas say', async () => {
 });
 
 test("the editors' schema accepts the example project", () => {
-  const files = diskHost.yamlFiles(fileURLToPath(new URL('../../../definitions', import.meta.url)));
+  const files = diskFiles.yamlFiles(fileURLToPath(new URL('../../../definitions', import.meta.url)));
   const documents = files.flatMap((file) =>
     parseAllDocuments(fs.readFileSync(file, 'utf8')).map((each) => each.toJS()),
   );

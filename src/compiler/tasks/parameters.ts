@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readKeys } from '#formats/schema.ts';
-import type { Host } from '#loader/host.ts';
 import { hint } from '#loader/problems/hint.ts';
+import type { ProjectFileSystem } from '#loader/project-files.ts';
 import type { Site } from '#loader/site.ts';
 import type { Fields } from '#model/fields.ts';
 import { fitValue } from '#model/input.ts';
@@ -41,7 +41,7 @@ export function fileValues(
   section: string | undefined,
   parameters: Fields,
   site: Site,
-  host: Host,
+  host: ProjectFileSystem,
 ): JsonObject | undefined {
   const here = site.at('parameterFile');
   const { path } = file;
@@ -58,7 +58,11 @@ export function fileValues(
   return misfit === undefined ? values : here.report('parameter-file', { path, detail: misfit });
 }
 
-export function parameterText({ path, encoding }: ParameterFile, site: Site, host: Host): string | undefined {
+export function parameterText(
+  { path, encoding }: ParameterFile,
+  site: Site,
+  host: ProjectFileSystem,
+): string | undefined {
   const bytes = host.read(site.resolve(path));
   if (!bytes) return site.report('missing-file', { path });
   const detail = `This file is not ${encoding ?? 'UTF-8'}. Save it as UTF-8, or name its encoding: parameterFile: { path: ${path}, encoding: windows-1252 }.`;

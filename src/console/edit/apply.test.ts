@@ -1,8 +1,8 @@
 import { diffLines } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { memoryHost } from '#loader/host.ts';
 import { loadDefinitions } from '#loader/load.ts';
+import { memoryFiles } from '#loader/project-files.ts';
 import { applyEdit } from './apply.ts';
 import { edited, startsWith, valueAt } from './edit.ts';
 import { readDocuments, spanAt } from './read.ts';
@@ -229,7 +229,7 @@ test('any edits mean to the compiler what they say, and leave the rest of the fi
       expect(after, `${JSON.stringify(edit)}\n${before}`).toBeDefined();
 
       const problems = [];
-      const [, { kind, name, keys }] = loadDefinitions('/p', memoryHost('/p', { 'a.yaml': after }), problems);
+      const [, { kind, name, keys }] = loadDefinitions('/p', memoryFiles('/p', { 'a.yaml': after }), problems);
       expect(problems).toEqual([]);
       expect({ kind, name, ...keys }).toEqual(edited(root, edit));
       expect(new Set(after.match(/\r\n?|\n/g))).toEqual(new Set([ending]));

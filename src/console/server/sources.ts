@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { replaceFile } from '#host/replace-file.ts';
-import { isYaml } from '#loader/host.ts';
+import { isYaml } from '#loader/project-files.ts';
 import { CommandError } from '#model/command.ts';
 import { savedText } from '#model/text.ts';
 

@@ -11,12 +11,12 @@ import {
   type Verbatim,
 } from '../syntax/syntax.ts';
 import { checkCall, resultOf } from './check-call.ts';
+import type { FormulaSource } from './formula-source.ts';
 import { parseSource } from './parse.ts';
 import { FormulaProblems } from './problems.ts';
 import type { FormulaScope } from './scope.ts';
 import { secrecyOf } from './secrecy.ts';
 import { either, itemOf, NOTHING, pickedFrom } from './types.ts';
-import type { Source } from './written.ts';
 
 /** A formula whose every name is known. */
 export interface CheckedFormula {
@@ -33,7 +33,7 @@ export interface CheckedFormula {
 }
 
 /** Nothing, after reporting what is wrong. */
-export function checkFormula(source: Source, scope: FormulaScope): CheckedFormula | undefined {
+export function checkFormula(source: FormulaSource, scope: FormulaScope): CheckedFormula | undefined {
   const syntax = parseSource(source, scope.syntaxes);
   if (!syntax) return undefined;
   const checker = new Checker(scope, new FormulaProblems(source));

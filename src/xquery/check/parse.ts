@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import { parseFormula } from '../syntax/parse.ts';
 import type { Syntax } from '../syntax/syntax.ts';
 import { FormulaSyntaxError, type ParseScript } from '../syntax/xqueryx.ts';
+import type { FormulaSource } from './formula-source.ts';
 import { reportSyntax } from './syntax-hints.ts';
-import type { Source } from './written.ts';
 
 const PLAIN_FIELD = /^\s*\$([A-Za-z_][\w.-]*)\s*$/;
 
@@ -16,7 +16,7 @@ export const parseScript: ParseScript = (...args) =>
   (load('fontoxpath') as { parseScript: ParseScript }).parseScript(...args);
 
 /** The syntax of a formula; or nothing, after reporting why it has none. `parsed` remembers it. */
-export function parseSource(source: Source, parsed: Map<string, Syntax>): Syntax | undefined {
+export function parseSource(source: FormulaSource, parsed: Map<string, Syntax>): Syntax | undefined {
   const { text, site } = source;
   const name = PLAIN_FIELD.exec(text)?.[1];
   if (name) return { kind: 'variable', name };

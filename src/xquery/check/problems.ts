@@ -2,9 +2,9 @@ import type { FactsOf, ProblemCode } from '#loader/problems/catalogue.ts';
 import type { Span } from '#loader/source-file.ts';
 import { ANY, type Field } from '#model/fields.ts';
 import { splitName } from '../syntax/syntax.ts';
+import type { FormulaSource } from './formula-source.ts';
 import type { FormulaScope } from './scope.ts';
 import { itemOf } from './types.ts';
-import type { Source } from './written.ts';
 
 const NAME_CHARACTER = /[\p{L}\p{N}_.-]/u;
 
@@ -16,7 +16,7 @@ export class FormulaProblems {
   private readonly reported = new Set<string>();
   private cursor = 0;
 
-  constructor(private readonly source: Source) {}
+  constructor(private readonly source: FormulaSource) {}
 
   /** Where `name` is next written as a whole word. The parser keeps no places. */
   locate(name: string): Span {

@@ -1,6 +1,6 @@
 import type { Span } from '#loader/source-file.ts';
 import type { FormulaSyntaxError } from '../syntax/xqueryx.ts';
-import type { Source } from './written.ts';
+import type { FormulaSource } from './formula-source.ts';
 
 const STRING_OR_COMMENT = /'[^']*'|"[^"]*"|\(:.*?:\)/gs;
 const CURLY = /[“”„‘’]/;
@@ -24,7 +24,7 @@ const HABITS: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** The parser backtracks, and mostly blames the start of what it could not finish. So likely causes are sought first. */
-export function reportSyntax({ text, offset, site }: Source, error: FormulaSyntaxError): undefined {
+export function reportSyntax({ text, offset, site }: FormulaSource, error: FormulaSyntaxError): undefined {
   const report = (detail: string, { start, end }: Span): undefined =>
     site.report('formula-syntax', { detail }, { start: offset + start, end: offset + end });
   const bare = text.replace(STRING_OR_COMMENT, (found) => (found.startsWith('(') ? ' ' : '_').repeat(found.length));

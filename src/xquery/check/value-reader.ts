@@ -5,10 +5,10 @@ import { matchName } from '#model/names.ts';
 import { exactNumber } from '#model/parse-json.ts';
 import { splitName } from '../syntax/syntax.ts';
 import { type CheckedFormula, checkFormula } from './check.ts';
+import { formulaIn, templateParts } from './formula-source.ts';
 import type { FormulaScope } from './scope.ts';
 import { checkConvertible, fitConstant, type ValueTarget } from './target.ts';
 import { itemOf, typeOfValue } from './types.ts';
-import { formulaIn, templateParts } from './written.ts';
 
 /** A field as other tools fill it in: after `${`, `{{`, `{` or a bare `$`. `{$$name}` is meant as text. */
 const OTHER_PLACEHOLDER = /(?:\$\{|\{\{ ?\$?|\{|(?<![{$])\$)(\w+(?:\.\w+)+)(?: ?\}\}?)?/g;

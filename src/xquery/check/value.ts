@@ -12,11 +12,11 @@ import { call } from '../syntax/syntax.ts';
 import { type CheckedFormula, checkFormula } from './check.ts';
 import { convert } from './convert.ts';
 import { around, type Expression, literal, record } from './expression.ts';
+import { alwaysFormula } from './formula-source.ts';
 import { fieldAsJson, fieldsAsJson, queryOf } from './query.ts';
 import type { MachineScope } from './scope.ts';
 import { targetOf, type ValueOptions, type ValueTarget } from './target.ts';
 import { type ValueBuilder, ValueReader } from './value-reader.ts';
-import { alwaysFormula } from './written.ts';
 
 export interface MachineOptions extends ValueOptions {
   /** How the fields that are filled into text are escaped. */

@@ -3,8 +3,8 @@ import { json } from 'node:stream/consumers';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { compile } from '#compiler/compile.ts';
 import { openHost } from '#host/local/host.ts';
-import { memoryHost } from '#loader/host.ts';
 import { formatProblem } from '#loader/problems/problem.ts';
+import { memoryFiles } from '#loader/project-files.ts';
 
 const { yaml, sql, data } = await json(process.stdin);
 
@@ -18,7 +18,7 @@ async function measure(work) {
 if (sql) {
   await measure(async () => (await (await (await DuckDBInstance.create()).connect()).run(sql)).rowsChanged);
 } else {
-  const { build, problems } = compile({ dir: data, host: memoryHost(data, { 'main.yaml': yaml }) });
+  const { build, problems } = compile({ dir: data, host: memoryFiles(data, { 'main.yaml': yaml }) });
   if (!build) throw new Error(problems.map(formatProblem).join('\n'));
   const host = await openHost({ build, project: data, data, onLog() {}, replace: { store: 'memory' } });
   const run = (task) => host.invoke('run-task', { runId: 'bench', step: 'bench', task, with: {} });

@@ -4,7 +4,7 @@ import type { Site } from '#loader/site.ts';
 import { messageOf } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { BodySyntax, MultipartPart, RequestTemplate, TextBody } from '#model/service.ts';
-import { formulaIn } from '#xquery/check/written.ts';
+import { formulaIn } from '#xquery/check/formula-source.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
 import { checkHoldsFiles } from '../../files/action-schemas.ts';
 import type { ActionFormulas } from './formulas.ts';

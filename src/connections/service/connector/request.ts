@@ -1,6 +1,6 @@
 import type { Site } from '#loader/site.ts';
 import { type ServiceBody, type ServiceRequest, type Soap, syntaxOf } from '#model/service.ts';
-import { formulaIn } from '#xquery/check/written.ts';
+import { formulaIn } from '#xquery/check/formula-source.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
 import { compileBody, compileParts } from './body.ts';
 import type { ActionFormulas } from './formulas.ts';

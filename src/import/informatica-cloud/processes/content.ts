@@ -1,4 +1,4 @@
-import { closingBrace } from '#xquery/check/written.ts';
+import { closingBrace } from '#xquery/check/formula-source.ts';
 import { asFormula, asValue, type Parts, type TemplatePart } from '../../formulas.ts';
 import { parsePath, readPath, renameFields } from './references.ts';
 import type { ProcessScope } from './scope.ts';

@@ -1,26 +1,26 @@
 import type { Site } from '#loader/site.ts';
 
 /** XQuery, and where it begins in the text at `site`. */
-export interface Source {
+export interface FormulaSource {
   readonly text: string;
   readonly offset: number;
   readonly site: Site;
 }
 
 /** The formula that text is, if it begins with `=`. A lone `=`, and a rule such as `=== Report ===`, are text. */
-export function formulaIn(written: string, site: Site): Source | undefined {
+export function formulaIn(written: string, site: Site): FormulaSource | undefined {
   return /^=(?!=|$)/.test(written) ? { text: written.slice(1), offset: 1, site } : undefined;
 }
 
 /** For a key whose value is always a formula. */
-export function alwaysFormula(written: string, site: Site): Source {
+export function alwaysFormula(written: string, site: Site): FormulaSource {
   const offset = /^\s*=/.exec(written)?.[0].length ?? 0;
   return { text: written.slice(offset), offset, site };
 }
 
 /** Text, cut into what stands as it is and the formulas in `{$…}`. `{$$` stands for `{$`. */
-export function templateParts(written: string, site: Site): (string | Source)[] | undefined {
-  const parts: (string | Source)[] = [];
+export function templateParts(written: string, site: Site): (string | FormulaSource)[] | undefined {
+  const parts: (string | FormulaSource)[] = [];
   let plain = '';
   let at = 0;
   for (let open = written.indexOf('{$'); open >= 0; open = written.indexOf('{$', at)) {

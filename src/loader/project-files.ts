@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 
 /** The compiler's only way to a project's files. Paths are absolute. */
-export interface Host {
+export interface ProjectFileSystem {
   /** The YAML files under `dir`, at any depth, in a stable order. */
   yamlFiles(dir: string): string[];
   /** Nothing if there is no such file. */
@@ -10,7 +10,7 @@ export interface Host {
   isFolder(dir: string): boolean;
 }
 
-export const diskHost: Host = {
+export const diskFiles: ProjectFileSystem = {
   yamlFiles: (dir) => yamlFilesIn(dir, new Set()),
   read: (file) => (statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : undefined),
   isFolder: (dir) => statSync(dir, { throwIfNoEntry: false })?.isDirectory() ?? false,
@@ -26,13 +26,13 @@ function yamlFilesIn(dir: string, seen: Set<string>): string[] {
     .sort()
     .map((name) => path.join(dir, name))
     .flatMap((file) => {
-      if (diskHost.isFolder(file)) return yamlFilesIn(file, seen);
+      if (diskFiles.isFolder(file)) return yamlFilesIn(file, seen);
       return isYaml(file) ? [file] : [];
     });
 }
 
 /** A host of files that are held in memory, by their paths from `dir`. */
-export function memoryHost(dir: string, files: Readonly<Record<string, string | Uint8Array>>): Host {
+export function memoryFiles(dir: string, files: Readonly<Record<string, string | Uint8Array>>): ProjectFileSystem {
   const held = new Map(Object.entries(files).map(([name, content]) => [path.resolve(dir, name), Buffer.from(content)]));
   return {
     yamlFiles: () => [...held.keys()].filter(isYaml).sort(),
