@@ -131,7 +131,6 @@ describe.skipIf(postgresMissing)('PostgreSQL', () => {
     "'0044-03-15 12:00 BC'::timestamp",
     "'NaN'::numeric",
     "'Infinity'::numeric",
-    "'NaN'::float8",
     `0.${'3'.repeat(40)}`,
   ])('%s fails its row, and is copied if it is declared as text', async (value) => {
     const sql = `select ${value} as v`;
@@ -141,6 +140,12 @@ describe.skipIf(postgresMissing)('PostgreSQL', () => {
     const [{ v }] = await p.query(sql);
     expect(JSON.parse(p.text('out.jsonl'))).toEqual({ v });
     expect(await p.query(`select ${value} = '${v}' as same`)).toEqual([{ same: true }]);
+  });
+
+  test.each(['NaN', 'Infinity', '-Infinity'])('the double %s is copied', async (v) => {
+    const p = await project([reading(`select '${v}'::float8 as v`), 'write: { connection: Files, path: out.jsonl }']);
+    await p.succeed();
+    expect(JSON.parse(p.text('out.jsonl'))).toEqual({ v });
   });
 
   test.each([
