@@ -91,3 +91,10 @@ test('a file of fixed width that ends within a text is a fault if its other line
   for (const whole of ['DE12\nFR3\n', 'DE1\nFR3', 'DE12\nFR34'])
     expect(await read('a.dat', whole, keys)).toHaveLength(2);
 });
+
+test('a record may lack its declared fields, but not because it is a wrapper around the rows', async () => {
+  expect(await read('a.json', '{"tags":[{"a":1}]}', { fields })).toMatchObject([{ qty: null }]);
+  await expect(read('a.json', '{"count":1,"data":[{"QTY":1}]}', { fields })).rejects.toThrow(
+    'The rows are inside "data"',
+  );
+});

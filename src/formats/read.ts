@@ -72,10 +72,29 @@ export async function* jsonRows(content: TextTable | JsonRecords, options: ReadO
   const convert = converter(options, options);
   const declared = options.fields.map(({ name }) => name);
   for await (const { line, value } of content.records) {
-    if (declared.length === 0) yield value;
-    else if (isObject(value)) yield convert(withDeclaredCase(value, declared), line);
-    else throw invalidData(options.file, line, 'The item is not a row with named fields.');
+    if (declared.length === 0) {
+      yield value;
+      continue;
+    }
+    if (!isObject(value)) throw invalidData(options.file, line, 'The item is not a row with named fields.');
+    const row = withDeclaredCase(value, declared);
+    const wrapped = wrappedList(row, declared);
+    if (wrapped === undefined) yield convert(row, line);
+    else
+      throw invalidData(
+        options.file,
+        line,
+        `The rows are inside "${wrapped}". The file must be a list of rows, with nothing around it.`,
+      );
   }
+}
+
+/** A record may lack declared fields. But one such as `{ "data": [...] }` lacks them all because its list has them. */
+function wrappedList(record: JsonObject, declared: readonly string[]): string | undefined {
+  const isRow = (value: Json | undefined): boolean =>
+    isObject(value) && Object.keys(value).some((key) => matchName(key, declared));
+  if (declared.some((name) => Object.hasOwn(record, name))) return undefined;
+  return Object.entries(record).find(([, member]) => Array.isArray(member) && isRow(member[0]))?.[0];
 }
 
 function withDeclaredCase(row: JsonObject, names: readonly string[]): JsonObject {
