@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { bundle, ROOT } from './bundle.js';
 
-/** What most commands load. As packages they are hundreds of files, which Node would find and read one by one. */
+/** Libraries that most commands load. Unbundled, they are hundreds of files for Node to resolve and read. */
 const BUNDLED = [
   'commander',
   'croner',

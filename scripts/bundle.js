@@ -1,4 +1,4 @@
-// One bundle in a folder of dist/, written so that a command that is running from it can go on.
+// Writes one bundle into dist/ without breaking a command that is running from it.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,10 +8,10 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 const LICENCES = 'licences.txt';
 
-/** A running command loads chunks late. So those of the last build stay, and of builds this shortly before it. */
+/** A running command loads chunks lazily, so those of the last build, and of builds this shortly before it, stay. */
 const GRACE_MS = 10 * 60_000;
 
-/** With `clean`, nothing of an earlier build stays. */
+/** With `clean`, all chunks of earlier builds are deleted. */
 export async function bundle(outdir, options, { clean }) {
   const folder = path.resolve(ROOT, outdir);
   const { outputFiles, metafile } = await build({

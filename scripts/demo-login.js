@@ -1,4 +1,4 @@
-// The example project's user needs a password, and none is kept in git. This makes one up, once, and keeps it in .env.
+// The example project's user needs a password, and none is in git. This generates one, once, and stores it in .env.
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 

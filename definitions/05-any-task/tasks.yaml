@@ -1,6 +1,6 @@
 kind: task
 name: dss_CONTACTS
-description: Brings the contacts table in line with the file.
+description: Synchronises the contacts table with the file.
 type: DSS
 source: { connection: Files, path: contacts.csv, fields: { id: integer } }
 target: { connection: Warehouse, table: contacts, mode: upsert, keys: [id] }

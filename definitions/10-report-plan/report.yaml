@@ -1,6 +1,6 @@
 kind: mapping
 name: m_ReportName
-description: Calls the procedure of one report, and records what came of it.
+description: Calls the procedure of one report, and records its result.
 parameters:
   ReportNameVar: text
 steps:

@@ -30,7 +30,7 @@ environments:
 ---
 kind: connection
 name: Partner
-description: Locally a stand-in that speaks real SFTP, and begins as a copy of ./partner.
+description: Locally a stub that speaks real SFTP, and begins as a copy of ./partner.
 type: sftp
 standIn: { seed: partner }
 environments:

@@ -29,15 +29,15 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     load: () => import('./commands/runs.ts'),
   },
   resume: {
-    summary: 'go on with a failed run from the step that failed',
+    summary: 'continue a failed run from the step that failed',
     load: () => import('./commands/resume.ts'),
   },
   stop: {
-    summary: 'end a run',
+    summary: 'stop a run',
     load: () => import('./commands/stop.ts'),
   },
   state: {
-    summary: 'show, set or reset what a process or task keeps between runs',
+    summary: 'show, set or reset what a process or task stores between runs',
     load: () => import('./commands/state.ts'),
   },
   test: {

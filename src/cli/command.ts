@@ -14,16 +14,16 @@ export function addUsage(usage: Usage, command: Command): void {
   usage
     .option('--project <dir>', 'the folder of definitions', 'definitions')
     .option('--env <name>', 'the environment (default: local)')
-    .option('--data <dir>', 'where local runs, files and mail are kept', '.stepgate')
+    .option('--data <dir>', 'where local runs, files and mail are stored', '.stepgate')
     .option('--json', 'print one JSON value, and nothing else', false);
 }
 
-/** Reads the value of an option. */
-export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+/** A parser for an option that takes an integer in this range. */
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
     const number = Number(text);
-    if (/^\d+$/.test(text) && number >= least && number <= most) return number;
-    const end = most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : '';
-    throw new InvalidArgumentError(`Give a whole number from ${least}${end}.`);
+    if (/^\d+$/.test(text) && number >= min && number <= max) return number;
+    const end = max < Number.MAX_SAFE_INTEGER ? ` to ${max}` : '';
+    throw new InvalidArgumentError(`Give a whole number from ${min}${end}.`);
   };
 }

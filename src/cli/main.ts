@@ -41,7 +41,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 // The SDK is pinned to releases that run on Node 20, so its warning about later ones is not for our users.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
-/** Nothing for a bug of ours. What the system refuses, such as a folder that cannot be written to, is none. */
+/** Undefined for a bug in Stepgate. A system error, such as a read-only folder, is reported as a plain message. */
 function refusalOf(error: unknown): CommandError | undefined {
   if (error instanceof CommandError) return error;
   if (error instanceof CommanderError) return new CommandError(error.message, 2);
@@ -50,7 +50,7 @@ function refusalOf(error: unknown): CommandError | undefined {
 
 const argv = process.argv.slice(2);
 await main(argv).catch((error: unknown) => {
-  // Commander has printed its own errors, and ends with one after its help too.
+  // Commander prints its own errors, and also throws after printing help.
   const isPrinted = error instanceof CommanderError;
   if (isPrinted && error.exitCode === 0) return;
   const refusal = refusalOf(error);

@@ -14,18 +14,18 @@ import { testDraftOf, testYaml, withoutBlanks } from './draft.ts';
 import { isLoop, readRecording } from './recording.ts';
 import { runTest, type TestRun } from './run-test.ts';
 
-/** A second replay starts this much later, so that what depends on the clock's digits shows. */
+/** The second replay starts this much later, to reveal values that depend on the clock. */
 const LATER_MS = 3_661_001;
 
 export interface TestDraft {
   readonly yaml: string;
-  /** With the definitions as they are now. If not, its first lines say why. */
+  /** Whether it passes with the current definitions. If not, its first lines say why. */
   readonly passes: boolean;
 }
 
 /**
- * An ended run as a `kind: test`, tried against the local definitions before it is printed. It is replayed twice, and
- * what differs between the two, such as an id or the time of day, is not expected.
+ * Turns an ended run into a `kind: test`, and tries it against the local definitions. It is replayed twice, and values
+ * that differ between the replays, such as an id or the time, are left out of its expectations.
  */
 export async function asTest({ build, platform }: RunTarget, run: Run, project: string): Promise<TestDraft> {
   if (run.status === 'RUNNING' || run.status === 'STOPPED') {
@@ -56,7 +56,7 @@ export async function asTest({ build, platform }: RunTarget, run: Run, project: 
   return { yaml: testYaml(test, notes), passes: failures.length === 0 };
 }
 
-/** Runs a test that is in no file, under a name of its own: the project may hold an earlier print of it. */
+/** Runs an unsaved test under a unique name, since the project may contain an earlier copy of it. */
 async function tryOut(project: string, yaml: string): Promise<TestRun> {
   const file = path.join(project, '(the new test).yaml');
   const text = yaml.replace(/^name: .*/m, `name: try ${randomUUID()}`);
@@ -91,7 +91,7 @@ function isUnset(value: Json): boolean {
   return value === null || isDeepStrictEqual(value, []);
 }
 
-/** `value` without the parts in which two replays differ. Undefined if nothing can be said of it. */
+/** `value` without the parts in which two replays differ. Undefined if no part is stable. */
 function stableParts(value: Json, first: Json | undefined, second: Json | undefined): Json | undefined {
   if (isDeepStrictEqual(first, second)) return value;
   if (isObject(value) && isObject(first) && isObject(second)) {

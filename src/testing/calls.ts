@@ -7,7 +7,7 @@ import { own } from '#model/names.ts';
 import type { CallPayload, ControlPayload, EmailPayload, SpoolPayload, TaskPayload } from '#model/payloads.ts';
 import { type FunctionId, kindOf } from '#model/resources.ts';
 
-/** What a step asks of its function, in a test's words. */
+/** A step's call to its function, in the terms that tests use. */
 export interface StepCall {
   readonly callee: string;
   readonly input: JsonObject;
@@ -81,14 +81,14 @@ function taskCall(payload: TaskPayload, manifest: Manifest): StepCall | undefine
   }
 }
 
-/** Addresses are one text with commas, however they were given, and an attachment is its `Connection/path`. */
+/** Addresses become one comma-separated string, and an attachment becomes its `Connection/path`. */
 function mailOf({ to, cc, bcc, subject, text = null, html = null, attach = [] }: EmailPayload): JsonObject {
   const joined = (addresses: Json = null): Json => (Array.isArray(addresses) ? addresses.join(', ') : addresses);
   const files = attach.map(({ connection, path }) => `${connection}/${path}`);
   return { to: joined(to), cc: joined(cc), bcc: joined(bcc), subject, text, html, attach: files };
 }
 
-/** A function that takes this payload. A history tells what a step sent, and not to which function. */
+/** A function that accepts this payload. A history records what a step sent, but not to which function. */
 export function functionOfPayload(sent: JsonObject): FunctionId | undefined {
   if ('action' in sent) return 'connection' in sent ? 'files' : 'run-control';
   if ('source' in sent) return 'spool';

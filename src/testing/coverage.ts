@@ -7,7 +7,7 @@ export interface CoverageReport {
   readonly unreached: readonly (Omit<StepSource, 'id'> & { readonly process: string })[];
 }
 
-/** Which steps of the YAML the runs have reached, told from the states that they entered and the ways that they left. */
+/** Which YAML steps the runs have reached, derived from the states that they entered and the exits that they took. */
 export class Coverage {
   private readonly reached = new Map<string, Set<string>>();
 
@@ -22,7 +22,7 @@ export class Coverage {
     for (const id of [...source.steps, ...(source.exits[exit ?? ''] ?? [])]) reached.add(id);
   }
 
-  /** Of these processes. A step inside one that was not reached is counted, and not listed. */
+  /** The coverage of these processes. A step inside an unreached step is counted, but not listed. */
   report(names: readonly string[]): CoverageReport {
     const { manifest, machines } = this.build;
     const steps = names.flatMap((process) => {

@@ -9,7 +9,9 @@ import type { Exchange, Recording } from './recording.ts';
 
 const MESSAGE = CALLEE.message('');
 
-/** A test that gives a run's input again, and answers each call as it was answered; `keyed`, by its arguments. */
+/**
+ * A test that replays a run's input and mocks each call with its recorded answer. `keyed` matches calls by arguments.
+ */
 export function testDraftOf(run: Run, { given, exchanges }: Recording, keyed: boolean): JsonObject {
   const [mocks, messages] = [new Map<string, Json>(), new Map<string, Json>()];
   for (const callee of new Set(exchanges.map((each) => each.callee))) {
@@ -39,11 +41,11 @@ function mockOf(exchanges: readonly Exchange[], keyed: boolean): Json {
   return keyed ? exchanges.flatMap((each) => answersOf(each, each.input)) : answers;
 }
 
-/** One for each attempt that is known to have failed. Of a step that succeeded in the end, only that attempt is kept. */
+/** One answer for each attempt of a failed call. For a call that succeeded in the end, only the last is recorded. */
 function answersOf({ result, fault, attempts }: Exchange, when?: JsonObject): Json[] {
   if (fault) return Array.from({ length: attempts }, () => ({ ...(when && { when }), fault: faultOf(fault) }));
   if (when) return [{ when, result }];
-  // A result that looks like the long form has to be put into it.
+  // A result that looks like the long form of an answer has to be wrapped in that form.
   const looksLong = [result]
     .flat()
     .some((each) => isObject(each) && Object.keys(each).some((key) => key in answerSchema.shape));

@@ -19,7 +19,7 @@ function remedyFor(spec: ConnectionSpec): string {
   return 'Mock the task or the step that uses it, or give it a standIn';
 }
 
-/** The wall around a test. Every connection is dialled through it, and only those on this machine are let through. */
+/** Every connection in a test is resolved here, and only those on this machine are allowed. */
 export function sandboxedEndpoints(local: Endpoints, mocks: Mocks, manifest: Manifest): ServiceEndpoints {
   return {
     async resolve(spec) {
@@ -77,7 +77,7 @@ function mockedService(spec: ServiceSpec, real: ServiceClient, mocks: Mocks, man
   };
 }
 
-/** Input that does not fit fails in the words of the real service, so that a recorded fault is met again. */
+/** Invalid input fails with the real client's message, so that a recorded fault is reproduced. */
 function inputOf(callee: string, action: ServiceAction, given: JsonObject): JsonObject {
   try {
     return actionInput(action.input, given);

@@ -22,7 +22,7 @@ export function failureAt(site: Site, message: string): TestFailure {
   return { file: site.file.name, line: site.line, message };
 }
 
-/** For what the test itself did at `site`, such as a query. A function's error holds its fault as JSON. */
+/** The failure of the test's own action at `site`, such as a query. A function's error contains its fault as JSON. */
 export function failureFrom(site: Site, error: Error): TestFailure {
   return failureAt(site, toFault({ cause: error.message }).reason);
 }

@@ -16,7 +16,7 @@ import type { Mocks } from './mocks.ts';
 
 type Real = (event: Json) => Promise<unknown>;
 
-/** Stands between a test's machines and their functions: it notes each call, and answers those that are mocked. */
+/** Intercepts calls from a test's machines to their functions. It records each call, and answers the mocked ones. */
 export class Interceptor {
   /** The e-mails that were sent, or that a mock took. */
   readonly emails: JsonObject[] = [];
@@ -31,7 +31,7 @@ export class Interceptor {
   async invoke(id: FunctionId, event: Json, real: Real): Promise<unknown> {
     const { manifest, table, secrets } = this.platform();
     if (!isObject(event)) return real(event);
-    // Services are mocked further in, where mappings call them too. A task's own run was noted when it was started.
+    // Services are mocked in the client, which mappings use too. A task's own run was recorded when it was started.
     const isNoted =
       kindOf(id) === 'call-rest' ||
       (kindOf(id) === 'run-task' && (await readRun(table, String(event.runId)))?.kind === 'task');
@@ -45,7 +45,7 @@ export class Interceptor {
       return result;
     } catch (thrown) {
       if (!(thrown instanceof FaultError)) throw thrown;
-      // As a function's fault leaves Lambda.
+      // The form in which Lambda reports a function's fault.
       const { error, cause } = toFailure({ ...thrown.fault, step: String(event.step) });
       throw Object.assign(new Error(cause), { name: error, stack: '' });
     }

@@ -9,7 +9,7 @@ export interface Difference {
   readonly actual: Json | undefined;
 }
 
-/** Where `actual` departs from `expected`. Of a map only the keys that are written count, and of a list all the items. */
+/** Where `actual` differs from `expected`. Maps are compared on the expected keys only, and lists on all items. */
 export function differences(expected: Json, actual: Json | undefined, path: Difference['path'] = []): Difference[] {
   const whole = [{ path, expected, actual }];
   if (isMatcher(expected)) return meets(expected, actual ?? null) ? [] : whole;
@@ -30,15 +30,15 @@ export function matchesExpected(expected: Json, actual: Json): boolean {
 }
 
 /**
- * The same for lists in no fixed order. Each expected item is paired with an actual one of its own, and those that find
- * none are compared with the nearest of what is left.
+ * As `differences`, for unordered lists. Each expected item is paired with a distinct actual item, and unpaired ones
+ * are compared with the closest of those that remain.
  */
 export function differencesInAnyOrder(expected: readonly Json[], actual: readonly Json[]): Difference[] {
   if (expected.length !== actual.length) return [{ path: [], expected: [...expected], actual: [...actual] }];
   const takenBy = new Map<number, number>();
   const fits = (wanted: number, at: number): boolean => matchesExpected(expected[wanted] ?? null, actual[at] ?? null);
 
-  // A loose expectation may have taken the only item that a strict one fits, and then has to move over.
+  // Bipartite matching: a loose expectation may hold the only item that a strict one matches, and is then reassigned.
   function place(wanted: number, tried: Set<number>): boolean {
     for (let step = 0; step < actual.length; step++) {
       const at = (wanted + step) % actual.length;
@@ -73,7 +73,7 @@ function meets({ $contains: part, $matches: pattern }: JsonObject, actual: Json)
   return (part === undefined || text.includes(String(part))) && new RegExp(String(pattern ?? '')).test(text);
 }
 
-/** YAML types a scalar by its looks: `101` may be meant as text, and `10.50` stays text though a number is meant. */
+/** YAML infers a scalar's type: `101` may be meant as text, and `10.50` stays text although a number is meant. */
 function isSame(expected: Json, actual: Json): boolean {
   if (typeof actual === 'string') return expected !== null && String(expected) === actual;
   if (typeof expected === 'string' && /^-?(0|[1-9]\d*)\.\d*0$/.test(expected)) return Number(expected) === actual;

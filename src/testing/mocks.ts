@@ -6,7 +6,7 @@ import type { Json, JsonObject } from '#model/json.ts';
 import { failureAt, type TestFailure } from './failure.ts';
 import { matchesExpected } from './match.ts';
 
-/** A test's mocks while it runs: which answer is next, what was called, and what was called that must not be. */
+/** A test's mocks while it runs: the remaining answers, the recorded calls and the refused calls. */
 export class Mocks {
   /** By callee: the arguments of each call, attempts included. */
   readonly calls = new Map<string, JsonObject[]>();
@@ -19,7 +19,7 @@ export class Mocks {
     readonly clock: VirtualClock,
   ) {}
 
-  /** Notes a call, and gives its answer if the callee is mocked. */
+  /** Records a call, and returns its answer if the callee is mocked. */
   take(callee: string, input: JsonObject): MockAnswer | undefined {
     const calls = this.calls.get(callee) ?? [];
     this.calls.set(callee, calls);
@@ -43,14 +43,14 @@ export class Mocks {
     return answer;
   }
 
-  /** Takes the answer's time, and then gives its result or raises its fault. */
+  /** Waits for the answer's delay, and then returns its result or throws its fault. */
   async give({ afterSeconds, result, fault }: MockAnswer): Promise<Json> {
     if (afterSeconds) await this.clock.sleep(afterSeconds * 1000);
     if (fault) throw FaultError.of(fault);
     return result;
   }
 
-  /** Fails the test, once for each `subject`, and gives the fault to raise in the run. */
+  /** Fails the test, once for each `subject`, and returns the fault to raise in the run. */
   refuse(subject: string, message: string, site: Site = this.test.site.at('mocks')): FaultError {
     if (!this.refusals.has(subject)) this.refusals.set(subject, failureAt(site, message));
     return new FaultError('Platform.Failed', message);

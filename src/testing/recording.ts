@@ -12,7 +12,7 @@ import { onFailureOf } from '#runs/on-failure.ts';
 import { executionOf, type Run, type RunPlatform } from '#runs/run.ts';
 import { callOf, functionOfPayload, type StepCall } from './calls.ts';
 
-/** A call that a run made, and how its last attempt went. */
+/** A call that a run made, with the result of its last attempt. */
 export interface Exchange extends StepCall {
   readonly result: Json;
   readonly fault?: Fault | undefined;
@@ -24,7 +24,7 @@ export interface Recording {
   readonly exchanges: readonly Exchange[];
 }
 
-/** What the history of an ended run, and of its `onFailure` steps, says of the world around it. */
+/** Reads the input and the calls of an ended run, including those of its `onFailure` steps, from its history. */
 export async function readRecording(build: Build, platform: RunPlatform, run: Run): Promise<Recording> {
   const { machines } = platform;
   const execution = await machines.describe(executionOf(run));
@@ -52,7 +52,7 @@ function withMadeUpSecrets(recording: Recording): Recording {
 /** `end` is the fault that the execution ended with. */
 function exchangesOf(steps: readonly HistoryStep[], end: Fault | undefined, { manifest }: Build): Exchange[] {
   const exchanges: Exchange[] = [];
-  // Rounds keep no history, so the fault of one is put on the source of its loop.
+  // Iterations have no history, so an iteration's fault is attributed to the source of its loop.
   function failLoop(fault: Fault | undefined): void {
     const at = exchanges.findLastIndex(isLoop);
     const loop = exchanges[at];
@@ -63,8 +63,8 @@ function exchangesOf(steps: readonly HistoryStep[], end: Fault | undefined, { ma
     const { sent, received = null, failure, status, attempts } = step;
     if (status === 'FAILED' && failure?.error === ITERATION_FAILED) failLoop(end);
     if (!isObject(sent)) continue;
-    // What a step was cut short by is not in its record. To the step, no answer came in time.
-    const cut = status === 'ABORTED' ? { code: 'Timeout', reason: 'It was cut short.', detail: null } : undefined;
+    // The history does not say why a step was aborted, so it is replayed as a timeout.
+    const cut = status === 'ABORTED' ? { code: 'Timeout', reason: 'It was interrupted.', detail: null } : undefined;
     const fault = status === 'FAILED' && failure && !isDiverted(step) ? toFault(failure) : cut;
     if (sent.action === 'raiseRoundFault') failLoop(fault);
     const id = functionOfPayload(sent);
@@ -78,7 +78,7 @@ export function isLoop({ callee, connection }: StepCall): boolean {
   return connection !== undefined && callee === CALLEE.rows(connection);
 }
 
-/** As a mock writes it. */
+/** The result in the form that a mock uses. */
 function resultOf(call: StepCall, received: Json): Json {
   if (isLoop(call)) return [];
   const isBare = call.background || call.callee === CALLEE.email || received === null;

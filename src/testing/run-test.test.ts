@@ -195,7 +195,7 @@ describe('the world of a test', () => {
 
   test('a subscriber that fails fails the test, unless the topic is mocked', async () => {
     const project = `${main('  - publish: News')}\n---\n{ kind: process, name: Reader, triggers: [{ subscribe: News }], steps: [{ throw: { code: Bad } }] }`;
-    expect(await said(project, '')).toContain('It set off Reader, which failed with Bad');
+    expect(await said(project, '')).toContain('It started Reader, which failed with Bad');
     await passes(project, 'mocks: { News: {} }\nexpect: { calls: { News: 1 } }');
   });
 
@@ -238,7 +238,7 @@ describe('a failure', () => {
   });
 });
 
-test('coverage sees through fused states, and into rounds, subprocesses and onFailure', async () => {
+test('coverage sees through fused states, and into iterations, subprocesses and onFailure', async () => {
   const project = `${main(
     `
   - forEach: { connection: Files, path: a.csv }

@@ -19,7 +19,7 @@ export interface TestResult {
   readonly file: string;
   readonly line: number;
   readonly status: 'passed' | 'failed';
-  /** Real time. */
+  /** Wall-clock time. */
   readonly seconds: number;
   readonly failures: readonly TestFailure[];
 }
@@ -36,7 +36,7 @@ export interface TestRun {
 
 export interface TestRunOptions {
   readonly coverage?: Coverage;
-  /** Real time, after which it is given up. */
+  /** The wall-clock time after which the test is aborted. */
   readonly seconds?: number;
 }
 
@@ -57,10 +57,10 @@ export async function runTest(
     const unready = await arrange(test, sandbox);
     if (unready.length > 0) return unready;
     ending = await act(test, sandbox);
-    // Whatever else differs follows from the call that was refused.
+    // Any other difference would be a consequence of the refused call.
     return mocks.refusals.size > 0 ? [...mocks.refusals.values()] : verify(test, ending, sandbox, build);
   }
-  const tooLong = failureAt(test.site.at('run'), `It was still going after ${seconds} s. Allow more with --timeout.`);
+  const tooLong = failureAt(test.site.at('run'), `It was still running after ${seconds} s. Allow more with --timeout.`);
   const failures = await Promise.race([attempt(), delay(seconds * 1000, [tooLong], limit)]).finally(() => {
     limit.abort();
     return sandbox.close();
@@ -93,7 +93,7 @@ async function arrange({ runnable, state, files, sql }: Test, sandbox: Sandbox):
   return failures;
 }
 
-/** Runs it to its end, with all that it sets off. */
+/** Runs it to its end, and waits for every run that it starts. */
 async function act(
   { runnable, input: given, user, method }: Test,
   { host, clock, runId }: Sandbox,

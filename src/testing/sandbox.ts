@@ -21,14 +21,14 @@ import { sandboxedEndpoints } from './endpoints.ts';
 import { Interceptor } from './intercept.ts';
 import { Mocks } from './mocks.ts';
 
-/** The world of one test: a scratch data folder, virtual time, its mocks, and no way out. */
+/** The environment of one test: a temporary data folder, virtual time, its mocks, and no access to real servers. */
 export class Sandbox {
   readonly runId = newRunId();
   readonly clock: VirtualClock;
   readonly mocks: Mocks;
   readonly interceptor: Interceptor;
   readonly host: LocalHost;
-  /** Every run that has ended, with those that the test's own run set off. */
+  /** Every run that has ended, including those that the test's run started. */
   readonly ended: Run[] = [];
   private readonly closers: (() => Promise<void> | void)[] = [];
 
@@ -93,7 +93,7 @@ export class Sandbox {
   }
 }
 
-/** Sets what a process keeps as its state, or a task as its mapping variables, before its first run. */
+/** Sets a process's state, or a task's mapping variables, before its first run. */
 export async function writeKept(table: Table, { kind, name }: Process | Task, values: JsonObject): Promise<void> {
   if (kind === 'task') await table.put<KeptVariables>(variablesKey(name), { format: 1, values });
   else await saveState(table, name, 'test', { version: 0, values });

@@ -74,13 +74,13 @@ function fitsCode(glob: string, code: string): boolean {
   return glob === code || (glob !== '' && picomatch.isMatch(code, glob.replace(/^(Http\.\d)xx$/, '$1*')));
 }
 
-/** Nobody waits for a subscriber or for a run in the background, so nothing else would tell of its failure. */
+/** No step waits for a subscriber or a background run, so nothing else would report its failure. */
 function backgroundFailures({ ended, interceptor }: Sandbox, build: Build, site: Site): TestFailure[] {
   return ended
     .filter(({ runId, startedBy }) => startedBy === 'topic' || interceptor.background.has(runId))
     .map((run) => reportRun(build, run))
     .flatMap(({ name, fault }) =>
-      fault ? failureAt(site, `It set off ${name}, which failed with ${faultText(fault)}`) : [],
+      fault ? failureAt(site, `It started ${name}, which failed with ${faultText(fault)}`) : [],
     );
 }
 
@@ -102,7 +102,7 @@ function compare(what: string, expected: Expected | undefined, actual: Json): Te
     : [];
 }
 
-/** For what may be expected as a count, or item by item. */
+/** Compares with an expectation that is either a count or a list of items. */
 function compareAll(
   what: string,
   expected: Expected<number | Json[]> | undefined,
@@ -115,7 +115,7 @@ function compareAll(
   return differ(value, actual).map((each) => differenceFailure(each, what, site));
 }
 
-/** A query or a path that is wrong fails its expectation. */
+/** An invalid query or path fails its expectation. */
 function explained(site: Site, failures: Promise<TestFailure[]>): Promise<TestFailure[]> {
   return failures.catch((error: Error) => [failureFrom(site, error)]);
 }

@@ -94,7 +94,7 @@ test('a test whose script never ends fails at its --timeout, and the command end
   });
   expect(await project.cli('test', '--timeout', '2')).toMatchObject({
     code: 1,
-    stdout: expect.stringContaining('still going after 2 s'),
+    stdout: expect.stringContaining('still running after 2 s'),
   });
 });
 

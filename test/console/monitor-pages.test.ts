@@ -62,6 +62,19 @@ describe.skipIf(browserMissing)('the monitor', () => {
     await shows(page.getByRole('figure', { name: 'Input' }), '"path": "<b>may.txt"');
   });
 
+  test('shows a run as queued until the run before it has ended', async () => {
+    const { url, begin, call } = await servedConsole([
+      '{ kind: taskflow, name: Close, concurrency: 1, steps: [{ wait: 1h }] }',
+    ]);
+    const [first, second] = [await begin('Close'), await begin('Close')];
+    const page = await openPage(`${url}/console/runs`);
+    await page.getByRole('row', { name: /Queued Close/ }).click();
+    await page.getByRole('heading', { name: 'Close Queued' }).waitFor();
+    expect(page.url()).toContain(second);
+    await call('stop', { runId: first });
+    await page.getByRole('heading', { name: 'Close Running' }).waitFor();
+  });
+
   test('resumes a step whose outcome is unknown only with a choice', async () => {
     const bank = await upstream(({ socket }) => socket.destroy() && {});
     const { url, begin, reaches } = await servedConsole([

@@ -116,7 +116,7 @@ test('a file is previewed in part and downloaded whole, never as a page, and onl
   await expect(call('mail', { id: '../table.db' })).rejects.toThrow('no such mail');
 });
 
-test('an action is called with what was typed, and its stand-in is not handed the secret', async () => {
+test('an action is called with what was typed, and its stub is not handed the secret', async () => {
   const { call, dir } = await servedConsole([FILES], { STEPGATE_SECRET_KEY: 'hunter2-hunter2' });
   writeFiles(dir, {
     'echo.ts': `export default (request) => Response.json({ url: request.url, login: request.headers.get('authorization') });`,

@@ -14,7 +14,7 @@ import { secretsManagerStore } from '../secrets/secrets-manager.ts';
 import { type CheckVerdict, type Finding, failed, findingsText, hasFailed, ok, runCheck, warning } from './finding.ts';
 import { checkNameClashes } from './name-clashes.ts';
 
-/** What the templates themselves ask for. */
+/** The bootstrap version that the templates require. */
 const BOOTSTRAP = { parameter: '/cdk-bootstrap/hnb659fds/version', version: 6 };
 
 /** This version of SES's API shows the sandbox only through its documented quota. */
@@ -48,7 +48,7 @@ export function checkSecrets(manifest: Manifest): Promise<Finding[]> {
   });
 }
 
-/** Nothing for a project that sends no mail. */
+/** Returns no findings for a project that sends no mail. */
 export async function checkMail({ manifest, machines }: Build): Promise<Finding[]> {
   const sends = Object.values(machines).some(({ functions }) => functions.some((id) => id.startsWith('send-email')));
   if (!sends) return [];
@@ -69,7 +69,7 @@ export async function checkMail({ manifest, machines }: Build): Promise<Finding[
   return findings.flat();
 }
 
-/** SES takes a sender whose address is verified, or its domain, or a domain above that. */
+/** SES accepts a sender if its address, its domain or a parent domain is verified. */
 async function senderVerdict({ mail, environment: { region } }: Manifest): Promise<CheckVerdict> {
   const address = mailboxes('from', mail?.from)[0]?.address ?? '';
   const labels = address.slice(address.lastIndexOf('@') + 1).split('.');
@@ -87,18 +87,18 @@ async function senderVerdict({ mail, environment: { region } }: Manifest): Promi
   );
 }
 
-/** Refuses, with all the reasons at once, an account in which the deploy or its first runs would fail. It only reads. */
+/** Throws, listing every reason, if the deploy or its first runs would fail in this account. It only reads. */
 export async function requireReady(build: Build): Promise<void> {
   const { manifest } = build;
-  const looks = [
+  const checks = [
     checkBootstrap(manifest.environment),
     checkNameClashes(manifest),
     checkSecrets(manifest),
     checkMail(build),
   ];
-  const findings = (await Promise.all(looks)).flat().filter(({ status }) => status !== 'ok');
+  const findings = (await Promise.all(checks)).flat().filter(({ status }) => status !== 'ok');
   if (hasFailed(findings)) {
-    const error = `${manifest.environment.name} is not ready, and nothing was changed. To deploy all the same, add --skip-checks.`;
+    const error = `${manifest.environment.name} is not ready, and nothing was changed. To deploy anyway, add --skip-checks.`;
     throw new CommandError(`${findingsText(findings)}\n\n${error}`, 1, { error, findings });
   }
   if (findings.length > 0) console.error(`${findingsText(findings)}\n`);

@@ -5,7 +5,7 @@ import { type CheckVerdict, type Finding, failed, ok, runCheck } from './finding
 /** API Gateway gives up after 29 s. */
 const ANSWER_MS = 35_000;
 
-/** Asks only for descriptions, and without a login, so it starts no run even where a guard is missing. */
+/** Requests only API descriptions, with no login, so it starts no run even if authentication is missing. */
 export async function checkApi(manifest: Manifest, url: string): Promise<Finding[]> {
   const get = (path: string): Promise<Response> =>
     fetch(url + path, { redirect: 'manual', signal: AbortSignal.timeout(ANSWER_MS) });
@@ -21,7 +21,7 @@ export async function checkApi(manifest: Manifest, url: string): Promise<Finding
   }
 
   return runCheck('api', async () => {
-    // Only our own gateway words a 404 so. API Gateway's own errors are a bare message.
+    // Only Stepgate's gateway returns a 404 with an `error` key. API Gateway's own errors have only a message.
     const unknown = await get(`${PATHS.publicRest}/${manifest.org}/.smoke?swagger`);
     const body = await unknown.text();
     if (unknown.status !== 404 || !body.includes('"error"')) {
@@ -37,6 +37,6 @@ export async function checkApi(manifest: Manifest, url: string): Promise<Finding
     }
     return verdicts.length > 0
       ? verdicts
-      : ok(`${url} answers, and its ${count} URLs are open or guarded as they should be.`);
+      : ok(`${url} answers, and its ${count} URLs are public or protected as they should be.`);
   });
 }

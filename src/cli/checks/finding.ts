@@ -1,6 +1,6 @@
 import { columns } from '#host/terminal.ts';
 
-/** What one look at an account has shown. A warning keeps nothing from going on. */
+/** The result of one check of an account. A warning does not stop the command. */
 export interface Finding {
   readonly check: string;
   readonly status: 'ok' | 'warning' | 'failed';
@@ -14,8 +14,8 @@ export const warning = (message: string): CheckVerdict => ({ status: 'warning', 
 export const failed = (message: string): CheckVerdict => ({ status: 'failed', message });
 
 /**
- * The verdicts of one look. Where AWS does not let the user look, that is a warning: a role that may deploy need not be
- * one that may read SES. Any other error fails this check alone.
+ * Runs one check. Access denied is only a warning, since a role that may deploy need not be allowed to read SES. Any
+ * other error fails this check alone.
  */
 export async function runCheck(
   check: string,

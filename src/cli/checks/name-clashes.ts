@@ -11,8 +11,8 @@ interface Deployed {
 }
 
 /**
- * Whether another environment in the region could have a resource of the same name as one of ours. Two that are both
- * deployed already can still be updated.
+ * Checks that no other environment in the region can have a resource with the name of one of ours. If both are deployed
+ * already, it only warns, so that they can still be updated.
  */
 export function checkNameClashes({ project, prefix, environment }: Manifest): Promise<Finding[]> {
   return runCheck('names', async () => {

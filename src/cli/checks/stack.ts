@@ -14,7 +14,7 @@ import { type CheckVerdict, type Finding, failed, ok, runCheck, warning } from '
 
 const COUNTED_RUNS = 100;
 
-/** With the API's URL, if the stack has one. */
+/** Also returns the API's URL, if the stack has one. */
 export async function checkStack(manifest: Manifest): Promise<{ findings: Finding[]; url: string | undefined }> {
   const { name, region } = manifest.environment;
   const StackName = deployedNames(manifest).stack;
@@ -47,7 +47,7 @@ export function checkMachines({ manifest, machines }: Build): Promise<Finding[]>
         verdicts.push(warning(`${name} differs from the definitions. See: stepgate diff`));
       }
     }
-    return verdicts.length > 0 ? verdicts : ok(`All ${Object.keys(machines).length} are as the definitions say.`);
+    return verdicts.length > 0 ? verdicts : ok(`All ${Object.keys(machines).length} match the definitions.`);
   });
 }
 

@@ -22,7 +22,7 @@ export default {
   },
 } satisfies Command<{ readonly out: string }>;
 
-/** By path. Machines that are no process's own go into folders, where their names cannot meet a process's. */
+/** The files by path. Task and onFailure machines go into folders, so their names cannot clash with a process's. */
 function contents({ manifest, machines }: Build): Map<string, unknown> {
   const processes = Object.values(manifest.processes);
   const names = new Map<string | undefined, string>([

@@ -8,7 +8,7 @@ import type { CostAssumptions } from '../cost/usage.ts';
 export default {
   usage(usage) {
     usage
-      .option('--rounds <count>', 'how often each loop goes round', parseAmount, 10)
+      .option('--rounds <count>', 'how many iterations each loop has', parseAmount, 10)
       .option('--call-seconds <seconds>', 'how long a call of a Lambda takes', parseAmount, 0.1)
       .option('--task-seconds <seconds>', 'how long a task takes', parseAmount, 10);
   },
@@ -38,7 +38,7 @@ export default {
 
 function assumptionsText({ rounds, callSeconds, taskSeconds }: CostAssumptions): string {
   return `These are estimates. They assume:
-  - the longest way through each process, with no retry or catch, and ${rounds} rounds of each loop (--rounds)
+  - the longest path through each process, with no retry or catch, and ${rounds} iterations of each loop (--rounds)
   - ${callSeconds} s for each Lambda call (--call-seconds), and ${taskSeconds} s for a task (--task-seconds)
   - that a process with a URL is called by it, and that an Express run logs 1 KB for each event
   - the list prices of us-east-1, with no free tier

@@ -15,7 +15,7 @@ export default {
     usage.option('--yes', 'do not ask first', false);
     usage.addHelpText(
       'after',
-      '\nFiles, run records, kept state, logs and secrets stay, and a later deploy finds them.',
+      '\nFiles, run records, stored state, logs and secrets stay, and a later deploy finds them.',
     );
   },
   async run(_args, options) {
@@ -29,7 +29,7 @@ export default {
       if (going.length > 0) {
         // A machine is not deleted while it has executions, so the stack would hang.
         throw new CommandError(
-          `These runs are still going. Wait for them, or: stepgate stop RUN_ID --env ${name}\n${describeRuns(going)}`,
+          `These runs are still in progress. Wait for them, or: stepgate stop RUN_ID --env ${name}\n${describeRuns(going)}`,
         );
       }
       await destroyService(build);
@@ -44,9 +44,9 @@ export default {
 
 async function confirm(environment: string, stack: string): Promise<void> {
   const warning = `This removes the URLs, schedules and run histories of ${stack}.`;
-  if (!process.stdin.isTTY) throw new CommandError(`${warning} Add --yes to go on.`, 2);
+  if (!process.stdin.isTTY) throw new CommandError(`${warning} Add --yes to continue.`, 2);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const typed = await terminal.question(`${warning} Type ${environment} to go on: `).catch(() => '');
+  const typed = await terminal.question(`${warning} Type ${environment} to continue: `).catch(() => '');
   terminal.close();
   if (typed.trim() !== environment) throw new CommandError('Nothing was removed.');
 }

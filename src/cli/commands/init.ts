@@ -8,13 +8,13 @@ import { CDK_JSON, IGNORED, starterFiles } from '../init/starter.ts';
 
 const SCHEMA = '.vscode/stepgate.schema.json';
 
-/** AWS's names begin with the project's, and some of them are short. */
+/** AWS resource names begin with the project's name, and some have a short length limit. */
 const NAME_LENGTH = 20;
 
 export default {
   usage(usage) {
     usage.argument('[dir]', 'the folder of the new project (default: this one)');
-    usage.addHelpText('after', "\nIn a project that exists, it renews the editors' schema and replaces nothing else.");
+    usage.addHelpText('after', "\nIn a project that exists, it updates the editors' schema and replaces nothing else.");
   },
   run([dir = '.']) {
     const root = path.resolve(dir);
@@ -41,7 +41,7 @@ export default {
   },
 } satisfies Command;
 
-/** The folder's name in the letters that AWS takes: `2027 Gehälter` gives `gehalter`. */
+/** The folder's name in characters that AWS accepts: `2027 Gehälter` becomes `gehalter`. */
 function nameOf(root: string): string {
   const unaccented = path.basename(root).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   const dashed = unaccented.replace(/[^a-z0-9]+/g, '-').replace(/^[^a-z]+/, '');

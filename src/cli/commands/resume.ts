@@ -12,7 +12,7 @@ export default {
       .argument('<run-id>', 'a Standard run that has failed')
       .argument('[step...]', 'the steps that --repeat or --skip is for (default: all whose outcome is unknown)')
       .option('--repeat', 'a step whose outcome is unknown was not done: do it again')
-      .option('--skip', 'it was done: go on after it');
+      .option('--skip', 'it was done: continue after it');
   },
   run([runId = '', ...steps], options) {
     const [choice, other] = (['repeat', 'skip'] as const).filter((each) => options[each]);

@@ -49,7 +49,7 @@ async function list({ build, platform }: RunTarget, filter: RunFilter): Promise<
 
 async function show(target: RunTarget, found: Run): Promise<Outcome> {
   const { build, platform } = target;
-  // Locally `serve` does this, and has the time to run what follows from it.
+  // Locally, `serve` settles runs, since it stays up long enough to start whatever follows.
   const run = isDeployed(build.manifest) ? await settleRun(platform, found) : found;
   const details = await reportDetails(build, platform, run);
   return { json: details, text: detailsText(details) };

@@ -15,7 +15,7 @@ export default {
   usage(usage) {
     usage
       .argument('[action]', 'list (the default) or set')
-      .argument('[name]', 'the secret to set; its value is read from standard input, or asked for unseen')
+      .argument('[name]', 'the secret to set; its value is read from standard input, or prompted for without echo')
       .allowExcessArguments()
       .addHelpText(
         'after',
@@ -23,7 +23,7 @@ export default {
       );
   },
   async run([action = 'list', name, ...rest], options) {
-    // What is refused here may be the value itself, so it is not quoted.
+    // The rejected argument may be the secret itself, so the message does not quote it.
     if (rest.length > 0 || name?.includes('=')) {
       throw new CommandError(
         "A value is never an argument, since the shell's history would keep it. Pipe it in, or type it when asked.",
@@ -57,7 +57,7 @@ async function list(manifest: Manifest, store: SecretStore): Promise<Outcome> {
   const rows = secrets.map(({ name, set, place, usedBy }) => [name, set ? 'set' : 'missing', place, usedBy.join(', ')]);
   const missing = secrets.find(({ set }) => !set);
   const advice = missing ? `\n\nSet one with: stepgate secrets set ${missing.name} --env ${environment}` : '';
-  return { json: { secrets }, text: columns([['SECRET', 'STATE', 'KEPT AS', 'USED BY'], ...rows]) + advice };
+  return { json: { secrets }, text: columns([['SECRET', 'STATE', 'STORED AS', 'USED BY'], ...rows]) + advice };
 }
 
 async function set(name: string, manifest: Manifest, store: SecretStore): Promise<Outcome> {
@@ -69,12 +69,12 @@ async function set(name: string, manifest: Manifest, store: SecretStore): Promis
     );
   }
   const value = await readSecret(name);
-  if (value === '') throw new CommandError(`No value was given, so ${name} is as it was.`);
+  if (value === '') throw new CommandError(`No value was given, so ${name} is unchanged.`);
   const place = await store.set(name, value);
   return { json: { name, set: true, place }, text: `Set ${name}: ${place}` };
 }
 
-/** What is piped in, without blank lines at its end; or what is typed, unseen. Never an argument, which others could see. */
+/** Reads standard input without trailing blank lines, or prompts without echo. Other users could see an argument. */
 async function readSecret(name: string): Promise<string> {
   if (process.stdin.isTTY) return ask(name);
   const bytes = await buffer(process.stdin);
@@ -94,7 +94,7 @@ async function ask(name: string): Promise<string> {
   const lines: string[] = [];
   for await (const line of terminal) {
     lines.push(line);
-    // A pasted key goes on to its END line.
+    // A pasted PEM key continues to its END line.
     if (!lines[0]?.startsWith('-----BEGIN') || line.startsWith('-----END')) break;
   }
   terminal.close();

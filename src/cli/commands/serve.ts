@@ -9,7 +9,7 @@ import type { ServeBackend } from '../serve/local.ts';
 import { LocalBackend } from '../serve/local.ts';
 import { watchProject } from '../serve/watch.ts';
 
-/** Gives its outcome as soon as it is listening, and then goes on until a signal. */
+/** Returns as soon as the server is listening. The process then lives until a signal. */
 export default {
   usage(usage) {
     usage.option('--port <number>', 'the port on 127.0.0.1, or 0 for any free one', wholeNumber(0, 65_535), 8080);
@@ -69,7 +69,7 @@ export default {
   },
 } satisfies Command<{ readonly port: number }>;
 
-/** `npm start` hands Ctrl+C on, so one press arrives twice. Only a later one cuts the closing short. */
+/** `npm start` forwards Ctrl+C, so one press arrives twice. Only a later press aborts the shutdown. */
 function onSignal(close: () => Promise<void>): void {
   let since: number | undefined;
   const stop = (): void => {

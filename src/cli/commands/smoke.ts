@@ -16,7 +16,7 @@ export default {
     const findings = await onStack(build, async ({ platform: { table } }): Promise<Finding[]> => {
       const { findings: ofStack, url } = await checkStack(manifest);
       if (hasFailed(ofStack)) return ofStack;
-      const looks = [
+      const checks = [
         checkMachines(build),
         url === undefined ? [] : checkApi(manifest, url),
         checkSecrets(manifest),
@@ -24,7 +24,7 @@ export default {
         checkConnections(manifest),
         checkRuns(table, manifest),
       ];
-      return [...ofStack, ...(await Promise.all(looks)).flat()];
+      return [...ofStack, ...(await Promise.all(checks)).flat()];
     });
     const json = { environment: manifest.environment.name, findings };
     return { json, text: findingsText(findings), failed: hasFailed(findings) };

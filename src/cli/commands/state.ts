@@ -10,10 +10,10 @@ import type { Command } from '../command.ts';
 export default {
   usage(usage) {
     usage
-      .argument('[name]', 'a process, taskflow, task or mapping (default: all that keep anything)')
+      .argument('[name]', 'a process, taskflow, task or mapping (default: all that store anything)')
       .option('--set <name=value...>', 'set a field, a watermark, or the last number that a sequence gave')
-      .option('--reset', 'forget it, so that the next run starts from the defaults')
-      .option('--sequences', 'with --reset or --set: take sequences back too, which then repeat their numbers');
+      .option('--reset', 'clear it, so that the next run starts from the defaults')
+      .option('--sequences', 'with --reset or --set: also rewind sequences, which then repeat their numbers');
   },
   run([name], options) {
     const { set, reset, sequences = false } = options;
@@ -30,15 +30,15 @@ export default {
         );
         const keeping = all.filter(([, values]) => Object.keys(values).length > 0);
         const rows = keeping.flatMap(([owner, values]) => rowsOf(values).map((row) => [owner, ...row]));
-        return { json: Object.fromEntries(keeping), text: columns(rows) || 'Nothing is kept.' };
+        return { json: Object.fromEntries(keeping), text: columns(rows) || 'Nothing is stored.' };
       }
       const owner = findRunnable(manifest, name);
       const before = await readKeptState(target, owner);
-      const text = columns(rowsOf(before)) || `${owner.name} keeps nothing.`;
+      const text = columns(rowsOf(before)) || `${owner.name} stores nothing.`;
       if (!set && !reset) return { json: before, text };
       await (set ? setKeptState(target, owner, typedInput(set), sequences) : resetKeptState(target, owner, sequences));
       const after = await readKeptState(target, owner);
-      return { json: after, text: `Before:\n${text}\n\nNow:\n${columns(rowsOf(after)) || 'Nothing is kept.'}` };
+      return { json: after, text: `Before:\n${text}\n\nNow:\n${columns(rowsOf(after)) || 'Nothing is stored.'}` };
     });
   },
 } satisfies Command<{ readonly set?: readonly string[]; readonly reset?: boolean; readonly sequences?: boolean }>;

@@ -6,7 +6,7 @@ import type { Command } from '../command.ts';
 
 export default {
   usage(usage) {
-    usage.argument('<run-id>', 'a Standard run that is going');
+    usage.argument('<run-id>', 'a Standard run that is in progress');
   },
   run([runId = ''], options) {
     return withRun({ ...options, lenient: true }, runId, async (target, found) => {

@@ -77,7 +77,7 @@ async function withFunctions(
 function describe(trial: ConnectionTestReport): string[] {
   const line = (what: string, result: CheckResult, said: string): string =>
     `${result.status.padEnd(7)}  ${what}  ${said}`.trimEnd();
-  const kind = `(${trial.type}${trial.standIn ? ', stand-in' : ''})`;
+  const kind = `(${trial.type}${trial.standIn ? ', stub' : ''})`;
   return [
     line(`${trial.name} ${kind}`, trial, trial.status === 'ok' ? '' : explain(trial)),
     ...trial.actions.map((action) => line(`  ${action.name}`, action, explain(action))),

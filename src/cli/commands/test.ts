@@ -15,7 +15,12 @@ export default {
     usage
       .argument('[filter]', 'only the tests with this in their name, their file, or the name of what they run')
       .option('--junit <file>', 'also write the results as JUnit XML')
-      .option('--timeout <seconds>', 'the real time that one test may take', wholeNumber(1, 99_999), TEST_SECONDS);
+      .option(
+        '--timeout <seconds>',
+        'the wall-clock time that one test may take',
+        wholeNumber(1, 99_999),
+        TEST_SECONDS,
+      );
   },
   async run([filter], options) {
     const compilation = compileProject(options);

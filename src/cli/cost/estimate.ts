@@ -15,17 +15,17 @@ export const PRICES = {
   tableWrite: 0.625 / 1e6,
 };
 
-/** The least that Express bills. */
+/** The minimum memory that Express bills. */
 const EXPRESS_GIGABYTES = 64 / 1024;
 
-/** Taken as the size of each line in an Express run's log. */
+/** The assumed size of each line in an Express run's log. */
 const EVENT_GIGABYTES = 1 / 2 ** 20;
 
 export interface Estimate {
   readonly name: string;
   readonly mode: Mode;
   readonly modeReason: string;
-  /** Those that are billed: an Express run has none. */
+  /** Billed state transitions. An Express run has none. */
   readonly transitions: number;
   readonly lambdaCalls: number;
   /** For a million runs. */
@@ -63,7 +63,7 @@ export function estimate({ machines }: Build, process: Process, assumed: CostAss
   };
 }
 
-/** Of the price of one run, to the cent. */
+/** The price of a million runs, rounded to the cent. */
 function perMillion(price: number): number {
   return Math.round(price * 1e6 * 100) / 100;
 }

@@ -4,9 +4,9 @@ import { type Flow, type Mode, RESOURCES, type State } from '#model/asl.ts';
 import { isObject, type Json } from '#model/json.ts';
 import { type FunctionId, kindOf } from '#model/resources.ts';
 
-/** What cannot be read from a machine. */
+/** The quantities that a state machine's definition does not give. */
 export interface CostAssumptions {
-  /** Of each loop. */
+  /** Iterations of each loop. */
   readonly rounds: number;
   readonly callSeconds: number;
   readonly taskSeconds: number;
@@ -41,7 +41,7 @@ export function functionCall(id: FunctionId, seconds: number): MeteredUsage {
   return sum({ calls: 1, seconds, gigabyteSeconds: (seconds * FUNCTION_SETTINGS[kindOf(id)].megabytes) / 1024 });
 }
 
-/** One execution along its longest way on which nothing is caught or retried. */
+/** One execution along its longest path, with no retry or catch. */
 export function usageOf(flow: Flow, mode: Mode, assumed: CostAssumptions): MeteredUsage {
   const usage = longestPath(flow, (state) => stateUsage(state, mode, assumed), assumed.rounds);
   // Standard counts the start and the end, and Express bills tenths of a second.
@@ -55,9 +55,11 @@ function stateUsage(state: State, mode: Mode, assumed: CostAssumptions): Metered
     longestPath(flow, (each) => stateUsage(each, mode, assumed), assumed.rounds);
   if (state.Type === 'Parallel') return sum(own, ...state.Branches.map(inner));
   if (state.Type === 'Map') {
-    const apart = state.ItemProcessor.ProcessorConfig?.ExecutionType;
-    const round = apart ? sum(own, usageOf(state.ItemProcessor, apart, assumed)) : inner(state.ItemProcessor);
-    return sum(own, times(assumed.rounds, round));
+    const childMode = state.ItemProcessor.ProcessorConfig?.ExecutionType;
+    const iteration = childMode
+      ? sum(own, usageOf(state.ItemProcessor, childMode, assumed))
+      : inner(state.ItemProcessor);
+    return sum(own, times(assumed.rounds, iteration));
   }
   if (state.Type !== 'Task' || state.Resource === RESOURCES.job || !isObject(state.Arguments)) return sum(own);
   const id = functionOf(String(state.Arguments.FunctionName));
@@ -74,7 +76,7 @@ function isJournaled(payload: Json | undefined, mode: Mode): boolean {
   return isObject(effect) && (mode === 'STANDARD' || 'pass' in effect || 'lap' in effect);
 }
 
-/** The states that lead back to each other are a loop. All of them count in each round, whichever branch they are on. */
+/** States that can reach each other form a loop. All of them count in each iteration, whichever branch they are on. */
 function longestPath(
   { StartAt, States }: Flow,
   usageOfState: (state: State) => MeteredUsage,
@@ -99,7 +101,7 @@ function longestPath(
     const once = sum(...here.map((each) => usageOfState(States[each] as State)));
     const exits = here.flatMap(onward).filter((next) => !here.includes(next));
     const longest = exits.map(from).reduce((best, way) => (weight(way) > weight(best) ? way : best), NO_USAGE);
-    // A loop that begins with its decision comes to it once more, to leave.
+    // A loop that begins with a Choice enters it once more, to exit.
     const first = States[name] as State;
     const leaves = loop.length > 0 && first.Type === 'Choice' && onward(name).some((next) => !loop.includes(next));
     const way = sum(times(loop.length > 0 ? rounds : 1, once), leaves ? usageOfState(first) : {}, longest);

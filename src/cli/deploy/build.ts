@@ -18,7 +18,7 @@ export function buildForAws({ project, env }: Where): Build {
   }
 }
 
-/** The same, for a command that acts on an account. */
+/** As `buildForAws`, but the environment must have an account. */
 export function buildForAccount(options: Where): Build {
   const build = buildForAws(options);
   if (build.manifest.environment.account) return build;

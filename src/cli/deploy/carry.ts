@@ -4,8 +4,8 @@ import { own } from '#model/names.ts';
 import type { FunctionId } from '#model/resources.ts';
 
 /**
- * A build with all that runs of `earlier` builds (oldest first) may still need. Such a run keeps its definition, but
- * would be ended with its machine, or fail on a function, connection, grant or task that has gone.
+ * A build plus everything that runs of `earlier` builds (oldest first) may still need. Such a run keeps its definition,
+ * but would end if its machine were deleted, and fail without a function, connection, grant or task.
  */
 export function withEarlierResources(build: Build, earlier: readonly Build[]): Build {
   return earlier.reduceRight(
@@ -40,7 +40,7 @@ function carryManifest(now: Manifest, old: Manifest): Manifest {
   };
 }
 
-/** Old runs still take their messages. A process that has gone is started by nothing but a parent that is still going. */
+/** Old runs still receive their messages. A removed process can be started only by a parent that is still running. */
 function carryProcess(now: Process | undefined, { access: _access, route: _route, ...old }: Process): Process {
   if (!now) return { ...old, triggers: [] };
   const wasExpress = now.mode === 'STANDARD' && old.mode === 'EXPRESS';
@@ -67,8 +67,8 @@ function withRest<Entries extends object>(
 }
 
 /**
- * A machine fails on a field that its starter leaves out, and the two are not updated at one moment. This is `build` with
- * starters that also hand over the optional input and the kept state that the machines of `other` read.
+ * A machine fails on a field that its starter omits, and the two are not updated atomically. Returns `build` with
+ * starters that also pass the optional input and the stored state that the machines of `other` read.
  */
 export function withFieldsOf(build: Build, other: Build): Build {
   const processes = Object.values(build.manifest.processes).map((process): [string, Process] => {

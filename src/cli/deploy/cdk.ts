@@ -8,11 +8,11 @@ import type { Deployment } from '#cdk/stacks/deployment.ts';
 import { CommandError } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
 
-/** Deploys both stacks, and gives the API's URL. */
+/** Deploys both stacks, and returns the API's URL. */
 export function deployStacks(build: Build): Promise<string> {
   return withAssembly(build, async (folder, { data, service }) => {
     const deploy = ['deploy', '--require-approval', 'never', '--exclusively=true'];
-    // Data whose stack was deleted by hand is still there under its name, and is taken in again.
+    // If the data stack was deleted by hand, its retained resources are imported again.
     await cdk(folder, [...deploy, data.node.path, '--import-existing-resources']);
     await cdk(folder, [...deploy, service.node.path, '--outputs-file', 'outputs.json']);
     const outputs = JSON.parse(await fs.readFile(path.join(folder, 'outputs.json'), 'utf8'));
@@ -20,7 +20,7 @@ export function deployStacks(build: Build): Promise<string> {
   });
 }
 
-/** What a deploy would change, in the CDK's words. It goes by the templates alone, so it uploads nothing. */
+/** The output of `cdk diff`. It compares only the templates, so it uploads nothing. */
 export function diffStacks(build: Build): Promise<string> {
   return withAssembly(build, (folder) => cdk(folder, ['diff', '--method', 'template'], 'keep'));
 }
@@ -45,7 +45,7 @@ async function withAssembly<Result>(
   }
 }
 
-/** Runs the CDK's command in the assembly's folder, where no cdk.json of another app has a say. */
+/** Runs the CDK CLI in the assembly's folder, so that another app's cdk.json has no effect. */
 async function cdk(folder: string, args: readonly string[], output: 'show' | 'keep' = 'show'): Promise<string> {
   const bin = createRequire(import.meta.url).resolve('aws-cdk/bin/cdk');
   const to = output === 'show' ? process.stderr : 'pipe';

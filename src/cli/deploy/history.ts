@@ -9,13 +9,13 @@ export interface Release {
   readonly build: Build;
   /** When its deploy began. */
   readonly from: string;
-  /** Absent if that deploy failed, or was not seen to its end. */
+  /** Absent if that deploy failed or was interrupted. */
   readonly live?: true;
-  /** When a later one had taken its place. */
+  /** When a later release replaced it. */
   readonly until?: string;
 }
 
-/** An environment's releases that still matter, oldest first. */
+/** An environment's releases that runs may still need, oldest first. */
 export interface ReleaseHistory {
   read(): Promise<Release[]>;
   write(releases: readonly Release[]): Promise<void>;
@@ -24,7 +24,7 @@ export interface ReleaseHistory {
 
 const VERSION = 1;
 
-/** Kept in the environment's bucket, so that every machine that deploys sees the same. */
+/** Stored in the environment's bucket, so that every computer that deploys shares it. */
 export function releaseHistoryOf(
   manifest: Manifest,
   client = new S3Client({ region: manifest.environment.region }),

@@ -2,7 +2,7 @@ import type { Manifest } from '#model/manifest.ts';
 import { consoleUrl, machineArnPrefix } from '#platform/aws/console.ts';
 import { processUrls } from '#runs/urls.ts';
 
-/** Where a deployed process is called, when it runs by itself, and where its runs are seen. */
+/** A deployed process's URLs, schedules and link to the AWS console. */
 export interface PublishedProcess {
   readonly name: string;
   readonly rest?: string;

@@ -9,7 +9,7 @@ import type { Release, ReleaseHistory } from './history.ts';
 
 export interface DeployTarget {
   readonly history: ReleaseHistory;
-  /** Makes the stacks those of this build, and gives the API's URL. */
+  /** Updates the stacks to this build, and returns the API's URL. */
   apply(build: Build, why: string): Promise<string>;
   runsGoing(): Promise<Run[]>;
 }
@@ -18,9 +18,9 @@ export interface DeployTarget {
 const SKEW_MS = 300_000;
 
 /**
- * Deploys so that runs in flight finish, in up to three passes. The build that is live is given what the new one will
- * lean on. The new one takes over, with all that it has dropped. That is then removed, unless a run still needs it.
- * `waitingFor` are the runs that things are kept for.
+ * Deploys in up to three passes, so that runs in flight can finish. First the live build gets the resources that the
+ * new one needs. Then the new build goes live, with the removed resources still in place. Last, those are deleted
+ * unless a run still needs them. `waitingFor` lists such runs.
  */
 export async function rollOut(given: Build, account: DeployTarget): Promise<{ url: string; waitingFor: Run[] }> {
   const { history } = account;
@@ -55,7 +55,7 @@ function carry(build: Build, releases: readonly Release[]): Build {
   return withEarlierResources(build, earlier);
 }
 
-/** The releases that can still start runs, or that have some going. */
+/** The releases that can still start runs, or that have runs in progress. */
 async function neededReleases(
   releases: Release[],
   build: Build,
@@ -65,7 +65,7 @@ async function neededReleases(
   return { needed: releases.filter((each) => !each.until || going.some((run) => belongsTo(run, each, build))), going };
 }
 
-/** Steps and topics learn of a build before its machines exist. This is whether they could then start one too early. */
+/** Whether a step or topic, which is updated before the new machines exist, could start one of them too early. */
 function startsNewMachines(old: Build, { manifest }: Build): boolean {
   const isNew = (machine?: string): boolean => machine !== undefined && !Object.hasOwn(old.machines, machine);
   const processes = Object.values(manifest.processes).filter(
@@ -92,7 +92,7 @@ function isSame(one: Build, other: Build): boolean {
 
 const PAGE = 500;
 
-/** Every run whose record says that it is going. */
+/** Every run whose stored status is RUNNING. */
 export async function runsGoing(table: Table): Promise<Run[]> {
   const runs: Run[] = [];
   for (;;) {
@@ -102,7 +102,7 @@ export async function runsGoing(table: Table): Promise<Run[]> {
   }
 }
 
-/** A few of them by name, for a message. */
+/** The first few runs, for a message. */
 export function describeRuns(runs: readonly Run[]): string {
   const named = runs.slice(0, 5).map(({ runId, name }) => `  ${runId}  ${name}`);
   return [...named, ...(runs.length > named.length ? [`  and ${runs.length - named.length} more`] : [])].join('\n');

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, type JSONPath, modify, type ParseError, parse } from 'jsonc-parser';
 import type { Json } from '#model/json.ts';
 
-/** A folder that `init` sets up. What its user has written there is added to, and never replaced. */
+/** A folder that `init` sets up. Existing files are added to, and never replaced. */
 export class ProjectFolder {
   /** The files that were made or changed. */
   readonly written = new Set<string>();
@@ -41,7 +41,7 @@ export class ProjectFolder {
     const errors: ParseError[] = [];
     const settings = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     if (errors.length > 0 || text.includes('\uFFFD')) {
-      this.notes.push(`${file} is not valid JSON in UTF-8, so it was left as it is. Mend it, and run init again.`);
+      this.notes.push(`${file} is not valid JSON in UTF-8, so it was left as it is. Fix it, and run init again.`);
       return;
     }
     const items: Json[] = [place.reduce((value, key) => value?.[key], settings) ?? []].flat();

@@ -6,12 +6,12 @@ import { CommandError } from '#model/command.ts';
 import { savedText } from '#model/text.ts';
 import { localSecrets, secretFiles, secretVariable } from '#platform/local/secrets.ts';
 
-/** Where one environment keeps its secrets. No value is ever read out through it. */
+/** Where one environment stores its secrets. It cannot read a value. */
 export interface SecretStore {
   /** Where a user would find the secret. */
   place(name: string): string;
   has(name: string): Promise<boolean>;
-  /** Gives where it was put. */
+  /** Returns where it was stored. */
   set(name: string, value: string): Promise<string>;
 }
 
@@ -36,7 +36,9 @@ export function envFileStore(project: string, environment?: string): SecretStore
   };
 }
 
-/** The format has no escapes, only a choice of quotes. A spelling is taken if all the file reads back as it should. */
+/**
+ * The format has no escapes, only kinds of quotes. The first with which the whole file parses back correctly is used.
+ */
 function withVariable(text: string, variable: string, value: string): string {
   const old = new RegExp(`^[ \\t]*(export +)?${variable} *= *('[^']*'|"[^"]*"|\`[^\`]*\`)?.*(\\r?\\n|$)`, 'gm');
   const others = text.replace(old, '').replace(/[^\n]$/, '$&\n');

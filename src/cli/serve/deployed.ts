@@ -10,10 +10,10 @@ import type { Options } from '#model/command.ts';
 import { checkStack } from '../checks/stack.ts';
 import type { ServeBackend } from './local.ts';
 
-/** AWS tells nobody here of a run, so an open page asks this often. */
+/** AWS sends this machine no events, so an open page polls at this interval. */
 const POLL_MS = 5000;
 
-/** A deployed environment, for the console to look at. Nothing runs here, or its schedules would fire twice. */
+/** A deployed environment, shown in the console. Nothing runs locally, or its schedules would fire twice. */
 export class DeployedBackend implements ServeBackend {
   readonly changes: Changes = new EventEmitter();
   private built: Compilation;
@@ -54,7 +54,7 @@ export class DeployedBackend implements ServeBackend {
       this.runtime = undefined;
       throw error;
     });
-    // The account is checked once. After an error it is checked again, which also puts AWS's refusals into words.
+    // The account is checked once, and again after an error, which also turns AWS's access errors into clear messages.
     return work(runtime).catch((error: unknown) => onStack(runtime.build, () => Promise.reject(error)));
   }
 

@@ -16,17 +16,17 @@ import { jsonError, refusal } from '#lambdas/gateway/response.ts';
 import type { Options } from '#model/command.ts';
 import type { Run } from '#runs/run.ts';
 
-/** What stands behind the port of `serve`. */
+/** What `serve` answers requests with: a local host, or a view of a deployed stack. */
 export interface ServeBackend extends Pick<Workspace, 'changes' | 'reload' | 'withRuntime'> {
   /** The files as they were last read. */
   readonly compilation: Compilation;
-  /** Gives the URLs to try, and what to say of them. */
+  /** Returns the sample URLs, and the text that lists them. */
   start(url: string): Promise<{ readonly processes: readonly SampleUrl[]; readonly text: string }>;
   gateway(event: GatewayEvent): Promise<Response>;
   close(): Promise<void>;
 }
 
-/** Any process that shares the data folder writes to these as its runs go on. */
+/** Every process that shares the data folder writes to these files as its runs progress. */
 const RUN_FILES = ['table.db-wal', 'executions.db-wal'];
 const POLL_MS = 250;
 
@@ -73,7 +73,7 @@ export class LocalBackend implements ServeBackend {
     return jsonError(refusal(503, `The project has errors, so nothing is served yet. They are shown at ${this.url}`));
   }
 
-  /** Serves the files as they are now or, if they have errors, says them and keeps the last good build. */
+  /** Serves the current files or, if they have errors, prints those and keeps the last good build. */
   reload(): Promise<void> {
     const next = this.latest.then(() => this.read());
     this.latest = next.catch(() => undefined);
@@ -102,7 +102,7 @@ export class LocalBackend implements ServeBackend {
     this.compilation = compileProject(this.options);
     const { build, problems } = this.compilation;
     if (build) this.built = this.compilation;
-    // Silence matters: this very output may be going to a file in the project.
+    // Print nothing if nothing changed: this output may go to a watched file, which would cause another reload.
     if (isDeepStrictEqual([build, problems], [last.build, last.problems])) return;
     if (problems.length > 0) console.error(`\n${describeProblems(problems)}`);
     if (!build) return console.error(this.isLive ? 'The last good build is still being served.' : NOTHING_SERVED);
@@ -114,4 +114,4 @@ export class LocalBackend implements ServeBackend {
   }
 }
 
-const NOTHING_SERVED = 'No process is served until the errors are mended.';
+const NOTHING_SERVED = 'No process is served until the errors are fixed.';

@@ -2,10 +2,10 @@ import path from 'node:path';
 import { watch } from 'chokidar';
 import type { Options } from '#model/command.ts';
 
-/** An editor's save, or a switch of branch, is many events. Longer than the 50 ms in which chokidar drops repeats. */
+/** Saving a file or switching branches causes many events. This exceeds the 50 ms in which chokidar drops repeats. */
 const DEBOUNCE_MS = 80;
 
-/** Calls `changed` after any file of the project is saved, added or removed, one call at a time. Gives how to stop. */
+/** Calls `changed` after any project file is saved, added or removed, one call at a time. Returns a stop function. */
 export async function watchProject(
   { project, data }: Pick<Options, 'project' | 'data'>,
   changed: () => Promise<void>,

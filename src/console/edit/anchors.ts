@@ -2,7 +2,7 @@ import { type Alias, type Document, isAlias, isCollection, isNode, isPair, type 
 import type { YamlPath } from '../graph/graph.ts';
 import { type Edit, startsWith } from './edit.ts';
 
-/** A value that is written once, as `&name`, and stands in other places as `*name`. */
+/** A YAML anchor (`&name`) and its aliases (`*name`). */
 export interface Anchor {
   readonly name: string;
   readonly path: YamlPath;
@@ -10,7 +10,7 @@ export interface Anchor {
   readonly aliases: YamlPath[];
 }
 
-/** Those that have an alias, in the file's order. */
+/** The anchors that have an alias, in the file's order. */
 export function anchorsOf({ contents }: Document.Parsed): Anchor[] {
   const anchors: Anchor[] = [];
   const walk = (node: Node | Alias, path: YamlPath): void => {
@@ -25,7 +25,7 @@ export function anchorsOf({ contents }: Document.Parsed): Anchor[] {
   return anchors.filter(({ aliases }) => aliases.length > 0);
 }
 
-/** The same edit where its subject is written: what is inside an alias is inside its anchor. */
+/** Redirects an edit inside an alias to the same place inside its anchor. */
 export function atAnchor(anchors: readonly Anchor[], edit: Edit): Edit {
   const follow = (path: YamlPath): YamlPath => {
     const isAround = (alias: YamlPath): boolean => startsWith(path.slice(0, -1), alias);

@@ -12,9 +12,9 @@ import { applyNormalizedSplices, applySplices, normalizeNewlines, spliceBetween 
 import { entryLines, indented, inline, yamlKey, yamlLines } from './write.ts';
 
 /**
- * The file's text after an edit to one of its documents. All else stays as it is written, line endings too. The new
- * text is read back, and nothing is given unless it means just what the edit does. What an anchor shares is changed
- * where it is written, and so in each of its aliases.
+ * The file's text after an edit to one of its documents. Everything else is preserved, including line endings. Returns
+ * undefined unless the new text parses to exactly the edited value. An edit inside an alias changes its anchor, and so
+ * every alias of it.
  */
 export function applyEdit(text: string, document: number, asked: Edit): string | undefined {
   const plain = normalizeNewlines(text);
@@ -33,7 +33,7 @@ export function applyEdit(text: string, document: number, asked: Edit): string |
   return result && applyNormalizedSplices(text, [spliceBetween(plain, result)]);
 }
 
-/** The entry at a path, with what holds it. */
+/** The entry at a path, with its parent collection. */
 interface Found {
   readonly holder: YamlCollection;
   readonly entry: YamlEntry;
@@ -55,7 +55,7 @@ class File {
     this.anchors = read ? anchorsOf(read.document) : [];
   }
 
-  /** With the same meaning, but nothing relies on the anchors inside `path`: the next alias of each takes its place. */
+  /** An equivalent file in which each anchor inside `path` has moved to its next alias outside it. */
   withAnchorsOutOf(path: YamlPath): File {
     for (const { name, path: at, aliases } of this.anchors.filter((anchor) => startsWith(anchor.path, path))) {
       const heir = aliases.find((alias) => !startsWith(alias, path));
@@ -136,7 +136,7 @@ class File {
       const hasComment = /\s#.*\n/.test(this.text.slice(holder.range?.[0], holder.range?.[1]));
       return hasComment ? new FlowCollection(this.text, holder).remove(index) : this.set(path.slice(0, -1), empty);
     }
-    // The entry goes as any other does. A filler keeps the YAML whole until the empty value takes its place.
+    // Remove the entry as usual. A placeholder keeps the YAML valid until the empty value replaces it.
     const filler = entryLines(isMap(holder) ? `${path.at(-1)}-` : undefined, null);
     const filled = new File(new BlockCollection(this.text, holder).insert(1, filler), this.document);
     return new File(filled.remove(path, keepComments), this.document).set(path.slice(0, -1), empty);
@@ -147,7 +147,7 @@ class File {
     return isBlock(this.collectionAt(slot.slice(0, -1)) ?? this.collectionAt(slot.slice(0, -2)));
   }
 
-  /** Nothing for an empty one, which is replaced rather than added to. */
+  /** Undefined for an empty collection, which is replaced rather than added to. */
   private collectionAt(path: YamlPath): YamlCollection | undefined {
     const node = path.length === 0 ? this.contents : this.find(path)?.entry.value;
     return isCollection(node) && node.items.length > 0 ? node : undefined;

@@ -9,14 +9,14 @@ interface Piece {
   readonly lines: string;
 }
 
-/** A map or list with an entry on each line, taken apart. Each change gives the file's new text. */
+/** A block-style map or list, split into its entries. Each change returns the file's new text. */
 export class BlockCollection {
   private readonly pieces: Piece[] = [];
-  /** What stands before each piece: blank lines, and comments that belong to none. */
+  /** The text before each piece: blank lines, and comments that belong to no entry. */
   private readonly gaps: string[] = [];
   private readonly start: number;
   private readonly end: number;
-  /** What is left of the first entry: spaces, or the dash of the item that it is in. */
+  /** The text to the left of the first entry: spaces, or the dash of the enclosing item. */
   private readonly margin: string;
 
   constructor(
@@ -53,7 +53,7 @@ export class BlockCollection {
     return this.join(this.pieces.toSpliced(index, 0, piece), this.gaps.toSpliced(index || 1, 0, spaced ? '\n' : ''));
   }
 
-  /** The comments above it may be about something else, so they stay unless they have gone elsewhere with it. */
+  /** The comments above it may be about something else, so they stay unless they were moved with it. */
   remove(index: number, keepComments: boolean): string {
     const comments = keepComments ? (this.pieces[index]?.comments ?? '') : '';
     const spare = index || 1;

@@ -22,9 +22,9 @@ export function withoutDocument(text: string, index: number): string | undefined
   return applyNormalizedSplices(text, [{ start, end: next + marker.length, text: '' }]);
 }
 
-/** `theirs` with the changes that made `mine` of `base`, or false if both have changed the same lines. */
+/** A three-way merge: `theirs` with the changes from `base` to `mine`, or false if they conflict. */
 export function merge(base: string, mine: string, theirs: string): string | false {
-  // The library takes no lone CR for a line ending, so each gets an LF for the while.
+  // The library does not treat a lone CR as a line ending, so an LF is added temporarily.
   const endsInCr = !theirs.includes('\n');
   const lines = (text: string): string => (endsInCr ? text.replace(/\r(?!\n)/g, '\r\n') : text);
   const merged = applyPatch(lines(theirs), structuredPatch('', '', lines(base), lines(mine), '', '', { context: 1 }));

@@ -3,9 +3,9 @@ import type { YamlPath } from '../graph/graph.ts';
 
 /** One change to a definition. */
 export type Edit =
-  /** Maps on the way are made. A new key goes before the first of `before` that is there, or else last. */
+  /** Creates missing parent maps. A new key goes before the first of `before` that exists, or else last. */
   | { readonly op: 'set'; readonly path: YamlPath; readonly value: Json; readonly before?: readonly string[] }
-  /** The path ends in the index that the item gets. A list that is not there is made. */
+  /** The path ends in the new item's index. A missing list is created. */
   | { readonly op: 'insert'; readonly path: YamlPath; readonly value: Json }
   | { readonly op: 'remove'; readonly path: YamlPath }
   | { readonly op: 'rename'; readonly path: YamlPath; readonly key: string }
@@ -33,7 +33,7 @@ export function shifted(path: YamlPath, slot: YamlPath, by: 1 | -1): YamlPath {
 
 type Pairs = [string, Json][];
 
-/** What an edit means: the same change to plain data. */
+/** Applies the edit to plain data. */
 export function edited(root: Json, edit: Edit): Json {
   const { path } = edit;
   const [parent, key] = [path.slice(0, -1), path.at(-1) ?? ''];

@@ -5,12 +5,12 @@ export type YamlCollection = YAMLMap | YAMLSeq;
 /** A key with its value, or an item, by its offsets in the text. */
 export interface YamlEntry {
   readonly key: string | number;
-  /** Of its key, its dash or, in `[ ]`, its value. */
+  /** The start of its key, its dash or, in `[ ]`, its value. */
   readonly start: number;
   readonly keyEnd: number;
   /** Just after its colon or dash. */
   readonly marker: number;
-  /** Of its value's last character, before any comment. */
+  /** The end of its value, before any comment. */
   readonly end: number;
   readonly value: Node | undefined;
 }

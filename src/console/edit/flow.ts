@@ -2,7 +2,7 @@ import { moved } from './edit.ts';
 import { type YamlCollection, type YamlEntry, yamlEntries } from './entries.ts';
 import { applySplices } from './splice.ts';
 
-/** A map in `{ }` or a list in `[ ]` that is not empty. Each change gives the file's new text. */
+/** A non-empty flow-style map (`{ }`) or list (`[ ]`). Each change returns the file's new text. */
 export class FlowCollection {
   private readonly entries: YamlEntry[];
 
@@ -19,7 +19,7 @@ export class FlowCollection {
     return applySplices(this.text, [{ start: at, end: at, text: before ? `, ${entry}` : `${entry}, ` }]);
   }
 
-  /** With one of the commas beside it, and the space between, unless that holds a comment. */
+  /** Also removes one adjacent comma and the space around it, but no comment. */
   remove(index: number): string {
     const { start = 0, end = 0 } = this.entries[index] ?? {};
     const next = this.entries[index + 1];

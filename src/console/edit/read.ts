@@ -10,7 +10,7 @@ export interface ReadDocument {
 }
 
 export function readDocuments(text: string): ReadDocument[] {
-  // The parser takes no lone CR for a line ending. Every offset stays as it is.
+  // The parser does not treat a lone CR as a line ending. Replacing it keeps every offset.
   const lines = text.replace(/\r(?!\n)/g, '\n');
   return parseAllDocuments(lines, { keepSourceTokens: true, merge: true, prettyErrors: false }).map((document) => {
     visit(document, {
@@ -23,7 +23,7 @@ export function readDocuments(text: string): ReadDocument[] {
     try {
       return { document, value: document.errors.length > 0 ? undefined : JSON.parse(JSON.stringify(document.toJS())) };
     } catch {
-      // An alias that leads nowhere, or into itself.
+      // An undefined or circular alias.
       return { document };
     }
   });

@@ -4,7 +4,7 @@ import { isBlock, lineEnd, lineStart, type YamlEntry } from './entries.ts';
 import { applySplices } from './splice.ts';
 import { indented, inline, isScalarValue, type YamlLines, yamlLines, yamlQuoted } from './write.ts';
 
-/** The text with another value for the entry. The comment on its line stays, and so do its quotes. */
+/** Replaces an entry's value, preserving its quotes and the comment on its line. */
 export function replaceValue(text: string, entry: YamlEntry, value: Json, inFlow: boolean): string {
   const style = isScalar(entry.value) ? entry.value.type : undefined;
   const keepsQuotes =
@@ -28,7 +28,7 @@ export function replaceValue(text: string, entry: YamlEntry, value: Json, inFlow
   return replaceLines(text, entry, staysInline ? { head: oneLine, body: '' } : lines);
 }
 
-/** The same in a block, with the lines given. */
+/** Replaces the value of a block entry with these lines. */
 export function replaceLines(text: string, entry: YamlEntry, { head, body }: YamlLines): string {
   const { marker, end, value } = entry;
   const start = value?.range?.[0] ?? marker;

@@ -1,4 +1,4 @@
-/** What takes the place of the characters from `start` up to `end`. */
+/** Text that replaces the characters from `start` up to `end`. */
 export interface Splice {
   readonly start: number;
   readonly end: number;
@@ -10,7 +10,7 @@ export function applySplices(text: string, splices: readonly Splice[]): string {
   return splices.reduceRight((rest, each) => rest.slice(0, each.start) + each.text + rest.slice(each.end), text);
 }
 
-/** The one splice that makes `after` of `before`. */
+/** The smallest single splice that turns `before` into `after`. */
 export function spliceBetween(before: string, after: string): Splice {
   const most = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
@@ -24,7 +24,7 @@ export function normalizeNewlines(text: string): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
-/** As `applySplices`, for splices of the plain text. Each line keeps the ending that it has. */
+/** As `applySplices`, for offsets in the normalized text. Each line keeps its own line ending. */
 export function applyNormalizedSplices(text: string, splices: readonly Splice[]): string {
   const dropped = [...text.matchAll(/\r\n/g)].map(({ index }, count) => index - count);
   const real = (offset: number): number => offset + dropped.filter((each) => each < offset).length;

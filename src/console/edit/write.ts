@@ -4,7 +4,7 @@ import { isObject, type Json } from '#model/json.ts';
 /** The longest map or list that is written on one line. */
 const SHORT = 60;
 
-/** What YAML, an older YAML or a person would read as more than text, by how it begins or what it holds. */
+/** Text that needs quotes, because YAML 1.2, YAML 1.1 or a reader could take it for syntax. */
 const NOT_PLAIN = /^[\s!"#%&'*,>?@[\]`{|}“‘„-]|[\s:]$|:\s|\s#|[\p{C}\u2028\u2029]|^(~|<<|\.\.\..*|)$/u;
 const YAML_1_1_BOOLEAN = /^(y|n|yes|no|on|off)$/i;
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]/u;
@@ -38,7 +38,7 @@ export function yamlQuoted(text: string, single = /["\\]/.test(text) && !text.in
 
 /** A value as it follows a key's colon or an item's dash. */
 export interface YamlLines {
-  /** What stands on that line. */
+  /** The text on the same line. */
   readonly head: string;
   /** The lines below, each with its ending, indented from the key or dash. */
   readonly body: string;
@@ -76,7 +76,7 @@ function fitsBlock(text: string): boolean {
   return /^\S[^\n]*\n/.test(text) && /\S\n?$/.test(text) && !UNPRINTABLE.test(text.replace(/[\n\t]/g, ''));
 }
 
-/** Lists of names and the likes of `{ type: text, required: true }`. Steps, and maps that will grow, get lines. */
+/** Short lists and maps such as `{ type: text, required: true }` stay on one line. Steps and other maps do not. */
 function staysOnLine(value: Json[] | Record<string, Json>, after: 'key' | 'dash'): boolean {
   const items = Object.values(value);
   if (items.length === 0) return true;

@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
 import { keysOf, oneLine, pick } from './graph.ts';
 
-/** What a kind of step is called, and the one line that tells one such step from another. */
+/** The title of a kind of step, and a one-line summary of a given step. */
 type Caption = readonly [title: string, detail?: (step: JsonObject) => string];
 
 /** Optional: a kind that is not listed gets the default of `captionOf`. */

@@ -48,7 +48,7 @@ test('each edge knows where a step goes that is added on it', () => {
   ]);
 });
 
-test("a mapping's edges are the ways of its rows", () => {
+test("a mapping's edges follow its rows", () => {
   expect(
     edges(
       'mapping',

@@ -3,7 +3,7 @@ import { isObject, type Json } from '#model/json.ts';
 /** The keys and indexes that lead to a value in a definition. */
 export type YamlPath = readonly (string | number)[];
 
-/** A process or a mapping as it is drawn. It is made of the YAML alone, so a definition with mistakes has one too. */
+/** The diagram of a process or mapping. It is built from the YAML alone, so a definition with errors has one too. */
 export interface StepGraph {
   readonly nodes: readonly StepGraphNode[];
   readonly edges: readonly StepGraphEdge[];
@@ -12,7 +12,7 @@ export interface StepGraph {
 export interface StepGraphNode {
   /** A step's is its path with dots, as `StepSource.id` is. The others begin with `$`: `$start`, `$end`, `$failure`. */
   readonly id: string;
-  /** A `group` is a step that holds others. A `junction` is where ways part or meet. */
+  /** A `group` is a step that contains others. A `junction` is where branches split or join. */
   readonly shape: 'step' | 'group' | 'terminal' | 'junction';
   /** The key that names the kind of step. */
   readonly kind: string;
@@ -52,7 +52,7 @@ export function keysOf(value: Json | undefined): string {
   return isObject(value) ? Object.keys(value).join(', ') : oneLine(value);
 }
 
-/** The values of those keys that are there. */
+/** The values of whichever of these keys are set, on one line. */
 export function pick(value: Json | undefined, ...keys: readonly string[]): string {
   if (!isObject(value)) return oneLine(value);
   const found = keys.map((key) => value[key]).filter(Boolean);

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { describeStep } from './captions.ts';
 import { listAt, oneLine, type StepGraph, type StepGraphEdge, type StepGraphNode } from './graph.ts';
 
-/** The edges are the rows' ways. A step's id is `steps.<index>`. */
+/** The edges show the flow of rows. A step's id is `steps.<index>`. */
 export function mappingGraph(mapping: JsonObject): StepGraph {
   const nodes: StepGraphNode[] = [];
   const edges: StepGraphEdge[] = [];
@@ -31,7 +31,7 @@ export function mappingGraph(mapping: JsonObject): StepGraph {
   return { nodes, edges };
 }
 
-/** A step names the others whose rows it takes under `with`. A union may list them alone. */
+/** A step lists its other inputs under `with`. A union may also list them directly. */
 function otherSources(step: JsonObject, kind: string): Json[] {
   const keys = step[kind];
   return [(isObject(keys) ? keys.with : step.union) ?? []].flat();

@@ -10,7 +10,7 @@ const ARROWS: Readonly<Record<StepGraphEdge['kind'], string>> = {
 
 const LONGEST_LINE = 60;
 
-/** A Mermaid flowchart. Its ids follow from the steps' places, so that a small change gives a small diff. */
+/** A Mermaid flowchart. Node ids come from the steps' paths, so that a small change gives a small diff. */
 export function toMermaid({ nodes, edges }: StepGraph): string {
   const inside = (parent: string | undefined): string[] =>
     nodes

@@ -5,7 +5,7 @@ import { processGraph } from './process.ts';
 
 export const DRAWN_KINDS = ['process', 'taskflow', 'mapping'] as const;
 
-/** Nothing for a kind of definition that has no steps. */
+/** Undefined for a kind of definition that has no steps. */
 export function graphOf(kind: string, keys: JsonObject): StepGraph | undefined {
   if (kind === 'mapping') return mappingGraph(keys);
   return kind === 'process' || kind === 'taskflow' ? processGraph(keys) : undefined;

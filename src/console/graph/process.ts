@@ -11,7 +11,7 @@ import {
   type YamlPath,
 } from './graph.ts';
 
-/** An edge that has not yet found the next step. Nothing where the run cannot go on. */
+/** An edge whose target is not known yet. Undefined where the run cannot continue. */
 type OpenEdge = Omit<StepGraphEdge, 'to'> | undefined;
 
 const GROUPS = ['forEach', 'parallel', 'do'];

@@ -53,7 +53,7 @@ interface TaskMapping {
   idOf(label: string): string | undefined;
 }
 
-/** Nothing for a task that runs no written mapping, such as a replication. */
+/** Undefined for a task with no mapping definition, such as a replication. */
 export function taskMappingOf({ build, compilation }: ConsoleRuntime, task: string): TaskMapping | undefined {
   const plan = own(build.plans, task)?.mapping;
   const definition = compilation.definitions.find(({ kind, name }) => kind === 'mapping' && name === plan?.name);

@@ -7,7 +7,7 @@ import { CommandError } from '#model/command.ts';
 
 const MAIL_FILE = /^\w[\w-]*\.eml$/;
 
-/** Room for the headers of any mail that a step can send. */
+/** Enough for the headers of any mail that a step can send. */
 export const HEAD_BYTES = 32 * 1024;
 
 /** The names of the mails' files, newest first. */

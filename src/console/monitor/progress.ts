@@ -1,7 +1,7 @@
 import type { RunStatus } from '#runs/run.ts';
 import type { StepRun } from './turns.ts';
 
-/** How a run fared at a node of its diagram. `caught`: the step failed, and the run went on. */
+/** A run's outcome at a node of its diagram. `caught` means that the step failed and the run continued. */
 export interface StepProgress {
   readonly outcome: 'done' | 'going' | 'failed' | 'caught' | 'stopped' | 'unrecorded';
   readonly times: number;
@@ -24,7 +24,7 @@ export function progressOf(
     const { times = 0, retries = 0 } = progress.get(step) ?? {};
     progress.set(step, { outcome: OUTCOMES[turn.status], times: times + 1, retries: retries + attempts - 1 });
   }
-  /** The groups around a step are where it is. */
+  /** The enclosing groups get the step's outcome too. */
   const settle = (id: string, outcome: StepProgress['outcome']): void => {
     const groups = [...progress.keys()].filter((outer) => holds(outer, id));
     for (const each of [...groups, id]) {

@@ -1,7 +1,7 @@
 import type { RunTarget } from '#host/runs/target.ts';
 import { executionOf, type Run } from '#runs/run.ts';
 
-/** Past this, a list has no room for a fault's reason. */
+/** Lists truncate a fault's reason to this length. */
 const REASON_LENGTH = 200;
 
 /** A run as lists show it: with no output, which may be large, and no token. */

@@ -22,7 +22,7 @@ import { type StepRun, turnsOf } from './turns.ts';
 const MAX_CHILDREN = 100;
 const MAX_LOG_LINES = 500;
 
-/** All that the page of one run shows, but the data of its steps. */
+/** Everything on a run's page except the data of its steps. */
 export interface RunView extends Omit<RunDetails, 'steps' | 'onFailureSteps'> {
   /** What the diagram shows. Absent if that has been removed since, or has no steps. */
   readonly drawn?: DefinitionRef & { readonly graph: StepGraph };
@@ -30,13 +30,13 @@ export interface RunView extends Omit<RunDetails, 'steps' | 'onFailureSteps'> {
   readonly turns: readonly StepRun[];
   /** The run went through states that its process no longer has. */
   readonly changed: boolean;
-  /** Of its fault, outermost first: the process's step, then the mapping's. */
+  /** Where its fault was raised, outermost first: the process's step, then the mapping's. */
   readonly places: readonly FaultLocation[];
   readonly onFailurePlaces: readonly FaultLocation[];
   readonly messages: readonly ReceivableMessage[];
   /** The steps for which a resume needs a choice. */
   readonly unknownOutcomes: readonly UnknownOutcome[];
-  /** The latest. */
+  /** The most recent child runs. */
   readonly children: readonly RunRow[];
   readonly childCount: number;
   readonly logCount: number;

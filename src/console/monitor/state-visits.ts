@@ -5,18 +5,18 @@ import { own } from '#model/names.ts';
 
 type StateVisit = Pick<RunStepReport, 'name' | 'status' | 'exit'>;
 
-/** The steps of the YAML that one visit to a state stands for, by their ids. */
+/** The ids of the YAML steps that one visit to a state corresponds to. */
 export interface VisitSteps {
   /** The step whose work the state does. */
   readonly step?: string;
-  /** Those that begin as the state is entered, and as it is left. */
+  /** The steps that begin when the state is entered, and when it is exited. */
   readonly entering: readonly string[];
   readonly leaving: readonly string[];
-  /** The states of its branches or rounds, whose visits follow its own although it is left after them. */
+  /** The states of its branches or iterations. Their visits follow its own, although it exits after them. */
   readonly inner: ReadonlySet<string>;
 }
 
-/** A passage for each visit of a history, but none for a state that the machine no longer has. */
+/** The steps of each visit in a history. Undefined for a state that has been removed from the machine. */
 export function stepsOfVisits(machine: Machine | undefined, visits: readonly StateVisit[]): (VisitSteps | undefined)[] {
   const states = new Map(machine && namedStates(machine.definition));
   const facts = new Map(
@@ -35,7 +35,7 @@ export function stepsOfVisits(machine: Machine | undefined, visits: readonly Sta
   });
 }
 
-/** Of the steps that are fused into a state, the one that it is written at. */
+/** Of the steps that are fused into a state, the one on the state's source line. */
 export function stepOfState(machine: Machine | undefined, name: string): string | undefined {
   const source = own(machine?.sources ?? {}, name);
   const above = machine?.steps?.filter(({ line }) => source && line <= source.line) ?? [];
@@ -43,7 +43,7 @@ export function stepOfState(machine: Machine | undefined, name: string): string 
   return (onItsLine.findLast(({ id }) => source?.steps.includes(id)) ?? onItsLine[0])?.id;
 }
 
-/** The steps inside those loops over a source that a run has entered. Their rounds are not in its history. */
+/** The steps inside the loops over a source that a run has entered. Their iterations are not in its history. */
 export function unrecordedSteps(machine: Machine | undefined, visits: readonly StateVisit[]): string[] {
   const entered = new Set(visits.map(({ name }) => name));
   const loops = (machine ? namedStates(machine.definition) : []).flatMap(([name, state]) =>
@@ -64,7 +64,7 @@ function likelyExits(state: State, { status }: StateVisit, next: StateVisit | un
   return [...ways].flatMap(([exit, to]) => (to === next?.name ? [exit] : []));
 }
 
-/** What is sure to have been reached, whichever of these exits it was. */
+/** The steps that all of these exits have in common. */
 function commonSteps({ exits }: StateSource, names: readonly string[]): readonly string[] {
   const [first = [], ...others] = names.map((name) => exits[name] ?? []);
   return first.filter((id) => others.every((steps) => steps.includes(id)));

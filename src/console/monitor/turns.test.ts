@@ -45,19 +45,22 @@ test('a history that names no rule or catcher, as on AWS, gives the same path', 
   expect(brief(turnsOf(machine, untold))).toEqual(brief(turns));
 });
 
-test.each([1, 3])('a loop is one turn, and each of its rounds has its own data (%i at once)', async (concurrency) => {
-  const { turns, history } = await ran([
-    `{ forEach: "= ('a', 'b', 'c')", concurrency: ${concurrency}, steps: [${mark('{$temp.item}')}] }`,
-  ]);
-  expect(brief(turns)).toEqual(['steps.0', ...Array(3).fill('steps.0.steps.0')]);
-  const visits = await history();
-  expect(
-    turns
-      .slice(1)
-      .map((turn) => visits[turn.visits[0]].sent.with.path)
-      .sort(),
-  ).toEqual(['a', 'b', 'c']);
-});
+test.each([1, 3])(
+  'a loop is one execution, and each of its iterations has its own data (%i at once)',
+  async (concurrency) => {
+    const { turns, history } = await ran([
+      `{ forEach: "= ('a', 'b', 'c')", concurrency: ${concurrency}, steps: [${mark('{$temp.item}')}] }`,
+    ]);
+    expect(brief(turns)).toEqual(['steps.0', ...Array(3).fill('steps.0.steps.0')]);
+    const visits = await history();
+    expect(
+      turns
+        .slice(1)
+        .map((turn) => visits[turn.visits[0]].sent.with.path)
+        .sort(),
+    ).toEqual(['a', 'b', 'c']);
+  },
+);
 
 test('a fault marks its step and the groups around it, and no decision that led there', async () => {
   const { turns } = await ran([`do: [{ decide: [{ when: $input.n = 2, steps: [${mark('bad')}] }] }]`]);

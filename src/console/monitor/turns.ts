@@ -2,7 +2,7 @@ import type { RunStepReport } from '#host/runs/report.ts';
 import type { Machine } from '#model/manifest.ts';
 import { stepsOfVisits } from './state-visits.ts';
 
-/** One time that a run did a step of the YAML. It may have taken several states, or have been fused into another's. */
+/** One execution of a YAML step. It may span several states, or be fused into another step's state. */
 export interface StepRun extends Pick<RunStepReport, 'status' | 'attempts' | 'startTime' | 'endTime'> {
   /** The step's id or, for a state that the machine no longer has, that state's name. */
   readonly step: string;
@@ -12,14 +12,16 @@ export interface StepRun extends Pick<RunStepReport, 'status' | 'attempts' | 'st
 
 interface OpenStepRun {
   turn: StepRun;
-  /** The states that were its own. */
+  /** The states that this execution has visited. */
   readonly states: Set<string>;
 }
 
-/** As many rounds of a loop as can be under way at once. */
+/** The maximum number of concurrent iterations of a loop. */
 const MAX_CONCURRENT = 40;
 
-/** A history of states as the steps that the user wrote, in the order that they began. `first` numbers its visits. */
+/**
+ * Converts a history of states to the user's steps, in order of their start. `first` is the index of its first visit.
+ */
 export function turnsOf(machine: Machine | undefined, history: readonly RunStepReport[], first = 0): StepRun[] {
   const all: OpenStepRun[] = [];
   const recent = new Map<string, OpenStepRun[]>();
@@ -38,7 +40,7 @@ export function turnsOf(machine: Machine | undefined, history: readonly RunStepR
     return opened;
   };
 
-  /** The visits that have not been left yet, innermost last. */
+  /** The visits that have not exited yet, innermost last. */
   const around: { readonly inner?: ReadonlySet<string>; leave(): void }[] = [];
   const passages = stepsOfVisits(machine, history);
   for (const [at, visit] of history.entries()) {
@@ -58,7 +60,7 @@ export function turnsOf(machine: Machine | undefined, history: readonly RunStepR
   return all.map(({ turn }) => turn);
 }
 
-/** A state that comes again without its step having begun again is a loop's, whose rounds are all one turn. */
+/** A state that repeats without its step starting again belongs to a loop, whose iterations are one execution. */
 function turnFor(state: string, turns: readonly OpenStepRun[]): OpenStepRun | undefined {
   return turns.findLast(({ states }) => !states.has(state)) ?? turns.at(-1);
 }
@@ -66,9 +68,9 @@ function turnFor(state: string, turns: readonly OpenStepRun[]): OpenStepRun | un
 function withVisit({ turn, states }: OpenStepRun, visit: RunStepReport, index: number): StepRun {
   const { status, attempts, startTime, endTime, type } = visit;
   if (states.size === 0) return { ...turn, status, attempts, startTime, endTime, visits: [index, index] };
-  // A state inside the step's own branches or rounds ends before the step does.
+  // A state inside the step's own branches or iterations ends before the step does.
   if (turn.endTime === null || (endTime !== null && endTime < turn.endTime)) return turn;
-  // What follows a caught fault within the step only sorts that fault.
+  // The states that follow a caught fault within the step only classify that fault.
   const keepsFault = turn.status === 'FAILED' && status === 'SUCCEEDED' && !states.has(visit.name);
   const didWork = !keepsFault && (type === 'Task' || status !== 'SUCCEEDED');
   return {

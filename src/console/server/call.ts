@@ -3,7 +3,7 @@ import { byteSize, type JsonObject } from '#model/json.ts';
 import { INPUT_BYTES } from '#model/limits.ts';
 import type { Workspace } from './workspace.ts';
 
-/** One thing that a page can ask for. Its input and result are JSON. A `Refusal` is shown to the user as it is. */
+/** One call of the console's API. Its input and result are JSON. A `CommandError` is shown to the user as it is. */
 export interface ApiCall<Input extends z.ZodType = z.ZodType, Result = unknown> {
   readonly input: Input;
   answer(input: z.output<Input>, workspace: Workspace): Result | Promise<Result>;

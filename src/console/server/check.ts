@@ -23,7 +23,7 @@ export interface FieldScope {
 }
 
 export interface DraftCheck {
-  /** Those of the whole project, as it would be after a save. */
+  /** The problems of the whole project, as it would be after a save. */
   readonly problems: readonly DraftProblem[];
   readonly scopes: readonly FieldScope[];
   readonly vocabulary: Vocabulary;

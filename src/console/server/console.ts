@@ -14,7 +14,7 @@ import { ownPagesOnly, strictHeaders } from './guard.ts';
 import { asset, page } from './page.ts';
 import type { Workspace } from './workspace.ts';
 
-/** Room for the largest file that the compiler reads, as JSON. */
+/** Enough for the largest file that the compiler reads, as JSON. */
 const BODY_MEGABYTES = 16;
 
 /** Answers `/` and all that is under `/console`. */
@@ -44,6 +44,6 @@ export function createConsole(workspace: Workspace): RequestListener {
       if (!(error instanceof CommandError)) console.error(error);
       return context.json({ error: error.message }, error instanceof CommandError ? 422 : 500);
     });
-  // The functions that run in this process must meet the same Request and Response as on AWS.
+  // Handlers that run in this process must see the same global Request and Response as on AWS.
   return getRequestListener(app.fetch, { overrideGlobalObjects: false });
 }

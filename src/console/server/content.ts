@@ -7,7 +7,7 @@ import { ownPagesOnly } from './guard.ts';
 import { localFilesOf, onRuntime } from './runtime.ts';
 import type { Workspace } from './workspace.ts';
 
-/** No script, form, link or request, and an origin of its own. A mail keeps its styles and the images that it holds. */
+/** Blocks scripts, forms, links and requests, in a unique origin. A mail keeps its styles and embedded images. */
 const INERT = {
   'Content-Security-Policy':
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'self'",
@@ -16,7 +16,7 @@ const INERT = {
   'Cache-Control': 'no-store',
 };
 
-/** Users' own bytes, under `/console/api/content`: a mail's HTML for a frame, and all else only to be saved. */
+/** User content under `/console/api/content`: a mail's HTML for a frame, and everything else as a download. */
 export function userContent(workspace: Workspace): Hono {
   const data = environmentFolder(workspace.options);
   return new Hono()

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import type { Changes, ChangeTopic } from './workspace.ts';
 
-/** A thousand runs a second are still one message in this time. */
+/** Changes within this interval are sent as one message. */
 const GATHER_MS = 200;
 
 /** Server-sent events: the name of each topic that has changed. */
@@ -25,7 +25,7 @@ export function streamChanges(context: Context, changes: Changes): Response {
     if (!stream.aborted) await once(changes, 'close', gone).catch(() => undefined);
     changes.off('change', tell);
   });
-  // Else a server that is closing would wait for this connection to idle out.
+  // Otherwise a closing server would wait for this connection to time out.
   response.headers.set('Connection', 'close');
   return response;
 }

@@ -2,8 +2,8 @@ import type { MiddlewareHandler } from 'hono';
 import { NONCE, secureHeaders } from 'hono/secure-headers';
 
 /**
- * Only the console's own pages may use it. The listener has already refused a foreign `Host`. A page of another site,
- * or of another port, cannot hide its `Origin` on a POST, and cannot send JSON without asking first.
+ * Allows only same-origin requests. The listener has already refused a foreign `Host`. A page of another site or port
+ * cannot hide its `Origin` on a POST, and cannot send JSON without a CORS preflight.
  */
 export const ownPagesOnly: MiddlewareHandler = async (context, next) => {
   const { origin, host, 'sec-fetch-site': site = 'none', 'content-type': type } = context.req.header();

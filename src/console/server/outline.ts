@@ -26,7 +26,7 @@ export interface ProjectProblem extends Problem {
   readonly within?: DefinitionRef;
 }
 
-/** A path that is absolute, or as problems and machines give it, from the project's folder. */
+/** Makes a path relative to the project's folder. It may be absolute, or as problems and machines give it. */
 export function inProject(project: string, file: string): string {
   return path.relative(project, path.resolve(file)).replaceAll(path.sep, '/');
 }

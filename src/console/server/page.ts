@@ -6,7 +6,7 @@ import { getMimeType } from 'hono/utils/mime';
 
 const BUILT = path.join(createRequire(import.meta.url).resolve('stepgate/package.json'), '../dist/console');
 
-/** The one page. It reads its address, and draws the rest. */
+/** The HTML of the single-page app. */
 export function page(context: Context): Response {
   return context.html(`<!doctype html>
 <html lang="en">

@@ -22,7 +22,7 @@ export interface ConsoleRuntime extends RunTarget {
   apiUrl(): Promise<string | undefined>;
 }
 
-/** A call that acts on the runtime. A fault or a run's refusal is the user's to read. */
+/** A call that uses the runtime. The message of a fault or a `RunRefusal` is shown to the user. */
 export function defineRuntimeCall<Input extends z.ZodType, Result>(
   input: Input,
   answer: (input: z.output<Input>, runtime: ConsoleRuntime, workspace: Workspace) => Result | Promise<Result>,

@@ -6,7 +6,7 @@ import { isYaml } from '#loader/project-files.ts';
 import { CommandError } from '#model/command.ts';
 import { savedText } from '#model/text.ts';
 
-/** A YAML file as it is on the disk. One that is not there has no text, and the version `null`. */
+/** A YAML file on disk. A missing file has empty text and the version `null`. */
 export interface YamlFile {
   readonly text: string;
   readonly version: string | null;
@@ -31,7 +31,7 @@ export function readYamlFile(project: string, file: string): YamlFile {
   return { text, version: versionOf(bytes) };
 }
 
-/** Writes the text over that version of the file, whole or not at all. Gives nothing if the file is another by now. */
+/** Replaces that version of the file atomically. Returns undefined if the file has changed since. */
 export function writeYamlFile(project: string, file: string, { text, version }: YamlFile): YamlFile | undefined {
   const target = writablePath(project, file);
   const old = bytesOf(project, file);
@@ -46,7 +46,7 @@ export function writeYamlFile(project: string, file: string, { text, version }: 
   return { text, version: versionOf(bytes) };
 }
 
-/** Deletes that version of the file. Gives nothing if the file is another by now. */
+/** Deletes that version of the file. Returns undefined if the file has changed since. */
 export function removeYamlFile(project: string, file: string, version: string): YamlFile | undefined {
   const target = writablePath(project, file);
   const old = bytesOf(project, file);

@@ -4,7 +4,7 @@ import { type ColumnType, typeName } from '#model/column-types.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import { STAGE } from '#model/resources.ts';
 
-/** Something that a form can offer. */
+/** An autocomplete suggestion. */
 export interface Completion {
   readonly text: string;
   readonly note?: string;

@@ -3,12 +3,12 @@ import type { Compilation } from '#compiler/compile.ts';
 import type { Options } from '#model/command.ts';
 import type { ConsoleRuntime } from './runtime.ts';
 
-/** What an open page is told has changed. It then asks again for what it shows. */
+/** What has changed on the server. An open page then reloads the data that it shows. */
 export type ChangeTopic = 'project' | 'runs';
 
 export type Changes = EventEmitter<{ change: [ChangeTopic]; close: [] }>;
 
-/** What `serve` lends the console. */
+/** What `serve` provides to the console. */
 export interface Workspace {
   readonly options: Options;
   /** Where the gateway answers. */

@@ -16,7 +16,7 @@ export async function call<Name extends CallName>(name: Name, input: InputOf<Nam
 }
 
 export interface CallState<Result> {
-  /** The latest that has come. It stays while a newer one is on its way. */
+  /** The latest result. It stays while a newer request is pending. */
   readonly result?: Result;
   readonly error?: string;
   /** Whether the result is for an earlier input. */
@@ -24,13 +24,13 @@ export interface CallState<Result> {
 }
 
 export interface CallOptions {
-  /** Asks again when this changes on the server. */
+  /** Calls again when this changes on the server. */
   readonly on?: ChangeTopic;
   /** Waits until the input has stayed the same for this long. */
   readonly debounceMs?: number;
 }
 
-/** Asks now, and again whenever the input changes. With no input it does not ask. */
+/** Calls now, and again whenever the input changes. With no input it makes no call. */
 export function useCall<Name extends CallName>(
   name: Name,
   input: InputOf<Name> | undefined,
@@ -43,7 +43,7 @@ export function useCall<Name extends CallName>(
     if (asked === undefined) return undefined;
     let wanted = true;
     let waiting = 0;
-    // One at a time, so that a slow answer is not overtaken for ever by news of changes.
+    // One request at a time, so that frequent changes cannot starve a slow response.
     const ask = async (): Promise<void> => {
       if (++waiting > 1) return;
       while (wanted && waiting > 0) {
@@ -53,7 +53,7 @@ export function useCall<Name extends CallName>(
           (result) => wanted && setAnswer({ result, asked }),
           ({ message }: Error) => wanted && setAnswer((last) => ({ ...last, error: message })),
         );
-        // The server that answers also does the runs, and a page that follows them leaves it half of its time.
+        // The same server executes the runs, so a page that follows them takes at most half of its time.
         if (waiting > 1) await new Promise((resolve) => setTimeout(resolve, performance.now() - began));
         waiting--;
       }

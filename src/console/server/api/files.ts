@@ -24,7 +24,7 @@ export const folders = defineRuntimeCall(z.object({}), (_, { local }, { options 
     .map(({ name, type }) => ({ name, type, path: connectionFolder(environmentFolder(options), name) })),
 );
 
-/** The newest of those whose path holds `search`. With `more`, counting stopped, and newer ones may be among the rest. */
+/** The newest files whose path contains `search`. With `more`, counting stopped early, so newer ones may be missing. */
 export const files = defineRuntimeCall(
   z.object({ connection: z.string(), search: z.string() }),
   async ({ connection, search }, runtime): Promise<{ rows: FileEntry[]; count: number; more: boolean }> => {

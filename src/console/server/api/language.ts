@@ -10,9 +10,9 @@ import { type FunctionSignature, SIGNATURES } from '#xquery/syntax/functions.ts'
 import { defineCall } from '../call.ts';
 import type { Completion } from '../vocabulary.ts';
 
-/** What is the same for every project. */
+/** The parts of the language that do not depend on the project. */
 export interface Language {
-  /** The one that editors get. */
+  /** The JSON schema that editors use too. */
   readonly schema: JsonSchema;
   readonly processFunctions: readonly Completion[];
   readonly mappingFunctions: readonly Completion[];

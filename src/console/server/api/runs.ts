@@ -29,7 +29,7 @@ export const runs = defineRuntimeCall(
   },
 );
 
-/** Cheap enough to ask at every change. The history is worth reading again only while `moving`, or with a new `stamp`. */
+/** Cheap enough to call on every change. The history needs rereading only while `moving`, or when `stamp` changes. */
 export const runPulse = defineRuntimeCall(
   ofRun,
   async ({ runId }, runtime): Promise<{ moving: boolean; stamp: string }> => {
@@ -44,7 +44,7 @@ export const run = defineRuntimeCall(
   ofRun.extend({ stamp: z.string().optional() }),
   async ({ runId }, runtime, { options }): Promise<RunView> => {
     const found = await findRun(runtime, runId);
-    // Locally, `serve` itself completes what a lost event has left undone.
+    // Locally, `serve` itself settles a run whose end event was lost.
     return viewRun(runtime, runtime.local ? found : await settleRun(runtime.platform, found), options.project);
   },
 );

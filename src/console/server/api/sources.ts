@@ -19,7 +19,7 @@ export const saveSource = defineCall(
   },
 );
 
-/** Answers as `saveSource` does. */
+/** Returns the same as `saveSource`. */
 export const deleteSource = defineCall(z.object({ file, version: z.string() }), async (input, { options, reload }) => {
   const saved = removeYamlFile(options.project, input.file, input.version);
   await reload();

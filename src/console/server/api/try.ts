@@ -19,7 +19,7 @@ import { processUrls } from '#runs/urls.ts';
 import { ofRun, typedValues } from '../call.ts';
 import { type ConsoleRuntime, defineRuntimeCall } from '../runtime.ts';
 
-const NOT_BUILT = "is not in the last build that had no errors. Mend the project's errors first.";
+const NOT_BUILT = "is not in the last build that had no errors. Fix the project's errors first.";
 
 const filled = z.object({ name: z.string(), isTask: z.boolean(), values: typedValues });
 
@@ -120,7 +120,7 @@ function connectionOf({ build }: ConsoleRuntime, name: string): ConnectionSpec {
   throw new CommandError(`"${name}" ${NOT_BUILT}`);
 }
 
-/** Each value as JSON of its field's type. One that does not fit stays as it was typed. */
+/** Each value as JSON of its field's type. An invalid value stays as it was typed. */
 function asCallerSends(fields: Fields, values: JsonObject): JsonObject {
   const entries = Object.entries(fields).flatMap(([name, field]) => {
     const typed = own(values, name);
@@ -130,7 +130,9 @@ function asCallerSends(fields: Fields, values: JsonObject): JsonObject {
   return Object.fromEntries(entries);
 }
 
-/** A POSIX shell's line that calls a process. It holds no secret: curl asks for the password, or `$TOKEN` has it. */
+/**
+ * A POSIX shell command that calls a process. It contains no secret: curl prompts for the password, or reads `$TOKEN`.
+ */
 function curlLine(manifest: Manifest, process: Process, url: string, input: JsonObject): string {
   const { http } = process;
   const body = http?.request ? (input[http.request] ?? {}) : underCallersNames(input, http);

@@ -18,7 +18,7 @@ interface CanvasProps {
   onSelect(id: string | undefined): void;
 }
 
-/** The diagram, with the steps' problems on it and the keys that change it. */
+/** The diagram, with problem markers and keyboard shortcuts for editing. */
 export function Canvas({ graph, problems, selected, actions, onSelect }: CanvasProps): ReactNode {
   const marks = useMemo(() => marksOf(graph, problems), [graph, problems]);
   const append = (

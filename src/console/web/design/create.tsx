@@ -93,7 +93,7 @@ export function CreateDialog({ first, folder, onClose }: CreateProps): ReactNode
         <input required maxLength={120} value={typedName} onChange={({ target }) => setName(target.value)} />
       </Labelled>
       {kind === 'connection' && (
-        <Labelled label="It leads to">
+        <Labelled label="Type">
           <select value={type} onChange={({ target }) => setType(target.value)}>
             {connectionTypes.map(({ type: each, title }) => (
               <option key={each} value={each}>

@@ -36,7 +36,7 @@ interface DefinitionProps {
   readonly focus: Focus;
 }
 
-/** One definition: its diagram or its form and, beside that, the tabs. The address holds what is selected. */
+/** One definition: its diagram or form, with tabs beside it. The URL holds the selection. */
 export function DefinitionPage({ entry, file, language, focus }: DefinitionProps): ReactNode {
   const project = useProject();
   const [, navigate] = useLocation();
@@ -75,7 +75,7 @@ export function DefinitionPage({ entry, file, language, focus }: DefinitionProps
 
   const fields = !isReadable ? (
     <Empty icon={FileWarning} title="This YAML cannot be read">
-      The form is back as soon as it is mended, in the YAML tab.
+      The form is back as soon as it is fixed, in the YAML tab.
     </Empty>
   ) : node?.path ? (
     <StepForm

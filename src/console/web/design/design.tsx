@@ -13,7 +13,7 @@ import { HomePage } from './home.tsx';
 import { SourcePage } from './source.tsx';
 import { useFile } from './use-file.ts';
 
-/** The list of definitions, and beside it the definition or file that the address names. */
+/** The list of definitions, beside the definition or file that the URL names. */
 export function Design(): ReactNode {
   const { definitions } = useProject();
   const language = useCall('language', {}).result;

@@ -3,7 +3,7 @@ import type { YamlFile } from '../../server/sources.ts';
 
 interface Revision {
   readonly text: string;
-  /** What its edits began from, and what saving it may overwrite. */
+  /** The version that the edits started from, which saving may overwrite. */
   readonly base: YamlFile;
 }
 
@@ -14,7 +14,7 @@ export interface FileDraft extends Revision {
   /** The latest is last. */
   readonly past: readonly Revision[];
   readonly future: readonly Revision[];
-  /** What is being typed in. Its changes are undone as one. */
+  /** Identifies the control that is being typed in. Its consecutive changes are one undo step. */
   readonly burst?: string;
 }
 
@@ -53,13 +53,13 @@ export class Drafts {
     });
   }
 
-  /** A text that has taken in what the disk holds now. Undoing it brings the conflict back. */
+  /** Sets a text that includes the current changes on disk. Undoing it restores the conflict. */
   catchUp(file: string, text: string): void {
     this.change(file, text);
     this.update(file, ({ disk }) => ({ base: disk }));
   }
 
-  /** What the user has written may be overwritten by their own earlier and later revisions. */
+  /** After a save, the user's own undo and redo revisions may overwrite the saved version. */
   saved(file: string, disk: YamlFile): void {
     this.update(file, ({ base, past, future }) => {
       const carry = (each: Revision): Revision => (each.base.version === base.version ? { ...each, base: disk } : each);
@@ -99,10 +99,10 @@ function revisionOf({ text, base }: FileDraft): Revision {
 
 export const DraftsContext = createContext<Drafts | undefined>(undefined);
 
-/** Draws its caller again whenever a draft changes. */
+/** Re-renders its caller whenever a draft changes. */
 export function useDrafts(): Drafts {
   const drafts = use(DraftsContext);
-  if (!drafts) throw new Error('Pages are drawn inside the shell.');
+  if (!drafts) throw new Error('Pages must be rendered inside the shell.');
   useSyncExternalStore(drafts.subscribe, () => drafts.all);
   return drafts;
 }

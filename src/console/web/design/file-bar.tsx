@@ -42,7 +42,7 @@ export function FileActions({ file, onSaved }: FileProps & { onSaved?(): void })
   );
 }
 
-/** Says what stands between the draft and the disk. */
+/** Shows conflicts between the draft and the disk, and why an edit or save failed. */
 export function FileNotices({ file }: FileProps): ReactNode {
   const { name, drafts, draft, failure, shared } = file;
   const { base, disk, text } = draft;

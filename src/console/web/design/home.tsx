@@ -41,7 +41,7 @@ export function HomePage({ onCreate }: HomeProps): ReactNode {
                 Problems <ProblemCounts problems={problems} />
               </h2>
               {errorsFirst[0]?.severity === 'error' && (
-                <p className="muted">Until the errors are mended, saved changes do not run.</p>
+                <p className="muted">Until the errors are fixed, saved changes do not run.</p>
               )}
               <div className="card">
                 <ProblemList problems={errorsFirst} />

@@ -12,7 +12,7 @@ import { KindIcon } from '../ui/icons.tsx';
 import type { StepActions } from './step-actions.ts';
 import type { StepChoice } from './step-kinds.ts';
 
-/** The keys of a definition, but for its steps. */
+/** The form for a definition's keys, except its steps. */
 export function DefinitionForm({
   keys,
   schema,
@@ -29,7 +29,7 @@ export function DefinitionForm({
           <Properties slot={slotAt(form, keys, [], '')} shape={shape} />
         ) : (
           <Notice tone="warning">
-            Its form depends on its <code>kind</code> and <code>type</code>. Mend them in the YAML tab.
+            Its form depends on its <code>kind</code> and <code>type</code>. Fix them in the YAML tab.
           </Notice>
         )}
       </div>
@@ -72,7 +72,7 @@ export function StepForm({ keys, node, kind, actions, onBack }: StepFormProps): 
           {kind ? (
             <Properties slot={slot} shape={kind.shape} />
           ) : (
-            <Notice tone="warning">This is no known kind of step. Delete it, or mend it in the YAML tab.</Notice>
+            <Notice tone="warning">This is no known kind of step. Delete it, or fix it in the YAML tab.</Notice>
           )}
         </div>
       </div>

@@ -57,7 +57,7 @@ export function ProblemCounts({ problems, terse }: ProblemsProps & { readonly te
   ));
 }
 
-/** Below what is being edited. Nothing while there are none. */
+/** The list below the editor. It is hidden while there are no problems. */
 export function ProblemTray(props: ProblemsProps): ReactNode {
   const { problems } = props;
   if (problems.length === 0) return undefined;

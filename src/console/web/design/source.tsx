@@ -12,7 +12,7 @@ import { ProblemTray } from './problem-list.tsx';
 import { DEBOUNCE_MS } from './use-definition.ts';
 import type { OpenFile } from './use-file.ts';
 
-/** A whole file as text, which is the one way into a file that holds no definition with a name. */
+/** A whole file as text: the only way to edit a file that has no named definition. */
 export function SourcePage({ file, line }: { readonly file: OpenFile; readonly line?: number }): ReactNode {
   const { name, draft } = file;
   const { problems } =
@@ -37,7 +37,7 @@ interface YamlProps {
   readonly problems?: readonly ProjectProblem[];
 }
 
-/** Typing is undone in pieces of this length. */
+/** Typing within this interval is one undo step. */
 const BURST_MS = 2000;
 
 export function Yaml({ file: { name, drafts, draft }, lines, top, problems }: YamlProps): ReactNode {

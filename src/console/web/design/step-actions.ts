@@ -8,9 +8,9 @@ import type { StepChoice } from './step-kinds.ts';
 export interface StepActions {
   /** Where a step is about to be added. */
   readonly adding?: YamlPath;
-  /** The selected step is waiting for a place. */
+  /** The user is choosing where to move the selected step. */
   readonly isMoving: boolean;
-  /** The id of the step that was added last, whose form takes the keyboard. */
+  /** The id of the step that was added last, whose form gets the focus. */
   readonly added?: string;
   /** A place between steps was chosen. */
   place(slot: YamlPath): void;

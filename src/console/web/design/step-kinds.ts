@@ -12,7 +12,7 @@ export interface StepChoice {
   readonly fresh: Json;
 }
 
-/** Where the least that the schema takes would be a poor start. */
+/** Templates for the kinds whose minimal value would be a poor start. */
 const FRESH: Readonly<Record<string, JsonObject>> = {
   'step.decide': { decide: [{ when: '', steps: [] }, { otherwise: [] }] },
   'step.parallel': { parallel: [{ steps: [] }, { steps: [] }] },

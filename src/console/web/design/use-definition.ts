@@ -28,7 +28,7 @@ export interface EditedDefinition {
   pathOfLine(line: number): YamlPath;
 }
 
-/** Long enough that a check does not follow every key. */
+/** Long enough that a check does not run after every keystroke. */
 export const DEBOUNCE_MS = 200;
 const NO_PROBLEMS: DraftCheck['problems'] = [];
 
@@ -36,7 +36,7 @@ export function useDefinition(file: OpenFile, { kind, name }: DefinitionRef, lan
   const { base } = file.draft;
   const text = useMemo(() => normalizeNewlines(file.draft.text), [file.draft.text]);
   const documents = useMemo(() => readDocuments(text), [text]);
-  // While its name is being typed over, it is known by the name that is saved.
+  // While its name is being edited, it is found by its saved name.
   const index = useMemo(() => {
     const byName = findDocument(documents, kind, name);
     return byName < 0 ? findDocument(readDocuments(base.text), kind, name) : byName;

@@ -16,11 +16,11 @@ export interface OpenFile {
   /** The anchor through which the last edit has changed other places too. */
   readonly shared?: Anchor;
   edit(document: number, edit: Edit, burst?: string): void;
-  /** Gives whether the file now holds the draft. */
+  /** Returns whether the draft was saved. */
   save(): Promise<boolean>;
 }
 
-const IN_THE_WAY = 'A YAML alias or merge (<<) stands in the way of this change. Make it in the YAML tab.';
+const IN_THE_WAY = 'A YAML alias or merge (<<) prevents this change. Make it in the YAML tab.';
 
 export function useFile(name: string): { readonly file?: OpenFile; readonly error?: string } {
   const drafts = useDrafts();
@@ -34,7 +34,7 @@ export function useFile(name: string): { readonly file?: OpenFile; readonly erro
 
   const edit: OpenFile['edit'] = (document, change, burst) => {
     const now = drafts.all.get(name) ?? draft;
-    // Each key press is applied to the text from before the first, so that what was typed on the way leaves no trace.
+    // Each keystroke is applied to the text from before the first, so that intermediate values leave no trace.
     const repeats = burst !== undefined && burst === now.burst && change.op !== 'rename';
     const from = repeats ? (now.past.at(-1)?.text ?? now.text) : now.text;
     const read = readDocuments(from)[document];

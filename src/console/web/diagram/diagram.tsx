@@ -13,11 +13,11 @@ export interface DiagramProps {
   readonly graph: StepGraph;
   /** By node id. */
   readonly marks?: Marks;
-  /** The marks are a run's path: the edges between them stand out, and the rest is faint. */
+  /** The marks are a run's path: the edges between them are highlighted, and the rest is dimmed. */
   readonly trace?: boolean;
   /** It is kept in view. */
   readonly selected?: string;
-  /** With nothing for a click beside the steps. */
+  /** Called with undefined for a click on the background. */
   onSelect?(id: string | undefined): void;
   /** Gives each edge a button that adds a step there. */
   onInsert?(slot: YamlPath): void;
@@ -26,7 +26,7 @@ export interface DiagramProps {
 const NODE_TYPES = { drawn: NodeView };
 const NODES_WORTH_A_MAP = 30;
 
-/** A process or a mapping, laid out by itself. It fills its parent. Give it a `key` to begin anew with another. */
+/** A process or mapping with automatic layout. It fills its parent. Change its `key` to reset the view. */
 export function Diagram(props: DiagramProps): ReactNode {
   const laid = useLayout(props.graph);
   return <ReactFlowProvider>{laid ? <Canvas {...props} {...laid} /> : <Loading />}</ReactFlowProvider>;
@@ -69,7 +69,7 @@ function Canvas({
   };
   const follow = useEffectEvent((id: string | undefined) => {
     if (isPlaced) reveal(id, 200);
-    // A step that is moved with the keyboard keeps it.
+    // A step that is moved with the keyboard keeps the focus.
     const step = frame.current?.querySelector<HTMLElement>(`[data-step="${id}"]`);
     if (frame.current?.querySelector('[data-step]:focus')) step?.focus({ preventScroll: true });
   });

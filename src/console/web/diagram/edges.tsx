@@ -81,14 +81,14 @@ export function Edges({ graph, layout, taken, onInsert }: EdgesProps): ReactNode
   );
 }
 
-/** Where an edge is, for those who cannot see it. `group` is the one around `from`. */
+/** Describes an edge's position for screen readers. `group` is the one around `from`. */
 function placeBetween(from?: StepGraphNode, to?: StepGraphNode, group?: StepGraphNode): string {
   if (from?.title) return `after ${from.title}`;
   if (group && from?.id === `$in.${group.id}`) return `inside ${group.title}`;
-  return `before ${to?.title || 'the ways meet'}`;
+  return `before ${to?.title || 'the branches join'}`;
 }
 
-/** The conditions of one decision tend to begin alike, so it is the middle that goes. */
+/** The conditions of one decision often share a prefix, so the middle is elided. */
 function shortened(label: string): string {
   return label.length > 36 ? `${label.slice(0, 13)}…${label.slice(-21)}` : label;
 }

@@ -30,7 +30,7 @@ const AS_WRITTEN: LayoutOptions = {
 
 const PORTS: LayoutOptions = { 'elk.portConstraints': 'FIXED_SIDE', 'elk.portAlignment.default': 'CENTER' };
 
-/** A loop's way back runs down its right side, and is weighed up on the left. */
+/** A loop's back edge runs down its right side, so the left padding balances it. */
 function groupOptions(kind: string): LayoutOptions {
   const [left, right] = kind === 'forEach' ? [40, 17] : [24, 24];
   return {
@@ -47,8 +47,8 @@ export function labelWidth({ label = '' }: StepGraphEdge): number {
 }
 
 /**
- * A graph as ELK takes it. Each group is laid out by itself, which is the only way in which ELK keeps branches in the
- * order of writing. So a jump that crosses a group's edge is cut there, into legs.
+ * A graph in ELK's format. Each group is laid out separately, since only then does ELK keep branches in their written
+ * order. So a jump that crosses a group's boundary is split there into legs.
  */
 export class ElkGraph {
   /** For each of the graph's edges: the ids of its legs from the top, and whether it leads up. */
@@ -83,7 +83,7 @@ export class ElkGraph {
     this.root = { id: '$root', layoutOptions, ...contents(undefined) };
   }
 
-  /** An edge that leads back is laid out as one that leads on, so that the steps stay in the order of writing. */
+  /** A back edge is laid out as a forward edge, so that the steps stay in their written order. */
   private route(edge: StepGraphEdge, index: number): ElkGraph['routes'][number] {
     const isBack = (this.nodes.get(edge.to)?.order ?? 0) < (this.nodes.get(edge.from)?.order ?? 0);
     const [top, bottom] = isBack ? [edge.to, edge.from] : [edge.from, edge.to];

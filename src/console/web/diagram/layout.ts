@@ -51,7 +51,7 @@ export interface LaidOutGraph {
   readonly layout: Layout;
 }
 
-/** The graph with its layout. While a new shape is being laid out, it is the last one that was. */
+/** The graph with its layout. While a new layout is being computed, it returns the previous one. */
 export function useLayout(graph: StepGraph): LaidOutGraph | undefined {
   const [elk] = useState(() => import('elkjs/lib/elk.bundled.js').then(({ default: Elk }) => new Elk()));
   const [laid, setLaid] = useState<(LaidOutGraph & { readonly shape: string }) | Error>();
@@ -78,7 +78,7 @@ const MARGIN = 24;
 /** Smaller than this, the steps cannot be read. */
 const READABLE = 0.7;
 
-/** All of it, if it can be read so. Else its beginning. */
+/** Fits the whole diagram if it stays readable, and otherwise shows its start. */
 export function openingView(layout: Layout, frame: Size): Viewport {
   const fitting = Math.min((frame.width - 2 * MARGIN) / layout.width, (frame.height - 2 * MARGIN) / layout.height);
   const zoom = Math.min(Math.max(fitting, READABLE), 1);
@@ -87,7 +87,7 @@ export function openingView(layout: Layout, frame: Size): Viewport {
   return { zoom, x: frame.width / 2 - middle * zoom, y: MARGIN };
 }
 
-/** Nothing if the head of the box is in view already. */
+/** Undefined if the top of the box is in view already. */
 export function viewShowing(box: LayoutBox, { x, y, zoom }: Viewport, frame: Size): Viewport | undefined {
   const [left, top] = [box.x * zoom + x, box.y * zoom + y];
   const [width, height] = [Math.min(box.width, 232) * zoom, Math.min(box.height, 52) * zoom];

@@ -13,7 +13,7 @@ export type DrawnNode = Node<{
   readonly current: boolean;
 }>;
 
-/** A button, so that the keyboard reaches it. Its click is taken by the diagram. */
+/** A button, so that it can be focused. The diagram handles its click. */
 export function NodeView({ data: { node, mark, faint, current } }: NodeProps<DrawnNode>): ReactNode {
   const { id, shape, kind, title, detail, note } = node;
   if (shape === 'junction') return <div className="node-junction" />;

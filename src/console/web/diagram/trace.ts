@@ -1,18 +1,18 @@
 import type { StepGraph, StepGraphEdge } from '../../graph/graph.ts';
 import type { Tone } from '../ui/feedback.tsx';
 
-/** What is shown on a step: how a run fared there, or that it has a problem. */
+/** A marker on a step: a run's outcome there, or a problem. */
 export interface Mark {
   readonly tone: Tone;
   /** A few characters: `3×`, `120 rows`. */
   readonly note?: string;
-  /** How often a run came to it. 0 where that is not known. */
+  /** How many times a run reached it. 0 if that is unknown. */
   readonly times?: number;
 }
 
 export type Marks = ReadonlyMap<string, Mark>;
 
-/** The edges that a run took, as far as the steps that it reached tell. */
+/** The edges that a run took, inferred from the steps that it reached. */
 export function takenEdges({ nodes, edges }: StepGraph, marks: Marks): Set<StepGraphEdge> {
   const junctions = new Set(nodes.filter(({ shape }) => shape === 'junction').map(({ id }) => id));
   const taken = new Set<StepGraphEdge>();
@@ -24,7 +24,7 @@ export function takenEdges({ nodes, edges }: StepGraph, marks: Marks): Set<StepG
     if ((!tone && !passed.has(id)) || times === 0) continue;
     const ways = edges.filter(({ from }) => from === id);
     const toSteps = ways.filter(({ to }) => marks.has(to) && marks.get(to)?.times !== 0);
-    // A way with no step on it is taken if the run left here more often than it came to the steps of the other ways.
+    // An empty branch was taken if the run left this node more often than it entered the other branches.
     const direct = ways.filter(({ to, kind }) => junctions.has(to) && kind !== 'fault').slice(-1);
     const stayed = tone !== undefined && tone !== 'success' && !toSteps.some(({ kind }) => kind === 'fault');
     const left = stayed ? times - 1 : times;

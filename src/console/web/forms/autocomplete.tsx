@@ -17,7 +17,7 @@ interface AutocompleteProps {
   onBlur?(): void;
 }
 
-/** A text box that grows with its text, and offers names, fields and functions. */
+/** A text box that grows with its text, and suggests names, fields and functions. */
 export function Autocomplete({
   path,
   isKey = false,
@@ -34,7 +34,7 @@ export function Autocomplete({
   const id = useId();
   const box = useRef<HTMLTextAreaElement>(null);
   const nextCaret = useRef<number>(undefined);
-  /** Set while words are offered. Nothing is chosen until the user has typed or moved. */
+  /** Set while suggestions are shown. None is selected until the user types or moves. */
   const [offer, setOffer] = useState<{ caret: number; chosen: number }>();
   const { start = 0, end = 0, words = [] } = offer && !prose ? suggest({ path, isKey, text, caret: offer.caret }) : {};
   const chosen = Math.min(offer?.chosen ?? -1, words.length - 1);

@@ -9,7 +9,7 @@ import { RecordControl } from './record.tsx';
 import { ChoiceControl, TextControl } from './scalars.tsx';
 import { fieldLongForm, variantOf } from './schema.ts';
 
-/** The control that a shape calls for. Of a union it is that of the value's variant, which `VariantPicker` changes. */
+/** The control for a schema. For a union it is that of the value's variant, which `VariantPicker` changes. */
 export function Control({ slot, shape }: ControlProps): ReactNode {
   const { value } = slot;
   const long = fieldLongForm(shape);
@@ -19,7 +19,7 @@ export function Control({ slot, shape }: ControlProps): ReactNode {
     const variants = shape.variants();
     const variant = variants[variantOf(variants, value)];
     const isChosen = value !== undefined || variant?.type === 'text' || !slot.clear;
-    // A variant that is emptied stays the variant.
+    // Emptying a value does not change its variant.
     return (
       variant &&
       isChosen && <Control slot={variant.type === 'text' ? slot : { ...slot, clear: undefined }} shape={variant} />
@@ -33,7 +33,7 @@ export function Control({ slot, shape }: ControlProps): ReactNode {
     const isRecord = shape.item() !== undefined;
     return isRecord ? <RecordControl slot={slot} shape={shape} /> : <Properties slot={slot} shape={shape} nested />;
   }
-  if (isNested) return <p className="hint">This is not a single value. Remove it, or mend it in the YAML.</p>;
+  if (isNested) return <p className="hint">This is not a single value. Remove it, or fix it in the YAML.</p>;
   return shape.choices || shape.type === 'boolean' ? (
     <ChoiceControl slot={slot} shape={shape} />
   ) : (

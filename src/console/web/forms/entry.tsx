@@ -16,10 +16,10 @@ interface EntryProps extends Pick<KeyBoxProps, 'onChange' | 'onLeftEmpty'> {
   readonly shape: FormSchema;
 }
 
-/** More entries than this, each a form of its own, begin folded. */
+/** With more entries than this, those that are forms start collapsed. */
 const FEW = 2;
 
-/** One of the user's own keys, with its value. */
+/** A user-defined key, with its value. */
 export function RecordEntry({ holder, keys, index, shape, ...events }: EntryProps): ReactNode {
   const form = useForm();
   const key = keys[index];
@@ -63,7 +63,7 @@ interface KeyBoxProps {
   onLeftEmpty(): void;
 }
 
-/** While what is typed cannot be the key, the file keeps the last that could. Whole numbers would change its order. */
+/** While the text is not a valid key, the file keeps the last valid one. Integer keys would be reordered. */
 function KeyBox({ path, label, taken, onChange, onLeftEmpty }: KeyBoxProps): ReactNode {
   const key = String(path.at(-1));
   const [held, setHeld] = useState<string>();

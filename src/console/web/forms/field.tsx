@@ -9,7 +9,7 @@ import { ChoiceControl } from './scalars.tsx';
 
 const ON_THE_LINE = ['type', 'required'];
 
-/** A declared field, with the shape of its long form. It stays a bare type until it needs more. */
+/** A declared field, given the schema of its long form. It stays a bare type until it needs more. */
 export function FieldControl({ slot, shape }: ControlProps): ReactNode {
   const form = useForm();
   const [isOpened, setOpened] = useState(false);

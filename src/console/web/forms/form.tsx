@@ -26,7 +26,7 @@ export const FormContext = createContext<Form | undefined>(undefined);
 
 export function useForm(): Form {
   const form = use(FormContext);
-  if (!form) throw new Error('Controls are drawn inside a form.');
+  if (!form) throw new Error('Controls must be rendered inside a form.');
   return form;
 }
 
@@ -92,7 +92,7 @@ export function ProblemsAt({ path }: { readonly path: YamlPath }): ReactNode {
   ));
 }
 
-/** Gives a ref, and a way to move the keyboard to the first control of a part of it that is about to be drawn. */
+/** Returns a ref, and a function that focuses the first control of a part of it after the next render. */
 export function useFocusNext(): [RefObject<HTMLDivElement | null>, (selector: string) => void] {
   const root = useRef<HTMLDivElement>(null);
   const wanted = useRef<string>(undefined);

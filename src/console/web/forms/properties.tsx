@@ -22,7 +22,7 @@ function isUsual(key: string, { type }: FormSchema, nested = false): boolean {
   return USUAL.includes(key) || (key === 'with' && !nested) || (key === 'request' && type === 'map');
 }
 
-/** The keys of a map that its schema names. Those that are not set wait in a row of buttons. */
+/** The properties that a map's schema declares. Unset ones are offered as a row of buttons. */
 export function Properties({ slot, shape, nested, omit = [] }: PropertiesProps): ReactNode {
   const form = useForm();
   const written = Object.keys(isObject(slot.value) ? slot.value : {});
@@ -41,14 +41,14 @@ export function Properties({ slot, shape, nested, omit = [] }: PropertiesProps):
     const child = childSlot(form, slot, key, { label: humanise(key), before: order.slice(index + 1), optional });
     return { key, child, own, isShown: !optional || seen.includes(key) || isUsual(key, own, nested) };
   });
-  const strays = written.filter((key) => !known.has(key));
+  const unknownKeys = written.filter((key) => !known.has(key));
   const waiting = rows.filter(({ isShown }) => !isShown);
   const forget = (key: string): void => {
     form.edit({ op: 'remove', path: [...slot.path, key] });
     setSeen(seen.filter((each) => each !== key));
   };
 
-  if (rows.length + strays.length === 0) return undefined;
+  if (rows.length + unknownKeys.length === 0) return undefined;
   return (
     <div className={nested ? 'properties nested' : 'properties'} ref={root}>
       {rows.map(({ key, child, own, isShown }) => {
@@ -65,7 +65,7 @@ export function Properties({ slot, shape, nested, omit = [] }: PropertiesProps):
           )
         );
       })}
-      {strays.map((key) => (
+      {unknownKeys.map((key) => (
         <Property key={key} name={key} slot={childSlot(form, slot, key, { label: key })} onRemove={() => forget(key)} />
       ))}
       {waiting.length > 0 && (

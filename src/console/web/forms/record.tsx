@@ -7,7 +7,7 @@ import type { ControlProps } from './form.tsx';
 import { childSlot, useFocusNext, useForm } from './form.tsx';
 import { blank, fieldLongForm } from './schema.ts';
 
-/** A map whose keys are the user's: fields, assignments, actions. A new row is in the file once it has a key. */
+/** A map with user-defined keys: fields, assignments, actions. A new row is written once it has a key. */
 export function RecordControl({ slot, shape }: ControlProps): ReactNode {
   const form = useForm();
   const keys = Object.keys(isObject(slot.value) ? slot.value : {});

@@ -11,7 +11,7 @@ interface RowToolsProps {
   readonly name: string;
 }
 
-/** Moves a row up or down, or deletes it. A holder that need not be there goes with its last row. */
+/** Moves a row up or down, or deletes it. An optional list or map is removed with its last row. */
 export function RowTools({ holder, keys, index, name }: RowToolsProps): ReactNode {
   const { edit } = useForm();
   const path = [...holder.path, keys[index] ?? ''];

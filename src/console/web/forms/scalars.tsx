@@ -25,7 +25,7 @@ export function TextControl({ slot, shape }: ControlProps): ReactNode {
   );
 }
 
-/** As the loader has it: a number or a truth value only if it reads back as it is typed. */
+/** As in the loader, text is a number or a boolean only if it would be formatted back the same. */
 function asWritten(text: string): Json {
   if (text === 'true' || text === 'false') return text === 'true';
   return Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;

@@ -1,7 +1,7 @@
 import type { JsonSchema } from '#compiler/reference/json-schema.ts';
 import { isObject, type Json } from '#model/json.ts';
 
-/** A JSON Schema, as far as a form needs it. What is inside is worked out when it is asked for, since schemas recur. */
+/** The part of a JSON Schema that a form needs. Nested schemas are resolved lazily, since they are recursive. */
 export interface FormSchema {
   readonly type: 'text' | 'number' | 'boolean' | 'fixed' | 'any' | 'steps' | 'list' | 'map' | 'union';
   readonly description?: string;
@@ -10,7 +10,7 @@ export interface FormSchema {
   readonly choices?: readonly Json[];
   readonly required: readonly string[];
   properties(): ReadonlyMap<string, FormSchema>;
-  /** Of a list's items, or of the keys of a map that are the user's own. */
+  /** The schema of a list's items, or of the values of a map with user-defined keys. */
   item(): FormSchema | undefined;
   variants(): readonly FormSchema[];
 }
@@ -95,7 +95,7 @@ function fit(shape: FormSchema, value: Json | undefined): number {
     : Number(shape.type === 'text');
 }
 
-/** What tells a variant from the others: its value, its `type`, or a key that only it needs. */
+/** What distinguishes a variant: its value, its `type`, or a key that only it requires. */
 export function variantName(shape: FormSchema, all: readonly FormSchema[]): string {
   if (shape.type !== 'map') return shape.type === 'fixed' ? String(shape.choices?.[0]) : shape.type;
   const properties = shape.properties();
@@ -104,7 +104,7 @@ export function variantName(shape: FormSchema, all: readonly FormSchema[]): stri
   return String(fixed ?? telling ?? ([...properties.keys()].slice(0, 2).join(', ') || 'map'));
 }
 
-/** The least that a value of this shape is. */
+/** The minimal value of this schema. */
 export function blank(shape: FormSchema): Json {
   if (shape.choices) return shape.choices[0] ?? '';
   const [first] = shape.type === 'union' ? shape.variants() : [];
@@ -117,7 +117,7 @@ export function blank(shape: FormSchema): Json {
   return blanks[shape.type] ?? '';
 }
 
-/** The long form of a declared field, if this is the shape of one: its type alone, or a map with `type`. */
+/** The long form of a declared field, if this schema is one: a bare type, or a map with `type`. */
 export function fieldLongForm(shape: FormSchema): FormSchema | undefined {
   const [short, long] = shape.type === 'union' ? shape.variants() : [];
   return short?.choices && long?.properties().has('required') ? long : undefined;

@@ -13,7 +13,7 @@ export interface SuggestRequest {
   readonly caret: number;
 }
 
-/** Each word would take the place of the text from `start` up to `end`. */
+/** Each suggestion would replace the text from `start` up to `end`. */
 export interface Suggestions {
   readonly start: number;
   readonly end: number;
@@ -102,7 +102,7 @@ function inFormula({ path, text, caret }: SuggestRequest, known: SuggestContext)
     const mayCall = isFormula && typed !== '' && !isInString(before);
     return { start, end: caret, words: mayCall ? matching(known.language.processFunctions, typed) : [] };
   }
-  // A field alone would be text, so it brings the mark that it needs.
+  // A bare field would be literal text, so the suggestion adds the `=` or the braces.
   const [open, close] = isFormula ? ['', ''] : start === 0 ? ['= ', ''] : ['{', '}'];
   const marked = fields.map((word) => ({ ...word, text: `${open}$${word.text}${close}` }));
   return { start, end: caret, words: matching(marked, typed.slice(1)) };
@@ -145,7 +145,7 @@ function isInString(before: string): boolean {
   return /['"]/.test(before.replace(/'[^']*'|"[^"]*"/g, ''));
 }
 
-/** Those that begin with what is typed, and then those that hold it. None once one of them is typed in full. */
+/** Prefix matches first, then substring matches. None once a suggestion has been typed in full. */
 function matching(words: readonly Completion[], typed: string): Completion[] {
   if (words.some(({ text }) => text === typed || text === `$${typed}`)) return [];
   const at = ({ text }: Completion): number =>

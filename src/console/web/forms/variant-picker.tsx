@@ -30,7 +30,7 @@ export function VariantPicker({ slot, shape }: ControlProps): ReactNode {
   );
 }
 
-/** As much of the value as another variant can hold. */
+/** Converts a value to another variant, preserving as much as fits. */
 function converted(value: Json | undefined, to: FormSchema): Json {
   const made = blank(to);
   const [text] = (isObject(value) ? [value.formula] : [value].flat()).filter(

@@ -15,7 +15,7 @@ import { FileViewer } from './file-reader.tsx';
 export function FilesPage(): ReactNode {
   const { deployed, environment } = useProject();
   const [{ connection }, change] = useQuery();
-  const [looks, setLooks] = useState(0);
+  const [refreshes, setRefreshes] = useState(0);
   const { result: folders, error } = useCall('folders', deployed ? undefined : {}, { on: 'project' });
   const folder = folders?.find(({ name }) => name === connection) ?? folders?.[0];
   const tabs = folders?.map(({ name, type }) => ({
@@ -29,7 +29,7 @@ export function FilesPage(): ReactNode {
   return (
     <main className="page">
       <PageHeader title="Files" subtitle={folder?.path}>
-        {folder && <IconButton icon={RefreshCw} label="Look again" onClick={() => setLooks(looks + 1)} />}
+        {folder && <IconButton icon={RefreshCw} label="Refresh" onClick={() => setRefreshes(refreshes + 1)} />}
       </PageHeader>
       {deployed ? (
         <Empty icon={Cloud} title={`The files of ${environment} are not on this machine`}>
@@ -39,7 +39,7 @@ export function FilesPage(): ReactNode {
         <Loading error={error} />
       ) : !folder ? (
         <Empty icon={FolderOpen} title="No connection has files here">
-          A connection of the type files, or an sftp one with a stand-in, keeps its files on this machine.
+          A connection of the type files, or an sftp one with a stub, keeps its files on this machine.
         </Empty>
       ) : (
         <div className="page sheet">
@@ -49,7 +49,7 @@ export function FilesPage(): ReactNode {
             current={folder.name}
             onChange={(id) => change({ connection: id, path: '' })}
           />
-          <FolderView key={`${folder.name} ${looks}`} folder={folder} />
+          <FolderView key={`${folder.name} ${refreshes}`} folder={folder} />
         </div>
       )}
     </main>

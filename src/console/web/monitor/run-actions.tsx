@@ -99,7 +99,7 @@ function Resume({ run: { runId, unknownOutcomes }, title, onClose }: ResumeProps
       work={() => call('resume', { runId, choices })}
       onClose={onClose}
     >
-      It goes on from the step that failed, and repeats no finished step. A corrected connection, secret or mapping
+      It continues from the step that failed, and repeats no finished step. A corrected connection, secret or mapping
       takes effect. A corrected process needs a new run.
     </Confirm>
   );

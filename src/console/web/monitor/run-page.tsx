@@ -61,7 +61,7 @@ function FollowedRun({ runId }: { readonly runId: string }): ReactNode {
 
 function RunBody({ run }: { readonly run: RunView }): ReactNode {
   const [{ step, tab = 'summary' }, change] = useQuery();
-  // Each answer brings the graph anew, and only one that differs is worth laying out again.
+  // Each response has a new graph object, but only a changed graph needs a new layout.
   const drawing = JSON.stringify(run.drawn?.graph ?? null);
   const graph = useMemo((): StepGraph | null => JSON.parse(drawing), [drawing]);
   const marks = useMemo(() => marksOf(run.progress), [run.progress]);
@@ -153,7 +153,7 @@ function marksOf(progress: Readonly<Record<string, StepProgress>>): Marks {
 
 function noteOf({ outcome, rows, times, retries }: StepProgress): string {
   if (outcome === 'unrecorded') return 'not recorded';
-  if (outcome === 'stopped') return 'cut short';
+  if (outcome === 'stopped') return 'interrupted';
   if (rows !== undefined) return formatCount(rows, 'row');
   const notes = [times > 1 && `${times.toLocaleString()}×`, retries > 0 && formatCount(retries, 'retry', 'retries')];
   return notes.filter(Boolean).join(', ');

@@ -26,7 +26,7 @@ export function RunsPage(): ReactNode {
           icon={live ? Radio : Pause}
           aria-pressed={live}
           data-live={live}
-          title={live ? 'New runs appear by themselves. Click to hold the list still.' : 'Click to follow new runs.'}
+          title={live ? 'New runs appear by themselves. Click to pause the list.' : 'Click to follow new runs.'}
           onClick={() => setLive(!live)}
         >
           {live ? 'Live' : 'Paused'}

@@ -32,7 +32,7 @@ export function starter({ startedBy, user }: { readonly startedBy: StartedBy; re
   return user ? `${STARTERS[startedBy]} · ${user}` : STARTERS[startedBy];
 }
 
-/** How long it took or, counting, has taken so far. */
+/** The duration, which ticks while the run is in progress. */
 export function Took({ startTime, endTime }: TimeSpan): ReactNode {
   const [now, setNow] = useState(() => new Date());
   useEffect(() => {

@@ -8,9 +8,9 @@ import { formatDateTime } from '../ui/format.ts';
 import { Data } from '../ui/snippet.tsx';
 import { FaultCard } from './fault.tsx';
 
-/** What a machine tells every function, and nobody wrote. */
+/** Keys that the compiler adds to every payload. */
 const PLUMBING = ['runId', 'step', 'token', 'visit', 'timeoutSeconds', 'action'];
-/** What these send, if anything, is a formula to be worked out. */
+/** Kinds of step that send nothing but a formula to evaluate. */
 const INWARD = ['assign', 'decide', 'forEach', 'parallel', 'do', 'jump', 'wait', 'throw', 'rethrow', 'end'];
 /** A machine's variable `temp_total` is the field `temp.total`. */
 const FIELD = /^(temp|output|state)_/;
@@ -21,7 +21,7 @@ interface StepDataProps {
   readonly kind: string | undefined;
 }
 
-/** What a step sent, got back and set. It is fetched when it is looked at. */
+/** What a step sent, received and set. It is fetched when it is opened. */
 export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
   const { result, error } = useCall('runVisits', { runId, visits: [...turn.visits] });
   const [work, last] = result ?? [];
@@ -32,7 +32,7 @@ export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
   return (
     <div className="stack step-data">
       {fault?.code === ITERATION_FAILED ? (
-        <Notice tone="error">A round failed.</Notice>
+        <Notice tone="error">An iteration failed.</Notice>
       ) : (
         fault && <FaultCard fault={fault} />
       )}

@@ -23,7 +23,7 @@ const LOOKS = {
 
 interface StepsProps {
   readonly run: RunView;
-  /** Only the turns of this step, with the latest first and open. */
+  /** Shows only the executions of this step, with the latest first and open. */
   readonly step: string | undefined;
   onShowAll(): void;
 }
@@ -71,8 +71,8 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
       {turns.length === 0 && (
         <Empty icon={Footprints} title="Nothing is recorded of this step">
           {run.progress[step ?? '']
-            ? "It is in a loop over a source, whose rounds are not in the run's history."
-            : 'The run has not come here.'}
+            ? "It is in a loop over a source, whose iterations are not in the run's history."
+            : 'The run has not reached it.'}
         </Empty>
       )}
       <ol className="steps" aria-label="Steps">
@@ -91,7 +91,7 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
 interface StepLineProps {
   readonly turn: StepRun;
   readonly node: StepGraphNode | undefined;
-  /** Which of the step's turns it is. */
+  /** Which of the step's executions it is. */
   readonly number: number | undefined;
   readonly open: boolean;
   onToggle(): void;
@@ -99,7 +99,7 @@ interface StepLineProps {
 
 function StepLine({ turn, node, number, open, onToggle }: StepLineProps): ReactNode {
   const { icon: Icon, tone, label } = LOOKS[turn.status];
-  // A group that is laid out flat has no state, and so no time, of its own.
+  // An inlined group has no state, and so no duration, of its own.
   const isUntimed = node?.kind === 'do' && turn.endTime === turn.startTime;
   return (
     <button type="button" className="line" aria-expanded={open} data-tone={tone} onClick={onToggle}>

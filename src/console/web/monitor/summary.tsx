@@ -27,7 +27,7 @@ export function Summary({ run }: { readonly run: RunView }): ReactNode {
         </dd>
         <dt>Started</dt>
         <dd title={run.startTime}>{formatDateTime(run.startTime)}</dd>
-        <dt>{run.endTime ? 'Took' : 'Going for'}</dt>
+        <dt>{run.endTime ? 'Took' : 'Running for'}</dt>
         <dd>
           <Took {...run} />
           {run.resumes > 0 && `, resumed ${formatCount(run.resumes, 'time')}`}

@@ -8,7 +8,7 @@ interface Props {
   readonly children: ReactNode;
 }
 
-/** A bug in one part leaves the rest of the page, and its unsaved changes, standing. */
+/** Contains a rendering error, so that the rest of the page and its unsaved changes survive. */
 export class ErrorBoundary extends Component<Props, { readonly error?: Error }> {
   override state: { readonly error?: Error } = {};
 

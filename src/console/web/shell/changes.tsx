@@ -3,20 +3,20 @@ import type { ChangeTopic } from '../../server/workspace.ts';
 
 export interface ChangeFeed {
   readonly connected: boolean;
-  /** Gives how to stop listening. */
+  /** Returns a function that unsubscribes. */
   subscribe(topic: ChangeTopic, listener: () => void): () => void;
 }
 
 const Feed = createContext<ChangeFeed>({ connected: true, subscribe: () => () => undefined });
 
-/** Hears what changes on the server. After a break in the connection, everything counts as changed. */
+/** Listens for changes on the server. After a reconnect, everything counts as changed. */
 export function ChangesProvider({ children }: { readonly children: ReactNode }): ReactNode {
   const [target] = useState(() => new EventTarget());
   const [connected, setConnected] = useState(true);
 
   useEffect(() => {
     let source: EventSource | undefined;
-    // A browser has six connections to a server, so a tab that nobody sees gives its own up.
+    // A browser allows six connections to a server, so a hidden tab closes its own.
     const follow = (): void => {
       source?.close();
       if (document.hidden) return;

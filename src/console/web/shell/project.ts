@@ -8,7 +8,7 @@ export const ProjectContext = createContext<Overview | undefined>(undefined);
 /** The project as its files are now. */
 export function useProject(): Overview {
   const project = use(ProjectContext);
-  if (!project) throw new Error('Pages are drawn inside the shell.');
+  if (!project) throw new Error('Pages must be rendered inside the shell.');
   return project;
 }
 
@@ -18,7 +18,7 @@ export function isSame(a: DefinitionRef | undefined, b: DefinitionRef | undefine
 
 /** Where in a definition to open it: a step by its id, a line of its file, or a panel. */
 export interface Focus {
-  /** Tells two of one name apart. */
+  /** Distinguishes two definitions with the same name. */
   readonly file?: string;
   readonly step?: string;
   readonly line?: number;
@@ -41,7 +41,7 @@ export function linkWithQuery(path: string, query: Readonly<Record<string, strin
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
-/** What a page shows is in its address, so that it can be linked to. A change with nothing removes that key. */
+/** A page's state is in its URL, so that it can be linked to. An empty value removes that key. */
 export function useQuery(): [Query, (change: Query) => void] {
   const [params, setParams] = useSearchParams();
   const query = Object.fromEntries(params);

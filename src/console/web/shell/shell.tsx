@@ -17,7 +17,7 @@ import { ProjectContext } from './project.ts';
 interface Section {
   readonly label: string;
   readonly icon: LucideIcon;
-  /** Where its entry in the rail leads. The paths of its pages begin with this. */
+  /** The link of its navigation item, and the prefix of its pages' paths. */
   readonly path: string;
   /** By route, under `/console`: `/runs/:id`. */
   readonly pages: Readonly<Record<string, ComponentType>>;
@@ -31,7 +31,7 @@ const SECTIONS: readonly Section[] = [
   { label: 'API', icon: BookOpen, path: '/portal', pages: { '/portal': PortalPage } },
 ];
 
-/** The rail of sections, and the page that the address names. */
+/** The navigation bar, and the page that the URL names. */
 export function Shell(): ReactNode {
   const { result: project, error } = useCall('overview', {}, { on: 'project' });
   const { connected } = useChanges();
@@ -62,7 +62,7 @@ export function Shell(): ReactNode {
       <div className="shell-body">
         {!connected && (
           <Notice tone="warning" icon={Unplug} banner>
-            The connection to <code>stepgate serve</code> is lost. This page goes on by itself when it is back.
+            The connection to <code>stepgate serve</code> is lost. This page reconnects when it is back.
           </Notice>
         )}
         {project ? (
@@ -88,7 +88,7 @@ export function Shell(): ReactNode {
 
 const KEY = 'stepgate.theme';
 
-/** The system's choice, until the user makes one. */
+/** Follows the system's theme until the user chooses one. */
 function ThemeSwitch(): ReactNode {
   const [chosen, setChosen] = useState(() => localStorage.getItem(KEY));
   const isDark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;

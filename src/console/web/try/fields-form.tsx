@@ -17,7 +17,7 @@ interface FormProps {
   onChange(typed: FormText): void;
 }
 
-/** A box for each field, to go inside a form. The server judges what is typed, as it does for any caller. */
+/** An input for each field, for use inside a form. The server validates the values, as for any caller. */
 export function FieldsForm({ fields, prefix = '', ...form }: FormProps): ReactNode {
   const { typed, misfits = [], onChange } = form;
   return Object.entries(fields).map(([name, field]) => {

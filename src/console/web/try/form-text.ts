@@ -17,7 +17,7 @@ export function takesJson({ type }: Field): boolean {
   return type === 'list' || type === 'object';
 }
 
-/** For the server to fit to the fields. A box that is left empty is unset. */
+/** The values for the server to validate. An empty box is unset. */
 export function formValues(fields: Fields, typed: FormText, prefix = ''): JsonObject {
   const entries = Object.entries(fields).flatMap(([name, field]): [string, Json][] => {
     if (field.fields) {

@@ -17,7 +17,7 @@ interface PanelProps {
   readonly unsaved: boolean;
 }
 
-/** A tab beside a definition, after those that edit it. */
+/** A tab beside a definition, after the editing tabs. */
 interface Panel {
   readonly id: string;
   readonly label: string;
@@ -54,7 +54,7 @@ function PreviewPanel({ definition: { name }, step, unsaved }: PanelProps): Reac
   );
 }
 
-/** Says so if what would run is not what the user is looking at. */
+/** Warns if what would run differs from what the user sees. */
 function Staleness({ unsaved }: Pick<PanelProps, 'unsaved'>): ReactNode {
   const isBroken = useProject().problems.some(({ severity }) => severity === 'error');
   if (!unsaved && !isBroken) return null;

@@ -24,7 +24,7 @@ export function PreviewRows({ name, step }: PreviewProps): ReactNode {
   return result && !error ? <PreviewForm name={name} step={step} choices={result} /> : <Loading error={error} />;
 }
 
-/** It reads real sources, so it waits to be asked once. From then on it follows the chosen step, and saves. */
+/** It reads real sources, so the first preview needs a click. After that it follows the selected step and each save. */
 function PreviewForm({
   name,
   step,

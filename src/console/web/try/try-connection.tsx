@@ -31,10 +31,10 @@ export function TryConnection({ name }: { readonly name: string }): ReactNode {
           Test the connection
         </Button>
         <span className="grow" />
-        {connection.standIn && <Badge tone="info">Stand-in</Badge>}
+        {connection.standIn && <Badge tone="info">Stub</Badge>}
         {deployed && <Badge tone="warning">From {environment}</Badge>}
       </div>
-      <Verdict {...login} success={connection.standIn ? 'Its stand-in answers.' : 'The connection works.'} />
+      <Verdict {...login} success={connection.standIn ? 'Its stub answers.' : 'The connection works.'} />
       {connection.actions.length > 0 && <h3>Actions</h3>}
       {connection.actions.map((action) => (
         <TryAction key={action.name} name={name} action={action} />

@@ -16,7 +16,7 @@ interface ConfirmProps {
   onClose(): void;
 }
 
-/** Asks before `work` is done. It closes when that is done, and stays to say why if it is refused. */
+/** Asks for confirmation before `work`. It closes on success, and stays open to show an error. */
 export function Confirm({ title, verb, look = 'primary', children, fields, work, onClose }: ConfirmProps): ReactNode {
   const { busy, error, perform } = useAction();
   const actions = (

@@ -12,7 +12,7 @@ interface DialogProps {
   onClose(): void;
 }
 
-/** Open for as long as it is drawn. It holds the keyboard, begins at its first field, and closes on Escape. */
+/** A modal that is open while it is rendered. It focuses its first field, and closes on Escape. */
 export function Dialog({ title, wide, actions, children, onSubmit, onClose }: DialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {

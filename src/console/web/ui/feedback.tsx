@@ -53,7 +53,7 @@ interface EmptyProps extends Omit<Toned, 'tone'> {
   readonly actions?: ReactNode;
 }
 
-/** Fills the place of something that is not there, and says what to do about it. */
+/** An empty state, which says what to do next. */
 export function Empty({ icon: Icon, title, actions, children }: EmptyProps): ReactNode {
   return (
     <div className="empty">
@@ -65,7 +65,7 @@ export function Empty({ icon: Icon, title, actions, children }: EmptyProps): Rea
   );
 }
 
-/** Stands in for an answer that has not come, or says why it will not. */
+/** A spinner while a response is pending, or its error. */
 export function Loading({ error }: { readonly error?: string }): ReactNode {
   if (error) return <Empty icon={CircleAlert} title={error} />;
   return (

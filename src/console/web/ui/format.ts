@@ -2,7 +2,7 @@ export function formatCount(count: number, one: string, many = `${one}s`): strin
   return `${count.toLocaleString()} ${count === 1 ? one : many}`;
 }
 
-/** `rateLimit` as a label says it. */
+/** Formats a key as a label: `rateLimit` becomes "Rate limit". */
 export function humanise(key: string): string {
   const words = key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const acronyms = words.replace(/\b(url|http|sql|json|xml|html|soap|api|oidc|ca|id|cors|vpc)\b/g, (each) =>

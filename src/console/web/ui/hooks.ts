@@ -2,20 +2,20 @@ import { useEffect, useEffectEvent, useRef, useState } from 'react';
 
 export interface AsyncAction<Result> {
   readonly busy: boolean;
-  /** Of the latest try. */
+  /** The result of the latest attempt. */
   readonly result?: Result;
   readonly error?: string;
-  /** Does nothing while an earlier try is under way: a double click starts one run. */
+  /** Ignored while an earlier attempt is pending, so that a double click starts one run. */
   perform(work: () => Promise<Result>): void;
 }
 
-/** Something that the user sets off, and how it went. */
+/** The state of an action that the user starts. */
 export function useAction<Result>(): AsyncAction<Result> {
   const [state, setState] = useState<Omit<AsyncAction<Result>, 'perform'>>({ busy: false });
-  const underWay = useRef(false);
+  const pending = useRef(false);
   const perform = (work: () => Promise<Result>): void => {
-    if (underWay.current) return;
-    underWay.current = true;
+    if (pending.current) return;
+    pending.current = true;
     setState({ busy: true });
     void work()
       .then(
@@ -23,13 +23,13 @@ export function useAction<Result>(): AsyncAction<Result> {
         ({ message }: Error) => setState({ busy: false, error: message }),
       )
       .finally(() => {
-        underWay.current = false;
+        pending.current = false;
       });
   };
   return { ...state, perform };
 }
 
-/** `Mod+Shift+z`, where Mod is Ctrl or ⌘. It rests while a dialog is open, and in a box that has its own undo. */
+/** `Mod+Shift+z`, where Mod is Ctrl or ⌘. It is disabled while a dialog is open, and in a box that has its own undo. */
 export function useShortcut(keys: string, action: () => void): void {
   const act = useEffectEvent(action);
   useEffect(() => {

@@ -55,7 +55,9 @@ import type { ReactNode } from 'react';
 
 type Hue = 'blue' | 'teal' | 'violet' | 'amber' | 'red' | 'green' | 'grey';
 
-/** Kinds of definition, types of connection and kinds of step. Those that do alike share a hue. */
+/**
+ * Icons for definitions, connections and steps; similar kinds share a hue. A kind that is not listed gets a default.
+ */
 const ICONS: Readonly<Record<Hue, Readonly<Record<string, LucideIcon>>>> = {
   blue: {
     process: Workflow,

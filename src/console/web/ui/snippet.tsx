@@ -41,7 +41,7 @@ export function Snippet({ label, text, language = 'text' }: SnippetProps): React
   );
 }
 
-/** Nothing for a value that is absent or empty. */
+/** Renders nothing for a value that is absent or empty. */
 export function Data({ label, value }: { readonly label: string; readonly value: Json | undefined }): ReactNode {
   const text = JSON.stringify(value ?? {}, null, 2);
   return text !== '{}' && <Snippet label={label} text={text} language="json" />;
