@@ -5,6 +5,7 @@ import type { Compilation } from '#compiler/compile.ts';
 import { diskFiles, type ProjectFileSystem } from '#loader/project-files.ts';
 import type { Options } from '#model/command.ts';
 import type { Build } from '#model/manifest.ts';
+import { mappingsOf } from '#model/plan.ts';
 import { replaceFile } from './replace-file.ts';
 
 /** One file system access of the compiler, with a digest of its result. */
@@ -41,10 +42,12 @@ export async function currentBuild(options: Options & { readonly lenient?: boole
   return build;
 }
 
-/** esbuild reads a script's imports by itself, and a JDK that is missing may be installed. */
+/** A step may read files by itself, such as a script's imports, and a JDK that is missing may be installed. */
 function followsFromHost({ problems }: Compilation, { plans }: Build): boolean {
-  const hasScript = JSON.stringify(plans).includes('"kind":"script"');
-  return !hasScript && !problems.some(({ code }) => code === 'no-jdk');
+  const steps = Object.values(plans)
+    .flatMap(mappingsOf)
+    .flatMap((mapping) => mapping.steps);
+  return !steps.some(({ untrackedFiles }) => untrackedFiles) && !problems.some(({ code }) => code === 'no-jdk');
 }
 
 function recordingHost(accesses: FileAccess[]): ProjectFileSystem {

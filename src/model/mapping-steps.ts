@@ -220,6 +220,8 @@ export interface StepTraits {
   readonly sequence?: SequenceCounter;
   /** It makes calls that may change something, which a preview skips. */
   readonly sideEffects?: boolean;
+  /** Compiling it reads files without the compiler's host, so a cached build cannot tell whether they have changed. */
+  readonly untrackedFiles?: true;
   /** What is still to be written. Its task fails before any step runs. */
   readonly unfinished?: string;
 

@@ -139,10 +139,14 @@ export function jobName(prefix: string, id: FunctionId): string {
 export const MAX_PARTS = 500;
 
 /** Whether a run of it goes on from what the last one saved. */
-export function keepsState({ mapping, replication, workflow }: Partial<TaskWork>): boolean {
-  const mappings = mapping ? [mapping] : (workflow?.sessions ?? []).map((session) => session.mapping);
+export function keepsState(work: Partial<TaskWork>): boolean {
   return (
-    replication?.tables.some(({ incremental }) => typeof incremental === 'string') === true ||
-    mappings.some(({ kept, steps }) => kept.length > 0 || steps.some((step) => step.incremental))
+    work.replication?.tables.some(({ incremental }) => typeof incremental === 'string') === true ||
+    mappingsOf(work).some(({ kept, steps }) => kept.length > 0 || steps.some((step) => step.incremental))
   );
+}
+
+/** A task's mapping, or those of its sessions. */
+export function mappingsOf({ mapping, workflow }: Partial<TaskWork>): MappingPlan[] {
+  return mapping ? [mapping] : (workflow?.sessions ?? []).map((session) => session.mapping);
 }

@@ -38,7 +38,7 @@ export const script = defineMappingStep({
       .map(([name, type]) => ({ name, type }));
     const lineage = output.map(({ name }) => ({ name, dependsOn: ALL_FIELDS }) as const);
     return {
-      plan: { file, code, output, lineage, uses: ALL_FIELDS, remainder: 'added' },
+      plan: { file, code, output, lineage, uses: ALL_FIELDS, untrackedFiles: true, remainder: 'added' },
       shape: shape.with(...output),
     };
   },
