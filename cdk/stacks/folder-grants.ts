@@ -36,7 +36,10 @@ function listGrants(bucket: string, patterns: readonly string[]): PolicyStatemen
   );
 }
 
-/** A user's bucket may be encrypted with a key that we are not told of. It can be used only through S3, and for that bucket. */
+/**
+ * A user's bucket may be encrypted with a key that we are not told of. It can be used only through S3, and for that
+ * bucket.
+ */
 function keyGrants(buckets: readonly string[]): PolicyStatement[] {
   return inBatches(buckets.flatMap((bucket) => [bucketArn(bucket), `${bucketArn(bucket)}/*`])).flatMap((batch) =>
     allow(['kms:Decrypt', 'kms:GenerateDataKey'], ['*'], {

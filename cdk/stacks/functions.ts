@@ -30,7 +30,9 @@ export interface FunctionsProps {
   readonly deadLetters: IQueue;
 }
 
-/** Lambda has the certificate authorities that sign Amazon RDS's certificates, but Node trusts them only when told to. */
+/**
+ * Lambda has the certificate authorities that sign Amazon RDS's certificates, but Node trusts them only when told to.
+ */
 const AMAZON_AUTHORITIES = { NODE_EXTRA_CA_CERTS: '/var/runtime/ca-cert.pem' };
 
 /** The functions that a build uses, each with a role of its own. They share one log, so that one search finds a run. */

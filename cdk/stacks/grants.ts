@@ -12,7 +12,7 @@ import { arn, bucketArn, namesIn } from './names.ts';
 import { OwnMachines } from './own-machines.ts';
 import { allow, withinLimit } from './statements.ts';
 
-/** All that a function may do, and the job that stands in for it. */
+/** All that a function may do, and the job that can run in its place. */
 export function grantsOf(scope: Construct, build: Build, id: FunctionId): PolicyStatement[] {
   const { manifest } = build;
   const { functionLog, bucket } = namesIn(scope, manifest);
@@ -32,7 +32,7 @@ export function grantsOf(scope: Construct, build: Build, id: FunctionId): Policy
     ...FUNCTION_SETTINGS[kindOf(id)].abilities.flatMap((ability) => abilities[ability]()),
     ...folderGrants(folders, bucket),
     ...secretGrants(scope, build, secrets),
-    // Even if this build has no secret field, kept state or a run that is going may hold one.
+    // Even if this build has no secret field, kept state or a run in progress may hold one.
     ...secretGrants(scope, build, id === 'authorizer' ? [] : [SEALING_KEY.secret]),
   ];
 }
@@ -75,7 +75,7 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
           (action) => `states:${action}`,
         ),
       ),
-      // To find the round that made a loop fail.
+      // To find the iteration that made a loop fail.
       ...own.onIterations(['states:DescribeExecution', 'states:ListMapRuns'], 'execution'),
       ...own.onIterations(['states:ListExecutions'], 'mapRun'),
       ...own.onMachines(['states:ListExecutions']),

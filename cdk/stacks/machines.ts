@@ -26,7 +26,8 @@ const LOG_DELIVERY = [
 
 /**
  * The state machines. They share one role: an account has room for 1,000 roles, and a run in flight keeps its old
- * definition, whose steps a role cut to the new one would refuse. Each function's own role limits what its steps may access.
+ * definition, whose steps a role cut to the new one would refuse. Each function's own role limits what its steps may
+ * access.
  */
 export class Machines extends Shards {
   constructor(scope: Construct, build: Build) {

@@ -68,7 +68,10 @@ export class Monitoring extends Construct {
     });
   }
 
-  /** From the line that is logged at every run's end. Step Functions' own metrics are by machine, and count iterations too. */
+  /**
+   * From the line that is logged at every run's end. Step Functions' own metrics are by machine, and count iterations
+   * too.
+   */
   private countRuns(metricName: string, field: string, value: string): Metric {
     return new MetricFilter(this, metricName, {
       logGroup: this.props.functions.log,

@@ -13,9 +13,9 @@ const AROUND_NAME = 80;
 const ROOM = { grant: 4000, pattern: 1400 };
 
 /**
- * Distinguishes an environment's machines from others. The prefix does not: `shop-eu-*` also matches the project `shop-eu` in
- * `prod`. Tags do, and keep a role the same size for three processes as for three hundred. Where AWS knows no tags, as
- * for the iterations of a loop and in events, the machines are named.
+ * Distinguishes an environment's machines from others. The prefix does not: `shop-eu-*` also matches the project
+ * `shop-eu` in `prod`. Tags do, and keep a role the same size for three processes as for three hundred. Where AWS knows
+ * no tags, as for the iterations of a loop and in events, the machines are named.
  */
 export class OwnMachines {
   private readonly prefix: string;
@@ -51,8 +51,8 @@ export class OwnMachines {
   }
 
   /**
-   * Each iteration is an execution that a machine starts of itself. AWS's manual asks for `machine:*` in one place and for
-   * `machine/label:*` in another, so this takes both. No state of ours can turn it on another machine.
+   * Each iteration is an execution that a machine starts of itself. AWS's manual asks for `machine:*` in one place and
+   * for `machine/label:*` in another, so this takes both. No state of ours can turn it on another machine.
    */
   toRunRounds(): PolicyStatement[] {
     const actions = ['states:DescribeExecution', 'states:StopExecution', 'states:RedriveExecution'];

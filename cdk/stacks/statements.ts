@@ -27,7 +27,10 @@ export function inBatches(values: readonly string[]): string[][] {
   );
 }
 
-/** The maximum number of folders or secrets that one grant names. With that many of each kind, a role is as large as IAM lets it be. */
+/**
+ * The maximum number of folders or secrets that one grant names. With that many of each kind, a role is as large as IAM
+ * lets it be.
+ */
 const MAX_NAMED = 80;
 
 /** The patterns themselves or, if they are too many, the deepest folders that hold them all. */

@@ -103,7 +103,10 @@ function polls(manifest: Manifest): Schedule[] {
   });
 }
 
-/** The event of a run's end is delivered on a best-effort basis, and a queue would wait for ever behind one that was lost. */
+/**
+ * The event of a run's end is delivered on a best-effort basis, and a queue would wait for ever behind one that was
+ * lost.
+ */
 function sweeps(manifest: Manifest): Schedule[] {
   if (queuesOf(manifest).length === 0) return [];
   return [{ name: 'queues-sweep', expression: 'rate(1 minute)', target: 'run-ended', event: SWEEP }];

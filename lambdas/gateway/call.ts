@@ -1,5 +1,8 @@
 import { isObject } from '#model/json.ts';
 import { ANSWER_SECONDS } from '#model/limits.ts';
+import type { Process } from '#model/manifest.ts';
+import { plural } from '#model/words.ts';
+import type { Table } from '#platform/table.ts';
 import { awaitAnswer } from '#runs/answer.ts';
 import type { RunPlatform } from '#runs/run.ts';
 import { Sealer } from '#runs/sealing.ts';
@@ -8,7 +11,6 @@ import { PATHS } from '#runs/urls.ts';
 import type { ProcessCall } from './admission.ts';
 import { faultForCaller, toHttpError } from './errors.ts';
 import type { Protocol } from './protocol.ts';
-import { countCall } from './rate-limit.ts';
 import type { Request } from './request.ts';
 import { HttpError, type Response, refusal } from './response.ts';
 
@@ -63,4 +65,19 @@ function idempotencyKey(request: Request): string | undefined {
     throw refusal(400, `An Idempotency-Key has at most ${MAX_KEY_LENGTH} characters.`);
   }
   return key;
+}
+
+/** Counts a call in the clock's current window, which all callers and all instances of the gateway share. */
+async function countCall(table: Table, { name, rateLimit }: Process): Promise<void> {
+  if (!rateLimit) return;
+  const { requests, seconds } = rateLimit;
+  const now = Date.now() / 1000;
+  const end = (Math.floor(now / seconds) + 1) * seconds;
+  // It outlives its window, for an instance whose clock is a little behind.
+  const expiresAt = new Date((end + 60) * 1000);
+  const key = { partition: `rate#${name}`, sort: `${seconds}#${end}` };
+  if ((await table.add(key, 1, { expiresAt, unsynced: true })) <= requests) return;
+  const wait = String(Math.ceil(end - now));
+  const limit = `${plural(requests, 'call')} in ${seconds} s`;
+  throw refusal(429, `${name} takes ${limit}. Try again in ${wait} s.`, { 'Retry-After': wait });
 }

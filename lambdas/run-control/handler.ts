@@ -55,7 +55,7 @@ async function control(platform: ControlPlatform, payload: ControlPayload, attem
       return null;
     case 'raiseRoundFault': {
       if (payload.execution === null) return null;
-      const failure = await machines.roundFailure(executionId(payload.execution));
+      const failure = await machines.iterationFailure(executionId(payload.execution));
       throw FaultError.of(toFault(failure ?? { cause: 'A round of the loop failed, and its fault cannot be found.' }));
     }
   }
@@ -85,11 +85,11 @@ async function runChild(
   return resealed(platform.secrets, child.output ?? null, seal);
 }
 
-/** A run keeps its machine, which has no task token for a child that has become Standard since the run began. */
+/** For a parent without a task token: an Express one, or one that began before its child became Standard. */
 async function awaitEnd({ table }: ControlPlatform, { runId, name }: Run, deadline: number): Promise<Run> {
   const ended = await table.watch<Run>(runKey(runId), ({ status }) => status !== 'RUNNING', deadline - Date.now());
   if (ended) return ended.value;
-  throw new FaultError('Timeout', `Run ${runId} of ${name} is still running. Resume this run when it has ended.`);
+  throw new FaultError('Timeout', `Run ${runId} of ${name} did not end in time, and is still running.`);
 }
 
 /** All attempts at one visit share a key, because a failed attempt may have left its child running. */

@@ -10,7 +10,9 @@ import { faultOfExecution } from '#runs/run-fault.ts';
 import { isRunId } from '#runs/run-id.ts';
 import type { Handler } from '#runs/step-handler.ts';
 
-/** Follows Step Functions' status events. Those of a loop's iterations, and of executions started by hand, are no run's. */
+/**
+ * Follows Step Functions' status events. Those of a loop's iterations, and of executions started by hand, are no run's.
+ */
 export function createHandler(platform: RunPlatform): Handler<{ readonly detail: StatusChange } | typeof SWEEP, void> {
   return async (event) => {
     if (!('detail' in event)) return sweep(platform);

@@ -121,7 +121,7 @@ export class Engine {
     return record?.visits.map((visit) => toHistoryStep(visit, record.execution)) ?? [];
   }
 
-  roundFailure(id: ExecutionId): Failure | undefined {
+  iterationFailure(id: ExecutionId): Failure | undefined {
     return readIterationFailure(this.#sql, id);
   }
 
@@ -206,7 +206,7 @@ export function localMachines(engine: Engine): Machines {
     sendTaskFailure: (token, failure) => engine.sendTaskFailure(token, failure),
     describe: async (id) => engine.describe(id),
     history: async (id) => engine.history(id),
-    roundFailure: async (id) => engine.roundFailure(id),
+    iterationFailure: async (id) => engine.iterationFailure(id),
     consoleUrl: () => undefined,
   };
 }

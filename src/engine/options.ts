@@ -53,6 +53,9 @@ export interface EngineOptions extends EngineServices {
   readonly onVisit?: ((machine: string, state: string, exit: HistoryStep['exit']) => void) | undefined;
   /** Default: the real one. */
   readonly clock?: Clock;
-  /** How many ended Express executions are kept, at least. Default: 100,000. Standard ones are kept for 90 days, as on AWS. */
+  /**
+   * How many ended Express executions are kept, at least. Default: 100,000. Standard ones are kept for 90 days, as on
+   * AWS.
+   */
   readonly keepExpress?: number;
 }

@@ -11,7 +11,9 @@ export type OutcomeChoice = 'repeat' | 'skip';
  * attempt writes to it at a time. Notes outlive an attempt that fails, and are replaced by the step's result.
  */
 export interface Journal {
-  /** The same for every attempt at this visit, and different for every other visit of any run. Letters, digits, - and _. */
+  /**
+   * The same for every attempt at this visit, and different for every other visit of any run. Letters, digits, - and _.
+   */
   readonly visit: string;
   /** False where nothing can repeat the step, as in an Express run that a request started. Notes are then dropped. */
   readonly durable: boolean;
@@ -42,8 +44,8 @@ export interface UnverifiableEffect {
 }
 
 /**
- * Does `act` unless an earlier attempt began it, in which case the user chooses. Returns undefined if that is to skip it.
- * The outcome counts as unknown until the step's result or its next note is written.
+ * Does `act` unless an earlier attempt began it, in which case the user chooses. Returns undefined if that is to skip
+ * it. The outcome counts as unknown until the step's result or its next note is written.
  */
 export async function atMostOnce<Result>(
   journal: Journal,

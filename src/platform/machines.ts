@@ -80,15 +80,22 @@ export interface Machines {
   sendTaskFailure(token: string, failure: Failure): Promise<boolean>;
   /** Undefined if there is no record. AWS keeps none of an Express execution, and throttles this call: never poll. */
   describe(id: ExecutionId): Promise<Execution | undefined>;
-  /** The steps in the order that they began, without the iterations of a Distributed Map. Empty if there is no record. */
+  /**
+   * The steps in the order that they began, without the iterations of a Distributed Map. Empty if there is no record.
+   */
   history(id: ExecutionId): Promise<HistoryStep[]>;
-  /** What failed the execution's latest Distributed Map: the failure of an iteration, or of an iteration within that iteration. */
-  roundFailure(id: ExecutionId): Promise<Failure | undefined>;
+  /**
+   * What failed the execution's latest Distributed Map: the failure of an iteration, or of an iteration within that
+   * iteration.
+   */
+  iterationFailure(id: ExecutionId): Promise<Failure | undefined>;
   /** Its page in the AWS console (for Express, its machine's page). Undefined where there is no such console. */
   consoleUrl(id: ExecutionId): string | undefined;
 }
 
-/** The execution that a status event or `$states.context.Execution.Id` names. An iteration's machine is `machine/label`. */
+/**
+ * The execution that a status event or `$states.context.Execution.Id` names. An iteration's machine is `machine/label`.
+ */
 export function executionId(arn: string): ExecutionId {
   const [machine = '', name = ''] = arn.split(':').slice(6);
   return { machine, name };

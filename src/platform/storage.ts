@@ -21,7 +21,7 @@ export interface Appending {
   readonly witness?: Witness | undefined;
 }
 
-/** Is told what a write is about to do, and awaited, so that a crash leaves a trace. Paths are from the root. */
+/** Notified, and awaited, before each part of a write, so that a crash leaves a trace. Paths are from the root. */
 export interface Witness {
   /** A hidden file is about to be made, to take the file's place when it is whole. */
   staging?(part: string): Promise<void>;
@@ -45,7 +45,10 @@ export interface FileStore {
   stat(path: string): Promise<FileEntry | undefined>;
   /** The bytes from `start` on. The caller reads the stream to its end or destroys it. */
   read(path: string, start?: number): Promise<Readable>;
-  /** The file, or what is appended, appears only when it is whole. If `content` fails, nothing is left and its error is raised. */
+  /**
+   * The file, or what is appended, appears only when it is whole. If `content` fails, nothing is left and its error is
+   * raised.
+   */
   write(path: string, content: Readable, ifExists: IfExists, appending?: Appending): Promise<void>;
   /** The files directly in `dir`, or at any depth under it, in no fixed order. A missing folder holds none. */
   list(dir: string, options?: { readonly deep?: boolean }): AsyncIterable<FileEntry>;

@@ -15,7 +15,9 @@ export interface Item<Value = Json> {
 export interface PutOptions {
   /** Write only if the item is at this version; 0 means only if there is none. */
   readonly ifVersion?: number;
-  /** A power cut may undo the write, which is then quicker. The death of the process never does. AWS syncs every write. */
+  /**
+   * A power cut may undo the write, which is then quicker. The death of the process never does. AWS syncs every write.
+   */
   readonly unsynced?: boolean;
   /** From then on the item reads as absent. Without it, the item stays. */
   readonly expiresAt?: Date;
@@ -41,7 +43,10 @@ export interface Table {
   delete(key: Key, options?: Pick<PutOptions, 'unsynced'>): Promise<void>;
   /** Adds to a counter that starts at 0, atomically, and returns the new count. */
   add(key: Key, amount: number, options?: Pick<PutOptions, 'expiresAt' | 'unsynced'>): Promise<number>;
-  /** The first `limit` items (default: all) of one partition whose sort key begins with `prefix`, in the order of that key. */
+  /**
+   * The first `limit` items (default: all) of one partition whose sort key begins with `prefix`, in the order of that
+   * key.
+   */
   query<Value = Json>(partition: string, prefix?: string, limit?: number): Promise<(Item<Value> & Key)[]>;
   /** The values of listed items, highest partition first. On AWS a write may take a moment to show here. */
   list<Value = Json>(query: ListQuery): Promise<Value[]>;

@@ -10,7 +10,8 @@ import { changeRun, runKey } from './record.ts';
 import { executionOf, processOf, type Run, type RunPlatform } from './run.ts';
 import { resealedInput } from './sealing.ts';
 
-// A Standard run of a process with `concurrency` waits as a record and a ticket. Its execution begins at its turn, so the
+// A Standard run of a process with `concurrency` waits as a record and a ticket. Its execution begins at its turn, so
+// the
 // wait costs nothing, does not count against its `timeout`, and ends with the state that the run before it saved.
 
 /** How long an Express run waits for a slot. Added to the run's own 25 s, both stay below `STARTER_MS`. */

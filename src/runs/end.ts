@@ -105,7 +105,10 @@ export async function stopChildren(platform: RunPlatform, run: Run): Promise<voi
   }
 }
 
-/** Ends a run that waits for its turn, and so has no execution to stop. Returns undefined if its turn has come meanwhile. */
+/**
+ * Ends a run that waits for its turn, and so has no execution to stop. Returns undefined if its turn has come
+ * meanwhile.
+ */
 export async function stopQueued(platform: RunPlatform, { runId }: Run, failure: Failure): Promise<Run | undefined> {
   const fault = toFault(failure);
   let stopped: Run | undefined;

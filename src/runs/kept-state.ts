@@ -30,7 +30,8 @@ export async function loadState(table: Table, process: string, fields: Fields): 
   const values = Object.entries(fields).map(([name, field]) => {
     const kept = saved[matchName(name, Object.keys(saved)) ?? ''];
     if (kept === undefined || kept === null) return [name, kept === null ? null : initialValue(field)];
-    // A value that no longer fits its type is passed on unchanged: falling back to the default could repeat a year's work.
+    // A value that no longer fits its type is passed on unchanged: falling back to the default could repeat a year's
+    // work.
     const fitted = fitValue(field, kept, name);
     return [name, fitted.misfits.length === 0 ? fitted.value : kept];
   });

@@ -19,7 +19,9 @@ interface Slot {
 /** A Standard execution lasts a year at most, and can then be resumed for a while. */
 const KEEP_MS = 400 * DAY_MS;
 
-/** Hands a fitted message to the `receive` of that name, or holds it until the run gets there. Refuses with `Conflict`. */
+/**
+ * Hands a fitted message to the `receive` of that name, or holds it until the run gets there. Refuses with `Conflict`.
+ */
 export async function postMessage(post: Post, run: Run, name: string, message: JsonObject): Promise<void> {
   if (run.status !== 'RUNNING') throw new RunRefusal('Conflict', `The run has ended, so it takes no ${name}.`);
   const { table } = post;
@@ -43,7 +45,9 @@ export async function postMessage(post: Post, run: Run, name: string, message: J
   }
 }
 
-/** A `receive` step begins to wait. A repeat of one visit gets the same message again; a new visit waits for a new one. */
+/**
+ * A `receive` step begins to wait. A repeat of one visit gets the same message again; a new visit waits for a new one.
+ */
 export async function awaitMessage(
   post: Post,
   runId: string,

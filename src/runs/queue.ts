@@ -56,7 +56,7 @@ export async function enqueue(table: Table, queue: Queue, id: string, runId: str
   await table.put<Ticket>(keyIn(queue, TICKET + id), { id, runId, since: Date.now() }, UNSYNCED);
 }
 
-export function dequeue(table: Table, queue: Queue, id: string): Promise<void> {
+function dequeue(table: Table, queue: Queue, id: string): Promise<void> {
   return table.delete(keyIn(queue, TICKET + id), UNSYNCED);
 }
 

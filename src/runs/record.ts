@@ -7,7 +7,10 @@ import { firstIdAt, isRunId } from './run-id.ts';
 /** As long as Step Functions keeps a history. */
 const KEEP_DAYS = 90;
 
-/** A starter (the function that calls `startRun`) has crashed if it has neither begun its Standard execution nor recorded its Express one by then. */
+/**
+ * A starter (the function that calls `startRun`) has crashed if it has neither begun its Standard execution nor
+ * recorded its Express one by then.
+ */
 export const STARTER_MS = 2 * ANSWER_SECONDS * 1000;
 
 /** The record, or with `part` another item that belongs to the run. */

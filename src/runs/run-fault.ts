@@ -18,7 +18,7 @@ async function withoutStep(machines: Machines, execution: Execution): Promise<Fa
   if (status === 'TIMED_OUT') return { code: 'Timeout', reason: 'The run took longer than its timeout.', detail: null };
   // A stop from the AWS console has whatever error its user typed, or none.
   if (status === 'ABORTED') return toFault(failure.error === 'Run.Stopped' ? failure : stopping());
-  if (failure.error === ITERATION_FAILED) return toFault((await machines.roundFailure(execution)) ?? failure);
+  if (failure.error === ITERATION_FAILED) return toFault((await machines.iterationFailure(execution)) ?? failure);
   return toFault(failure);
 }
 

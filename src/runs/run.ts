@@ -14,8 +14,10 @@ export interface RunHooks {
   /** Called at each end of a run, to log it. */
   readonly onRunEnded?: (run: Run) => void;
   /** Refuses a new run if there is no space to record it in. AWS always has space. */
-  readonly requireRoom?: () => void;
-  /** Collects the runs that have to wait for their turn. Absent where every queue is swept, as on AWS and under `serve`. */
+  readonly requireDiskSpace?: () => void;
+  /**
+   * Collects the runs that have to wait for their turn. Absent where every queue is swept, as on AWS and under `serve`.
+   */
   readonly waiting?: QueueWaiters | undefined;
 }
 
@@ -92,7 +94,9 @@ export interface StartRequest {
   readonly abandoned?: boolean;
   readonly overlap?: 'skip' | 'allow';
   readonly parent?: Parent;
-  /** Default: one of its own, if it can be repeated. Null for an Express run that nobody starts twice, despite its key. */
+  /**
+   * Default: one of its own, if it can be repeated. Null for an Express run that nobody starts twice, despite its key.
+   */
   readonly journal?: InheritedScope | null;
   /** For a run whose id has been given out already. */
   readonly runId?: string;

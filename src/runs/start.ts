@@ -17,17 +17,17 @@ import { PATHS } from './urls.ts';
 
 /**
  * The one way to start a run. A Standard run is durable when this resolves, and an Express run has ended.
- * Every step can be repeated, so a repeat of the key completes a start that was cut short anywhere.
+ * Every step can be repeated, so a repeat of the key completes a start that was interrupted at any point.
  */
 export async function startRun(platform: RunPlatform, given: StartRequest): Promise<Run> {
   const request = await withSealedInput(platform, given);
   const { table, machines } = platform;
-  if (request.startedBy !== 'parent') platform.requireRoom?.();
+  if (request.startedBy !== 'parent') platform.requireDiskSpace?.();
   // Runs are listed by the time in their ids, so the start is that same moment.
   const now = Date.now();
   const { runId, repeated, journal } = await claimKey(table, request, now);
   const known = repeated ? await readRun(table, runId) : undefined;
-  if (known && isTriedAgain(request, known, journal)) {
+  if (known && isRetryAfterServerError(request, known, journal)) {
     await renewKey(table, request, runId);
     return startRun(platform, given);
   }
@@ -54,7 +54,7 @@ export async function startRun(platform: RunPlatform, given: StartRequest): Prom
     const revive = (): Promise<unknown> => changeRun(table, runId, (stored) => (stored.lost ? run : stored));
     await (known?.lost ? revive() : writeRun(table, run, { ifVersion: 0 }));
     await machines.start(executionOf(run), input);
-    // An old record may have been given up in the moment before its execution began.
+    // An old record may have been marked as lost in the moment before its execution began.
     if (known) await revive();
     return run;
   }
@@ -74,7 +74,11 @@ export async function startRun(platform: RunPlatform, given: StartRequest): Prom
  * A caller that was answered 5xx repeats its key to get the work done. A new run with the failed one's journal does only
  * what is missing.
  */
-function isTriedAgain({ runnable, startedBy }: StartRequest, run: Run, journal: string | undefined): boolean {
+function isRetryAfterServerError(
+  { runnable, startedBy }: StartRequest,
+  run: Run,
+  journal: string | undefined,
+): boolean {
   if (startedBy !== 'request' || runnable.kind !== 'process' || run.status !== 'FAILED') return false;
   const isServerError = !run.replied && (run.fault?.status ?? 500) >= 500;
   return isServerError && !run.lost && (journal !== undefined || !runnable.hasEffects);
@@ -99,7 +103,7 @@ async function beginAtTurn(platform: RunPlatform, run: Run): Promise<Run> {
     if (begun) await startAtTurn(platform, begun);
     return begun ?? run;
   } catch (error) {
-    // It is in the queue, and will begin. Told of an error, its caller would start another.
+    // It is in the queue, and will begin. If its caller got an error, it would start another.
     platform.log.error(`The run will begin later. ${messageOf(error)}`, { runId: run.runId });
     platform.waiting?.add(queueOf(platform.manifest, run.name), run.runId);
     return run;
@@ -107,8 +111,8 @@ async function beginAtTurn(platform: RunPlatform, run: Run): Promise<Run> {
 }
 
 /**
- * Starts a run that has no caller to be refused: input that does not fit becomes a failed run, and an overlap a line in
- * the log. `request.input` is as it came. What this throws is worth another try.
+ * Starts a run that has no caller to report errors to: input that does not fit becomes a failed run, and an overlap a
+ * line in the log. `request.input` is as it came. It throws only errors that are worth a retry.
  */
 export async function startTriggered(platform: RunPlatform, request: StartRequest): Promise<Run | undefined> {
   const { runnable } = request;
@@ -192,7 +196,7 @@ function journalOf({ runnable, key, journal }: StartRequest, run: Run): JournalS
   return { id: run.runId, ...run.journal, execution, ...(compensates && { compensates }) };
 }
 
-/** An Express run is written once, at its end, unless a schedule has to know that it is going. */
+/** An Express run is written once, at its end, unless a schedule has to know that it is running. */
 function watchesOverlap({ runnable }: StartRequest): boolean {
   return (
     runnable.kind !== 'task' && runnable.triggers.some((each) => each.kind === 'schedule' && each.overlap === 'skip')

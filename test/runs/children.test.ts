@@ -3,7 +3,7 @@ import { postMessage } from '#runs/messages.ts';
 import { resumeRun } from '#runs/resume.ts';
 import { stopRun } from '#runs/stop.ts';
 import { eventually } from '../support/cli.ts';
-import { mark, markedProject, receive } from './stand-ins.ts';
+import { mark, markedProject, receive } from './stubs.ts';
 
 const CALL = '{ name: Sub, process: Child, into: output.child }';
 

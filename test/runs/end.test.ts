@@ -10,7 +10,7 @@ import { newRunId } from '#runs/run-id.ts';
 import { settleRun } from '#runs/settle.ts';
 import { stopRun } from '#runs/stop.ts';
 import { eventually } from '../support/cli.ts';
-import { mark, markedProject, receive } from './stand-ins.ts';
+import { mark, markedProject, receive } from './stubs.ts';
 
 const STAGE = '{ call: Stage.write, with: { path: a.txt, content: a } }';
 const hasStage = (data, { runId }) => fs.existsSync(path.join(data, 'stage', runId));

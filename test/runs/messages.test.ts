@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { postMessage } from '#runs/messages.ts';
 import { runKey } from '#runs/record.ts';
 import { eventually } from '../support/cli.ts';
-import { mark, markedProject, receive } from './stand-ins.ts';
+import { mark, markedProject, receive } from './stubs.ts';
 
 const HOLD = '{ receive: Hold, access: anonymous }';
 const GOT = mark('got {$temp.got.n}');

@@ -17,7 +17,7 @@ import { stopRun } from '#runs/stop.ts';
 import { writeFiles } from '../support/cli.ts';
 import { buildText } from '../support/compile.ts';
 import { hostProject } from '../support/host.ts';
-import { mark, markedProject, receive } from './stand-ins.ts';
+import { mark, markedProject, receive } from './stubs.ts';
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000 });
 
@@ -300,4 +300,12 @@ steps: [${receive()}, { process: Count, into: temp.count }, { assign: { output.n
   await host.reload(buildText(parent + counter('', 'kind: process')));
   await postMessage(host.platform, run, 'Go', { n: 1 });
   expect(await ended(run)).toMatchObject({ status: 'SUCCESS', output: { n: 1 } });
+});
+
+test('Express runs wait for a short subprocess that takes turns', async () => {
+  const parent = `kind: process\nname: Parent\nmode: express\noutput: { n: integer }
+steps: [{ process: Count, into: temp.count }, { assign: { output.n: = $temp.count.n } }]\n---\n`;
+  const { start } = await hostProject(parent + counter('', 'kind: process'));
+  const runs = await Promise.all([1, 2, 3].map(() => start('Parent')));
+  expect(runs.map(({ output }) => output.n).sort()).toEqual([1, 2, 3]);
 });

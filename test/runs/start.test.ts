@@ -5,7 +5,7 @@ import { postMessage } from '#runs/messages.ts';
 import { listRuns, STARTER_MS } from '#runs/record.ts';
 import { settleRun } from '#runs/settle.ts';
 import { startRun } from '#runs/start.ts';
-import { mark, markedProject, receive } from './stand-ins.ts';
+import { mark, markedProject, receive } from './stubs.ts';
 
 const job = (mode, more = '') => `kind: process
 name: Job

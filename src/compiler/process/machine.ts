@@ -18,6 +18,8 @@ import { assignedIn, slotNamed } from './targets.ts';
 /** What a process declares. */
 export interface ProcessHeader extends Pick<Process, 'name' | 'kind' | 'access' | 'input' | 'output' | 'state'> {
   readonly temp: Fields;
+  /** It says `mode: express`. */
+  readonly isExpress: boolean;
   /** The connections that its file triggers name. */
   readonly watched: readonly string[];
 }

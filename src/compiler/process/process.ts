@@ -38,6 +38,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     access: keys.access,
     input: secrets.inputOf(owner, withSecretsByName(readFields(keys.input, site.at('input')))),
     output: readFields(keys.output, site.at('output')),
+    isExpress: keys.mode === 'express',
     temp: readFields(keys.temp, site.at('temp')),
     watched: [...new Set(keys.triggers.flatMap((each) => ('file' in each ? [each.file.connection] : [])))],
     state: keys.state && readFields(keys.state, site.at('state')),
@@ -54,7 +55,7 @@ export function compileProcess(definition: Readable, catalog: Catalog): Compiled
     keys.onFailure && lowerMachine(header, keys.onFailure, site.at('onFailure'), catalog).finish('STANDARD');
   const { prefix } = catalog.project;
   const timeout = mode === 'EXPRESS' ? Math.min(keys.timeout ?? Infinity, ANSWER_SECONDS) : keys.timeout;
-  const { temp: _temp, watched: _watched, ...declared } = header;
+  const { temp: _temp, watched: _watched, isExpress: _isExpress, ...declared } = header;
 
   const process: Process = {
     ...declared,

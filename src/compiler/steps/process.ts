@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { objectOf, TEXT } from '#model/fields.ts';
+import { ANSWER_SECONDS } from '#model/limits.ts';
 import { literal } from '#xquery/check/expression.ts';
 import { compileArguments } from '../process/arguments.ts';
 import { startChild } from '../process/child-run.ts';
@@ -31,13 +32,17 @@ export const subprocess = defineStep({
 
     context.catalog.secrets.noteArguments(child.process, input.type);
     const effect = effectOf(context, { harmless: !child.process.hasEffects });
+    const { kind, mode, concurrency } = child.process;
+    // An Express machine has no task tokens, so the function waits for a short child that is Standard in order to queue.
+    const isShortQueued = kind === 'process' && concurrency !== undefined && child.seconds <= ANSWER_SECONDS;
+    const functionWaits = mode === 'EXPRESS' || (context.process.isExpress && isShortQueued);
     const result = startChild(context, {
       action: 'process',
       payload: { process: literal(keys.process), with: input, effect },
       gives: objectOf(keys.wait ? child.process.output : { RunId: TEXT }),
       wait: keys.wait,
       raises: child.raises,
-      ...(child.process.mode === 'EXPRESS' && { expressSeconds: child.seconds }),
+      ...(functionWaits && { expressSeconds: child.seconds }),
     });
     storeResult(keys.into, result, context);
   },

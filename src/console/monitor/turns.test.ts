@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { reportDetails } from '#host/runs/report.ts';
 import { resumeRun } from '#runs/resume.ts';
-import { mark, markedProject } from '#test/runs/stand-ins.ts';
+import { mark, markedProject } from '#test/runs/stubs.ts';
 import { progressOf } from './progress.ts';
 import { turnsOf } from './turns.ts';
 

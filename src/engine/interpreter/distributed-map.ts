@@ -26,8 +26,8 @@ export async function runDistributedMap(state: MapState, step: StateRun): Promis
   const items: Items = () => (state.ItemReader ? readItems(step, request) : (request as Json[]));
 
   const failed = await runIterations(state, step, run, items);
-  const roundFailure = failed && (await causeOf(failed, run));
-  if (roundFailure) run.storage.saveIterationFailure(step.execution.id, roundFailure);
+  const iterationFailure = failed && (await causeOf(failed, run));
+  if (iterationFailure) run.storage.saveIterationFailure(step.execution.id, iterationFailure);
   await step.thread.cancellation.race(run.storage.committed());
   const written = state.ResultWriter && (await writeResults(state.ResultWriter, step, run));
   if (failed) throw new StateFailure(ITERATION_FAILED, 'The specified tolerated failure threshold was exceeded');
@@ -90,5 +90,5 @@ async function toleratedFailures(state: MapState, step: StateRun, items: Items):
 async function causeOf({ failure, index }: IterationOutcome, run: MapRun): Promise<IterationOutcome['failure']> {
   if (failure?.error !== ITERATION_FAILED) return failure;
   await run.storage.committed();
-  return run.storage.roundFailure(run.iterationId(index)) ?? failure;
+  return run.storage.iterationFailure(run.iterationId(index)) ?? failure;
 }

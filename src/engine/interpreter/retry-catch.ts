@@ -41,7 +41,7 @@ export async function withRetryAndCatch<Guarded extends Task | Parallel | MapSta
   }
 }
 
-/** Uses up one retry of the first retrier that matchesError, and tells when it is due. */
+/** Uses up one retry of the first retrier that matches, and returns when it is due. */
 function planRetry(retriers: readonly Retrier[], failure: Failure, { visit, execution }: StateRun): number | undefined {
   const index = retriers.findIndex(({ ErrorEquals }) => matchesError(ErrorEquals, failure));
   const retrier = retriers[index];

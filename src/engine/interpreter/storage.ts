@@ -22,7 +22,8 @@ export interface IterationOutcome extends ExecutionOutcome {
 
 /**
  * What the interpreter stores of a Standard execution. Writes return at once and are committed later; those that are
- * made in one turn of the event loop are committed together. `iteration` is an iteration's name, or '' for the execution itself.
+ * made in one turn of the event loop are committed together. `iteration` is an iteration's name, or '' for the
+ * execution itself.
  */
 export interface ExecutionStorage {
   /** Resolves when all that has been written is durable. */
@@ -50,6 +51,6 @@ export interface ExecutionStorage {
   saveIteration(mapRun: string, iteration: IterationOutcome): void;
   deleteIterations(mapRun: string): void;
 
-  roundFailure(id: ExecutionId): Failure | undefined;
+  iterationFailure(id: ExecutionId): Failure | undefined;
   saveIterationFailure(id: ExecutionId, failure: Failure): void;
 }

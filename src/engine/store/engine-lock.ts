@@ -7,8 +7,9 @@ import Database from 'libsql';
 const YOUNG_MS = 60_000;
 
 /**
- * An engine as the owner of executions. It proves that it is alive by a lock on a file, which the operating system releases
- * however the process ends. Unlike a process id or a heartbeat, that holds across a reboot, a container and a long pause.
+ * An engine as the owner of executions. It proves that it is alive by a lock on a file, which the operating system
+ * releases however the process ends. Unlike a process id or a heartbeat, that holds across a reboot, a container and a
+ * long pause.
  */
 export class EngineLock {
   readonly id = randomUUID();

@@ -9,7 +9,9 @@ import type { Sql } from './sql.ts';
 
 const ITERATIONS_PER_PAGE = 200;
 
-/** The storage of one running Standard execution that this engine owns. After `lose`, nothing more is written or called. */
+/**
+ * The storage of one running Standard execution that this engine owns. After `lose`, nothing more is written or called.
+ */
 export class OwnedExecution implements ExecutionStorage, BufferedWriter {
   readonly cancellation = new Cancellation();
   readonly #key: number;
@@ -143,7 +145,7 @@ export class OwnedExecution implements ExecutionStorage, BufferedWriter {
     this.#later('DELETE FROM rounds WHERE execution = ? AND mapRun = ?', mapRun);
   }
 
-  roundFailure(id: ExecutionId): Failure | undefined {
+  iterationFailure(id: ExecutionId): Failure | undefined {
     return readIterationFailure(this.#sql, id);
   }
 

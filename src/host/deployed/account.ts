@@ -10,7 +10,10 @@ const MISSING = [
   'StateMachineDoesNotExist',
 ];
 
-/** Does `work` only if the user's AWS credentials are those of the environment's account. AWS's refusals end the command. */
+/**
+ * Does `work` only if the user's AWS credentials are those of the environment's account. AWS's refusals end the
+ * command.
+ */
 export async function inAccount<Result>(
   { name, account, region }: Environment,
   work: () => Promise<Result>,

@@ -133,7 +133,7 @@ export class LocalHost {
       log,
       onRunEnded,
       waiting: this.waiting,
-      requireRoom: () => this.diskSpace?.require(),
+      requireDiskSpace: () => this.diskSpace?.require(),
       ...replace?.platform,
     };
     this.build = build;

@@ -15,7 +15,9 @@ const QUIET_MS = 2000;
 /** How often the execution itself is asked, in case the event of its end was lost. */
 const SETTLE_MS = 60_000;
 
-/** Waits for a run and its follow-up runs to end, and reports the outcome. `opensOutput`: its JSON has secret outputs. */
+/**
+ * Waits for a run and its follow-up runs to end, and reports the outcome. `opensOutput`: its JSON has secret outputs.
+ */
 export async function followRun(target: RunTarget, started: Run, opensOutput = false): Promise<Outcome> {
   const { platform, build } = target;
   const deployed = isDeployed(build.manifest);

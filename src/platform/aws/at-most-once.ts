@@ -3,8 +3,9 @@ import { withBackoff } from '../backoff.ts';
 const NEW_SOCKET = { keepAlive: false };
 
 /**
- * Client settings for a call that must not be made twice, as the SDK would after a broken connection. A keep-alive socket may
- * have died while its Lambda slept, and that could not be told from a call that got through, so each has a new one.
+ * Client settings for a call that must not be made twice, as the SDK would after a broken connection. A keep-alive
+ * socket may have died while its Lambda slept, and that could not be told from a call that got through, so each has a
+ * new one.
  */
 export const AT_MOST_ONCE = { maxAttempts: 1, requestHandler: { httpAgent: NEW_SOCKET, httpsAgent: NEW_SOCKET } };
 

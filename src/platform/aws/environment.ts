@@ -24,7 +24,9 @@ export function awsBase(): Pick<Platform, 'manifest' | 'log' | 'endpoints' | 'on
   };
 }
 
-/** For a function that reads a secret only if a run has secret fields. Loading the client would slow every cold start. */
+/**
+ * For a function that reads a secret only if a run has secret fields. Loading the client would slow every cold start.
+ */
 export function lazySecrets(manifest: Manifest): Platform['secrets'] {
   let loaded: Promise<Platform['secrets']> | undefined;
   return {

@@ -74,7 +74,7 @@ test('follows the latest Map Run down to the iteration that failed, also by timi
     DescribeExecution: ({ executionArn }) =>
       executionArn === round ? { status: 'FAILED', error: ITERATION_FAILED } : { status: 'TIMED_OUT' },
   });
-  expect(await machines.roundFailure(ID)).toEqual({ error: 'States.Timeout' });
+  expect(await machines.iterationFailure(ID)).toEqual({ error: 'States.Timeout' });
 });
 
 test('an Express run is asked for again if it was throttled, and not if its answer was lost', async () => {

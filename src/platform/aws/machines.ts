@@ -70,7 +70,7 @@ export function awsMachines(arnPrefix: string, config: SFNClientConfig = {}): Ma
       if (id.machine.endsWith(EXPRESS_SUFFIX)) return [];
       return toSteps((await unless(['ExecutionDoesNotExist'], eventsOf(client, arnOf(id)))) ?? []);
     },
-    roundFailure: (id) => roundFailure(client, arnOf(id)),
+    iterationFailure: (id) => iterationFailure(client, arnOf(id)),
     // An Express execution's ARN ends in an id that only its starter knows.
     consoleUrl: (id) => consoleUrl(id.machine.endsWith(EXPRESS_SUFFIX) ? arnPrefix + id.machine : arnOf(id)),
   };
@@ -84,7 +84,7 @@ async function eventsOf(client: SFNClient, executionArn: string): Promise<Histor
   return events;
 }
 
-async function roundFailure(client: SFNClient, executionArn: string): Promise<Failure | undefined> {
+async function iterationFailure(client: SFNClient, executionArn: string): Promise<Failure | undefined> {
   let latest: MapRunListItem | undefined;
   for await (const { mapRuns = [] } of paginateListMapRuns({ client }, { executionArn })) {
     for (const run of mapRuns) if (!latest || Number(run.startDate) > Number(latest.startDate)) latest = run;
@@ -93,10 +93,10 @@ async function roundFailure(client: SFNClient, executionArn: string): Promise<Fa
   for (const statusFilter of ['FAILED', 'TIMED_OUT'] as const) {
     const { executions } = await client.send(new ListExecutionsCommand({ mapRunArn: latest.mapRunArn, statusFilter }));
     // The latest comes first, and may only have followed from an earlier one.
-    const round = executions?.at(-1)?.executionArn;
-    if (!round) continue;
-    const failure = failureOf(await client.send(new DescribeExecutionCommand({ executionArn: round })));
-    return failure.error === ITERATION_FAILED ? ((await roundFailure(client, round)) ?? failure) : failure;
+    const iteration = executions?.at(-1)?.executionArn;
+    if (!iteration) continue;
+    const failure = failureOf(await client.send(new DescribeExecutionCommand({ executionArn: iteration })));
+    return failure.error === ITERATION_FAILED ? ((await iterationFailure(client, iteration)) ?? failure) : failure;
   }
   return undefined;
 }

@@ -75,7 +75,9 @@ export async function once<Result>(
   }
 }
 
-/** A run that cannot be restarted has no journal, and records only the steps that its own `retry` or `jump` can repeat. */
+/**
+ * A run that cannot be restarted has no journal, and records only the steps that its own `retry` or `jump` can repeat.
+ */
 function scopeOf({ runId, effect }: StepPayload): JournalScope | undefined {
   if (effect?.journal) return effect.journal;
   return effect?.lap || effect?.pass ? { id: runId, execution: runId } : undefined;
@@ -173,9 +175,9 @@ async function readWhenIdle(
 }
 
 /**
- * The entry for this attempt, and the question that the user must answer first, if any. Within one pass of one execution,
- * a step's input differs only by a time or a random value. A new pass or execution has read its data again, so the
- * same place may hold another item.
+ * The entry for this attempt, and the question that the user must answer first, if any. Within one pass of one
+ * execution, a step's input differs only by a time or a random value. A new pass or execution has read its data again,
+ * so the same place may hold another item.
  */
 function continueEntry(
   stored: JournalEntry,

@@ -43,7 +43,7 @@ export function stepFunctionsApi(engine, cloud) {
     DescribeExecution({ executionArn }) {
       const { machine, name } = idOf(executionArn, 'execution');
       if (!machine.endsWith(ROUND)) return described(standard(executionArn));
-      const failure = engine.roundFailure({ machine: machine.replace(ROUND, ''), name });
+      const failure = engine.iterationFailure({ machine: machine.replace(ROUND, ''), name });
       return described({ status: 'FAILED', input: null, failure, startedAt: Date.now(), endedAt: Date.now() });
     },
     /** Only the entries and exits of states, and the end. */
@@ -66,7 +66,9 @@ export function stepFunctionsApi(engine, cloud) {
     ListMapRuns({ executionArn }) {
       const { machine, name } = idOf(executionArn, 'execution');
       const mapRunArn = arn('mapRun', { machine: machine + ROUND, name });
-      return { mapRuns: engine.roundFailure({ machine, name }) ? [{ mapRunArn, startDate: seconds(Date.now()) }] : [] };
+      return {
+        mapRuns: engine.iterationFailure({ machine, name }) ? [{ mapRunArn, startDate: seconds(Date.now()) }] : [],
+      };
     },
     ListExecutions: ({ mapRunArn }) => ({
       executions: [{ executionArn: arn('execution', idOf(mapRunArn, 'mapRun')) }],

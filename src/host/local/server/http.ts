@@ -6,7 +6,6 @@ import { jsonError, type Response, refusal } from '#lambdas/gateway/response.ts'
 import { CommandError } from '#model/command.ts';
 import { messageOf } from '#model/fault.ts';
 import { toEvent } from './event.ts';
-import { Intake } from './intake.ts';
 
 export interface HttpHandlers {
   gateway(event: GatewayEvent): Promise<Response>;
@@ -25,10 +24,28 @@ const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const CONSOLE = /^\/(console(\/|$|\?)|$|\?)/;
 const GRACE_MS = 2000;
 
+/**
+ * Releases the requests that arrive in one turn of the event loop together. They then take each
+ * step of the gateway and the engine side by side, while its code is in the processor's cache.
+ */
+class RequestBatcher {
+  #turn: Promise<void> | undefined;
+
+  next(): Promise<void> {
+    this.#turn ??= new Promise((resolve) => {
+      setImmediate(() => {
+        this.#turn = undefined;
+        resolve();
+      });
+    });
+    return this.#turn;
+  }
+}
+
 export async function listen(port: number, site: HttpHandlers): Promise<Listener> {
-  const intake = new Intake();
+  const batcher = new RequestBatcher();
   const server = createServer(async (request, response) => {
-    await intake.next();
+    await batcher.next();
     try {
       const answered = await answer(request, response, site);
       if (answered) send(response, answered, !server.listening);
