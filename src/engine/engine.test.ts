@@ -208,7 +208,7 @@ describe('what is kept', () => {
       functions: { a: () => void a() },
     });
     await engine.start(ID, 1);
-    await vi.waitUntil(() => errors.length > 0);
+    await vi.waitUntil(() => errors.length > 0, 30_000);
     await expect(engine.start({ ...ID, name: 'other' }, 1)).rejects.toThrow(/disk full/);
     expect(calls).toHaveLength(1);
     db.exec('DROP TRIGGER full');

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'libsql';
 import { CommandError } from '#model/command.ts';
@@ -27,7 +27,9 @@ export function openSqlite(file: string, migrations: readonly string[]): Sqlite 
     return db;
   } catch (error) {
     db.close();
-    throw new CommandError(`${file} cannot be opened: ${messageOf(error)}`);
+    // SQLite reports a full disk as an I/O error when it cannot create the files of its log.
+    const isFull = file !== ':memory:' && statfsSync(dirname(file)).bavail === 0;
+    throw new CommandError(`${file} cannot be opened: ${isFull ? 'the disk is full.' : messageOf(error)}`);
   }
 }
 
