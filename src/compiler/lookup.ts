@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { inEnvironment, type Variant } from '#loader/environment-overrides.ts';
 import { parse } from '#loader/parse.ts';
 import type { Project } from '#loader/project.ts';
-import type { Readable } from '#loader/registry.ts';
+import type { ParsedDefinition } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 
@@ -14,7 +14,7 @@ export const lookupSchema = z.strictObject({
 
 const LISTED = 12;
 
-export function compileLookup({ name, keys, site }: Readable, project: Project): JsonObject | undefined {
+export function compileLookup({ name, keys, site }: ParsedDefinition, project: Project): JsonObject | undefined {
   const variant = inEnvironment(keys, site, project, (written, at) => parse(lookupSchema, written, at));
   if (!variant) return undefined;
   const { values, columns, rows } = variant.keys;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { inEnvironment } from '#loader/environment-overrides.ts';
 import { parse } from '#loader/parse.ts';
-import type { Readable } from '#loader/registry.ts';
+import type { ParsedDefinition } from '#loader/registry.ts';
 import { STAGE } from '#model/resources.ts';
 import type { ConnectionCatalog } from './catalog.ts';
 import type { Connection, ConnectionType } from './connection-type.ts';
@@ -20,7 +20,10 @@ const connectionHead = z.object({
   private: z.boolean().default(false),
 });
 
-export function compileConnection({ name, keys, site }: Readable, catalog: ConnectionCatalog): Connection | undefined {
+export function compileConnection(
+  { name, keys, site }: ParsedDefinition,
+  catalog: ConnectionCatalog,
+): Connection | undefined {
   if (name.toLowerCase() === STAGE.toLowerCase()) {
     return site.at('name').report('name-clash', { detail: `"${STAGE}" is built in. Choose another name.` });
   }

@@ -2,7 +2,7 @@ import type { Definition } from './load.ts';
 import type { Site } from './site.ts';
 
 /** A definition whose YAML could be read. */
-export type Readable = Definition & Required<Pick<Definition, 'keys'>>;
+export type ParsedDefinition = Definition & Required<Pick<Definition, 'keys'>>;
 
 /** The definitions of one kind. Each is compiled once, when it is first needed, so their order never matters. */
 export class Registry<Compiled> {
@@ -16,7 +16,7 @@ export class Registry<Compiled> {
   constructor(
     private readonly what: string,
     definitions: readonly Definition[],
-    private readonly compile: (definition: Readable) => Compiled | undefined,
+    private readonly compile: (definition: ParsedDefinition) => Compiled | undefined,
   ) {
     // Names that differ only in case would be one folder on most laptops.
     const seen = new Map<string, Definition>();

@@ -1,6 +1,6 @@
 import { readFields } from '#loader/fields.ts';
 import { parse } from '#loader/parse.ts';
-import type { Readable } from '#loader/registry.ts';
+import type { ParsedDefinition } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
 import type { MachineDefinition, Mode } from '#model/asl.ts';
 import { byteSize } from '#model/json.ts';
@@ -24,7 +24,7 @@ const declarations = processSchema
   .pick({ input: true, output: true, temp: true, state: true, steps: true, onFailure: true })
   .strip();
 
-export function compileProcess(definition: Readable, catalog: Catalog): CompiledProcess | undefined {
+export function compileProcess(definition: ParsedDefinition, catalog: Catalog): CompiledProcess | undefined {
   const { name, description, site } = definition;
   const whole = parse(processSchema, definition.keys, site);
   const partial = whole ? undefined : declarations.safeParse(definition.keys).data;

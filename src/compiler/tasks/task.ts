@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { inEnvironment } from '#loader/environment-overrides.ts';
 import { parse } from '#loader/parse.ts';
-import type { Readable } from '#loader/registry.ts';
+import type { ParsedDefinition } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
 import { compilePartition, type Placement } from '#mappings/check/placement.ts';
 import type { Fields } from '#model/fields.ts';
@@ -28,7 +28,7 @@ const taskHead = z.object({
 });
 
 /** A task, or a mapping under its own name. */
-export function compileTask(definition: Readable, catalog: Catalog): CompiledTask | undefined {
+export function compileTask(definition: ParsedDefinition, catalog: Catalog): CompiledTask | undefined {
   const { kind, name, keys, site } = definition;
   if (kind === 'mapping') {
     const mapping = catalog.mappings.get(name);

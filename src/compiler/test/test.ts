@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import type { Definition } from '#loader/load.ts';
 import { parse } from '#loader/parse.ts';
-import { type Readable, Registry } from '#loader/registry.ts';
+import { type ParsedDefinition, Registry } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
 import { type Fields, objectOf } from '#model/fields.ts';
 import type { JsonObject } from '#model/json.ts';
@@ -21,7 +21,11 @@ export function compileTests(definitions: readonly Definition[], catalog: Catalo
   return [...new Registry('test', definitions, (each) => compileTest(each, callees, catalog)).all().values()];
 }
 
-function compileTest({ name, keys: written, site }: Readable, callees: Callees, catalog: Catalog): Test | undefined {
+function compileTest(
+  { name, keys: written, site }: ParsedDefinition,
+  callees: Callees,
+  catalog: Catalog,
+): Test | undefined {
   const keys = parse(testSchema, written, site);
   const runnable = keys && findRunnable(keys.run, site.at('run'), catalog);
   if (!keys || !runnable) return undefined;

@@ -3,7 +3,7 @@ import type { ConnectionCatalog } from '#connections/catalog.ts';
 import { checkFormat } from '#formats/schema.ts';
 import { checkSecrecy } from '#loader/fields.ts';
 import { parse } from '#loader/parse.ts';
-import type { Readable } from '#loader/registry.ts';
+import type { ParsedDefinition } from '#loader/registry.ts';
 import { fields, secretRef } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
 import { columnTypeOf } from '#model/column-types.ts';
@@ -69,7 +69,7 @@ export const mappingSchema = settingsSchema.extend({
 });
 
 export function compileMapping(
-  { name, keys, site }: Readable,
+  { name, keys, site }: ParsedDefinition,
   catalog: ConnectionCatalog,
 ): CompiledMapping | undefined {
   const written = parse(mappingSchema, keys, site);

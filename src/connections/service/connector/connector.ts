@@ -1,5 +1,5 @@
 import { parse } from '#loader/parse.ts';
-import type { Readable } from '#loader/registry.ts';
+import type { ParsedDefinition } from '#loader/registry.ts';
 import type { Field } from '#model/fields.ts';
 import { outputType, type ServiceAction } from '#model/service.ts';
 import type { ConnectionCatalog } from '../../catalog.ts';
@@ -19,7 +19,10 @@ export interface Connector {
   readonly calls: Readonly<Record<string, ConnectionAction>>;
 }
 
-export function compileConnector({ name, keys, site }: Readable, catalog: ConnectionCatalog): Connector | undefined {
+export function compileConnector(
+  { name, keys, site }: ParsedDefinition,
+  catalog: ConnectionCatalog,
+): Connector | undefined {
   const written = parse(connectorSchema, keys, site);
   if (!written) return undefined;
   const { parameters } = written;
