@@ -1,6 +1,6 @@
 import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
-import type { Session } from '#connections/database/session.ts';
+import type { DatabaseSession } from '#connections/database/session.ts';
 import { saveColumnOrder } from '#connections/files/column-order.ts';
 import { jsonRows, readContent } from '#formats/read.ts';
 import { decimal, parseType } from '#model/column-types.ts';
@@ -67,6 +67,6 @@ const query = z.object({
 const databaseSource = z.union([query.extend({ sql: z.string() }), query.extend({ table: z.string() })]);
 
 /** The rows of a table or a query. */
-export function rowsOfDatabase(session: Session, source: JsonObject): AsyncIterable<Json> {
+export function rowsOfDatabase(session: DatabaseSession, source: JsonObject): AsyncIterable<Json> {
   return session.objects(databaseSource.parse(source));
 }

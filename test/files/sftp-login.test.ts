@@ -101,6 +101,7 @@ describe.skipIf(sshdMissing)('against OpenSSH', () => {
     const plain = generate('');
     expect(await check({}, { key: plain })).toEqual({});
     await expect(check({}, { key: plain.slice(0, 200) })).rejects.toMatchObject(fault('Auth.Failed', /damaged/));
+    expect(await check({}, { key: plain.replaceAll('\r\n', '\r') })).toEqual({});
     const key = generate('open sesame');
     expect(await check({ passphrase: { secret: 'phrase' } }, { key, phrase: 'open sesame' })).toEqual({});
     await expect(check({}, { key })).rejects.toMatchObject(fault('Auth.Failed', /"passphrase" is missing or wrong/));

@@ -4,11 +4,11 @@ import { byteSize, isObject, type Json, type JsonObject } from '#model/json.ts';
 import { RESULT_BYTES } from '#model/limits.ts';
 import { tooLarge } from '#runs/step-handler.ts';
 import type { ZoneClock } from './clock.ts';
-import type { Session } from './session.ts';
+import type { DatabaseSession } from './session.ts';
 import { writeRows } from './write-rows.ts';
 
 /** `input` has been fitted to the action's fields. A transaction that it begins is the caller's to commit. */
-type Action = (input: JsonObject, session: Session, clock: ZoneClock) => Promise<Json>;
+type Action = (input: JsonObject, session: DatabaseSession, clock: ZoneClock) => Promise<Json>;
 
 export const DATABASE_HANDLERS: Readonly<Record<DatabaseAction, Action>> = {
   async query({ table, sql, params }, session) {

@@ -2,7 +2,7 @@ import type { DatabaseAction } from '#model/database.ts';
 import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { hasUnknownOutcome, type Journal } from '#platform/journal.ts';
-import type { Session } from './session.ts';
+import type { DatabaseSession } from './session.ts';
 import { transactionId, wasCommitted } from './transactions.ts';
 
 /** A change that was about to take effect. Without a `transaction`, nobody can be asked whether it did. */
@@ -20,7 +20,7 @@ const PLAIN_CHANGE = /^\s*(insert|update|delete|merge|with)\b/i;
 /** Does an action and commits it, unless an earlier attempt has done so. */
 export async function commitOnce(
   { action, input }: { readonly action: DatabaseAction; readonly input: JsonObject },
-  session: Session,
+  session: DatabaseSession,
   journal: Journal,
   perform: () => Promise<Json>,
 ): Promise<Json> {
@@ -63,7 +63,11 @@ function wasRefused(error: unknown): error is FaultError {
   return /^(Database\.|Network\.|Auth\.|Input\.)/.test(error.fault.code);
 }
 
-async function tookEffect({ transaction }: PendingChange, session: Session, journal: Journal): Promise<boolean> {
+async function tookEffect(
+  { transaction }: PendingChange,
+  session: DatabaseSession,
+  journal: Journal,
+): Promise<boolean> {
   const committed = transaction === undefined ? undefined : await wasCommitted(session, transaction);
   return committed ?? (await journal.decide(UNKNOWN)) === 'skip';
 }

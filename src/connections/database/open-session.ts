@@ -12,12 +12,12 @@ import type {
   Cell,
   Constraint,
   DatabaseColumn,
+  DatabaseSession,
   DatabaseTable,
   LoadCounts,
   ProcedureResult,
   QuerySource,
   ResultSet,
-  Session,
   TableLoad,
 } from './session.ts';
 import { isReadOnly, splitSql } from './sql-text.ts';
@@ -28,7 +28,7 @@ import { applyProjectZone, objectMaker, toCell } from './values.ts';
 const BLOCK = /^\s*(?:<<|(?:do|begin|declare)\b)/i;
 
 /** A session on any of the databases. */
-export class OpenSession implements Session {
+export class OpenSession implements DatabaseSession {
   readonly exclusive: boolean;
   readonly remembersTransactions: boolean;
   private readonly schema: string | null;

@@ -9,12 +9,12 @@ import type { DatabaseLogin, Driver } from './driver.ts';
 import { ConnectionLease } from './lease.ts';
 import { OpenSession } from './open-session.ts';
 import { Pool } from './pool.ts';
-import type { Session } from './session.ts';
+import type { DatabaseSession } from './session.ts';
 
 export type DatabasePlatform = Pick<Platform, 'manifest' | 'secrets' | 'endpoints' | 'onClose'>;
 
 /** Logs in. When `signal` is aborted, the running statement is cancelled and fails with the signal's reason. */
-export type OpenDatabase = (connection: string, signal: AbortSignal) => Promise<Session>;
+export type OpenDatabase = (connection: string, signal: AbortSignal) => Promise<DatabaseSession>;
 
 /** Make one for a handler's life: it keeps connections from one invocation to the next. */
 export function databaseOpener(platform: DatabasePlatform): OpenDatabase {

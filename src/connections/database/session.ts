@@ -89,7 +89,7 @@ export interface ProcedureResult {
 }
 
 /** One connection, for one caller at a time. Names match in any letter case. It fails only with a `FaultError`. */
-export interface Session {
+export interface DatabaseSession {
   /** No other session is served while this one is in a transaction or a read, as with the embedded database. */
   readonly exclusive: boolean;
   /** The database can be asked afterwards whether a transaction was committed. */

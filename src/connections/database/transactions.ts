@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
-import type { Session } from './session.ts';
+import type { DatabaseSession } from './session.ts';
 
 const POLL_MS = 100;
 
@@ -9,7 +9,7 @@ const POLL_MS = 100;
  * The id of the session's open transaction. Undefined unless the database can be asked about it afterwards, and with
  * `ifChanged` also where it has changed nothing.
  */
-export async function transactionId(session: Session, { ifChanged = false } = {}): Promise<string | undefined> {
+export async function transactionId(session: DatabaseSession, { ifChanged = false } = {}): Promise<string | undefined> {
   const log = session.driver.transactionLog;
   if (!log) return undefined;
   const id = await queryValue(session, ifChanged ? log.assignedId : log.currentId);
@@ -19,7 +19,7 @@ export async function transactionId(session: Session, { ifChanged = false } = {}
 }
 
 /** Waits for the transaction to end. Undefined if the database has forgotten it, or is another one by now. */
-export async function wasCommitted(session: Session, id: string): Promise<boolean | undefined> {
+export async function wasCommitted(session: DatabaseSession, id: string): Promise<boolean | undefined> {
   const log = session.driver.transactionLog;
   if (!log) return undefined;
   for (;;) {
@@ -31,7 +31,7 @@ export async function wasCommitted(session: Session, id: string): Promise<boolea
   }
 }
 
-async function queryValue(session: Session, sql: string, params?: JsonObject): Promise<string | undefined> {
+async function queryValue(session: DatabaseSession, sql: string, params?: JsonObject): Promise<string | undefined> {
   let value: string | undefined;
   for await (const [row] of (await session.read({ sql, params })).batches) value ??= row?.[0] ?? undefined;
   return value;

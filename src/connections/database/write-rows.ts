@@ -3,7 +3,7 @@ import { FaultError } from '#model/fault.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import type { ZoneClock } from './clock.ts';
 import { csvOf } from './csv.ts';
-import type { Cell, DatabaseColumn, DatabaseTable, Session } from './session.ts';
+import type { Cell, DatabaseColumn, DatabaseSession, DatabaseTable } from './session.ts';
 import { findColumn, keyColumnsOf, noTable } from './tables.ts';
 import { toCell } from './values.ts';
 
@@ -17,7 +17,7 @@ interface Run {
 export async function writeRows(
   mode: 'insert' | 'upsert',
   input: JsonObject,
-  session: Session,
+  session: DatabaseSession,
   clock: ZoneClock,
 ): Promise<Json> {
   const name = String(input.table);

@@ -8,7 +8,7 @@ const DAMAGED = 'It is damaged';
 export async function usableKey(stored: string, passphrase: string | undefined): Promise<string | Error> {
   // A key that was pasted may have \n for its line breaks, or blanks after its lines.
   const tidied = `${stored
-    .replaceAll('\\n', '\n')
+    .replace(/\\n|\r\n?/g, '\n')
     .replace(/(?<=[\w+/=-])[ \t]+$/gm, '')
     .trim()}\n`;
   const isPkcs8 = /^-----BEGIN (ENCRYPTED )?PRIVATE KEY-----/m.test(tidied);

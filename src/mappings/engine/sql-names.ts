@@ -1,4 +1,4 @@
-import type { DatabaseTable, Session } from '#connections/database/session.ts';
+import type { DatabaseSession, DatabaseTable } from '#connections/database/session.ts';
 import { BEFORE_TABLE, maskSql, NAME_PARAMETER } from '#connections/database/sql-text.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { FaultError } from '#model/fault.ts';
@@ -13,7 +13,7 @@ const DOTTED_NAME = new RegExp(`${PART}(?:\\.${PART})*`, 'gu');
  * Replaces each name that holds a `{$$Parameter}` with the table or column that it means. Only the catalogue's own
  * name reaches the SQL, quoted, so a value can never be a piece of it.
  */
-export async function resolveNames(sql: string, parameters: JsonObject, session: Session): Promise<string> {
+export async function resolveNames(sql: string, parameters: JsonObject, session: DatabaseSession): Promise<string> {
   const code = maskSql(sql, session.driver.dialect);
   if (!code.includes('{$$')) return sql;
   const names = [...code.matchAll(DOTTED_NAME)].map(({ 0: { length }, index }) => {

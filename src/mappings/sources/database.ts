@@ -1,5 +1,5 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
-import type { DatabaseColumn, QuerySource, ResultSet, Session } from '#connections/database/session.ts';
+import type { DatabaseColumn, DatabaseSession, QuerySource, ResultSet } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { convert } from '#expressions/convert.ts';
 import { NUMBER, TEXT } from '#model/column-types.ts';
@@ -97,7 +97,7 @@ async function spoolRows({ duck, ledger, step, sample = Infinity }: Work, rows: 
 
 async function queryOf(
   work: Work,
-  session: Session,
+  session: DatabaseSession,
   source: DatabaseSource,
 ): Promise<{ query: QuerySource; name: string; shared: boolean }> {
   if ('sql' in source.query) {
@@ -118,7 +118,7 @@ async function queryOf(
 
 /** The quoted names of a table and its column for the field `key`, if that holds whole numbers. */
 export async function wholeKey(
-  session: Session,
+  session: DatabaseSession,
   name: string,
   { fields }: DatabaseSource,
   key: string,

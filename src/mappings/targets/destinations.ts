@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { DatabaseTable, Session } from '#connections/database/session.ts';
+import type { DatabaseSession, DatabaseTable } from '#connections/database/session.ts';
 import { nameParts, quoteTable } from '#connections/database/tables.ts';
 import { supports } from '#model/connection.ts';
 import { FaultError } from '#model/fault.ts';
@@ -194,7 +194,7 @@ async function isSameTable({ platform, connections }: Work, a: TableLocation, b:
   return !(await (await connections.database(b.connection)).tryLock(lock));
 }
 
-async function countRows(session: Session, table: DatabaseTable): Promise<number> {
+async function countRows(session: DatabaseSession, table: DatabaseTable): Promise<number> {
   let count = 0;
   const { batches } = await session.read({ sql: `SELECT count(*) AS n FROM ${quoteTable(session, table)}` });
   for await (const [row] of batches) count = Number(row?.[0] ?? count);

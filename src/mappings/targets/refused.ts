@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { csvOf } from '#connections/database/csv.ts';
 import { RowRefusal } from '#connections/database/savepoints.ts';
-import type { Cell, Session, TableLoad } from '#connections/database/session.ts';
+import type { Cell, DatabaseSession, TableLoad } from '#connections/database/session.ts';
 import type { Fault } from '#model/fault.ts';
 import type { TextRow } from '../engine/duck.ts';
 
@@ -14,7 +14,7 @@ interface Candidate {
 }
 
 interface RefusalSearch {
-  readonly session: Session;
+  readonly session: DatabaseSession;
   readonly load: TableLoad;
   /** It may end once it has found this many. */
   readonly limit: number;

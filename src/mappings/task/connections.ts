@@ -1,5 +1,5 @@
 import { databaseOpener } from '#connections/database/open.ts';
-import type { Session } from '#connections/database/session.ts';
+import type { DatabaseSession } from '#connections/database/session.ts';
 import { fileOpener, type OpenFiles } from '#connections/files/open.ts';
 import type { ServiceClient } from '#connections/service/open.ts';
 import { supports } from '#model/connection.ts';
@@ -21,15 +21,15 @@ export function openersOf(platform: TaskPlatform): Openers {
 
 interface Transaction {
   readonly connection: string;
-  readonly session: Session;
+  readonly session: DatabaseSession;
   /** The first needs none: if it is lost, nothing has been committed. */
   readonly log?: RedoLog | undefined;
 }
 
 /** The connections that one task has open, with its one transaction for each database. */
 export class TaskConnections {
-  private readonly sessions = new Map<string, Session>();
-  private readonly secondSessions = new Map<string, Session>();
+  private readonly sessions = new Map<string, DatabaseSession>();
+  private readonly secondSessions = new Map<string, DatabaseSession>();
   private readonly transactions = new Map<string, Transaction>();
   private readonly services = new Map<string, ServiceClient>();
 
@@ -66,11 +66,11 @@ export class TaskConnections {
   }
 
   /** The task's own session, which sees what the task has written so far. */
-  database(name: string): Promise<Session> {
+  database(name: string): Promise<DatabaseSession> {
     return this.session(this.sessions, name);
   }
 
-  async transaction(name: string): Promise<Session> {
+  async transaction(name: string): Promise<DatabaseSession> {
     const open = this.transactions.get(name);
     if (open) return open.session;
     const plain = await this.database(name);
@@ -82,7 +82,7 @@ export class TaskConnections {
   }
 
   /** A session for what may commit by itself, and would commit the task's rows with it: a procedure, or a new table. */
-  async outsideTransaction(name: string): Promise<Session> {
+  async outsideTransaction(name: string): Promise<DatabaseSession> {
     const session = await this.database(name);
     return this.transactions.has(name) && !session.exclusive ? this.session(this.secondSessions, name) : session;
   }
@@ -106,7 +106,7 @@ export class TaskConnections {
     );
   }
 
-  private async session(known: Map<string, Session>, name: string): Promise<Session> {
+  private async session(known: Map<string, DatabaseSession>, name: string): Promise<DatabaseSession> {
     const session = known.get(name) ?? (await this.open.database(name, this.signal));
     known.set(name, session);
     return session;

@@ -1,4 +1,4 @@
-import type { Session } from '#connections/database/session.ts';
+import type { DatabaseSession } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { quoteText } from '#expressions/value.ts';
 import { formatOf } from '#formats/table.ts';
@@ -121,7 +121,7 @@ async function takenInFile(
 }
 
 /** The greatest whole number that a query with one column gives. Other values are ignored. */
-async function greatestOf(session: Session, sql: string): Promise<bigint | undefined> {
+async function greatestOf(session: DatabaseSession, sql: string): Promise<bigint | undefined> {
   let greatest: bigint | undefined;
   for await (const batch of (await session.read({ sql })).batches) {
     for (const [text] of batch) {

@@ -3,7 +3,7 @@ import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
-import type { Session, TableLoad } from '#connections/database/session.ts';
+import type { DatabaseSession, TableLoad } from '#connections/database/session.ts';
 import { FaultError } from '#model/fault.ts';
 import type { JsonObject } from '#model/json.ts';
 import { textStream } from '#platform/files/streams.ts';
@@ -35,8 +35,8 @@ export class RedoLog {
   constructor(private readonly newFile: () => string) {}
 
   /** The session, with its queries and each change that succeeds recorded. */
-  recording(session: Session): Session {
-    const recorded: Pick<Session, 'execute' | 'load' | 'read'> = {
+  recording(session: DatabaseSession): DatabaseSession {
+    const recorded: Pick<DatabaseSession, 'execute' | 'load' | 'read'> = {
       execute: async (sql, params) => {
         const count = await session.execute(sql, params);
         this.changes.push({ sql, params });
@@ -92,7 +92,10 @@ export async function redo(
 }
 
 /** Within a transaction nothing shows whether a query writes, as one that calls a function may. Here the database says. */
-async function onlyReads(session: Session, { query, params }: Extract<LogEntry, { query: string }>): Promise<boolean> {
+async function onlyReads(
+  session: DatabaseSession,
+  { query, params }: Extract<LogEntry, { query: string }>,
+): Promise<boolean> {
   try {
     for await (const _ of (await session.readOnly({ sql: query, params })).batches);
     return true;

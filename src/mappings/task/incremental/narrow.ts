@@ -1,5 +1,5 @@
 import { ReadOnlyViolation } from '#connections/database/faults.ts';
-import type { DatabaseColumn, Session } from '#connections/database/session.ts';
+import type { DatabaseColumn, DatabaseSession } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import type { DatabaseSource, MappingSource } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
@@ -35,7 +35,7 @@ export async function narrowed(
 /** A condition, with its one parameter `stepgate_from`, for the rows from `bound` on and for those without a value. */
 export async function atLeast(
   work: Work,
-  session: Session,
+  session: DatabaseSession,
   { name, type, zoned }: DatabaseColumn,
   bound: string,
 ): Promise<{ sql: string; from: string } | undefined> {
@@ -52,7 +52,7 @@ export async function atLeast(
 
 async function relationOf(
   work: Work,
-  session: Session,
+  session: DatabaseSession,
   { connection, query, before = [] }: DatabaseSource,
 ): Promise<{ from: string; columns: readonly DatabaseColumn[] } | undefined> {
   if ('table' in query) {

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import fs from 'node:fs/promises';
 import picomatch from 'picomatch';
-import type { DatabaseColumn, DatabaseTable, Session } from '#connections/database/session.ts';
+import type { DatabaseColumn, DatabaseSession, DatabaseTable } from '#connections/database/session.ts';
 import { quoteTable } from '#connections/database/tables.ts';
 import { convert } from '#expressions/convert.ts';
 import { TEXT } from '#model/column-types.ts';
@@ -49,7 +49,7 @@ export async function replicate(work: Work, plan: ReplicationPlan): Promise<void
 }
 
 /** The first entry that matches a table says how it is copied. */
-async function matchingTables(source: Session, plan: ReplicationPlan): Promise<Map<string, ReplicatedTables>> {
+async function matchingTables(source: DatabaseSession, plan: ReplicationPlan): Promise<Map<string, ReplicatedTables>> {
   const isCopy = (name: string): boolean =>
     plan.source === plan.target && name.toLowerCase().startsWith(plan.prefix.toLowerCase());
   const all = (await source.tables()).sort();
@@ -92,15 +92,15 @@ async function prepare(
 /** Deletes the rows of the copy whose keys the source does not have. Keys are compared as values of the source's types. */
 async function deleteMissing(
   work: Work,
-  source: Session,
-  target: Session,
+  source: DatabaseSession,
+  target: DatabaseSession,
   plan: ReplicationPlan,
   copy: TableCopy,
 ): Promise<void> {
   const { duck, ledger } = work;
   const { from, to, keys } = copy;
   const texts = keys.map(() => duck.name());
-  async function keysIn(session: Session, table: DatabaseTable): Promise<string> {
+  async function keysIn(session: DatabaseSession, table: DatabaseTable): Promise<string> {
     const names = keys.map((key) => session.quote(columnOf(table, key)));
     const { batches } = await session.read({ sql: `SELECT 1, ${names.join(', ')} FROM ${quoteTable(session, table)}` });
     const values = keys.map((key, index) => {
@@ -126,8 +126,8 @@ async function deleteMissing(
 
 async function copyRows(
   work: Work,
-  source: Session,
-  target: Session,
+  source: DatabaseSession,
+  target: DatabaseSession,
   plan: ReplicationPlan,
   copy: TableCopy,
 ): Promise<void> {
@@ -169,8 +169,8 @@ async function copyRows(
  */
 async function changedSince(
   work: Work,
-  source: Session,
-  target: Session,
+  source: DatabaseSession,
+  target: DatabaseSession,
   copy: TableCopy,
   column: DatabaseColumn,
 ): Promise<{ sql: string; params: JsonObject } | undefined> {
@@ -187,7 +187,7 @@ async function changedSince(
 /** Undefined for a column that is neither a time nor a number, such as a row version. */
 async function boundOf(
   work: Work,
-  target: Session,
+  target: DatabaseSession,
   copy: TableCopy,
   column: DatabaseColumn,
   mark: string,
@@ -216,7 +216,7 @@ async function boundOf(
 /** Saves which whole numbers had been assigned by now, which the copy does not show. */
 async function savePosition(
   work: Work,
-  target: Session,
+  target: DatabaseSession,
   copy: TableCopy,
   column: DatabaseColumn,
   began: number,
@@ -240,7 +240,7 @@ function scaleOf({ type, zoned, scale }: DatabaseColumn): WatermarkScale | undef
 }
 
 async function greatestIn(
-  target: Session,
+  target: DatabaseSession,
   { to }: TableCopy,
   column: DatabaseColumn,
   atMost?: string,
