@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from './json.ts';
 
-/** The part of the Amazon States Language that goes with JSONata. A string `{% … %}` is an expression. */
+/** The JSONata subset of the Amazon States Language. A string `{% … %}` is an expression. */
 export interface MachineDefinition extends Flow {
   QueryLanguage?: 'JSONata';
   Comment?: string;

@@ -5,15 +5,15 @@ export interface DecimalType {
   readonly kind: 'decimal';
   readonly precision: number;
   readonly scale: number;
-  /** Nobody chose the scale, as with a quotient, so the value is written without trailing zeros. */
+  /** The scale was not declared (a quotient, for example), so the value is formatted without trailing zeros. */
   readonly loose?: true;
 }
 
 export interface DatetimeType {
   readonly kind: 'datetime';
   /**
-   * Whether its values come with an offset: `always` from a column with a time zone, `written` from text that is seen
-   * to have offsets, and `optional` from other text. All three keep their instant, as the keys of instants.ts.
+   * Whether values carry a UTC offset: `always` for a column with a time zone, `written` for text in which offsets were
+   * detected, and `optional` for other text. All three preserve the instant, encoded as in instants.ts.
    */
   readonly offset?: 'always' | 'written' | 'optional';
 }
@@ -40,7 +40,7 @@ export const DATE: ColumnType = { kind: 'date' };
 export const DATETIME: ColumnType = { kind: 'datetime' };
 /** An instant, from a column that has a time zone. */
 export const ZONED: ColumnType = { kind: 'datetime', offset: 'always' };
-/** Either of the two, from value to value, as in text. */
+/** Each value may be a wall-clock time or an instant, as when parsed from text. */
 export const ANY_DATETIME: ColumnType = { kind: 'datetime', offset: 'optional' };
 /** Instants, from text with offsets. */
 export const OFFSET_DATETIME: ColumnType = { kind: 'datetime', offset: 'written' };
@@ -114,12 +114,12 @@ export function isZoned(type: ColumnType): boolean {
   return type.kind === 'datetime' && type.offset === 'always';
 }
 
-/** Whether hours between its values are elapsed time, and not a difference of local times. */
+/** Whether the difference between two values is elapsed time, rather than a difference of local times. */
 export function isInstant(type: ColumnType): boolean {
   return type.kind === 'datetime' && (type.offset === 'always' || type.offset === 'written');
 }
 
-/** The type that holds the dates and times of them all. */
+/** The date or datetime type that can hold values of all the given types. */
 export function widestTime(types: readonly ColumnType[]): ColumnType {
   if (types.every(({ kind }) => kind === 'date')) return DATE;
   if (types.some(isZoned)) return ZONED;
@@ -132,7 +132,7 @@ export function isTextual({ kind }: ColumnType): boolean {
   return kind === 'text' || kind === 'json';
 }
 
-/** How the source of a text writes numbers and dates, for as long as the text is as the source had it. */
+/** The number and date formats of the text's source. They apply only while the text is unmodified. */
 export function notationOf(type: ColumnType): Notation {
   return 'notation' in type ? type.notation : {};
 }

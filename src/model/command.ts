@@ -1,4 +1,4 @@
-/** What every command is told. Paths are absolute. */
+/** The options common to all commands. Paths are absolute. */
 export interface Options {
   readonly project: string;
   /** Absent unless the user named one. */
@@ -7,7 +7,7 @@ export interface Options {
   readonly json: boolean;
 }
 
-/** What a command has to say. `main` prints one form or the other; progress goes to standard error meanwhile. */
+/** A command's result. `main` prints it as text or as JSON; progress goes to standard error. */
 export interface Outcome {
   readonly json: unknown;
   readonly text: string;
@@ -15,7 +15,7 @@ export interface Outcome {
   readonly failed?: boolean;
 }
 
-/** Ends a command with a message in place of a stack trace. Exit 2 is a wrong call, exit 1 anything else. */
+/** Ends a command with a message instead of a stack trace. Exit code 2 is a usage error, 1 anything else. */
 export class CommandError extends Error {
   constructor(
     message: string,

@@ -31,7 +31,7 @@ export interface BucketFolder extends Pick<FileStoreSpec, 'name' | 'seed'> {
   readonly prefix: string;
 }
 
-/** Each capability, with what the spec of a connection that has it holds. */
+/** Maps each capability to the spec type of the connections that have it. */
 interface Capabilities {
   /** It has files: for file actions, loops, attachments, file triggers, and the sources and targets of mappings. */
   readonly files: FileStoreSpec;
@@ -47,7 +47,7 @@ interface Capabilities {
 
 export type Capability = keyof Capabilities;
 
-/** The narrowed `capabilities` keeps TypeScript from taking a spec that fails the test for `never`. */
+/** Narrowing `capabilities` stops TypeScript from inferring `never` for a spec that fails this guard. */
 export function supports<Wanted extends Capability>(
   spec: ConnectionSpec | undefined,
   capability: Wanted,
@@ -55,7 +55,7 @@ export function supports<Wanted extends Capability>(
   return spec?.capabilities.includes(capability) ?? false;
 }
 
-/** Whether, where nothing is deployed, using it reaches no real server. */
+/** Whether the connection reaches no real server when the project runs locally. */
 export function isOnThisMachine(spec: ConnectionSpec): boolean {
   return supports(spec, 'bucket') || supports(spec, 'stub');
 }

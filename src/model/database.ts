@@ -5,7 +5,7 @@ import type { SecretRef } from './manifest.ts';
 /** `verified` checks the server's certificate and name; `preferred` encrypts, unchecked, if the server offers to. */
 export type Tls = 'off' | 'preferred' | 'unverified' | 'verified';
 
-/** What a URL says. */
+/** The parts of a database URL. */
 export interface DatabaseAddress {
   /** The name of a folder in src/connections/database/dialects. */
   readonly dialect: string;
@@ -25,7 +25,7 @@ export interface DatabaseAddress {
 export interface DatabaseSpec extends ConnectionSpec {
   readonly address: DatabaseAddress;
   readonly user?: string | SecretRef | undefined;
-  /** It is text only where the embedded database has made it up. */
+  /** Plain text only for the generated password of an embedded database. */
   readonly password?: string | SecretRef | undefined;
   readonly schema?: string | undefined;
   /** An Oracle wallet's zip, in Base64. */
@@ -33,7 +33,7 @@ export interface DatabaseSpec extends ConnectionSpec {
   readonly walletPassword?: SecretRef | undefined;
   /** PEM certificates to trust, in place of the public authorities. */
   readonly ca?: string | undefined;
-  /** It serves one session at a time, and its address is known once it has been started. */
+  /** An embedded database serves one session at a time, and has no address until it is started. */
   readonly embedded?: { readonly setup: readonly { readonly file: string; readonly sql: string }[] } | undefined;
 }
 

@@ -2,7 +2,7 @@ import { own } from './names.ts';
 
 interface FaultKind {
   readonly means: string;
-  /** It may be gone at the next attempt, so `retry` covers it by default. */
+  /** A transient error, which `retry` covers by default. */
   readonly transient?: true;
 }
 
@@ -45,7 +45,7 @@ export const FAULTS = {
 
 export type FaultCode = keyof typeof FAULTS | `Http.${number}`;
 
-/** The names that Step Functions and Lambda give to faults that have a code of ours. */
+/** The Step Functions and Lambda error names that map to each fault code. */
 export const AWS_ERRORS: Partial<Record<FaultCode, readonly string[]>> = {
   Timeout: ['States.Timeout', 'States.HeartbeatTimeout', 'Sandbox.Timedout'],
   'Formula.Failed': ['States.QueryEvaluationError'],

@@ -12,7 +12,7 @@ export type Fault = {
   readonly status?: number;
 };
 
-/** A fault on its way out of a handler. Neither reason nor detail may hold a secret. */
+/** A fault thrown by a handler. Neither reason nor detail may contain a secret. */
 export class FaultError extends Error {
   readonly fault: Fault;
 
@@ -22,16 +22,16 @@ export class FaultError extends Error {
     this.fault = { code, reason, detail };
   }
 
-  /** Raises a fault that happened elsewhere, such as in a subprocess, as it is. */
+  /** Wraps a fault from elsewhere, such as a subprocess, unchanged. */
   static of(fault: Fault): FaultError {
     return Object.assign(new FaultError(fault.code as FaultCode, fault.reason), { fault });
   }
 }
 
-/** In the detail of a fault whose step may have had its effect all the same. */
+/** Added to a fault's detail when the step's side effect may have happened despite the fault. */
 export const UNKNOWN_OUTCOME = { outcome: 'unknown' } as const;
 
-/** What a `catch` caught, in words. */
+/** The message of a caught value. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -53,10 +53,10 @@ export function toFailure({ code, reason, detail, ...rest }: Fault): { error: st
   return { error: code, cause: JSON.stringify({ reason: reason.slice(0, REASON_LENGTH), detail: kept, ...rest }) };
 }
 
-/** What AWS puts before the message of a formula that fails. It quotes the JSONata, which no user wrote. */
+/** The prefix that AWS adds to a formula's error message. It quotes generated JSONata, which users never see. */
 export const FORMULA_PREAMBLE = /^An error occurred [\s\S]*? threw an error during evaluation\. (D3137: )?/;
 
-/** Of a state that timed out, AWS gives no cause. */
+/** AWS gives no cause for a state that timed out. */
 export const TIMED_OUT = 'The step did not end within its timeout.';
 
 /** The fault behind a failure, whether a handler, a Fail state or AWS itself raised it. */

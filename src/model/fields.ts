@@ -28,18 +28,19 @@ export interface Field {
   readonly of?: Field;
   readonly xml?: XmlForm;
   /**
-   * Its value travels sealed. A definition says `true` or `false`. The compiler adds `inferred` for a field that is named
-   * like a secret or is given one, and `within` for a value of unknown shape whose members may be named so.
+   * The value is sealed (encrypted) between steps. A definition says `true` or `false`. The compiler adds `inferred`
+   * for a field that is named like a secret or is assigned one, and `within` for a value of unknown shape whose members
+   * may have such names.
    */
   readonly secret?: boolean | 'inferred' | 'within';
 }
 
-/** How a field is written into a request's XML. Of a list, it holds for each item. */
+/** How a field is serialised in an XML request. For a list, it applies to each item. */
 export interface XmlForm {
-  /** Empty for none. Default: that of the element around it, and none for an attribute. */
+  /** Empty for none. Default: the parent element's namespace, and none for an attribute. */
   readonly namespace?: string;
   readonly attribute?: boolean;
-  /** Unset, it is written as `xsi:nil`. */
+  /** An unset value is written as `xsi:nil`. */
   readonly nil?: boolean;
   /** The namespace of members that are not declared. */
   readonly others?: string;
@@ -63,7 +64,10 @@ export function initialValue(field: Field): Json {
   return field.default ?? (field.type === 'list' ? [] : null);
 }
 
-/** The type of a member, or for a list that of all its items' members. Nothing where the shape is known and lacks that name. */
+/**
+ * The type of a member; for a list, that member across all items. Undefined if the shape is known and has no such
+ * member.
+ */
 export function memberType({ type, of = ANY, fields, secret }: Field, name: string): Field | undefined {
   if (type === 'list') {
     const member = memberType(of, name);

@@ -5,10 +5,10 @@ const text = (description: string): Field => ({ type: 'text', description });
 const path = required(text("The file, from the connection's root."));
 const ifExists: Field = { ...text('What to do if the file is there already.'), enum: IF_EXISTS, default: 'fail' };
 
-/** What `list` gives of a file. */
+/** The fields that `list` returns for each file. */
 export const ENTRY_FIELDS = ['name', 'path', 'size', 'modified'] as const;
 
-/** What each action on files takes. `check` and the function both go by it. */
+/** The inputs of each file action, shared by `check` and the Lambda function. */
 export const FILE_INPUTS = {
   read: { path, encoding: text('The encoding, if not UTF-8.') },
   write: {

@@ -1,12 +1,12 @@
 import { type FileStoreSpec, supports } from './connection.ts';
 import type { FileTrigger, Manifest, Process } from './manifest.ts';
 
-/** To `watch-files`, from a schedule: list one connection. */
+/** The event that a schedule sends to `watch-files`, to list one connection. */
 export interface PollEvent {
   readonly poll: string;
 }
 
-/** To `watch-files`, from a rule on the default bus: S3's "Object Created", as EventBridge sends it. */
+/** S3's "Object Created" event, which an EventBridge rule on the default bus sends to `watch-files`. */
 export interface ObjectCreatedEvent {
   readonly detail: { readonly bucket: { readonly name: string }; readonly object: { readonly key: string } };
 }

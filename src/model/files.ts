@@ -1,15 +1,15 @@
 export const IF_EXISTS = ['fail', 'replace', 'append'] as const;
 export type IfExists = (typeof IF_EXISTS)[number];
 
-/** What a CSV cell gets that a spreadsheet would run: an apostrophe before it, or nothing. */
+/** How to write a CSV cell that a spreadsheet would run as a formula: with a leading apostrophe, or unchanged. */
 export const FORMULAS = ['escape', 'keep'] as const;
 export type FormulaHandling = (typeof FORMULAS)[number];
 
-/** The keys that describe a file. When it is read, what is absent is detected. */
+/** The options that describe a file's format. When reading, missing options are detected. */
 export interface FormatOptions {
   /** The name of one of the file formats. */
   readonly format?: string;
-  /** Of a workbook. */
+  /** The worksheet of a workbook. */
   readonly sheet?: string;
   readonly delimiter?: string;
   /** The character around a value that holds the delimiter, or empty if there is none. Default: a double quote. */
@@ -22,9 +22,9 @@ export interface FormatOptions {
   readonly skip?: number;
   /** How many rows are below it, not counting empty ones. */
   readonly footer?: number;
-  /** What a row that is the same as the header is taken for. By default it is a fault. */
+  /** How to treat a row that repeats the header. By default it is a fault. */
   readonly repeatedHeaders?: 'skip' | 'keep';
-  /** The same for a row within the table that looks like totals. */
+  /** How to treat a row within the table that looks like a subtotal. By default it is a fault. */
   readonly subtotals?: 'skip' | 'keep';
   /** A name that `TextDecoder` knows. */
   readonly encoding?: string;
@@ -41,8 +41,8 @@ export interface FormatOptions {
   readonly shortLines?: boolean;
 }
 
-/** How a source writes its numbers and dates. */
+/** The number and date formats of a source. */
 export interface Notation extends Pick<FormatOptions, 'dateFormat' | 'decimalSeparator' | 'currency' | 'delimiter'> {
-  /** Dates have the `dateFormat` and no other form, as for `TO_DATE`. */
+  /** Dates must match `dateFormat` exactly, as in `TO_DATE`. */
   readonly strict?: boolean;
 }

@@ -11,16 +11,16 @@ export class FormulaError extends Error {
   constructor(
     readonly kind: FormulaErrorKind,
     message: string,
-    /** Absent until the mistake has passed the part of the formula that it belongs to. */
+    /** Filled in as the error propagates through the expression that caused it. */
     public span?: Span,
-    /** For a name that means nothing: the names that would. */
+    /** For an unknown name: the valid names, for a suggestion. */
     readonly choice?: { readonly wrong: string; readonly known: readonly string[] },
   ) {
     super(message);
   }
 }
 
-/** Runs `work`, and gives the mistake that it throws as a value. */
+/** Runs `work`, and returns a `FormulaError` instead of throwing it. */
 export function orFormulaError<T>(work: () => T): T | FormulaError {
   try {
     return work();

@@ -2,14 +2,14 @@ import type { Field, Fields } from './fields.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { StepPayload } from './payloads.ts';
 
-/** A value as a function computes it: a connector's request or output. */
+/** An expression that a Lambda function evaluates, in a connector's request or output. */
 export type Portable =
   | { readonly kind: 'literal'; readonly value: Json }
   | { readonly kind: 'map'; readonly members: Readonly<Record<string, Portable>> }
   | { readonly kind: 'list'; readonly items: readonly Portable[] }
   /** Text with fields filled in. */
   | { readonly kind: 'text'; readonly parts: readonly (string | Portable)[] }
-  /** A field, or what is in it under these names. */
+  /** A field, or a nested member of it. */
   | { readonly kind: 'path'; readonly field: string; readonly members: readonly string[] }
   | { readonly kind: 'convert'; readonly value: Portable; readonly to: Field; readonly label: string }
   | ({ readonly kind: 'formula' } & FormulaQuery);
@@ -21,19 +21,19 @@ export interface FormulaQuery {
   readonly types: Fields;
   /** What its value is converted to. */
   readonly as: Field;
-  /** Set where it is a condition, or a field within text or HTML. */
+  /** Set if the result is used as a condition, or interpolated into text or HTML. */
   readonly taken?: 'truth' | 'text' | 'html';
-  /** Set if it compares or sorts values of no declared type: what a fault calls them. */
+  /** Set if it compares or sorts values of no declared type: their name in a fault's message. */
   readonly undeclared?: string;
-  /** What a fault calls its value. */
+  /** The name of the value in a fault's message. */
   readonly label: string;
 }
 
-/** To `evaluate`. */
+/** The payload of the `evaluate` function. */
 export interface EvaluatePayload extends StepPayload, FormulaQuery {
   /** The values of the fields in `types`. */
   readonly fields: JsonObject;
-  /** The machine's time, for a formula that asks for it. */
+  /** The state machine's current time, if the formula uses it. */
   readonly now?: string;
 }
 

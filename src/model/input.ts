@@ -6,37 +6,37 @@ import { parseJson } from './parse-json.ts';
 import { SCALARS, type ScalarType } from './scalars.ts';
 
 export interface FitOptions {
-  /** What becomes of a name that no field has, at any depth. Default: it is ignored. */
+  /** How to treat undeclared names, at any depth. Default: `ignore`. */
   readonly unknown?: 'ignore' | 'refuse';
-  /** The values were typed into a query, a form or a command line, where an object or a list is written as JSON. */
+  /** The values are text from a query string, a form or a command line, so objects and lists arrive as JSON. */
   readonly typed?: boolean;
 }
 
-/** A value that does not fit. `field` is a path such as `order.lines[2].qty`, counted from 1; `message` follows it. */
+/** A validation error. `field` is a 1-based path such as `order.lines[2].qty`; `message` is shown after it. */
 export type Mismatch = { readonly field: string; readonly message: string };
 
-/** `value` is whole only if there is no misfit. */
+/** `value` is complete only if there are no mismatches. */
 export interface Fitted<Value> {
   readonly value: Value;
   readonly misfits: readonly Mismatch[];
 }
 
 /**
- * Every declared field under its declared name and type, in the declared order. Names match in any letter case.
- * An unset field has its default, or is null, or is an empty list.
+ * Validates and converts input: returns every declared field with its declared name and type, in declared order. Names
+ * match case-insensitively. An unset field gets its default, null or an empty list.
  */
 export function fitInput(fields: Fields, given: JsonObject, options: FitOptions = {}): Fitted<JsonObject> {
   const fitting = new Fitting(options);
   return { value: fitting.fields(fields, given, ''), misfits: fitting.misfits };
 }
 
-/** The same for one value, which misfits call `name`. */
+/** Like `fitInput` for one value. Mismatches refer to it as `name`. */
 export function fitValue(field: Field, given: Json | undefined, name: string, options: FitOptions = {}): Fitted<Json> {
   const fitting = new Fitting(options);
   return { value: fitting.value(field, given, name), misfits: fitting.misfits };
 }
 
-/** The fitted input of `owner`, an action, process or task, or else the fault `Input.Invalid`. */
+/** Validates and converts the input of `owner` (an action, process or task), or throws `Input.Invalid`. */
 export function requireInput(owner: string, fields: Fields, given: JsonObject, options?: FitOptions): JsonObject {
   const { value, misfits } = fitInput(fields, given, options);
   if (misfits.length === 0) return value;
@@ -48,7 +48,7 @@ export function describeMismatches(misfits: readonly Mismatch[]): string {
   return misfits.map(({ field, message }) => `${field} ${message}.`).join(' ');
 }
 
-/** Past this, more of them only make the answer longer than the request. */
+/** Caps the reported mismatches, so that the response does not outgrow the request. */
 const MAX_MISFITS = 100;
 
 class Fitting {
@@ -101,7 +101,7 @@ class Fitting {
     return value ?? this.refuse(path, `should be ${wanted}, not ${show(given)}`);
   }
 
-  /** Typed text that is not written as JSON stays as it is: a list takes it as its one item. */
+  /** Text that is not JSON is left unchanged: for a list it becomes the only item. */
   private unpack(text: string, field: Field, path: string): Json {
     if (!(field.of?.type === 'text' ? /^\s*\[\s*["\]]/ : /^\s*[[{]/).test(text)) return text;
     try {
@@ -122,7 +122,7 @@ class Fitting {
   }
 }
 
-/** Where empty text cannot be a value, it is a box that was left blank. */
+/** Whether empty text is a valid value. If not, it is treated as a form field left blank. */
 function holdsEmptyText({ type, enum: choices }: Field): boolean {
   return (type === 'text' || type === 'any') && (choices?.includes('') ?? true);
 }

@@ -1,4 +1,4 @@
-/** Whatever travels between steps. A number that a double cannot hold travels as text. */
+/** The data passed between steps. A number that a double cannot hold is passed as text. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
@@ -6,7 +6,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** A value where only text can stand: a list or object is its JSON, and nothing is empty. */
+/** A value as text: a list or object becomes JSON, and null or undefined becomes empty. */
 export function plainText(value: Json | undefined): string {
   if (value === null || value === undefined) return '';
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
@@ -17,12 +17,15 @@ export function byteSize(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value) ?? '');
 }
 
-/** Whether its `byteSize` is at most `bytes`. Most values are so far below a limit that they need not be written out. */
+/** Whether its `byteSize` is at most `bytes`. Most values are far below the limit, and need not be serialised. */
 export function fitsIn(value: Json, bytes: number): boolean {
   return bytesLeft(value, bytes) >= 0 || byteSize(value) <= bytes;
 }
 
-/** A lower bound: a character may be written as six bytes, and a number as 25. It stops once the budget is spent. */
+/**
+ * A lower bound on the remaining budget: a character may serialise to six bytes, and a number to 25. Stops early once
+ * the budget is spent.
+ */
 function bytesLeft(value: Json | undefined, budget: number): number {
   if (typeof value === 'string') return budget - 6 * value.length - 2;
   if (typeof value !== 'object' || value === null) return budget - 25;

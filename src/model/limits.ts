@@ -1,10 +1,10 @@
 /** Step Functions' limit on a state's input or output, on one variable, and on all that one state assigns. */
 export const STATE_BYTES = 256 * 1024;
 
-/** The most that a step may give. The rest of a state is room for the envelope that Step Functions puts around it. */
+/** The maximum size of a step's result. The rest of the state limit is reserved for Step Functions' envelope. */
 export const RESULT_BYTES = 250 * 1024;
 
-/** The most input that a run takes. */
+/** The maximum size of a run's input. */
 export const INPUT_BYTES = 200 * 1024;
 
 /** How long a caller waits for a process before it gets 202. API Gateway hangs up at 29 s. */

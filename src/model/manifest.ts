@@ -5,7 +5,7 @@ import type { Json, JsonObject } from './json.ts';
 import type { TaskPlan } from './plan.ts';
 import type { FunctionId } from './resources.ts';
 
-/** What the compiler makes of a project for one environment. Plain data: nothing after the compiler reads YAML. */
+/** The compiled project for one environment. Plain data: nothing after the compiler reads YAML. */
 export interface Build {
   readonly manifest: Manifest;
   /** By machine name. */
@@ -23,17 +23,17 @@ export interface Machine {
   readonly functions: readonly FunctionId[];
   /** By state name. Absent for a task's machine. */
   readonly sources?: Readonly<Record<string, StateSource>>;
-  /** Every step of the process, in the order of writing. */
+  /** Every step of the process, in source order. */
   readonly steps?: readonly StepSource[];
 }
 
-/** The way from a state back to the YAML. Steps are fused, so one state may stand for several, listed by their ids. */
+/** The source map from a state to the YAML. Steps are fused, so one state may cover several step ids. */
 export interface StateSource {
   readonly file: string;
   readonly line: number;
   /** The steps that a run has reached when it enters the state. */
   readonly steps: readonly string[];
-  /** Those that it reaches by leaving: `next` (also a Choice's default, and the end), `rule0`…, `catch0`… */
+  /** The steps reached by each exit: `next` (also a Choice's default, and the end), `rule0`…, `catch0`… */
   readonly exits: Readonly<Record<string, readonly string[]>>;
 }
 
@@ -61,7 +61,7 @@ export interface Manifest {
   readonly tasks: Readonly<Record<string, Task>>;
   readonly connections: Readonly<Record<string, ConnectionSpec>>;
   readonly lookups: Readonly<Record<string, Readonly<Record<string, Json>>>>;
-  /** Who may touch what: the functions that steps use, each with the connections that it is asked to open. */
+  /** The basis of IAM grants: the functions that steps use, each with the connections that it opens. */
   readonly uses: Readonly<Partial<Record<FunctionId, readonly Use[]>>>;
 }
 
@@ -91,7 +91,7 @@ export interface Environment {
   readonly permissionsBoundary?: string;
 }
 
-/** What service connections go through. */
+/** The proxy for service connections. */
 export interface HttpProxy {
   readonly url: string;
   readonly user?: string | SecretRef;
@@ -106,7 +106,7 @@ export interface SecretRef {
 
 export interface User {
   readonly password?: SecretRef;
-  /** A bearer token that stands for this user. */
+  /** A bearer token that authenticates this user. */
   readonly apiKey?: SecretRef;
   readonly groups: readonly string[];
 }
@@ -121,7 +121,7 @@ export interface Oidc {
 
 export type Access = 'anonymous' | { readonly users: readonly string[]; readonly groups: readonly string[] };
 
-/** What a run can be a run of. */
+/** Something that can be run: a process or a task. */
 export interface Runnable {
   readonly name: string;
   readonly description?: string;
@@ -130,13 +130,13 @@ export interface Runnable {
   readonly input: Fields;
 }
 
-/** How a process's REST calls and answers differ from one JSON object of its fields. */
+/** How a process's REST requests and responses differ from one JSON object of its fields. */
 export interface HttpShape {
-  /** Callers' names, by field. */
+  /** The name that callers use for each field. */
   readonly names?: Readonly<Record<string, string>>;
   /** The input field that takes the whole body. */
   readonly request?: string;
-  /** The output field that is the whole answer. */
+  /** The output field that is the whole response body. */
   readonly response?: string;
   readonly nullIfEmpty?: readonly ('text' | 'list')[];
 }
@@ -145,29 +145,29 @@ export interface Process extends Runnable {
   readonly kind: 'process' | 'taskflow';
   readonly modeReason: string;
   readonly output: Fields;
-  /** The fields that it keeps between runs. */
+  /** The fields that are saved between runs. */
   readonly state?: Fields;
-  /** How many of its runs go at once. The others wait their turn. */
+  /** The maximum number of concurrent runs. Further runs are queued. */
   readonly concurrency?: number;
   readonly access?: Access;
-  /** A further URL, under `/api`. `{name}` in the path fills that input. */
+  /** An additional URL, under `/api`. `{name}` in the path sets that input. */
   readonly route?: { readonly method: string; readonly path: string };
   readonly http?: HttpShape;
   readonly rateLimit?: { readonly requests: number; readonly seconds: number };
   /** The Standard machine of its `onFailure` steps. */
   readonly onFailure?: string;
-  /** What it was before a deploy made it Standard, for older runs that cannot wait for a Standard one. */
+  /** Its Express version from before a deploy made it Standard, for older runs that cannot wait for a Standard one. */
   readonly asExpress?: Process;
   readonly triggers: readonly Trigger[];
   /** Its `receive` steps, by message name. */
   readonly messages: Readonly<Record<string, { readonly access: Access; readonly input: Fields }>>;
   /** Whether a step waits for another Standard run. */
   readonly awaitsRuns: boolean;
-  /** Whether a step of it, or of a subprocess, may change anything. */
+  /** Whether any step, including those of subprocesses, may have side effects. */
   readonly hasEffects: boolean;
-  /** Whether a `catch` of it writes, and so may undo what the steps before it did. */
+  /** Whether a `catch` has side effects, and so may undo earlier steps (compensation). */
   readonly compensates: boolean;
-  /** Whether it has a `throw` or a `rethrow`. A `retry` then does all of it anew. */
+  /** Whether it has a `throw` or a `rethrow`. A `retry` then repeats all its steps. */
   readonly givesUp: boolean;
   /** Whether it uses the `Stage`. */
   readonly stages: boolean;
@@ -180,7 +180,7 @@ export interface Task extends Runnable {
   readonly type: string;
   /** The function that runs all of it in one invocation. Absent for a task that needs a run of its own. */
   readonly direct?: FunctionId;
-  /** It keeps variables or a watermark, so its runs take turns. */
+  /** It saves variables or a watermark, so it runs one at a time. */
   readonly keepsState: boolean;
   /** It uses the stage of the process that runs it. */
   readonly stages: boolean;
@@ -208,11 +208,11 @@ export interface FileTrigger {
   /** A glob over the path from the connection's root. */
   readonly match: string;
   readonly settleSeconds?: number | undefined;
-  /** The extension, with its dot, or else the name of the file that says that a file is whole. */
+  /** The marker file that signals a complete upload: an extension with its dot, or a file name. */
   readonly marker?: string | undefined;
 }
 
-/** It is the build of an environment on AWS, and not of one on this machine. */
+/** Whether the build is for an environment on AWS, rather than a local one. */
 export function isDeployed({ environment }: Manifest): boolean {
   return environment.account !== undefined;
 }

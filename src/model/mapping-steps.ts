@@ -30,15 +30,15 @@ export const DEFAULT_GROUP = 'default';
 
 export interface DeclaredField {
   readonly name: string;
-  /** What the source calls it. */
+  /** The column's name in the source. */
   readonly column: string;
-  /** Absent where it keeps the source's. */
+  /** Absent to keep the source's type. */
   readonly type?: ColumnType;
   readonly dateFormat?: string;
   readonly width?: number;
-  /** Where in a line of fixed width it begins, from 1. Absent where it follows the fields before it. */
+  /** The 1-based start position in a fixed-width line. Absent if it directly follows the previous field. */
   readonly at?: number;
-  /** COBOL's description of a number's digits and sign. */
+  /** The COBOL PICTURE clause, which describes a number's digits and sign. */
   readonly picture?: string;
 }
 
@@ -85,17 +85,20 @@ export type MappingSource = FileSource | DatabaseSource | CallSource | EmptySour
 
 /** Makes a read take only the rows that earlier runs have not read. */
 export interface Incremental {
-  /** The field that grows. */
+  /** The watermark column, whose value increases. */
   readonly column: string;
   /** Absent for the table's primary key, or else all fields. */
   readonly keys?: readonly string[] | undefined;
-  /** The mapping's parameter that tells the source from where on rows are wanted. */
+  /** The mapping parameter that passes the watermark to the source. */
   readonly parameter?: string | undefined;
-  /** The parameters for each of whose values there is a watermark. Absent: those that choose rows must not change. */
+  /**
+   * The parameters whose values each get their own watermark. If absent, parameters that select rows must not change
+   * between runs.
+   */
   readonly per?: readonly string[] | undefined;
   /** Set where the user's SQL compares the column with `parameter`, a mapping variable, which is then the watermark. */
   readonly comparison?: '>' | '>=' | undefined;
-  /** Absent for an hour. */
+  /** Default: one hour. */
   readonly lookBack?: { readonly seconds: number } | { readonly numbers: number } | undefined;
 }
 
@@ -120,7 +123,7 @@ export interface LookupSource {
   readonly source: MappingSource;
   readonly onMultiple: (typeof ON_MULTIPLE)[number];
   readonly matchNulls?: boolean;
-  /** Finding nothing for any row is no cause for a warning. */
+  /** Suppresses the warning that no row found a match. */
   readonly expectMisses?: boolean;
 }
 
@@ -130,7 +133,7 @@ export interface TargetField {
   readonly width?: number;
 }
 
-/** `fields` is absent where all are written, but for those in `exclude`. */
+/** Without `fields`, all fields are written except those in `exclude`. */
 export interface FieldSelection {
   readonly fields?: readonly TargetField[];
   readonly exclude: readonly string[];
@@ -154,7 +157,7 @@ export interface TableTarget extends FieldSelection {
   readonly connection: string;
   readonly table: Formula;
   readonly mode: WriteMode;
-  /** Absent for the table's primary key. */
+  /** Default: the table's primary key. */
   readonly keys?: readonly string[];
   /** Gives each row's `DD_INSERT`, `DD_UPDATE`, `DD_DELETE` or `DD_REJECT`. */
   readonly strategy?: Formula;
@@ -167,7 +170,7 @@ export interface TableTarget extends FieldSelection {
 export interface DerivedField {
   readonly name: string;
   readonly formula: Formula;
-  /** Absent where it is the formula's. */
+  /** Default: the formula's type. */
   readonly type?: ColumnType;
 }
 
@@ -194,7 +197,7 @@ export type FieldLineage = { readonly name: string } & (
   | { readonly formula: Formula }
   /** The value of one of these fields of the step's input. */
   | { readonly copies: readonly string[] }
-  /** Something that Stepgate cannot see into, such as a script, makes it from these. */
+  /** Opaque code, such as a script, derives it from these. */
   | { readonly dependsOn: readonly Formula[] | typeof ALL_FIELDS }
 );
 
@@ -209,7 +212,7 @@ export interface StepTraits {
   readonly inputs?: readonly StepLink[];
   /** The groups that later steps take its rows by. */
   readonly groups?: readonly string[];
-  /** Why it gives fewer or more rows than it takes, where it does not count those rows itself. */
+  /** Explains a difference between rows in and rows out, for a step that does not count those rows itself. */
   readonly remainder?: FilterReason | 'added' | undefined;
 
   /** What it reads. See `isRead`. */
@@ -222,7 +225,7 @@ export interface StepTraits {
   readonly sideEffects?: boolean;
   /** Compiling it reads files without the compiler's host, so a cached build cannot tell whether they have changed. */
   readonly untrackedFiles?: true;
-  /** What is still to be written. Its task fails before any step runs. */
+  /** What remains to be implemented (a TODO). The task fails before any step runs. */
   readonly unfinished?: string;
 
   /** The fields that it sets, in order. Default: each new field depends on all others. */
@@ -233,7 +236,7 @@ export interface StepTraits {
   readonly drops?: readonly string[];
   /** The fields whose values it masks. */
   readonly masks?: readonly string[];
-  /** What it puts before the name of an added field, if the rows have one of that name. */
+  /** The prefix for an added field whose name is already taken. */
   readonly prefix?: string;
 }
 

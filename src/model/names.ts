@@ -1,4 +1,4 @@
-/** The one of `names` that `wanted` means: an exact match if there is one, else the same in another letter case. */
+/** Finds `wanted` in `names`: an exact match if there is one, else a case-insensitive match. */
 export function matchName(wanted: string, names: Iterable<string>): string | undefined {
   const lower = wanted.toLowerCase();
   let loose: string | undefined;
@@ -9,19 +9,19 @@ export function matchName(wanted: string, names: Iterable<string>): string | und
   return loose;
 }
 
-/** The item whose `name` is the one that `wanted` means. */
+/** The item whose `name` matches `wanted`, as in `matchName`. */
 export function findNamed<T extends { readonly name: string }>(wanted: string, items: readonly T[]): T | undefined {
   const names = items.map(({ name }) => name);
   const found = matchName(wanted, names);
   return found === undefined ? undefined : items[names.indexOf(found)];
 }
 
-/** The value whose key is the one that `wanted` means. */
+/** The value whose key matches `wanted`, as in `matchName`. */
 export function getNamed<T>(wanted: string, values: ReadonlyMap<string, T>): T | undefined {
   return values.get(matchName(wanted, values.keys()) ?? wanted);
 }
 
-/** `record[name]` for a name that a user gave: `constructor` finds nothing. */
+/** `record[name]` for a user-supplied name. Ignores inherited properties such as `constructor`. */
 export function own<T>(record: Readonly<Record<string, T>>, name: string): T | undefined {
   return Object.hasOwn(record, name) ? record[name] : undefined;
 }

@@ -7,9 +7,9 @@ import { matchName } from './names.ts';
 export interface ParameterValues {
   /** By the parameter's declared name. Null where nothing follows the `=`. */
   readonly values: JsonObject;
-  /** Which line holds a broken heading, a misspelled name, or a value that does not fit its parameter, and why. */
+  /** An error, with its line: a malformed heading, a misspelled name, or a value of the wrong type. */
   readonly misfit?: string | undefined;
-  /** Which line sets a name that is no parameter, and may have been meant for one that the file leaves unset. */
+  /** A warning, with its line: an unknown name that may be a typo for a parameter that the file leaves unset. */
   readonly warning?: string;
   /** The headings that the file has, if the wanted one is not among them. */
   readonly otherSections?: readonly string[];
@@ -18,7 +18,7 @@ export interface ParameterValues {
 interface Setting {
   readonly line: number;
   readonly value: string;
-  /** Of its scope. The narrowest is 0. */
+  /** The precedence of its scope. The narrowest is 0. */
   readonly rank: number;
 }
 
@@ -28,15 +28,15 @@ const GLOBAL = 'global';
 const HEADING = /^\[.*?\](?=\s*(?:$|[#;]|--|\/\/))/;
 
 /**
- * What a parameter file of PowerCenter or Informatica Cloud says of `parameters`. The narrowest scope wins: the section
- * itself, the worklets and the workflow around it, then `[Global]` and the lines above all headings. In one scope the
- * first line wins.
+ * Reads the values of `parameters` from a PowerCenter or Informatica Cloud parameter file. The narrowest scope wins:
+ * the section itself, the enclosing worklets and workflow, then `[Global]` and the lines above all headings. Within a
+ * scope the first line wins.
  */
 export function readParameterFile(text: string, parameters: Fields, section?: string): ParameterValues {
   const scopes = [...(section === undefined ? [] : scopesOf(headingOf(section).toLowerCase())), GLOBAL];
   const found = new Map<string, Setting>();
   const unknown = new Map<string, Setting>();
-  // A session's section has three names, which come first.
+  // A session's section can be named in three ways, which take the first three ranks.
   const ownRanks = /\.st:/i.test(section ?? '') ? 3 : 1;
   const headings: string[] = [];
   let rank = scopes.length - 1;
@@ -44,7 +44,7 @@ export function readParameterFile(text: string, parameters: Fields, section?: st
   for (const [index, line] of lines.entries()) {
     if (line.startsWith('[')) {
       const heading = HEADING.exec(line)?.[0];
-      // If it were skipped, its values would go to the section above it.
+      // Skipping a malformed heading would assign its values to the section above it.
       if (heading === undefined)
         return { values: {}, misfit: `On line ${index + 1}, the heading does not end in "]".` };
       headings.push(headingOf(heading));
@@ -92,7 +92,7 @@ function checkUnknownNames(
   };
 }
 
-/** What the file says of one name, as it is written there. */
+/** The raw text that the file assigns to one name. */
 export function parameterIn(text: string, section: string, name: string): string | undefined {
   const value = readParameterFile(text, { [name]: { type: 'text' } }, section).values[name];
   return value === undefined ? undefined : String(value ?? '');

@@ -30,7 +30,7 @@ export function quoteInexactNumbers(json: string, exempt?: RegExp): string {
 /** The number that `digits` represent if a double holds it, and else the digits themselves. */
 export function exactNumber(digits: string): number | string {
   const number = Number(digits);
-  // Past 2^53 a double holds only some integers. Ids of one length are all text, not text but for the lucky ones.
+  // Past 2^53 a double holds only some integers. Keep all of those as text, so that similar ids get the same type.
   const held = /^[+-]?\d+$/.test(digits)
     ? Number.isSafeInteger(number)
     : Number.isFinite(number) && significantDigits(String(number)) === significantDigits(digits);

@@ -2,17 +2,17 @@ import type { Fault } from './fault.ts';
 import type { Field } from './fields.ts';
 import type { Json, JsonObject } from './json.ts';
 
-// What is stored as JSON is a type and not an interface, since TypeScript takes only a type for `Json`.
+// Shapes that are stored as JSON are type aliases, because an interface is not assignable to `Json`.
 
 /** `$run` in formulas. */
 export type RunInfo = {
   readonly id: string;
-  /** The process or task that it is a run of. */
+  /** The name of the process or task. */
   readonly name: string;
   readonly user: string | null;
   /** Its status URL. */
   readonly url: string | null;
-  /** Where its `receive` steps take messages: each at this URL, a slash and its name. */
+  /** The base URL for its `receive` steps. A message is sent to `<messagesUrl>/<name>`. */
   readonly messagesUrl: string | null;
   /** The HTTP method that started it. */
   readonly method: string | null;
@@ -23,45 +23,47 @@ export type MachineInput = {
   readonly run: RunInfo;
   /** Every declared input under its declared name and type, with defaults filled in and null for the unset. */
   readonly input: JsonObject;
-  /** The kept state as it was at the start, every field present. Version 0: never saved. */
+  /** The saved state at the start of the run, with every field present. Version 0: never saved. */
   readonly state?: { readonly version: number; readonly values: JsonObject };
   /** For an `onFailure` machine, whose `run` and `input` are the failed run's. */
   readonly fault?: Fault;
-  /** Absent for an Express run that nobody starts twice. */
+  /** Absent for an Express run that is never restarted. */
   readonly journal?: JournalScope;
 };
 
-/** Where a run records its effects. A subprocess that is started again gets the journal of the one before it. */
+/** Where a run records its side effects. A restarted subprocess reuses the journal of its previous attempt. */
 export type JournalScope = {
-  /** That of a subprocess is its parent's, a slash and the place of the parent's step. */
+  /** For a subprocess: the parent's id, a slash and the position of the parent's step. */
   readonly id: string;
   /** Differs each time that the run is started from its first step. */
   readonly execution: string;
   /** The `lap` and the `pass` of its parent's step. */
   readonly lap?: string;
   readonly pass?: string;
-  /** The steps that led to a subprocess, as a user is told them, each with a slash after it. */
+  /** The steps that led to a subprocess, as shown to users, each followed by a slash. */
   readonly via?: string;
-  /** A `catch` of the process writes, and so may undo what the steps before it did. */
+  /** A `catch` of the process has side effects, and so may undo earlier steps (compensation). */
   readonly compensates?: boolean;
 };
 
 export type InheritedScope = Pick<JournalScope, 'id' | 'lap' | 'pass' | 'via'>;
 
-/** Which visit a step that is not safe to repeat is at. It is made of the run's own variables, which a redrive keeps. */
+/**
+ * Identifies one execution of a non-idempotent step. It is built from the run's own variables, which survive a redrive.
+ */
 export type Effect = {
   readonly journal?: JournalScope | null;
-  /** Its iteration of each loop around it, from 0. */
+  /** The 0-based iteration of each enclosing loop. */
   readonly at?: readonly number[];
-  /** Counts what asks for the step to be done again: jumps back, and a group's attempts that ended in a `throw`. */
+  /** Counts deliberate repeats of the step: backward jumps, and attempts of a group that ended in a `throw`. */
   readonly lap?: readonly number[];
-  /** Counts the attempts of the groups around it. Present, if empty, for a step with a `retry` of its own. */
+  /** Counts the attempts of the enclosing groups. Present, even if empty, for a step with its own `retry`. */
   readonly pass?: readonly number[];
-  /** It writes to the stage, which a run that is started again finds empty. */
+  /** It writes to the stage, which is empty after a restart. */
   readonly staged?: boolean;
 };
 
-/** What every Task state tells its function. */
+/** The fields that every Task state sends to its function. */
 export interface StepPayload {
   readonly runId: string;
   /** The state's name. */
@@ -70,20 +72,20 @@ export interface StepPayload {
   readonly timeoutSeconds?: number;
   /** Where the result holds secrets, which the handler must seal. */
   readonly seal?: Field;
-  /** Absent for a step that is safe to repeat, and in the machines of 0.2.0. */
+  /** Absent for an idempotent step, and in the machines of 0.2.0. */
   readonly effect?: Effect;
 }
 
-/** To `call-rest`, `files` and `database`. An argument that is unset is null. */
+/** The payload of `call-rest`, `files` and `database`. An unset argument is null. */
 export interface CallPayload extends StepPayload {
   readonly connection: string;
   readonly action: string;
   readonly with: JsonObject;
-  /** Statuses that are no fault, such as `404` and `5xx`. */
+  /** HTTP statuses that do not raise a fault, such as `404` and `5xx`. */
   readonly accept?: readonly string[];
 }
 
-/** To `send-email`. Each address field is a list, or text with commas or semicolons between the addresses. */
+/** The payload of `send-email`. Each address field is a list, or text separated by commas or semicolons. */
 export interface EmailPayload extends StepPayload {
   readonly to: Json;
   readonly cc?: Json;
@@ -94,7 +96,7 @@ export interface EmailPayload extends StepPayload {
   readonly attach?: readonly { readonly connection: string; readonly path: string | null }[];
 }
 
-/** To `spool`, which writes a source's rows to the stage as JSON lines `{ "item": <row, or list of rows> }`. */
+/** The payload of `spool`, which writes a source's rows to the stage as JSON lines `{ "item": <row or rows> }`. */
 export interface SpoolPayload extends StepPayload {
   /** `connection`, and `path` with how to read it, or `table`, or `sql` with `params`. */
   readonly source: JsonObject;
@@ -111,7 +113,7 @@ export type SpoolResult = {
   readonly items: number;
 };
 
-/** To `run-task`. */
+/** The payload of `run-task`. */
 export interface TaskPayload extends StepPayload {
   /** A name, or `name [TYPE]`. */
   readonly task: string | null;
@@ -131,8 +133,8 @@ export interface TaskResult {
 }
 
 /**
- * A run started by a step. With a `token`, the end of that run answers the token. Without one, `wait` is true only for
- * an Express process, whose output is the function's result.
+ * A run started by a step. With a task `token`, the result is sent to the token when the run ends. Without one, `wait`
+ * is true only for an Express process, whose output is the function's result.
  */
 interface ChildRun extends StepPayload {
   readonly with: JsonObject;
@@ -146,7 +148,7 @@ interface ChildRun extends StepPayload {
   readonly visit?: string;
 }
 
-/** To `run-control`: the steps that act on runs. */
+/** The payload of `run-control`, for the steps that act on runs. */
 export type ControlPayload =
   | (ChildRun & { readonly action: 'process'; readonly process: string })
   | (ChildRun & TaskPayload & { readonly action: 'task' })
@@ -176,5 +178,5 @@ export type ControlPayload =
   /** `execution` is null once the run has been resumed here. */
   | (StepPayload & { readonly action: 'raiseRoundFault'; readonly execution: string | null });
 
-/** What a step's function is sent so that Lambda does not take it for idle. It does nothing. */
+/** A keep-warm event that stops Lambda from treating a step's function as idle. The handler ignores it. */
 export const WAKE_UP = { wakeUp: true } as const;

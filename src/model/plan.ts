@@ -21,9 +21,9 @@ export interface TaskWork {
   readonly workflow?: WorkflowPlan;
   readonly mapping?: MappingPlan;
   readonly replication?: ReplicationPlan;
-  /** The parameters' values that the task itself gives. They come after the caller's. */
+  /** Parameter values set by the task itself. The caller's values take precedence. */
   readonly values: JsonObject;
-  /** A parameter file that is read at the start of each run. Its values come after the task's. */
+  /** A parameter file that is read at the start of each run. The task's values take precedence. */
   readonly parameterFile?: {
     readonly connection: string;
     readonly path: string;
@@ -35,7 +35,7 @@ export interface TaskWork {
 export interface WorkflowPlan {
   /** Its own variables, and its sessions' parameters. */
   readonly parameters: Fields;
-  /** What its variables begin as. */
+  /** The initial values of its variables. */
   readonly variables: JsonObject;
   readonly sessions: readonly SessionPlan[];
 }
@@ -43,22 +43,24 @@ export interface WorkflowPlan {
 export interface SessionPlan extends Pick<TaskWork, 'values'> {
   readonly name: string;
   readonly mapping: MappingPlan;
-  /** Each parameter with the workflow's variable that it gets before the session, and each variable with the parameter that it gets after it. */
+  /**
+   * Pre-session assignments (parameter from workflow variable), and post-session assignments (variable from parameter).
+   */
   readonly takes: Readonly<Record<string, string>>;
   readonly gives: Readonly<Record<string, string>>;
 }
 
 export interface Partition {
-  /** The field whose value says which part a row is in. Absent where whole files are distributed. */
+  /** The partition key. Absent where whole files are distributed. */
   readonly key?: string;
   readonly concurrency: number;
 }
 
 export interface MappingPlan {
   readonly name: string;
-  /** With the mapping variables. */
+  /** Includes the mapping variables. */
   readonly parameters: Fields;
-  /** The parameters that are mapping variables: the value that a run leaves is the next one's default. */
+  /** The parameters that are mapping variables: one run's final value is the next run's default. */
   readonly kept: readonly string[];
   readonly steps: readonly StepPlan[];
   readonly lookups: Readonly<Record<string, UnconnectedLookup>>;
@@ -99,21 +101,24 @@ export interface ReplicationPlan {
 export interface ReplicatedTables {
   /** A name, or a wildcard. */
   readonly match: string;
-  /** Absent for the source's primary key. */
+  /** Default: the source's primary key. */
   readonly keys?: readonly string[];
   /** The column that grows when a row changes. True: every row is upserted. False: the target's rows are replaced. */
   readonly incremental: string | boolean;
   readonly lookBack?: Incremental['lookBack'];
-  /** An incremental copy loses the rows whose keys the source no longer has. */
+  /** An incremental copy deletes the target rows whose keys are missing from the source. */
   readonly deletions?: boolean;
 }
 
-/** One worker's share of a partitioned task. It is all that the workers have in common, so they agree on the split. */
+/** One worker's partition of a task. Workers share nothing else, so this alone must determine the split. */
 export interface TaskPart {
   /** From 0. */
   readonly index: number;
   readonly of: number;
-  /** What the parts record their commits under. It also names the stage of `listing`. Absent in the parts of 0.2.0. */
+  /**
+   * The key under which the parts record their commits. It also names the stage of `listing`. Absent in the parts of
+   * 0.2.0.
+   */
   readonly progress?: string;
   /** The file that lists the files to distribute. */
   readonly listing?: string;
@@ -138,7 +143,7 @@ export function jobName(prefix: string, id: FunctionId): string {
 /** A task's parts and their results must each fit one state. With more files than this, a part takes several. */
 export const MAX_PARTS = 500;
 
-/** Whether a run of it goes on from what the last one saved. */
+/** Whether a run continues from state saved by the previous run. */
 export function keepsState(work: Partial<TaskWork>): boolean {
   return (
     work.replication?.tables.some(({ incremental }) => typeof incremental === 'string') === true ||

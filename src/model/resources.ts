@@ -50,9 +50,9 @@ export function machineName(prefix: string, name: string, mode: Mode): string {
   return awsName(plain.endsWith(EXPRESS_SUFFIX) ? `${plain}.` : plain, 80);
 }
 
-/** `name` if AWS takes it as it is; else a likeness of it. */
+/** `name` if AWS accepts it, else a sanitised version. */
 export function awsName(name: string, maxLength: number): string {
-  // A machine that logs may not have even a dot in its name.
+  // With logging enabled, a state machine's name may not even contain a dot.
   return uniqueName(name, name.replace(/[^\w-]/g, '_'), maxLength);
 }
 

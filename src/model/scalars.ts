@@ -7,7 +7,7 @@ export type ScalarType = Exclude<TypeName, 'object' | 'list' | 'any'>;
 interface Scalar {
   /** Completes "should be …". */
   readonly wanted: string;
-  /** The value in its canonical form, or nothing if it is not of this type. Nothing is guessed. */
+  /** The value in its canonical form, or undefined if it is not of this type. Never guesses. */
   read(given: string | number | boolean): Json | undefined;
 }
 

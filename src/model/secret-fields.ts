@@ -2,13 +2,13 @@ import { ANY, type Field, type Fields, memberType } from './fields.ts';
 import { isObject, type Json } from './json.ts';
 import { isSecretName } from './secrets.ts';
 
-// A secret travels through a run sealed, and only where its type says so. Only leaves carry the mark: text, and values
-// of unknown shape.
+// Secrets stay sealed (encrypted) during a run, and only in fields whose type is marked secret. Only leaves are marked:
+// text, and values of unknown shape.
 
 /** What is shown in a secret's place. */
 export const REDACTED = '[secret]';
 
-/** A sealed secret, which may stand inside other text. */
+/** Matches a sealed secret, which may be embedded in other text. */
 export const SEALED = /\[secret:([\w-]{60,})\]/g;
 
 const STRENGTHS = [undefined, 'within', 'inferred', true] as const;
@@ -35,7 +35,7 @@ export function strongestSecrecy(fields: readonly Field[]): Field['secret'] {
   return STRENGTHS.findLast((strength) => leaves.some(({ secret }) => secret === strength));
 }
 
-/** Whether some part of it is sealed for certain, and not only if it turns out to hold a credential. */
+/** Whether some part is always sealed, rather than only when it turns out to contain a credential. */
 export function isSurelySecret(field: Field): boolean {
   return leavesOf(field).some(({ secret }) => secret === true || secret === 'inferred');
 }
@@ -49,7 +49,7 @@ export function withSecrets(to: Field, from: Field): Field {
   return { ...to, secret: strongestSecrecy([to, { ...ANY, secret }]) };
 }
 
-/** Whether each of its secrets is under a name that gives it away. */
+/** Whether all its secrets can be recognised by their field names. */
 function isFoundByName(field: Field): boolean {
   const { secret, fields = {} } = itemOf(field);
   if (secret) return secret === 'within';
@@ -58,7 +58,7 @@ function isFoundByName(field: Field): boolean {
   return Object.entries(fields).every(([name, member]) => isSecretName(name) || isFoundByName(member));
 }
 
-/** Whether a secret in `from` would land where `to` cannot hold it sealed. */
+/** Whether assigning `from` to `to` would put a secret in a field that cannot be sealed. */
 export function revealsSecret(from: Field, to: Field): boolean {
   if (!holdsSecret(from)) return false;
   if (!canBeSecret(to)) return true;
@@ -80,7 +80,7 @@ function inheriting(field: Field, secret: Field['secret']): Field {
   return secret === undefined || field.secret !== undefined || !canBeSecret(field) ? field : { ...field, secret };
 }
 
-/** Fields by which values enter a run. Those that are named like a credential are secret without being declared so. */
+/** Marks the input fields that are named like a credential as secret, even if they are not declared so. */
 export function withSecretsByName(fields: Fields): Fields {
   const mark = (field: Field, name: string): Field => {
     if (isSecretName(name)) return withSecrets(field, { ...ANY, secret: 'inferred' });
@@ -95,7 +95,7 @@ export function mapMembers(field: Field, change: (member: Field, name: string) =
   return { ...field, fields: Object.fromEntries(members) };
 }
 
-/** `value` with each text and number changed, given how secret its place in `field` is. */
+/** Maps each string and number in `value`, passing the `secret` mark of its position in `field`. */
 export function mapValues<Value extends Json>(
   value: Value,
   field: Field,
@@ -111,17 +111,17 @@ export function mapValues<Value extends Json>(
   return walk(value, field) as Value;
 }
 
-/** Empty text and 0 stay, so that a sealed value is true exactly if the secret is. A number must be declared secret. */
+/** Empty text and 0 are not sealed, so that sealing preserves truthiness. A number must be declared secret. */
 export function isSecretValue(value: string | number, secret: Field['secret']): boolean {
   return Boolean(value) && (secret === true || (secret === 'inferred' && typeof value === 'string'));
 }
 
-/** A value in clear, as it may be shown. */
+/** Redacts the secret fields of an unsealed value, for display. */
 export function redactFields<Value extends Json>(value: Value, field: Field): Value {
   return mapValues(value, field, (each, secret) => (isSecretValue(each, secret) ? REDACTED : each));
 }
 
-/** Text, such as JSON, as it is shown to people. */
+/** Redacts the sealed secrets in text, such as JSON, for display. */
 export function redactSealed(text: string): string {
   return text.replace(SEALED, REDACTED);
 }

@@ -9,7 +9,7 @@ export const SEALING_KEY: SecretRef = { secret: 'stepgate/sealing-key' };
 const SECRET_NAME =
   /^(token|jwt|pwd|authorization|(set)?cookies?)$|(password|passwd|passphrase|secret|(api|private|secret|secretaccess)key|sessionid|(access|refresh|auth|session|bearer|api|security|csrf|xsrf|login)token|^idtoken)$/;
 
-/** Whether a field, member or header of this name is taken for a credential. A cursor such as `nextPageToken` is not. */
+/** Whether a field, member or header name looks like a credential. A cursor such as `nextPageToken` does not. */
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name.toLowerCase().replace(/[-_]/g, ''));
 }

@@ -9,22 +9,22 @@ export const UNKNOWN_HOST = 'todo.invalid';
 
 export interface ServiceSpec extends ConnectionSpec {
   readonly baseUrl: string;
-  /** Where else an action's `url` may lead. */
+  /** Additional origins that an action's `url` may point to. */
   readonly origins?: readonly string[];
   readonly auth?: Auth;
   /** PEM certificates that are trusted besides the public authorities. */
   readonly ca?: string;
   readonly clientCertificate?: ClientCertificate;
-  /** The environment's. */
+  /** The environment's proxy. */
   readonly proxy?: HttpProxy;
   /** Sent with every request. Names are in lower case. */
   readonly headers: Readonly<Record<string, string | SecretRef>>;
   /** `$connection` in the actions' formulas. */
   readonly parameters: Readonly<Record<string, Json | SecretRef>>;
-  /** The parameters that are declared `secret`, and so are hidden in a reply as a key is. */
+  /** The parameters that are declared `secret`. Like API keys, they are redacted from responses. */
   readonly credentials?: readonly string[];
   readonly actions: Readonly<Record<string, ServiceAction>>;
-  /** The module that answers in the service's place; its digest makes an edit a change. Never set when deployed. */
+  /** The stub module. Its digest makes an edit of the file change the build. Never set when deployed. */
   readonly standIn?: { readonly file: string; readonly digest: string };
 }
 
@@ -62,7 +62,7 @@ export interface ServiceAction {
   readonly todo?: string;
   /** It is sent without the connection's `auth`. */
   readonly anonymous?: boolean;
-  /** Statuses that are no fault, besides those that the caller names. */
+  /** HTTP statuses that do not raise a fault, besides those that the caller accepts. */
   readonly accept?: readonly string[];
   readonly input: Fields;
   /** The connection's parameters that it reads. The secrets of the others need no value. */
@@ -85,7 +85,7 @@ export interface ServiceFormula {
   readonly type: Field;
 }
 
-/** Text as it was written, and between it the values that are to be escaped for where they go. */
+/** Literal text interleaved with formulas, whose values are escaped for their context. */
 export type RequestTemplate = readonly (string | ServiceFormula)[];
 
 export interface ServiceRequest {
@@ -140,9 +140,9 @@ export interface ServiceResponse {
   readonly format?: ReplyFormat;
   /** The shape of `$response.body`, by which XML is read. */
   readonly body?: Field;
-  /** Formulas reach into the body, so a reply that is neither JSON nor XML is a fault. */
+  /** Formulas read members of the body, so a response that is neither JSON nor XML is a fault. */
   readonly structured: boolean;
-  /** Formulas read `$response.body`, and `$response.text`. What none reads is not decoded, and so cannot fail. */
+  /** Which of `$response.body` and `$response.text` formulas read. An unread one is not decoded, so cannot fail. */
   readonly reads: readonly ('body' | 'text')[];
 }
 
@@ -163,7 +163,7 @@ export interface Paging {
   /** The keys that lead from the body to a page's items, or a formula for them. */
   readonly items: readonly string[] | ServiceFormula;
   readonly item: Field;
-  /** The items are converted to `item`, which is otherwise only what is known of them. */
+  /** Whether items are converted to `item`. Otherwise `item` is only their inferred type. */
   readonly typed: boolean;
   readonly next:
     | { readonly by: 'link' }

@@ -1,6 +1,6 @@
 import { plural } from './words.ts';
 
-/** Why rows go no further, though nothing is wrong with them, in the words of a report. */
+/** The reasons for which valid rows are dropped, as worded in a report. */
 const FILTERS = {
   condition: 'filtered out',
   unrouted: 'in no group that a step takes',
@@ -16,15 +16,15 @@ export type FilterReason = keyof typeof FILTERS;
 /** One line of a task's report. `in` + `added` = `rows` + `rejected` + all of `filtered` + `rolledBack`. */
 export interface StepReport {
   readonly step: string;
-  /** The rows that it gave. For a table, those that the database says it changed. */
+  /** Its output rows. For a table, the affected rows that the database reports. */
   readonly rows: number;
-  /** Absent for a group of a route, for a step that did not come to its end, and in the reports of 0.2. */
+  /** Absent for a group of a route, for a step that did not finish, and in the reports of 0.2. */
   readonly in?: number;
   readonly rejected?: number;
   readonly filtered?: Readonly<Partial<Record<FilterReason, number>>>;
-  /** The further rows that it made where one row gives several. */
+  /** The extra rows produced where one input row yields several. */
   readonly added?: number;
-  /** What a target had been given when its task failed. */
+  /** The rows that a target had received when its task failed. */
   readonly rolledBack?: number;
   /** The cells of a CSV target that got an apostrophe. */
   readonly escapedFormulas?: number;
@@ -34,7 +34,7 @@ export function describeEscapes(cells: number): string {
   return `${plural(cells, 'cell', cells.toLocaleString('en'))} that a spreadsheet would run got a ' in front`;
 }
 
-/** What else became of a step's rows, such as `(10 in, 3 rejected)`. Empty if it gave just those that it got. */
+/** Accounts for a step's rows, such as `(10 in, 3 rejected)`. Empty if it output exactly its input rows. */
 export function describeBalance(line: StepReport): string {
   const { in: given, rejected, filtered = {}, added, rolledBack, escapedFormulas } = line;
   const amount = (count: number | undefined, words: string): string[] =>
