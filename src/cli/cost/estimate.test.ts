@@ -63,5 +63,5 @@ test('a million Express runs are priced by their number, their time and their lo
 
 test('the command says why a process has its mode, and what it assumes', async () => {
   const { stdout } = await cliProject(project('[{ wait: 1h }]', '')).cli('cost', '--rounds', '7');
-  expect(stdout).toMatch(/Main +Standard +3 +2 +\$\d.* wait.*7 rounds/s);
+  expect(stdout).toMatch(/Main +Standard +3 +2 +\$\d.* wait.*7 iterations/s);
 });
