@@ -14,7 +14,7 @@ import type { RowShape } from './shape.ts';
 export interface DraftStep {
   readonly name: string | undefined;
   readonly site: Site;
-  /** Absent if the step has a mistake. */
+  /** Absent if the step has an error. */
   readonly plan: StepPlan | undefined;
   readonly shape: RowShape;
 }
@@ -35,7 +35,7 @@ export interface TypedFormula {
 /** What one of `derivedFields` compiles to. */
 export interface CompiledField {
   readonly field: DerivedField;
-  /** With the type that it will have, whether one was asked for or not. */
+  /** Has the field's resulting type, whether declared or inferred. */
   readonly known: TypedName;
 }
 
@@ -45,7 +45,7 @@ const WANTED = {
   service: { capability: 'http', words: 'a call needs a service connection' },
 } as const;
 
-/** A mapping while it is being compiled: what its steps can refer to, and what they have asked for so far. */
+/** A mapping during compilation: what its steps can refer to, and what they have required so far. */
 export class MappingDraft {
   readonly steps: DraftStep[] = [];
   readonly uses: Use[] = [];
@@ -122,7 +122,7 @@ export class MappingDraft {
     return connection;
   }
 
-  /** The rows that `Step` or `Router.Group` names. */
+  /** Resolves a reference to the rows of `Step` or `Router.Group`. */
   link(written: string, site: Site): (StepLink & { readonly shape: RowShape }) | undefined {
     const outputs = new Map(
       this.steps.flatMap(({ name, plan, shape }, step): [string, StepLink & { shape: RowShape }][] => {

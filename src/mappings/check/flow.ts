@@ -26,7 +26,7 @@ export const MAPPING_STEPS: Readonly<Record<string, MappingStep>> = { ...table }
 
 const KINDS = Object.keys(MAPPING_STEPS);
 
-/** A mapping's steps, each with the rows that it takes; or nothing if one has a mistake. */
+/** Compiles a mapping's steps and links each to its input. Undefined if any step has an error. */
 export function compileSteps(
   written: readonly JsonObject[],
   site: Site,

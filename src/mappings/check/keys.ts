@@ -8,7 +8,7 @@ export const columnName = z.string().min(1).max(256);
 
 export const formula = z.string().min(1);
 
-/** Null stands for the formula `NULL`, which YAML reads as no value when it is written in small letters. */
+/** Treats null as the formula `NULL`, which YAML parses as a null value. */
 const formulaOrNull = z.preprocess((written) => written ?? 'NULL', formula);
 
 export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
@@ -17,7 +17,7 @@ export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.outpu
 
 export const columnNames = oneOrMore(columnName);
 
-/** The same, where none is an answer too. */
+/** A column name, or a list of names that may be empty. */
 export const anyColumnNames = z.union([z.array(columnName), columnName.transform((one) => [one])]);
 
 export const statements = oneOrMore(z.string().min(1));
@@ -47,7 +47,7 @@ export const sortKey = columnName.transform((written): SortKey => {
   return { field, descending: direction?.toLowerCase() === 'desc', ...(nulls && { nullsFirst: true }) };
 });
 
-/** The other side's field in a condition, with a comparison after it unless that is `=`: `valid_from <=`. */
+/** Parses the other side of a condition: a field, followed by an operator unless that is `=`, as in `valid_from <=`. */
 export function theirSide(written: string): { theirs: string; is: Comparison } {
   const [, theirs = written, sign] = /^(.*?)\s*([<>!]?=|<>|[<>])$/.exec(written) ?? [];
   return { theirs, is: sign === '<>' ? '!=' : (JOIN_COMPARISONS.find((each) => each === sign) ?? '=') };
@@ -81,8 +81,8 @@ export const repeatable = z
   .describe('Calling it twice does no harm, so its calls are not recorded, and a task that begins again repeats them.');
 
 /**
- * Which of several forms a map of keys has. Each form is told by its own key, and lists the other keys that go with it.
- * A form that lists `connection` needs one.
+ * Determines which of several forms an object has. Each form is identified by its own key, and lists the other keys
+ * that it allows. A form that lists `connection` requires one.
  */
 export function chooseForm<Form extends string>(
   written: Readonly<Record<string, unknown>>,

@@ -26,7 +26,7 @@ export interface CompiledMapping {
   readonly needsJdk: boolean;
   /** Why its rows cannot be partitioned. Absent if they can. */
   readonly dependence: string | undefined;
-  /** Where its tasks run, unless they say. */
+  /** Where its tasks run, unless they override it. */
   readonly placement: Placement;
   readonly site: Site;
 }
@@ -46,7 +46,7 @@ const rejectsSchema = z.strictObject({
     .describe('How many rows, or what share of those read, may be rejected before the task fails.'),
 });
 
-/** The keys that a mapping shares with the tasks that are a mapping in short. */
+/** The keys that a mapping shares with the task types that are shorthand for a mapping. */
 export const settingsSchema = z.strictObject({
   parameters: fields.default({}).describe('The values that a task or a caller gives, read as $$Name.'),
   state: fields

@@ -45,7 +45,7 @@ export function compileConditions(
   );
 }
 
-/** Our fields, and after them theirs. Where ours are open, a name of theirs may turn out to be taken. */
+/** Our fields, followed by theirs. If our shape is open, one of their names may clash at run time. */
 export function joinedShape(ours: RowShape, theirs: RowShape, on: readonly JoinCondition[], prefix: string): RowShape {
   const added = theirs.fields.flatMap((field) => {
     const name = addedName(field.name, ours.names, on, prefix);

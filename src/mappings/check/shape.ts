@@ -2,9 +2,9 @@ import { type ColumnType, UNKNOWN } from '#model/column-types.ts';
 import type { TypedName } from '#model/mapping-steps.ts';
 import { findNamed } from '#model/names.ts';
 
-/** What `check` knows of the rows between two steps. */
+/** The compile-time schema of the rows between two steps. */
 export class RowShape {
-  /** Rows of which nothing is known, such as those of a step with a mistake. */
+  /** Rows of unknown shape, such as those of a step with an error. */
   static readonly ANY = new RowShape([], true);
   static readonly NONE = new RowShape([], false);
 
@@ -18,12 +18,12 @@ export class RowShape {
     return this.fields.map(({ name }) => name);
   }
 
-  /** Nothing if there can be no such field. */
+  /** Undefined if the field cannot exist. */
   typeOf(name: string): ColumnType | undefined {
     return findNamed(name, this.fields)?.type ?? (this.open ? UNKNOWN : undefined);
   }
 
-  /** Each added field takes the place of one of its name. */
+  /** An added field replaces any existing field of the same name. */
   with(...added: readonly TypedName[]): RowShape {
     const fields = new Map([...this.fields, ...added].map((field) => [field.name.toLowerCase(), field]));
     return new RowShape([...fields.values()], this.open);

@@ -7,7 +7,10 @@ import { supports } from '#model/connection.ts';
 import { matchName } from '#model/names.ts';
 import type { MappingDraft } from './draft.ts';
 
-/** Whether SQL is literal text but for its `{$$Name}`s, and each of its `:name`s is one of `given` or a parameter of the mapping. */
+/**
+ * Checks that SQL is literal text apart from `{$$Name}`s, and that each `:name` is in `given` or is a mapping
+ * parameter.
+ */
 export function isSound(
   sql: string,
   given: readonly string[],
@@ -29,7 +32,7 @@ export function isSound(
   const literal = sql.replace(NAME_PARAMETER, (written, _, index: number) =>
     code.startsWith(written, index) ? '_'.repeat(written.length) : written,
   );
-  // PowerCenter pastes `$$Name` into SQL. Here it would reach the database as it stands, within quotes even unnoticed.
+  // PowerCenter substitutes `$$Name` in SQL. Here it would reach the database unchanged, and silently so inside quotes.
   const pasted = [...literal.matchAll(/\$\$(\w+)/g)].find(([, name = '']) => matchName(name, parameters));
   if (!pasted) return checkSql(literal, [...given, ...parameters], site, spec) !== undefined;
   const [, name] = pasted;
@@ -39,7 +42,7 @@ export function isSound(
   );
 }
 
-/** The same for a source's or a target's `before` and `after`. Parts of a task would each run them. */
+/** Like `isSound`, for a source's or target's `before` and `after`. Every part of a partitioned task would run them. */
 export function areSound(
   lists: Readonly<Record<'before' | 'after', readonly string[]>>,
   connection: string,

@@ -7,16 +7,16 @@ import type { RowShape } from './shape.ts';
 export interface CompiledStep<Plan extends StepTraits> {
   /** Plain data, which the step's `run` gets. */
   readonly plan: Plan;
-  /** Of the rows that it gives. */
+  /** The shape of its output rows. */
   readonly shape: RowShape;
 }
 
 export interface StepContext {
-  /** The step itself: its own key is one of the keys here. */
+  /** The whole step, including the key that names its kind. */
   readonly site: Site;
-  /** Of the rows that it takes. */
+  /** The shape of its input rows. */
   readonly shape: RowShape;
-  /** Where they come from. */
+  /** The step that its input comes from. */
   readonly from?: StepLink | undefined;
   readonly name: string | undefined;
   readonly mapping: MappingDraft;
@@ -26,13 +26,13 @@ export interface StepContext {
 export interface MappingStep<Schema extends z.ZodObject = z.ZodObject, Plan extends StepTraits = StepTraits> {
   /** The step's keys besides `name` and `from`. One of them is named after its kind. */
   readonly schema: Schema;
-  /** What it is called unless it has a `name`. Default: its kind and number. */
+  /** Its label if it has no `name`. Default: its kind and number. */
   readonly defaultName?: string;
-  /** It is worth running though no step takes its rows. */
+  /** It is useful even if no step consumes its output. */
   readonly canEndFlow?: boolean;
-  /** Whether it takes the rows of the step before it, or of `from`. Default: it does. */
+  /** Whether it takes input from the previous step or from `from`. Default: true. */
   takesRows?(written: z.output<Schema>): boolean;
-  /** Gives nothing if it has reported an error, or if what it needs is broken. */
+  /** Returns undefined if it has reported an error, or if something that it depends on has one. */
   compile(written: z.output<Schema>, context: StepContext): CompiledStep<Plan> | undefined;
 }
 
@@ -42,7 +42,7 @@ export function defineMappingStep<Schema extends z.ZodObject, Plan extends StepT
   return step;
 }
 
-/** All of the items, or nothing if one is missing. It takes an array, so that every item has reported its own problem. */
+/** The items, or undefined if any is missing. Takes an array, so that every item has already reported its problem. */
 export function allOf<Item>(items: readonly (Item | undefined)[]): Item[] | undefined {
   return items.includes(undefined) ? undefined : (items as Item[]);
 }

@@ -7,7 +7,10 @@ import type { MappingDraft } from './draft.ts';
 import { RowShape } from './shape.ts';
 import { allOf } from './step-kind.ts';
 
-/** Text that is known when the task begins, such as a path: itself, text with `{$$Parameters}`, or a formula. */
+/**
+ * Compiles text that is evaluated when the task starts, such as a path: a literal, a `{$$Parameter}` template or a
+ * formula.
+ */
 export function setting(written: string, site: Site, mapping: MappingDraft): Formula | undefined {
   const formula = formulaIn(written, mapping) ?? textFormula(written);
   return mapping.formula(formula, site, RowShape.NONE, { as: TEXT, oneRow: true })?.formula;
@@ -43,7 +46,7 @@ export function compileArguments(
   return compiled && Object.fromEntries(compiled);
 }
 
-/** `id: vin` is the text "vin". A field was meant if there is one, or may be and no argument depends on the row. */
+/** `id: vin` is the literal "vin". Warns if such a field exists, or may exist while no argument depends on the row. */
 function warnOfBareFields(args: readonly (readonly [string, Argument])[], site: Site, shape: RowShape): void {
   const fixed = args.every(([, argument]) => 'literal' in argument);
   for (const [name, argument] of args) {
@@ -56,7 +59,7 @@ function warnOfBareFields(args: readonly (readonly [string, Argument])[], site: 
 /** `{$$Parameter}`, `$$Parameter` or `{field}`. */
 const HOLE = /\{(\$[^{}]+)\}|\$\$(\w+)|\{([\p{L}_][\p{L}\p{N}_.]*)\}/gu;
 
-/** The formula that a written text stands for; nothing if it is only itself. A parameter needs no braces. */
+/** Converts a template to a formula, or returns undefined for a plain literal. A parameter needs no braces. */
 function formulaIn(written: string, { parameters }: MappingDraft, row = RowShape.NONE): string | undefined {
   if (written.startsWith('=')) return written;
   const parts: string[] = [];

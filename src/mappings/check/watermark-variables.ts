@@ -1,5 +1,5 @@
-// Informatica's way to read what has changed: `where changed > :Since`, and SETMAXVARIABLE on that variable. By itself it
-// misses a row that is committed after a later one.
+// Informatica's idiom for incremental reads: `where changed > :Since`, with SETMAXVARIABLE on that variable. On its own
+// it misses rows that are committed out of order.
 
 import { dialectOf } from '#connections/database/dialects/table.ts';
 import { maskSql } from '#connections/database/sql-text.ts';
@@ -10,11 +10,11 @@ import { type Incremental, isRead, type StepPlan } from '#model/mapping-steps.ts
 import { matchName } from '#model/names.ts';
 import type { MappingDraft } from './draft.ts';
 
-/** With any of these, a query from an earlier value on does not simply give the same rows and some more. */
+/** With any of these, lowering the bound does not simply return a superset of the rows. */
 const NOT_A_FILTER =
   /\b(or|not\s*\(|case|union|except|intersect|minus|group|having|distinct|over|limit|top|fetch|offset|rownum|insert|update|delete|merge)\b|\b(count|sum|min|max|avg)\s*\(|\bselect\b.*\bselect\b/is;
 
-/** The steps, with a look-back for each such read where that can only add the late rows. The others get a warning. */
+/** Adds a look-back to each such read where that can only add the late rows. The other reads get a warning. */
 export function withLookBacks(
   steps: readonly StepPlan[],
   state: Fields,
@@ -57,7 +57,7 @@ function comparisonIn({ source }: StepPlan, variable: string, { catalog }: Mappi
   const [, column, operator] = comparison.exec(code) ?? [];
   const [, selected = '', tables = ''] = /^\s*select\b(.*?)\bfrom\b(.*?)\bwhere\b/is.exec(code) ?? [];
   if (!column || NOT_A_FILTER.test(code) || code.split(new RegExp(`:${variable}\\b`, 'i')).length > 2) return undefined;
-  // The rows must have that very column, under its own name.
+  // The result must include that same column, without an alias.
   const qualifier = new RegExp(String.raw`(\w+\.)?${column}\s*>=?\s*:`, 'i').exec(code)?.[1] ?? '';
   const prefixes = /,|\bjoin\b/i.test(tables) && qualifier ? [qualifier] : ['', qualifier];
   const items = selected.split(',').map((item) => item.trim());

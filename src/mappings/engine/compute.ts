@@ -7,7 +7,7 @@ import { type RowQuery, where, withColumns } from './rows.ts';
 
 export type ComputedColumn = readonly [column: string, value: SqlValue];
 
-/** A value that cannot fail by itself, but does for a `reason` where `condition` holds. Both are SQL. */
+/** Wraps a value so that it fails with `reason` where `condition` is true. Both are SQL. */
 export function failing(condition: string, reason: string, value: SqlValue): SqlValue {
   const sql = `(CASE WHEN ${condition} THEN ${raise(reason, value.type)} ELSE ${value.sql} END)`;
   return { sql, type: value.type, label: value.label, failure: `(CASE WHEN ${condition} THEN ${reason} END)` };
@@ -38,7 +38,7 @@ export async function compute(work: Work, input: RowQuery, values: readonly Comp
   };
 }
 
-/** The rows for which `reason`, which is SQL, is NULL. The others are rejected; `wanted` says that the mapping asked for that. */
+/** Keeps the rows for which the SQL `reason` is NULL, and rejects the others. `wanted` marks deliberate rejects. */
 export async function rejectRows(work: Work, given: RowQuery, reason: string, wanted = false): Promise<RowQuery> {
   const why = work.duck.name();
   const rows = await store(work, withColumns(given, [[why, reason]]), { disposable: true });

@@ -32,19 +32,19 @@ export function typeOfColumn({ type, precision, scale = 0, zoned }: DatabaseColu
   }
 }
 
-/** A decimal whose declaration does not say which 38 digits it uses. */
+/** Whether it is a decimal with no usable declared precision and scale. */
 export function isUnsized({ type, precision, scale = 0 }: DatabaseColumn): boolean {
   return type === 'decimal' && (precision === undefined || precision > MAX_PRECISION || scale < 0 || scale > precision);
 }
 
-/** Finds the type that holds the values of an unsized decimal, digit for digit. */
+/** Infers the decimal type that holds all values of an unsized column exactly. */
 export class DigitCounter {
   private whole = 1;
   private places = 0;
 
   count(text: string): void {
     const [, whole = '', fraction = ''] = /^-?0*(\d*)(?:\.(\d*[1-9])?)?/.exec(text) ?? [];
-    // One that no type holds is left to fail its own row.
+    // Ignore a value that fits no type: it fails its own row later.
     if (Math.max(whole.length, 1) + fraction.length > MAX_PRECISION) return;
     this.whole = Math.max(this.whole, whole.length);
     this.places = Math.max(this.places, fraction.length);

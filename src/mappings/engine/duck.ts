@@ -14,7 +14,7 @@ export type TextRow = readonly (string | null)[];
 export interface DuckOptions {
   readonly timezone: string;
   readonly signal: AbortSignal;
-  /** What does not fit goes to disk. */
+  /** DuckDB spills to disk beyond this. */
   readonly memoryMegabytes: number;
 }
 
@@ -24,14 +24,17 @@ const REORDERING =
 
 const PROFILE = 'profile.json';
 
-/** To keep rows in order, DuckDB buffers up to whatever it may. So it gets more than this only once it must hold rows. */
+/**
+ * To preserve row order, DuckDB buffers up to its memory limit. So the limit is raised above this only when a query
+ * needs it.
+ */
 const STREAMING_MEGABYTES = 576;
 const HOLDS_ROWS = /^CREATE TABLE|\b(JOIN|ORDER BY|GROUP BY|read_parquet|FORMAT parquet)/;
 const OUT_OF_MEMORY = /^Out of Memory Error: (?!failed to offload)/;
 
 /** Each thread keeps a vector of 2,048 values for each column of each operator, and for each function of a formula. */
 const VECTOR_MEGABYTES = 1 / 32;
-/** The share of the memory that those may take. They cannot be spilled. */
+/** The share of memory allowed for those vectors, which cannot be spilled. */
 const VECTORS_SHARE = 1 / 3;
 
 /** One task's DuckDB, and the folder for all that it spills and stages. */
@@ -40,11 +43,11 @@ export class Duck {
   /** Tables that are dropped once no query needs them. */
   readonly disposable = new Set<string>();
   readonly counters: RowCounters;
-  /** By file: what replaces each view that reads it, if DuckDB refuses the file. */
+  /** By file: the fallbacks that replace its views if DuckDB's reader rejects the file. */
   private readonly fallbacks = new Map<string, readonly (() => Promise<void>)[]>();
   private hasAllMemory = false;
   private interrupting: NodeJS.Timeout | undefined;
-  /** It repeats, since a statement that is still waiting for a thread does not notice. */
+  /** Interrupts repeatedly, because a statement that is still waiting for a thread misses an interrupt. */
   private readonly interrupt = (): void => {
     this.interrupting = setInterval(() => this.connection.interrupt(), 20);
   };
@@ -120,12 +123,12 @@ export class Duck {
     this.fallbacks.set(file, [...(this.fallbacks.get(file) ?? []), replaceView]);
   }
 
-  /** SQL with which a view of a file refuses it, as DuckDB's reader would. */
+  /** SQL that makes a view reject its file, with the same effect as an error from DuckDB's reader. */
   refusal(file: string): string {
     return `error(${quoteText(`file = ${file}\n`)})`;
   }
 
-  /** The rows of a statement that gives few. It has no effect outside the task, so it is safe to run again. */
+  /** Runs a query with a small result. It has no effect outside the task, so it is safe to retry. */
   async query(sql: string): Promise<TextRow[]> {
     this.signal.throwIfAborted();
     if (HOLDS_ROWS.test(sql)) await this.takeAllMemory();
@@ -148,14 +151,14 @@ export class Duck {
     }
   }
 
-  /** The one number that a statement over all its rows gives, such as how many it wrote. Its marks are counted. */
+  /** Runs a statement that returns one number, such as the rows written, and reads its row counters. */
   async number(sql: string): Promise<number> {
     const [[number] = []] = await this.query(sql);
     await this.counters.read(sql);
     return Number(number ?? 0);
   }
 
-  /** The rows of a query over stored tables whose columns are all text, some at a time. Run no other query meanwhile. */
+  /** Streams a query over stored tables in batches. All columns must be text. Run no other query meanwhile. */
   async *stream(sql: string): AsyncGenerator<TextRow[]> {
     const result = await this.connection.stream(sql);
     try {
@@ -170,7 +173,7 @@ export class Duck {
     }
   }
 
-  /** Whether there is enough memory for a query over rows with this many columns, and for a little more. */
+  /** Whether there is enough memory, with a margin, for a query over rows with this many columns. */
   canRun(sql: string, columns: number): boolean {
     const vectors = (sql.split('SELECT ').length - 1) * columns + sql.split('(').length;
     return vectors * VECTOR_MEGABYTES * this.threads <= this.megabytes * VECTORS_SHARE;
@@ -190,7 +193,7 @@ export class Duck {
     this.hasAllMemory = true;
   }
 
-  /** After a query has run out of memory: first all that the task may have, and then one thread alone. */
+  /** After an out-of-memory error: first raises the limit to the task's maximum, then drops to one thread. */
   private async recoverFromOutOfMemory(): Promise<void> {
     if (!this.hasAllMemory) return this.takeAllMemory();
     if (this.threads === 1) {
@@ -212,7 +215,7 @@ export class Duck {
   }
 }
 
-/** A file's path as DuckDB's readers take it: they would expand a wildcard. */
+/** Quotes a path for DuckDB's readers, which would otherwise expand wildcards in it. */
 export function quotePath(file: string): string {
   return quoteText(file.replace(/[*?[]/g, '[$&]'));
 }

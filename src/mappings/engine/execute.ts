@@ -6,11 +6,11 @@ import { type RowQuery, selectInOrder } from './rows.ts';
 /** Rows in a table, in order. `order` is their position there, from 0. */
 export interface StoredRows extends RowQuery {
   readonly count: number;
-  /** What `sql` was when they were stored. Once a step has wrapped it, they are a query again. */
+  /** The value of `sql` when the rows were stored. If `sql` differs, a step has wrapped them in a new query. */
   readonly storedAs: string;
 }
 
-/** Runs a statement that takes all of `rows` and gives their number. A row that fails is named by where it came from. */
+/** Runs a statement that consumes all of `rows` and returns their count. A failing row is reported with its origin. */
 export async function execute({ duck, origins }: Work, rows: RowQuery, statement: string): Promise<number> {
   try {
     const count = await duck.number(statement);
@@ -32,7 +32,7 @@ function isStored(rows: RowQuery): rows is StoredRows {
   return 'storedAs' in rows && rows.storedAs === rows.sql && rows.sorted;
 }
 
-/** Runs the query, so that the rows can be read more than once, or one at a time. */
+/** Materialises the query, so that the rows can be read more than once, or one at a time. */
 export async function store(work: Work, rows: RowQuery, { disposable = false } = {}): Promise<StoredRows> {
   if (isStored(rows)) {
     for (const waiting of rows.uncounted) waiting.rows = rows.count;
@@ -62,7 +62,7 @@ export async function store(work: Work, rows: RowQuery, { disposable = false } =
   };
 }
 
-/** The same rows, stored if their query has grown so long, or they are so wide, that more of it would not fit in memory. */
+/** Materialises the rows if their query is so long, or they are so wide, that extending it would exceed memory. */
 export async function withinMemory(work: Work, rows: RowQuery): Promise<RowQuery> {
   if (isStored(rows) || work.duck.canRun(rows.sql, rows.fields.length + rows.scratch.length)) return rows;
   return store(work, rows, { disposable: true });

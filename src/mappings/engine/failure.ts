@@ -4,7 +4,7 @@ import type { StepPlan } from '#model/mapping-steps.ts';
 import { isFault } from '#platform/files/paths.ts';
 import type { Origins, RowLocation } from './origins.ts';
 
-/** A fault that knows its step. Neighbouring steps run as one query, so it is often not the step during which it is raised. */
+/** A fault attributed to a step. Adjacent steps run as one query, so it is often raised while a later step runs. */
 export class StepFailure extends FaultError {
   constructor(
     readonly step: string,
@@ -48,7 +48,7 @@ export async function rowFailure(
   return new RowFailure(step, reason, place, detail);
 }
 
-/** Runs the work of a step, and marks what goes wrong in it as that step's. */
+/** Runs `work`, and attributes any error to `step`. */
 export async function inStep<Result>(step: string, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
@@ -65,7 +65,7 @@ export function unfinishedFault(reason: string): FaultError {
   return new FaultError('Todo', `This is still to be written. ${reason}`);
 }
 
-/** A mapping that is not finished does nothing at all, wherever its unfinished step stands. */
+/** Fails before any step runs if the mapping has an unfinished step anywhere. */
 export async function refuseUnfinished(steps: readonly StepPlan[]): Promise<void> {
   for (const { label, unfinished } of steps)
     if (unfinished) await inStep(label, () => Promise.reject(unfinishedFault(unfinished)));

@@ -30,7 +30,7 @@ export class FormulaBatch {
   private readonly changes: Change[] = [];
   /** The values that need only their own row. They come first, so a row that fails there counts in no running total. */
   private readonly ownRow: ComputedColumn[] = [];
-  /** The values that look at other rows, or follow from one that does. */
+  /** The values that read other rows, or depend on a value that does. */
   private readonly acrossRows: ComputedColumn[] = [];
   private position: string | undefined;
   private isNumbered = false;
@@ -88,7 +88,7 @@ export class FormulaBatch {
     return { ...rows, fields: this.seen.fields };
   }
 
-  /** SQL for a number that grows from row to row. It is a column of its own, since stored rows get a new `order`. */
+  /** SQL for an increasing row number. It is a separate column, because storing rows gives them a new `order`. */
   order(): string {
     this.position ??= this.work.duck.name();
     return this.position;
@@ -107,7 +107,7 @@ export class FormulaBatch {
     this.computeInLayers(this.acrossRows.splice(0));
   }
 
-  /** The values of a layer read none of each other, and are computed side by side. */
+  /** The values in one layer are independent of each other, and are computed together. */
   private computeInLayers(values: readonly ComputedColumn[]): void {
     const layers: ComputedColumn[][] = [];
     for (const computed of values) {
@@ -128,7 +128,7 @@ function reads({ sql }: SqlValue, columns: readonly ComputedColumn[]): boolean {
   return columns.some(([column]) => sql.includes(column));
 }
 
-/** A formula as SQL over these fields. Without `more`, it sees one row alone. */
+/** Compiles a formula to SQL over these fields. Without `more`, it can read only the current row. */
 export function lowerOver(
   work: Work,
   rows: Pick<RowQuery, 'fields' | 'open'>,
@@ -150,7 +150,7 @@ export function lowerOver(
   throw new FaultError('Formula.Failed', unknown || `${value.message} The formula is ${formula}`);
 }
 
-/** The text of a value that needs no row. */
+/** Evaluates a row-independent value to text. */
 export async function evaluate({ duck }: Work, { sql, constant }: SqlValue): Promise<string | null> {
   if (constant !== undefined) return constant;
   const [row] = await duck.query(`SELECT ${sql}`).catch((error: Error) => {

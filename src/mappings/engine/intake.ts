@@ -7,8 +7,8 @@ import { type Duck, quotePath, type TextRow } from './duck.ts';
 type Batches = AsyncIterable<readonly TextRow[]> | Iterable<readonly TextRow[]>;
 
 /**
- * Takes rows in from JavaScript, and gives a query for them with these columns, all text. They go through a file, so
- * DuckDB can spill and read them as it likes. The first value of a row is never null.
+ * Loads rows from JavaScript, and returns a query for them with these columns, all text. They go through a file, so
+ * that DuckDB can spill and reread them. The first value of a row is never null.
  */
 export async function intake(duck: Duck, columns: readonly string[], batches: Batches): Promise<string> {
   const file = duck.file();
@@ -44,7 +44,7 @@ export function strictCsv(file: string, columns: readonly string[], options: str
   return `SELECT * FROM read_csv(${quotePath(file)}, columns = {${types}}, ${fixed}, ${options})`;
 }
 
-/** Items one by one as batches, each of which costs one turn of the event loop. */
+/** Groups items into batches, so that there is one event loop turn per batch rather than per item. */
 export async function* inBatches<Item>(
   items: AsyncIterable<Item>,
   toRow: (item: Item) => TextRow,

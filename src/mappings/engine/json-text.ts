@@ -3,7 +3,10 @@ import { around, computed, quoteText, type SqlValue } from '#expressions/value.t
 import { isNumeric, TEXT } from '#model/column-types.ts';
 import { type Json, plainText } from '#model/json.ts';
 
-/** A value as the text of JSON, never NULL. Numbers keep every digit, which DuckDB's own `to_json` does not promise. JSON has no NaN or infinity, so those are text. */
+/**
+ * A value as JSON text, never NULL. Numbers keep every digit, which DuckDB's `to_json` does not guarantee. JSON has no
+ * NaN or infinity, so those become strings.
+ */
 export function jsonText(value: SqlValue): SqlValue {
   const { type } = value;
   const text = (): SqlValue => {
@@ -23,7 +26,7 @@ export function jsonText(value: SqlValue): SqlValue {
   return around([written], TEXT, `coalesce(${written.sql}, 'null')`);
 }
 
-/** The text of a JSON object with these members, each of which is the text of JSON. */
+/** The JSON text of an object with these members, each of which is JSON text. */
 export function jsonObject(members: readonly (readonly [name: string, json: SqlValue])[]): SqlValue {
   const parts = members.map(
     ([name, { sql }], index) => `${quoteText(`${index === 0 ? '' : ','}${JSON.stringify(name)}:`)}, ${sql}`,
@@ -35,7 +38,7 @@ export function jsonObject(members: readonly (readonly [name: string, json: SqlV
   );
 }
 
-/** A value of JSON as the text that a field's type is read from. */
+/** A JSON value as the text from which a field's type is parsed. */
 export function cellOfJson(value: Json | undefined, asJson: boolean): string | null {
   if (value === null || value === undefined) return null;
   return asJson ? JSON.stringify(value) : plainText(value);

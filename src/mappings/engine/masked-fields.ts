@@ -11,9 +11,9 @@ import {
 import type { MappingPlan } from '#model/plan.ts';
 import { RowFailure, StepFailure } from './failure.ts';
 
-/** How a reason that quotes a field's value begins. */
+/** Matches the start of a reason that quotes a field's value. */
 const QUOTING = /^(.{1,200}?): "/s;
-/** How a database's reason begins. It holds no value. */
+/** Matches the start of a database's reason, which contains no value. */
 const REFUSAL = /^The database refused the row[^:]*/;
 /** Where messages quote a file's header, which is its first row of data if it has none. */
 const HEADER_CELLS = / The fields are .*| It has ".*"\.|(?<=, \w+ \d+: )".*"(?= looks like a value)/s;
@@ -22,21 +22,21 @@ const HEADER_CELLS = / The fields are .*| It has ".*"\.|(?<=, \w+ \d+: )".*"(?= 
 type Derivation = readonly [field: string, from: readonly string[]];
 
 interface StepExposure {
-  /** The fields that hold, at this step, a value that is masked somewhere, or one that it is made from or into. */
+  /** The fields at this step that hold a value which is masked elsewhere, or a value derived from it or feeding it. */
   readonly exposed: ReadonlySet<string>;
-  /** The step works with one of them, so its reasons may quote it. */
+  /** The step uses an exposed field, so its error messages may quote the value. */
   readonly quotes: boolean;
-  /** The names by which its reasons may begin. */
+  /** The field names with which its error messages may begin. */
   readonly labelled: readonly string[] | typeof ALL;
   /** Its plan, as JSON. */
   readonly written: string;
 }
 
-/** Where a mapping's masked values are still in clear text, so that they are kept out of its rejects and faults. */
+/** Tracks where a mapping's masked values are still in clear text, to keep them out of its rejects and faults. */
 export class MaskedFields {
   private readonly masked: ReadonlySet<string>;
   private readonly steps = new Map<string, StepExposure>();
-  /** For what is no step, such as an unconnected lookup. */
+  /** For work outside any step, such as an unconnected lookup. */
   private readonly elsewhere: StepExposure;
 
   constructor(mapping: MappingPlan) {
@@ -96,7 +96,7 @@ export class MaskedFields {
     return overlaps([name, field.toLowerCase()], exposed) || this.masked.has(field.toLowerCase());
   }
 
-  /** Why a row failed at a step, unless that may show a masked value. */
+  /** The reason why a row failed at a step, redacted if it may show a masked value. */
   reason(step: string, reason: string): string {
     const { quotes, labelled, written } = this.steps.get(step) ?? this.elsewhere;
     const [refusal] = REFUSAL.exec(reason) ?? [];
@@ -105,12 +105,12 @@ export class MaskedFields {
     if (!quotes) return reason;
     if (field !== undefined && (labelled === ALL || labelled.includes(field.toLowerCase())))
       return this.hides(step, field) ? withoutValue(field) : reason;
-    // Such as the message of an ERROR, where it is a literal.
+    // A literal from the plan, such as the message of an ERROR, is safe to show.
     if (written.includes(`'${reason}'`)) return reason;
     return `${refusal ?? 'The row failed'}. The reason is not shown, since it may hold a value that is masked`;
   }
 
-  /** An error as it may be shown. */
+  /** The error, with masked values redacted. */
   failure(error: unknown): unknown {
     if (error instanceof RowFailure) return error.because(this.reason(error.step, error.reason));
     if (!(error instanceof StepFailure) || !this.isMasking) return error;
@@ -149,7 +149,7 @@ function readBy(formula: Formula, { lookups }: MappingPlan): string[] {
   return [...lower(theirs), ...fieldsOf(formula).flatMap((path) => [path.toLowerCase(), rootOf(path)])];
 }
 
-/** The names that no field has after a step. A read drops the columns that it gives other names. */
+/** The field names that a step removes. A read removes the original names of the columns that it renames. */
 function droppedBy(step: StepPlan, derivations: readonly Derivation[]): string[] {
   const dropped = isRead(step) ? derivations.flatMap(([, columns]) => columns) : lower(step.drops ?? []);
   const set = new Set(derivations.map(([name]) => name));

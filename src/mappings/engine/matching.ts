@@ -71,8 +71,8 @@ export async function checkRangeConditions(
 }
 
 /**
- * Each of our rows with the columns of the row of `theirs`, which has fresh column names, that matches it; or with NULLs. `asked` is
- * the column that says which rows are looked up at all.
+ * Left-joins each of our rows to its matching row in `theirs`, which must have fresh column names. `asked` is the
+ * column that selects the rows to look up.
  */
 export async function lookUp(
   work: Work,
@@ -100,7 +100,7 @@ export async function lookUp(
     `SELECT *, count(*) OVER (PARTITION BY ${group}) AS ${found} FROM (${sql}) QUALIFY row_number() OVER (PARTITION BY ${group} ORDER BY ${theirs.order} ${onMultiple === 'last' ? 'DESC' : ''}) = 1`;
   let sql = joined(keyed.sql);
   if (onMultiple !== 'all') {
-    // With equal keys alone, their rows are deduplicated first, so that the join never has more rows than we have.
+    // With only equality conditions, their rows are deduplicated first, so that the join cannot multiply ours.
     sql = keys.every(({ is }) => is === '=')
       ? joined(one(keyed.sql, keys.map(({ column }) => column).join(', ')))
       : one(sql, ours.order);

@@ -8,8 +8,8 @@ import { store } from './execute.ts';
 import { fieldOf, fieldValue, type RowField, type RowQuery } from './rows.ts';
 
 /**
- * Fails if the texts of an undeclared field have another order as numbers or dates. Each of the `texts` is SQL over its
- * `rows`, and all are ordered together, within each `group` of columns.
+ * Fails if an undeclared text field would sort differently as numbers or dates. Each of `texts` is SQL over its `rows`,
+ * and all are sorted together, within each `group` of columns.
  */
 export async function refuseAmbiguousOrder(
   duck: Duck,
@@ -56,7 +56,7 @@ export function sortTerms(rows: RowQuery, keys: readonly SortKey[]): string[] {
   return keys.map(({ field, descending, nullsFirst }) => sortTerm(fieldOf(rows, field), descending, nullsFirst));
 }
 
-/** Unless told, NULLs come last in either direction. A value of JSON that is a number sorts as one. */
+/** By default NULLs sort last in either direction. A JSON number sorts numerically. */
 export function sortTerm({ sql, type }: RowField, descending: boolean, nullsFirst = false): string {
   const values = type.kind === 'json' ? [`try_cast(${sql}::VARCHAR AS DOUBLE)`, `(${sql} ->> '$')`] : [sql];
   return values

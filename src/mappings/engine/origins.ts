@@ -1,10 +1,10 @@
 /** Where rows came from: a file, a table, a query or an action. */
 export interface RowOrigin {
-  /** As a fault shows it. */
+  /** Its name in a fault's message. */
   readonly name: string;
   /** What its rows are counted in. */
   readonly unit: 'line' | 'row' | 'item';
-  /** The lines of the records with these numbers, which are in order. Absent where the numbers are the lines. */
+  /** Maps ascending record numbers to line numbers. Absent if they are the same. */
   readonly linesOf?: (records: readonly number[]) => Promise<number[]>;
 }
 
@@ -17,7 +17,7 @@ export interface RowLocation {
 /** The range of one source's record numbers. With a million sources, an origin still fits a double. */
 const RECORDS_PER_SOURCE = 2 ** 33;
 
-/** Each row carries one number that says which source it is from, and which record of it. */
+/** Each row carries one number that encodes its source and its record number. */
 export class Origins {
   private readonly origins: RowOrigin[] = [];
 

@@ -5,7 +5,7 @@ import { valueParser } from '#formats/values/parse.ts';
 
 type TextFunction = (text: string) => string | null;
 
-/** Lets SQL call the parser of text. The second argument of each function is constant JSON that says how to parse. */
+/** Registers the text parsers as SQL functions. The second argument of each is constant JSON with the parse options. */
 export function defineParseFunctions(connection: DuckDBConnection, timeZone: string): void {
   function define<Request>(name: string, create: (request: Request) => TextFunction): void {
     const cache = new Map<string, TextFunction>();

@@ -19,7 +19,7 @@ import { lowerOver } from './formulas.ts';
 import { type RowField, type RowQuery, widenDeclaredType, withFields } from './rows.ts';
 
 export interface Carried extends DerivedField {
-  /** The variables that are fields by now, but that this one sees as they were in the row before. */
+  /** The variables that are already fields, but whose previous-row values this variable reads. */
   readonly previous: readonly RowField[];
 }
 
@@ -86,7 +86,7 @@ function settleTypes(work: Work, rows: RowQuery, variables: readonly Carried[]):
     for (let attempt = 0; attempt < variables.length + 4 && refine(); attempt++);
   };
   settle();
-  // The numeric ones are known at this point. They start again from the narrowest type, which is that of their first 0.
+  // The numeric variables are now known. Restart them from the narrowest type, that of their initial 0.
   for (const field of undeclared) if (field.type.kind === 'unknown' || isNumeric(field.type)) field.type = BIGINT;
   settle();
   return fields;

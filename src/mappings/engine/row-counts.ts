@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 
-/** A number of rows that is filled in once they have passed. */
+/** A row count that is filled in after the query has run. */
 export class RowCount {
   private counted: number | undefined;
 
@@ -35,8 +35,8 @@ const MARK = 'current_query_id() != ';
 const FIRST_MARK = 2_000_000_000;
 
 /**
- * Counts rows in the middle of a query. A mark is a filter that lets every row through, and DuckDB's profile of the
- * query says how many that were. A function in JavaScript would make all DuckDB's threads wait for the event loop.
+ * Counts rows in the middle of a query. A mark is an always-true filter, whose row count is read from DuckDB's query
+ * profile. A JavaScript function would make all DuckDB's threads wait for the event loop.
  */
 export class RowCounters {
   private readonly marks: (readonly RowCount[])[] = [];
@@ -48,7 +48,7 @@ export class RowCounters {
     return `${MARK}${FIRST_MARK + this.marks.push(counts) - 1}`;
   }
 
-  /** Fills in the counts that `sql`, which has just run to its end, had marks for. */
+  /** Fills in the counts for the marks in `sql`, which must have just run to completion. */
   async read(sql: string): Promise<void> {
     if (!sql.includes(MARK)) return;
     const operators: Operator[] = JSON.parse(await fs.readFile(this.profile, 'utf8')).operator;

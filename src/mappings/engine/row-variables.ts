@@ -8,13 +8,13 @@ import { type RowQuery, widenDeclaredType } from './rows.ts';
 
 interface Variable extends DerivedField {
   readonly index: number;
-  /** The variables that its formula names. Of itself and of those below it, it sees the row before. */
+  /** The variables that its formula reads. For itself and later variables, it gets the previous row's value. */
   readonly reads: readonly number[];
 }
 
 /**
- * Adds a `derive`'s variables as fields. Most are only named parts of a formula, or hold a field for the next row, and
- * are computed for all rows at once. Only those that follow from their own last value take one row at a time.
+ * Adds a `derive`'s variables as fields. Most only name part of a formula or carry a field to the next row, and are
+ * computed for all rows at once. Only those that depend on their own previous value are computed row by row.
  */
 export async function withVariables(work: Work, given: RowQuery, written: readonly DerivedField[]): Promise<RowQuery> {
   const names = written.map(({ name }) => name.toLowerCase());

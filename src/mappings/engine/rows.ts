@@ -32,19 +32,19 @@ export interface RowCheck {
 export interface RowQuery {
   readonly sql: string;
   readonly fields: readonly RowField[];
-  /** The source had no rows and so no names. Any field is there, and NULL. */
+  /** The source had no rows, so its columns are unknown. Every field then exists, and is NULL. */
   readonly open?: boolean | undefined;
-  /** Columns that the current step still needs, though they are no fields. */
+  /** Temporary columns that the current step still needs, and that are not fields. */
   readonly scratch: readonly string[];
   /** After a `route`: the column that says whether a row is in each group. */
   readonly groups?: Readonly<Record<string, string>> | undefined;
   /** The column that `Origins` turns into a file and a line. */
   readonly origin: string;
-  /** What follows ORDER BY to give the rows in their order. */
+  /** The ORDER BY terms that give the rows in order. */
   readonly order: string;
   /** `order` is one column, whose number grows from row to row. */
   readonly numbered: boolean;
-  /** The query gives them in that order as it is. */
+  /** The query already returns the rows in that order. */
   readonly sorted: boolean;
   /** Where the query can fail, earliest first. */
   readonly checks: readonly RowCheck[];
@@ -77,7 +77,7 @@ export function findField({ fields }: Pick<RowQuery, 'fields'>, name: string): R
   return findNamed(name, fields);
 }
 
-/** The field, under the name as the mapping writes it. */
+/** The field, with its name in the letter case that the mapping uses. */
 export function fieldOf(rows: Pick<RowQuery, 'fields' | 'open'>, name: string): RowField {
   const field = findField(rows, name) ?? (rows.open ? { sql: 'NULL::VARCHAR', type: TEXT } : undefined);
   if (field) return { ...field, name };
@@ -95,7 +95,7 @@ export function fieldValue({ name, sql, type }: RowField): SqlValue {
   return { sql, type, label: name };
 }
 
-/** Each added field takes the place of one of its name. */
+/** An added field replaces any existing field of the same name. */
 export function withFields(rows: RowQuery, added: readonly RowField[]): RowQuery {
   return {
     ...rows,
@@ -124,7 +124,7 @@ export function where(duck: Duck, rows: RowQuery, condition: string): RowQuery {
   return { ...rows, sql: `SELECT * FROM (${counted(duck, rows).sql}) WHERE ${condition}`, uncounted: [] };
 }
 
-/** The rows for which `condition` is true. The others are entered in the step's account. */
+/** Keeps the rows for which `condition` is true, and counts the others in the step's report. */
 export function filtered({ duck, account }: Work, rows: RowQuery, condition: string, why: FilterReason): RowQuery {
   const [before, after] = [new RowCount(), new RowCount()];
   account.filter(why, () => before.rows - after.rows);
@@ -147,7 +147,9 @@ export function numbered(duck: Duck, rows: RowQuery, position = duck.name()): Ro
   return { ...rows, sql, order: position, numbered: true, sorted: true };
 }
 
-/** A declared `integer` takes whatever whole number a file or a caller has, as it does in a process, and a `datetime` any offset. */
+/**
+ * A declared `integer` accepts any whole number from a file or a caller, as in a process, and a `datetime` any offset.
+ */
 export function widenDeclaredType(type: ColumnType): ColumnType {
   if (type.kind === 'datetime') return ANY_DATETIME;
   return type.kind === 'integer' ? BIGINT : type;
@@ -160,7 +162,7 @@ export function commonType(fields: readonly RowField[]): ColumnType {
   return fields.some(({ type }) => isTextual(type)) ? commonTextType(fields) : resultType(fields.map(fieldValue));
 }
 
-/** SQL for a field as such a type; NULL if there is no field. */
+/** SQL that converts a field to a type from `commonType`; NULL if there is no field. */
 export function asCommon(field: RowField | undefined, type: ColumnType): string {
   return convert(field ? fieldValue(field) : NULL, type).sql;
 }

@@ -5,7 +5,7 @@ import { inStep } from './failure.ts';
 import type { RowCount } from './row-counts.ts';
 import { filtered, type RowQuery, rowsOf, where } from './rows.ts';
 
-/** What a step has made, and the counts of all its rows and of each of its groups. */
+/** A step's output, with the row counts of the whole and of each group. */
 interface Output {
   readonly rows: RowQuery;
   readonly count: RowCount;
@@ -17,7 +17,7 @@ export async function runSteps(work: Work, wanted?: StepLink): Promise<RowQuery>
   try {
     return await runEach(work, wanted);
   } catch (error) {
-    // The rejects often tell why the task failed. Its own fault matters more than one in writing them.
+    // The rejects often explain the failure, so save them. An error in saving must not hide the original fault.
     if (!work.isPreview && work.rejected.count > 0) await work.rejected.save(work).catch(() => {});
     throw work.masked.failure(error);
   }
@@ -55,7 +55,7 @@ async function runEach(work: Work, wanted: StepLink | undefined): Promise<RowQue
     ledger.doing = step.label;
     await inStep(step.label, async () => {
       const given = step.from ? take(step.from) : nothing;
-      // A write runs its query, so whoever takes the rows after it would run that a second time.
+      // A write runs its query, so store the rows first if a later step would run it again.
       const input = step.target && takers.length > 0 ? await store(here, given) : given;
       const { run }: { run: RunStep<StepPlan> } = await import(`../steps/${step.kind}/run.ts`);
       const made = await run(step, input, here, take);

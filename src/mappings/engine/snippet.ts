@@ -15,22 +15,22 @@ import { orderedBy, type RowQuery, widenDeclaredType } from './rows.ts';
 
 export interface SnippetProgram {
   readonly command: string;
-  /** The three files' paths come between `before` and `after`. */
+  /** The paths of the three files (see `runSnippet`) go between `before` and `after`. */
   readonly before: readonly string[];
   readonly after: readonly string[];
   /** SQL for the line that it gets for each row: JSON that holds the row's position. */
   readonly line: string;
-  /** The fields that it gives. The others are those of the row that it was given. */
+  /** The fields that it outputs. Other fields are copied from the input row. */
   readonly makes: readonly TypedName[];
 }
 
 const MAX_LOGGED_LINES = 1000;
 
 /**
- * Runs the user's code in a process of its own, which can be stopped and is not handed the task's credentials. It gets
- * three files. It reads a line for each row from the first. For each row that it makes, it writes to the second a JSON
- * array of texts: the position of the row that it had, then `makes`. At its end it writes to the third
- * `[]`, or `[position, reason]` if it failed: an exit code would not tell of code that left halfway.
+ * Runs the user's code in a separate process, which can be killed and does not get the task's credentials. It uses
+ * three files. The first has one input line per row. To the second it writes a JSON array of strings per output row:
+ * the input row's position, then `makes`. To the third it finally writes `[]`, or `[position, reason]` on failure,
+ * because an exit code would not reveal code that exited early.
  */
 export async function runSnippet(work: Work, rows: StoredRows, program: SnippetProgram): Promise<RowQuery> {
   const { duck } = work;

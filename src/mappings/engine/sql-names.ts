@@ -10,8 +10,8 @@ const PART = String.raw`(?:[\p{L}\p{N}_$#]|\{\$\$\w+\})+`;
 const DOTTED_NAME = new RegExp(`${PART}(?:\\.${PART})*`, 'gu');
 
 /**
- * Replaces each name that holds a `{$$Parameter}` with the table or column that it means. Only the catalogue's own
- * name reaches the SQL, quoted, so a value can never be a piece of it.
+ * Resolves each name that contains a `{$$Parameter}` to a table or column. Only the quoted name from the catalogue
+ * reaches the SQL, which prevents SQL injection.
  */
 export async function resolveNames(sql: string, parameters: JsonObject, session: DatabaseSession): Promise<string> {
   const code = maskSql(sql, session.driver.dialect);

@@ -2,10 +2,12 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 
-/** With the host's name, since containers may share the temporary folder and not their process ids. */
+/** Includes the host name, because containers may share the temporary folder but not their process ids. */
 const PREFIX = `stepgate-task-${os.hostname()}-`;
 
-/** A new folder for a task's files. First it removes those of killed tasks, which Lambda too keeps for the next call. */
+/**
+ * Creates a task's temporary folder, after removing those of killed tasks, which even Lambda keeps between invocations.
+ */
 export async function makeTaskFolder(): Promise<string> {
   const root = os.tmpdir();
   const names = (await fs.readdir(root)).filter((name) => name.startsWith(PREFIX));

@@ -26,7 +26,7 @@ export class UnconnectedCalls {
     }
   }
 
-  /** Has a call made for each row, and gives the column of its results. */
+  /** Schedules a call for each row, and returns the column of its results. */
   plan(work: Work, formulas: FormulaBatch, call: UnconnectedCall): SqlValue {
     const name =
       matchName(call.name, Object.keys(call.kind === 'lookup' ? work.mapping.lookups : work.mapping.procedures)) ?? '';

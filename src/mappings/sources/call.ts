@@ -37,7 +37,7 @@ export async function readCall(work: Work, source: CallSource): Promise<RowQuery
     }
   }
   const rows = await rowsOfRecords(work, records(), `${connection}.${action}`, source);
-  // Services leave out what is unset, so a field may be in none of today's items.
+  // Services omit unset fields, so a field may be missing from every item of this response.
   const absent = fields
     .filter(({ column }) => !findField(rows, column))
     .map(({ column }) => ({ name: column, sql: duck.name(), type: TEXT }));

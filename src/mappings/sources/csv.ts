@@ -15,7 +15,7 @@ import { inBatches, intake, strictCsv } from '../engine/intake.ts';
 import { rowsOf } from '../engine/rows.ts';
 import type { SourceFileReader } from './files.ts';
 
-/** What no value without quotes can be. */
+/** A string that no unquoted value can equal. */
 const NO_VALUE = '\n';
 
 const CHUNK_BYTES = 2 ** 20;
@@ -24,8 +24,8 @@ const CHUNK_BYTES = 2 ** 20;
 const TAIL_BYTES = 64 * 1024;
 
 /**
- * `readCsv` defines what a CSV file holds. DuckDB reads it instead, several times faster, where the result must be the
- * same. If it meets anything else (a short row, mixed line ends, a subtotal), the query starts again with `readCsv`.
+ * `readCsv` is the reference parser. DuckDB reads the file instead, several times faster, where the result must be the
+ * same. On anything irregular (a short row, mixed line ends, a subtotal), the query restarts with `readCsv`.
  */
 export const readCsvFile: SourceFileReader = async ({ duck, origins, signal, step }, _source, given, disk) => {
   const { file: path, footer, encoding } = given;
@@ -51,7 +51,7 @@ export const readCsvFile: SourceFileReader = async ({ duck, origins, signal, ste
     endsPlainly &&
     (await isCanonical(createReadStream(disk, { signal, highWaterMark: CHUNK_BYTES }), layout, encoding))
   ) {
-    // DuckDB lets a row have one value too many if that is NULL, as in `Lee, Ann,`. So nothing is NULL until it is read.
+    // DuckDB accepts one extra value in a row if it is NULL, as in `Lee, Ann,`. So no value is parsed as NULL here.
     const nothingNull = `nullstr = ${quoteText(NO_VALUE)}, allow_quoted_nulls = false`;
     const dialect = `delim = ${quoteText(layout.delimiter)}, skip = ${layout.skipLines}, ${nothingNull}`;
     const values = columns.map((column) => `nullif(${column}, '') AS ${column}`).join(', ');
@@ -93,7 +93,7 @@ async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, enc
     ` (?:${quote}(?<=${before} +${quote})|(?=$|${delimiter}|${quote})(?<=${quote} +))`,
     // A quoted blank, which is a row where there is one column.
     ...(layout.width === 1 ? [`${opening}(?:${quote}|[^!-~])`] : []),
-    // A quoted value that goes on in the next line.
+    // A quoted value that continues on the next line.
     ...(mayBeUnquoted(layout) ? [`${opening}(?:[^${quote}\\r\\n]|${quote}${quote})*$`] : []),
   ];
   const oddQuote = new RegExp(odd.join('|'), 'm');
@@ -111,7 +111,7 @@ async function isCanonical(chunks: AsyncIterable<Buffer>, layout: CsvLayout, enc
   return !oddQuote.test(rest?.toString('latin1') ?? '');
 }
 
-/** Conditions for the rows that `tableRows` may not take as they are. Each begins with a test that is cheap. */
+/** SQL conditions for rows that `tableRows` might not accept unchanged. Each begins with a cheap test. */
 function suspectRowConditions(columns: readonly string[], { header }: CsvLayout, keys: CsvOptions): string[] {
   const label = `coalesce(${columns.join(', ')})`;
   const isTotal = `CASE WHEN contains(${label}, 'l') OR contains(${label}, 'L') THEN regexp_matches(${label}, ${quoteText(GROUP_TOTAL.source)}, 'i') END`;

@@ -57,8 +57,8 @@ export async function readDatabase(work: Work, source: DatabaseSource): Promise<
 }
 
 /**
- * A query is first run read-only. One that writes, such as a DELETE that returns its rows, is run again
- * in the task's transaction, so that a task that fails restores them.
+ * A query is first run read-only. One that writes, such as DELETE … RETURNING, is rerun in the task's transaction, so
+ * that it is rolled back if the task fails.
  */
 async function readSafely(work: Work, connection: string, query: QuerySource): Promise<Spooled> {
   const session = await work.connections.database(connection);

@@ -23,10 +23,10 @@ import { readParquet } from './parquet.ts';
 import { readSmallText } from './small-text.ts';
 import type { RawRows } from './source.ts';
 
-/** Reads the file that is at `disk` on this machine. */
+/** Reads the local file at the path `disk`. */
 export type SourceFileReader = (work: Work, source: FileSource, options: ReadOptions, disk: string) => Promise<RawRows>;
 
-/** By format: where DuckDB reads a file itself, faster than the format's own reader or because there is none. */
+/** The formats that DuckDB reads itself, because it is faster or the format has no reader of its own. */
 const DUCKDB_READERS: Readonly<Record<string, SourceFileReader>> = { csv: readCsvFile, parquet: readParquet };
 
 const readWithFormat: SourceFileReader = async (work, source, options, disk) => {
@@ -80,7 +80,7 @@ export async function matchingPaths(
 
 /** The files that a list names: from the connection's root if they begin with a slash or a drive, else from the list's folder. */
 async function listedPaths(store: FileStore, list: string, encoding?: string): Promise<string[]> {
-  // A list of files of UTF-16 is seldom UTF-16 itself, and would then have its mark.
+  // A list that names UTF-16 files is rarely UTF-16 itself, and would then have a byte order mark.
   const own = encoding && !new TextDecoder(encoding).encoding.startsWith('utf-16') ? encoding : undefined;
   const lines = (await readSmallText(store, list, 'A list of files', own))
     .split(/[\r\n]+/)
@@ -94,7 +94,7 @@ async function listedPaths(store: FileStore, list: string, encoding?: string): P
   return paths;
 }
 
-/** All that match or, where the parts of a task take whole files, this part's. */
+/** All matching paths, or this part's share if the task is partitioned by file. */
 async function sharedPaths(work: Work, source: FileSource): Promise<string[]> {
   const { part } = work;
   if (part?.listing === undefined) return matchingPaths(work, source);

@@ -21,15 +21,15 @@ const WHOLE_64_BITS = /^-?\d{1,18}$|^\d{19}$/;
 interface RecordKey {
   /** In the letter case in which it first occurs. */
   readonly key: string;
-  /** In every letter case that a record has it in. */
+  /** Every letter case in which the key occurs. */
   readonly variants: readonly string[];
-  /** What its values are, but for null. */
+  /** The JSON types of its non-null values. */
   readonly kinds: readonly string[];
 }
 
 /**
- * JSON records as rows, with a field for each key that any of them has. Its type is the one that all its values
- * have in JSON, and else `json`. A record that is no object is the field `item`. A declared field starts as `json`.
+ * Converts JSON records to rows, with a field for every key. A field has the JSON type that all its values share, or
+ * else `json`. A record that is not an object becomes the field `item`. A declared field starts as `json`.
  */
 export async function rowsOfRecords(
   { duck, origins, signal }: Work,
@@ -85,7 +85,7 @@ function causeOf({ message }: Error, file: string): string {
     .trim();
 }
 
-/** In the order in which they first occur, and no more than one past the limit. */
+/** The keys in order of first occurrence. Stops at one more than the limit. */
 async function keysIn(duck: Duck, table: string): Promise<RecordKey[]> {
   const members = `SELECT rowid, unnest(json_keys(record)) AS key, unnest(json_extract(record, '$.*')) AS value, generate_subscripts(json_keys(record), 1) AS place FROM ${table}`;
   const kind = `CASE WHEN json_type(value) NOT IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN nullif(json_type(value), 'NULL')
@@ -109,7 +109,7 @@ async function firstClash(duck: Duck, table: string, variants: readonly string[]
   );
 }
 
-/** SQL for a record's value as the text of JSON, or NULL. */
+/** SQL for a record's member as JSON text, or NULL. */
 function memberOf(key: string): string {
   const pointer = `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
   return `nullif(json_extract(record, ${quoteText(pointer)})::VARCHAR, 'null')`;

@@ -41,7 +41,7 @@ export async function readAll(
     const rows = await read(path);
     // A record of JSON may lack a key. A table that lacks a column is more likely another kind of file.
     if (!rows.open && !source.only && !isNested(path)) requireSameColumns(path, rows.fields);
-    // Semicolons make the most numbers ambiguous, so one file with them decides.
+    // A semicolon delimiter makes the most numbers ambiguous, so it wins if any file uses it.
     if (delimiter !== ';') delimiter = rows.delimiter ?? delimiter;
 
     const values = rows.fields.flatMap((field) => {
@@ -70,7 +70,7 @@ export async function readAll(
   return { ...rowsOf(duck, sql, fields, () => 'origin'), delimiter, open: fields.length === 0 };
 }
 
-/** Of JSON, it is the type that the field would have if all the records stood in one file. */
+/** For JSON, the type that the field would have if all the records were in one file. */
 function typeOfAll(seen: readonly RowField[], allNested: boolean): ColumnType {
   if (seen.length === 0) return TEXT;
   return allNested && seen.length > 1 && !seen.every(({ type }) => isNumeric(type)) ? NESTED : commonType(seen);

@@ -42,7 +42,7 @@ export const readParquet: SourceFileReader = async ({ duck, origins }, source, {
       `This cannot be read as Parquet: ${error.message.split('\n')[0]?.replace(disk, path)}`,
     );
   });
-  // Impala and older Spark write text as plain bytes, which only a declaration can tell from a hash or an image.
+  // Impala and older Spark write text as plain bytes. Only a declared type distinguishes that from binary data.
   const typed = source.fields.filter(({ type }) => type).map(({ column }) => column);
   const isText = (name: string): boolean => matchName(name, typed) !== undefined;
   for (const [name, native] of described) {
@@ -57,7 +57,7 @@ export const readParquet: SourceFileReader = async ({ duck, origins }, source, {
   }
   const fields = described.map(([name, native]) => {
     const type = TYPES.find(([pattern]) => pattern.test(`${native}`))?.[1] ?? parseType(`${native}`) ?? TEXT;
-    // By way of its text, the float 0.1 becomes the double 0.1.
+    // Converting through text turns the float 0.1 into the double 0.1.
     const value =
       native === 'BLOB'
         ? textOfBytes(quoteName(`${name}`), isText(`${name}`))

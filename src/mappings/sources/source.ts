@@ -28,11 +28,11 @@ export interface RawRows extends RowQuery {
   readonly shared?: boolean;
   /** Set where it is CSV. */
   readonly delimiter?: string | undefined;
-  /** The fields of JSON that are null in every record, and so are text only for want of a type. */
+  /** The JSON fields that are null in every record, and so default to text. */
   readonly unset?: readonly string[];
 }
 
-/** A source's rows, with their declared names and types. With `count` it is one of the mapping's own, and no lookup's. */
+/** Reads a source, with its declared names and types. `count` is passed for a `read` step, and not for a lookup. */
 export async function readSource(given: Work, source: MappingSource, count?: RowCount): Promise<RowQuery> {
   const work = count
     ? given
@@ -108,7 +108,7 @@ function declaredNames(rows: RowQuery, source: MappingSource): RowField[] {
   return [...inPlace, ...declared.filter((field) => !inPlace.includes(field))];
 }
 
-/** Each worker reads all the rows, and keeps those whose key falls to it. */
+/** Each worker reads all the rows, and keeps those whose key belongs to its partition. */
 function share({ duck, part }: Work, rows: RowQuery): RowQuery {
   if (part?.key === undefined) return rows;
   return where(

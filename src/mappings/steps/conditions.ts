@@ -14,8 +14,8 @@ export function orientCondition(condition: JoinCondition, weHave: HasField, they
 }
 
 /**
- * The name under which a join or lookup adds one of the other side's fields. Where ours has that name too, it gets the
- * prefix; or it is left out, if the condition holds it equal to one of ours.
+ * The name under which a join or lookup adds a field of the other side. If the name clashes with ours, it gets the
+ * prefix, or is omitted if the condition equates it with one of ours.
  */
 export function addedName(
   theirs: string,

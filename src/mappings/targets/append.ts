@@ -17,7 +17,9 @@ import type { Selected } from './selection.ts';
 
 const HEADER_BYTES = 2 ** 20;
 
-/** How rows with these names continue the file and the task's `earlier` rows for it. Nothing if they are its first. */
+/**
+ * How to append rows with these names after the existing file and the task's `earlier` rows. Undefined for a new file.
+ */
 export async function continuation(
   work: Work,
   target: FileTarget,
@@ -33,7 +35,7 @@ export async function continuation(
   throw invalidData(path, found?.header?.line, cause);
 }
 
-/** The target and its columns as the file has settled them. */
+/** The target and its columns, adjusted to the layout of the existing file. */
 export function continuing(
   target: FileTarget,
   columns: readonly Selected[],
@@ -46,7 +48,10 @@ export function continuing(
   return [{ ...target, encoding, newline, delimiter: header.delimiter, header: false }, inOrder];
 }
 
-/** The UTF-8 `file` was to create its target, but another run has done that meanwhile. Gives what to append instead. */
+/**
+ * The UTF-8 `file` was meant to create its target, but another run has created it since. Returns what to append
+ * instead.
+ */
 export async function afterAnother(
   work: Work,
   target: FileTarget,
@@ -68,7 +73,7 @@ export async function afterAnother(
   return encoded(work, rows, { path, encoding: found.encoding, opening: found.opening });
 }
 
-/** The file that is there, unless an earlier step replaces it, and then what earlier steps have made for it. */
+/** The existing file, unless an earlier step replaces it, followed by the output of earlier steps for that path. */
 async function segmentsBefore(store: FileStore, path: string, earlier: readonly OutputFile[]): Promise<FileSegment[]> {
   const stored = earlier.every(({ ifExists }) => ifExists === 'append') ? await store.stat(path) : undefined;
   const segments: FileSegment[] = [{ size: stored?.size ?? 0, read: (start) => store.read(path, start) }];

@@ -13,7 +13,7 @@ import { isTextual, TEXT } from '#model/column-types.ts';
 import type { Duck } from '../engine/duck.ts';
 import { formatted, type TargetFileWriter, writeLines } from './writer.ts';
 
-/** Gives the bytes that `csvLines` would. DuckDB sets the usual quotes itself, and any other cell comes to it finished. */
+/** Produces the same bytes as `csvLines`. DuckDB applies standard quoting; any other cell is formatted before it. */
 export const writeCsv: TargetFileWriter = async (work, target, formulas, columns, file) => {
   const { delimiter = ',', header = true, newline } = target;
   const style = { ...target, delimiter };
@@ -22,7 +22,7 @@ export const writeCsv: TargetFileWriter = async (work, target, formulas, columns
   const escaper = new CountingEscaper(work.duck, style);
   const withEscapes = style.escape && work.duck.define(writeCell);
 
-  // Alone on its line, nothing would not count as a row; so there it is `""`.
+  // An empty line would not count as a row, so a lone empty value is written as `""`.
   const filled = (sql: string): string =>
     columns.length === 1 && quoteOf(style) ? `coalesce(${sql}, '')` : `nullif(${sql}, '')`;
   const writable = (text: SqlValue): SqlValue => {
@@ -45,7 +45,7 @@ export const writeCsv: TargetFileWriter = async (work, target, formulas, columns
   return count;
 };
 
-/** Puts an apostrophe before what a spreadsheet would run, and counts how often. */
+/** Prevents CSV formula injection with a leading apostrophe, and counts the escaped cells. */
 class CountingEscaper {
   private names = 0;
   private cells = 0;
@@ -58,7 +58,7 @@ class CountingEscaper {
   ) {
     this.escape = formulaEscaper(style);
     let lastQuery = '';
-    // A statement begins again if DuckDB refuses a source halfway. So each text comes after the number of its query.
+    // A statement restarts if DuckDB rejects a source halfway, so each text is prefixed with the number of its query.
     const escapeCell = (numbered: string): string => {
       const query = numbered.slice(0, numbered.indexOf(' ') + 1);
       [this.cells, lastQuery] = [query === lastQuery ? this.cells + 1 : 1, query];
@@ -77,7 +77,7 @@ class CountingEscaper {
     return escaped;
   }
 
-  /** SQL for the text with its apostrophe, or else for `otherwise`. The first character tells for nearly every text. */
+  /** SQL for the escaped text, or `otherwise` if it needs no escape. The first character nearly always decides. */
   cell(text: string, otherwise: string): string {
     if (this.style.formulas === 'keep') return otherwise;
     const [formula, harmless] = [formulaPattern(this.style), HARMLESS_PATTERN].map(quoteText);

@@ -14,7 +14,7 @@ import type { Work } from '../task/work.ts';
 /** A table as one connection reaches it. */
 interface TableLocation {
   readonly connection: string;
-  /** As that connection's session takes it. */
+  /** The name in the form that this connection's session accepts. */
   readonly name: string;
   readonly table: DatabaseTable;
 }
@@ -36,12 +36,12 @@ interface Constraints {
   readonly selfReferring: boolean;
 }
 
-/** One step's writing to a table. */
+/** One step's write to a table. */
 export interface TableWrite extends TableLocation {
   /** Call it before the first row is loaded. */
   prepare(): Promise<void>;
   constraints(): Promise<Constraints>;
-  /** The database has taken some rows. */
+  /** Call it after the database has accepted rows. */
   loaded(): void;
   finish(): Promise<void>;
 }
@@ -68,7 +68,7 @@ export class Destinations {
     );
   }
 
-  /** Two sessions that write one table would wait for each other, so the later step takes the earlier one's. */
+  /** Two sessions that write one table would block each other, so the later step reuses the earlier step's session. */
   async sessionFor(work: Work, target: TableTarget, name: string): Promise<Pick<TableLocation, 'connection' | 'name'>> {
     const { connection, before, after } = target;
     const isAlone = this.tables.every((written) => written.connection === connection);
@@ -120,7 +120,7 @@ export class Destinations {
     const replacing = first.mode === 'replace' ? [{ step: work.step, target: first }] : [];
     let reader: StepPlan | undefined;
     for (const step of laterSteps(work)) {
-      // After a replace, a lookup sees the rows so far. Rows that a read takes from them would be there twice.
+      // After a replace, a lookup may see the rows loaded so far, but a read of them would duplicate them.
       const source = isRead(step) || replacing.length === 0 ? step.source : undefined;
       if (source && (await mayRead(work, source, place))) reader ??= step;
       const target = tableTargetOf(step);
@@ -180,7 +180,7 @@ async function mayRead(work: Work, source: MappingSource, { connection, table }:
   return names.some((name) => name.toLowerCase() === table.name.toLowerCase());
 }
 
-/** One database has many addresses. Two sessions are on the same one if a lock that one takes stops the other. */
+/** One database can have many addresses. Two sessions share a database if a lock taken by one blocks the other. */
 async function isSameTable({ platform, connections }: Work, a: TableLocation, b: TableLocation): Promise<boolean> {
   if (a.table.schema !== b.table.schema || a.table.name !== b.table.name) return false;
   if (a.connection === b.connection) return true;

@@ -10,7 +10,7 @@ interface Destination {
   readonly opening: string | undefined;
 }
 
-/** A file of UTF-8 as its destination is to get it. A character that the encoding lacks is a fault, and no "?". */
+/** Converts a UTF-8 file to the target's encoding. A character that the encoding lacks is a fault, never a "?". */
 export async function encoded(
   { duck, signal }: Work,
   file: string,
@@ -37,7 +37,9 @@ export async function encoded(
   return copy;
 }
 
-/** To the libraries, ASCII and ISO 8859-1 are names of windows-1252. A reader that needs one of them cannot read its other characters. */
+/**
+ * The libraries treat ASCII and ISO 8859-1 as aliases of windows-1252, whose extra characters a strict reader rejects.
+ */
 function beyondSubset(name: string): RegExp | undefined {
   if (name.includes('1252')) return undefined;
   return /ascii|ansi/i.test(name) ? /\P{ASCII}/u : /[^\p{ASCII}\x80-\xFF]/u;

@@ -14,7 +14,7 @@ import { targetPath } from './parts.ts';
 import { select } from './selection.ts';
 import { type TargetFileWriter, writeWithFormat } from './writer.ts';
 
-/** By format: where DuckDB writes a file itself, faster than the format's own writer or because there is none. */
+/** The formats that DuckDB writes itself, because it is faster or the format has no writer of its own. */
 const DUCKDB_WRITERS: Readonly<Record<string, TargetFileWriter>> = {
   csv: writeCsv,
   json: writeJsonList,
@@ -23,7 +23,7 @@ const DUCKDB_WRITERS: Readonly<Record<string, TargetFileWriter>> = {
   fixed: writeFixed,
 };
 
-/** Makes the file on this disk, to be published at the task's end, and gives the number of its rows. */
+/** Writes the file locally, to be published when the task commits, and returns its row count. */
 export async function writeFile(work: Work, target: FileTarget, rows: RowQuery): Promise<number> {
   const { output, count } = await makeFile(work, target, rows);
   work.destinations.claimFile(work, target, output.path);

@@ -6,7 +6,10 @@ import { FaultError } from '#model/fault.ts';
 import { failing } from '../engine/compute.ts';
 import { isUnsized, typeOfColumn } from '../engine/database-columns.ts';
 
-/** A value as its column's type. What does not fit is found here, where the row's line is known and it can be rejected. */
+/**
+ * Converts a value to its column's type. Bad values are caught here, where the row's line is known and it can be
+ * rejected.
+ */
 export function fitToColumn(value: SqlValue, column: DatabaseColumn): SqlValue {
   const type = typeOfColumn(column);
   if (isUnsized(column) && isNumeric(value.type)) return value;
@@ -30,7 +33,7 @@ export function mayHaveOffset({ type }: SqlValue): boolean {
   return keepsInstant(type) && !isZoned(type);
 }
 
-/** Fails the row whose time a column without a zone would store as another instant, unless it is `allowed`. */
+/** Fails a row whose time is ambiguous in a column without a time zone, unless it is `allowed`. */
 export function unambiguous(value: SqlValue, { name, type, zoned }: DatabaseColumn, allowed = ''): SqlValue {
   if (type !== 'datetime' || zoned || !keepsInstant(value.type)) return value;
   const reason = `is in the hour that occurs twice when daylight saving time ends, and the column "${name}" has no time zone to tell the two apart. Give it one, or write local time with TO_DATE(TO_CHAR(…))`;

@@ -13,14 +13,17 @@ import type { Work } from '../task/work.ts';
 import type { TableWrite } from './destinations.ts';
 import { findRefused, reasonOf } from './refused.ts';
 
-/** A task that has too many rejects fails anyway. This many more are found, so that its file shows what is wrong. */
+/**
+ * A task with too many rejects fails anyway. Up to this many more are collected, so that the rejects file shows the
+ * cause.
+ */
 const BEYOND_MAX = 1000;
 
 export type LoadMode = TableLoad['mode'];
 
 export interface LoadTarget {
   readonly into: TableWrite;
-  /** `sql` is the text that the database gets, and `key` the value by which rows are told apart. */
+  /** `sql` is the text sent to the database, and `key` the value used to compare rows. */
   readonly columns: readonly { readonly name: string; readonly sql: string; readonly key: string }[];
   readonly keys: readonly string[];
 }
@@ -30,12 +33,13 @@ export function keyColumns({ columns, keys }: LoadTarget): string[] {
 }
 
 /**
- * One bulk load, which gives the number of rows that the database changed. Only if that is refused are the bad rows
- * searched for and rejected, and the others loaded again.
+ * Bulk-loads the rows and returns the affected row count. Only if the load fails are the bad rows located and rejected,
+ * and the rest reloaded.
  */
 export async function loadRows(work: Work, given: RowQuery, loading: LoadTarget, mode: LoadMode): Promise<number> {
   let rows = given;
-  // Deferred constraints come last, and only if they fail: until then they must not separate rows that belong together.
+  // Deferred constraints are searched last, and only if they fail: checking earlier would split rows that depend on
+  // each other.
   for (let searches = 0; ; searches++) {
     try {
       return await loadAll(work, rows, loading, mode);
@@ -50,7 +54,7 @@ export async function loadRows(work: Work, given: RowQuery, loading: LoadTarget,
   }
 }
 
-/** Of several rows with one key the last counts, as if each had been applied in turn. */
+/** For duplicate keys the last row wins, as if each had been applied in turn. */
 async function loadAll(work: Work, given: RowQuery, loading: LoadTarget, mode: LoadMode): Promise<number> {
   const { duck, account } = work;
   const { into, columns } = loading;
@@ -78,7 +82,7 @@ async function loadAll(work: Work, given: RowQuery, loading: LoadTarget, mode: L
   return changed;
 }
 
-/** The rows that the database takes. The others are rejected, or else the first of them fails the task. */
+/** The rows that the database accepts. The others go to the rejects, or else the first of them fails the task. */
 async function withoutRefused(
   work: Work,
   given: RowQuery,

@@ -5,15 +5,15 @@ export interface OutputFile {
   readonly connection: string;
   readonly path: string;
   readonly ifExists: IfExists;
-  /** The file on this disk. */
+  /** The path of the local file. */
   readonly disk: string;
   /** The first line of the target names its columns. */
   readonly hasHeader?: boolean | undefined;
-  /** For an append that is to begin its file: makes what to add instead, if another run has begun it meanwhile. */
+  /** For an append that would create its file: builds what to append instead if another run has created it since. */
   readonly ifBegun?: (() => Promise<string>) | undefined;
 }
 
-/** The files that a task has made. None is seen on its connection until the task commits. */
+/** A task's output files. None is visible on its connection until the task commits. */
 export class OutputFiles {
   readonly files: OutputFile[] = [];
   readonly outdated: Pick<OutputFile, 'connection' | 'path'>[] = [];

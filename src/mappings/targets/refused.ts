@@ -5,7 +5,7 @@ import type { Cell, DatabaseSession, TableLoad } from '#connections/database/ses
 import type { Fault } from '#model/fault.ts';
 import type { TextRow } from '../engine/duck.ts';
 
-/** A batch that is refused is tried again in this many pieces. */
+/** A refused batch is split into this many pieces and retried. */
 const PIECES = 4;
 
 interface Candidate {
@@ -16,19 +16,18 @@ interface Candidate {
 interface RefusalSearch {
   readonly session: DatabaseSession;
   readonly load: TableLoad;
-  /** It may end once it has found this many. */
+  /** The search may stop after this many bad rows. */
   readonly limit: number;
-  /** A row may refer to a later one, and so be refused only for having come too early. */
+  /** A row may refer to a later row, and so be refused only because of the load order. */
   readonly selfReferring: boolean;
   readonly onProgress: (tried: number) => void;
 }
 
 /**
- * The rows that a database refuses, by position. Batches are loaded in a dry run, and one that is refused is split
- * until its bad rows stand alone, so each of those costs a few small statements.
- *
- * Each row of `batches` has its position, the position of the next row of its key, the number of such later rows, and
- * then its cells. They are in the order of that number: a row is tried only if all later ones of its key are refused.
+ * Finds the positions of the rows that a database refuses. Batches are loaded in a dry run, and a refused batch is
+ * split recursively, so each bad row costs a few small statements. Each row of `batches` has its position, the position
+ * of the next row with its key, the number of such later rows, and then its cells. They are sorted by that number: a
+ * row is tried only if all later rows with its key are refused.
  */
 export function findRefused(
   { session, load, limit, selfReferring, onProgress }: RefusalSearch,
@@ -56,7 +55,7 @@ export function findRefused(
     }
   }
 
-  /** Each pass goes the other way, so that a chain takes few of them whichever way it runs. */
+  /** Passes alternate direction, so that a chain of references needs few passes in either order. */
   async function retry(): Promise<void> {
     for (let before = Infinity; waiting.length > 0 && waiting.length < before; ) {
       const rows = waiting.toReversed();

@@ -11,7 +11,9 @@ export interface Selected {
   readonly width?: number | undefined;
 }
 
-/** What a target gets of each row. A misspelt `exclude` is a fault, or the field that it meant would be written. */
+/**
+ * The fields to write to a target. An unknown name in `exclude` is a fault, since the intended field would be written.
+ */
 export function select({ fields, exclude }: FieldSelection, rows: RowQuery, formulas: FormulaBatch): Selected[] {
   if (fields)
     return fields.map(({ name, formula, width }) => ({

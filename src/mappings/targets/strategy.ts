@@ -34,7 +34,7 @@ export async function loadByStrategy(
   const modes: readonly LoadMode[] = ['insert', mode === 'upsert' ? 'upsert' : 'update', 'delete'];
   const keysOnly = { ...loading, columns: loading.columns.filter(({ name }) => loading.keys.includes(name)) };
   let count = 0;
-  // Deletes come first in a pass, so that they free what else must be unique.
+  // Deletes come first in a pass, so that they free unique values for the other rows.
   for (const [number, kind] of await duck.query(
     `SELECT DISTINCT ${pass}, ${strategy} FROM (${rows.sql}) ORDER BY 1, 2 DESC`,
   )) {

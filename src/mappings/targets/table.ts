@@ -61,9 +61,9 @@ export async function writeTable(work: Work, target: TableTarget, given: RowQuer
       // A row that is deleted or rejected needs nothing but its key.
       const needed = strategy && `${strategy.sql} < ${isKey(column) ? REJECT : DELETE}`;
       const used = needed ? formulas.stage({ ...value, sql: `CASE WHEN ${needed} THEN ${value.sql} END` }) : value;
-      // Local time is what a user's own column asks for, unless two rows would then have one key.
+      // A user's own column stores local time, unless that could give two rows the same key.
       const needsInstant = isKey(column) || (target.create === true && mayHaveOffset(value));
-      // A stamp of SYSDATE must not fail every load for an hour each year.
+      // A SYSDATE timestamp must not fail every load during the repeated hour at the end of daylight saving time.
       const allowed = isKey(column) ? undefined : work.constants.startedAt;
       const fitted = formulas.stage(fitToColumn(needsInstant ? unambiguous(used, column, allowed) : used, column));
       if (column.nullable === false && work.mapping.rejects && !strategy) formulas.stage(present(fitted, column));

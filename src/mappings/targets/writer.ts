@@ -22,7 +22,7 @@ export type TargetFileWriter = (
   file: string,
 ) => Promise<number>;
 
-/** Has the format's own writer make the file. */
+/** Writes the file with the format's own writer. */
 export function writeWithFormat(format: FileFormat): TargetFileWriter {
   return async (work, target, formulas, selected, file) => {
     const { writeTable } = await writerOf(format);

@@ -9,7 +9,7 @@ import type { FileStore } from '#platform/storage.ts';
 import { RedoLog } from './commit/redo-log.ts';
 import type { TaskPlatform } from './work.ts';
 
-/** What outlives one task: it caches logins and pools from one invocation to the next. */
+/** Outlives a task, to cache logins and connection pools between invocations. */
 export interface Openers {
   readonly files: OpenFiles;
   readonly database: ReturnType<typeof databaseOpener>;
@@ -22,7 +22,7 @@ export function openersOf(platform: TaskPlatform): Openers {
 interface Transaction {
   readonly connection: string;
   readonly session: DatabaseSession;
-  /** The first needs none: if it is lost, nothing has been committed. */
+  /** The first transaction needs no redo log: if it is lost, nothing has been committed. */
   readonly log?: RedoLog | undefined;
 }
 
@@ -81,7 +81,7 @@ export class TaskConnections {
     return session;
   }
 
-  /** A session for what may commit by itself, and would commit the task's rows with it: a procedure, or a new table. */
+  /** A separate session for statements that may commit implicitly, such as a procedure call or CREATE TABLE. */
   async outsideTransaction(name: string): Promise<DatabaseSession> {
     const session = await this.database(name);
     return this.transactions.has(name) && !session.exclusive ? this.session(this.secondSessions, name) : session;

@@ -36,14 +36,14 @@ export interface TaskRequest {
   /** Present if the task keeps state. */
   readonly turn?: TaskLock;
   readonly attempt: TaskAttempt;
-  /** Knows the secrets that are among the `given` values. */
+  /** Redacts the secrets among the `given` values. */
   readonly redactor?: Redactor;
 }
 
-/** A preview is no attempt at a step. */
+/** A preview has no `attempt`. */
 export type WorkRequest = Omit<TaskRequest, 'attempt'> & {
   readonly calls?: CallLog;
-  /** The variables that its own run has staged count for it. */
+  /** Whether it sees the variables that its own run has staged. */
   readonly seesStaged?: boolean;
 };
 

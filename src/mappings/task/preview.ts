@@ -20,9 +20,9 @@ export interface Preview {
   /** How many rows the step gave. */
   readonly count: number;
   readonly rejected: number;
-  /** A source had at least as many rows as were asked of it, so totals and counts may be those of a part. */
+  /** A source reached the sample limit, so totals and counts may be partial. */
   readonly sampled: boolean;
-  /** What a run would have done on the way to these rows, so that its own may differ. Each is a sentence. */
+  /** One sentence for each side effect that the preview skipped, which may make a real run's rows differ. */
   readonly skipped: readonly string[];
 }
 
@@ -35,7 +35,9 @@ interface PreviewRequest {
   readonly sample: number;
 }
 
-/** The first rows after a step. It changes nothing: a source that would is a fault, and all else that would is skipped. */
+/**
+ * The first rows after a step. It has no side effects: a source that has any is a fault, and all others are skipped.
+ */
 export function preview(
   platform: TaskPlatform,
   { plan, after, given, limit, sample }: PreviewRequest,

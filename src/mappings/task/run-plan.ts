@@ -28,7 +28,7 @@ export async function runPlan(request: TaskRequest): Promise<TaskResult> {
   });
   async function close(): Promise<void> {
     if (part && (await progress.units()).filter(({ done }) => done).length < part.of) return;
-    // A run that has failed meanwhile looks unfinished to its user, so its record stays for the next run.
+    // If the run has failed meanwhile, its user sees it as unfinished, so keep the record for the next run.
     if (part && (await readRun(platform.table, request.runId))?.status === 'FAILED') return;
     await progress.close();
     if (part?.listing !== undefined && part.progress) await platform.storage.emptyStage(part.progress);

@@ -38,7 +38,7 @@ export async function runTask(request: TaskRequest, progress: TaskProgress): Pro
   }
 }
 
-/** What a task that was under way when 0.2.0 ended has noted: its result, or that it had begun to commit. */
+/** Reads what a task that was running under 0.2.0 recorded: its result, or that it had begun to commit. */
 async function resultOf020({ plan, runId, attempt }: TaskRequest): Promise<TaskResult | undefined> {
   const note = attempt.journal.read<TaskResult | 'publishing'>(plan.name);
   if (note !== 'publishing') return note;

@@ -5,7 +5,7 @@ import { StepFailure } from '../engine/failure.ts';
 import { PartlyDone } from './commit/running-commit.ts';
 import type { WorkRequest } from './open-work.ts';
 
-/** What a task that has failed tells its caller. */
+/** Converts a task's error to the fault that its caller sees. */
 export function faultOf(error: unknown, { plan, part, signal, platform, runId }: WorkRequest): FaultError {
   const task = `The task ${plan.name}${part ? `, part ${part.index + 1} of ${part.of},` : ''}`;
   if (isFault(error, 'Outcome.Unknown')) return FaultError.of(error.fault);

@@ -28,7 +28,7 @@ export type TaskPlatform = Pick<
 /** What is the same for all rows: the parameters, the time of the start, and the `$PM…` names. */
 export type Constants = Pick<ExpressionScope, 'parameters' | 'parameter' | 'startedAt' | 'builtIns'>;
 
-/** All that a step can use while its task runs. */
+/** The context available to a step while its task runs. */
 export interface Work {
   readonly platform: TaskPlatform;
   readonly runId: string;
@@ -53,7 +53,7 @@ export interface Work {
   readonly connections: TaskConnections;
   readonly sourceFiles: SourceFiles;
   readonly outputs: OutputFiles;
-  /** Absent in a preview, which makes no call that changes anything. */
+  /** Absent in a preview, which makes no calls with side effects. */
   readonly calls?: CallLog | undefined;
   readonly ledger: Ledger;
   readonly destinations: Destinations;

@@ -12,7 +12,7 @@ export interface DistinctPlan extends StepTraits {
   readonly by: readonly string[];
 }
 
-/** `distinct`: keeps the first of the rows that are alike. */
+/** `distinct`: removes duplicate rows, keeping the first. */
 export const distinct = defineMappingStep({
   schema: z.strictObject({
     distinct: z

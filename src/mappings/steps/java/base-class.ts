@@ -1,7 +1,7 @@
 /**
- * Informatica's snippet API, and the side of the exchange that `engine/snippet.ts` describes. Names begin with `$`,
- * so that no field or helper of the user's hides one. A row comes as the values of the input variables, then one
- * letter for each field of the row: `1` where it is NULL.
+ * Informatica's snippet API, and the Java side of the protocol in `engine/snippet.ts`. Names begin with `$`, so that
+ * users' fields and helpers cannot shadow them. An input row is the values of the input variables, then one character
+ * for each field of the row: `1` where it is NULL.
  */
 export const BASE_CLASS = String.raw`
 abstract class Rows$ {

@@ -40,7 +40,7 @@ export function compileSnippets(
     for (const { variable } of result.errors) if (variable !== undefined) add(variable);
     if (input.size > before) continue;
     const names = [...shape.names, ...output.map(({ name }) => name)];
-    // After a mistake in the syntax, the rest of what javac says follows from it.
+    // After a syntax error, javac's other errors are only consequences of it.
     const [first] = result.errors;
     const telling = /expected|illegal|unclosed|end of file/.test(first?.message ?? '')
       ? result.errors.slice(0, 1)

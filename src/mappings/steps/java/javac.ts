@@ -21,7 +21,7 @@ export interface JavacResult {
   readonly classes: Readonly<Record<string, string>>;
 }
 
-/** Java 11 is the oldest that must run the classes. The errors are read, so they have to be in English. */
+/** The classes must run on Java 11. The errors are parsed, so they must be in English. */
 const FLAGS = [
   '--release',
   '11',

@@ -21,7 +21,7 @@ export const run: RunStep<JavaPlan> = async ({ classes, input, output }, given, 
   const rows = await store(work, given);
   const nulls = `concat(${["''", ...rows.fields.map(({ sql }) => `(${sql} IS NULL)::TINYINT`)].join(', ')})`;
   const cells = [`${rows.order}::VARCHAR`, ...inputs.map((field) => convert(fieldValue(field), TEXT).sql), nulls];
-  // Escaped, the names mean the same whatever the machine's encoding.
+  // Escaping makes the names independent of the machine's encoding.
   const names = [rows.fields, input, output].map((fields) =>
     JSON.stringify(fields.map(({ name }) => name)).replace(
       /[^ -~]/g,

@@ -14,11 +14,11 @@ export interface JavaSource {
 
 interface JavaType {
   readonly name: string;
-  /** What an output starts each row as. */
+  /** An output's initial value for each row. */
   readonly initial: string;
   /** The value of `text`, which is not null. */
   readonly parsed: string;
-  /** What turns the value into text. */
+  /** The function that formats the value as text. */
   readonly writer?: string;
 }
 

@@ -17,7 +17,7 @@ import type { RunStep } from '../../task/work.ts';
 import { addedName, orientCondition } from '../conditions.ts';
 import type { JoinPlan } from './check.ts';
 
-/** Our rows keep their order. After them come those of theirs that matched nothing. */
+/** Our rows keep their order, followed by the unmatched rows of the other side. */
 export const run: RunStep<JoinPlan> = async ({ with: [link], on: written, type, prefix }, given, work, take) => {
   const { duck } = work;
   const other = take(link);
@@ -57,7 +57,7 @@ export const run: RunStep<JoinPlan> = async ({ with: [link], on: written, type, 
     const name = addedName(field.name, names, on, prefix);
     if (name !== undefined) return [{ ...field, name }];
     if (type === 'inner' || type === 'left') return [];
-    // Their key is left out, so a row of theirs alone shows it in ours.
+    // Their key field is omitted, so a row that only they have shows its key in our field.
     const key = matches.find((match) => match.is === '=' && fieldOf(theirs, match.theirs).sql === field.sql)?.ours.sql;
     const own = ours.fields.find(({ sql }) => sql === key);
     if (!own) return [{ ...field, name: prefix + field.name }];

@@ -21,8 +21,8 @@ import type { Work } from '../../task/work.ts';
 import type { CallLookupPlan } from './check.ts';
 
 /**
- * Calls an action, several times at once, and adds its outputs to the rows. One that changes nothing is called once for
- * each distinct input, and any other once for each row.
+ * Calls an action concurrently, and adds its outputs to the rows. A read-only action is called once per distinct input,
+ * and any other once per row.
  */
 export async function lookUpByCall(
   { call, adds, concurrency, sideEffects, repeatable }: CallLookupPlan,
@@ -58,7 +58,7 @@ export async function lookUpByCall(
   async function callFor([id = null, json, origin, count]: TextRow, others: AbortSignal): Promise<TextRow> {
     const values = parseArguments(json);
     if (isBlank(values) || (work.isPreview && sideEffects)) return [id];
-    // Aborting a call would leave its outcome unknown, so a failure of another call does not.
+    // Aborting a call with side effects would leave its outcome unknown, so another call's failure does not abort it.
     const signal = callOnce ? work.signal : others;
     const delivery = callOnce && new Delivery();
     let refused = false;

@@ -25,7 +25,7 @@ type Written = z.output<typeof lookupSchema>;
 
 export interface SourceLookupPlan extends Omit<StepTraits, 'source'>, LookupSource {
   readonly on: readonly JoinCondition[];
-  /** Absent for all of the source's fields. */
+  /** Default: all of the source's fields. */
   readonly adds?: readonly string[];
   readonly prefix: string;
 }
@@ -35,13 +35,13 @@ export interface CallLookupPlan extends StepTraits {
   readonly adds: readonly (TypedName & { readonly output: string })[];
   readonly concurrency: number;
   readonly sideEffects: boolean;
-  /** Making a call twice has the same effect as making it once. */
+  /** The call is idempotent. */
   readonly repeatable: boolean;
 }
 
 export type LookupPlan = SourceLookupPlan | CallLookupPlan;
 
-/** `lookup`: adds what an action answers for each row, or the fields of the matching row of another source. */
+/** `lookup`: adds an action's outputs for each row, or the fields of the matching row of another source. */
 export const lookup = defineMappingStep({
   schema: z.strictObject({
     lookup: lookupSchema.describe('Adds fields from an action or another source; NULLs where nothing is found.'),
@@ -116,7 +116,7 @@ function inSource(written: Written, { site, shape, name, mapping }: StepContext)
     lineage: conditionLineage(on),
     remainder: onMultiple === 'all' ? 'added' : undefined,
   };
-  // A key is among `fields` for its type. Taken along, it would wipe ours where nothing is found.
+  // A key is listed in `fields` only to declare its type. Adding it would overwrite ours with NULL on a miss.
   const isKey = (field: string): boolean =>
     on.some(({ theirs, is }) => is === '=' && matchName(field, [theirs]) !== undefined);
   const adds = site

@@ -22,14 +22,14 @@ const MASK_RULES = [
 ] as const;
 export type MaskRule = (typeof MASK_RULES)[number];
 
-// `ssn: null` is how one would write that rule. YAML reads it as no value, whose text is the rule's name.
+// YAML parses `ssn: null` as a null value, so null is accepted as the name of that rule.
 export const maskRules = z.record(columnName, oneOf(MASK_RULES, { creditCard: 'card', nullify: 'null' }));
 
 export interface MaskPlan extends StepTraits {
   readonly rules: Readonly<Record<string, MaskRule>>;
 }
 
-/** `mask`: replaces values by others that look like them. */
+/** `mask`: replaces values with realistic substitutes. */
 export const mask = defineMappingStep({
   schema: z.strictObject({ mask: maskRules.describe('Each field to mask, with its rule.') }),
   compile: ({ mask }, { site, shape }) => compileRules(mask, site.at('mask'), shape),

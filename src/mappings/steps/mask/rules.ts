@@ -5,7 +5,10 @@ import { keyedBytes, scramble } from './scramble.ts';
 /** Gives null for a text that it cannot read. */
 type Masker = (text: string) => string | null;
 
-/** Each rule gives the same value for the same text and key, in every field, table and run. Users' masked copies depend on that. */
+/**
+ * Each rule is deterministic for a given text and key, across fields, tables and runs. Users' masked copies depend on
+ * that.
+ */
 export function maskers(key: string): Record<Exclude<MaskRule, 'null'>, Masker> {
   const scrambled: Masker = (text) => scramble(key, text);
   /** From 1 to `most`, or from -1 to -`most`. */
@@ -17,7 +20,7 @@ export function maskers(key: string): Record<Exclude<MaskRule, 'null'>, Masker> 
     key: scrambled,
     ssn: scrambled,
     phone: (text) => text.replace(/^(\+\d{1,3}[ -]|)(.*)$/s, (_, country, rest) => country + scramble(key, rest)),
-    // No mail to a masked address can reach anyone: the domain is a reserved one.
+    // The domain is reserved, so mail to a masked address reaches no one.
     email: (text) =>
       text.includes('@') ? `${scramble(key, text.toLowerCase().replace('@', '.'))}@example.com` : scramble(key, text),
     card: (text) =>
@@ -48,7 +51,7 @@ export function maskers(key: string): Record<Exclude<MaskRule, 'null'>, Masker> 
   };
 }
 
-/** A made-up word of the same length and letter case that can be spoken. */
+/** A pronounceable made-up word of the same length and letter case. */
 function spoken(key: string, word: string): string {
   const letters = [...word];
   const bytes = keyedBytes(key, `name/${word.toLowerCase()}`, letters.length + 1);
@@ -61,7 +64,7 @@ function spoken(key: string, word: string): string {
     .join('');
 }
 
-/** Sets the last digit so that Luhn's check gives what it gave for the original. */
+/** Sets the last digit so that the Luhn checksum equals that of the original. */
 function withCheckDigit(masked: string, original: string): string {
   const luhn = (text: string): number =>
     (text.match(/\d/g) ?? [])

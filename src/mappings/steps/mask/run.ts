@@ -33,7 +33,7 @@ export const run: RunStep<MaskPlan> = async ({ rules }, rows, work) => {
   return formulas.finish();
 };
 
-/** A value that the rule cannot read must not go on unmasked, nor be shown in the fault. */
+/** A value that the rule cannot parse must not pass through unmasked, nor appear in the fault. */
 function requireMasked(result: SqlValue, original: SqlValue, name: string, rule: MaskRule): SqlValue {
   const unread = `${result.sql} IS NULL AND ${original.sql} IS NOT NULL`;
   const reason = quoteText(`${name} is no ${rule} that can be masked. Declare its type under "fields"`);

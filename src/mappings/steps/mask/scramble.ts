@@ -7,14 +7,14 @@ const ROUNDS = 8;
 /** The largest values of a database's smallint, integer and bigint. A masked key must still fit its column. */
 const BOUNDS = [2n ** 15n, 2n ** 31n, 2n ** 63n];
 
-/** Bytes that follow from the key and the text, and from nothing else. */
+/** Pseudorandom bytes determined only by the key and the text. */
 export function keyedBytes(key: string, text: string, length: number): Buffer {
   return createHash('shake256', { outputLength: length }).update(`${key.length}:${key}${text}`).digest();
 }
 
 /**
- * Another text of the same form: a digit for a digit, a letter for a letter of its case, and all else where it was.
- * Different texts stay different, so keys stay unique; only letters outside A to Z, which become ones inside, can collide.
+ * Format-preserving scrambling: digits map to digits, letters to letters of the same case, and other characters stay.
+ * Distinct texts stay distinct, so keys stay unique; only letters outside A to Z, which map into it, can collide.
  */
 export function scramble(key: string, text: string): string {
   if (!/^-?\d+$/.test(text)) return permute(key, text);

@@ -4,7 +4,9 @@ import { fieldOf, orderedBy, where, withColumns, withFields } from '../../engine
 import type { RunStep } from '../../task/work.ts';
 import type { RankPlan } from './check.ts';
 
-/** Gives the groups in order, each from its first rank on. As in Informatica, a tie never lets more than `top` rows through. */
+/**
+ * Outputs the groups in order, each sorted by rank. As in Informatica, a tie never lets more than `top` rows through.
+ */
 export const run: RunStep<RankPlan> = async ({ by, order, top, as }, unchecked, work) => {
   const { duck } = work;
   const keys = by.map((name) => fieldOf(unchecked, name));

@@ -4,7 +4,7 @@ import { columnName } from '../../check/keys.ts';
 import { allOf, type CompiledStep, defineMappingStep } from '../../check/step-kind.ts';
 
 export interface RenamePlan extends StepTraits {
-  /** Each new name with the old one. */
+  /** Maps each new name to the old one. */
   readonly names: Readonly<Record<string, string>>;
 }
 

@@ -3,7 +3,7 @@ import { fieldOf } from '../../engine/rows.ts';
 import type { RunStep } from '../../task/work.ts';
 import type { RenamePlan } from './check.ts';
 
-/** A field keeps its place, and takes that of any other that had its new name. */
+/** A renamed field keeps its position, and replaces any field that already had the new name. */
 export const run: RunStep<RenamePlan> = ({ names }, rows) => {
   const renamed = Object.entries(names).map(([name, old]) => ({ old, field: { ...fieldOf(rows, old), name } }));
   const fields = rows.fields.flatMap((field) => {

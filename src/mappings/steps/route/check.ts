@@ -15,7 +15,7 @@ const groupName = z
 export interface RoutePlan extends StepTraits {
   /** The last is the default group. */
   readonly groups: readonly string[];
-  /** One for each of the others. */
+  /** One for each group except the default. */
   readonly conditions: readonly Formula[];
 }
 

@@ -9,7 +9,9 @@ import { runSnippet } from '../../engine/snippet.ts';
 import type { RunStep } from '../../task/work.ts';
 import type { ScriptPlan } from './check.ts';
 
-/** The program around the user's module. It is text, since it runs in another process and must survive any bundler. */
+/**
+ * The wrapper around the user's module. It is a string, because it runs in another process and must survive bundling.
+ */
 const HARNESS = String.raw`
 const fs = require('node:fs');
 const [script, input, output, outcome, makes] = process.argv.slice(1);
@@ -63,7 +65,7 @@ export const run: RunStep<ScriptPlan> = async ({ code, output }, given, work) =>
     command: process.execPath,
     before: ['-e', HARNESS, module],
     after: [JSON.stringify(output)],
-    // From Node 24 on, `readline` also ends a line at these two, which JSON lets stand as they are.
+    // From Node 24 on, `readline` also splits lines at U+2028 and U+2029, which JSON leaves unescaped.
     line: String.raw`replace(replace(${line}, chr(8232), '\u2028'), chr(8233), '\u2029')`,
     makes: output,
   });

@@ -23,7 +23,7 @@ export interface SequencePlan extends StepTraits {
   readonly start: number;
 }
 
-/** `sequence`: numbers the rows, going on from the run before. */
+/** `sequence`: numbers the rows, continuing from the previous run. */
 export const sequence = defineMappingStep({
   schema: z.strictObject({
     sequence: z

@@ -18,18 +18,20 @@ import { type SequenceTarget, targetsOf } from './targets.ts';
 
 interface Counter {
   readonly format: 1;
-  /** The last number that was given out. */
+  /** The last number issued. */
   readonly last: string;
 }
 
-/** The numbers that a counter is about to give. A new counter knows nothing of those that were given before it. */
+/** The numbers that a counter is about to issue. A new counter does not know which numbers are already in use. */
 interface Range {
   readonly first: bigint;
   readonly count: bigint;
   readonly isNew: boolean;
 }
 
-/** The greatest number in a target that the counter must pass. `unknown`: it holds keys that do not show their numbers. */
+/**
+ * The greatest number in a target, which the counter must exceed. `unknown`: the numbers cannot be read from its keys.
+ */
 type Taken = bigint | 'unknown' | undefined;
 
 export const run: RunStep<SequencePlan> = async (plan, given, work) => {
@@ -43,7 +45,10 @@ export const run: RunStep<SequencePlan> = async (plan, given, work) => {
   ]);
 };
 
-/** The first of `count` numbers. They are reserved before they are used, so a task that fails leaves a gap and no repeat. */
+/**
+ * Reserves `count` numbers and returns the first. Reserving before use means that a failed task leaves a gap, not
+ * duplicates.
+ */
 async function reserve(work: Work, { sequence, start }: SequencePlan, count: bigint): Promise<bigint> {
   const { platform, mapping, isPreview, signal } = work;
   const key = sequenceKey(mapping.name, sequence);
@@ -59,7 +64,7 @@ async function reserve(work: Work, { sequence, start }: SequencePlan, count: big
         ? takenInTable(work, target, each, range)
         : takenInFile(work, target, each, range));
       if (taken !== 'unknown') first = greater(first, taken === undefined ? taken : taken + 1n);
-      // Another part of this task may have begun the counter, and written those keys.
+      // Another part of this task may have created the counter and written those keys.
       else if (!(await platform.table.get(key))) throw cannotStart(work, key.sort, each.column);
     }
     if (count === 0n || isPreview) return first;
@@ -89,7 +94,7 @@ async function takenInTable(
   const last = first + count - 1n;
   // A counter can also fall behind, as when a mapping gets an earlier name back. A key's index makes that check cheap.
   if (column.type === 'text') {
-    // Numbers are in order as text only while they have equally many digits.
+    // Numbers sort correctly as text only if they have the same number of digits.
     const range = `${first}`.length === `${last}`.length ? `BETWEEN '${first}' AND '${last}'` : `>= '0'`;
     const mayBeBehind = isKey && (await greatestOf(session, `SELECT COUNT(*) ${from} WHERE ${name} ${range}`));
     return isNew || mayBeBehind ? greatestOf(session, `SELECT ${name} ${from}`) : undefined;

@@ -10,10 +10,10 @@ import {
 } from '#model/mapping-steps.ts';
 import { matchName } from '#model/names.ts';
 
-/** `number`: the sequence's number, or a greater one made from it. `computed`: anything else that follows from it. */
+/** `number`: the sequence's number, or a greater one derived from it. `computed`: any other value derived from it. */
 type Relation = 'number' | 'computed';
 
-/** By lower-case name: the fields that follow from a sequence's number. */
+/** The fields derived from a sequence's number, by lower-case name. */
 type Relations = ReadonlyMap<string, Relation>;
 
 export interface SequenceTarget {

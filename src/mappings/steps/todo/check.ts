@@ -7,7 +7,7 @@ export interface TodoPlan extends StepTraits {
   readonly unfinished: string;
 }
 
-/** `todo`: a step that is still to be written. Nothing is known of its rows, so the steps after it may name any field. */
+/** `todo`: a placeholder for an unwritten step. Its output shape is unknown, so later steps may use any field. */
 export const todo = defineMappingStep({
   schema: z.strictObject({
     todo: z.string().min(1).describe('What is still to be written here. The task fails before it reads or writes.'),

@@ -8,7 +8,7 @@ export interface WritePlan extends StepTraits {
   readonly target: FileTarget | TableTarget;
 }
 
-/** `write`: sends the rows to a file or table, and passes them on as they came. */
+/** `write`: sends the rows to a file or table, and passes them on unchanged. */
 export const write = defineMappingStep({
   schema: z.strictObject({ write: targetSchema.describe('Writes the rows to a file or a table.') }),
   canEndFlow: true,

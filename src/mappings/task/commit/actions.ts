@@ -29,7 +29,7 @@ export interface PublishAction {
   readonly ifExists: IfExists;
   /** The temporary file beside `path` that holds its content. */
   readonly hidden: string;
-  /** Of an append to a file with a header: that line, in base64. */
+  /** For an append to a file with a header: the header line, in base64. */
   readonly header?: string | undefined;
 }
 
@@ -80,7 +80,7 @@ export async function evidenceFor(action: CommitAction, { connections }: CommitR
   if (action.kind === 'database')
     return { transaction: await transactionId(await connections.database(action.connection)) };
   if (action.kind === 'removal' || action.connection === STAGE) return sizeBefore(action, connections);
-  // From here on, a hidden file that is gone has been published.
+  // After this check, a missing temporary file means that it was published.
   if (!(await (await connections.files(action.connection)).stat(action.hidden)))
     throw new FaultError('File.NotFound', `The rows for "${action.path}" were in "${action.hidden}", which is gone.`);
   return sizeBefore(action, connections);
@@ -105,7 +105,7 @@ export async function perform(action: CommitAction, { connections }: CommitResou
   );
 }
 
-/** Whether an action that was begun took effect. Undefined if that cannot be found out. */
+/** Whether a started action took effect. Undefined if that cannot be determined. */
 export async function tookEffect(
   action: CommitAction,
   { transaction, size = 0 }: Evidence,
@@ -137,7 +137,7 @@ async function wasAppended(
   action: PublishAction,
   { before, now, added }: Readonly<Record<'before' | 'now' | 'added', number>>,
 ): Promise<boolean | undefined> {
-  // Someone has taken the file away, with or without these rows.
+  // The file has been removed or truncated, so whether it got these rows is unknown.
   if (now < before) return undefined;
   if (now === before || added === 0) return false;
   // Other appends may have come before or after it.

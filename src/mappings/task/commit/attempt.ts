@@ -6,9 +6,9 @@ import type { TaskPlatform } from '../work.ts';
 
 const QUESTION = 'question';
 
-/** One attempt at a step that runs a task. Its entry in the journal shows other runs that it is alive. */
+/** One attempt at a step that runs a task. Its journal entry shows other runs that it is alive. */
 export class TaskAttempt {
-  /** The user's answer to the question that the attempt before this one ended with. */
+  /** The user's answer to the question that ended the previous attempt. */
   private answer: { readonly question: string | undefined; readonly choice: OutcomeChoice } | undefined;
   private asking: Promise<never> | undefined;
   private holding: Promise<void> | undefined;
@@ -17,7 +17,7 @@ export class TaskAttempt {
     this.answer = journal.choice && { question: journal.read(QUESTION), choice: journal.choice };
   }
 
-  /** Takes the lease of its entry. */
+  /** Acquires the lease on its journal entry. */
   hold(): Promise<void> {
     this.holding ??= this.journal.write(QUESTION, undefined);
     return this.holding;
@@ -43,7 +43,7 @@ export class TaskAttempt {
   }
 }
 
-/** Runs `work` unless this visit to the step has a result already. A task is recorded even where its run is not. */
+/** Runs `work` unless this execution of the step already has a result. A task is journaled even if its run is not. */
 export function withTaskAttempt<Result>(
   platform: TaskPlatform,
   given: WorkPayload,

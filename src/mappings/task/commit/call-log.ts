@@ -7,7 +7,7 @@ import { recordExpiry } from '#runs/record.ts';
 import { Sealer } from '#runs/sealing.ts';
 import type { CommitUnit, SequenceRanges, TaskProgress, UnitRecord } from './progress.ts';
 
-/** The outputs of a call that its step takes, by name. Null: it found nothing. */
+/** The call's outputs that the step uses, by name. Null if it found nothing. */
 export type CallOutputs = Readonly<Record<string, string | null>> | null;
 
 /** One row's call. */
@@ -18,14 +18,14 @@ interface RowCall {
   /** Names the row for the user. */
   readonly describe: (text: string) => Promise<string>;
   readonly make: () => Promise<CallOutputs>;
-  /** Whether this failure of `make` shows that nothing was changed. */
+  /** Whether this error from `make` proves that the call had no effect. */
   readonly didNothing: (error: unknown) => boolean;
 }
 
 /** Makes a row's call, unless an earlier attempt has. Undefined if the user has chosen to skip it. */
 type CallOnce = (call: RowCall) => Promise<CallOutputs | undefined>;
 
-/** What is known of a call. Of several events with one id, each adds to those before it. */
+/** The recorded state of a call. Events with the same id are merged in order. */
 interface RecordedCall {
   readonly id: string;
   readonly site: string;
@@ -40,7 +40,9 @@ type CallEvent = Pick<RecordedCall, 'id' | 'state'> & Partial<RecordedCall>;
 
 const ITEM_BYTES = 300 * 1024;
 
-/** Records each call that changes something before and after it is made, so that a task that begins again repeats none. */
+/**
+ * A write-ahead log of calls with side effects, recorded before and after each, so that a restarted task repeats none.
+ */
 export class CallLog {
   private readonly sites = new Map<string, number>();
   private readonly numbers: Record<string, SequenceRanges[string]> = {};
@@ -69,7 +71,7 @@ export class CallLog {
     return this.unit.record.calls !== undefined;
   }
 
-  /** The first of a sequence's numbers. Those that earlier calls were given are given again. */
+  /** The first of a sequence's numbers. A restarted task reuses the numbers that its earlier calls were sent. */
   async numbered(step: string, count: bigint, reserve: () => Promise<bigint>): Promise<bigint> {
     const [earlier, size] = this.unit.record.calls?.numbers[step] ?? [];
     const first = earlier !== undefined && size === String(count) ? BigInt(earlier) : await reserve();
@@ -123,7 +125,7 @@ export class CallLog {
     };
   }
 
-  /** Resolves when all that is known so far would survive a crash. */
+  /** Resolves when everything recorded so far is durable. */
   flush(): Promise<void> {
     return this.writes;
   }
@@ -154,7 +156,7 @@ export class CallLog {
     return matched;
   }
 
-  /** Events that come in one turn of the event loop share a write. After one write has failed, all later ones fail. */
+  /** Events from one event loop turn are batched into one write. After a write fails, all later writes fail. */
   private record(event: CallEvent): Promise<void> {
     if (this.queue.push(event) === 1) this.writes = this.writes.then(() => nextTick()).then(() => this.write());
     return this.writes;

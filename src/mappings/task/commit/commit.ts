@@ -15,10 +15,12 @@ import { type CommitRecord, RunningCommit } from './running-commit.ts';
 
 const CHUNK = { highWaterMark: 2 ** 20 };
 const HEADER_BYTES = 64 * 1024;
-/** Time to find out what a failure has left. It is separate from the task's own, which may have run out. */
+/**
+ * The time allowed to inspect the result of a failure. It is separate from the task's timeout, which may have expired.
+ */
 const CLEANUP_MS = 10_000;
 
-/** Publishes all that the task has made. `lastCheck` can still cancel it by throwing. */
+/** Publishes all the task's output. `lastCheck` can still cancel the commit by throwing. */
 export async function commit(
   work: Work,
   unit: CommitUnit,
@@ -127,7 +129,7 @@ async function prepare(
   );
 }
 
-/** PostgreSQL checks deferred constraints at the commit, by when another database would have committed. */
+/** PostgreSQL checks deferred constraints at commit, when another database may already have committed. */
 async function checkConstraints(connections: TaskConnections): Promise<void> {
   for (const { connection } of connections.written.slice(1)) {
     const session = await connections.database(connection);

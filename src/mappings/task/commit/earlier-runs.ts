@@ -14,17 +14,17 @@ interface StartingPoint {
   readonly parts?: UnfinishedTask['parts'];
 }
 
-/** The note by which a later attempt at the same visit finds the progress. */
+/** The journal note through which a retry of the same step execution finds the progress. */
 const NOTE = 'progress';
 
 /**
- * Finishes the commits that dead or failed runs of the task have left halfway. Then it returns the progress to continue
- * with: this visit's own, that of an earlier run whose effects must not be repeated, or a new one.
+ * Finishes the partial commits of the task's dead or failed runs. Then returns the progress to continue with: this step
+ * execution's own, that of an earlier run whose effects must not be repeated, or a new one.
  */
 export async function recoverEarlierRuns(request: TaskRequest): Promise<StartingPoint> {
   const { platform, plan, attempt, part } = request;
   if (part?.progress !== undefined) return { progress: new TaskProgress(request, part.progress, async () => {}) };
-  // A part that 0.2.0 split off knows nothing of the others.
+  // A part created by 0.2.0 shares no progress with the other parts.
   if (part) return { progress: announcedProgress(request, attempt.journal.visit) };
 
   const given = parametersDigest(request);
@@ -58,7 +58,7 @@ export function announcedProgress(request: TaskRequest, id: string, parts?: Unfi
   });
 }
 
-/** Removes the record of a failure that has left nothing behind, so that the task simply runs again. */
+/** Removes the record of a failed attempt that had no effects, so that the task simply runs again. */
 export async function forgetIfEmpty(progress: TaskProgress): Promise<void> {
   const { journal } = progress.request.attempt;
   if (journal.read(NOTE) !== progress.id || (await hasEffects(progress))) return;
@@ -76,7 +76,10 @@ async function hasOpenCalls(progress: TaskProgress, units: readonly UnitRecord[]
   return false;
 }
 
-/** Its units, with no commit left halfway. Undefined if its run is still in progress, or has finished it. */
+/**
+ * Recovers an earlier run's partial commits and returns its units. Undefined if that run is active or has finished the
+ * task.
+ */
 async function recoverUnits(
   request: TaskRequest,
   progress: TaskProgress,
@@ -84,7 +87,7 @@ async function recoverUnits(
 ): Promise<UnitRecord[] | undefined> {
   const { table } = request.platform;
   if (await isInProgress(progress, earlier)) return undefined;
-  // A part or a branch goes on for a while after its run has failed, and is waited for.
+  // A part or a branch keeps running for a while after its run has failed, so wait for it.
   for (const { name } of (await progress.units()).filter(({ done }) => !done)) {
     const unit = await progress.unit(name);
     if (!unit.record.commit) continue;

@@ -23,7 +23,7 @@ function queryWrites(mapping: MappingPlan, connection: string): boolean {
   );
 }
 
-/** Whether its writes to this connection are idempotent. Those of a replication, which has no steps, are. */
+/** Whether its writes to this connection are idempotent. A replication, which has no steps, always is. */
 export function isRepeatable(mapping: MappingPlan, connection: string): boolean {
   const isNumbered = mapping.steps.some(({ sequence }) => sequence);
   const changesSource =
@@ -38,14 +38,14 @@ export function isRepeatable(mapping: MappingPlan, connection: string): boolean 
   return !changesSource && (own.length > 0 || mapping.steps.length === 0) && own.every(isIdempotent);
 }
 
-/** Whether a row that it is given again, with other values, only replaces the first. */
+/** Whether writing a row again with new values replaces the earlier row instead of duplicating it. */
 export function takesUpdates(mapping: MappingPlan): boolean {
   return targetsOf(mapping).every(
     (target) => target.kind === 'table' && target.mode !== 'replace' && isRepeatable(mapping, target.connection),
   );
 }
 
-/** `only`: its rows go to the stage, and to no target that would get them twice from another run. */
+/** Whether it writes to the stage. `only`: it has no other target in which a rerun would duplicate rows. */
 export function staging(mapping: MappingPlan): 'only' | 'too' | undefined {
   const targets = targetsOf(mapping);
   const others = targets.filter(({ connection }) => connection !== STAGE);

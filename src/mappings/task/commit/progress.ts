@@ -8,7 +8,7 @@ import { readRun, recordExpiry } from '#runs/record.ts';
 import type { TaskRequest } from '../open-work.ts';
 import type { CommitRecord } from './running-commit.ts';
 
-/** An item under the task's name for each execution of it that has begun to have effects, until all of them are done. */
+/** A table item, under the task's name, for each execution that has started its side effects and not finished them. */
 export interface UnfinishedTask {
   readonly format: 1;
   readonly id: string;
@@ -17,17 +17,17 @@ export interface UnfinishedTask {
   readonly given: string;
   /** The journal entry of the attempt that wrote this item. */
   readonly holder?: Key | undefined;
-  /** Of a partitioned task. */
+  /** Set for a partitioned task. */
   readonly parts?: readonly TaskPart[] | undefined;
 }
 
-/** What commits by itself: a whole task, one of its parts, or a session of its workflow. */
+/** A unit that commits independently: a whole task, one of its parts, or a session of its workflow. */
 export interface UnitRecord {
   readonly format: 1;
   readonly name: string;
   /** The journal entry of the attempt that worked on it last. */
   readonly holder?: Key | undefined;
-  /** Present once it has made calls that change something. A repeat by the same visit computes the same arguments. */
+  /** Present once it has made calls with side effects, so that a retry of the same step computes the same arguments. */
   readonly calls?: { readonly visit: string; readonly now: number; readonly numbers: SequenceRanges } | undefined;
   readonly commit?: CommitRecord | undefined;
   readonly done?: { readonly result: TaskResult; readonly rerun: Rerun } | undefined;
@@ -36,7 +36,7 @@ export interface UnitRecord {
 /** By step: the first number that its sequence gave, and how many. */
 export type SequenceRanges = Readonly<Record<string, readonly [first: string, count: string]>>;
 
-/** What running a unit again would do: no harm, add its rows again, or replace its files with only the later rows. */
+/** The effect of rerunning a unit: none, duplicated rows, or its files replaced with only the later rows. */
 export type Rerun = 'harmless' | 'doubles' | 'overwrites';
 
 const UNIT = 'unit ';
@@ -46,14 +46,14 @@ export function unfinishedKey(task: string, id = ''): Key {
   return { partition: `unfinished#${task}`, sort: id };
 }
 
-/** How far one execution of a task has come. Attempts share it, and so does a later run that takes it over. */
+/** The progress of one execution of a task. It is shared by its attempts, and by a later run that takes it over. */
 export class TaskProgress {
   private opening: Promise<void> | undefined;
 
   constructor(
     readonly request: TaskRequest,
     readonly id: string,
-    /** Makes it known to later attempts and runs, before its first record is written. */
+    /** Registers it for later attempts and runs to find, before its first record is written. */
     private readonly announce: () => Promise<void>,
   ) {}
 
@@ -82,7 +82,7 @@ export class TaskProgress {
     }
   }
 
-  /** Whether another attempt that is alive holds it. */
+  /** Whether another live attempt holds it. */
   async isHeld({ holder }: Pick<UnitRecord, 'holder'>): Promise<boolean> {
     const { platform, attempt } = this.request;
     if (!holder || holder.partition === attempt.journal.key?.partition) return false;
@@ -107,7 +107,10 @@ export class CommitUnit {
     return this.item.value;
   }
 
-  /** Fails if another attempt has written since this one read, so call it before each thing that cannot be undone. */
+  /**
+   * A conditional write, which fails if another attempt has written since this one read. Call it before each
+   * irreversible action.
+   */
   async update(changes: Partial<UnitRecord>): Promise<void> {
     const { platform, attempt, part, runId } = this.progress.request;
     const isFirst = this.record.holder === undefined;

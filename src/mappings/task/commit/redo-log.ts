@@ -18,7 +18,7 @@ type LogEntry =
   | { readonly load: TableLoad; readonly file: string }
   | { readonly query: string; readonly params?: JsonObject | undefined };
 
-/** A transaction was rolled back, and its changes cannot be made again. */
+/** A transaction was rolled back, and its changes cannot be replayed. */
 export class NotRedoable extends FaultError {
   constructor(connection: string, because = '') {
     super('Database.Failed', `The changes to "${connection}" were rolled back${because}.`);
@@ -26,15 +26,15 @@ export class NotRedoable extends FaultError {
 }
 
 /**
- * All that a task has done in one transaction. No transaction spans two databases, so if the task dies between their
- * commits, the second gets the same rows from here.
+ * A log of a task's changes in one transaction. No transaction spans two databases, so if the task dies between their
+ * commits, the second database's changes are replayed from here.
  */
 export class RedoLog {
   private readonly changes: LogEntry[] = [];
 
   constructor(private readonly newFile: () => string) {}
 
-  /** The session, with its queries and each change that succeeds recorded. */
+  /** Wraps the session to record its queries and its successful changes. */
   recording(session: DatabaseSession): DatabaseSession {
     const recorded: Pick<DatabaseSession, 'execute' | 'load' | 'read'> = {
       execute: async (sql, params) => {
@@ -68,7 +68,7 @@ export class RedoLog {
   }
 }
 
-/** Makes the changes of a saved log again, in a new transaction on `connection`. */
+/** Replays a saved log in a new transaction on `connection`. */
 export async function redo(
   connections: TaskConnections,
   connection: string,
@@ -91,7 +91,10 @@ export async function redo(
   }
 }
 
-/** Within a transaction nothing shows whether a query writes, as one that calls a function may. Here the database says. */
+/**
+ * Asks the database whether a query is read-only. One that calls a function may write, which a transaction does not
+ * reveal.
+ */
 async function onlyReads(
   session: DatabaseSession,
   { query, params }: Extract<LogEntry, { query: string }>,

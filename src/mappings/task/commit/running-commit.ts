@@ -47,7 +47,7 @@ export interface CommitRecord {
         readonly undelivered?: string | undefined;
       }
     | undefined;
-  /** The mapping masks fields, whose values a database's message may quote. */
+  /** The mapping masks fields, so database messages, which may quote their values, must be redacted. */
   readonly masks?: boolean | undefined;
   readonly result: TaskResult;
   /** For the report of the attempt that finishes it. */
@@ -60,7 +60,7 @@ export class PartlyDone extends Error {}
 
 const ACTIONS_PER_ITEM = 100;
 
-/** Finishes or abandons the commit that an attempt has left, if it has left one. */
+/** Finishes or abandons an earlier attempt's incomplete commit, if there is one. */
 export async function recoverCommit(unit: CommitUnit): Promise<void> {
   const { commit: record } = unit.record;
   if (!record) return;
@@ -72,7 +72,7 @@ export async function recoverCommit(unit: CommitUnit): Promise<void> {
   await running.withResources(signal, (resources) => running.recover(resources));
 }
 
-/** A commit record and its actions, in the hands of the attempt that makes or recovers the commit. */
+/** A commit record and its actions, as held by the attempt that performs or recovers the commit. */
 export class RunningCommit {
   /** An action is known to have been performed, but the stored record does not say so yet. */
   private isUnsaved = false;
@@ -110,7 +110,7 @@ export class RunningCommit {
     await this.save({ done: index, begun: await evidenceFor(this.actions[index] as CommitAction, resources) });
   }
 
-  /** It is stored with the next write, so that a failure after this point leaves no question about the action. */
+  /** Saved with the next write, so that a later failure does not leave the action's outcome unknown. */
   performed(index: number): void {
     this.record = { ...this.record, done: index + 1, begun: undefined };
     this.isUnsaved = true;
@@ -174,7 +174,7 @@ export class RunningCommit {
     throw this.redacted(error);
   }
 
-  /** Finds out whether the action that was begun took effect, or asks the user. `error` is what it failed with. */
+  /** Determines whether the started action took effect, or asks the user. `error` is what it failed with. */
   private async resolveOutcome(resources: CommitResources, error?: unknown): Promise<void> {
     if (this.isUnsaved) await this.save({});
     const { id, runId, done, begun } = this.record;
@@ -250,7 +250,7 @@ async function removeHidden(actions: readonly CommitAction[], { connections }: C
   );
 }
 
-/** The database has answered that it does not commit. */
+/** Whether the database definitely refused the commit. */
 function isRefusal({ kind }: CommitAction, error: unknown): boolean {
   return (
     kind === 'database' &&

@@ -5,8 +5,8 @@ import type { LookBack } from '#runs/task-variables.ts';
 import type { Work } from '../work.ts';
 
 /**
- * What an incremental column holds. Its values are compared as ordinals: a whole number itself, and a time in
- * microseconds since 1970, on its own clock or for an `instant` in UTC.
+ * The type of an incremental column. Values are compared as ordinals: an integer as itself, and a time as microseconds
+ * since 1970, in its own wall-clock time or, for an `instant`, in UTC.
  */
 export type WatermarkScale = 'number' | 'date' | 'clock' | 'instant';
 
@@ -15,9 +15,9 @@ export const HOUR = 3600n * SECOND;
 const DAY = 24n * HOUR;
 const DEFAULT_SECONDS = 3600;
 
-/** How far back a whole number is read while no earlier run can say which numbers were given out an hour ago. */
+/** The look-back for an integer column until earlier runs show which numbers had been issued an hour ago. */
 export const FIRST_NUMBERS = 100_000n;
-/** A look-back period is covered by about so many watermarks. */
+/** About how many past watermarks are stored per look-back period. */
 const HISTORY = 20;
 
 export function formatOrdinal(ordinal: bigint, scale: WatermarkScale): string {
@@ -53,7 +53,7 @@ export async function parseOrdinal({ duck }: Work, text: string, scale: Watermar
   );
 }
 
-/** The ordinal of the present. A value beyond it is a mistake in the data, which must not hide the rows before it. */
+/** The ordinal of the current time. A future value is bad data, and must not cause earlier rows to be skipped. */
 export async function presentOf(work: Work, scale: WatermarkScale): Promise<bigint> {
   return parseOrdinal(
     work,
@@ -83,8 +83,8 @@ export async function timeBefore(
 }
 
 /**
- * The same for a whole number. Every number up to an earlier run's watermark had been given out by the time of that
- * run, so its row is committed one look-back period later, however many numbers have been given out since.
+ * Like `timeBefore`, for an integer. Every number up to an earlier run's watermark had been issued by the time of that
+ * run, so its row is committed within one look-back period, however many numbers have been issued since.
  */
 export function numberBefore(
   greatest: bigint,

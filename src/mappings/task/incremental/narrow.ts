@@ -8,10 +8,10 @@ import { statementOf } from '../../engine/statements.ts';
 import type { Work } from '../work.ts';
 import { formatOrdinal, HOUR, parseOrdinal } from './look-back.ts';
 
-/** Queries that would mean something else within another, or that SQL Server refuses there. */
+/** Queries that change meaning as a subquery, or that SQL Server refuses as one. */
 const STANDS_ALONE = /\b(insert|update|delete|merge|order\s+by)\b|;\s*\S|^(?!\s*(select|with)\b)/i;
 
-/** Has the database leave out the rows below `bound`, where it can. The source may still give more than that. */
+/** Pushes the `bound` filter down to the database where possible. The source may still return rows below it. */
 export async function narrowed(
   work: Work,
   source: MappingSource,
@@ -60,7 +60,7 @@ async function relationOf(
     return table && { from: quoteTable(session, table), columns: table.columns };
   }
   const { withOnlyAtTop } = session.driver.dialect.sql;
-  // `before` may make what the query reads.
+  // The `before` statements may create what the query reads.
   if (before.length > 0 || STANDS_ALONE.test(query.sql) || (withOnlyAtTop && /^\s*with\b/i.test(query.sql)))
     return undefined;
   const from = `(${query.sql.replace(/;\s*$/, '')}\n) stepgate_rows`;

@@ -34,8 +34,8 @@ interface IncrementalRead {
 }
 
 /**
- * The rows of a source that no earlier run has taken. Rows within the look-back are read again, since some may have been
- * committed late, and those that were taken before are known by their digests. `known` counts the rows that are left out.
+ * Reads the rows that no earlier run has loaded. Rows within the look-back are read again, since some may have been
+ * committed late, and those already loaded are recognised by their digests. `known` counts the skipped rows.
  */
 export async function readIncrementally(
   work: Work,
@@ -97,7 +97,7 @@ async function takeNewRows(read: IncrementalRead): Promise<{ rows: RowQuery; kno
   const digests = await digestsOf(work, all, { keys, fields: all.fields }, ordinal, wanted);
   const seen = await readSeen(work, name, window?.seen);
 
-  // Without a window, as after a user has set the watermark, that alone says which rows were taken.
+  // Without a window, as after a user has set the watermark, the watermark alone decides which rows are new.
   const isUnseen = window
     ? `${all.order} NOT IN (${await knownRows(read, digests, seen, hasSameKeys, oldFrom)})`
     : `NOT ${mayBeKnown}`;
@@ -152,11 +152,11 @@ async function nextWindow(
     scale === 'number'
       ? numberBefore(greatest, watermark.window, incremental, time)
       : { from: await timeBefore(work, past ? BigInt(past) : greatest, scale, incremental) };
-  // Rows below the old bound have no digests, so it never goes back.
+  // Rows below the old bound have no digests, so the bound never decreases.
   return { ...next, greatest, from: greater(oldFrom, next.from) };
 }
 
-/** A query for the positions of the rows that an earlier run has taken. */
+/** A query for the positions of the rows that an earlier run has loaded. */
 async function knownRows(
   { work, source, incremental, keys }: IncrementalRead,
   digests: string,
@@ -171,7 +171,7 @@ async function knownRows(
   // Files need not overlap, so a row that is missing from one says nothing about the others.
   if (isIdempotent || (hasSameKeys && (keys || source.kind === 'file'))) return known;
 
-  // Without keys to compare, a row that has changed looks like one that has gone and a new one with the same ordinal.
+  // Without keys, a changed row looks like a deleted row plus a new row with the same ordinal.
   const gone = `SELECT ordinal FROM (${seen}) ANTI JOIN ${digests} USING ${match}`;
   const unknown = `SELECT position, ordinal FROM ${digests} ANTI JOIN (${seen}) USING ${match}`;
   const isAmbiguous = `ordinal IN (${gone}) AND ${isAbove('ordinal::HUGEINT', oldFrom)}`;
@@ -201,7 +201,7 @@ function isAbove(value: string, least: bigint | undefined): string {
 function withParameter(work: Work, name: string, bound: string): Work {
   const { constants, parameters } = work;
   const { type } = constants.parameter(name);
-  // A service may take no fraction of a second.
+  // Some services do not accept fractional seconds.
   const text = type.kind === 'date' ? bound.slice(0, 10) : bound.replace(/\.\d+/, '');
   const value = convert(literal(text, TEXT), type);
   return {

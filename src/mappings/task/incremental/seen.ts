@@ -1,4 +1,4 @@
-// The digests by which an incremental read recognises the rows within its look-back that it has taken.
+// The digests by which an incremental read recognises already loaded rows within its look-back.
 import { randomUUID } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { convert, withOffset } from '#expressions/convert.ts';
@@ -46,7 +46,7 @@ export function readSeen(work: Work, name: string, seen: SeenRows | undefined): 
   return intake(work.duck, ['identity', 'content', 'ordinal'], pages());
 }
 
-/** Stores the rows of such a query in a slot that nothing refers to. They count once the watermark is saved. */
+/** Stores the rows of such a query in an unused slot. They take effect when the watermark is saved. */
 export async function writeSeen(work: Work, name: string, slot: number, sql: string): Promise<string> {
   const { table } = work.platform;
   const id = randomUUID();
@@ -90,7 +90,7 @@ export async function digestsOf(
   return table;
 }
 
-/** The same for one value in every run, though a number's scale may follow from the other rows. */
+/** Text that is the same for a value in every run, even though a number's scale may be inferred from other rows. */
 function stableText(field: RowField): string {
   const { sql } = convert(withOffset(fieldValue(field)), TEXT);
   return field.type.kind === 'decimal' ? `regexp_replace(${sql}, '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')` : sql;

@@ -28,7 +28,7 @@ export function findWatermark(work: Work, place: string, incremental: Incrementa
     values.filter(([name, value]) => !isDeepStrictEqual(own(stored, name), value));
 
   const shared = variables.nameFor(`${place}.${column}`.toLowerCase());
-  // A watermark from before `per` was set stays with the values that it was reached with.
+  // A watermark saved before `per` was set still belongs to the parameter values of that time.
   const name =
     per && differing(variables.windowOf(shared)?.parameters).length > 0
       ? shared.replace(place.toLowerCase(), (start) => `${start}[${values.map(([, value]) => value).join(',')}]`)
@@ -43,14 +43,14 @@ export function findWatermark(work: Work, place: string, incremental: Incrementa
       `The watermark "${name}" was reached with ${each} = ${JSON.stringify(stored[each])}, so rows for ${JSON.stringify(value)} could be skipped. Under "incremental", set "per: [${each}]" for a watermark for each value, or "per: []" for one watermark.`,
     );
   }
-  // A value that a user has set before the first run is where each of them starts.
+  // A value that a user set before the first run is the starting point for every `per` watermark.
   const mark = position.mark ?? (variables.windowOf(shared) ? undefined : variables.position(shared).mark);
   if (mark === undefined && !per && !parameter) refuseRenamed(work, name);
   const bound = position.window?.from ?? mark ?? (parameter && String(work.parameters[parameter] ?? ''));
   return { ...position, name, mark, bound, parameters: names.length > 0 ? Object.fromEntries(values) : undefined };
 }
 
-/** A watermark is named after its table and column. A read that has been edited must not add all its old rows again. */
+/** A watermark is named after its table and column. Editing those must not cause all old rows to be loaded again. */
 function refuseRenamed({ mapping, variables, isPreview }: Work, name: string): void {
   const [{ source } = {}, ...others] = mapping.steps.filter(({ incremental }) => incremental);
   const isComputed = source?.kind === 'database' && 'table' in source.query && !/^'[^']*'$/.test(source.query.table);

@@ -13,7 +13,7 @@ import type { TaskConnections } from '../connections.ts';
 import type { WorkRequest } from '../open-work.ts';
 import type { Ledger } from '../report/ledger.ts';
 
-/** Each parameter's value, strongest first: the caller's, the task's, the file's, the one kept, the default. */
+/** Each parameter's value, in order of precedence: the caller's, the task's, the file's, the saved one, the default. */
 export async function resolveParameters(
   plan: TaskPlan,
   given: JsonObject,

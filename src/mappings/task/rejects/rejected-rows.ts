@@ -48,7 +48,10 @@ export class RejectedRows {
     return before - this.count;
   }
 
-  /** How many more rows may be rejected. A share is of all that is read, so it sets no limit while a source is unread. */
+  /**
+   * How many more rows may be rejected. A percentage applies to all rows read, so it sets no limit until every source
+   * is read.
+   */
   allowance({ mapping: { rejects, steps }, ledger }: Work): number {
     if (!rejects) return 0;
     const isAllRead = ledger.sources.filter(({ known }) => known).length === steps.filter(isRead).length;
@@ -132,7 +135,7 @@ function archivePath(path: string, prefix: string): string {
   return posix.join(dir, `${name}.runs`, `${prefix}-${base}`);
 }
 
-/** Copies a file that has no archive, as one of 0.2 has not, into one. Returns whether the file is there. */
+/** Archives a rejects file that has no archived copy, such as one from 0.2. Returns whether the file exists. */
 async function archive(files: FileStore, path: string): Promise<boolean> {
   if (!(await files.stat(path))) return false;
   const copy = archivePath(path, 'earlier');

@@ -35,7 +35,7 @@ interface TableCopy extends Omit<ReplicatedTables, 'keys'> {
 export async function replicate(work: Work, plan: ReplicationPlan): Promise<void> {
   const source = await work.connections.database(plan.source);
   const copies: TableCopy[] = [];
-  // All tables are made before the transaction begins, since some databases commit at that.
+  // Tables are created before the transaction begins, because DDL commits implicitly in some databases.
   for (const [name, tables] of await matchingTables(source, plan))
     copies.push(await inStep(name, () => prepare(work, plan, name, tables)));
   const target = await work.connections.transaction(plan.target);
@@ -164,8 +164,8 @@ async function copyRows(
 }
 
 /**
- * The copy itself says how far it has come, so the mark can never be ahead of the data. Rows within the look-back are
- * read again, since more may have been committed meanwhile; so are those that have no value to compare.
+ * The watermark is read from the copy, so it can never be ahead of the data. Rows within the look-back are read again,
+ * since more may have been committed meanwhile; so are rows with no value to compare.
  */
 async function changedSince(
   work: Work,
@@ -213,7 +213,7 @@ async function boundOf(
   return formatOrdinal(await timeBefore(work, latest, scale, copy), scale);
 }
 
-/** Saves which whole numbers had been assigned by now, which the copy does not show. */
+/** Saves which integers have been issued so far, which cannot be read from the copy. */
 async function savePosition(
   work: Work,
   target: DatabaseSession,

@@ -1,13 +1,13 @@
 import type { FilterReason, StepReport } from '#model/step-report.ts';
 import { RowCount } from '../../engine/row-counts.ts';
 
-/** What became of the rows at one step. As a `RowCount`, it is the rows that the step gives. */
+/** The row counts of one step. As a `RowCount`, it is the step's output rows. */
 export class StepAccount extends RowCount {
   inputs: readonly RowCount[] = [];
   rejected = 0;
   added = 0;
   escapedFormulas = 0;
-  /** What the step does with rows, where that is not counted directly but follows from the other counts. */
+  /** Explains the difference between rows in and out, where that is derived from the other counts. */
   remainder: FilterReason | 'added' | undefined;
   /** Set for a target. */
   target: { readonly connection: string; readonly path?: string } | undefined;
@@ -18,7 +18,7 @@ export class StepAccount extends RowCount {
     super();
   }
 
-  /** `rows` is asked when the report is made, since rows are counted only when their query runs. */
+  /** `rows` is called when the report is built, since rows are counted only when their query runs. */
   filter(why: FilterReason, rows: () => number): void {
     this.filters.push([why, rows]);
   }

@@ -6,7 +6,7 @@ import { describeRows } from './report.ts';
 /** The task's report is one item of the table. */
 const MAX_WARNINGS = 50;
 
-/** For how many rows a lookup found something, and nothing. */
+/** A lookup's hits and misses. */
 interface LookupCounts {
   hits: number;
   misses: number;
@@ -42,14 +42,14 @@ export class Ledger {
     return account;
   }
 
-  /** The account of the rows that a lookup looks in. */
+  /** The row counts of a lookup's source. */
   lookupSource(step: string): StepAccount {
     const account = this.step(`${step}, its source`);
     this.lookupSources.add(account);
     return account;
   }
 
-  /** The task has failed, and only what is `published` has its rows. */
+  /** Records that the task failed: only the `published` targets keep their rows. */
   rollBack(): void {
     for (const account of this.accounts) {
       const { target } = account;

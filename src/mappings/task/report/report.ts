@@ -15,7 +15,7 @@ export interface TaskReport {
   readonly seconds: number;
   readonly status: 'Success' | 'Warning' | 'Failed';
   readonly parameters: JsonObject;
-  /** Of a failed task, a step that did not finish has no rows. */
+  /** In a failed task, a step that did not finish has no rows. */
   readonly steps: readonly StepReport[];
   readonly warnings: readonly string[];
 }

@@ -8,11 +8,11 @@ import type { TaskPlatform } from '../work.ts';
 
 /** A task's exclusive lock on the state that it keeps between runs. */
 export interface TaskLock {
-  /** Holds the lock after the task, until that run has ended. The run's own steps may still run the task. */
+  /** Keeps the lock after the task ends, until that run ends. The run's own steps may still run the task. */
   keepForRun(runId: string): void;
 }
 
-/** How long a task waits at a time. A Lambda then gives up, and a job checks for a deadlock again. */
+/** The length of one wait for the lock. After it a Lambda gives up, and a job checks for deadlock again. */
 export const LOCK_WAIT_MS = 20_000;
 
 /** An item under a run's partition for each queue that a task of it waits in. It outlives the pause before a retry. */
@@ -34,7 +34,7 @@ export async function withTaskLock<Result>(
   const runs = await withAwaitingRuns(table, runId);
 
   async function lockAndWork(queue: Queue, heldFor: readonly string[]): Promise<Result> {
-    // The oldest run is served first, which gives a task its place again when it is retried.
+    // The oldest run is served first, so a retried task keeps its place in the queue.
     const lease = new QueueLease(table, queue, { id: `${runId}#${randomUUID()}`, runId });
     let owner: string | undefined;
     let nextHolder: string | undefined;
@@ -91,7 +91,7 @@ export async function withAwaitingRuns(table: Table, runId: string): Promise<str
   return [runId, ...(parent?.token === undefined ? [] : await withAwaitingRuns(table, parent.runId))];
 }
 
-/** Processes cannot call each other in a circle, so every deadlock has a task that waits in it. */
+/** Processes cannot call each other recursively, so every deadlock involves a waiting task. */
 async function isDeadlocked(platform: TaskPlatform, runId: string): Promise<boolean> {
   const awaited = new Set(await awaitedBy(platform, runId));
   for (const each of awaited) for (const next of await awaitedBy(platform, each)) awaited.add(next);

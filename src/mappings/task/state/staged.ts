@@ -19,8 +19,8 @@ export async function noteUndelivered(table: Table, task: string, runId: string)
 }
 
 /**
- * Deals with the rows that other runs of the task have left in their stages. Returns the run whose staged variables
- * this one goes on from, which is its own or one that waits for it.
+ * Handles the rows that other runs of the task left in their stages. Returns the run whose staged variables this one
+ * continues from: its own run, or one that waits for it.
  */
 export async function settleStages({
   platform: { table },

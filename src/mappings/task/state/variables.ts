@@ -12,7 +12,7 @@ import { jsonText } from '../../engine/json-text.ts';
 import type { RowQuery } from '../../engine/rows.ts';
 import type { Work } from '../work.ts';
 
-/** How far an incremental read has come. */
+/** The position that an incremental read has reached. */
 export interface WatermarkPosition {
   readonly mark: string | undefined;
   readonly window: LookBack | undefined;
@@ -20,7 +20,7 @@ export interface WatermarkPosition {
   readonly freeSlot: number;
 }
 
-/** What a task keeps between runs: what the last successful run left, and what this run's rows make of it. */
+/** A task's saved variables: the values from the last successful run, and this run's updates to them. */
 export class TaskVariables {
   /** By name: the value so far, as a literal and as JSON. */
   private readonly current = new Map<string, { readonly value: SqlValue; readonly json: string }>();
