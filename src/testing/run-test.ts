@@ -34,7 +34,7 @@ export interface TestRun {
   readonly refused: boolean;
 }
 
-export interface TestRunOptions {
+interface TestRunOptions {
   readonly coverage?: Coverage;
   /** The wall-clock time after which the test is aborted. */
   readonly seconds?: number;

@@ -61,7 +61,7 @@ test('a parent lists its subprocesses, no answer holds a task token, and stop en
   });
   const shown = [child, await call('runs')];
   for (const run of [child, await call('run', { runId })]) {
-    for (const { visits } of run.turns) shown.push(run, await call('runVisits', { runId: run.runId, visits }));
+    for (const { visits } of run.stepRuns) shown.push(run, await call('runVisits', { runId: run.runId, visits }));
   }
   const stored = fs.readFileSync(path.join(data, 'table.db-wal'), 'latin1');
   const tokens = new Set([...stored.matchAll(/"token":"([^"]+)"/g)].map(([, token]) => token));

@@ -51,6 +51,12 @@ function onAnyServer(project, writers) {
     expect(await p.ids()).toEqual([1, 2]);
   });
 
+  test('a preview says that an incremental read skips rows, and does not move its watermark', async () => {
+    const p = await project(['read: { connection: Db, table: q, incremental: id }', WRITE]);
+    const expected = { count: 2, skipped: [expect.stringContaining('it is incremental')] };
+    expect([await previewOf(p), await previewOf(p)]).toMatchObject([expected, expected]);
+  });
+
   test("a preview runs neither a lookup's SQL that writes, nor any before and after", async () => {
     const lookup = (keys) => `lookup: { connection: Db, ${keys}, on: [id] }`;
     const writing = await project([reading('select id from q'), lookup(`sql: "${writers[0]}"`), WRITE]);

@@ -20,7 +20,7 @@ const BOOTSTRAP = { parameter: '/cdk-bootstrap/hnb659fds/version', version: 6 };
 /** This version of SES's API shows the sandbox only through its documented quota. */
 const SANDBOX_MAILS_PER_DAY = 200;
 
-export function checkBootstrap({ account, region }: Environment): Promise<Finding[]> {
+function checkBootstrap({ account, region }: Environment): Promise<Finding[]> {
   return runCheck('bootstrap', async () => {
     const found = await new SSMClient({ region })
       .send(new GetParameterCommand({ Name: BOOTSTRAP.parameter }))

@@ -21,7 +21,7 @@ const EXPRESS_GIGABYTES = 64 / 1024;
 /** The assumed size of each line in an Express run's log. */
 const EVENT_GIGABYTES = 1 / 2 ** 20;
 
-export interface Estimate {
+interface Estimate {
   readonly name: string;
   readonly mode: Mode;
   readonly modeReason: string;

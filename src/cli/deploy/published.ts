@@ -3,7 +3,7 @@ import { consoleUrl, machineArnPrefix } from '#platform/aws/console.ts';
 import { processUrls } from '#runs/urls.ts';
 
 /** A deployed process's URLs, schedules and link to the AWS console. */
-export interface PublishedProcess {
+interface PublishedProcess {
   readonly name: string;
   readonly rest?: string;
   readonly soap?: string;

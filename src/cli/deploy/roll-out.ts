@@ -7,7 +7,7 @@ import type { Run } from '#runs/run.ts';
 import { withEarlierResources, withFieldsOf } from './carry.ts';
 import type { Release, ReleaseHistory } from './history.ts';
 
-export interface DeployTarget {
+interface DeployTarget {
   readonly history: ReleaseHistory;
   /** Updates the stacks to this build, and returns the API's URL. */
   apply(build: Build, why: string): Promise<string>;

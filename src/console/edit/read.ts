@@ -3,7 +3,7 @@ import { isObject, type Json } from '#model/json.ts';
 import type { YamlPath } from '../graph/graph.ts';
 import { indexOf, yamlEntries } from './entries.ts';
 
-export interface ReadDocument {
+interface ReadDocument {
   readonly document: Document.Parsed;
   /** As the compiler reads it. Absent if it is no valid YAML. */
   readonly value?: Json;

@@ -61,7 +61,7 @@ const FAMILIES = {
   mappingStep: { captions: MAPPING_CAPTIONS, sharedKeys: ['name', 'description', 'from', 'variables', 'original'] },
 };
 
-export type StepFamily = keyof typeof FAMILIES;
+type StepFamily = keyof typeof FAMILIES;
 
 /** By default, the key as a title and its value as the detail. */
 export function captionOf(family: StepFamily, kind: string): Caption {

@@ -1,5 +1,5 @@
 import type { RunStatus } from '#runs/run.ts';
-import type { StepRun } from './turns.ts';
+import type { StepRun } from './step-runs.ts';
 
 /** A run's outcome at a node of its diagram. `caught` means that the step failed and the run continued. */
 export interface StepProgress {
@@ -16,13 +16,13 @@ const ONCE: StepProgress = { outcome: 'done', times: 1, retries: 0 };
 /** By node id. `failed` are the steps whose faults ended the run and its `onFailure`. */
 export function progressOf(
   status: RunStatus,
-  turns: readonly StepRun[],
+  stepRuns: readonly StepRun[],
   failed: readonly string[],
 ): Record<string, StepProgress> {
   const progress = new Map([['$start', ONCE]]);
-  for (const { step, attempts, ...turn } of turns) {
+  for (const { step, attempts, ...stepRun } of stepRuns) {
     const { times = 0, retries = 0 } = progress.get(step) ?? {};
-    progress.set(step, { outcome: OUTCOMES[turn.status], times: times + 1, retries: retries + attempts - 1 });
+    progress.set(step, { outcome: OUTCOMES[stepRun.status], times: times + 1, retries: retries + attempts - 1 });
   }
   /** The enclosing groups get the step's outcome too. */
   const settle = (id: string, outcome: StepProgress['outcome']): void => {
@@ -31,12 +31,13 @@ export function progressOf(
       progress.set(each, { ...(progress.get(each) ?? ONCE), outcome });
     }
   };
-  for (const turn of turns) if (turn.status === 'RUNNING') settle(turn.step, 'going');
-  for (const turn of turns) if (turn.status === 'ABORTED' && status === 'STOPPED') settle(turn.step, 'stopped');
+  for (const stepRun of stepRuns) if (stepRun.status === 'RUNNING') settle(stepRun.step, 'going');
+  for (const stepRun of stepRuns)
+    if (stepRun.status === 'ABORTED' && status === 'STOPPED') settle(stepRun.step, 'stopped');
   for (const id of failed) settle(id, 'failed');
 
   if (status === 'SUCCESS') progress.set('$end', ONCE);
-  const last = turns.at(-1);
+  const last = stepRuns.at(-1);
   if (last && isAfterFailure(last.step)) {
     progress.set('$failure', ONCE);
     if (last.status !== 'RUNNING' && !failed.some(isAfterFailure)) progress.set('$failed', ONCE);

@@ -16,7 +16,7 @@ import { type FaultLocation, locateFault, taskMappingOf } from './fault-place.ts
 import { progressOf, type StepProgress, UNRECORDED } from './progress.ts';
 import { type RunRow, runRowOf } from './run-row.ts';
 import { unrecordedSteps } from './state-visits.ts';
-import { type StepRun, turnsOf } from './turns.ts';
+import { type StepRun, stepRunsOf } from './step-runs.ts';
 
 /** A loop may start any number of subprocesses, and log any number of lines. */
 const MAX_CHILDREN = 100;
@@ -27,7 +27,7 @@ export interface RunView extends Omit<RunDetails, 'steps' | 'onFailureSteps'> {
   /** What the diagram shows. Absent if that has been removed since, or has no steps. */
   readonly drawn?: DefinitionRef & { readonly graph: StepGraph };
   readonly progress: Readonly<Record<string, StepProgress>>;
-  readonly turns: readonly StepRun[];
+  readonly stepRuns: readonly StepRun[];
   /** The run went through states that its process no longer has. */
   readonly changed: boolean;
   /** Where its fault was raised, outermost first: the process's step, then the mapping's. */
@@ -73,18 +73,21 @@ export async function viewRun(runtime: ConsoleRuntime, run: Run, project: string
   const failed = [...places, ...onFailurePlaces].flatMap(({ kind, step }) =>
     step && kind === definition?.kind ? [step] : [],
   );
-  const turns = isTask ? [] : [...turnsOf(machine, steps), ...turnsOf(later, onFailureSteps, steps.length)];
+  const stepRuns = isTask ? [] : [...stepRunsOf(machine, steps), ...stepRunsOf(later, onFailureSteps, steps.length)];
   const unrecorded = [...unrecordedSteps(machine, steps), ...unrecordedSteps(later, onFailureSteps)];
   return {
     ...details,
-    turns,
+    stepRuns,
     unknownOutcomes,
     places,
     onFailurePlaces,
     drawn: definition && drawingOf(definition),
     progress: isTask
       ? taskProgress(runtime, details, failed)
-      : { ...Object.fromEntries(unrecorded.map((id) => [id, UNRECORDED])), ...progressOf(run.status, turns, failed) },
+      : {
+          ...Object.fromEntries(unrecorded.map((id) => [id, UNRECORDED])),
+          ...progressOf(run.status, stepRuns, failed),
+        },
     changed: !isTask && steps.some(({ file }) => file === undefined),
     messages: Object.entries(process?.messages ?? {}).map(([name, { input }]) => ({
       name,

@@ -6,7 +6,7 @@ import { own } from '#model/names.ts';
 type StateVisit = Pick<RunStepReport, 'name' | 'status' | 'exit'>;
 
 /** The ids of the YAML steps that one visit to a state corresponds to. */
-export interface VisitSteps {
+interface VisitSteps {
   /** The step whose work the state does. */
   readonly step?: string;
   /** The steps that begin when the state is entered, and when it is exited. */

@@ -17,7 +17,7 @@ export interface DraftProblem extends ProjectProblem {
 }
 
 /** The fields that formulas see, from this line on. */
-export interface FieldScope {
+interface FieldScope {
   readonly line: number;
   readonly fields: readonly Completion[];
 }

@@ -15,7 +15,7 @@ export async function call<Name extends CallName>(name: Name, input: InputOf<Nam
   return result;
 }
 
-export interface CallState<Result> {
+interface CallState<Result> {
   /** The latest result. It stays while a newer request is pending. */
   readonly result?: Result;
   readonly error?: string;
@@ -23,7 +23,7 @@ export interface CallState<Result> {
   readonly stale: boolean;
 }
 
-export interface CallOptions {
+interface CallOptions {
   /** Calls again when this changes on the server. */
   readonly on?: ChangeTopic;
   /** Waits until the input has stayed the same for this long. */

@@ -79,7 +79,10 @@ function skippedIn({ mapping, ledger }: Work): string[] {
 
 function skippedBy(step: StepPlan): string[] {
   if (step.sideEffects) return [`${step.label}: it may change something, so it was not called. Its fields are NULL.`];
-  return step.source ? skippedSql(step.label, step.source) : [];
+  const sql = step.source ? skippedSql(step.label, step.source) : [];
+  return step.incremental
+    ? [...sql, `${step.label}: it is incremental, so it skips the rows that runs have loaded.`]
+    : sql;
 }
 
 function skippedSql(label: string, source: MappingSource): string[] {

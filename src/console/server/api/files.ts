@@ -38,7 +38,7 @@ export const files = defineRuntimeCall(
   },
 );
 
-export interface FilePreview extends FileEntry {
+interface FilePreview extends FileEntry {
   /** Its beginning, read as UTF-8. Absent for a file that is not text. */
   readonly text?: string;
   readonly shownBytes: number;

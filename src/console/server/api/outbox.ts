@@ -6,14 +6,14 @@ import { defineCall } from '../call.ts';
 
 const PAGE = 50;
 
-export interface MailRow {
+interface MailRow {
   readonly id: string;
   readonly subject: string;
   readonly to: string;
   readonly date?: string;
 }
 
-export interface MailView extends MailRow {
+interface MailView extends MailRow {
   readonly from: string;
   readonly cc: string;
   readonly bcc: string;

@@ -31,7 +31,7 @@ export const overview = defineCall(z.object({}), (_, { compilation, options, url
   };
 });
 
-export interface Portal {
+interface Portal {
   /** The same OpenAPI document as `stepgate build` writes, with the API's address if that is known. */
   readonly document: JsonObject;
   /** What the document does not hold: the path of each process's SOAP URL. */

@@ -23,7 +23,7 @@ const NOT_BUILT = "is not in the last build that had no errors. Fix the project'
 
 const filled = z.object({ name: z.string(), isTask: z.boolean(), values: typedValues });
 
-export interface RunForm {
+interface RunForm {
   readonly input: Fields;
   /** Absent for what has no URL. */
   readonly call?: { readonly url: string; readonly curl: string };

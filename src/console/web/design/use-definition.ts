@@ -15,7 +15,7 @@ import type { Lines } from '../ui/code-setup.ts';
 import type { OpenFile } from './use-file.ts';
 
 /** One definition of an open file, as it is being edited. */
-export interface EditedDefinition {
+interface EditedDefinition {
   /** While its YAML is broken, the last that could be read. */
   readonly keys: JsonObject;
   readonly isReadable: boolean;

@@ -9,7 +9,7 @@ import { type LaidOutGraph, openingView, useLayout, viewShowing } from './layout
 import { type DrawnNode, NodeView } from './node.tsx';
 import { type Marks, takenEdges } from './trace.ts';
 
-export interface DiagramProps {
+interface DiagramProps {
   readonly graph: StepGraph;
   /** By node id. */
   readonly marks?: Marks;

@@ -4,13 +4,13 @@ import { useEffect, useEffectEvent, useMemo, useState } from 'react';
 import type { StepGraph } from '../../graph/graph.ts';
 import { ElkGraph, labelWidth } from './elk-graph.ts';
 
-export interface LayoutBox extends ElkPoint {
+interface LayoutBox extends ElkPoint {
   readonly width: number;
   readonly height: number;
 }
 
 /** Where everything is, from the diagram's corner. */
-export interface Layout {
+interface Layout {
   readonly width: number;
   readonly height: number;
   readonly boxes: ReadonlyMap<string, LayoutBox>;
@@ -19,7 +19,7 @@ export interface Layout {
 }
 
 /** All that the layout depends on. While this stays the same, typing moves nothing. */
-export function layoutKey({ nodes, edges }: StepGraph): string {
+function layoutKey({ nodes, edges }: StepGraph): string {
   return JSON.stringify([
     nodes.map(({ id, shape }) => [id, shape]),
     edges.map((each) => [each.from, each.to, labelWidth(each)]),

@@ -20,7 +20,7 @@ export interface Suggestions {
   readonly words: readonly Completion[];
 }
 
-export interface SuggestContext {
+interface SuggestContext {
   readonly keys: JsonObject;
   readonly graph: StepGraph | undefined;
   readonly language: Language;

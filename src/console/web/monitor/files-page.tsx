@@ -10,7 +10,7 @@ import { DefinitionIcon } from '../ui/icons.tsx';
 import { SearchBox } from '../ui/list-controls.tsx';
 import { PageHeader } from '../ui/page.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { FileViewer } from './file-reader.tsx';
+import { FileViewer } from './file-viewer.tsx';
 
 export function FilesPage(): ReactNode {
   const { deployed, environment } = useProject();

@@ -65,7 +65,7 @@ function RunBody({ run }: { readonly run: RunView }): ReactNode {
   const drawing = JSON.stringify(run.drawn?.graph ?? null);
   const graph = useMemo((): StepGraph | null => JSON.parse(drawing), [drawing]);
   const marks = useMemo(() => marksOf(run.progress), [run.progress]);
-  const hasSteps = run.turns.length > 0;
+  const hasSteps = run.stepRuns.length > 0;
   const failed = run.places.find(({ kind }) => kind === run.drawn?.kind)?.step;
   const select = (id: string | undefined): void => {
     const isStep = id !== undefined && !id.startsWith('$');

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ITERATION_FAILED } from '#model/fault-codes.ts';
 import { isObject, type Json } from '#model/json.ts';
-import type { StepRun } from '../../monitor/turns.ts';
+import type { StepRun } from '../../monitor/step-runs.ts';
 import { useCall } from '../api.ts';
 import { Loading, Notice } from '../ui/feedback.tsx';
 import { formatDateTime } from '../ui/format.ts';
@@ -17,16 +17,16 @@ const FIELD = /^(temp|output|state)_/;
 
 interface StepDataProps {
   readonly runId: string;
-  readonly turn: StepRun;
+  readonly stepRun: StepRun;
   readonly kind: string | undefined;
 }
 
 /** What a step sent, received and set. It is fetched when it is opened. */
-export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
-  const { result, error } = useCall('runVisits', { runId, visits: [...turn.visits] });
+export function StepData({ runId, stepRun, kind = '' }: StepDataProps): ReactNode {
+  const { result, error } = useCall('runVisits', { runId, visits: [...stepRun.visits] });
   const [work, last] = result ?? [];
   if (!work) return <Loading error={error} />;
-  const fault = turn.status === 'FAILED' ? work.fault : undefined;
+  const fault = stepRun.status === 'FAILED' ? work.fault : undefined;
   const variables = [work.assigned, last?.assigned].flatMap((each) => (isObject(each) ? Object.entries(each) : []));
   const fields = variables.flatMap(([name, value]) => (FIELD.test(name) ? [[name.replace('_', '.'), value]] : []));
   return (
@@ -43,8 +43,8 @@ export function StepData({ runId, turn, kind = '' }: StepDataProps): ReactNode {
         </>
       )}
       <Data label="Fields set here and by neighbouring steps" value={Object.fromEntries(fields)} />
-      <p className="hint" title={turn.startTime}>
-        {formatDateTime(turn.startTime)}, in the state “{work.name}”
+      <p className="hint" title={stepRun.startTime}>
+        {formatDateTime(stepRun.startTime)}, in the state “{work.name}”
       </p>
     </div>
   );

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { StepGraphNode } from '../../graph/graph.ts';
 import { isAfterFailure } from '../../monitor/progress.ts';
 import type { RunView } from '../../monitor/run-view.ts';
-import type { StepRun } from '../../monitor/turns.ts';
+import type { StepRun } from '../../monitor/step-runs.ts';
 import { Button } from '../ui/button.tsx';
 import { Badge, Empty } from '../ui/feedback.tsx';
 import { formatCount } from '../ui/format.ts';
@@ -31,26 +31,28 @@ interface StepsProps {
 /** The steps that the run did, in order. */
 export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
   const nodes = new Map(run.drawn?.graph.nodes.map((node) => [node.id, node]));
-  const turns = run.turns.filter((turn) => !step || turn.step === step).map((turn, place) => ({ turn, place }));
-  if (step) turns.reverse();
-  const [open, setOpen] = useState(step ? turns.length - 1 : undefined);
+  const stepRuns = run.stepRuns
+    .filter((stepRun) => !step || stepRun.step === step)
+    .map((stepRun, place) => ({ stepRun, place }));
+  if (step) stepRuns.reverse();
+  const [open, setOpen] = useState(step ? stepRuns.length - 1 : undefined);
   const [head, setHead] = useState(AT_EACH_END);
-  const hidden = Math.max(turns.length - head - AT_EACH_END, 0);
-  const row = ({ turn, place }: (typeof turns)[number]): ReactNode => (
+  const hidden = Math.max(stepRuns.length - head - AT_EACH_END, 0);
+  const row = ({ stepRun, place }: (typeof stepRuns)[number]): ReactNode => (
     <li key={place}>
       <StepLine
-        turn={turn}
-        node={nodes.get(turn.step)}
-        number={step && turns.length > 1 ? place + 1 : undefined}
+        stepRun={stepRun}
+        node={nodes.get(stepRun.step)}
+        number={step && stepRuns.length > 1 ? place + 1 : undefined}
         open={place === open}
         onToggle={() => setOpen(place === open ? undefined : place)}
       />
       {place === open && (
         <StepData
-          key={`${turn.status} ${turn.attempts}`}
+          key={`${stepRun.status} ${stepRun.attempts}`}
           runId={run.runId}
-          turn={turn}
-          kind={nodes.get(turn.step)?.kind}
+          stepRun={stepRun}
+          kind={nodes.get(stepRun.step)?.kind}
         />
       )}
     </li>
@@ -60,15 +62,15 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
       {step && (
         <div className="line steps-filter">
           <span className="grow clip muted">
-            {nodes.get(step)?.title ?? step}: {formatCount(turns.length, 'time')}
-            {turns.length > 1 && ', the latest first'}
+            {nodes.get(step)?.title ?? step}: {formatCount(stepRuns.length, 'time')}
+            {stepRuns.length > 1 && ', the latest first'}
           </span>
           <Button look="quiet" onClick={onShowAll}>
             Show all steps
           </Button>
         </div>
       )}
-      {turns.length === 0 && (
+      {stepRuns.length === 0 && (
         <Empty icon={Footprints} title="Nothing is recorded of this step">
           {run.progress[step ?? '']
             ? "It is in a loop over a source, whose iterations are not in the run's history."
@@ -76,20 +78,20 @@ export function Steps({ run, step, onShowAll }: StepsProps): ReactNode {
         </Empty>
       )}
       <ol className="steps" aria-label="Steps">
-        {turns.slice(0, head).map(row)}
+        {stepRuns.slice(0, head).map(row)}
         {hidden > 0 && (
           <li className="steps-gap">
             <Button onClick={() => setHead(head + MORE)}>{formatCount(hidden, 'more step')}</Button>
           </li>
         )}
-        {turns.slice(head + hidden).map(row)}
+        {stepRuns.slice(head + hidden).map(row)}
       </ol>
     </>
   );
 }
 
 interface StepLineProps {
-  readonly turn: StepRun;
+  readonly stepRun: StepRun;
   readonly node: StepGraphNode | undefined;
   /** Which of the step's executions it is. */
   readonly number: number | undefined;
@@ -97,20 +99,20 @@ interface StepLineProps {
   onToggle(): void;
 }
 
-function StepLine({ turn, node, number, open, onToggle }: StepLineProps): ReactNode {
-  const { icon: Icon, tone, label } = LOOKS[turn.status];
+function StepLine({ stepRun, node, number, open, onToggle }: StepLineProps): ReactNode {
+  const { icon: Icon, tone, label } = LOOKS[stepRun.status];
   // An inlined group has no state, and so no duration, of its own.
-  const isUntimed = node?.kind === 'do' && turn.endTime === turn.startTime;
+  const isUntimed = node?.kind === 'do' && stepRun.endTime === stepRun.startTime;
   return (
     <button type="button" className="line" aria-expanded={open} data-tone={tone} onClick={onToggle}>
       <Icon className="toned" aria-label={label} />
       <span className="node-text">
-        <strong>{node?.title ?? turn.step}</strong> <small>{node?.detail}</small>
+        <strong>{node?.title ?? stepRun.step}</strong> <small>{node?.detail}</small>
       </span>
       {number && <Badge>#{number.toLocaleString()}</Badge>}
-      {isAfterFailure(turn.step) && <Badge>On failure</Badge>}
-      {turn.attempts > 1 && <Badge tone="warning">{turn.attempts} attempts</Badge>}
-      <span className="muted amount">{!isUntimed && <Took {...turn} />}</span>
+      {isAfterFailure(stepRun.step) && <Badge>On failure</Badge>}
+      {stepRun.attempts > 1 && <Badge tone="warning">{stepRun.attempts} attempts</Badge>}
+      <span className="muted amount">{!isUntimed && <Took {...stepRun} />}</span>
       <ChevronRight className="chevron" />
     </button>
   );

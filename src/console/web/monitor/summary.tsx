@@ -10,7 +10,7 @@ import { TaskReports } from './task-reports.tsx';
 
 export function Summary({ run }: { readonly run: RunView }): ReactNode {
   const { status, fault, onFailureFault, mode } = run;
-  const hasNoHistory = run.kind !== 'task' && run.turns.length === 0 && status !== 'RUNNING';
+  const hasNoHistory = run.kind !== 'task' && run.stepRuns.length === 0 && status !== 'RUNNING';
   return (
     <div className="stack padded">
       {fault && status === 'FAILED' && <FaultCard fault={fault} places={run.places} />}

@@ -3,11 +3,11 @@ import type { Json } from '#model/json.ts';
 /** The parts of OpenAPI 3.0 that the portal shows. */
 export interface ApiDocument {
   readonly servers?: readonly { readonly url: string }[];
-  readonly paths: Readonly<Record<string, Readonly<Record<string, Omit<ApiOperation, 'method' | 'path'>>>>>;
+  readonly paths: Readonly<Record<string, Readonly<Record<string, Omit<PortalOperation, 'method' | 'path'>>>>>;
   readonly components: { readonly schemas: { readonly Error: ApiSchema } };
 }
 
-export interface ApiOperation {
+export interface PortalOperation {
   readonly method: string;
   readonly path: string;
   readonly operationId: string;
@@ -19,7 +19,7 @@ export interface ApiOperation {
   readonly responses: Readonly<Record<string, Content & { readonly description: string }>>;
 }
 
-export interface ApiParameter extends Content {
+interface ApiParameter extends Content {
   readonly name: string;
   readonly in: string;
   readonly required: boolean;
@@ -47,13 +47,13 @@ export function schemaIn({ schema, content }: Content): ApiSchema {
 }
 
 /** By process. Those of no process, such as a run's status, are under the empty name. */
-export function operationsByProcess({ paths }: ApiDocument): Map<string, ApiOperation[]> {
+export function operationsByProcess({ paths }: ApiDocument): Map<string, PortalOperation[]> {
   const all = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })),
   );
   return Map.groupBy(all, ({ tags }) => tags?.[0] ?? '');
 }
 
-export function needsLogin({ security }: ApiOperation): boolean {
+export function needsLogin({ security }: PortalOperation): boolean {
   return security.length > 0 && security.every((scheme) => Object.keys(scheme).length > 0);
 }

@@ -2,11 +2,11 @@ import { ChevronRight, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Badge } from '../ui/feedback.tsx';
 import { Prose } from '../ui/page.tsx';
-import { type ApiOperation, type ApiSchema, needsLogin, schemaIn } from './document.ts';
+import { type ApiSchema, needsLogin, type PortalOperation, schemaIn } from './document.ts';
 import { type SchemaMember, SchemaTable, schemaMembers } from './schema-table.tsx';
 
 interface OperationProps {
-  readonly operation: ApiOperation;
+  readonly operation: PortalOperation;
   readonly open: boolean;
   /** The body of every error. */
   readonly error: ApiSchema;

@@ -8,7 +8,7 @@ import { SearchBox } from '../ui/list-controls.tsx';
 import { PageHeader, Prose } from '../ui/page.tsx';
 import { Snippet } from '../ui/snippet.tsx';
 import { Split } from '../ui/split.tsx';
-import { type ApiDocument, type ApiOperation, needsLogin, operationsByProcess } from './document.ts';
+import { type ApiDocument, needsLogin, operationsByProcess, type PortalOperation } from './document.ts';
 import { OperationCard } from './operation.tsx';
 
 const STATUS = 'Status of a run';
@@ -19,7 +19,7 @@ export function PortalPage(): ReactNode {
   const [{ name }, change] = useQuery();
   const [search, setSearch] = useState('');
   const document = result?.document as ApiDocument | undefined;
-  const groups = document ? operationsByProcess(document) : new Map<string, ApiOperation[]>();
+  const groups = document ? operationsByProcess(document) : new Map<string, PortalOperation[]>();
   const names = [...groups.keys()].filter(Boolean).sort((a, b) => a.localeCompare(b));
   const entries = [...names, STATUS].map((title) => ({ title, operations: groups.get(title) ?? groups.get('') ?? [] }));
   const current = entries.find(({ title }) => title === name) ?? entries[0];
@@ -76,7 +76,7 @@ export function PortalPage(): ReactNode {
 
 interface PublishedProps {
   readonly title: string;
-  readonly operations: readonly ApiOperation[];
+  readonly operations: readonly PortalOperation[];
   readonly document: ApiDocument;
   readonly wsdl: string | undefined;
 }

@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useEffect, useMemo, useState } from 'react';
 import type { ChangeTopic } from '../../server/workspace.ts';
 
-export interface ChangeFeed {
+interface ChangeFeed {
   readonly connected: boolean;
   /** Returns a function that unsubscribes. */
   subscribe(topic: ChangeTopic, listener: () => void): () => void;

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 
-export interface AsyncAction<Result> {
+interface AsyncAction<Result> {
   readonly busy: boolean;
   /** The result of the latest attempt. */
   readonly result?: Result;

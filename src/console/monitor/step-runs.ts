@@ -11,7 +11,7 @@ export interface StepRun extends Pick<RunStepReport, 'status' | 'attempts' | 'st
 }
 
 interface OpenStepRun {
-  turn: StepRun;
+  stepRun: StepRun;
   /** The states that this execution has visited. */
   readonly states: Set<string>;
 }
@@ -22,11 +22,11 @@ const MAX_CONCURRENT = 40;
 /**
  * Converts a history of states to the user's steps, in order of their start. `first` is the index of its first visit.
  */
-export function turnsOf(machine: Machine | undefined, history: readonly RunStepReport[], first = 0): StepRun[] {
+export function stepRunsOf(machine: Machine | undefined, history: readonly RunStepReport[], first = 0): StepRun[] {
   const all: OpenStepRun[] = [];
   const recent = new Map<string, OpenStepRun[]>();
   const open = (step: string, time: string, index: number): OpenStepRun => {
-    const turn: StepRun = {
+    const stepRun: StepRun = {
       step,
       status: 'SUCCEEDED',
       attempts: 1,
@@ -34,7 +34,7 @@ export function turnsOf(machine: Machine | undefined, history: readonly RunStepR
       endTime: time,
       visits: [index, index],
     };
-    const opened = { turn, states: new Set<string>() };
+    const opened = { stepRun, states: new Set<string>() };
     all.push(opened);
     recent.set(step, [...(recent.get(step) ?? []), opened].slice(-MAX_CONCURRENT));
     return opened;
@@ -50,34 +50,34 @@ export function turnsOf(machine: Machine | undefined, history: readonly RunStepR
     while (around.length > 0 && !around.at(-1)?.inner?.has(name)) around.pop()?.leave();
     for (const id of entering) open(id, startTime, index);
     if (step !== undefined) {
-      const own = turnFor(name, recent.get(step) ?? []) ?? open(step, startTime, index);
-      own.turn = withVisit(own, visit, index);
+      const own = stepRunFor(name, recent.get(step) ?? []) ?? open(step, startTime, index);
+      own.stepRun = withVisit(own, visit, index);
       own.states.add(name);
     }
     around.push({ inner, leave: () => leaving.map((id) => open(id, endTime ?? startTime, index)) });
   }
   for (const { leave } of around.reverse()) leave();
-  return all.map(({ turn }) => turn);
+  return all.map(({ stepRun }) => stepRun);
 }
 
 /** A state that repeats without its step starting again belongs to a loop, whose iterations are one execution. */
-function turnFor(state: string, turns: readonly OpenStepRun[]): OpenStepRun | undefined {
-  return turns.findLast(({ states }) => !states.has(state)) ?? turns.at(-1);
+function stepRunFor(state: string, stepRuns: readonly OpenStepRun[]): OpenStepRun | undefined {
+  return stepRuns.findLast(({ states }) => !states.has(state)) ?? stepRuns.at(-1);
 }
 
-function withVisit({ turn, states }: OpenStepRun, visit: RunStepReport, index: number): StepRun {
+function withVisit({ stepRun, states }: OpenStepRun, visit: RunStepReport, index: number): StepRun {
   const { status, attempts, startTime, endTime, type } = visit;
-  if (states.size === 0) return { ...turn, status, attempts, startTime, endTime, visits: [index, index] };
+  if (states.size === 0) return { ...stepRun, status, attempts, startTime, endTime, visits: [index, index] };
   // A state inside the step's own branches or iterations ends before the step does.
-  if (turn.endTime === null || (endTime !== null && endTime < turn.endTime)) return turn;
+  if (stepRun.endTime === null || (endTime !== null && endTime < stepRun.endTime)) return stepRun;
   // The states that follow a caught fault within the step only classify that fault.
-  const keepsFault = turn.status === 'FAILED' && status === 'SUCCEEDED' && !states.has(visit.name);
+  const keepsFault = stepRun.status === 'FAILED' && status === 'SUCCEEDED' && !states.has(visit.name);
   const didWork = !keepsFault && (type === 'Task' || status !== 'SUCCEEDED');
   return {
-    ...turn,
-    status: keepsFault ? turn.status : status,
-    attempts: turn.attempts + attempts - 1,
+    ...stepRun,
+    status: keepsFault ? stepRun.status : status,
+    attempts: stepRun.attempts + attempts - 1,
     endTime,
-    visits: [didWork ? index : turn.visits[0], index],
+    visits: [didWork ? index : stepRun.visits[0], index],
   };
 }
