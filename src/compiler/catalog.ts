@@ -6,7 +6,7 @@ import type { Machine, Process, Task } from '#model/manifest.ts';
 import type { TaskPlan } from '#model/plan.ts';
 import type { Publication } from './process/machine-state.ts';
 
-/** All that one definition can know of the others. */
+/** The project's definitions, as visible to each other. */
 export interface Catalog extends ConnectionCatalog {
   readonly mappings: Registry<CompiledMapping>;
   /** Tasks, and mappings under their own names. */

@@ -21,7 +21,7 @@ import { compileTests } from './test/test.ts';
 export interface CompileOptions {
   readonly dir: string;
   readonly environment?: string;
-  /** Holds an environment that names no account to the rules of one on AWS. */
+  /** Applies the rules for AWS even to an environment that names no account. */
   readonly deployed?: boolean;
   readonly host?: ProjectFileSystem;
   readonly onStep?: Catalog['onStep'];
@@ -34,11 +34,11 @@ export interface Compilation {
   readonly project: Project;
   readonly definitions: readonly Definition[];
   readonly tests: readonly Test[];
-  /** What could be compiled, whatever the problems elsewhere. */
+  /** The definitions that compiled, even if others have errors. */
   readonly catalog: Catalog;
 }
 
-/** YAML in, build out. A user's mistake is a problem in the result; only a bug of ours throws. */
+/** Compiles YAML to a build. A user's error is a problem in the result; only an internal bug throws. */
 export function compile(options: CompileOptions): Compilation {
   const secrets = new SecretFlows();
   for (;;) {
@@ -88,7 +88,7 @@ function compilePass(
   const tasks = [...catalog.tasks.all().values()];
   const processes = [...catalog.processes.all().values()];
   checkAcrossProcesses(processes, secrets);
-  // So that `test-connection` can try, where it is deployed, a connection that only tasks or loops use.
+  // Lets a deployed `test-connection` reach connections that only tasks or loops use.
   const used = new Set([...uses.values()].flatMap((each) => [...each.keys()]));
   for (const [connection, { spec }] of connections) {
     if (used.has(connection)) catalog.use(functionId(spec.function, spec.private), { connection, writes: false });
@@ -123,7 +123,7 @@ function compilePass(
   return { problems, build, project, definitions, tests, catalog };
 }
 
-/** By place, and each once: what several definitions depend on may be checked several times. */
+/** Sorts by location and removes duplicates, since a shared dependency may be checked several times. */
 function inOrder(problems: readonly Problem[]): Problem[] {
   const distinct = new Map(problems.map((each) => [[each.file, each.line, each.column, each.code].join(), each]));
   return [...distinct.values()].sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column);

@@ -28,7 +28,7 @@ export function compileLookup({ name, keys, site }: ParsedDefinition, project: P
   return values ?? byColumn(columns ?? [], rows, variant.site);
 }
 
-/** Words for what the environment does not set itself; nothing if it sets all. */
+/** Describes what the environment inherits instead of setting itself. Undefined if it sets everything. */
 function inherited(name: string, { keys, overrides }: Variant<z.output<typeof lookupSchema>>): string | undefined {
   const { values, rows } = keys;
   if (!values) return rows.length > 0 && !overrides.rows ? `the rows of "${name}"` : undefined;

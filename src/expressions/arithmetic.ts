@@ -17,7 +17,7 @@ import { around, attempted, bind, computed, quoteText, type SqlValue } from './v
 
 type Formula = (a: string, b: string) => string;
 
-/** The row fails if the result is too large, or there is none. */
+/** The row fails if the result overflows or is undefined. */
 function checked(a: SqlValue, operator: string, b: SqlValue, type: ColumnType, formula: Formula): SqlValue {
   const result: Formula = (x, y) => `try((${formula(x, y)})::${sqlType(type)})`;
   const dividing = operator === '/' || operator === '%';
@@ -79,7 +79,7 @@ export function multiply(a: SqlValue, b: SqlValue): SqlValue {
   });
 }
 
-/** To 18 places, whatever the operands' types. */
+/** Divides to 18 decimal places, whatever the operands' types. */
 export function divide(a: SqlValue, b: SqlValue): SqlValue {
   const [x, y] = [exactType(a), exactType(b)];
   const doubles = inDoubles(a, '/', b);
@@ -92,7 +92,10 @@ export function divide(a: SqlValue, b: SqlValue): SqlValue {
   return checked(convert(a, common), '/', convert(b, common), NUMBER, longDivision);
 }
 
-/** For two decimals of one scale, nine digits at a time. A divisor too long even for that goes through doubles. */
+/**
+ * Long division of two decimals of equal scale, nine digits at a time. A divisor too long for that falls back to
+ * doubles.
+ */
 function longDivision(a: string, b: string): string {
   const units = (sql: string): string => `replace(abs(${sql})::VARCHAR, '.', '')::HUGEINT`;
   const nine = '1000000000';
@@ -104,13 +107,13 @@ function longDivision(a: string, b: string): string {
   });
 }
 
-/** It has the sign of `a`. */
+/** The result has the sign of `a`. */
 export function remainder(a: SqlValue, b: SqlValue): SqlValue {
   const type = widerNumber(a.type, b.type);
   return checked(convert(a, type), '%', convert(b, type), type, (x, y) => `${x} % ${y}`);
 }
 
-/** A number with no more than so many places. A decimal's scale shrinks to them. */
+/** Limits a number to the given decimal places. A decimal's scale shrinks to match. */
 export function toPlaces(how: 'round' | 'trunc' | 'ceil' | 'floor', number: SqlValue, places: number): SqlValue {
   const call = (sql: string): string => (places === 0 ? `${how}(${sql})` : `${how}(${sql}, ${places})`);
   if (number.type.kind === 'double') return computed([number], DOUBLE, call);

@@ -17,7 +17,7 @@ export interface Callable {
 
 type Callables = Readonly<Record<string, Callable>>;
 
-/** What is known, before the task runs, of all that a formula may name. */
+/** The names that a formula may use, as known at compile time. */
 export interface KnownNames {
   readonly fields: Readonly<Record<string, ColumnType>>;
   /** There may be other fields too. */
@@ -37,7 +37,7 @@ interface Assignment {
 }
 
 export interface CheckedExpression {
-  /** Without its optional `=`. */
+  /** The formula without its optional leading `=`. */
   readonly formula: string;
   readonly type: ColumnType;
   /** The mapping variables that it sets. */
@@ -46,7 +46,7 @@ export interface CheckedExpression {
   readonly ordered: boolean;
 }
 
-/** Checks a formula by lowering it, as the task will, and reports its first mistake. */
+/** Checks a formula by compiling it to SQL, as the task will, and reports its first error. */
 export function checkFormula(
   written: string,
   site: Site,
@@ -108,7 +108,7 @@ function resultOf({ kind, name: wrong, args }: UnconnectedCall, callables: Calla
   return found.type;
 }
 
-/** `NOT qty > 5` reads as `(NOT qty) > 5`, which whoever knows SQL does not expect. */
+/** `NOT qty > 5` parses as `(NOT qty) > 5`, which surprises anyone used to SQL. */
 function warnOfLooseNot(formula: string, site: Site): void {
   for (const node of nodesOf(parse(formula))) {
     const left = node.kind === 'operation' && /[<=>]/.test(node.operator) ? node.operands[0] : undefined;

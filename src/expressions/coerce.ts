@@ -66,7 +66,10 @@ export function asCondition(value: SqlValue): SqlValue {
 const EITHER_ORDER = String.raw`^\s*((0?[1-9]|1[0-2])/){2}`;
 const DEFAULT_DATES: Notation = { dateFormat: 'MM/DD/YYYY HH24:MI:SS' };
 
-/** SQL for the moment in a text, or NULL. Where its source gave no `dateFormat`, it may be in Informatica's default. */
+/**
+ * SQL that parses text as a date, or gives NULL. If the source has no `dateFormat`, Informatica's default is accepted
+ * too.
+ */
 export function anyDate(sql: string, notation: Notation, type = DATETIME): string {
   const own = parsed(sql, type, notation);
   if (notation.dateFormat) return own;
@@ -79,7 +82,7 @@ export function asDate(value: SqlValue): SqlValue {
   const type = datetimeTypeOf(value);
   if (notationOf(value.type).dateFormat) return convert(value, type);
   const reason = 'is not a date in the form MM/DD/YYYY or YYYY-MM-DD; give TO_DATE its format';
-  // Nothing says that a file whose field nobody declared has the month first.
+  // An undeclared field of a file cannot be assumed to have the month first.
   const isAmbiguous = (text: string): string =>
     'undeclared' in value.type ? `regexp_matches(${text}, '${EITHER_ORDER}')` : 'false';
   const advice = 'could have the day or the month first. Set "dateFormat" where it is read, such as DD/MM/YYYY';
@@ -128,7 +131,7 @@ export function comparedType(values: readonly SqlValue[]): ColumnType {
     .reduce(widerNumber);
 }
 
-/** The type of a choice among values. Text stays text, unless the others are dates and it may be one too. */
+/** The result type of a conditional. Text stays text, unless the other values are dates and it may be one too. */
 export function resultType(values: readonly SqlValue[]): ColumnType {
   const texts = values.filter(({ type }) => isTextual(type));
   const type = comparedType(values);
@@ -137,7 +140,7 @@ export function resultType(values: readonly SqlValue[]): ColumnType {
   return isTemporal(type) && mayBeDates ? type : commonTextType(values);
 }
 
-/** The type of text that is taken from these values as it is. */
+/** The type of text that is taken unchanged from any of these values. */
 export function commonTextType(values: readonly Pick<SqlValue, 'type' | 'constant'>[]): ColumnType {
   const [only] = values;
   if (values.length === 1 && only?.type.kind === 'text') return only.type;
@@ -149,18 +152,18 @@ export function commonTextType(values: readonly Pick<SqlValue, 'type' | 'constan
   const [first = {}] = notations;
   if (notations.every((notation) => JSON.stringify(notation) === JSON.stringify(first)))
     return Object.keys(first).length > 0 ? withNotation(text, first) : text;
-  // Among texts of several notations, 1.234 is as ambiguous as it is between semicolons.
+  // When notations are mixed, 1.234 is ambiguous, as it is in a semicolon-delimited file.
   const mayGroup = notations.some(({ decimalSeparator, delimiter }) => decimalSeparator === ',' || delimiter === ';');
   return mayGroup ? withNotation(text, { delimiter: ';' }) : text;
 }
 
-/** `result`, which a function has made of `source`, is undeclared if that is. `rewritten`: its notation may be another. */
+/** Marks a function's `result` as undeclared if its `source` is. `rewritten`: the notation may have changed. */
 export function madeFrom(source: SqlValue, result: SqlValue, { rewritten = false } = {}): SqlValue {
   if (!isUndeclared(source.type)) return result;
   return { ...result, type: rewritten ? UNDECLARED : source.type, label: source.label };
 }
 
-/** The text of an argument that is the same for all rows. While a parameter's is not yet known, it is `placeholder`. */
+/** The text of an argument that must be constant. Returns `placeholder` while a parameter's value is not yet known. */
 export function fixedText(value: SqlValue, what: string, placeholder: string): string {
   if (value.deferred) return placeholder;
   if (typeof value.constant === 'string') return value.constant;

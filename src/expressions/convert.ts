@@ -22,8 +22,8 @@ import { isFilled, parsed, parseText } from './parse-text.ts';
 import { around, attempted, bind, computed, failureReason, type SqlValue } from './value.ts';
 
 /**
- * A value as another type, the way that files and tables want it: dates are ISO 8601, and blank text is NULL.
- * A row fails if its value does not fit. Throws a `FormulaError` if no value could, as from a date to a number.
+ * Converts a value for a file or a table: dates are ISO 8601, and blank text is NULL. A row fails if its value cannot
+ * be converted. Throws a `FormulaError` if no value could be, as from a date to a number.
  */
 export function convert(value: SqlValue, to: ColumnType): SqlValue {
   return { ...converted(value, to), label: value.label, span: value.span };
@@ -76,7 +76,7 @@ function convertedInstant(value: SqlValue, to: ColumnType): SqlValue {
   return around([local], to, `${local.sql}::VARCHAR`);
 }
 
-/** The `text` of a value, as text of the type `to`. Among amounts with a decimal comma, 1.234 would be a thousand. */
+/** Rewrites the `text` of a value in the notation of `to`. With a decimal comma, 1.234 would be read as 1234. */
 export function inNotation(value: SqlValue, text: SqlValue, to: ColumnType): SqlValue {
   const notation = notationOf(to);
   if (notation.decimalSeparator !== ',') return { ...text, type: to };
@@ -84,12 +84,15 @@ export function inNotation(value: SqlValue, text: SqlValue, to: ColumnType): Sql
   return { ...(value.type.kind === 'json' ? textIn(value, notation) : text), type: to };
 }
 
-/** A date or a datetime as the project's clock shows it. */
+/** A date or a datetime as local time in the project's time zone. */
 export function asLocalTime(value: SqlValue): SqlValue {
   return keepsInstant(value.type) ? convert(value, DATETIME) : value;
 }
 
-/** A datetime as ISO 8601 with its offset, for a system that does not know the project's clock. Others stay as they are. */
+/**
+ * Formats a datetime as ISO 8601 with its offset, for systems that do not know the project's zone. Other types are
+ * unchanged.
+ */
 export function withOffset(value: SqlValue): SqlValue {
   if (value.type.kind !== 'datetime') return value;
   return computed(
@@ -125,7 +128,7 @@ export function withoutZeros(sql: string): string {
   return `rtrim(rtrim(${sql}::VARCHAR, '0'), '.')`;
 }
 
-/** A source's value as its declared type. Unlike `convert`, it takes no text with a time of day for a date. */
+/** Converts a source's value to its declared type. Unlike `convert`, it rejects text with a time of day as a date. */
 export function asDeclared(value: SqlValue, to: ColumnType, notation: Notation): SqlValue {
   if (isZoned(value.type) && keepsInstant(to)) return value;
   if (!isTextual(value.type) || isTextual(to)) return convert(value, to);
@@ -146,7 +149,7 @@ function fromText(value: SqlValue, to: ColumnType): SqlValue {
   return around([moment], to, `coalesce(${day}, ${convert(moment, to).sql})`);
 }
 
-/** A number of JSON has a point, however the texts beside it write theirs. */
+/** A JSON number always has a decimal point, whatever separator the source's text uses. */
 function textIn(value: SqlValue, { decimalSeparator }: Notation): SqlValue {
   if (value.type.kind !== 'json' || decimalSeparator !== ',') return convert(value, TEXT);
   const text = (json: string): string =>

@@ -38,7 +38,7 @@ const COMPUTED: Readonly<Record<string, (date: string) => string>> = {
   SSSSS: (date) => padded(`hour(${date}) * 3600 + minute(${date}) * 60 + second(${date})`, 5),
 };
 
-/** A date as text in an Informatica format. Throws a `Mistake` for a bad format. */
+/** Formats a date with an Informatica format string. Throws a `FormulaError` for a bad format. */
 export function writeDate(value: SqlValue, format: string, span?: Span): SqlValue {
   const pieces = tokenizeDateFormat(format, span);
   return computed([asLocalTime(value)], TEXT, (date) => {

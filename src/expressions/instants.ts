@@ -1,14 +1,11 @@
-// SQL for a datetime that keeps its instant.
-//
-// Neither of DuckDB's types can hold every such value. A TIMESTAMP cannot tell apart the two occurrences of the hour
-// that repeats when daylight saving time ends, and a TIMESTAMPTZ cannot hold a local time from the hour that is skipped.
-// So the value is a key: the text of its local time, which sorts chronologically. Where it would not, a prefix puts it
-// in its place. The second 01:10 of a night is `2026-10-25 01:59~2026-10-25 01:10:00`, after every first 01:59.
-//
-// Local time is that of the connection's `TimeZone`. A local time that occurs twice means its first occurrence.
+// SQL for a datetime that preserves its instant. Neither DuckDB type can hold every such value: a TIMESTAMP cannot
+// distinguish the two occurrences of the hour that repeats when daylight saving time ends, and a TIMESTAMPTZ cannot
+// hold a local time from the skipped hour. So the value is a key: the text of its local time, with a prefix where that
+// is needed to sort chronologically. The second 01:10 of a night is `2026-10-25 01:59~2026-10-25 01:10:00`, after every
+// first 01:59. Local time is in the connection's `TimeZone`. An ambiguous local time means its first occurrence.
 import { bind } from './value.ts';
 
-/** The TIMESTAMP that the project's clock shows. */
+/** The local time of a key, as a TIMESTAMP. */
 export function localTime(key: string): string {
   return `substr(${key}, instr(${key}, '~') + 1)::TIMESTAMP`;
 }
@@ -34,7 +31,9 @@ function firstOccurrence(local: string): string {
   );
 }
 
-/** The key of a TIMESTAMPTZ. The last second of 9999 in UTC, a common "never", is in the year 10000 east of there. */
+/**
+ * The key of a TIMESTAMPTZ. The last second of 9999 UTC, a common value for "never", is in the year 10000 east of UTC.
+ */
 export function keyOf(instant: string): string {
   return bind([instant], (at) =>
     bind([`${at}::TIMESTAMP`], (local) => {

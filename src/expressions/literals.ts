@@ -3,7 +3,7 @@ import { FormulaError } from '#model/formula-error.ts';
 import type { ExpressionScope } from './scope.ts';
 import { FALSE, literal, NULL, type SqlValue, TRUE } from './value.ts';
 
-/** What each row of an update strategy asks for, in the order of Informatica's numbers. */
+/** The update strategy constants, indexed by Informatica's numbers. */
 const STRATEGIES = ['DD_INSERT', 'DD_UPDATE', 'DD_DELETE', 'DD_REJECT'];
 const MOMENTS = ['SYSDATE', 'SESSSTARTTIME', 'WORKFLOWSTARTTIME'];
 

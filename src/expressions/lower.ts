@@ -21,7 +21,7 @@ export function lowerFormula(formula: string, scope: ExpressionScope, as?: Colum
   });
 }
 
-/** The names in a formula that may be fields, as it writes them. One that cannot be parsed has none. */
+/** The possible field names in a formula, as written. Empty if the formula cannot be parsed. */
 export function fieldsOf(formula: string): string[] {
   const tree = orFormulaError(() => parse(formula));
   const names = tree instanceof FormulaError ? [] : nodesOf(tree).flatMap((node) => pathOf(node) ?? []);
@@ -124,7 +124,8 @@ function field(written: string, { scope, inAggregate }: CallContext, advice = ''
     const choice = { wrong: written, known: scope.fields };
     throw new FormulaError('field', `There is no field "${written}".${advice}`, undefined, choice);
   }
-  // A field that was given a literal is still a field: it may be NULL after a join, and is no date format.
+  // A field that was assigned a literal is not a constant: it may be NULL after a join, and cannot serve as a date
+  // format.
   const { sql, type, failure } = scope.field(name);
   const value = { sql, type, failure, label: name };
   if (!scope.groupedBy || inAggregate || matchName(name, scope.groupedBy) || !scope.rows) return value;

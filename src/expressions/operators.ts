@@ -27,7 +27,7 @@ function arithmetical(value: SqlValue): SqlValue {
   throw new FormulaError('type', 'Dates take no arithmetic. Use ADD_TO_DATE or DATE_DIFF.', value.span);
 }
 
-/** NULLs are skipped. Only if all are NULL is the result. */
+/** NULLs are skipped. The result is NULL only if all operands are. */
 export function concatenate(operands: readonly SqlValue[]): SqlValue {
   const texts = operands.map(asText);
   if (texts.every(({ constant }) => typeof constant === 'string')) {
@@ -53,12 +53,12 @@ export function compare(a: SqlValue, operator: string, b: SqlValue): SqlValue {
     : result;
 }
 
-/** Whether a condition of an AND or OR leaves the answer open, so that the next one is computed. */
+/** Whether an operand of AND or OR fails to short-circuit, so that the next one is evaluated. */
 export function leavesOpen(operator: 'AND' | 'OR', condition: SqlValue): SqlValue {
   return around([condition], BOOLEAN, `(${condition.sql} IS DISTINCT FROM ${operator === 'OR'})`);
 }
 
-/** From left to right, and no further than is needed: `IS_NUMBER(x) AND x > 0` never fails. */
+/** Short-circuits from left to right, so `IS_NUMBER(x) AND x > 0` never fails. */
 export function connect(operator: 'AND' | 'OR', conditions: readonly SqlValue[]): SqlValue {
   const eager = (all: readonly SqlValue[]): SqlValue =>
     around(all, BOOLEAN, `(${all.map(({ sql }) => sql).join(` ${operator} `)})`);

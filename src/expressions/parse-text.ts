@@ -1,5 +1,5 @@
-// How SQL reaches the one parser of text. DuckDB takes the canonical forms itself, and calls JavaScript for the rest.
-// A property test holds the two equal.
+// SQL access to the shared text parser. DuckDB parses canonical forms itself, and calls JavaScript for the rest. A
+// property test checks that the two agree.
 
 import { tokenizeDateFormat } from '#formats/values/date-format.ts';
 import { isPacked, readsIso, withoutTime } from '#formats/values/dates.ts';
@@ -9,7 +9,9 @@ import type { Notation } from '#model/files.ts';
 import { keyOf } from './instants.ts';
 import { attempted, bind, failureReason, quoteText, type SqlValue } from './value.ts';
 
-/** The SQL functions, of a text and a `ParseRequest` in JSON, that give its canonical text and why it has none. */
+/**
+ * SQL functions that take a text and a JSON `ParseRequest`, and return the canonical text or the reason for refusal.
+ */
 export const PARSE_FUNCTIONS = { value: 'parse_value', refusal: 'parse_refusal' };
 
 export type ParseRequest = readonly [ColumnType, Notation];
@@ -17,7 +19,7 @@ export type ParseRequest = readonly [ColumnType, Notation];
 /** What JavaScript's `trim` removes. */
 const BLANK = String.raw`[\s\v\pZ\x{feff}]`;
 
-/** Text as a value of a type. Blank text is NULL. A row whose text is refused fails, for that or for this `reason`. */
+/** Parses text as a type. Blank text is NULL. A row with invalid text fails, with `reason` if one is given. */
 export function parseText(text: SqlValue, type: ColumnType, notation: Notation, reason?: string): SqlValue {
   const tooLarge = `is too large for ${isWhole(type) ? 'an integer' : `a ${typeName(type)}`}`;
   const refusal = (sql: string): string =>
@@ -37,7 +39,7 @@ export function isFilled(text: string): string {
   return `NOT regexp_full_match(${text}, '${BLANK}*')`;
 }
 
-/** SQL for the value of a text, or NULL. Throws a `Mistake` for a bad `dateFormat`. */
+/** SQL that parses a text, or gives NULL. Throws a `FormulaError` for a bad `dateFormat`. */
 export function parsed(text: string, type: ColumnType, notation: Notation = {}): string {
   if (notation.dateFormat) valueParser(type, notation);
   const canonical = call(PARSE_FUNCTIONS.value, text, type, notation);
@@ -60,7 +62,7 @@ function where(text: string, pattern: string, sql: string): string {
   return `CASE WHEN regexp_full_match(${text}, ${quoteText(pattern)}) THEN ${sql} END`;
 }
 
-/** Of ISO 8601. A time with an offset moves to the connection's `TimeZone`. */
+/** Parses ISO 8601. A time with an offset is converted to the connection's `TimeZone`. */
 function datetime(iso: string, type: ColumnType): string {
   return bind([iso], (text) => {
     const instant = `try_cast(${text} AS TIMESTAMPTZ)`;
@@ -98,7 +100,10 @@ export const ISO_DAY = '[1-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]';
 export const ISO_TIME = String.raw`[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?`;
 const ISO_ZONED = String.raw`${ISO_DAY}${ISO_TIME}(Z|[+-](0\d|1[0-4]):[0-5]\d)`;
 
-/** By code: DuckDB's, and the text for which that means the same. A `?` goes where digits stand beside it. */
+/**
+ * Maps each format code to DuckDB's, with a pattern for the text on which both agree. A `?` is dropped next to other
+ * digits.
+ */
 const STRPTIME: Readonly<Record<string, readonly [string, string]>> = {
   YYYY: ['%Y', '[1-9]\\d{3}'],
   MM: ['%m', '\\d?\\d'],
@@ -111,7 +116,10 @@ const STRPTIME: Readonly<Record<string, readonly [string, string]>> = {
   US: ['%f', '\\d{6}'],
 };
 
-/** A date format as DuckDB has it, with a pattern for the texts that it may be given. Nothing for an unusual one. */
+/**
+ * Translates a date format to DuckDB's, with a pattern for the texts that it may parse. Undefined for an unusual
+ * format.
+ */
 function strptimeFormat(dateFormat: string, { kind }: ColumnType): { format: string; pattern: string } | undefined {
   const pieces = tokenizeDateFormat(dateFormat.trim(), undefined);
   const known = pieces.flatMap(({ code, text }, index) => {

@@ -13,14 +13,14 @@ type Shape =
   /** Two operands, or any number for `||`, AND and OR. */
   | { readonly kind: 'operation'; readonly operator: string; readonly operands: readonly ExpressionNode[] };
 
-/** Loosest first. NOT is not here: in Informatica it binds as tightly as a minus sign. */
+/** Lowest precedence first. NOT is not here: in Informatica it binds as tightly as a minus sign. */
 const LEVELS = [['OR'], ['AND'], ['=', '<>', '!=', '^='], ['<', '<=', '>', '>='], ['||'], ['+', '-'], ['*', '/', '%']];
 const CHAINED = ['OR', 'AND', '||'];
 
 const MAX_DEPTH = 100;
 const MAX_LENGTH = 100_000;
 
-/** What people bring from SQL and other languages, and what it is called here. */
+/** Syntax from SQL and other languages, and its equivalent here. */
 const FOREIGN = new Map([
   ['==', 'Compare with a single =.'],
   ['IS', 'Write ISNULL(x) or NOT ISNULL(x).'],
@@ -40,7 +40,7 @@ export function parse(formula: string): ExpressionNode {
   return new Parser(tokenize(formula)).formula();
 }
 
-/** A node and all below it. */
+/** A node and all its descendants. */
 export function nodesOf(node: ExpressionNode): ExpressionNode[] {
   return 'operands' in node ? [node, ...node.operands.flatMap(nodesOf)] : [node];
 }
@@ -127,7 +127,7 @@ class Parser {
     if (!this.take(')')) this.unexpected(wanted);
   }
 
-  /** A node that reaches from `first` to the last token taken. */
+  /** A node that spans from `first` to the last token consumed. */
   private node(first: Span, shape: Shape): ExpressionNode {
     const operands: readonly ExpressionNode[] = 'operands' in shape ? shape.operands : [];
     const height = operands.reduce((most, operand) => Math.max(most, operand.height), 0) + 1;

@@ -11,7 +11,7 @@ export const BUILT_INS = [
   'PMIntegrationServiceName',
 ] as const;
 
-/** How a mapping variable gathers the values that rows give it. NULLs are ignored, and `count` adds up. */
+/** How a mapping variable aggregates the values assigned by rows. NULLs are ignored, and `count` sums. */
 export type VariableAggregation = 'last' | 'max' | 'min' | 'count';
 
 /** `:LKP.name(…)` or `:SP.name(…)`. */
@@ -24,8 +24,8 @@ export interface UnconnectedCall {
 }
 
 /**
- * What a formula sees. Names are matched to the lists in any letter case, so a hook gets the name as listed.
- * A hook's value is a column or a literal, never a subquery. A hook may throw a `Mistake`.
+ * The names visible to a formula. They are matched case-insensitively, and a hook gets the name as listed. A hook
+ * returns a column or a literal, never a subquery, and may throw a `FormulaError`.
  */
 export interface ExpressionScope {
   readonly fields: readonly string[];
@@ -39,23 +39,23 @@ export interface ExpressionScope {
 
   /** When the task began, as a key of instants.ts: `2027-02-01 06:00:00.25`. */
   readonly startedAt: string;
-  /** `$PMMappingName` and its like, without the `$`. */
+  /** Built-in variables such as `$PMMappingName`, without the `$`. */
   readonly builtIns?: Readonly<Record<string, string>>;
 
   /** Present where aggregates are allowed. A field outside an aggregate is then that of the group's last row. */
   readonly groupedBy?: readonly string[];
 
-  /** Absent where a formula sees one row alone. */
+  /** Absent where a formula can read only the current row. */
   readonly rows?: RowHooks;
 }
 
-/** What a formula needs of the engine to look beyond its own row. */
+/** The engine's hooks for formulas that read other rows. */
 export interface RowHooks {
   /** SQL for a number that grows from each row to the next. */
   order(): string;
-  /** Computes a value for every row before the formula itself, deals with its failure, and gives its column. */
+  /** Computes a value for every row before the formula itself, handles its failures, and returns its column. */
   stage(value: SqlValue): SqlValue;
-  /** Notes that a mapping variable gathers this staged column. */
+  /** Registers this staged column as the input of a mapping variable. */
   assign(variable: string, how: VariableAggregation, column: SqlValue): void;
   call(call: UnconnectedCall): SqlValue;
 }

@@ -1,4 +1,4 @@
-// As text, 9 comes after 10. Undeclared text may be ordered only where it has the same order as numbers and as dates.
+// As text, 9 sorts after 10. Undeclared text may be sorted only if its order would be the same as numbers or dates.
 
 import { readsIso, withoutTime } from '#formats/values/dates.ts';
 import { valueParser } from '#formats/values/parse.ts';
@@ -44,7 +44,7 @@ export function orderKeyParser(notation: Notation): (text: string) => string {
     const hasOffset = moment !== undefined && /(Z|[+-]\d\d:\d\d)$/.test(moment);
     const keys: OrderKeys = {
       decimalPoint: pointFirst(amount),
-      // As for the parser, 1.250 can be more than a thousand only between semicolons.
+      // As in the parser, the point in 1.250 can be a thousands separator only in a semicolon-delimited file.
       decimalComma: (text.includes(',') || delimiter === ';' ? commaFirst : pointFirst)(amount),
       dayFirst: hasOffset ? undefined : microseconds(moment, 'Z'),
       monthFirst: hasOffset ? undefined : microseconds(monthFirst(text), 'Z'),
@@ -101,7 +101,9 @@ export function ambiguousOrder({ label, type }: Pick<SqlValue, 'label' | 'type'>
   return `${cause} ${advice}`;
 }
 
-/** SQL that is true if `operator` has another answer for two texts than for the numbers or dates in them. */
+/**
+ * SQL that is true if `operator` gives different results for two texts and for the numbers or dates that they contain.
+ */
 export function ordersDiffer(
   a: Pick<SqlValue, 'sql' | 'type'>,
   operator: string,

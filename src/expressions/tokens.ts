@@ -20,7 +20,7 @@ const PATTERNS: readonly (readonly [ExpressionToken['kind'], RegExp])[] = [
   ['mark', /(\|\||<=|>=|<>|!=|\^=|==|[-+*/%<>=!(),.[\]])/y],
 ];
 
-/** Ends with one token of the kind `end`. */
+/** The last token is always of the kind `end`. */
 export function tokenize(formula: string): ExpressionToken[] {
   const tokens: ExpressionToken[] = [];
   for (let at = 0; at < formula.length; ) {

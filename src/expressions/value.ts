@@ -4,7 +4,9 @@ import type { Span } from '#model/formula-error.ts';
 
 /** A value as DuckDB computes it for each row. */
 export interface SqlValue {
-  /** Safe as an operand, and of exactly `sqlType(type)`. For a row that fails, it raises: see `raisedReason`. */
+  /**
+   * Safe to use as an operand, and of exactly `sqlType(type)`. Raises an error for a failing row: see `raisedReason`.
+   */
   readonly sql: string;
   readonly type: ColumnType;
   /** SQL that never raises: why the row fails, or NULL if it does not. Absent where no row can fail. */
@@ -13,16 +15,16 @@ export interface SqlValue {
   readonly constant?: string | null | undefined;
   /** It will be a literal when the task runs. */
   readonly deferred?: boolean | undefined;
-  /** The field that it is, for messages. */
+  /** The field's name, for messages. */
   readonly label?: string | undefined;
-  /** Where the formula has it. */
+  /** Its position in the formula. */
   readonly span?: Span | undefined;
 }
 
 /** The SQL of each operand, in a form that may be repeated. */
 type Names<Operands extends readonly unknown[]> = { [Index in keyof Operands]: string };
 
-/** It has no type of its own, and takes the one that is wanted. */
+/** NULL has no type of its own, and takes whichever is expected. */
 export const NULL: SqlValue = { sql: 'NULL', type: UNKNOWN, constant: null };
 export const TRUE: SqlValue = { sql: 'true', type: BOOLEAN, constant: '1' };
 export const FALSE: SqlValue = { sql: 'false', type: BOOLEAN, constant: '0' };
@@ -34,7 +36,7 @@ const RAISED = 'Row failed: ';
 /** How the reason begins when a formula called ABORT. Such a row ends the task, whatever `rejects` says. */
 export const ABORTED = 'Aborted: ';
 
-/** The reason behind an error of DuckDB's, if it is that of a failed row. */
+/** The reason in a DuckDB error, if a failing row raised it. */
 export function raisedReason(error: Error): string | undefined {
   const at = error.message.indexOf(RAISED);
   return at < 0 ? undefined : error.message.slice(at + RAISED.length);
@@ -57,7 +59,7 @@ export function literal(text: string | null, type: ColumnType): SqlValue {
 
 const ATOM = /^(?:\w+|'(?:[^']|''){0,200}'|(?:\w+\.)?"[^"]*")(?:::\w+(?:\(\d+,\d+\))?)?$/;
 
-/** A name follows from what it stands for, so an inner binding can never hide an outer one that differs. */
+/** The name is derived from the SQL that it binds, so an inner binding never shadows a different outer one. */
 function nameFor(sql: string): string {
   return ATOM.test(sql) ? sql : `"#${createHash('sha256').update(sql).digest('hex').slice(0, 10)}"`;
 }
@@ -82,13 +84,13 @@ export function share(value: SqlValue, body: (shared: SqlValue) => SqlValue): Sq
   };
 }
 
-/** The first of several reasons. Each is computed only for rows that the ones before let through. */
+/** The first of several failure reasons. Each is evaluated only for rows that passed the earlier ones. */
 function firstFailure(failures: readonly (string | undefined)[]): string | undefined {
   const present = [...new Set(failures.filter((failure) => failure !== undefined))];
   return present.length > 1 ? `coalesce(${present.join(', ')})` : present[0];
 }
 
-/** A value whose SQL names each operand once, and adds no way to fail. */
+/** A value whose SQL uses each operand once, and cannot fail unless an operand does. */
 export function around(operands: readonly SqlValue[], type: ColumnType, sql: string): SqlValue {
   return { sql, type, failure: firstFailure(operands.map(({ failure }) => failure)) };
 }
@@ -151,7 +153,7 @@ export function choose(
   const cases = branches.map(([when, then]) => `WHEN ${when.sql} THEN ${then.sql}`);
   const sql = `(CASE ${cases.join(' ')} ELSE ${otherwise.sql} END)`;
   if (![...branches.flat(), otherwise].some(({ failure }) => failure)) return { sql, type: otherwise.type };
-  // Empty text stands for a branch that is taken and does not fail, which ends the search as a reason does.
+  // Empty text marks a branch that is taken and does not fail, which stops the search just as a reason does.
   const reasons = branches.flatMap(([when, then]) => [
     when.failure,
     `CASE WHEN ${when.sql} THEN ${firstFailure([then.failure, "''"])} END`,

@@ -8,15 +8,15 @@ export const environmentsKey = z.record(z.string(), z.record(z.string(), z.json(
 
 export interface Variant<Keys> {
   readonly keys: Keys;
-  /** It points into the environment's own keys where there are any. */
+  /** Points at the environment's overrides where there are any. */
   readonly site: Site;
   /** What the environment sets itself, as written. */
   readonly overrides: JsonObject;
 }
 
 /**
- * A definition as the environment being built sees it, read by `read`. What the other environments set is read too,
- * so that a mistake in `prod` does not wait for the deploy.
+ * Parses a definition with `read`, with the current environment's overrides applied. The other environments' overrides
+ * are checked too, so that an error in `prod` is found before the deploy.
  */
 export function inEnvironment<Keys>(
   { environments, ...common }: JsonObject,
@@ -44,7 +44,7 @@ export function inEnvironment<Keys>(
   return own;
 }
 
-/** Map by map. Null takes a key away, and an inner map of another `type` takes the place of the whole map. */
+/** A deep merge of maps. Null removes a key, and an inner map with a different `type` replaces the whole map. */
 function merge(base: JsonObject, override: JsonObject): JsonObject {
   const merged = new Map<string, Json>(Object.entries(base));
   for (const [key, value] of Object.entries(override)) {

@@ -4,7 +4,7 @@ import type { Json } from '#model/json.ts';
 import { canBeSecret, spreadSecrecy } from '#model/secret-fields.ts';
 import type { Site } from './site.ts';
 
-/** Declared fields with their defaults and choices in the field's own type, after checking what a schema cannot. */
+/** Checks what the schema cannot, and converts each declared field's default and choices to its type. */
 export function readFields(fields: Fields, site: Site): Fields {
   const seen = new Map<string, string>();
   return Object.fromEntries(

@@ -51,7 +51,7 @@ export function loadDefinitions(dir: string, host: ProjectFileSystem, problems: 
   );
 }
 
-/** What is too broken to have a kind goes by its file's name. */
+/** A document too broken to have a kind is classified by its file name. */
 function areTests(definitions: readonly Definition[], path: string): boolean {
   return /\.test\.ya?ml$/i.test(path) && definitions.every(({ kind }) => kind === 'test');
 }
@@ -62,7 +62,7 @@ function loadFile(path: string, bytes: Uint8Array | undefined, problems: Problem
     new SourceFile(path, '', problems).report(code, { megabytes: MAX_MEGABYTES }, { start: 0, end: 0 });
     return [];
   }
-  // YAML ends a line at a lone CR too, which its library does not.
+  // YAML also ends a line at a lone CR, but the `yaml` library does not.
   const file = new SourceFile(path, lenientText(bytes).replace(/\r(?!\n)/g, '\n'), problems);
   const documents = parseAllDocuments(file.text, { ...PARSING, lineCounter: file.lines });
   const readMarking = (document: Document): Definition[] =>
@@ -90,7 +90,7 @@ function read(document: Document, site: Site): Definition[] {
     written = document.toJS();
     JSON.stringify(written);
   } catch (cause) {
-    // An alias that holds itself, or that repeats beyond reason.
+    // A circular alias, or one that expands excessively.
     site.report('yaml-syntax', { detail: `${messageOf(cause).split('\n')[0]}.` });
     return outline(document, site);
   }

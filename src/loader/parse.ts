@@ -5,7 +5,7 @@ import type { Site } from './site.ts';
 
 type Issue = z.core.$ZodIssue;
 
-/** `written` as `schema` reads it; or nothing, after one problem for each mistake. */
+/** Parses `written` with `schema`. On failure, reports one problem per error and returns undefined. */
 export function parse<Schema extends z.ZodType>(
   schema: Schema,
   written: unknown,
@@ -30,7 +30,7 @@ const TYPE_WORDS: Readonly<Record<string, string>> = {
   record: 'a map of names and values',
 };
 
-/** Zod's issues in the users' words. A schema's own message comes first. */
+/** Rewords a Zod issue for users. A schema's own message takes precedence. */
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
@@ -47,7 +47,7 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
       return issue.origin === 'number' ? `This should be at least ${issue.minimum}.` : 'This should not be empty.';
     case 'too_big':
       return `This should be at most ${issue.maximum}${issue.origin === 'string' ? ' characters long' : ''}.`;
-    // The message is the only way from here, where the schema is at hand, to `report`.
+    // The message is the only way to pass data from here, where the schema is available, to `report`.
     case 'unrecognized_keys':
       return Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {}).join(' ');
     default:
@@ -61,7 +61,7 @@ function notOneOf(input: unknown, values: readonly unknown[]): string {
   return `"${input}" is not allowed here.${hint(input, known)}`;
 }
 
-/** Of a union's forms, the user meant the one whose outline their value has. */
+/** For a union, picks the issues of the form whose shape best matches the value. */
 function mostRelevant(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [issue];
   const hasOtherShape = (inner: Issue): boolean =>
@@ -72,7 +72,9 @@ function mostRelevant(issue: Issue): Issue[] {
   return (fitting[0] ?? forms[0] ?? []).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
-/** YAML picks a scalar's type from its looks, where the key knows better: `password: 1234`, `required: True`. */
+/**
+ * YAML infers a scalar's type from its text. Convert it to what the schema expects: `password: 1234`, `required: True`.
+ */
 function retype(written: unknown, issue: Issue, site: Site): unknown {
   if (issue.code !== 'invalid_type') return written;
   const { expected, input, path } = issue;

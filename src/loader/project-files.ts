@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 
-/** The compiler's only way to a project's files. Paths are absolute. */
+/** The compiler's only access to a project's files. Paths are absolute. */
 export interface ProjectFileSystem {
   /** The YAML files under `dir`, at any depth, in a stable order. */
   yamlFiles(dir: string): string[];
-  /** Nothing if there is no such file. */
+  /** Undefined if there is no such file. */
   read(file: string): Uint8Array | undefined;
   isFolder(dir: string): boolean;
 }
@@ -16,7 +16,7 @@ export const diskFiles: ProjectFileSystem = {
   isFolder: (dir) => statSync(dir, { throwIfNoEntry: false })?.isDirectory() ?? false,
 };
 
-/** Links are followed, and a folder that several lead to is read once. */
+/** Follows symbolic links, and reads each folder only once. */
 function yamlFilesIn(dir: string, seen: Set<string>): string[] {
   const real = realpathSync(dir);
   if (seen.has(real)) return [];
@@ -31,7 +31,7 @@ function yamlFilesIn(dir: string, seen: Set<string>): string[] {
     });
 }
 
-/** A host of files that are held in memory, by their paths from `dir`. */
+/** An in-memory file system, keyed by path relative to `dir`. */
 export function memoryFiles(dir: string, files: Readonly<Record<string, string | Uint8Array>>): ProjectFileSystem {
   const held = new Map(Object.entries(files).map(([name, content]) => [path.resolve(dir, name), Buffer.from(content)]));
   return {

@@ -12,7 +12,7 @@ export interface Project extends Pick<Manifest, 'prefix' | 'org' | 'timezone' | 
   readonly name: string;
   readonly environment: Environment;
   readonly environments: readonly string[];
-  /** Those of them that name an account. */
+  /** The environments that name an AWS account. */
   readonly accounts: readonly string[];
   /** Whether the environment is one on AWS. */
   readonly deployed: boolean;

@@ -10,7 +10,7 @@ export class Registry<Compiled> {
   private readonly compiled = new Map<string, Compiled | undefined>();
   /** The names being compiled, outermost first. */
   readonly underway: string[] = [];
-  /** Each place that has named one of them, with that definition's own. */
+  /** Each reference to a definition, with the site of that definition. */
   readonly references: { readonly from: Site; readonly to: Site }[] = [];
 
   constructor(
@@ -39,7 +39,9 @@ export class Registry<Compiled> {
     return this.definitions.has(name);
   }
 
-  /** What `name`, written at `site`, refers to. Nothing for an unknown name, which it reports, or a broken definition. */
+  /**
+   * Resolves `name`, written at `site`. Undefined for a broken definition, or for an unknown name, which it reports.
+   */
   find(name: string, site: Site): Compiled | undefined {
     const to = this.definitions.get(name)?.site;
     if (!to) {

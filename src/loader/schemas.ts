@@ -23,7 +23,7 @@ const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_
 const YEAR_SECONDS = 365 * 86_400;
 const DURATION = /(\d+)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)\s*/g;
 
-/** Gives seconds. */
+/** Parses to seconds. */
 export const duration = z
   .string()
   .regex(new RegExp(`^(?:${DURATION.source})+$`), 'Write a duration with its unit, such as 30s, 10m, 1h 30m or 2d.')

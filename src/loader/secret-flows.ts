@@ -9,11 +9,12 @@ export interface FieldOwner {
 }
 
 /**
- * The fields that are given secrets without being declared secret. A loop, kept state or a subprocess can read a field
- * before the compiler has met the step that assigns it, so the project is compiled again until nothing is `stale`.
+ * Tracks the fields that are assigned secrets without being declared secret. A loop, saved state or a subprocess can
+ * read a field before the compiler reaches the step that assigns it, so the project is recompiled until nothing is
+ * `stale`.
  */
 export class SecretFlows {
-  /** A field became secret after something had been compiled that reads it. */
+  /** A field became secret after code that reads it had been compiled. */
   stale = false;
   private readonly assigned = new Map<string, Field[]>();
   private readonly read = new Set<string>();
@@ -30,7 +31,7 @@ export class SecretFlows {
       : (this.assigned.get(keyOf(owner, name)) ?? []).reduce(withSecrets, declared);
   }
 
-  /** The same for all the fields of a group such as `output`. */
+  /** Like `typeOf`, for all the fields of a group such as `output`. */
   fieldsOf(owner: FieldOwner, group: string, declared: Fields): Fields {
     const typed = Object.entries(declared).map(([name, field]) => [
       name,
@@ -81,7 +82,7 @@ function keyOf({ kind, name }: FieldOwner, field: string): string {
   return `${kind === 'task'} ${name} ${field.toLowerCase()}`;
 }
 
-/** The same secrets, as those of a field that has not declared them itself. */
+/** The same type, with its secrets marked as inferred rather than declared. */
 export function asInferredSecrets(field: Field): Field {
   if (field.of) return { ...field, of: asInferredSecrets(field.of) };
   if (field.fields) return mapMembers(field, asInferredSecrets);

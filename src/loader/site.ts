@@ -6,17 +6,17 @@ import type { SourceFile, Span } from './source-file.ts';
 interface Found {
   readonly key: Node | undefined;
   readonly value: Node | undefined;
-  /** How much of the path is there. */
+  /** How many keys of the path exist. */
   readonly depth: number;
 }
 
-/** A place in a definition, by its path of keys. It finds its line and column only when a problem needs them. */
+/** A location in a definition, as a path of keys. Its line and column are computed only when a problem is reported. */
 export class Site {
   constructor(
     readonly file: SourceFile,
     readonly document: Document,
     readonly path: readonly PropertyKey[] = [],
-    /** The environment whose keys have been merged in, and so are looked for first. */
+    /** The environment whose overrides have been merged in, and are searched first. */
     private readonly environment?: string,
   ) {}
 
@@ -62,7 +62,7 @@ export class Site {
     return this.file.lineAround(offset).end >= start && offset < end;
   }
 
-  /** Whether the value here is a scalar without quotes. `10.50` loads as text, and this tells it from `"10.50"`. */
+  /** Whether the value is an unquoted scalar. `10.50` loads as text, and this distinguishes it from `"10.50"`. */
   get unquoted(): boolean {
     const { value } = this.find();
     return isScalar(value) && value.type === 'PLAIN';
@@ -111,7 +111,10 @@ export class Site {
     return found;
   }
 
-  /** The source holds the value's characters in order, among quotes, escapes and indentation. */
+  /**
+   * Maps a span of the value to the source, which has the same characters in order, plus quotes, escapes and
+   * indentation.
+   */
   private inScalar(scalar: Scalar, span: Span): Span {
     const { text } = this.file;
     const whole = spanOf(scalar);

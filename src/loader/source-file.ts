@@ -12,7 +12,7 @@ export interface Span {
 /** One YAML file, and the place where its problems are collected. */
 export class SourceFile {
   readonly lines = new LineCounter();
-  /** As messages show it: from the working folder. */
+  /** The path shown in messages, relative to the working folder. */
   readonly name: string;
 
   constructor(

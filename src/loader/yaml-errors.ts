@@ -6,7 +6,7 @@ import type { SourceFile, Span } from './source-file.ts';
 /** Each attempt to fix a line reads the whole file again. */
 const MAX_ATTEMPTS = 10;
 
-/** `text` as YAML that gives it back whole. */
+/** Quotes `text` so that YAML parses it back unchanged. */
 export function quotedForm(text: string): string {
   return /["\\]/.test(text) && !text.includes("'") ? `'${text}'` : JSON.stringify(text);
 }
@@ -58,7 +58,7 @@ function failsBefore(text: string, offset: number): boolean {
   return document?.errors.some(({ pos }) => pos[0] <= offset + 2) ?? false;
 }
 
-/** What comes along when YAML is copied from a web page or a chat. */
+/** Characters that come with YAML pasted from a web page or a chat. */
 const PASTE_ARTIFACTS = [
   { pattern: /^`{3}.*/gm, detail: 'This line is Markdown, not YAML. Delete it, and the one like it at the other end.' },
   {
@@ -67,7 +67,7 @@ const PASTE_ARTIFACTS = [
   },
 ];
 
-/** Reports the first of them in a document, where YAML's own message would not name the cause. */
+/** Reports the first paste artifact in a document, where YAML's own message would not name the cause. */
 export function reportPasted(document: Document, file: SourceFile): boolean {
   const [from = 0, , to = 0] = document.range ?? [];
   const text = file.text.slice(from, to);
@@ -90,8 +90,8 @@ const MAX_DEPTH = 200;
 const TOO_DEEP = `Lists and maps nest at most ${MAX_DEPTH} deep.`;
 
 /**
- * Reports nesting that would overflow the stack, or else a key that a map has twice, and says whether it has. The
- * library's own search for such keys takes minutes on a large lookup.
+ * Reports nesting that would overflow the stack, or else a duplicate key, and returns whether it found either. The
+ * library's own duplicate check takes minutes on a large lookup.
  */
 export function reportStructure(document: Document, file: SourceFile): boolean {
   const report = (detail: string, span: Span): true => {

@@ -6,8 +6,8 @@ import { quotedForm, valueAround } from './yaml-errors.ts';
 type Pitfall = 'yaml-tag' | 'cut-at-hash' | 'split-at-comma' | 'needs-quotes' | 'curly-quotes';
 
 /**
- * YAML must never change a value unnoticed. This reports where it has, and fixes the document to what was meant, so
- * that the rest of it is still checked and the one mistake gives no second message.
+ * YAML must never change a value silently. This reports where it has, and fixes the document to what was meant, so that
+ * the rest is still checked without follow-up errors.
  */
 export function fixYamlPitfalls(document: Document, file: SourceFile): void {
   const aliased = new Set<string>();
@@ -62,7 +62,7 @@ export function fixYamlPitfalls(document: Document, file: SourceFile): void {
         fix(scalar, 'split-at-comma', span);
         parent.items = parent.items.filter((item) => !isNode(item) || !within(item, { start: end, end: span.end }));
       } else if (typeof scalar.value !== 'string' && !['', '~', String(scalar.value)].includes(written)) {
-        // `01234`, `1.10`, `7e2`, `+4420…`, a 19-digit id, `NULL`: it is text unless it reads back as written.
+        // `01234`, `1.10`, `7e2`, `+4420…`, a 19-digit id, `NULL`: keep it as text unless it round-trips unchanged.
         scalar.value = written;
       }
     },
@@ -75,14 +75,14 @@ function isTemplate(map: YAMLMap): boolean {
   return !first?.value && String(first?.key).startsWith('$');
 }
 
-/** The comment that follows at once, with the spaces before it. */
+/** The comment that directly follows `offset`, with its leading spaces. */
 function commentAt(text: string, offset: number): string {
   const comment = /[ \t]*#.*/y;
   comment.lastIndex = offset;
   return comment.exec(text)?.[0] ?? '';
 }
 
-/** Whether the comment in `rest`, which follows the scalar on its line, reads like more of the value. */
+/** Whether the comment in `rest`, which follows the scalar on its line, looks like a truncated part of the value. */
 function isCut(scalar: Scalar, written: string, rest: string): boolean {
   if (rest === '' || ['number', 'boolean'].includes(typeof scalar.value)) return false;
   const insideQuotes = written.startsWith('=') || written.includes('||') ? isOpen(written) : false;

@@ -3,8 +3,8 @@ import { around, type Expression, record } from '#xquery/check/expression.ts';
 import type { Binding } from './graph.ts';
 
 /**
- * `value` as it is once `bindings` have happened, in terms of the variables as they were before. It repeats only the
- * bindings that it needs, and those that `keep` asks for.
+ * Rewrites `value`, as evaluated after `bindings`, in terms of the variables before them. It inlines only the bindings
+ * that it needs, and those that `keep` selects.
  */
 export function after(
   bindings: readonly Binding[],
@@ -31,7 +31,9 @@ export function after(
 /** Up to here, an object reads better with the bindings repeated in its members than as one expression. */
 const FEW = 8;
 
-/** Ordered bindings as ASL's side-by-side `Assign`. What is overwritten is still evaluated if that could fail. */
+/**
+ * Converts sequential bindings to ASL's parallel `Assign`. An overwritten value is still evaluated if that could fail.
+ */
 export function sideBySide(bindings: readonly Binding[], live: ReadonlySet<string>): Record<string, Expression> {
   const assigned = new Map<string, Expression>();
   bindings.forEach(({ variable, value, step }, index) => {

@@ -10,14 +10,14 @@ import type { UniqueNames } from './names.ts';
 export const EVALUATION = 'States.QueryEvaluationError';
 export const OVERFLOW = 'States.DataLimitExceeded';
 
-/** What a Map fails with in order to leave for its guard. Deployed machines hold this text, so it must not change. */
+/** The error with which a Map exits to its guard. Deployed machines contain this text, so it must not change. */
 export const CHECK_HOLDS = 'The loop has no rounds, or more than its max.';
 
 export function catches({ catchers }: WorkNode, error: string): boolean {
   return catchers.some(({ errors }) => errors.includes(error) || (error !== OVERFLOW && errors.includes('States.ALL')));
 }
 
-/** Leads `error` to the node that `to` makes of its cause. */
+/** Adds a catcher for `error` that goes to the node which `to` builds from its cause. */
 export function divert(
   work: WorkNode,
   error: string,
@@ -31,26 +31,28 @@ export function divert(
   work.catchers.unshift({ errors: [error], edge: edgeTo(to(variable(cause.variable, TEXT)), [cause]) });
 }
 
-/** Fails with what `work` has failed with. The cause names the state that it came from. */
+/** Rethrows the failure of `work`. The cause names the state that it came from. */
 export function failWithCause(code: FaultCode, cause: Expression, { origin: { label, site } }: WorkNode): EndNode {
   const origin = { label: `${label} (fault)`, named: false, site };
   return { kind: 'fail', origin, before: [], steps: [], inputs: { Error: literal(code), Cause: cause } };
 }
 
-/** AWS redrives even the finished iterations and branches of a state that has overflowed, so that fault is made final. */
+/**
+ * After a payload overflow, AWS redrives even finished iterations and branches, so that fault is made non-resumable.
+ */
 export function makeOverflowFinal(work: WorkNode, variables: UniqueNames): void {
   if (!work.inner.some(({ works }) => works) || catches(work, OVERFLOW)) return;
   divert(work, OVERFLOW, variables, (cause) => failWithCause('Data.TooLarge', cause, work));
 }
 
-/** What a history tells of one visit to a state. */
+/** One execution of a state, as recorded in the history. */
 interface Visit {
   readonly failure?: Failure | undefined;
   readonly output?: Json | undefined;
   readonly received?: Json | undefined;
 }
 
-/** Whether a visit failed only to leave by such a catcher: as a Map with its guard, or as a Task with its result. */
+/** Whether a state failed only to exit through an internal catcher: a Map to its guard, or a Task with its result. */
 export function isDiverted({ failure, output, received }: Visit): boolean {
   if (failure?.error !== EVALUATION || output === undefined) return false;
   return received !== undefined || Boolean(failure.cause?.endsWith(CHECK_HOLDS));

@@ -19,13 +19,13 @@ interface Namespace {
   readonly variableNames: UniqueNames;
 }
 
-/** Fuses a graph, and writes it as ASL. What is right for a Standard machine is right for any. */
+/** Fuses a graph and writes it as ASL. The output for a Standard machine is valid in either mode. */
 export function emit(graph: Graph, namespace: Namespace, mode: asl.Mode = 'STANDARD'): Emitted {
   const { start, given } = graph;
   const { stateNames, variableNames } = namespace;
   const iterations = mapLoops(graph, pruneDead(start), stateNames, (iteration) => emit(iteration, namespace));
   if (iterations.length > 0) pruneDead(start);
-  // An item that stays as it is needs no variable, and so no state to assign it.
+  // An item that is never reassigned needs no variable, and so no state to assign it.
   const fixed = given.filter((part) => isFixed(part, reachable(start)));
   start.to.before.unshift(...given.filter((part) => !fixed.includes(part)));
   fuse(start, variableNames, mode);

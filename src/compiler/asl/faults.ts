@@ -7,7 +7,7 @@ import { around, type Expression, literal } from '#xquery/check/expression.ts';
 /** A fault as users' formulas see it. */
 export const FAULT: Field = objectOf({ code: TEXT, reason: TEXT, detail: ANY });
 
-/** Stands, in a list of the codes that something raises, for a code that is computed. */
+/** In a list of raised fault codes, stands for a code that is computed at run time. */
 export const ANY_CODE = '*';
 
 export function matches(globs: readonly string[], code: string): boolean {
@@ -20,13 +20,15 @@ function patternOf(glob: string): RegExp {
   return new RegExp(`^${parts.join('.*')}$`);
 }
 
-/** The same test at run time. */
+/** An expression that matches `code` against the globs at run time. */
 export function matching(globs: readonly string[], code: Expression): Expression {
   const pattern = globs.map((glob) => patternOf(glob).source).join('|');
   return around([code], `$contains(${code.code}, /${pattern}/)`, { type: 'boolean' });
 }
 
-/** `ErrorEquals` has no wildcards: the names by which Step Functions knows those of `raises` that the globs mean. */
+/**
+ * `ErrorEquals` has no wildcards, so this expands the globs to the Step Functions error names of the codes in `raises`.
+ */
 export function errorNames(globs: readonly string[], raises: readonly string[]): string[] {
   const exact = globs.filter((glob) => !glob.includes('*'));
   const patterns = globs.map(patternOf);
@@ -52,7 +54,7 @@ export function caughtFault(step: string): Expression {
   return around([], `(${code.join('; ')})`, FAULT);
 }
 
-/** What a formula that has failed says, out of the cause that AWS makes of it. */
+/** Extracts a failed formula's message from the cause that AWS wraps it in. */
 export function reasonIn(cause: Expression): Expression {
   return around([cause], `$replace(${cause.code}, ${FORMULA_PREAMBLE}, '')`, TEXT);
 }
@@ -77,7 +79,7 @@ export function codeOf(fault: Expression): Expression {
   return fault.members?.code ?? around([fault], `${fault.code}.code`, TEXT);
 }
 
-/** Without what only Stepgate needs of it. */
+/** The fault without its internal members. */
 export function visibleFault(fault: Expression): Expression {
   return around([fault], `${fault.code}.{"code": code, "reason": reason, "detail": detail}`, FAULT);
 }

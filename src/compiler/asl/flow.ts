@@ -13,19 +13,19 @@ import {
   type WorkNode,
 } from './graph.ts';
 
-/** A place that can be gone to before or after it is placed. */
+/** A jump target, which can be referenced before or after it is placed. */
 export type Label = PassNode;
 
 /** Where to go if a condition holds. */
 export type GuardRule = readonly [condition: Expression, label: Label];
 
-/** Builds a graph from front to back: what is added comes after what was added before. */
+/** Builds a graph sequentially: each node is appended after the previous one. */
 export class FlowBuilder implements Graph {
   readonly start: Edge;
   readonly loops: CountedLoop[] = [];
   readonly given: Binding[] = [];
   private readonly first: PassNode;
-  /** Absent where no run can be, such as after a jump. */
+  /** Absent where the flow is unreachable, such as after a jump. */
   private open: Edge | undefined;
 
   constructor(private readonly origin: Origin) {
@@ -39,7 +39,7 @@ export class FlowBuilder implements Graph {
     this.first.before = [...this.first.before.filter((each) => each.variable !== variable), { variable, value }];
   }
 
-  /** Has a variable begin as a part of the input of the iteration that this flow is. */
+  /** Initialises a variable from the input of this flow's iteration. */
   take(part: Binding): void {
     this.first.before = this.first.before.filter(({ variable }) => variable !== part.variable);
     this.given.push(part);
@@ -60,7 +60,7 @@ export class FlowBuilder implements Graph {
     this.open = undefined;
   }
 
-  /** Notes that a run which comes by here has reached a step. */
+  /** Records that a run passing this point has reached a step. */
   mark(step: string): void {
     this.add(this.label(this.origin, [], [step]));
   }
@@ -69,14 +69,14 @@ export class FlowBuilder implements Graph {
     for (const binding of bindings) this.add(this.label(origin, [binding]));
   }
 
-  /** Goes to `label` if `condition` holds, and else goes on. */
+  /** Jumps to `label` if `condition` is true, and otherwise falls through. */
   branch(origin: Origin, condition: Expression, label: Label): ChoiceNode {
     const choice = this.choice(origin, [[condition, label]]);
     this.add(choice);
     return choice;
   }
 
-  /** The same for checks of the compiler's own: see `Choice.guards`. */
+  /** Like `branch`, for checks that the compiler adds: see `ChoiceNode.guards`. */
   guard(origin: Origin, ...guardRules: GuardRule[]): void {
     if (guardRules.length > 0) this.add({ ...this.choice(origin, guardRules), guards: true });
   }
@@ -90,7 +90,7 @@ export class FlowBuilder implements Graph {
     this.add({ kind, origin, before: [], steps: [], inputs });
   }
 
-  /** Whether a run can come to an end of it. */
+  /** Whether an end of the flow is reachable. */
   get ends(): boolean {
     return reachable(this.start).some(({ kind }) => kind === 'succeed' || kind === 'fail');
   }

@@ -8,7 +8,7 @@ import type { UniqueNames } from './names.ts';
 
 /** Each Standard transition costs money, so assignments and decisions move into the states around them. */
 export function fuse(start: Edge, variables: UniqueNames, mode: Mode): void {
-  // A result goes to its field in the state that gave it, before anything else can take that assignment.
+  // Assign a result in the state that produced it, before another rewrite can move that assignment.
   rewriteAll(start, (node, { only }) => node.kind === 'pass' && only?.from?.kind === 'work' && intoEdge(node, only));
   rewriteAll(start, intoNeighbour);
   // Whatever the simpler rewrites have left.

@@ -4,14 +4,14 @@ import type { JsonObject } from '#model/json.ts';
 import type { Expression } from '#xquery/check/expression.ts';
 
 /**
- * A machine while it is being made. Unlike ASL's `Assign`, bindings happen in order and each sees the ones before,
- * which is what lets `fuse` move them from one node to the next.
+ * A state machine under construction. Unlike ASL's `Assign`, bindings are sequential and each sees the earlier ones,
+ * which lets `fuse` move them between nodes.
  */
 export interface Graph {
   readonly start: Edge;
-  /** Those that a run comes to once, so that none is inside another. */
+  /** The loops that a run enters only once, so none is nested in another. */
   readonly loops: readonly CountedLoop[];
-  /** For an iteration: the variables that begin as parts of its input. */
+  /** For an iteration: the variables initialised from its input. */
   readonly given: readonly Binding[];
 }
 
@@ -20,14 +20,14 @@ export type GraphNode = PassNode | ChoiceNode | WorkNode | EndNode;
 export interface Binding {
   readonly variable: string;
   readonly value: Expression;
-  /** The id of the step that asks for it. Without one it is the compiler's own, and is dropped if nothing reads it. */
+  /** The id of the step that makes the assignment. Without one it is internal, and is dropped if nothing reads it. */
   readonly step?: string;
 }
 
 export interface Edge {
   to: GraphNode;
   bindings: Binding[];
-  /** The ids of the steps that a run reaches by going this way. */
+  /** The ids of the steps that a run reaches by taking this edge. */
   steps: string[];
 }
 
@@ -60,18 +60,21 @@ export interface ChoiceRule {
 export interface ChoiceNode extends Common {
   readonly kind: 'choice';
   readonly rules: ChoiceRule[];
-  /** It is a check of the compiler's, whose rules seldom hold, and never for a run that comes to `next` another way. */
+  /** An internal check whose rules are rarely true, and never for a run that reaches `next` by another edge. */
   guards: boolean;
   next: Edge;
 }
 
-/** A Task, Wait, Parallel or Map. Where a run can be resumed, nothing on its edges may fail, or it would work again. */
+/**
+ * A Task, Wait, Parallel or Map. In a resumable machine nothing on its edges may fail, or a resume would repeat the
+ * work.
+ */
 export interface WorkNode extends Common {
   readonly kind: 'work';
   readonly name: string;
   /** The state's keys that are computed. */
   inputs: Readonly<Record<string, Expression>>;
-  /** For a Map: the one of them that is evaluated before any iteration begins. */
+  /** For a Map: the key of the input that is evaluated before any iteration begins. */
   readonly gate?: string;
   /** The state, given those keys. */
   readonly state: (inputs: JsonObject) => State;
@@ -89,13 +92,13 @@ export interface EndNode extends Common {
 export interface InnerFlow {
   /** The variables that it reads of the flows around it. */
   readonly reads: readonly string[];
-  /** It does more than compute. */
+  /** It has a work state, and is not just computation. */
   readonly works: boolean;
-  /** A formula in it may fail at one time and not at another. */
+  /** A formula in it may fail once and succeed on a resume. */
   readonly maySucceedLater: boolean;
 }
 
-/** A loop over a list, laid out in the flow itself: `head`, `test`, the taking of an item, `body`, and `head` again. */
+/** A loop over a list, inlined in the flow: `head`, `test`, fetching the item, `body`, and back to `head`. */
 export interface CountedLoop {
   readonly head: PassNode;
   readonly test: ChoiceNode;
@@ -147,13 +150,13 @@ export function innerReadsOf(node: GraphNode): string[] {
   return node.kind === 'work' ? node.inner.flatMap(({ reads }) => reads) : [];
 }
 
-/** Whether the nodes can do without the variable, by evaluating its value wherever they read it. */
+/** Whether the variable can be eliminated by inlining its value wherever the nodes read it. */
 export function isFixed({ variable }: Binding, nodes: readonly GraphNode[]): boolean {
   const assigns = (node: GraphNode): boolean => bindingsOf(node).some((each) => each.variable === variable);
   return !nodes.some((node) => assigns(node) || innerReadsOf(node).includes(variable));
 }
 
-/** The nodes that a run can come to, depth first, which is about the order in which they were written. */
+/** The reachable nodes, depth first, which is roughly source order. */
 export function reachable(start: Edge, follows: (edge: Edge) => boolean = () => true): GraphNode[] {
   const seen = new Set<GraphNode>();
   const waiting = [start.to];

@@ -5,7 +5,7 @@ import type { WorkNode } from './graph.ts';
 /** In an iteration's flow, the item that it was given. */
 export const ITERATION_INPUT = '$states.input';
 
-/** The same for the iteration of a Map that is `indexed`. */
+/** The item and index in an iteration of an `indexed` Map. */
 export const INDEXED = { item: `${ITERATION_INPUT}.item`, index: `${ITERATION_INPUT}.index` } as const;
 
 /** Only an `ItemSelector` sees it. */

@@ -12,14 +12,14 @@ interface Surroundings {
   readonly language: MachineDefinition['QueryLanguage'];
   /** The variables that the flows around this one assign. */
   readonly outer: ReadonlySet<string>;
-  /** Those of them that are beyond the edge of a Distributed Map. */
+  /** The outer variables that are outside an enclosing Distributed Map, and so cannot be read. */
   readonly hidden: ReadonlySet<string>;
   /** The state names and Map labels met so far in the whole machine. */
   readonly names: Set<string>;
   readonly labels: Set<string>;
 }
 
-/** What AWS would refuse in a machine, or what cannot work in it: one sentence for each error. */
+/** Finds what AWS would reject in a machine, or what cannot work in it. Returns one sentence per error. */
 export function lintMachine(definition: MachineDefinition, mode: Mode): string[] {
   const misshapen = lintShape(definition);
   if (misshapen.length > 0) return misshapen;

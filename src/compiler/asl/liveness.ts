@@ -1,9 +1,9 @@
 import { type Binding, type Edge, edgesOf, expressionsOf, type GraphNode, innerReadsOf, reachable } from './graph.ts';
 
-/** The variables that may yet be read, on coming to a node. */
+/** The variables that are live (may still be read) on entry to a node. */
 export type Liveness = (node: GraphNode) => ReadonlySet<string>;
 
-/** Finds what is live where, and on the way drops the compiler's own bindings that nothing reads. */
+/** Runs liveness analysis, and drops the internal bindings that nothing reads. */
 export function pruneDead(start: Edge): Liveness {
   const nodes = reachable(start).reverse();
   const known = new Map<GraphNode, Set<string>>();
@@ -34,7 +34,7 @@ export function pruneDead(start: Edge): Liveness {
   return liveAt;
 }
 
-/** Turns what is live after `bindings` into what is live before them, and gives those that matter. */
+/** Updates `live` backwards across `bindings`, and returns the bindings that are needed. */
 function stepBack(bindings: readonly Binding[], live: Set<string>): Binding[] {
   const kept: Binding[] = [];
   for (const binding of bindings.toReversed()) {

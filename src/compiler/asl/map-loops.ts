@@ -16,8 +16,8 @@ import type { Liveness } from './liveness.ts';
 import type { UniqueNames } from './names.ts';
 
 /**
- * Makes a Map, one iteration at a time, of each counted loop whose iterations are self-contained. That saves the Choice before
- * each iteration. Gives the flows of those iterations.
+ * Converts each counted loop with self-contained iterations to a sequential Map, which saves the Choice before each
+ * iteration. Returns the flows of those iterations.
  */
 export function mapLoops(
   { start, loops }: Graph,
@@ -42,8 +42,8 @@ export function mapLoops(
 }
 
 /**
- * An iteration's start and end take as much of the history as the Choice did, so one state more would let fewer
- * iterations fit.
+ * A Map iteration's start and end use as many history events as the Choice did, so an extra state would allow fewer
+ * iterations.
  */
 function needsNoState(loop: CountedLoop): boolean {
   return (
@@ -51,7 +51,7 @@ function needsNoState(loop: CountedLoop): boolean {
   );
 }
 
-/** An iteration that begins otherwise needs a state for that, which in the counted loop is the Choice. */
+/** An iteration that does not begin with work needs an extra state, where the counted loop uses its Choice. */
 function beginsWithWork(body: GraphNode): boolean {
   const passes = passesFrom(body);
   const values = passes.flatMap(({ before }) => before.map(({ value }) => value));
@@ -67,7 +67,7 @@ function endsWithWork(loop: CountedLoop): boolean {
   return !exits.some(({ to }) => passesFrom(to).includes(loop.head));
 }
 
-/** The passes that follow one another from a node on. */
+/** The chain of consecutive passes that starts at `first`. */
 function passesFrom(first: GraphNode): PassNode[] {
   const passes = new Set<PassNode>();
   for (let node = first; node.kind === 'pass' && !passes.has(node); node = node.next.to) passes.add(node);
@@ -78,7 +78,7 @@ function iterationOf({ body, head }: CountedLoop): GraphNode[] {
   return reachable(edgeTo(body), ({ to }) => to !== head);
 }
 
-/** How many edges of these nodes lead to each node, and how many of their bindings are of each variable. */
+/** Counts the edges into each node, and the bindings of each variable. */
 type Tally = Map<GraphNode | string, number>;
 
 function tally(nodes: readonly GraphNode[]): Tally {
@@ -99,7 +99,7 @@ function isSelfContained(loop: CountedLoop, whole: Tally, liveAt: Liveness): boo
   const iteration = iterationOf(loop);
   const own = tally(iteration);
   if (!whole.has(body) || !own.delete(head) || iteration.some(({ kind }) => kind === 'succeed')) return false;
-  // ASL lets no inner flow assign a name that an outer one does, even where neither reads the other's value.
+  // ASL forbids an inner flow to assign a name that an outer flow assigns, even if neither reads the other's value.
   return [...own].every(
     ([key, count]) => count === whole.get(key) && !(typeof key === 'string' && liveAt(head).has(key)),
   );

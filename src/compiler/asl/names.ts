@@ -24,7 +24,7 @@ export class UniqueNames {
     return this.firstOf(claimant);
   }
 
-  /** The name that its first claim gives, whether or not that has been made yet. */
+  /** The name that the claimant's first claim gets, whether or not it has been made yet. */
   firstOf(claimant: Claimant): string {
     const name = this.firsts.get(claimant) ?? this.unique(claimant);
     this.firsts.set(claimant, name);

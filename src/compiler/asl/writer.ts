@@ -72,7 +72,7 @@ export class AslWriter {
   private leave(node: GraphNode, edge: Edge): asl.Results & { Next: string } {
     const live = this.liveAt(edge.to);
     const values = Object.entries(sideBySide([...node.before, ...edge.bindings], live));
-    // What has overflowed a state would overflow its catcher too.
+    // Data that overflowed a state would overflow its catcher too.
     const isCaughtForGood = node.kind === 'work' && edge !== node.next && edge.to.kind === 'fail';
     const kept = values.filter(([variable]) => !isCaughtForGood || live.has(variable));
     const Assign = mapValues(Object.fromEntries(kept), (each) => render(this.withItem(each)));
@@ -80,7 +80,7 @@ export class AslWriter {
   }
 
   /**
-   * Values travel in variables, and an iteration's item as its input. Any other input or result would only fill the
+   * Values are passed in variables, and an iteration's item as its input. Any other input or result would only fill the
    * history.
    */
   private handOn(node: GraphNode, edge: Edge): Pick<asl.Results, 'Output'> {
@@ -119,7 +119,7 @@ function sourceOf(node: GraphNode): StateSource {
   return { file: site.file.name, line: site.line, steps: node.steps, exits: Object.fromEntries(exits) };
 }
 
-/** An expression as a value in ASL: plain JSON as far as neither AWS nor a validator can take that for anything else. */
+/** Renders an expression in ASL: as plain JSON wherever neither AWS nor a validator could misread that. */
 function render(expression: Expression): Json {
   const { constant, members } = expression;
   if (constant && !/\{%|%\}|\.\$"|[[,]\[/.test(JSON.stringify(constant.value))) return constant.value;

@@ -30,7 +30,7 @@ export function withCatch(step: Step, context: Context, lower: (context: Context
 
 function warnIfNeverTaken({ globs, codes, offered }: FaultHandler, site: Site): void {
   const [glob = '*'] = globs;
-  // A catch for a real fault that this step happens not to raise is harmless caution.
+  // Catching a known fault code that this step does not raise is harmless, so it is not reported.
   if (codes.size > 0 || FAULT_CODES.some((code) => matches(globs, code))) return;
   site.report('never-raised', { glob, known: offered });
 }

@@ -7,7 +7,10 @@ import { Frame, set } from './frame.ts';
 import { lowerInner } from './inner.ts';
 import { addWork } from './work.ts';
 
-/** `value`, or a variable that holds it where a handler wants its faults: only a Parallel around a formula can catch them. */
+/**
+ * Returns `value`, or a variable for it if a handler needs its faults: a formula's faults can only be caught by a
+ * Parallel around it.
+ */
 export function catchable(value: Expression, context: Context, origin: Origin = context.step): Expression {
   const wanted = (code: string): boolean => context.handlers.some(({ globs }) => matches(globs, code));
   const grows = weightOf(value) > 0 && !/^\$[\w.`-]+$/.test(value.code) && origin === context.step;

@@ -6,7 +6,7 @@ import { control, type Invocation } from './invoke.ts';
 interface Child extends Pick<Invocation, 'payload' | 'gives' | 'raises'> {
   readonly action: 'process' | 'task';
   readonly wait: boolean;
-  /** The longest that it takes, if it is an Express process. The function then waits for it. */
+  /** The child's maximum duration, if it is an Express process. The function then waits for it. */
   readonly expressSeconds?: number;
 }
 

@@ -22,7 +22,7 @@ export function findConnection(
   return site.report('wrong-connection', { connection: name, type: connection.spec.type, wanted });
 }
 
-/** The function of a kind that can reach these connections. From then on it is allowed to. */
+/** The function of this kind that can reach these connections. Also records the use, so that it is granted access. */
 export function functionFor(kind: FunctionKind, uses: readonly Use[], { catalog, machine }: Context): FunctionId {
   const id = functionId(
     kind,
@@ -33,7 +33,7 @@ export function functionFor(kind: FunctionKind, uses: readonly Use[], { catalog,
   return id;
 }
 
-/** The faults of a function that opens connections: those of these families, and those of getting through. */
+/** The faults of a function that opens connections: those of these families, and connection errors. */
 export function connectionFaults(...families: string[]): string[] {
   const all = [...families, 'Network', 'Auth', 'Secret'];
   return FAULT_CODES.filter((code) => all.some((family) => code.startsWith(`${family}.`)));

@@ -47,16 +47,16 @@ export class Context {
   readonly slots: ReadonlyMap<string, Slot> = new Map();
   readonly jumpTargets: ReadonlyMap<string, JumpTarget> = new Map();
   readonly backJumps: readonly BackJump[] = [];
-  /** Those of this frame, innermost first. */
+  /** The handlers of this frame, innermost first. */
   readonly handlers: readonly FaultHandler[] = [];
-  /** Those of the frames around it in the same execution. */
+  /** The handlers of the enclosing frames in the same execution. */
   readonly outerHandlers: readonly FaultHandler[] = [];
   readonly deadlines: readonly Deadline[] = [];
   /** The handler whose steps these are. */
   readonly caught?: FaultHandler | undefined;
   /** Where `end` goes. Absent where the run cannot be ended. */
   readonly finish?: Label | undefined;
-  /** A run may come here more than once. */
+  /** A run may reach this step more than once. */
   readonly repeated: boolean = false;
   readonly counters: Counters = { at: [], lap: [], pass: [] };
 
@@ -72,7 +72,7 @@ export class Context {
     return Object.assign(new Context(this.catalog, this.process, this.machine, this.frame, this.step), this, changes);
   }
 
-  /** The same, where formulas also see `slots`. They hide others of their names, in any letter case. */
+  /** A copy in which formulas also see `slots`. They shadow others of the same name, in any letter case. */
   holding(slots: readonly Slot[]): Context {
     const hidden = new Set(slots.map(({ name }) => name.toLowerCase()));
     const kept = [...this.slots.values()].filter(({ name }) => !hidden.has(name.toLowerCase()));
@@ -88,7 +88,7 @@ export class Context {
     return this.machine.stateNames.firstOf(this.step);
   }
 
-  /** The origin of what a step needs besides its own state. It has no name to keep, so it can be fused away. */
+  /** The origin for a step's auxiliary nodes. It is unnamed, so they can be fused away. */
   get internal(): Origin {
     return partOf(this.step, 'assign');
   }
@@ -108,7 +108,7 @@ export class Context {
     return { name, frame: this.frame, type, variable };
   }
 
-  /** A variable of this frame that begins as `slot` is, and hides it in a context that is `holding` it. */
+  /** A new variable of this frame, initialised from `slot`. It shadows `slot` in a context that is `holding` it. */
   copy(slot: Slot): Variable {
     const { inferred, fromCaller } = slot;
     return { ...this.declare(slot.name, slot.type, this.frame.read(slot)), inferred, fromCaller };
@@ -143,7 +143,7 @@ export class Context {
     return compileCondition(written, site, formulaScope(this));
   }
 
-  /** A formula of the compiler's own, over `values` by their names. */
+  /** Compiles an internal formula, which refers to `values` by name. */
   formulaOver(formula: string, values: Readonly<Record<string, Expression>>): Expression {
     const fields = new Map(Object.entries(values).map(([name, { type }]) => [name, type]));
     const read = (name: string): Expression => values[name] ?? literal(null);

@@ -2,7 +2,7 @@ import { HISTORY_EVENTS } from '#model/limits.ts';
 import type { Origin } from '../asl/graph.ts';
 import type { MachineState } from './machine-state.ts';
 
-/** The most that a run can have taken up to some step: in time, and in events of its history. */
+/** The worst-case cost of a run up to some step, in time and in history events. */
 export class Cost {
   constructor(
     readonly seconds = 0,
@@ -31,12 +31,12 @@ export class Cost {
 /** The state that a loop comes back to. */
 const LOOP_HEAD = new Cost(0.005, 2);
 
-/** Charges all that was lowered since `before` `iterations` times, and notes a loop that can fill the history. */
+/** Multiplies the cost added since `before` by `iterations`, and notes a loop that can fill the history. */
 export function chargeIterations(loop: Origin, before: Cost, iterations: number, machine: MachineState): void {
   const iteration = machine.cost.since(before).plus(LOOP_HEAD.seconds, LOOP_HEAD.events);
   const capacity = Math.max(1, Math.floor((HISTORY_EVENTS - before.events) / iteration.events));
   if (iterations > capacity) machine.longLoops.push({ site: loop.site, iterations: capacity });
-  // A loop that has been warned of counts once, or every loop around it would be warned of too.
+  // A loop that already has a warning counts once, or every enclosing loop would get one too.
   const events = iteration.events * (iterations > capacity ? 1 : iterations);
   machine.cost = iterations === 0 ? before : before.plus(iteration.seconds * iterations, events);
 }

@@ -2,7 +2,7 @@ import type { SecretFlows } from '#loader/secret-flows.ts';
 import { matchName } from '#model/names.ts';
 import type { CompiledProcess } from '../catalog.ts';
 
-/** What shows only between processes: routes that clash, and messages that do not fit their subscribers. */
+/** Checks that span processes: clashing routes, and messages that do not match their subscribers' input. */
 export function checkAcrossProcesses(processes: readonly CompiledProcess[], secrets: SecretFlows): void {
   const routes = new Map<string, string>();
   const subscribers = new Map<string, CompiledProcess[]>();

@@ -3,7 +3,7 @@ import { around, type Expression, literal } from '#xquery/check/expression.ts';
 import type { Context } from './context.ts';
 import { compare, type Variable } from './frame.ts';
 
-/** The `timeout` of a step that is more than one state. ASL has none, so the states inside keep to a common moment. */
+/** The `timeout` of a step with several states. ASL has no such timeout, so the inner states share one deadline. */
 export interface Deadline {
   readonly began: Variable;
   readonly seconds: number;
@@ -13,7 +13,7 @@ export interface Deadline {
   expire(context: Context): void;
 }
 
-/** A resumed run has the whole time again. */
+/** A resumed run gets the full timeout again. */
 const RESUMED = '$toMillis($states.context.Execution.RedriveTime)';
 
 function secondsLeft({ began, seconds }: Deadline, { frame }: Context): Expression {
@@ -25,7 +25,7 @@ function secondsLeft({ began, seconds }: Deadline, { frame }: Context): Expressi
 
 const YEAR_SECONDS = 365 * 86_400;
 
-/** `seconds`, cut to what the deadlines leave. Nothing means no limit. */
+/** `seconds`, capped at the time left before the deadlines. Undefined means no limit. */
 export function withinDeadlines(seconds: Expression | undefined, context: Context): Expression | undefined {
   if (context.deadlines.length === 0) return seconds;
   const left = context.deadlines.map((deadline) => secondsLeft(deadline, context));

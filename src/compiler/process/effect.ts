@@ -4,7 +4,7 @@ import { type Step, walk } from '../steps/step.ts';
 import type { Context } from './context.ts';
 import type { Slot, Variable } from './frame.ts';
 
-/** The counters that tell one visit to a step from another, outermost first. `Effect` says what each list means. */
+/** The counters that distinguish executions of a step, outermost first. See `Effect` for the meaning of each list. */
 export interface Counters {
   readonly at: readonly Slot[];
   readonly lap: readonly Slot[];
@@ -30,7 +30,7 @@ export function backJumpsIn(steps: readonly Step[], context: Context): BackJump[
     const from = name === undefined ? -1 : steps.findIndex(({ named, label }) => named && label === name);
     const target = steps[from];
     if (!target || from > index) return [];
-    // It takes in the whole of each step that it leaves, since a `retry` there resets the counters inside.
+    // The range covers the whole of each step that the jump leaves, since a `retry` there resets the counters inside.
     const left = steps.find((step) => (step === jump || encloses(step, jump)) && !encloses(step, target)) ?? jump;
     const repeats = new Set([...steps.slice(from, index), ...walk([left])]);
     return [{ jump, repeats, counter: context.declare('laps', INTEGER) }];
@@ -41,7 +41,7 @@ function encloses(outer: Pick<Step, 'id'>, inner: Pick<Step, 'id'>): boolean {
   return inner.id.startsWith(`${outer.id}.`);
 }
 
-/** Gives a test of whether the steps that were lowered since this call have a `catch` that writes. */
+/** Returns a function that tells whether the steps lowered since this call have a `catch` with side effects. */
 export function watchCompensation({ machine: { compensations }, caught }: Context): () => boolean {
   const before = compensations.length;
   return () => compensations.slice(before).some((handler) => handler !== caught);
@@ -52,7 +52,7 @@ export interface EffectOptions {
   readonly staged?: boolean;
   /** It is mail or a message, which cannot undo what another step did. */
   readonly notifies?: boolean;
-  /** It starts a run that changes nothing. */
+  /** It starts a run that has no side effects. */
   readonly harmless?: boolean;
 }
 

@@ -4,12 +4,12 @@ import type { Context } from './context.ts';
 import type { Slot } from './frame.ts';
 import { invoke } from './invoke.ts';
 
-/** The `evaluate` function may take this long, though it all but always takes milliseconds. */
+/** The timeout of the `evaluate` function, which nearly always takes milliseconds. */
 const EVALUATE_SECONDS = 10;
-/** What it is counted as when the mode is chosen: a cold start. */
+/** Its estimated duration when the mode is chosen: that of a cold start. */
 const USUAL_SECONDS = 3;
 
-/** What the formulas of a step see. `onRead` hears of each field that they use. */
+/** The scope of a step's formulas. `onRead` is called for each field that they use. */
 export function formulaScope(context: Context, onRead?: (slot: Slot) => void): MachineScope {
   const { catalog, slots, frame, machine, process } = context;
   const { secrets } = catalog;

@@ -3,14 +3,14 @@ import { around, type Expression, literal, variable } from '#xquery/check/expres
 import { FlowBuilder } from '../asl/flow.ts';
 import type { Binding, Origin } from '../asl/graph.ts';
 
-/** A value that steps can read: a field of the user's, or one that the compiler keeps for itself. */
+/** A value that steps can read: a user's field, or an internal one. */
 export interface Slot {
   readonly name: string;
   readonly frame: Frame;
   type: Field;
   /** The machine variable that holds it, if it can be assigned. */
   readonly variable?: string;
-  /** Else where it is in the execution's input. */
+  /** Otherwise, its path in the execution's input. */
   readonly path?: readonly string[];
   /** The input may lack it, and it is then null. */
   readonly optional?: true;
@@ -23,8 +23,8 @@ export interface Slot {
 export type Variable = Slot & { readonly variable: string };
 
 /**
- * One flow of states with its own variables: the machine's, a branch's or an iteration's. It reads the variables of the
- * frames around it and never assigns them. A `distributed` iteration is an execution of its own, and must be handed them.
+ * One flow of states with its own variables: the machine's, a branch's or an iteration's. It can read but not assign
+ * the variables of enclosing frames. A `distributed` iteration is a separate execution, so they must be passed to it.
  */
 export class Frame {
   readonly flow: FlowBuilder;

@@ -17,17 +17,17 @@ export interface Invocation {
   /** Its keys besides those of `StepPayload`. */
   readonly payload: Readonly<Record<string, Expression>>;
   readonly gives?: Field;
-  /** Its time, unless the step sets a `timeout`. */
+  /** Its default timeout. */
   readonly seconds: number;
-  /** It is safe to do twice, so transient errors are retried by default. */
+  /** It is idempotent, so transient errors are retried by default. */
   readonly repeatable?: boolean;
-  /** The codes that it can fail with, besides those that anything can. */
+  /** The fault codes that it can raise, besides the common ones. */
   readonly raises: readonly string[];
   /** The state waits for its task token to be answered. This says why, as the reason for the machine's mode. */
   readonly token?: string;
 }
 
-/** A handler stops itself when its time is up. Step Functions gives up this much later, in case it does not. */
+/** A handler stops itself at its timeout. Step Functions times out this much later, as a fallback. */
 const SLACK_SECONDS = 1;
 
 const EVENTS = 5;
@@ -79,7 +79,7 @@ export function invoke(context: Context, { id, payload, gives = ANY, token, ...i
   return context.frame.read(result);
 }
 
-/** As much of a type as leads to its secrets, for the function that seals them. */
+/** The type, pruned to the paths that lead to secrets, for the function that seals them. */
 export function secretsIn(type: Field): Expression {
   const pruned = ({ type, secret, of, fields }: Field): Field => {
     if (of) return { type, of: pruned(of) };
@@ -124,8 +124,8 @@ export function unlessResumed(value: Expression, context: Context): Expression {
 }
 
 /**
- * Like `raise`, but a run that is resumed here goes on. Redrive enters a Fail state only to fail again, so a function
- * raises the fault, and is told not to once the run has been redriven.
+ * Like `raise`, but a run that is resumed here continues. A redriven Fail state only fails again, so a function raises
+ * the fault instead, and is told not to after a redrive.
  */
 export function raiseUntilResumed(fault: Expression, context: Context, codes: readonly string[]): void {
   const payload = { fault: unlessResumed(fault, context) };

@@ -32,7 +32,10 @@ export function lowerSteps(steps: readonly Step[], outer: Context): void {
   }
 }
 
-/** A jump may lead forward, and come back to read what a later `into` declares. So both are found first. */
+/**
+ * A jump may go forward, then back to read what a later `into` declares. So jump targets and `into`s are collected
+ * first.
+ */
 export function lowerScope(steps: readonly Step[], outer: Context): Context {
   const jumpTargets = new Map<string, JumpTarget>();
   const reach = [...walk(steps, ({ kind }) => !kind.boundary)];
@@ -56,7 +59,7 @@ function withDeadline(context: Context, lower: (context: Context) => void): void
   const { machine, step } = context;
   const seconds = step.common.timeout;
   if (seconds === undefined) return lower(context);
-  // A jump into the middle of the step finds it never begun, and so never late.
+  // After a jump into the middle of the step there is no start time, so it never times out.
   const began = context.declare('began', INTEGER, literal(Number.MAX_SAFE_INTEGER));
   context.flow.bind(context.internal, set(began, around([], '$millis()', INTEGER, { volatile: true })));
   const expire: Deadline['expire'] = (inner) => {

@@ -42,13 +42,13 @@ export class MachineState {
   awaitsRuns = false;
   /** How many of the steps so far have an `Effect`. */
   effects = 0;
-  /** One of them may change something. */
+  /** Whether any of those steps may have side effects. */
   hasEffects = false;
   /** For each step that writes inside a `catch`, that `catch`. */
   readonly compensations: FaultHandler[] = [];
   /** It has a `throw` or a `rethrow`. */
   givesUp = false;
-  /** The first thing in it that an Express machine cannot do. */
+  /** The first feature that requires a Standard machine. */
   standard?: { readonly because: string; readonly site: Site };
 
   constructor(

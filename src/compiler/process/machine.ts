@@ -74,7 +74,7 @@ export function lowerMachine(header: ProcessHeader, written: unknown, site: Site
 
 const CHECK_SECONDS = 120;
 
-/** A run does not succeed if the file that started it has changed since its steps last looked. */
+/** Fails the run if its trigger file has changed since its steps last accessed it. */
 function checkTriggerFile(connection: string, context: Context): void {
   const { machine, step } = context;
   const { cost } = machine;
@@ -85,7 +85,7 @@ function checkTriggerFile(connection: string, context: Context): void {
     repeatable: true,
     raises: connectionFaults('File'),
   });
-  // Only a run that a file started has work here, and nobody waits for that one. So it does not decide the mode.
+  // This check applies only to file-triggered runs, which no caller waits for, so it does not affect the mode.
   machine.cost = cost;
 }
 
@@ -118,7 +118,8 @@ function fieldsOfRun({ temp, output, state = {} }: ProcessHeader, context: Conte
 }
 
 /**
- * The failed run's variables are gone. To say so, rather than give them as unset, only what is assigned again is there.
+ * The failed run's variables are gone. Only fields that `onFailure` assigns are declared, so reading another is an
+ * error rather than null.
  */
 function fieldsAfterFailure({ temp }: ProcessHeader, steps: readonly Step[], context: Context): Slot[] {
   const declared = context.holding(context.declareAll('temp', temp));

@@ -10,7 +10,7 @@ export interface FaultHandler {
   readonly globs: readonly string[];
   readonly label: Label;
   readonly fault: Variable;
-  /** The codes that have come its way, and those of them that it takes. */
+  /** The fault codes that can reach it, and those of them that it handles. */
   readonly offered: Set<string>;
   readonly codes: Set<string>;
 }
@@ -20,7 +20,7 @@ export function newHandler(globs: readonly string[], context: Context): FaultHan
   return { globs, label: context.flow.label(), fault, offered: new Set(), codes: new Set() };
 }
 
-/** Tells a handler that these codes can come its way, and gives those that may go past it. */
+/** Records that these codes can reach a handler, and returns those that it may not handle. */
 export function offer({ globs, offered, codes }: FaultHandler, raises: readonly string[]): string[] {
   for (const code of raises) {
     offered.add(code);
@@ -34,8 +34,8 @@ export function ownFault(code: FaultCode, reason: string, { stepName }: Context)
 }
 
 /**
- * Leads to the first handler that takes the fault, or else fails the flow. `codes` are those that it may have.
- * A fault that is computed by users' formulas must be made `catchable` first.
+ * Routes a fault to the first matching handler, or else fails the flow. `codes` are its possible codes. A fault
+ * computed by users' formulas must be made `catchable` first.
  */
 export function raise(fault: Expression, context: Context, codes: readonly string[] = codesOf(fault)): void {
   const { flow, internal } = context;

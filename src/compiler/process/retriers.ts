@@ -7,9 +7,7 @@ type Retry = NonNullable<CommonKeys['retry']>;
 
 export const TRANSIENT_CODES = FAULT_CODES.filter(isTransient);
 
-/**
- * For a step that is safe to repeat and has no `retry` of its own. Of the 5xx, it takes those that servers really send.
- */
+/** For an idempotent step with no `retry` of its own. It lists only the 5xx statuses that servers really send. */
 const DEFAULT_RETRY: Retry = {
   attempts: 3,
   delay: 1,
@@ -27,8 +25,8 @@ const THROTTLED: Retrier = {
 };
 
 /**
- * A task that timed out in its queue has not begun either. With the wait in each attempt, this lasts for more than 8
- * hours.
+ * A task that timed out in its queue has not started, so a retry is safe. With the wait in each attempt, this lasts
+ * over 8 hours.
  */
 export const TURN: Retrier = {
   ErrorEquals: ['Task.Busy'],
@@ -55,7 +53,7 @@ export function retriersFor(
   return { Retry: ErrorEquals.length > 0 ? [...notStarted, own] : notStarted, attempts, pauses: pausesOf(retry) };
 }
 
-/** The seconds between all the attempts. */
+/** The total seconds of delay between the attempts. */
 export function pausesOf({ attempts, delay, backoff }: Retry): number {
   return Array.from({ length: attempts - 1 }, (_, index) => delay * backoff ** index).reduce(
     (sum, each) => sum + each,

@@ -20,9 +20,9 @@ export function withRetry(step: Step, context: Context, lower: (context: Context
   const [first, again, onward] = [flow.label(), flow.label(), flow.label()];
   const before = machine.cost;
 
-  // Unlike `attempt`, it counts on when the run is resumed.
+  // Unlike `attempt`, it is not reset when the run is resumed.
   const failures = context.declare('failures', INTEGER, literal(0));
-  // An attempt finishes what the last one left undone. This counts those that must do every step again instead.
+  // A retry normally skips the finished steps. This counts the retries that must repeat every step instead.
   const redos = context.declare('redos', INTEGER, literal(0));
   const inside = new Set(walk(step.blocks.flat()));
   const throwers = [...inside].filter(({ kind }) => kind.givesUp);

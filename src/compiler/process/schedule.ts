@@ -4,7 +4,7 @@ import { z } from 'zod';
 const DAYS = ['SUN', 'MON', 'TUE', 'WED', 'THU', 'FRI', 'SAT'];
 const HOW = 'Write five fields (minute hour day month weekday), such as 0 6 * * MON-FRI, or: every 15 minutes';
 
-/** Unix cron or `every 15 minutes`, as the expression that means the same to EventBridge Scheduler. */
+/** Converts Unix cron or `every 15 minutes` to the equivalent EventBridge Scheduler expression. */
 export const schedule = z.string().transform((written, context) => {
   const translated = translate(written.trim());
   if (typeof translated === 'string') return translated;

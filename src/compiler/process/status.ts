@@ -11,7 +11,7 @@ interface HttpStatus {
   compile(written: number | string, site: Site, context: Context): Expression;
 }
 
-/** The `status` of a `reply` or a `throw`: a number or a formula. One that is unset or out of range is `usual`. */
+/** The `status` of a `reply` or a `throw`: a number or a formula. It defaults to `usual` if unset or out of range. */
 export function httpStatus(lowest: number, usual: number): HttpStatus {
   const formula = z.string().regex(/^=/, `Write a status from ${lowest} to ${HIGHEST}, or a formula.`);
   return {

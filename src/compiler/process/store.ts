@@ -36,7 +36,7 @@ export function store(
   context.flow.bind(safe === whole ? origin : context.internal, set(slot, safe, context.step.id));
 }
 
-/** Puts a step's result `into` the field that the user named, if any. There is no result after a mistake. */
+/** Stores a step's result in its `into` field, if any. There is no result after a compile error. */
 export function storeResult(
   into: string | undefined,
   result: Expression | undefined,

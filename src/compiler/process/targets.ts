@@ -33,7 +33,7 @@ export function assignedIn(steps: readonly Step[]): { name: string; site: Site; 
   });
 }
 
-/** The target that is written as the key or as the value at `site`; or nothing, after saying why. */
+/** Resolves the assignment target in the key or value at `site`, or reports why it cannot and returns undefined. */
 export function findTarget(
   name: string,
   site: Site,

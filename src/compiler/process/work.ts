@@ -27,7 +27,7 @@ interface WorkOptions extends Pick<WorkNode, 'name' | 'inputs' | 'gate' | 'state
   readonly onIterationFault?: ((raises: readonly string[]) => Label) | undefined;
 }
 
-/** Adds a state that can have a Catch, with its faults led to the handlers around it. */
+/** Adds a state that can have a Catch, and routes its faults to the enclosing handlers. */
 export function addWork(context: Context, options: WorkOptions): void {
   const { inner = [], raises = [], results, onIterationFault, ...work } = options;
   const codes = [...new Set([...COMMON_FAULTS, ...raises, ...inner.flatMap((each) => each.raises)])];
@@ -52,7 +52,7 @@ function catchersFor(
   for (const handler of context.handlers) {
     const { globs } = handler;
     const takesAll = globs.includes('*');
-    // A glob cannot be expanded over computed codes, so those are caught whole and told apart at run time.
+    // A glob cannot be expanded over computed codes, so all of those are caught and then matched at run time.
     const undecided = !takesAll && left.includes(ANY_CODE) && globs.some((glob) => glob.includes('*'));
     const { label, fault } = undecided ? dispatcher(left, context) : handler;
     const catcher = (errors: string[]): void => {
@@ -60,7 +60,7 @@ function catchersFor(
     };
     if (takesAll || undecided) {
       if (takesAll) offer(handler, left);
-      // `States.ALL` leaves out AWS's own overflow, and must stand alone.
+      // `States.ALL` does not match AWS's data limit error, and must be alone in its `ErrorEquals`.
       catcher([OVERFLOW]);
       catcher(['States.ALL']);
       return catchers;

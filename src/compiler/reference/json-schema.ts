@@ -46,7 +46,7 @@ export function definitionSchema(): JsonSchema {
   } as JsonSchema;
 }
 
-/** Keys as they are written, where zod would describe what it makes of them. */
+/** The JSON Schema of the keys as users write them, rather than of zod's parsed output. */
 export function toJsonSchema(keys: z.ZodRawShape): JsonSchema {
   return z.toJSONSchema(z.object(keys), {
     io: 'input',
@@ -57,7 +57,7 @@ export function toJsonSchema(keys: z.ZodRawShape): JsonSchema {
       if (schema === steps) jsonSchema.items = ref('step');
       if (schema === mappingSchema.shape.steps) jsonSchema.items = ref('mappingStep');
       if (schema === shortField) jsonSchema.enum = [...TYPE_NAMES];
-      // A default is given as it is read: a duration of `1s` would show as 1.
+      // Zod gives a default in its parsed form: a duration of `1s` would show as 1.
       if (jsonSchema.type === 'string' && typeof jsonSchema.default !== 'string') delete jsonSchema.default;
       // JSON Schema has no pattern that ignores letter case.
       if (ignoresCase(zodSchema)) delete jsonSchema.pattern;
@@ -93,7 +93,7 @@ function kindSchema(kind: DefinitionKind): JsonSchema {
   return { required: ['type'], properties: { type: { enum: names } }, allOf: typed };
 }
 
-/** A step is told by the key of its kind. Until it has one, an editor offers those keys. */
+/** A step is identified by the key of its kind. Until it has one, an editor suggests those keys. */
 function stepSchema(prefix: string, kinds: readonly ReferencePart[]): JsonSchema {
   // `wait` is a kind of step, and also a key of two others.
   const isKeyOfOther = ({ name }: ReferencePart): boolean =>

@@ -4,7 +4,7 @@ import { store } from '../process/store.ts';
 import { findTarget } from '../process/targets.ts';
 import { defineStep } from './step.ts';
 
-/** `assign`: sets fields in order, each seeing the ones before. */
+/** `assign`: sets fields in order. Each formula sees the earlier assignments. */
 export const assign = defineStep({
   schema: z.object({ assign: z.record(z.string(), value).describe('Sets fields, in order.') }),
   label: () => 'Assign',

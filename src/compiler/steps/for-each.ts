@@ -26,7 +26,10 @@ const schema = z.object({
 
 export type LoopKeys = z.output<typeof schema>;
 
-/** `forEach`: repeats steps. How depends on whether the iterations may see each other, and on where the items are. */
+/**
+ * `forEach`: repeats steps. The implementation depends on whether iterations share fields, and on the source of the
+ * items.
+ */
 export const forEach = defineStep({
   schema,
   label: (keys) => `For each ${keys.as}`,

@@ -37,7 +37,7 @@ export const jump = defineStep({
     flow.bind(context.internal, increment(taken));
     flow.guard(step, [compare(context.frame.read(taken), '>', max), tooOften]);
     flow.aside(tooOften, () => {
-      // If the fault is caught, the guard must not hold for a run that comes to its place without this jump.
+      // If the fault is caught, the guard must not fire for a run that reaches it without this jump.
       flow.bind(context.internal, set(taken, literal(max)));
       raise(
         ownFault('Run.TooLong', `The jump to "${name}" was taken ${max} times, which is its max.`, context),

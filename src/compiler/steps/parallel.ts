@@ -13,7 +13,7 @@ const branch = z.strictObject({
   steps: steps.describe('What it does.'),
 });
 
-/** `parallel`: runs branches side by side. Each works on its own copies of the fields that it assigns. */
+/** `parallel`: runs branches concurrently. Each works on its own copies of the fields that it assigns. */
 export const parallel = defineStep({
   schema: z.object({
     parallel: z.array(branch).min(1).describe('Runs branches side by side, and waits for them all.'),

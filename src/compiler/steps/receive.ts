@@ -49,7 +49,7 @@ export const receive = defineStep({
   },
 });
 
-/** Tells this visit to the step from any other, and stays the same when the state is retried or the run is resumed. */
+/** Identifies this execution of the step. It stays the same when the state is retried or the run is resumed. */
 function visitOf(context: Context): Expression {
   if (!context.repeated) return around([], `($states.context.Execution.Name & " ${context.step.id}")`, TEXT);
   const visit = context.declare('visit', TEXT);

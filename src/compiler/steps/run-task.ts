@@ -24,7 +24,7 @@ export const TASK_RESULT = objectOf({
   Variables: ANY,
 });
 
-/** It is shown in the run, so it is in clear even if it was looked up by a secret. */
+/** The name is shown in the run, so it is never sealed, even if it was looked up by a secret. */
 const TASK_NAME: Field = { type: 'text', secret: false };
 
 const RAISES = ['Task.Failed', 'Task.NotAllowed'];
@@ -100,7 +100,7 @@ function allowedTasks(globs: readonly string[], site: Site, { catalog: { tasks }
   return [...new Set(names)].flatMap((name) => tasks.find(name, site)?.task ?? []);
 }
 
-/** Where it is not known which task will run, any of their parameters may be given, and the task judges the value. */
+/** If the task is chosen at run time, any candidate's parameters are allowed, and the task validates the values. */
 function parametersOf(tasks: readonly Task[]): Fields {
   const [only, ...others] = tasks;
   if (only && others.length === 0) return only.input;

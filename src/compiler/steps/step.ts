@@ -3,7 +3,7 @@ import { duration, fieldName, value } from '#loader/schemas.ts';
 import type { Origin } from '../asl/graph.ts';
 import type { Context } from '../process/context.ts';
 
-/** Steps inside a step. Each is read by itself, so that a mistake in one does not hide the mistakes in the next. */
+/** Nested steps. Each is parsed separately, so that an error in one does not hide errors in the next. */
 export const steps = z.array(z.unknown()).meta({ id: 'steps' });
 
 export const into = z.string().describe('The `temp.` or `output.` field that takes the result.');
@@ -48,7 +48,7 @@ export const commonKeys = z.object({
 
 export type CommonKeys = z.output<typeof commonKeys>;
 
-/** A step that has been read. */
+/** A parsed step. */
 export interface Step<Keys = unknown> extends Origin {
   /** Its path in the definition. */
   readonly id: string;
@@ -74,7 +74,7 @@ export interface StepKind<Keys = unknown> {
   assigns?(keys: Keys): readonly string[];
   /** No `jump` leads into or out of its blocks. */
   readonly boundary?: true;
-  /** Whether its blocks cannot assign the fields around them, and what they declare is local to them. */
+  /** Whether its blocks are isolated: they cannot assign outer fields, and their declarations are local. */
   isolates?(keys: Keys): boolean;
   /** The name of the step at which the run continues. */
   jumpsTo?(keys: Keys): string;

@@ -16,7 +16,7 @@ export const todo = defineStep({
   lower(step, context) {
     const { flow } = context;
     step.site.at('todo').reportKey('todo-step', { reason: step.keys.todo });
-    // As a branch, so that the steps after it are checked as they will run. No `catch` may handle it.
+    // Lowered as a branch, so that the steps after it stay reachable and are checked. No `catch` may handle it.
     const reached = flow.label();
     flow.branch(step, around([], 'true', BOOLEAN), reached);
     flow.aside(reached, () => raise(ownFault('Todo', step.keys.todo, context), context.with({ handlers: [] })));

@@ -40,7 +40,7 @@ function wholeSeconds(seconds: Expression): Expression {
   return around([seconds], `$max([0, $ceil(${seconds.code})])`, { type: 'integer' }, { fallible: true });
 }
 
-/** A moment without an offset is in the project's time zone, which only the `evaluate` function knows. */
+/** A time without an offset is in the project's time zone, which only the `evaluate` function knows. */
 function withOffset(moment: Expression, context: Context): Expression {
   if (context.catalog.project.timezone !== 'UTC') {
     return context.formulaOver('string(adjust-dateTime-to-timezone(xs:dateTime($moment)))', { moment });

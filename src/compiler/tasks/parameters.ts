@@ -68,7 +68,7 @@ export function parameterText(
   const detail = `This file is not ${encoding ?? 'UTF-8'}. Save it as UTF-8, or name its encoding: parameterFile: { path: ${path}, encoding: windows-1252 }.`;
   try {
     const text = strictText(bytes, encoding);
-    // UTF-16 with no mark is valid UTF-8, with a NUL after every letter.
+    // UTF-16 without a byte order mark decodes as valid UTF-8, with a NUL after every letter.
     return text.includes('\0') ? site.report('parameter-file', { path, detail }) : text;
   } catch {
     return site.report('parameter-file', { path, detail });

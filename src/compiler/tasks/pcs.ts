@@ -96,7 +96,7 @@ export const pcs = defineTaskType({
   },
 });
 
-/** The task's values come before the session's own. Two mappings may spell one parameter differently. */
+/** The task's values override the session's. Two mappings may write one parameter name in different letter case. */
 function valuesFor({ mapping, values }: SessionPlan, given: JsonObject): JsonObject {
   const names = Object.keys(mapping.parameters);
   return Object.fromEntries(

@@ -18,7 +18,7 @@ const TOTAL = `{
   ${['SourceRows', 'TargetRows', 'ErrorRows'].map((count) => `"${count}": $sum($states.result.${count})`).join(', ')}
 }`.replace(/\s+/g, ' ');
 
-/** The machine of a task's own runs. It learns the task's name from its input, so all tasks of one shape share it. */
+/** The machine for a task's own runs. It reads the task's name from its input, so tasks of the same shape share it. */
 export function taskMachine(plan: TaskPlan, prefix: string): { name: string; machine: Machine } {
   const { function: id, job, partition } = plan;
   const shape = [id, ...(job ? ['job'] : []), ...(partition ? [`parts-${partition.concurrency}`] : [])].join('.');
@@ -33,8 +33,8 @@ export function taskMachine(plan: TaskPlan, prefix: string): { name: string; mac
 function whole(plan: TaskPlan, prefix: string, work: string): Flow {
   if (!plan.job) return { StartAt: 'Run task', States: { 'Run task': { ...invoke(plan, prefix, work), End: true } } };
   const variable = { Name: JOB_VARIABLE, Value: `{% $encodeUrlComponent($string(${work})) %}` };
-  // A job cannot raise a Stepgate fault, so it leaves its outcome for the function to collect. A resumed run
-  // enters at that state, finds the fault already collected, and goes back to the job.
+  // A job cannot raise a Stepgate fault, so it stores its outcome for the function to collect. A resumed run enters at
+  // that state, finds the fault already collected, and goes back to the job.
   const States: Record<string, State> = {
     'Run task': {
       Type: 'Task',
@@ -90,7 +90,7 @@ function invoke(plan: TaskPlan, prefix: string, payload: string): Task {
     Type: 'Task',
     Resource: RESOURCES.invoke,
     Arguments: { FunctionName: functionName(prefix, plan.function), Payload: `{% ${payload} %}` },
-    // Only a throttled call is sure not to have begun, and a task is not safe to repeat.
+    // Only a throttled call is certain not to have started, and a task is not idempotent.
     Retry: [
       { ErrorEquals: ['Lambda.TooManyRequestsException'], IntervalSeconds: 2, MaxAttempts: 8, JitterStrategy: 'FULL' },
       TURN,

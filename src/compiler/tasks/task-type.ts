@@ -17,7 +17,7 @@ export interface CompiledWork {
 export interface TaskType<Keys extends z.ZodObject = z.ZodObject> {
   /** A strict object of its own keys: all but `kind`, `name`, `description`, `type` and `environments`. */
   readonly schema: Keys;
-  /** Gives nothing if it has reported an error, or if what it needs is broken. */
+  /** Returns undefined if it has reported an error, or if something that it depends on has one. */
   compile(keys: z.output<Keys>, name: string, site: Site, catalog: Catalog): CompiledWork | undefined;
 }
 

@@ -97,7 +97,7 @@ function placeTask(
   };
 }
 
-/** The parameters as a caller sees them: one has a default only where no value that is found later comes before it. */
+/** The parameters as a caller sees them. A default is shown only if no value resolved at run time can override it. */
 function inputOf({ mapping, values, parameterFile }: TaskWork): Fields {
   return Object.fromEntries(
     Object.entries(mapping?.parameters ?? {}).map(([name, { default: initial, required, ...field }]) => {

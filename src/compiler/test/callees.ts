@@ -34,7 +34,7 @@ export class Callees {
   private readonly known = new Map<string, Callee>();
   private readonly messages = new Map<string, Callee>();
 
-  /** Of two that share a short name, the later one has it. */
+  /** If two callees share a short name, the later one wins. */
   constructor(private readonly catalog: Catalog) {
     const processes = [...catalog.processes.all().values()];
     for (const { topic } of processes.flatMap(({ published }) => published)) {

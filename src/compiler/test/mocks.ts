@@ -13,7 +13,7 @@ export function readMock(written: Json, callee: Callee, site: Site): Mock {
   return { answers: written.flatMap((each, index) => readAnswer(each, callee, site.at(index))), always: false, site };
 }
 
-/** Whether it has one answer for each call. Where a result is itself a list, its rows are neither lists nor answers. */
+/** Whether a mock lists one answer per call, rather than being a single result that is itself a list. */
 function isSeries(written: Json, output: Field): written is Json[] {
   if (!Array.isArray(written)) return false;
   return output.type !== 'list' || written.some((each) => Array.isArray(each) || isLongForm(each, output));

@@ -3,7 +3,7 @@ import type { Fault } from '#model/fault.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { Process, Task } from '#model/manifest.ts';
 
-/** A user's test, checked. It is no part of the build, since nothing of it is deployed. */
+/** A compiled user test. It is not part of the build, since tests are not deployed. */
 export interface Test {
   readonly name: string;
   readonly site: Site;
@@ -22,7 +22,7 @@ export interface Test {
   readonly expect: Expectations;
 }
 
-/** One name for each thing that a run can call. A test may write it so, or leave out the first word. */
+/** The full name of each thing that a run can call. A test may omit the first word. */
 export const CALLEE = {
   action: (connection: string, action: string): string => `${connection}.${action}`,
   /** What a `forEach` reads from a connection. */
@@ -36,13 +36,13 @@ export const CALLEE = {
 
 export interface Mock {
   readonly answers: readonly MockAnswer[];
-  /** Its one answer is for every call. */
+  /** Its single answer is used for every call. */
   readonly always: boolean;
   readonly site: Site;
 }
 
 export interface MockAnswer {
-  /** It is only for calls with these arguments, and for any number of them. */
+  /** It applies to every call with these arguments, and to no others. */
   readonly when?: JsonObject | undefined;
   readonly afterSeconds?: number | undefined;
   readonly result: Json;
@@ -52,12 +52,12 @@ export interface MockAnswer {
 export interface GivenFile {
   readonly connection: string;
   readonly path: string;
-  /** Null takes a seeded file away. */
+  /** Null removes a seeded file. */
   readonly content: Uint8Array | null;
   readonly site: Site;
 }
 
-/** What a test expects, and where it says so. */
+/** An expected value, and its location in the test. */
 export interface Expected<Value = Json> {
   readonly value: Value;
   readonly site: Site;
@@ -78,5 +78,5 @@ export interface Expectations {
   })[];
 }
 
-/** The keys that stand in an expectation for any value of some kind. */
+/** The keys that make an expectation a matcher instead of an exact value. */
 export const MATCHERS = ['$contains', '$matches'] as const;

@@ -45,7 +45,7 @@ const fault = z.union([
   }),
 ]);
 
-/** A list of addresses means the one text that an e-mail has of them. */
+/** A list of addresses is joined into the single string that an e-mail has. */
 const addresses = (description: string): z.ZodOptional<z.ZodType<Json>> =>
   z
     .union([z.array(z.string()).transform((all) => all.join(', ')), z.json()])

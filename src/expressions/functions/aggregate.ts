@@ -46,7 +46,7 @@ export function average(column: SqlValue, over = ''): SqlValue {
   return divide(total(column, over), of(`count(${column.sql})${over}`, BIGINT));
 }
 
-/** Informatica's rule: of n sorted values, the one at (n + 1) × percent / 100, between neighbours if need be. */
+/** Informatica's rule: of n sorted values, the one at (n + 1) × percent / 100, interpolated if necessary. */
 function percentile(column: SqlValue, percent: string): SqlValue {
   const sorted: SqlValue = {
     sql: `list_sort(list(${column.sql}) FILTER (${column.sql} IS NOT NULL))`,
@@ -88,7 +88,7 @@ function extreme(which: 'min' | 'max', column: SqlValue, rows: RowHooks): SqlVal
   return unlessAmbiguous([column], isAmbiguous, { sql: `${which}(${sql})`, type });
 }
 
-/** One value alone has no spread. */
+/** The variance or standard deviation of a single value is 0. */
 function spread(name: string, { sql }: SqlValue): SqlValue {
   return computed([], DOUBLE, () => `CASE count(${sql}) WHEN 1 THEN 0 ELSE ${name}(${sql}) END`);
 }

@@ -39,7 +39,7 @@ function blank({ type }: SqlValue): SqlValue {
   return isNumeric(type) ? ZERO : NULL;
 }
 
-/** Unlike `=`, it finds NULL in NULL. */
+/** Unlike with `=`, NULL matches NULL. */
 function matches(value: SqlValue, search: SqlValue): SqlValue {
   return value.sql === TRUE.sql && search.type.kind === 'boolean'
     ? search
@@ -50,7 +50,9 @@ function pairs(values: readonly SqlValue[]): Branch[] {
   return values.flatMap((value, index) => (index % 2 ? [[values[index - 1] as SqlValue, value] as const] : []));
 }
 
-/** A list of texts may end in a number that says whether letter case counts. This gives all in one comparable type. */
+/**
+ * Converts all values to one comparable type. A list of texts may end in a number that is the case-sensitivity flag.
+ */
 function comparable(all: readonly SqlValue[]): { values: SqlValue[]; keys: SqlValue[]; type: ColumnType } {
   const last = all.at(-1) as SqlValue;
   const flagged =

@@ -35,7 +35,7 @@ function exactly(format: SqlValue): Notation {
   return notation;
 }
 
-/** To Informatica, an amount such as `50.00-` or `(50)` is no number. */
+/** Informatica does not accept an amount such as `50.00-` or `(50)` as a number. */
 const PLAIN_NUMBER = String.raw`\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*`;
 
 function isNumber(value: SqlValue): SqlValue {

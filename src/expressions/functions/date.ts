@@ -41,7 +41,7 @@ function countsElapsed({ type }: SqlValue, key: string): string {
   return isInstant(type) ? 'true' : needsOffset(key);
 }
 
-/** Applies `change` to a date as the project's clock shows it. An instant is moved by as much. */
+/** Applies `change` to the local time in the project's zone. An instant is shifted by the same amount. */
 function changed(date: SqlValue, part: DateUnit, change: (local: SqlValue) => SqlValue): SqlValue {
   if (!keepsInstant(date.type) || !isTimeOfDay(part)) return change(asLocalTime(date));
   return share(date, (shared) =>
@@ -72,7 +72,7 @@ function partOf(date: string, part: DateUnit): string {
   return part === 'nanosecond' ? `${fraction} * 1000` : `${part}(${date})`;
 }
 
-/** SQL that may raise, as a date of the years 1 to 9999 or NULL. */
+/** Wraps SQL that may raise an error, so that it gives a date in the years 1 to 9999, or NULL. */
 function within(sql: string, type: ColumnType): string {
   return bind(
     [`try(${sql})`],
@@ -80,7 +80,7 @@ function within(sql: string, type: ColumnType): string {
   );
 }
 
-/** A date cut or rounded to a part of it. */
+/** Truncates or rounds a date to a unit. */
 export function toUnit(how: 'round' | 'trunc', value: SqlValue, format?: SqlValue): SqlValue {
   const named = format ? unit(format) : 'day';
   const part = named === 'nanosecond' ? 'microsecond' : named;
@@ -94,7 +94,7 @@ export function toUnit(how: 'round' | 'trunc', value: SqlValue, format?: SqlValu
   );
 }
 
-/** Whole months, and the days left over as a share of the later date's month, which February can be too short for. */
+/** Whole months, plus the remaining days as a fraction of the later date's month. In February that can exceed 1. */
 function monthsBetween(a: string, b: string): string {
   const intoMonth = (date: string): string => `(epoch_us(${date}) - epoch_us(date_trunc('month', ${date})))`;
   const share = `(${intoMonth(a)} - ${intoMonth(b)}) / ${MICROSECONDS.day} / day(last_day(greatest(${a}, ${b})))`;
@@ -205,7 +205,7 @@ export const DATE_FUNCTIONS: readonly FunctionDefinition[] = [
             }),
           (_, wanted) => failureReason(value, wanted, `cannot be the ${part} of that date`),
         );
-      // Within its hour, a time stays in its own occurrence of a repeated hour.
+      // Setting a unit smaller than an hour keeps a time in the same occurrence of a repeated (daylight saving) hour.
       return isTimeOfDay(part) && part !== 'hour' ? changed(date, part, set) : set(asLocalTime(date));
     },
   },

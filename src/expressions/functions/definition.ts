@@ -15,8 +15,8 @@ export interface CallContext {
 
 export type FunctionDefinition = {
   /**
-   * As the reference shows it, and the source of the call's checks: `LPAD(string: text, length: integer, pad?: text)`.
-   * An argument is converted to its type, if it has one. `...` marks one that may be repeated.
+   * Shown in the reference, and used to check calls: `LPAD(string: text, length: integer, pad?: text)`. An argument is
+   * converted to its type, if it has one. `...` marks a repeatable argument.
    */
   readonly signature: string;
   readonly summary: string;
@@ -67,7 +67,7 @@ export function applyFunction(known: KnownFunction, given: readonly SqlValue[], 
   return 'lower' in known ? known.lower(...args) : known.lowerIn(context, ...args);
 }
 
-/** The engine's hooks, for something that looks beyond the formula's own row. */
+/** The engine's hooks, for a function that reads other rows. */
 export function requireRowHooks(what: string, { scope, inAggregate }: CallContext): RowHooks {
   if (scope.rows && (!scope.groupedBy || inAggregate)) return scope.rows;
   throw new FormulaError('place', `${what} cannot be used here. Give it a field of its own in a "derive" step.`);

@@ -5,7 +5,7 @@ import { fixedInteger, madeFrom } from '../coerce.ts';
 import { attempted, bind, computed, failureReason, ONE, type SqlValue } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
-/** Checks a literal pattern, and gives the number of its groups. DuckDB runs RE2, whose time is linear. */
+/** Validates a literal pattern, and returns its number of groups. DuckDB uses RE2, which runs in linear time. */
 function groupsOf({ constant, span }: SqlValue): number {
   if (typeof constant !== 'string') return 9;
   const bare = constant.replace(/\\[^1-9]|\[\^?\]?(?:\\.|[^\]\\])*\]/gs, '_');
@@ -25,7 +25,7 @@ function groupsOf({ constant, span }: SqlValue): number {
   }
 }
 
-/** A pattern that comes with the row may be malformed, which fails that row. `body` is NULL only for NULL. */
+/** A pattern from a field may be malformed, which fails that row. `body` is NULL only for NULL input. */
 function matching(
   subject: SqlValue,
   pattern: SqlValue,
@@ -139,7 +139,7 @@ export const PATTERN_FUNCTIONS: readonly FunctionDefinition[] = [
       const groups = groupsOf(pattern);
       const index = group ? fixedInteger(group, 'group', 0, groups) : Math.min(groups, 1);
       return matching(subject, pattern, [fromStart], TEXT, (text, regex, anchored) => {
-        // The empty groups stand in for those that a pattern from a field may lack.
+        // The empty groups pad a pattern from a field, which may have too few.
         const whole = `CASE WHEN ${anchored} THEN '^' ELSE '' END || '(?:' || ${regex} || ')${'()'.repeat(index)}'`;
         return `regexp_extract_all(${text}, ${whole}, ${index})[1]`;
       });

@@ -13,7 +13,7 @@ type Lowering = (context: CallContext, ...args: SqlValue[]) => SqlValue;
 
 const SO_FAR = 'ROWS UNBOUNDED PRECEDING';
 
-/** Stages a value, then what `look` makes of that column over a frame of the rows around. */
+/** Stages a value, then applies the window function that `look` builds to that column. */
 function windowed(
   name: string,
   context: CallContext,
@@ -26,7 +26,7 @@ function windowed(
   return rows.stage(look(column, ` OVER (ORDER BY ${rows.order()} ${frame})`));
 }
 
-/** Over the last so many values that count, which is not the last so many rows: NULLs take no place in the window. */
+/** A moving window over the last N non-NULL values, which is not the same as the last N rows. */
 function moving(name: string, gather: (column: SqlValue, over: string) => SqlValue): Lowering {
   return (context: CallContext, value: SqlValue, size: SqlValue, filter?: SqlValue): SqlValue => {
     const count = fixedInteger(size, 'number of rows', 1, 1_000_000);
@@ -58,7 +58,7 @@ function neighbour(name: string): Lowering {
   };
 }
 
-/** Hands each row's value to a mapping variable, and gives the column that holds them. */
+/** Assigns each row's value to a mapping variable, and returns the column of those values. */
 function assign(
   name: string,
   how: VariableAggregation,

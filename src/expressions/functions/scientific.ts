@@ -3,7 +3,7 @@ import { finite } from '../arithmetic.ts';
 import { attempted, computed, FALSE, type SqlValue, ZERO } from '../value.ts';
 import type { FunctionDefinition } from './definition.ts';
 
-/** A function of doubles. Where it has no value, as for the root of -1, the row fails. */
+/** A function of doubles. The row fails where it is undefined, as for the square root of -1. */
 function real(name: string, operands: readonly SqlValue[], formula: (...names: string[]) => string): SqlValue {
   return attempted(
     operands,
@@ -22,7 +22,7 @@ function ofOne(name: string, summary: string, examples: FunctionDefinition['exam
   };
 }
 
-/** What one unit, paid in each period, has grown to at the end. `early` payments earn one period more. */
+/** The future value of paying one unit per period. `early` payments earn interest for one more period. */
 function annuity(rate: string, terms: string, early: string): string {
   return `CASE ${rate} WHEN 0 THEN ${terms} ELSE (1 + ${rate} * ${early}::INTEGER) * (pow(1 + ${rate}, ${terms}) - 1) / ${rate} END`;
 }

@@ -33,7 +33,7 @@ const FUNCTIONS: ReadonlyMap<string, KnownFunction> = new Map(
     .map((known) => [known.name, known]),
 );
 
-/** Functions of SQL that people reach for, and what does their job here. */
+/** SQL functions that users often try, and their equivalents here. */
 const INSTEAD: Readonly<Record<string, string>> = {
   NVL: 'IIF(ISNULL(x), other, x)',
   COALESCE: 'IIF(ISNULL(x), other, x)',

@@ -41,7 +41,10 @@ function characterCode(string: SqlValue): SqlValue {
   return computed([string], INTEGER, (text) => `nullif(unicode(${text}), -1)`);
 }
 
-/** Letters of one sound are one digit. H and W are dropped, so that they part no two such letters, and vowels are 0. */
+/**
+ * Adjacent letters with the same code give one digit. H and W are dropped, so they do not separate such letters. Vowels
+ * are 0.
+ */
 function soundex(text: string): string {
   return bind([`regexp_replace(upper(${text}), '[^A-Z]', '', 'g')`], (letters) => {
     const sounds = `translate(${letters}[1] || translate(${letters}[2:], 'HW', ''), 'BFPVCGJKQSXZDTLMNRAEIOUYHW', '11112222222233455600000000')`;

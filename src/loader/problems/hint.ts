@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 
 const MAX_LISTED = 8;
 
-/** What people who come from other tools write, in lower case, and the words that Stepgate has for it. */
+/** Maps lower-case terms from other tools to Stepgate's. */
 const SYNONYMS: ReadonlyMap<string, readonly string[]> = new Map(
   Object.entries({
     array: ['list'],
@@ -29,7 +29,7 @@ const SYNONYMS: ReadonlyMap<string, readonly string[]> = new Map(
   }),
 );
 
-/** A sentence that leads from a wrong name to a right one, with a space before it; or nothing if there are none. */
+/** A "did you mean" sentence for a wrong name, with a leading space. Empty if there are no known names. */
 export function hint(wrong: string, known: Iterable<string>): string {
   const names = [...known];
   const near = nearest(wrong, names, 1) ?? ourWord(wrong, names) ?? nearest(wrong, names);

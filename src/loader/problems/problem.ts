@@ -7,15 +7,15 @@ export interface Problem {
   readonly file: string;
   readonly line: number;
   readonly column: number;
-  /** With its hint. */
+  /** Includes the hint. */
   readonly message: string;
-  /** It is in a test, and so keeps nothing but tests from running. */
+  /** It is in a test, so it blocks only tests. */
   readonly inTest?: true;
-  /** The line itself, and how many of its characters are meant. */
+  /** The source line, and the length of the part to underline. */
   readonly excerpt: { readonly text: string; readonly length: number };
 }
 
-/** Does `work`, and marks the problems that it adds as those of a test if `isTest` says so of its result. */
+/** Runs `work`, and marks the problems that it adds as `inTest` if `isTest` is true for its result. */
 export function markingTests<Result>(
   problems: Problem[],
   work: () => Result,
@@ -45,7 +45,7 @@ export function error<Facts>(means: string, message: (facts: Facts) => string): 
   return { severity: 'error', means, message };
 }
 
-/** An error whose message is written where it is found. */
+/** An error whose message is supplied by the code that reports it. */
 export function detailedError(means: string): ProblemKind<{ detail: string }> {
   return error(means, ({ detail }) => detail);
 }

@@ -5,7 +5,7 @@ import { bindingsOf, type ChoiceNode, type ChoiceRule, type Edge, edgesOf, expre
 import { canFail, fitTogether, hidesName, MAX_CODE } from './limits.ts';
 import type { IncomingEdges } from './rewrite.ts';
 
-/** A Choice takes the rules of one that only it leads to: a `decide`'s next branch, or a decision inside a branch. */
+/** Merges into a Choice the rules of one that only it leads to: a `decide`'s next branch, or a nested decision. */
 export function joinChoices(choice: ChoiceNode, ways: IncomingEdges): boolean {
   return edgesOf(choice).some(
     (edge) => edge.to.kind === 'choice' && edge.to !== choice && ways.isSole(edge) && join(choice, edge, edge.to),
@@ -20,7 +20,7 @@ function join(choice: ChoiceNode, edge: Edge, next: ChoiceNode): boolean {
   if (!fitTogether([...choice.before, ...edge.bindings], bindingsOf(next), expressionsOf(next))) return false;
   const rule = choice.rules.find((each) => each.edge === edge);
   const between = [...edge.bindings, ...next.before];
-  // A fault is placed by its state, so one that can fail keeps its own unless it merely goes on from the first.
+  // Faults are located by state, so a Choice that can fail keeps its own state unless it directly continues the first.
   if (rule || between.length > 0) {
     if (canFail(next) || choice.rules.length + next.rules.length > MAX_RULES) return false;
     if (rule && (rule.condition.volatile || rule.condition.code.length * next.rules.length > MAX_CODE)) return false;
@@ -48,7 +48,7 @@ function both(first: Expression | undefined, second: Expression): Expression {
   return first ? around([first, second], `(${first.code} ? ${second.code} : false)`, BOOLEAN) : second;
 }
 
-/** The Choice after a guard asks the guard's rules first, whichever way a run has come to it. */
+/** Moves a guard's rules to the front of the Choice after it, for all of that Choice's incoming edges. */
 export function guardIntoChoice(guard: ChoiceNode, ways: IncomingEdges): boolean {
   const next = guard.next.to;
   if (!isMovable(guard) || next.kind !== 'choice' || next === guard) return false;
@@ -61,7 +61,7 @@ export function guardIntoChoice(guard: ChoiceNode, ways: IncomingEdges): boolean
   return true;
 }
 
-/** Whether it is a guard that nothing has tied to a state of its own. */
+/** Whether it is a guard that does not need a state of its own. */
 export function isMovable(choice: ChoiceNode): boolean {
   return choice.guards && !choice.origin.named && !canFail(choice) && choice.next.bindings.length === 0;
 }

@@ -6,7 +6,9 @@ export function canFail(node: GraphNode): boolean {
   return valuesOf(node).some(({ fallible }) => fallible);
 }
 
-/** A step that the user named keeps a state of that name, and that state fails for no step outside it. */
+/**
+ * Whether fusing would hide a name. A named step keeps a state of that name, which must not fail for any other step.
+ */
 export function hidesName(first: GraphNode, second: GraphNode): boolean {
   if (first.origin.site === second.origin.site) return false;
   const overshadows = (named: GraphNode, other: GraphNode): boolean =>
@@ -40,12 +42,12 @@ export function fitTogether(
   return !first.some((a) => later.some((b) => ofDifferentSteps(a, b) && weightOf(a.value) + weightOf(b.value) > 2));
 }
 
-/** Whether `node` can do `bindings` before all that it does now. */
+/** Whether `bindings` can be prepended to `node`. */
 export function fitsBefore(bindings: readonly Binding[], node: GraphNode): boolean {
   if (!fitTogether(bindings, bindingsOf(node), expressionsOf(node))) return false;
   if (node.kind === 'fail') return !bindings.some(({ value }) => value.fallible || value.volatile);
   if (node.kind !== 'work') return true;
-  // ASL assigns once the work is done, which is too late to fail, and too late for its inner flows.
+  // ASL assigns after the state's work, which is too late for a binding that can fail or that an inner flow reads.
   const inner = innerReadsOf(node);
   return !bindings.some(({ variable, value }) => value.fallible || inner.includes(variable));
 }

@@ -2,7 +2,7 @@ import type { GraphNode, PassNode } from '../graph.ts';
 import { canFail, fitsBefore, fitTogether, hidesName } from './limits.ts';
 import type { IncomingEdge, IncomingEdges } from './rewrite.ts';
 
-/** The last assignments become part of the output. Other ways to the same end keep theirs. */
+/** Folds the final assignments into the output. Other edges to the same end are unchanged. */
 export function intoEnd(pass: PassNode, ways: IncomingEdges): boolean {
   const end = pass.next.to;
   if (end.kind !== 'succeed' || hidesName(pass, end)) return false;
@@ -10,7 +10,7 @@ export function intoEnd(pass: PassNode, ways: IncomingEdges): boolean {
   return true;
 }
 
-/** A node that only a pass leads to begins with its assignments. */
+/** Merges a pass into the next node, if the pass is that node's only predecessor. */
 export function intoNext(pass: PassNode, ways: IncomingEdges): boolean {
   const next = pass.next.to;
   if (!ways.isSole(pass.next) || hidesName(pass, next) || !fitsBefore(pass.before, next)) return false;
@@ -18,7 +18,7 @@ export function intoNext(pass: PassNode, ways: IncomingEdges): boolean {
   return true;
 }
 
-/** A pass with one way in happens on that way. */
+/** Moves a pass with one incoming edge onto that edge. */
 export function intoEdge(pass: PassNode, way: IncomingEdge | undefined): boolean {
   if (!way?.from || way.from.kind === 'pass') return false;
   const { from, edge } = way;
@@ -31,7 +31,7 @@ export function intoEdge(pass: PassNode, way: IncomingEdge | undefined): boolean
   return true;
 }
 
-/** `next` does what `node` assigned, and takes its place. */
+/** Replaces `node` with `next`, which takes over its assignments. */
 export function takeOver(node: GraphNode & Pick<PassNode, 'next'>, next: GraphNode, ways: IncomingEdges): void {
   if (next.kind !== 'work' && outranks(node, next)) next.origin = node.origin;
   next.before = [...node.before, ...next.before];
@@ -39,7 +39,7 @@ export function takeOver(node: GraphNode & Pick<PassNode, 'next'>, next: GraphNo
   for (const { edge } of ways.all) edge.to = next;
 }
 
-/** Whether a fused state goes by the first node's name and line, and not by the second's. */
+/** Whether a fused state takes the first node's name and line rather than the second's. */
 function outranks(first: GraphNode, second: GraphNode): boolean {
   return !second.origin.named && (first.origin.named || canFail(first));
 }

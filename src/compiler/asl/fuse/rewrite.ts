@@ -6,12 +6,12 @@ export interface IncomingEdge {
   readonly edge: Edge;
 }
 
-/** How a run comes to one node. */
+/** The edges that lead to one node. */
 export interface IncomingEdges {
   readonly all: readonly IncomingEdge[];
-  /** The way in, if there is just one. */
+  /** The incoming edge, if there is exactly one. */
   readonly only: IncomingEdge | undefined;
-  /** Whether this edge of the node is the only way to where it leads. */
+  /** Whether this outgoing edge is the only edge into its target. */
   isSole(edge: Edge): boolean;
 }
 
@@ -25,7 +25,7 @@ export function rewriteAll(start: Edge, rewrite: Rewrite): void {
     const nodes = reachable(start).reverse();
     const ways = waysIn(start, nodes);
     const isSole = ({ to }: Edge): boolean => ways.get(to)?.length === 1;
-    // A rewrite outdates what is known of the nodes around it, so they wait for the next pass.
+    // A rewrite invalidates the edge data of neighbouring nodes, so they wait for the next pass.
     const touched = new Set<GraphNode>();
     for (const node of nodes) {
       const all = ways.get(node) ?? [];
@@ -45,7 +45,7 @@ function waysIn(start: Edge, nodes: readonly GraphNode[]): Map<GraphNode, Incomi
   return ways;
 }
 
-/** Labels, and the marks that steps leave, are passes that do nothing. */
+/** Removes empty passes, such as labels and step marks. */
 function skipEmpty(start: Edge): void {
   const edges = [start];
   const seen = new Set<GraphNode>();

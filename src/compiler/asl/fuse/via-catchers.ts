@@ -1,4 +1,4 @@
-// A state that has a Catch can do the job of its neighbour, if a run that needs the neighbour leaves by that Catch.
+// A state with a Catch can absorb its neighbour, if the runs that need the neighbour exit through that Catch.
 import { TEXT } from '#model/fields.ts';
 import { around, literal, record } from '#xquery/check/expression.ts';
 import { CHECK_HOLDS, catches, divert, EVALUATION, failWithCause, OVERFLOW } from '../diversions.ts';
@@ -11,8 +11,9 @@ import { takeOver } from './passes.ts';
 import type { IncomingEdges } from './rewrite.ts';
 
 /**
- * A Map fails before its first iteration if a rule of its guard holds, and only then is the guard entered. A formula that
- * fails in an iteration comes the same way, and is raised again for good: so none may be one that could succeed after a resume.
+ * Folds a guard into a Map: the Map fails before its first iteration if a guard rule is true, and only then is the
+ * guard entered. A formula that fails in an iteration takes the same path and is rethrown as non-resumable, so no
+ * formula may be one that could succeed after a resume.
  */
 export function guardIntoMap(guard: ChoiceNode, ways: IncomingEdges, variables: UniqueNames): boolean {
   const map = guard.next.to;
@@ -35,8 +36,8 @@ export function guardIntoMap(guard: ChoiceNode, ways: IncomingEdges, variables: 
 }
 
 /**
- * Where no run is resumed, a Task that has no formula that can fail takes those that follow it. Their fault leaves by a
- * Catch of its own, for a state that has their name and line.
+ * In a machine that cannot be resumed, a Task with no fallible formula absorbs the formulas after it. Their fault exits
+ * through a separate Catch, to a state with their name and line.
  */
 export function formulasIntoTask(task: WorkNode, ways: IncomingEdges, variables: UniqueNames): boolean {
   const { next } = task;
@@ -58,7 +59,7 @@ export function formulasIntoTask(task: WorkNode, ways: IncomingEdges, variables:
   return true;
 }
 
-/** Whether it is a Task that neither raises, retries nor catches what a formula can fail with. */
+/** Whether it is a Task that neither raises, retries nor catches formula errors. */
 function ignoresFormulaFaults(work: WorkNode): boolean {
   const state = work.state({});
   if (state.Type !== 'Task' || canFail(work) || catches(work, EVALUATION) || catches(work, OVERFLOW)) return false;

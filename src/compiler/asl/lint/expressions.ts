@@ -11,7 +11,7 @@ const NEEDS_FOCUS = ['name', 'wildcard', 'descendant', 'parent'];
 
 export interface Sight {
   readonly parts: readonly StatesPart[];
-  /** The variables beyond the edge of a Distributed Map. */
+  /** The variables outside an enclosing Distributed Map, which cannot be read. */
   readonly hidden: ReadonlySet<string>;
 }
 

@@ -25,7 +25,7 @@ const COMPUTED: Readonly<Record<string, readonly StatesPart[]>> = {
   ToleratedFailurePercentage: [],
 };
 
-/** The errors that show in a state by itself, without the flows inside it. */
+/** The errors in a state itself, ignoring the flows inside it. */
 export function lintState(state: State, mode: Mode, hidden: ReadonlySet<string>): string[] {
   const computed = Object.entries(state).flatMap(([field, value]: [string, Json]) => {
     const parts = COMPUTED[field];

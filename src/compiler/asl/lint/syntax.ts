@@ -71,7 +71,7 @@ export function walk(
   if (node.type === 'transform') descend([node.pattern, node.update, node.delete], true);
 }
 
-/** The JSONata in a string, if AWS takes the string for an expression. */
+/** The JSONata in a string, if AWS treats the string as an expression. */
 export function expressionIn(value: unknown): string | undefined {
   return typeof value === 'string' ? /^\{%(.*)%\}$/s.exec(value)?.[1]?.trim() : undefined;
 }

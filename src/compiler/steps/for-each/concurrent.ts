@@ -19,7 +19,7 @@ import {
   ownResults,
 } from './iteration.ts';
 
-/** The iterations of a list side by side, as an inline Map. */
+/** Runs the iterations over a list concurrently, as an inline Map. */
 export function loopConcurrently(loop: Loop, context: Context): void {
   const { machine } = context;
   const name = machine.stateNames.claim(loop);

@@ -15,8 +15,8 @@ import {
 } from './iteration.ts';
 
 /**
- * One iteration after another, as a counted loop in the flow itself, so that iterations may assign the fields around them.
- * If they turn out not to need that, `mapLoops` makes a Map of it.
+ * Runs iterations sequentially, as a counted loop in the flow itself, so that they may assign outer fields. If they do
+ * not, `mapLoops` converts it to a Map.
  */
 export function loopInOrder(loop: Loop, context: Context): void {
   const { flow, frame, machine, internal } = context;
@@ -55,7 +55,7 @@ export function loopInOrder(loop: Loop, context: Context): void {
   storeResult(loop.keys.into, frame.read(collected), context);
 }
 
-/** One more element, even if that is itself a list. */
+/** Appends one element, even if that is itself a list. */
 function appended(list: Expression, value: Expression): Expression {
   const element = ['list', 'any'].includes(value.type.type)
     ? `($_v := ${value.code}; $type($_v) = 'array' ? [[$_v]] : [$_v])`

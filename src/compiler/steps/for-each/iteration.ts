@@ -21,7 +21,7 @@ export type Loop = Step<LoopKeys>;
 export interface Iterations {
   readonly list: Expression;
   readonly count: Expression;
-  /** What the iteration of an element is handed. */
+  /** The input of the iteration for an element. */
   readonly itemOf: (element: string, reads?: readonly Expression[]) => Expression;
   /** How many iterations there can be. */
   readonly maxCount: number;
@@ -63,7 +63,7 @@ function inBatches(list: Expression, size: number): Expression {
   return around([list], code, { type: 'list' });
 }
 
-/** What is asked before the first iteration: `others`, and the loop's `max`, so that it does not fail in the middle. */
+/** Adds the checks before the first iteration: `others`, and the loop's `max`, so that it does not fail midway. */
 export function guardIterations(loop: Loop, count: Expression, context: Context, ...others: GuardRule[]): void {
   const { flow } = context;
   const { max } = loop.keys;
@@ -90,10 +90,7 @@ export function declareIteration({ keys, site }: Loop, item: Expression, context
   ];
 }
 
-/**
- * A field that only `into`s declare is an iteration's own where the iteration is one of them. It begins as the one
- * outside.
- */
+/** A field declared only by `into`s is local to an iteration that has one of them. It starts with the outer value. */
 export function ownResults({ blocks: [block = []] }: Loop, context: Context): Variable[] {
   const results = assignedIn(block).filter(({ declares }) => declares);
   const outer = results.flatMap(({ name }) => slotNamed(name, context) ?? []).filter(({ inferred }) => inferred);
@@ -113,7 +110,7 @@ export function lowerIteration(
   return { value, indexed: context.machine.effects > effects };
 }
 
-/** What the iteration of an inline Map begins with. */
+/** The initial bindings of an inline Map's iteration. */
 export function iterationInput({ itemOf }: Iterations, item: Slot, index: Slot, indexed: boolean): Binding[] {
   if (!indexed) return [set(item, itemOf(ITERATION_INPUT))];
   return [set(item, itemOf(INDEXED.item)), set(index, around([], INDEXED.index, INTEGER))];

@@ -50,7 +50,7 @@ export function loopOverSource(loop: Loop, from: LoopSource, context: Context): 
   );
   machine.cost = before.plus(Infinity, 6);
 
-  // A reader is not asked to make sense of an empty file.
+  // Skip the Map when there are no rows, so that its reader never gets an empty file.
   const [start, done] = [flow.label(), flow.label()];
   flow.place(start);
   flow.bind(context.internal, set(collected, literal([])));
@@ -91,9 +91,9 @@ export function loopOverSource(loop: Loop, from: LoopSource, context: Context): 
 }
 
 /**
- * A Distributed Map does not say why its iteration failed. A function looks the fault up and raises it for the handlers.
- * If none takes it, a resumed run comes back to that function and not to the Map. With `restart` it then runs the Map
- * again, and the journal keeps the iterations from repeating their finished effects.
+ * A Distributed Map does not report why its iteration failed, so a function looks the fault up and raises it for the
+ * handlers. If none handles it, a resumed run restarts at that function, not at the Map. With `restart` it then reruns
+ * the Map, and the journal stops the iterations from repeating their finished effects.
  */
 function iterationFault(
   raises: readonly string[],
