@@ -10,7 +10,7 @@ import { RESUME_DAYS } from '#model/limits.ts';
 import type { Build } from '#model/manifest.ts';
 import { STAGES } from '#model/resources.ts';
 import { SEALING_KEY } from '#model/secrets.ts';
-import { TABLE_LAYOUT } from '#platform/aws/table-layout.ts';
+import { TABLE_LAYOUT } from '#platform/aws/table-item.ts';
 import { secretId } from '#platform/secrets.ts';
 import { namesIn } from './names.ts';
 

@@ -5,11 +5,11 @@ import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import { ownerTags } from '#host/deployed-names.ts';
+import type { Flow, State } from '#model/asl.ts';
 import type { Build, Machine } from '#model/manifest.ts';
 import { jobName } from '#model/plan.ts';
 import { functionName, STAGES } from '#model/resources.ts';
 import { inScratchFolder } from './bundle.ts';
-import { statesOf } from './definition.ts';
 import { jobsOf } from './jobs.ts';
 import { arn, bucketArn, namesIn } from './names.ts';
 import { OwnMachines } from './own-machines.ts';
@@ -105,4 +105,12 @@ function machineGrants(scope: Construct, build: Build): PolicyStatement[] {
     );
   }
   return grants.flat();
+}
+
+/** Every state of a definition, those of branches and iterations too. */
+export function statesOf(flow: Flow | undefined): State[] {
+  return Object.values(flow?.States ?? {}).flatMap((state) => {
+    const inner = state.Type === 'Map' ? [state.ItemProcessor] : state.Type === 'Parallel' ? state.Branches : [];
+    return [state, ...inner.flatMap(statesOf)];
+  });
 }

@@ -10,7 +10,7 @@ import type { TaskPlan, WorkPayload } from '#model/plan.ts';
 import { withSealing } from '#runs/sealing.ts';
 import { type Handler, type StepAttempt, stepHandler } from '#runs/step-handler.ts';
 import { untilClosed } from './closing.ts';
-import { collect } from './job-outcome.ts';
+import { collect } from './job.ts';
 import { planOf, workPayload } from './payload.ts';
 
 /** How much of its Lambda's time a task reserves to roll back in, or to finish the commits and renames that it has begun. */

@@ -4,14 +4,15 @@ import { openersOf } from '#mappings/task/connections.ts';
 import { runPlan } from '#mappings/task/run-plan.ts';
 import { withTaskLock } from '#mappings/task/state/lock.ts';
 import type { TaskPlatform } from '#mappings/task/work.ts';
-import { FaultError } from '#model/fault.ts';
+import { type Fault, FaultError } from '#model/fault.ts';
 import { ANY } from '#model/fields.ts';
 import type { JsonObject } from '#model/json.ts';
 import type { TaskResult } from '#model/payloads.ts';
-import { JOB_VARIABLE } from '#model/plan.ts';
+import { JOB_VARIABLE, type WorkPayload } from '#model/plan.ts';
+import type { Key, Table } from '#platform/table.ts';
+import { recordExpiry, runKey } from '#runs/record.ts';
 import { Sealer } from '#runs/sealing.ts';
 import { HostClosed, untilClosed } from './closing.ts';
-import { type JobOutcome, saveOutcome } from './job-outcome.ts';
 import { planOf, workPayload } from './payload.ts';
 
 const startBuild = z.object({
@@ -55,4 +56,23 @@ export async function runEncodedJob(platform: TaskPlatform, encoded: string, sig
     },
   );
   await saveOutcome(platform.table, payload, outcome);
+}
+
+export type JobOutcome = { readonly format: 1 } & ({ readonly result: TaskResult } | { readonly fault: Fault });
+
+function keyOf({ runId, part }: WorkPayload): Key {
+  return runKey(runId, `job ${part?.index ?? 0}`);
+}
+
+/** A job can give its machine nothing but success or failure, so it leaves the rest in the table. */
+async function saveOutcome(table: Table, payload: WorkPayload, outcome: JobOutcome): Promise<void> {
+  await table.put(keyOf(payload), outcome, { expiresAt: recordExpiry() });
+}
+
+/** The job's result, or its fault. A fault is raised once: after that this gives null, and the job runs again. */
+export async function collect(table: Table, payload: WorkPayload): Promise<TaskResult | null> {
+  const outcome = (await table.get<JobOutcome>(keyOf(payload)))?.value;
+  if (!outcome || 'result' in outcome) return outcome?.result ?? null;
+  await table.delete(keyOf(payload));
+  throw FaultError.of(outcome.fault);
 }

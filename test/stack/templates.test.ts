@@ -9,7 +9,7 @@ import { Template } from 'aws-cdk-lib/assertions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { describe, expect, test } from 'vitest';
 import { Stepgate } from '#cdk/index.ts';
-import { statesOf } from '#cdk/stacks/definition.ts';
+import { statesOf } from '#cdk/stacks/machines.ts';
 import { lintMachine } from '#compiler/asl/lint.ts';
 import { readAssembly } from '../rehearsal/aws/assembly.ts';
 import { matches, statusChange } from '../rehearsal/aws/event-bridge.ts';

@@ -1,5 +1,5 @@
 import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
-import { TABLE_LAYOUT } from '#platform/aws/table-layout.ts';
+import { TABLE_LAYOUT } from '#platform/aws/table-item.ts';
 
 /** Creates a table as the stack does. */
 export function createTable(client, TableName) {

@@ -11,7 +11,7 @@ import type { Protocol } from '../protocol.ts';
 import { answerFields, ERROR_FIELDS } from '../reply-fields.ts';
 import type { Request } from '../request.ts';
 import { type Headers, HttpError, type Response, refusal, respond } from '../response.ts';
-import { COMMON_NAMESPACE, soapNames } from './names.ts';
+import { COMMON_NAMESPACE, soapNames } from './wsdl.ts';
 
 const SOAP_11 = {
   namespace: 'http://schemas.xmlsoap.org/soap/envelope/',

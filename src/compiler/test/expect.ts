@@ -4,9 +4,8 @@ import type { Json } from '#model/json.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Callees } from './callees.ts';
 import type { Expectations, Expected } from './model.ts';
-import { holds, readFileKey } from './places.ts';
 import type { TestKeys } from './schema.ts';
-import { checkNames } from './values.ts';
+import { checkNames, holds, readFileKey } from './values.ts';
 
 /** What is known of the process or task under test. */
 export interface Subject {

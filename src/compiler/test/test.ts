@@ -11,9 +11,8 @@ import { Callees, calleeOf } from './callees.ts';
 import { readExpectations } from './expect.ts';
 import { readMock } from './mocks.ts';
 import type { GivenFile, Mock, Test } from './model.ts';
-import { holds, readFileKey } from './places.ts';
 import { type TestKeys, testSchema } from './schema.ts';
-import { checkNames, fitGiven } from './values.ts';
+import { checkNames, fitGiven, holds, readFileKey } from './values.ts';
 
 export function compileTests(definitions: readonly Definition[], catalog: Catalog): Test[] {
   if (definitions.length === 0) return [];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fingerprintOf } from './fingerprint.ts';
+import { fingerprintOf } from './spec.ts';
 
 export interface HostKey {
   readonly fingerprint: string;

@@ -8,9 +8,8 @@ import ssh2, {
 } from 'ssh2';
 import { FaultError } from '#model/fault.ts';
 import { reveal, type Secrets } from '#platform/secrets.ts';
-import { fingerprintOf } from './fingerprint.ts';
 import { usableKey } from './private-key.ts';
-import type { SftpSpec } from './spec.ts';
+import { fingerprintOf, type SftpSpec } from './spec.ts';
 
 export interface SftpLogin {
   readonly client: Client;

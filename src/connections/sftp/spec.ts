@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { FileStoreSpec } from '#model/connection.ts';
 import type { SecretRef } from '#model/manifest.ts';
 
@@ -17,4 +18,9 @@ export interface SftpSpec extends FileStoreSpec {
   readonly root: string;
   /** The login of a running stub, which is no secret and is never in a manifest. */
   readonly stubPassword?: string;
+}
+
+/** An SSH public key's fingerprint, as OpenSSH prints it. */
+export function fingerprintOf(key: Buffer): string {
+  return `SHA256:${createHash('sha256').update(key).digest('base64').replace(/=+$/, '')}`;
 }

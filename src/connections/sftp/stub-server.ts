@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomUUID, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import net, { type AddressInfo, type Socket } from 'node:net';
 import ssh2 from 'ssh2';
-import { fingerprintOf } from './fingerprint.ts';
+import { fingerprintOf } from './spec.ts';
 import { answerRequests } from './stub-requests.ts';
 
 export interface FolderServer {

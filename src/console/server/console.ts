@@ -7,12 +7,11 @@ import { CommandError } from '#model/command.ts';
 import { own } from '#model/names.ts';
 import { redactSealed } from '#model/secret-fields.ts';
 import { API } from './api.ts';
-import type { ApiCall } from './call.ts';
 import { userContent } from './content.ts';
 import { streamChanges } from './events.ts';
 import { ownPagesOnly, strictHeaders } from './guard.ts';
 import { asset, page } from './page.ts';
-import type { Workspace } from './workspace.ts';
+import type { ApiCall, Workspace } from './workspace.ts';
 
 /** Enough for the largest file that the compiler reads, as JSON. */
 const BODY_MEGABYTES = 16;

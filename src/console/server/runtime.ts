@@ -8,8 +8,7 @@ import { FaultError } from '#model/fault.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { FileStore } from '#platform/storage.ts';
 import { RunRefusal } from '#runs/run.ts';
-import { type ApiCall, defineCall } from './call.ts';
-import type { Workspace } from './workspace.ts';
+import { type ApiCall, defineCall, type Workspace } from './workspace.ts';
 
 /** Where things run, on this machine or on a deployed stack, with the last build that had no errors. */
 export interface ConsoleRuntime extends RunTarget {

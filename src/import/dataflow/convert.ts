@@ -2,7 +2,6 @@ import type { Fields } from '#model/fields.ts';
 import { MappingBuilder } from './builder.ts';
 import type { Dataflow, FlowNode, Outlet, Written } from './dataflow.ts';
 import { enter } from './enter.ts';
-import { DEFAULT_DATE_FORMAT } from './file-settings.ts';
 import { LAST_RUN } from './formulas.ts';
 import { joiner, normalizer, union } from './nodes/combine.ts';
 import { aggregator, expression } from './nodes/expression.ts';
@@ -15,6 +14,7 @@ import { type FlowNote, gap, remark } from './notes.ts';
 import { arrange, outletsOf } from './order.ts';
 import { declarations, givenValues } from './parameters.ts';
 import { type FlowRows, NO_ROWS } from './rows.ts';
+import { DEFAULT_DATE_FORMAT } from './settings.ts';
 import { NodeConversion, type Visits } from './visit.ts';
 
 /** All of a mapping but its `kind` and `name`. */

@@ -1,4 +1,6 @@
-import type { FlowColumn, Kinds } from './dataflow.ts';
+import { type Comparison, JOIN_COMPARISONS } from '#model/mapping-steps.ts';
+import { matchName } from '#model/names.ts';
+import type { FlowColumn, FlowMatch, Kinds } from './dataflow.ts';
 import { type FlowNote, gap, gapIf, remark } from './notes.ts';
 
 /** A master outer join keeps all the rows of the detail, which are ours. */
@@ -63,4 +65,52 @@ const MAX_MAPPLETS = 1000;
 export function tooManyMapplets(count: number): FlowNote | undefined {
   if (count < MAX_MAPPLETS) return undefined;
   return gap('unsupported-transformation', `It uses mapplets more than ${MAX_MAPPLETS.toLocaleString('en')} times.`);
+}
+
+const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
+  '=': '=',
+  '!=': '!=',
+  '<': '>',
+  '<=': '>=',
+  '>': '<',
+  '>=': '<=',
+};
+
+/** A join's or a lookup's `A = B AND C <= D`, with the ports in `theirs` on the left. Nothing if it is anything else. */
+export function readMatches(condition: string, theirs: readonly string[]): FlowMatch[] | undefined {
+  const matches: FlowMatch[] = [];
+  for (const part of condition.trim().split(/\s+AND\s+/i)) {
+    const [, left = '', sign, right = ''] = /^([^\s<>=!]+)\s*([<>=!]+)\s*([^\s<>=!]+)$/.exec(part) ?? [];
+    const is = sign === '<>' ? '!=' : JOIN_COMPARISONS.find((each) => each === sign);
+    if (!is) return undefined;
+    const isMirrored = matchName(left, theirs) === undefined && matchName(right, theirs) !== undefined;
+    matches.push(isMirrored ? { theirs: right, is: MIRRORED[is], ours: left } : { theirs: left, is, ours: right });
+  }
+  return matches;
+}
+
+/** How Informatica formats a date unless it is told otherwise. */
+export const DEFAULT_DATE_FORMAT = 'MM/DD/YYYY HH24:MI:SS';
+
+const ENCODINGS: readonly (readonly [codePage: RegExp, encoding: string])[] = [
+  [/^(|utf-?8|us-ascii|7-bit ascii)$/i, ''],
+  [/^(?:ms|windows-|cp)(125\d|874)$/i, 'windows-$1'],
+  [/^(latin1|iso-8859-1|ms windows latin ?1.*)$/i, 'windows-1252'],
+  [/^(ms932|shift[-_]?jis)$/i, 'shift_jis'],
+  [/^ms936$/i, 'gbk'],
+  [/^ms949$/i, 'euc-kr'],
+  [/^ms950$/i, 'big5'],
+  [/^(utf-16[lb]e|iso-8859-\d+|latin[2-6])$/i, '$1'],
+];
+
+/** Empty for UTF-8, and nothing for a code page that cannot be read, such as EBCDIC. */
+export function encodingOf(codePage: string): string | undefined {
+  const found = ENCODINGS.find(([pattern]) => pattern.test(codePage));
+  return found && codePage.replace(...found).toLowerCase();
+}
+
+/** Informatica writes a tab as `\011` or `\t`. */
+export function delimiterOf(written: string): string {
+  const plain = written.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
+  return plain.replace(/^(\\t|tab)$/i, '\t') || ',';
 }

@@ -6,9 +6,8 @@ import { replyOf, requestBody } from './bodies.ts';
 import { Inputs } from './inputs.ts';
 import type { ApiOperation } from './operations.ts';
 import { type Placed, placeParameters } from './parameters.ts';
-import type { Schemas } from './schema.ts';
+import type { Schemas, TypeOf } from './schema.ts';
 import type { Security } from './security.ts';
-import type { TypeOf } from './types.ts';
 
 /** What all of a description's actions are made with. */
 export interface Api {

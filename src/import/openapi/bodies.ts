@@ -8,8 +8,7 @@ import { fieldName, Names } from '../names.ts';
 import { descriptionOf, writtenField } from '../written.ts';
 import { objectIn, textIn } from './document.ts';
 import { type Inputs, styled } from './inputs.ts';
-import type { Schemas } from './schema.ts';
-import type { TypeOf } from './types.ts';
+import type { Schemas, TypeOf } from './schema.ts';
 
 /** The kinds of content, the preferred first. */
 const KINDS = [

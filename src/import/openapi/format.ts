@@ -8,9 +8,8 @@ import { descriptionOf, mapOf } from '../written.ts';
 import { actionOf } from './action.ts';
 import { objectIn, References, readDocument, textIn } from './document.ts';
 import { operationsOf } from './operations.ts';
-import { Schemas } from './schema.ts';
+import { Schemas, typesWithin } from './schema.ts';
 import { Security } from './security.ts';
-import { typesWithin } from './types.ts';
 
 const VERSION = /(?:^|[{,])\s{0,80}["']?(?:openapi|swagger)["']?\s*:\s*["']?\d/m;
 

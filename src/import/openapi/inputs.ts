@@ -1,7 +1,7 @@
 import type { Field } from '#model/fields.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
-import { onlyReads, writtenInput } from '../api/sample.ts';
+import { onlyReads, writtenInput } from '../api/service.ts';
 import { quoted } from '../formulas.ts';
 import { fieldName, Names } from '../names.ts';
 import { textIn } from './document.ts';

@@ -5,7 +5,7 @@ import { member, type Parts, quoted } from '../formulas.ts';
 import { descriptionOf } from '../written.ts';
 import { objectIn, textIn } from './document.ts';
 import { type Inputs, styled } from './inputs.ts';
-import type { TypeOf } from './types.ts';
+import type { TypeOf } from './schema.ts';
 
 /** Names with their formulas, by where they go. */
 export interface Placed {

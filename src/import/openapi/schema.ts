@@ -1,7 +1,8 @@
 import { ANY, type Field, type TypeName } from '#model/fields.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
-import { MAX_CHOICES, type TypeShape } from '../api/shape.ts';
+import { expand, MAX_CHOICES, membersEach, type TypeShape } from '../api/shape.ts';
+import type { ImportContext } from '../asset.ts';
 import { descriptionOf } from '../written.ts';
 import { listIn, objectIn, type References, textIn } from './document.ts';
 
@@ -165,4 +166,19 @@ function choicesOf(schemas: readonly JsonObject[], type: TypeName): Json[] | und
   const isUsable =
     choices.length > 0 && choices.length <= MAX_CHOICES && choices.every((choice) => typeof choice === kind);
   return isUsable ? choices : undefined;
+}
+
+/** The type that holds a value of any of these schemas. */
+export type TypeOf = (schemas: readonly (Json | undefined)[], direction: Direction) => Field;
+
+export function typesWithin(actions: number, schemas: Schemas, context: ImportContext): TypeOf {
+  const bounds = { members: membersEach(actions), repeats: 1 };
+  return (given, direction) => {
+    const choices = [...new Set(given)].map((each) => each ?? {});
+    const shape = choices.length === 1 ? schemas.shapeOf(choices, direction) : schemas.shapeOf([], direction, choices);
+    const { field, isCut } = expand(shape, bounds);
+    if (isCut)
+      context.remark('service-type', 'Where a type holds itself, or is very large, its inner objects are left open.');
+    return field;
+  };
 }

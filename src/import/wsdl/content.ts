@@ -22,7 +22,7 @@ export interface Content {
 /** More than any real type has. Groups that each use the next twice would otherwise have no end. */
 const MAX_STEPS = 20_000;
 
-export function repeats(element: Element): boolean {
+function repeats(element: Element): boolean {
   return !['0', '1'].includes(attribute(element, 'maxOccurs') ?? '1');
 }
 

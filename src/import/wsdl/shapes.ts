@@ -8,7 +8,6 @@ import { attribute, first, textAt } from '../elements.ts';
 import { descriptionOf } from '../written.ts';
 import { type Content, contentOf, type Particle } from './content.ts';
 import { type Declarations, schemaOf } from './documents.ts';
-import { Hierarchy } from './hierarchy.ts';
 import { simpleTypeOf } from './simple-types.ts';
 
 type Member = readonly [name: string, shape: TypeShape];
@@ -169,5 +168,27 @@ export class Shapes {
 
   private lacks(name: string): void {
     this.context.gap('missing-dependency', `No schema in the import declares ${name}, so it is left open.`);
+  }
+}
+
+/** What may stand in the place of a type or an element: the types that extend it, or its substitution group. */
+class Hierarchy {
+  private readonly children = new Map<Element, Set<Element>>();
+
+  constructor(declarations: Declarations) {
+    const link = (parent: Element | undefined, child: Element): void => {
+      if (parent) this.children.set(parent, (this.children.get(parent) ?? new Set<Element>()).add(child));
+    };
+    for (const type of declarations.every('complexType')) {
+      link(declarations.find('complexType', first(type, 'complexContent/extension'), 'base'), type);
+    }
+    for (const element of declarations.every('element'))
+      link(declarations.find('element', element, 'substitutionGroup'), element);
+  }
+
+  heirsOf(ancestor: Element): Element[] {
+    const heirs = new Set([ancestor]);
+    for (const each of heirs) for (const child of this.children.get(each) ?? []) heirs.add(child);
+    return [...heirs].slice(1);
   }
 }

@@ -6,7 +6,6 @@ import { LOAD_PROBLEMS } from './load.ts';
 import { MAPPING_PROBLEMS } from './mapping.ts';
 import { MAPPING_FORMULA_PROBLEMS } from './mapping-formula.ts';
 import { PROCESS_PROBLEMS } from './process.ts';
-import { SERVICE_PROBLEMS } from './service.ts';
 import { TEST_PROBLEMS } from './test.ts';
 
 /** Every problem that `check` can report, by its stable code. */
@@ -15,7 +14,6 @@ export const CATALOGUE = {
   ...PROCESS_PROBLEMS,
   ...FORMULA_PROBLEMS,
   ...CONNECTION_PROBLEMS,
-  ...SERVICE_PROBLEMS,
   ...FILES_PROBLEMS,
   ...DATABASE_PROBLEMS,
   ...MAPPING_PROBLEMS,

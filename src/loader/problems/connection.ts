@@ -1,4 +1,4 @@
-import { detailedError, error } from './problem.ts';
+import { detailedError, error, warning } from './problem.ts';
 
 export const CONNECTION_PROBLEMS = {
   'not-deployable': error(
@@ -12,4 +12,16 @@ export const CONNECTION_PROBLEMS = {
     (facts: { connection: string; environment: string }) =>
       `The connection "${facts.connection}" is private, so the environment "${facts.environment}" needs a "network" with its vpc and subnets.`,
   ),
+  'written-secret': error(
+    'A credential is written out in a definition.',
+    (facts: { name: string }) => `Keep "${facts.name}" out of the file: write { secret: some/name }.`,
+  ),
+  'invalid-request': detailedError(
+    "The keys of an action's request do not go together, or its path or body is malformed.",
+  ),
+  'unfinished-service': warning(
+    'An action has a `todo`, or a connection has no real `baseUrl` yet.',
+    (facts: { reason: string }) => `Calls fail until this is done: ${facts.reason}`,
+  ),
+  'invalid-paging': detailedError('`paginate` does not say how to ask for the next page.'),
 };

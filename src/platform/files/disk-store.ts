@@ -5,9 +5,19 @@ import type { IfExists } from '#model/files.ts';
 import type { Appending, FileEntry, FileStore, Witness } from '../storage.ts';
 import type { Disk, DiskEntry } from './disk.ts';
 import { appendOnDisk } from './disk-append.ts';
-import { KeyedMutex } from './keyed-mutex.ts';
 import { alreadyThere, badPath, filePath, folderPath, isFault, isPartName, notFound, partName } from './paths.ts';
 import { bufferedUpTo, consuming } from './streams.ts';
+
+/** Runs the work for each key one at a time, in order of arrival. */
+class KeyedMutex {
+  private readonly latest = new Map<string, Promise<void>>();
+
+  run(key: string, work: () => Promise<void>): Promise<void> {
+    const result = this.latest.get(key)?.then(work, work) ?? work();
+    this.latest.set(key, result);
+    return result.finally(() => this.latest.get(key) === result && this.latest.delete(key));
+  }
+}
 
 export interface ResolvedPath {
   /** From the root. */

@@ -7,8 +7,8 @@ import { COLUMN_TYPE_NAMES } from '#model/column-types.ts';
 import { FAULT_CODES } from '#model/fault-codes.ts';
 import { OPERATOR } from '#xquery/check/check-call.ts';
 import { type FunctionSignature, SIGNATURES } from '#xquery/syntax/functions.ts';
-import { defineCall } from '../call.ts';
 import type { Completion } from '../vocabulary.ts';
+import { defineCall } from '../workspace.ts';
 
 /** The parts of the language that do not depend on the project. */
 export interface Language {

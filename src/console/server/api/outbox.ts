@@ -2,7 +2,7 @@ import type { Address, Email } from 'postal-mime';
 import { z } from 'zod';
 import { environmentFolder } from '#host/local/data-folder.ts';
 import { HEAD_BYTES, mailIds, readMail } from '../../monitor/outbox.ts';
-import { defineCall } from '../call.ts';
+import { defineCall } from '../workspace.ts';
 
 const PAGE = 50;
 

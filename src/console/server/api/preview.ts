@@ -5,8 +5,8 @@ import type { Fields } from '#model/fields.ts';
 import { fitInput, type Mismatch } from '#model/input.ts';
 import { own } from '#model/names.ts';
 import type { MappingPlan, TaskPlan } from '#model/plan.ts';
-import { typedValues } from '../call.ts';
 import { type ConsoleRuntime, defineRuntimeCall } from '../runtime.ts';
+import { typedValues } from '../workspace.ts';
 
 const SHOWN_ROWS = 100;
 const CELL_LENGTH = 1000;

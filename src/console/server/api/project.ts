@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { openApi } from '#lambdas/gateway/openapi.ts';
 import type { JsonObject } from '#model/json.ts';
 import { processUrls } from '#runs/urls.ts';
-import { defineCall } from '../call.ts';
 import { type DefinitionEntry, definitionEntries, type ProjectProblem, problemsOf } from '../outline.ts';
 import { defineRuntimeCall } from '../runtime.ts';
+import { defineCall } from '../workspace.ts';
 
 export interface Overview {
   readonly name: string;

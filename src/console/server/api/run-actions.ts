@@ -13,9 +13,9 @@ import { sealGiven } from '#runs/sealing.ts';
 import { settleRun } from '#runs/settle.ts';
 import { stopRun } from '#runs/stop.ts';
 import type { TestDraft } from '#testing/as-test.ts';
-import { ofRun, typedValues } from '../call.ts';
 import { inProject } from '../outline.ts';
 import { defineRuntimeCall } from '../runtime.ts';
+import { ofRun, typedValues } from '../workspace.ts';
 
 export const resume = defineRuntimeCall(
   ofRun.extend({ choices: z.record(z.string(), z.enum(['repeat', 'skip'])).optional() }),

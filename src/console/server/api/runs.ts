@@ -8,8 +8,8 @@ import { RUN_STATUSES } from '#runs/run.ts';
 import { settleRun } from '#runs/settle.ts';
 import { type RunRow, runRowOf } from '../../monitor/run-row.ts';
 import { type RunView, viewRun } from '../../monitor/run-view.ts';
-import { ofRun } from '../call.ts';
 import { defineRuntimeCall } from '../runtime.ts';
+import { ofRun } from '../workspace.ts';
 
 const PAGE = 50;
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { defineCall } from '../call.ts';
 import { checkDraft } from '../check.ts';
 import { readYamlFile, removeYamlFile, writeYamlFile } from '../sources.ts';
+import { defineCall } from '../workspace.ts';
 
 const file = z.string().max(1000);
 

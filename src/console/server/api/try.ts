@@ -5,8 +5,7 @@ import { type RunReport, reportRun } from '#host/runs/report.ts';
 import { findRun } from '#host/runs/target.ts';
 import { underCallersNames } from '#lambdas/gateway/http-shape.ts';
 import { CommandError } from '#model/command.ts';
-import type { ConnectionSpec } from '#model/connection.ts';
-import { supports } from '#model/connection.ts';
+import { type ConnectionSpec, supports } from '#model/connection.ts';
 import { type Fields, objectOf } from '#model/fields.ts';
 import { fitInput, fitValue, type Mismatch } from '#model/input.ts';
 import type { JsonObject } from '#model/json.ts';
@@ -16,8 +15,8 @@ import { redactFields } from '#model/secret-fields.ts';
 import type { ServiceAction } from '#model/service.ts';
 import { startRun } from '#runs/start.ts';
 import { processUrls } from '#runs/urls.ts';
-import { ofRun, typedValues } from '../call.ts';
 import { type ConsoleRuntime, defineRuntimeCall } from '../runtime.ts';
+import { ofRun, typedValues } from '../workspace.ts';
 
 const NOT_BUILT = "is not in the last build that had no errors. Fix the project's errors first.";
 

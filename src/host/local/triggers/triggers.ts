@@ -1,13 +1,20 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { RESUME_DAYS } from '#model/limits.ts';
+import { stagePrefix } from '#model/resources.ts';
+import { DAY_MS } from '#model/time.ts';
 import type { LocalTable } from '#platform/local/table.ts';
+import type { Platform } from '#platform/platform.ts';
 import { SWEEP } from '#runs/advance.ts';
-import { listRuns, STARTER_MS } from '#runs/record.ts';
+import { listRuns, readRun, STARTER_MS } from '#runs/record.ts';
+import { firstIdAt, isRunId } from '#runs/run-id.ts';
 import { settleRun } from '#runs/settle.ts';
 import type { LocalEvents } from '../events.ts';
 import type { LocalHost } from '../host.ts';
 import { watchFiles } from './files.ts';
 import { fireSchedules } from './schedules.ts';
-import { expireStages } from './stages.ts';
 
 const REDELIVER_MS = 5000;
 /** For the end of a run that another command held a slot for. */
@@ -75,5 +82,19 @@ export class LocalTriggers {
     work().catch((error: Error) => {
       if (!this.stopped) this.host.platform.log.error(`${what} failed: ${error.message}`);
     });
+  }
+}
+
+/** Empties the stages of runs that are past resuming, as the bucket's lifecycle rule does on AWS. */
+export async function expireStages(
+  { table, storage }: Pick<Platform, 'table' | 'storage'>,
+  data: string,
+): Promise<void> {
+  const folder = path.join(data, stagePrefix(''));
+  const limit = Date.now() - RESUME_DAYS * DAY_MS;
+  for (const runId of existsSync(folder) ? await readdir(folder) : []) {
+    if (!isRunId(runId) || runId >= firstIdAt(limit)) continue;
+    const run = await readRun(table, runId);
+    if (!run || (run.endTime !== undefined && Date.parse(run.endTime) < limit)) await storage.emptyStage(runId);
   }
 }

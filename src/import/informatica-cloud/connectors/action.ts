@@ -1,8 +1,7 @@
 import type { Element } from 'slimdom';
 import { required, TEXT } from '#model/fields.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
-import { onlyReads, writtenInput } from '../../api/sample.ts';
-import { actionOrTodo, Unconverted } from '../../api/service.ts';
+import { actionOrTodo, onlyReads, Unconverted, writtenInput } from '../../api/service.ts';
 import type { ImportContext, Members, Signature, Written } from '../../asset.ts';
 import { attribute, textAt } from '../../elements.ts';
 import type { Parts } from '../../formulas.ts';

@@ -1,7 +1,6 @@
 import type { Element } from 'slimdom';
 import type { Field } from '#model/fields.ts';
-import { onlyReads } from '../../api/sample.ts';
-import { OWN_HEADER, Unconverted } from '../../api/service.ts';
+import { OWN_HEADER, onlyReads, Unconverted } from '../../api/service.ts';
 import type { Members, Written } from '../../asset.ts';
 import { attribute } from '../../elements.ts';
 import { asFormula, asValue } from '../../formulas.ts';

@@ -1,6 +1,6 @@
 import { type Converted, type ExportFormat, type ImportContext, Skip, type Written } from '../../asset.ts';
-import { encodingOf } from '../../dataflow/file-settings.ts';
 import { gapIf } from '../../dataflow/notes.ts';
+import { encodingOf } from '../../dataflow/settings.ts';
 import { descriptionOf } from '../../written.ts';
 import { CloudObject } from './entry.ts';
 import { dialectOf, holdsFiles } from './store.ts';

@@ -1,7 +1,6 @@
 import { BIGINT } from '#model/column-types.ts';
-import { readMatches } from '../../dataflow/conditions.ts';
 import { gap, gapIf } from '../../dataflow/notes.ts';
-import { joinType } from '../../dataflow/settings.ts';
+import { joinType, readMatches } from '../../dataflow/settings.ts';
 import { computed } from './computing.ts';
 import type { CloudObject } from './entry.ts';
 import { fieldOf } from './field-rules.ts';

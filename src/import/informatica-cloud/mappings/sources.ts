@@ -1,8 +1,7 @@
 import { INTEGER, TEXT } from '#model/column-types.ts';
-import { readMatches } from '../../dataflow/conditions.ts';
 import type { FlowNode } from '../../dataflow/dataflow.ts';
 import { gapIf } from '../../dataflow/notes.ts';
-import { lookupGaps, multipleMatches } from '../../dataflow/settings.ts';
+import { lookupGaps, multipleMatches, readMatches } from '../../dataflow/settings.ts';
 import { matchCondition } from './filters.ts';
 import type { Reading, Transformation } from './reading.ts';
 import { storedOf } from './stored.ts';

@@ -3,7 +3,7 @@ import { own } from '#model/names.ts';
 import type { ImportContext, Members, Signature } from '../../asset.ts';
 import type { Cause } from '../../causes.ts';
 import { all, attribute, textAt } from '../../elements.ts';
-import { assigning, todo, type WrittenStep } from '../../steps.ts';
+import { assigning, type ConvertedStep, todo, type WrittenStep } from '../../steps.ts';
 import { mapOf } from '../../written.ts';
 import { dataAccess } from './data-access.ts';
 import { keyOf } from './declarations.ts';
@@ -12,7 +12,6 @@ import { membersOf, parsePath, targetOf } from './references.ts';
 import type { ProcessScope } from './scope.ts';
 import { cloudTask, dataTask } from './tasks.ts';
 import { parametersOf, settingsOf } from './values.ts';
-import type { ConvertedStep } from './work.ts';
 
 type Parameters = ReadonlyMap<string, Element>;
 

@@ -2,14 +2,13 @@ import type { Element } from 'slimdom';
 import { own } from '#model/names.ts';
 import { all, attribute, first, textAt } from '../../elements.ts';
 import { quoted } from '../../formulas.ts';
-import { type Branch, todo, type WrittenStep } from '../../steps.ts';
+import { type Branch, type ConvertedStep, todo, type WrittenStep } from '../../steps.ts';
 import { writtenFields } from '../../written.ts';
 import { optionOf, readMembers } from '../fields.ts';
 import { namesOf } from './calls.ts';
 import { accessOf } from './deployment.ts';
 import type { ProcessScope } from './scope.ts';
 import { amountOf, argumentOf, formulaOf, parametersOf, settingsOf, writtenValue } from './values.ts';
-import type { ConvertedStep } from './work.ts';
 
 const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
 

@@ -2,12 +2,11 @@ import type { Element } from 'slimdom';
 import { operand } from '../../formulas.ts';
 import { placeholder } from '../../placeholders.ts';
 import { isQuery } from '../../sql.ts';
-import { assigning } from '../../steps.ts';
+import { assigning, type ConvertedStep } from '../../steps.ts';
 import { renameFields } from './references.ts';
 import type { ProcessScope } from './scope.ts';
 import type { SqlRequest } from './sql-request.ts';
 import type { BoundRequest } from './sql-requests.ts';
-import type { ConvertedStep } from './work.ts';
 
 /** The `params` of a request's statement; for a batch, a list of them. */
 export function sqlValues({ values, lets, loop }: SqlRequest, scope: ProcessScope): unknown {

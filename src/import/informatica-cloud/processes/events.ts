@@ -1,9 +1,8 @@
 import type { Element } from 'slimdom';
 import { all, attribute, first, textAt } from '../../elements.ts';
-import { type Branch, goesOn, todo, type WrittenStep } from '../../steps.ts';
+import { type Branch, type ConvertedStep, goesOn, todo, type WrittenStep } from '../../steps.ts';
 import { parsePath, targetOf } from './references.ts';
 import type { ProcessScope } from './scope.ts';
-import type { ConvertedStep } from './work.ts';
 
 /** The steps of the flow that an element's link leads into. */
 type Follow = (from: Element | undefined) => WrittenStep[];

@@ -2,7 +2,7 @@ import type { Element } from 'slimdom';
 import { own } from '#model/names.ts';
 import { all, attribute, first, textAt } from '../../elements.ts';
 import { Names } from '../../names.ts';
-import { todo, type WrittenStep } from '../../steps.ts';
+import { type ConvertedStep, todo, type WrittenStep } from '../../steps.ts';
 import { assignment } from './assignment.ts';
 import { service } from './calls.ts';
 import { conditionOf } from './conditions.ts';
@@ -12,7 +12,6 @@ import { idsOf, isInward, nextOf, nodesOf, titleOf, workOf } from './nodes.ts';
 import { create } from './records.ts';
 import type { ProcessScope } from './scope.ts';
 import { subprocess } from './subprocess.ts';
-import type { ConvertedStep } from './work.ts';
 
 const WORKS: Readonly<Record<string, (element: Element, scope: ProcessScope) => ConvertedStep>> = {
   service,

@@ -1,10 +1,9 @@
 import type { Element } from 'slimdom';
 import { isField, operand } from '../../formulas.ts';
-import { todo, type WrittenStep } from '../../steps.ts';
+import { type ConvertedStep, todo, type WrittenStep } from '../../steps.ts';
 import { EMAIL_TASK } from '../fields.ts';
 import type { ProcessScope } from './scope.ts';
 import { fixedText, formulaOf, writtenValue } from './values.ts';
-import type { ConvertedStep } from './work.ts';
 
 /** A taskflow's Notification Task. */
 export function notification(_: Element, parameters: ReadonlyMap<string, Element>, scope: ProcessScope): ConvertedStep {

@@ -2,13 +2,12 @@ import type { Element } from 'slimdom';
 import type { Written } from '../../asset.ts';
 import { attribute, textAt } from '../../elements.ts';
 import { type BoundSql, bindValues, NOT_A_VALUE } from '../../sql.ts';
-import { todo, type WrittenStep } from '../../steps.ts';
+import { type ConvertedStep, todo, type WrittenStep } from '../../steps.ts';
 import { mapOf } from '../../written.ts';
 import { partsOf } from './content.ts';
 import { type FieldPath, typeAt } from './references.ts';
 import type { ProcessScope } from './scope.ts';
 import { parametersOf, settingsOf } from './values.ts';
-import type { ConvertedStep } from './work.ts';
 
 /** `step` for the database that `Connection:Table` names, or else the `todo` that keeps it. */
 function onTable(

@@ -1,11 +1,10 @@
 import type { Element } from 'slimdom';
 import { textAt } from '../../elements.ts';
-import { assigning, todo } from '../../steps.ts';
+import { assigning, type ConvertedStep, todo } from '../../steps.ts';
 import { callProcess } from './calls.ts';
 import { parsePath, readPath } from './references.ts';
 import type { ProcessScope } from './scope.ts';
 import { parametersOf, settingsOf } from './values.ts';
-import type { ConvertedStep } from './work.ts';
 
 /** A Subprocess or Subtaskflow step. */
 export function subprocess(element: Element, scope: ProcessScope): ConvertedStep {

@@ -3,13 +3,12 @@ import { LAMBDA_SECONDS } from '#model/limits.ts';
 import { matchName } from '#model/names.ts';
 import { all, attribute, textAt } from '../../elements.ts';
 import { operand } from '../../formulas.ts';
-import { assigning, todo, type WrittenStep } from '../../steps.ts';
+import { assigning, type ConvertedStep, todo, type WrittenStep } from '../../steps.ts';
 import { mapOf } from '../../written.ts';
 import { isInField, membersOf, parsePath } from './references.ts';
 import type { ProcessScope } from './scope.ts';
 import { failedTaskResults, taskResults } from './task-results.ts';
 import { fixedText, formulaOf, settingsOf, writtenValue } from './values.ts';
-import type { ConvertedStep } from './work.ts';
 
 type Parameters = ReadonlyMap<string, Element>;
 type Pairs = [string, unknown][];

@@ -2,8 +2,8 @@ import type { Element } from 'slimdom';
 import { isNumeric, isTemporal } from '#model/column-types.ts';
 import { own } from '#model/names.ts';
 import type { FlowColumn, Written } from '../../dataflow/dataflow.ts';
-import { DEFAULT_DATE_FORMAT, delimiterOf, encodingOf } from '../../dataflow/file-settings.ts';
 import { type FlowNote, gapIf } from '../../dataflow/notes.ts';
+import { DEFAULT_DATE_FORMAT, delimiterOf, encodingOf } from '../../dataflow/settings.ts';
 import { children, isYes, portOf, text } from './elements.ts';
 import type { Instance } from './instance.ts';
 

@@ -1,7 +1,6 @@
-import { readMatches } from '../../dataflow/conditions.ts';
 import type { FlowColumn, FlowEndpoint } from '../../dataflow/dataflow.ts';
 import { type FlowNote, gapIf } from '../../dataflow/notes.ts';
-import { lookupGaps, multipleMatches, namesColumns } from '../../dataflow/settings.ts';
+import { lookupGaps, multipleMatches, namesColumns, readMatches } from '../../dataflow/settings.ts';
 import type { MappingBody } from './body.ts';
 import { children, folderAround, isYes, named, text } from './elements.ts';
 import { readLayout } from './flat-file.ts';

@@ -1,7 +1,6 @@
 import type { Element } from 'slimdom';
-import { readMatches } from '../../dataflow/conditions.ts';
 import { gapIf } from '../../dataflow/notes.ts';
-import { joinType } from '../../dataflow/settings.ts';
+import { joinType, readMatches } from '../../dataflow/settings.ts';
 import { computed, type MappingBody, plain, unsupported } from './body.ts';
 import { children, isYes, portOf, text } from './elements.ts';
 import { fieldsOf, hasRole, type Instance, inputPort } from './instance.ts';

@@ -8,7 +8,7 @@ export function held(number: number): number {
 }
 
 /** By moving the decimal point, where multiplying would bring its own error. */
-export function shift(number: number, places: number): number {
+function shift(number: number, places: number): number {
   const [digits, exponent = 0] = String(number).split('e');
   return Number(`${digits}e${Number(exponent) + places}`);
 }

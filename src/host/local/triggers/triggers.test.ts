@@ -6,7 +6,7 @@ import { LocalTable } from '#platform/local/table.ts';
 import { writeRun } from '#runs/record.ts';
 import { firstIdAt } from '#runs/run-id.ts';
 import { scratchFolder } from '#test/support/cli.ts';
-import { expireStages } from './stages.ts';
+import { expireStages } from './triggers.ts';
 
 const ago = (days) => new Date(Date.now() - days * 86_400_000);
 const idOf = (days, letter) => firstIdAt(ago(days).getTime()) + letter.repeat(25);
