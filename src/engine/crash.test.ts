@@ -119,8 +119,10 @@ async function crashes(file, now, chosen) {
   return { ...life, found };
 }
 
-function expectRecovered(life, crash, all) {
-  expect(life.execution).toMatchObject(EXPECTED);
+/** A call that two crashes have interrupted waits 5 s before it is made again. */
+function expectRecovered(life, crash, all, delays = [0]) {
+  const endedAt = expect.toBeOneOf(delays.map((ms) => EXPECTED.endedAt + ms));
+  expect(life.execution).toMatchObject({ ...EXPECTED, endedAt });
   expect(life.made.filter((label) => crash.finished.includes(label))).toEqual([]);
   expect(all).toEqual(expect.arrayContaining(life.made));
   expect(new Set(life.made).size).toBe(life.made.length);
@@ -137,7 +139,7 @@ test('a crash at any turn, and a second one while recovering, repeats no finishe
     expectRecovered(recovery, crash, whole.made);
     for (const again of recovery.found) {
       const both = { finished: [...crash.finished, ...again.finished], delivered: crash.delivered + again.delivered };
-      expectRecovered(await live(again.file, again.now, () => undefined), both, whole.made);
+      expectRecovered(await live(again.file, again.now, () => undefined), both, whole.made, [0, 5000]);
     }
   }
 });

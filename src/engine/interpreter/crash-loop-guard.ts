@@ -5,6 +5,8 @@ import type { StateAttempt } from './visit.ts';
 /** After this many crashes, such calls are made one at a time, so that only the one that causes them is failed. */
 const ISOLATE_AFTER = 2;
 const FAIL_AFTER = 4;
+/** Such a call first waits, uncounted, so that it is not blamed for kills or crashes that follow every start. */
+const DELAY_MS = 5000;
 
 /** Functions run in the engine's own process, so one that exhausts memory would crash it again at every start. */
 export class CrashLoopGuard {
@@ -26,6 +28,7 @@ export class CrashLoopGuard {
       return call().finally(() => this.#inProgress.delete(attempt));
     };
     if (deaths < ISOLATE_AFTER) return counted();
+    await step.sleepUntil(step.execution.runtime.clock.now() + DELAY_MS);
     const turn = this.#turn.then(counted, counted);
     this.#turn = turn;
     return step.thread.cancellation.race(turn);
