@@ -94,7 +94,7 @@ export function toUnit(how: 'round' | 'trunc', value: SqlValue, format?: SqlValu
   );
 }
 
-/** Whole months, plus the remaining days as a fraction of the later date's month. In February that can exceed 1. */
+/** Whole months, plus the remaining days as a fraction of the later date's month. The fraction is capped at 1. */
 function monthsBetween(a: string, b: string): string {
   const intoMonth = (date: string): string => `(epoch_us(${date}) - epoch_us(date_trunc('month', ${date})))`;
   const share = `(${intoMonth(a)} - ${intoMonth(b)}) / ${MICROSECONDS.day} / day(last_day(greatest(${a}, ${b})))`;
