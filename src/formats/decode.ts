@@ -12,8 +12,8 @@ export function lineBreaks(text: string): number {
 }
 
 /**
- * A file's text. As the WHATWG standard has it, a byte order mark overrules the encoding, and is left out. Bytes that
- * are not of the encoding are a fault: nothing is guessed.
+ * Decodes a file's text. As in the WHATWG standard, a byte order mark overrides the encoding and is stripped. Invalid
+ * bytes are a fault: the encoding is never guessed.
  */
 export async function* decode(
   bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
@@ -47,7 +47,7 @@ export async function* decode(
     if (isFirst) decoder = decoderFor(markedEncoding(chunk) ?? encoding);
     isFirst &&= chunk.length === 0;
     const text = next(chunk);
-    // UTF-16 with no mark is valid UTF-8, with a NUL after every letter.
+    // UTF-16 without a byte order mark decodes as valid UTF-8, with a NUL after every letter.
     if (line === 1 && text.split(/[\r\n]/, 1)[0]?.includes('\0')) throw refuse('');
     line += lineBreaks(text) - Number(afterReturn && text.startsWith('\n'));
     afterReturn = text.endsWith('\r');

@@ -13,7 +13,7 @@ export interface FileFormat {
   /** In lower case and without the dot. The usual one comes first. */
   readonly extensions: readonly string[];
   readonly readOnlyExtensions?: readonly string[];
-  /** How its files begin, read as Latin-1, and what to say when such a file is read in another format. */
+  /** Its magic bytes, read as Latin-1, and the message for when such a file is read as another format. */
   readonly signature?: FileSignature;
   /** Its files are not text: they have no `encoding`, and store dates and numbers by their type. */
   readonly binary?: boolean;
@@ -27,7 +27,7 @@ export interface FileFormat {
   readonly needsWidths?: boolean;
   /** A value with more characters fails its row. */
   readonly maxValueLength?: number;
-  /** What only DuckDB can do. The format then has no reader, or no writer. */
+  /** The uses that only DuckDB supports. For those, the format has no reader or writer. */
   readonly mappingsOnly?: readonly FileUse[];
 }
 

@@ -9,7 +9,7 @@ import type { Bytes, FileFormat, FileSignature, FormatReader, JsonRecords, ReadO
 import { FILE_FORMATS, loopRefusal, requireFormat } from './table.ts';
 import { jsonValueParser } from './values/parse.ts';
 
-/** Of the kinds of file that no format reads. */
+/** The signatures of file types that no format reads. */
 const OTHER_SIGNATURES: readonly FileSignature[] = [
   {
     start: /^PK(?!\s)\p{Cc}{2}/u,
@@ -89,7 +89,7 @@ export async function* jsonRows(content: TextTable | JsonRecords, options: ReadO
   }
 }
 
-/** A record may lack declared fields. But one such as `{ "data": [...] }` lacks them all because its list has them. */
+/** A record may lack declared fields. But `{ "data": [...] }` lacks them all because they are in the wrapped list. */
 function wrappedList(record: JsonObject, declared: readonly string[]): string | undefined {
   const isRow = (value: Json | undefined): boolean =>
     isObject(value) && Object.keys(value).some((key) => matchName(key, declared));
@@ -106,7 +106,7 @@ function withDeclaredCase(row: JsonObject, names: readonly string[]): JsonObject
   );
 }
 
-/** It changes the row that it is given. */
+/** The returned function mutates the row. */
 function converter({ file, fields }: ReadOptions, notation: Notation): (row: JsonObject, line: number) => Json {
   const parsers = fields.map(({ name, type, dateFormat = notation.dateFormat }) => ({
     name,

@@ -19,7 +19,7 @@ function byExtension(lists: Readonly<Record<string, string>>): ReadonlyMap<strin
   );
 }
 
-/** These are a layer around a format, so `format` does not overrule them. */
+/** These wrap another format, so `format` does not override them. */
 const WRAPPERS = byExtension({
   'an encrypted file': 'pgp gpg asc age enc aes p7m',
   'a compressed file': 'gz gzip bz2 bzip2 xz lzma zst zstd lz4 lzo br z snappy deflate',
@@ -57,7 +57,7 @@ function formatWith(extension: string): FileFormat | undefined {
   );
 }
 
-/** A name that promises no format is CSV: exports come as `.txt`, `.dat` and `.out` too. */
+/** An unknown extension means CSV, since exports also come as `.txt`, `.dat` and `.out`. */
 export function formatOf(path: string, { format }: Chosen = {}): FileFormat {
   return FILE_FORMATS.find(({ name }) => name === format) ?? formatWith(extensionOf(path)) ?? csv;
 }
@@ -68,7 +68,7 @@ export function formatRefusal(path: string, { format }: Chosen, use: FileUse): s
   const [wrapper, other, named] = [WRAPPERS.get(extension), OTHER_FORMATS.get(extension), formatWith(extension)];
   const refusal = `"${path}" is ${wrapper ?? other} by its name, which Stepgate does not ${use} as rows.`;
   const override = 'If it is plain text in spite of its name, set "format".';
-  // Mainframes also name their ASCII exports so.
+  // Mainframes also use this extension for ASCII exports.
   if (extension === 'asc' && use === 'read') return format ? undefined : `${refusal} ${override}`;
   if (wrapper) return `${refusal} ${use === 'read' ? 'Unpack or decrypt it first.' : `Remove ".${extension}".`}`;
   if (format) return undefined;

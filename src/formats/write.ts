@@ -17,9 +17,9 @@ export interface FileSegment {
   read(start: number): Promise<Readable> | Readable;
 }
 
-/** What a file has settled for the rows that are appended to it. */
+/** The settings that appended rows inherit from the existing file. */
 export interface Continuation extends Pick<WriteOptions, 'encoding' | 'newline'> {
-  /** The line end that its last line lacks, if it does. */
+  /** The line end to write first, if the file's last line lacks one. */
   readonly opening: string;
   readonly header?: FoundHeader;
   /** It is to have a header, but holds only blanks so far. */
@@ -28,7 +28,7 @@ export interface Continuation extends Pick<WriteOptions, 'encoding' | 'newline'>
 
 const TAIL_BYTES = 4096;
 
-/** How rows with these names continue the segments of a file. Nothing if there are none. */
+/** How to append rows with these names after the segments of a file. Undefined if there are no segments. */
 export async function continuationOf(
   format: FileFormat,
   segments: readonly FileSegment[],

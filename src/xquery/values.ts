@@ -3,12 +3,12 @@ import { matchName } from '#model/names.ts';
 import { significantDigits } from '#model/parse-json.ts';
 import { SCALARS } from '#model/scalars.ts';
 
-// What values mean in a formula. jsonata/library.ts says the same in JSONata.
+// The semantics of values in formulas. jsonata/library.ts implements the same in JSONata.
 
-/** Up to here a double holds every whole number. Arithmetic neither takes nor gives a larger one. */
+/** A double holds every integer up to here. Arithmetic refuses larger operands and results. */
 export const MAX_WHOLE_NUMBER = Number.MAX_SAFE_INTEGER;
 
-/** From here on, the 15 digits of a fraction do not reach its decimal point. */
+/** From here on, 15 significant digits do not cover a number's integer part. */
 export const SIXTEEN_DIGITS = 1e15;
 
 /** The reasons of the faults that are raised where a whole number would be rounded. */
@@ -31,7 +31,7 @@ export function jsonOf(value: Json): string {
   return JSON.stringify(value, (_, each: Json) => (typeof each === 'number' ? shown(each) : each));
 }
 
-/** No digit before the point is given up, even where that makes 16. A half goes to the even neighbour. */
+/** Rounds for display, half to even. Integer digits are never dropped, even if there are 16. */
 function shown(number: number): number {
   if (Math.abs(number) < SIXTEEN_DIGITS) return toDigits(number);
   return Math.abs(number % 1) === 0.5 ? 2 * Math.round(number / 2) : Math.round(number);
@@ -51,7 +51,7 @@ export function decimalOf(text: string): number | string | null {
   return (Number(read) < 0 ? '-' : '') + text.trim().replace(/^[+-]?0+(?=\d)|^[+-]|\.0*$/g, '');
 }
 
-/** What an object has under a name, in any letter case. Of a list, it is what all its items have, in one list. */
+/** An object's member, matched case-insensitively. For a list, that member of all its items, as one list. */
 export function memberOf(value: Json, name: string): Json {
   if (Array.isArray(value)) return value.flatMap((item) => memberOf(item, name) ?? []);
   if (!isObject(value)) return null;
@@ -59,7 +59,7 @@ export function memberOf(value: Json, name: string): Json {
   return key === undefined ? null : (value[key] ?? null);
 }
 
-/** Below 0 if `a` is less, for two numbers that the same double is nearest to. */
+/** Compares two numbers that round to the same double. Negative if `a` is less. */
 export function orderOfClose(a: string, b: string): number {
   const [x, y] = [significantDigits(a), significantDigits(b)];
   // 999… and 1000… are the only such pair whose points are in different places.

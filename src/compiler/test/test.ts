@@ -48,7 +48,7 @@ function compileTest(
   };
 }
 
-/** A process before a task of the same name, which `name [TYPE]` reaches. */
+/** A process takes precedence over a task of the same name, which `name [TYPE]` selects. */
 function findRunnable(written: string, site: Site, { processes, tasks }: Catalog): Process | Task | undefined {
   if (processes.has(written)) return processes.get(written)?.process;
   const name = written.replace(/\s*\[\w+\]$/, '');

@@ -25,7 +25,7 @@ export function checkNames(value: Json, field: Field, what: string, site: Site):
   return !isValid.includes(false);
 }
 
-/** What a test gives in the place of a real value, as the real one would arrive: typed, and with all its fields. */
+/** Converts a test's value to the form of a real one: typed, and with all its fields. */
 export function fitGiven(value: Json, field: Field, what: string, site: Site): Json {
   if (!checkNames(value, field, what, site)) return null;
   const fitted = fitValue(field, value ?? (field.fields ? {} : null), '');

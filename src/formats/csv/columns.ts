@@ -6,7 +6,7 @@ import type { CsvOptions } from './layout.ts';
 export interface TableColumns {
   /** In the file's order. An expected name has its declared letter case; a column with values and no name is `column_N`. */
   readonly names: readonly string[];
-  /** Where each of `names` is in a row. TableColumns with neither name nor values are left out. */
+  /** The index of each of `names` in a row. Columns with neither name nor values are left out. */
   readonly positions: readonly number[];
   /** The most cells that a row may have. */
   readonly width: number;

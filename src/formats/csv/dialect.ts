@@ -12,7 +12,7 @@ export function quoteOf({ quote = '"' }: Pick<CsvDialect, 'quote'>): string {
   return quote;
 }
 
-/** A pattern for just this text, which JavaScript and DuckDB read alike, in brackets too. */
+/** A regular expression for this literal text, valid in both JavaScript and DuckDB, also inside a character class. */
 export function literalPattern(text: string): string {
   return text.replace(/[$()*+.?[\\\]^{|}-]/g, '\\$&');
 }

@@ -11,7 +11,7 @@ export interface TableStart {
   readonly ambiguousTitle?: CsvRecord;
 }
 
-/** The most rows that are taken for a title and notes. */
+/** The maximum number of title and note rows above the header. */
 const MAX_TITLE_ROWS = 20;
 
 /** Ctrl-Z, with which DOS programs and transfers from mainframes end a file. */
@@ -20,7 +20,7 @@ const END_OF_FILE = '\x1A';
 export const isBlankCell = (cell: string | undefined): boolean => !cell?.trim() || cell === END_OF_FILE;
 export const nameKey = (name: string): string => name.trim().normalize().toLowerCase();
 
-/** Whether a cell reads as a number or a date, and so hardly as a name. Years are common as names. */
+/** Whether a cell looks like a number or a date, and so is unlikely to be a column name. Years are common as names. */
 export function isValue(cell: string): boolean {
   return /^[-+]?\d[\d.,/: -]*$/.test(cell.trim()) && !/^(19|20)\d\d$/.test(cell.trim());
 }
@@ -73,7 +73,7 @@ function afterTitles(rows: readonly CsvRecord[], gapAfter: (row: CsvRecord) => b
   return afterNotes < 0 ? start : afterNotes;
 }
 
-/** Whether the table has several columns: a list of names, of which some hold a comma, has not. */
+/** Whether the table has several columns, as opposed to one column in which some values contain a comma. */
 function isWide(rows: readonly CsvRecord[]): boolean {
   const start = rows.findIndex((row) => filled(row) > 1);
   const below = rows.slice(start + 1);

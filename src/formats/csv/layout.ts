@@ -26,12 +26,12 @@ interface Candidate extends TableStart, CsvDialect {}
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_RECORDS = 200;
 
-/** How a CSV is laid out, from its first lines. What is ambiguous is a fault that names the key to set. */
+/** Detects a CSV's layout from its first lines. Any ambiguity is a fault that names the key to set. */
 export function findLayout(start: string, options: CsvOptions): CsvLayout {
   const { file, header, expected = [] } = options;
   const marks = { quote: options.quote, escape: options.escape };
   const quote = quoteOf(marks);
-  // Excel's way to name the delimiter.
+  // Excel's `sep=` line names the delimiter.
   const announced = /^"?sep=(.)"?[,;\t]*(?:[\r\n]|$)/i.exec(start)?.[1];
   const above = options.skip ?? (announced ? 1 : 0);
   const text = afterLines(start, above);

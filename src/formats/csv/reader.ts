@@ -8,7 +8,7 @@ import { tableRows } from './table-rows.ts';
 
 export interface CsvFile {
   readonly layout: CsvLayout;
-  /** Wholly empty rows are left out. Candidate to the end, or leaving the loop, closes the file. */
+  /** Empty rows are left out. Reading to the end, or leaving the loop, closes the file. */
   readonly rows: AsyncIterable<TableRow>;
 }
 
@@ -20,7 +20,7 @@ export async function read(bytes: Bytes, options: ReadOptions): Promise<TextTabl
   return { names: layout.names, rows, delimiter: layout.delimiter, isEmpty: layout.width === Infinity };
 }
 
-/** Reads a CSV as people save it. What cannot be read, or is ambiguous, is the fault `Data.Invalid` with file and line. */
+/** The tolerant CSV reader. Unreadable or ambiguous content is the fault `Data.Invalid`, with file and line. */
 export async function readCsv(bytes: Bytes, options: CsvOptions): Promise<CsvFile> {
   const text = decode(bytes, options.file, options.encoding);
   const { layout, start } = await begin(text, options);
@@ -73,7 +73,7 @@ async function* rowsOf(text: AsyncIterable<string>, layout: CsvLayout, options: 
   for await (const records of tableRows(batches, { ...options, columns: names.length, header })) {
     for (const { line, cells, unterminated } of records) {
       if (cells.length < fullWidth) {
-        // A file that was cut off ends within a row. One that leaves out empty values does so in other rows too.
+        // A short last row suggests a truncated file, unless other rows also omit their trailing empty values.
         if (unterminated && !acceptsShortRows) {
           const cause = `The file ends after ${cells.length} of the row's ${fullWidth} values, with no line end. Was it cut short? If it is whole, set "shortLines: true".`;
           throw invalidData(file, line, cause);

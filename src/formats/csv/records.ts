@@ -28,7 +28,7 @@ const NONCHARACTERS = 0xfdd0;
 function optionsOf(dialect: CsvDialect): Options {
   const quote = quoteOf(dialect) || null;
   const { delimiter, spaced } = dialect;
-  // Quotes are relaxed for the sake of `5" pipe`. What else that lets through is caught by `checkedCells`.
+  // Quotes are relaxed to allow `5" pipe`. `checkedCells` catches the errors that this lets through.
   const relaxed = { relax_column_count: true, relax_quotes: true };
   return { delimiter, quote, escape: quote, ltrim: spaced, record_delimiter: ['\r\n', '\n', '\r'], ...relaxed };
 }
@@ -72,7 +72,7 @@ export async function* readCsvRecords(
   let line = firstLine;
   const [quote, { hide, show }] = [quoteOf(dialect), escaping(dialect)];
   const options = { ...optionsOf(dialect), raw: true, max_record_size: MAX_RECORD_BYTES };
-  // It holds all of a chunk's records, so those before a mistake can still be taken, and give the mistake its line.
+  // The buffer holds all of a chunk's records, so those before an error can still be read, and give the error its line.
   const stream = { readableHighWaterMark: 2 ** 30, autoDestroy: false };
   const parser = new Parser({ ...options, ...stream }).on('error', () => {});
   const refuse = (cause: string): never => {
@@ -99,7 +99,7 @@ export async function* readCsvRecords(
 
   let rest = '';
   for await (const chunk of text) {
-    // What is escaped must not be cut from its escape character, so the last line waits.
+    // An escaped character must not be split from its escape, so the last line waits for the next chunk.
     const whole = rest + chunk;
     const end = dialect.escape && whole.length < MAX_RECORD_BYTES ? whole.lastIndexOf('\n') + 1 : whole.length;
     rest = whole.slice(end);
@@ -120,7 +120,7 @@ function causeOf({ code, message }: CsvError, quote: string): string {
   return `A quote is opened in this row and never closed. ${quoteAdvice(quote)}`;
 }
 
-/** Whether the delimiter is one that programs choose so that they need no quotes, and nothing says that they used any. */
+/** Whether the file may use no quoting: no `quote` is set, and the delimiter is one that is chosen to avoid quotes. */
 export function mayBeUnquoted({ delimiter, quote }: CsvDialect): boolean {
   return quote === undefined && (delimiter === '\t' || delimiter === '|');
 }
@@ -138,7 +138,8 @@ function checkedCells(raw: string, cells: string[], dialect: CsvDialect, refuse:
     cell.replace(/^ +/, '').startsWith(quote) && !raw.includes(quote + cell.replaceAll(quote, quote + quote) + quote);
   if (!cells.some(isStray)) return cells;
   try {
-    // Spaces around a quoted value, as in `1, "Lee, A"`, were typed for looks, and so were the row's others.
+    // Spaces around a quoted value, as in `1, "Lee, A"`, are only padding, and so are those around the row's other
+    // values.
     const [trimmed] = parse(raw, {
       ...optionsOf(dialect),
       relax_quotes: false,

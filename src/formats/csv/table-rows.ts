@@ -13,10 +13,10 @@ interface Table extends Pick<FormatOptions, 'footer' | 'subtotals' | 'repeatedHe
   readonly header?: readonly string[] | undefined;
 }
 
-/** The label of a row of totals. DuckDB reads these patterns too, and both in any letter case. */
+/** The label of a totals row. DuckDB uses these patterns too. Both match case-insensitively. */
 const TOTAL = /^(grand |sub-? ?)?totals?:?$|^sum:?$/i;
 export const GROUP_TOTAL = /^\s*(grand |sub-? ?)?totals?([\s:]|$)|\stotals?:?\s*$/i;
-/** How a database's client counts its rows, or a rule such as `-----`. */
+/** A database client's row count, or a separator line such as `-----`. */
 const CLOSING_LINE = /^\(\d+ rows?\b|^[^\p{L}\p{N}]{3,}$/u;
 const AMOUNT = /^[-+($€£ ]*\d[\d.,' ]*[)%$€£]?$/;
 
@@ -29,14 +29,17 @@ function isSubtotal(cells: readonly string[]): boolean {
   return isUnambiguous && amounts.length > 0 && amounts.every((cell) => AMOUNT.test(cell.trim()));
 }
 
-/** For each cell of a header, the forms, in lower case, that it may have where the header is repeated. A joined file may bring its byte order mark. */
+/**
+ * The lower-case forms that each header cell may have in a repeated header. A concatenated file may add a byte order
+ * mark.
+ */
 export function headerForms(header: readonly string[]): string[][] {
   return header
     .map((cell) => cell.toLowerCase())
     .map((cell, position) => (position === 0 ? [cell, `\uFEFF${cell}`, `\uFEFF"${cell}"`] : [cell]));
 }
 
-/** Gives whether a record within the table is one of its rows. It throws where that is ambiguous and no key is set. */
+/** Returns a test of whether a record is a data row. The test throws if that is ambiguous and no key decides it. */
 function rowTest({ file, header, footer, repeatedHeaders, subtotals }: Table): (record: CsvRecord) => boolean {
   const forms = header && repeatedHeaders !== 'keep' ? headerForms(header) : undefined;
   const isKept = (line: number, cause: string, key: string, choice: string | undefined): boolean => {

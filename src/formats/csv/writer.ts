@@ -1,4 +1,4 @@
-// Values as CSV. A mapping has DuckDB do the same, and a property test holds the two equal.
+// Formats values as CSV. Mappings do the same in DuckDB, and a property test checks that the two agree.
 import { FaultError } from '#model/fault.ts';
 import { type Json, plainText } from '#model/json.ts';
 import { invalidData } from '../decode.ts';
@@ -10,13 +10,16 @@ import { readCsvLayout } from './reader.ts';
 export interface CsvStyle extends CsvDialect, Partial<Pick<WriteOptions, 'newline' | 'formulas' | 'onEscape'>> {}
 
 const SIGNED_NUMBER = String.raw` *[+-][0-9 .,'’()/%$€£¥${'\u00A0\u202F'}-]*([0-9]([eE][+-]?| ?x| ?ext\.? ?)[0-9]+ *)?`;
-/** Dashes, a space and a word, and then none of the signs with which a formula calls, links or computes. */
+/** Dashes, a space and a word, followed by none of the characters that a formula needs to call, link or compute. */
 const LIST_ITEM = String.raw` *[+-]+ +[^\t-\r -@\[-\x60{-~][^(|!\[=+*^&<>@]*`;
 
 /** Whole texts that begin like a formula but can run nothing: signed numbers, phone numbers and `- a note`. */
 export const HARMLESS_PATTERN = `(${SIGNED_NUMBER}|${LIST_ITEM})`;
 
-/** How the text begins that a spreadsheet would run. It takes a double quote for a quote, whatever the file's own is. */
+/**
+ * Matches the start of text that a spreadsheet would run as a formula. Spreadsheets treat `"` as the quote, whatever
+ * the file uses.
+ */
 export function formulaPattern(style: Pick<CsvStyle, 'quote'>): string {
   return String.raw`^[ \t\r\n${quoteOf(style) === '"' ? '' : '"'}]*[=@+-]`;
 }
@@ -42,12 +45,12 @@ export function cellWriter(style: CsvStyle, columns: number): (text: string) => 
     if (!quote && !mark && unwritable.test(text))
       throw new FaultError('Data.Invalid', `"${text.slice(0, 200)}" ${UNWRITABLE}.`);
     const escaped = text.replace(needsEscape, (found) => (mark ?? quote) + found);
-    // Alone on its line, nothing would not count as a row.
+    // An empty line would not count as a row, so a lone empty value is quoted.
     return needsQuotes.test(text) || (text === '' && columns === 1) ? quote + escaped + quote : escaped;
   };
 }
 
-/** Gives a value's text with an apostrophe before it if a spreadsheet would run it, unless `formulas` says to keep it. */
+/** Returns a function that prevents CSV formula injection with a leading apostrophe, unless `formulas` is `keep`. */
 export function formulaEscaper(style: Pick<CsvStyle, 'quote' | 'formulas' | 'onEscape'>): (text: string) => string {
   const [formula, harmless] = [new RegExp(formulaPattern(style)), new RegExp(`^${HARMLESS_PATTERN}$`)];
   return (text) => {
@@ -57,7 +60,7 @@ export function formulaEscaper(style: Pick<CsvStyle, 'quote' | 'formulas' | 'onE
   };
 }
 
-/** The lines of rows that are equally wide, each with its line end. Empty text and null are both nothing. */
+/** Formats rows of equal width as lines, each with its line end. Empty text and null are both written as empty. */
 export function csvLines(rows: readonly (readonly Json[])[], style: CsvStyle): string[] {
   const [cell, inert] = [cellWriter(style, rows[0]?.length ?? 0), formulaEscaper(style)];
   const { delimiter, newline = '\n' } = style;

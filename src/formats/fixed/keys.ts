@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** A COBOL number whose digits are characters: `S` for a sign, and `V` where its point is implied. */
+/** A COBOL PICTURE for a zoned decimal: `S` for a sign, and `V` for an implied decimal point. */
 const PICTURE = /^S?(9(\(\d+\))?)*(V(9(\(\d+\))?)*)?$/i;
 
 const nullAs = z.string().length(1).optional().describe('The character that stands for NULL in a file of fixed width.');

@@ -51,7 +51,7 @@ export function read(bytes: Bytes, options: ReadOptions): TextTable {
   return { names: fields.map(({ column }) => column), rows: rows() };
 }
 
-/** Not by `readline`, which from Node 24 on also ends a line at U+2028. In batches. */
+/** Splits text into batches of lines. Avoids `readline`, which from Node 24 on also ends a line at U+2028. */
 async function* linesOf(chunks: AsyncIterable<string>, file: string): AsyncIterable<Line[]> {
   let [partial, afterReturn, count] = ['', false, 0];
   for await (const chunk of chunks) {
@@ -69,7 +69,7 @@ async function* linesOf(chunks: AsyncIterable<string>, file: string): AsyncItera
   yield [{ number: count + 1, text: partial, unterminated: true }];
 }
 
-/** The lines between the header and the footer, but for blank ones. */
+/** The non-blank lines between the header and the footer. */
 async function* records(
   lines: AsyncIterable<readonly Line[]>,
   { skip = 0, header, footer = 0 }: ReadOptions,
@@ -87,8 +87,8 @@ async function* records(
 }
 
 /**
- * Why a field that lacks `missing` characters cannot be read, if it cannot. Editors drop the spaces at the end of a line,
- * which does text no harm. What is left of a number or a date may be another one.
+ * Why a field that is `missing` characters short cannot be read, if so. Editors strip trailing spaces, which is
+ * harmless for text, but a truncated number or date may parse as a different value.
  */
 function truncation(
   written: string,
@@ -102,7 +102,7 @@ function truncation(
   const isNumber = picture !== undefined || (type ? isNumeric(type) : /^\s+[+-]?\d[\d.,]*$/.test(written));
   if (!isNumber && !(type && isTemporal(type))) return undefined;
   const cause = `The line ends ${written ? 'within' : 'before'} the ${isNumber ? 'number' : 'date'} "${name}". Was the file cut short?`;
-  // A number that is filled with zeros takes its whole width in any file.
+  // A zero-padded number always fills its whole width.
   if (isNumber && (picture ? /^[+-]?\d+$/ : /^[+-]?0\d+$/).test(written)) return cause;
   return shortLines ? undefined : `${cause} If its lines lack only spaces at their end, set "shortLines: true".`;
 }
@@ -114,10 +114,13 @@ function cellOf(written: string, { picture }: DeclaredField, { trim = 'both', nu
   return picture ? readPicture(text, picture) : text;
 }
 
-/** The last digit carries the sign: as a mainframe writes 0 to 9 with a plus and with a minus, and as an ASCII machine does. */
+/**
+ * Signed overpunch: the last digit 0 to 9 as a mainframe writes it when positive and when negative, and as ASCII
+ * systems do.
+ */
 const OVERPUNCHED = ['{ABCDEFGHI', '}JKLMNOPQR', 'pqrstuvwxy'];
 
-/** The number that `written` stands for, in plain digits. What is no such number is given back, for its type to refuse. */
+/** Decodes `written` to plain digits. Invalid text is returned unchanged, for the type's parser to reject. */
 function readPicture(written: string, picture: string): string {
   const [, before = '', body = '', last = '', after = ''] =
     /^\s*([+-]?)(\d*)([\d{}A-Rp-y])([+-]?)\s*$/.exec(written) ?? [];

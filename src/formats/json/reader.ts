@@ -82,7 +82,7 @@ export async function* jsonRecords(
       throw invalidData(file, line, cause);
     }
   }
-  // Where a quote or a bracket is missing, the syntax error says more than that the file ends too soon.
+  // For a missing quote or bracket, the syntax error is more helpful than "unexpected end of file".
   const last = take('');
   if ((list as string) === 'open') throw invalidData(file, line, 'The list is never closed. Was the file cut short?');
   if (last) yield last;

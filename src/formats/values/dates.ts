@@ -34,7 +34,7 @@ const CODES: Readonly<Record<string, readonly [part: string, shape: string | num
 
 const ANY_TIME = String.raw`(?:(?:T|,?\s+)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?\s?(?<meridian>[ap]\.?m\.?)?\s?(?<zone>Z|UTC|GMT|[+-](?:0\d|1[0-5])(?::?[0-5]\d)?)?)?`;
 
-/** The forms that can mean only one day. */
+/** The unambiguous date formats. */
 const PLAIN_FORMATS = ['YYYY-MM-DD', 'YYYY/MM/DD', 'YYYY.MM.DD', 'DD-MON-YYYY', 'DD MON YYYY', 'MON DD, YYYY'];
 /** Wherever dates have dots, the day comes first. */
 const DOTTED = 'DD.MM.YYYY';
@@ -44,7 +44,10 @@ const JULIAN_1970 = 2_440_588;
 
 type Parts = Readonly<Record<string, string | undefined>>;
 
-/** Whether ISO 8601 is read besides the format. A spreadsheet's real dates arrive so, whatever form the typed ones have. */
+/**
+ * Whether ISO 8601 is accepted besides the format. A spreadsheet's date cells arrive in it, whatever format its text
+ * cells use.
+ */
 export function readsIso({ dateFormat = '', strict }: Notation): boolean {
   return !strict && !/^\s*YYYY\W*DD\W*MM/i.test(dateFormat);
 }
@@ -90,7 +93,8 @@ function patternsOf(notation: Notation): RegExp[] {
   if (strict) return [patternOf(dateFormat, ANY_SEPARATOR)];
   if (!/Y|RR|J/i.test(dateFormat.replace(/"[^"]*"|DA?Y/gi, '')))
     throw new FormulaError('arguments', `The date format "${dateFormat}" must name the year.`);
-  // In a file it does not where that could hide another order: 27-01-31 under DD/MM/YY, 01.02.2027 under MM/DD/YYYY.
+  // In a file, separators must match where another could imply another order: 27-01-31 as DD/MM/YY, 01.02.2027 as
+  // MM/DD/YYYY.
   const others = /^\s*MM/i.test(dateFormat) ? `(?!\\.)${ANY_SEPARATOR}` : ANY_SEPARATOR;
   const separator = /YYYY/i.test(dateFormat) ? others : undefined;
   const day = withoutTime(dateFormat);

@@ -14,7 +14,7 @@ const DIGITS = {
   ',': /^(?<whole>\d*|[1-9]\d{0,2}([.'’\s])\d{3}(?:\2\d{3})*)(?:,(?<fraction>\d*))?$/,
 };
 
-/** Where the notation leaves it open, 1,234 may have a decimal comma, and 1.234 may be a thousand and more. */
+/** Ambiguous unless the notation decides: 1,234 may have a decimal comma, and 1.234 a thousands separator. */
 const ONE_GROUP = /^[1-9]\d{0,2}([.,])\d{3}$/;
 
 /** As Stepgate, Python and JavaScript write them. `Nan` and `Inf` are more likely names. */
@@ -33,7 +33,7 @@ const NON_FINITE = new Map(
 /** No amount is longer, and no double has a larger exponent. */
 const MAX_LENGTH = 400;
 
-/** A decimal is rounded half away from zero, as databases do. The size of any other type is left to what holds it. */
+/** A decimal is rounded half away from zero, as databases do. Range checks for other types are left to the caller. */
 export function numberParser(type: ColumnType, { decimalSeparator, delimiter, currency }: Notation): ValueParser {
   const name = isWhole(type) ? 'an integer' : `a ${typeName(type)}`;
   const wrong = { reason: `is not ${name}` };

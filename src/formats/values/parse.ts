@@ -1,4 +1,4 @@
-// The one parser of values: for mappings, their formulas, loops and `stepgate schema`, in every format.
+// The shared value parser for mappings, their formulas, loops and `stepgate schema`, in every format.
 
 import { type ColumnType, DOUBLE, isNumeric } from '#model/column-types.ts';
 import { FaultError } from '#model/fault.ts';
@@ -36,7 +36,7 @@ export function valueParser(
   };
 }
 
-/** The same for a field of a process, which is JSON. The notation holds for texts, and not for the numbers of JSON. */
+/** Like `valueParser`, for a process's JSON field. The notation applies to strings, not to JSON numbers. */
 export function jsonValueParser(
   type: ColumnType,
   notation: Notation,

@@ -14,7 +14,7 @@ export function binarySheets(bytes: Uint8Array, decimalSeparator: string): Works
   function textOf({ t: type, v: value, w: shown, z: format = '' }: CellObject): string {
     if (type === 'e') return shown ?? '#VALUE!';
     if (typeof value !== 'number') return String(value ?? '');
-    // The library names no format for the dates of East Asian locales, but does show them.
+    // The library gives no format code for East Asian dates, but does give their formatted text.
     const code = String(format) || (/^\d+\/\d+\/\d+$/.test(shown ?? '') ? 'yyyy-mm-dd' : '');
     const formatter = formatters.get(code) ?? numberFormatter(code, { date1904, decimalSeparator });
     formatters.set(code, formatter);

@@ -8,7 +8,7 @@ const MAX_SHEET_BYTES = 4096 * 2 ** 20;
 /** Far more than the 32,767 characters that Excel allows. */
 const MAX_CELL_LENGTH = 2 ** 20;
 
-/** The formats of dates and times that a workbook gives only by number, in any locale, each as a code of its kind. */
+/** The built-in date and time formats, which a workbook refers to only by id, grouped under a representative code. */
 const BUILT_IN_FORMATS: Readonly<Record<string, readonly number[]>> = {
   'yyyy-mm-dd': [14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58, 71, 72, 73, 74, 77, 81],
   'hh:mm:ss': [18, 19, 20, 21, 32, 33, 34, 35, 45, 55, 56, 75, 76, 78],
@@ -21,7 +21,7 @@ interface Context {
   /** By the index of a cell's style. */
   readonly formatters: readonly NumberFormatter[];
   readonly general: NumberFormatter;
-  /** The program that wrote it has left the formulas to the spreadsheet, and given each the value 0. */
+  /** The program that wrote it did not calculate the formulas, and stored 0 for each. */
   readonly recalculates: boolean;
 }
 
@@ -96,7 +96,7 @@ class CellText implements XmlHandler {
   }
 }
 
-/** XML takes any line end for a line feed. What it cannot hold, a carriage return too, is written as `_x000D_`. */
+/** XML normalises line ends to line feeds. Characters that it cannot hold, including CR, are escaped as `_x000D_`. */
 function unescaped(text: string): string {
   return text
     .replace(/\r\n?/g, '\n')
@@ -132,7 +132,7 @@ async function formatCodes(zip: OfficePackage, part: string | undefined): Promis
   return styles.map((id) => codes.get(id) ?? '');
 }
 
-/** Adds each row that holds something to `rows`. A row or a cell that does not say where it is follows the last. */
+/** Adds each non-empty row to `rows`. A row or a cell without a reference follows the previous one. */
 function sheetHandler(context: Context, rows: SheetRow[]): XmlHandler {
   const content = new CellText();
   let [line, column] = [0, -1];

@@ -21,7 +21,7 @@ const MAX_PART_BYTES = 256 * 2 ** 20;
 const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 const partKey = (name: string): string => name.replaceAll('\\', '/').replace(/^\//, '').toLowerCase();
 
-/** The zip of XML parts that an Office file is. */
+/** An Office file: a zip of XML parts. */
 export class OfficePackage {
   private constructor(private readonly entries: ReadonlyMap<string, FileEntry>) {}
 

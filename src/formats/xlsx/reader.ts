@@ -15,7 +15,7 @@ const SAMPLE_ROWS = 200;
 const BATCH_CELLS = 10_000;
 /** Rows times columns. */
 const MAX_CELLS = 50_000_000;
-/** More empty columns than this in a run are not part of the table: they lie before a stray cell. */
+/** A longer run of empty columns is not part of the table: it only leads to a stray cell. */
 const MAX_GAP = 100;
 
 /** A sheet is read as the CSV that it would be saved as: text, with titles and empty rows skipped. */
@@ -70,7 +70,7 @@ export async function read(bytes: Bytes, options: ReadOptions): Promise<TextTabl
   return { names, isEmpty: !table, unit: 'row', rows: rows() };
 }
 
-/** Which columns a sheet has is known only after its last row, so the rows wait here, compressed. */
+/** Buffers the rows, compressed, because a sheet's columns are known only after its last row. */
 class Grid {
   /** The sheet's column at each position of a record. */
   private readonly columns: number[] = [];

@@ -16,7 +16,7 @@ export interface Worksheet {
   rows(): AsyncIterable<readonly SheetRow[]> | Iterable<readonly SheetRow[]>;
 }
 
-/** Stands for a formula that was saved without its value, as programs other than spreadsheets save it. */
+/** The placeholder for a formula that was saved without its value, as programs other than spreadsheets do. */
 export const UNCALCULATED = '#UNCALCULATED!';
 
 export interface NumberOptions {
@@ -31,8 +31,8 @@ export type NumberFormatter = (value: number) => string;
 const [START_OF_1904, END_OF_TIME] = [1462, 2_958_466];
 
 /**
- * A cell stores a date, a time or a duration as a number, and only its format `code` says so. These are given in one
- * form, whatever the code. Other numbers lose their currency and their rounding, but keep the zeros that lead a code.
+ * A cell stores a date, a time or a duration as a number, and only its format `code` says which. These get one
+ * canonical form, whatever the code. Other numbers lose their currency and rounding, but keep their leading zeros.
  */
 export function numberFormatter(code: string, options: NumberOptions): NumberFormatter {
   const plain: NumberFormatter = (value) => formatNumber(value).replace('.', options.decimalSeparator);
@@ -50,7 +50,7 @@ export function numberFormatter(code: string, options: NumberOptions): NumberFor
     return (days) => {
       const serial = days + (options.date1904 ? START_OF_1904 : 0);
       if (!(Math.abs(serial) < END_OF_TIME)) return plain(days);
-      // A sum of times runs over into the next days. A number that is much larger is a date that is not shown.
+      // A sum of times can exceed a day. A much larger number is a datetime whose date is not displayed.
       const isTime = days >= 0 && (hasDate ? serial < 1 : days < 366);
       return isTime ? formatTime(inMs(days) % DAY_MS) : formatDate(inMs(serial));
     };
@@ -63,7 +63,7 @@ export function numberFormatter(code: string, options: NumberOptions): NumberFor
 function formatNumber(value: number): string {
   if (Number.isSafeInteger(value)) return String(value);
   const rounded = Number(value.toPrecision(15));
-  // A long id has lost its last digits. With the exponent it does not pass for exact, and a declared integer refuses it.
+  // A long id has lost its last digits. Exponent notation shows that it is inexact, and a declared integer rejects it.
   if (Math.abs(value) > Number.MAX_SAFE_INTEGER && significantDigits(String(rounded)).length > 12)
     return rounded.toExponential().toUpperCase();
   const text = String(rounded);
@@ -79,7 +79,7 @@ function masked(value: number, mask: string): string | undefined {
   return mask.replace(/0/g, () => digits.shift() ?? '');
 }
 
-/** With as many hours as it takes. */
+/** The hours may exceed 24. */
 function formatTime(ms: number): string {
   const hours = String(Math.floor(ms / 3_600_000)).padStart(2, '0');
   return hours + new Date(ms % 3_600_000).toISOString().slice(13, -1).replace('.000', '');

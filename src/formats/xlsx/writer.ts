@@ -18,7 +18,7 @@ type Cell = {
 const MAX_ROWS = 1_048_575;
 const MAX_COLUMNS = 16_384;
 const MAX_DIGITS = 15;
-/** What a zip without 64-bit sizes holds in one part. Excel is particular about the 64-bit form. */
+/** The largest part in a zip without ZIP64, about which Excel is strict. */
 const MAX_SHEET_BYTES = 4000 * 2 ** 20;
 
 /** From March 1900 on, Excel's days count from here. */
@@ -115,7 +115,7 @@ async function* sheetXml({ columns, batches }: OutputTable, header: boolean, sty
   yield '</sheetData></worksheet>';
 }
 
-/** Text stays text, whatever it looks like. So does a number or a date that Excel would change. */
+/** Text is always written as text. So is a number or a date that Excel would alter. */
 function cellOf(text: string | null, type: ColumnType): Cell {
   if (text === null) return null;
   if (type.kind === 'boolean') return { value: text === 'true' };

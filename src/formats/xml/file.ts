@@ -1,7 +1,7 @@
 import { FaultError } from '#model/fault.ts';
 import { markedEncoding, strictText } from '#model/text.ts';
 
-/** One that only names a DTD, as PowerCenter's does. One that declares anything is left for the parser to refuse. */
+/** A DOCTYPE that only names a DTD, as PowerCenter's does. One with declarations is left for the parser to refuse. */
 export const NAMED_DTD = /<!DOCTYPE\s[^[>]*>/;
 
 /** The start of a file's text, to tell its format by. It never throws. */

@@ -3,7 +3,7 @@ import { FaultError, messageOf } from '#model/fault.ts';
 
 const MAX_DEPTH = 100;
 
-/** Each takes over a kilobyte of memory while the document is read. */
+/** Each element takes over a kilobyte of memory while the document is read. */
 const MAX_ELEMENTS = 250_000;
 
 /** Comments, CDATA and instructions, which may hold anything; then a DTD, an end tag and a start tag. */

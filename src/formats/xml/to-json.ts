@@ -14,10 +14,10 @@ const METADATA_NAMESPACES =
   /^http:\/\/(www\.w3\.org\/(2000\/xmlns|2001\/XMLSchema-instance|2003\/05\/soap|XML\/)|schemas\.xmlsoap\.org\/)/;
 
 /**
- * An element's content. Children and attributes are keys, by local name; a repeated child is a list; `xsi:nil` is null.
- * `field` adds what XML alone cannot say: that a child which occurs once or never is a list, and that text is a number
- * or a boolean. What does not fit its field is kept as it came, for the caller to judge. An absent child has no key,
- * unless it is a list.
+ * Converts an element's content to JSON. Children and attributes become keys, by local name; a repeated child is a
+ * list; `xsi:nil` is null. `field` adds what XML cannot express: that a child which occurs once or never is a list, and
+ * that text is a number or a boolean. A value that does not match its field is left unchanged, for the caller to
+ * validate. An absent child has no key, unless it is a list.
  */
 export function xmlToJson(element: Element, field: Field = ANY): Json {
   if (['true', '1'].includes(element.getAttributeNS(XSI, 'nil') ?? '')) return null;

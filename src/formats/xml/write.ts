@@ -16,7 +16,7 @@ export function escapeXml(text: string): string {
   return text.replace(/[&<>"'\t\n\r]/g, (character) => ENTITIES[character] ?? `&#${character.charCodeAt(0)};`);
 }
 
-/** The member that names an element's `xsi:type`, and the one whose own members stand in its place. */
+/** The member that sets an element's `xsi:type`, and the member whose own members are inlined in its place. */
 export const TYPE_KEY = '_type';
 export const ANY_KEY = '_any';
 

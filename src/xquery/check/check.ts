@@ -18,7 +18,7 @@ import type { FormulaScope } from './scope.ts';
 import { secrecyOf } from './secrecy.ts';
 import { either, itemOf, NOTHING, pickedFrom } from './types.ts';
 
-/** A formula whose every name is known. */
+/** A formula in which every name has been resolved. */
 export interface CheckedFormula {
   readonly text: string;
   readonly syntax: Syntax;
@@ -26,13 +26,13 @@ export interface CheckedFormula {
   /** The fields that it reads. */
   readonly fields: ReadonlyMap<string, Field>;
   readonly calls: ReadonlySet<string>;
-  /** It computes with a secret, and does not just pass it on. */
+  /** It needs a secret's clear value, rather than only passing it on. */
   readonly opensSecret: boolean;
   /** Names the values of no declared type that it compares or sorts, if there are any. */
   readonly undeclared: string | undefined;
 }
 
-/** Nothing, after reporting what is wrong. */
+/** Returns undefined after reporting any errors. */
 export function checkFormula(source: FormulaSource, scope: FormulaScope): CheckedFormula | undefined {
   const syntax = parseSource(source, scope.syntaxes);
   if (!syntax) return undefined;
@@ -56,7 +56,7 @@ const binding = (place: LocalScope, names: readonly string[], type: Field): Loca
   locals: new Map([...place.locals, ...names.map((name) => [name, type] as const)]),
 });
 
-/** Walks a formula in the order that it is written, which is how `FormulaProblems` finds the place of each name. */
+/** Walks a formula in source order, which `FormulaProblems` relies on to locate each name. */
 class Checker {
   readonly fields = new Map<string, Field>();
   readonly calls = new Set<string>();
@@ -148,7 +148,7 @@ class Checker {
     return of.type === 'any' ? ANY : type;
   }
 
-  /** A position gives one item, and a condition a list. Within XML, how many there are decides. */
+  /** A positional predicate gives one item, and a condition gives a list. For XML, the number of matches decides. */
   private filter({ of, test }: Syntax & { kind: 'filter' }, place: LocalScope): Field {
     const all = this.typeOf(of, place);
     const { type } = this.typeOf(test, { ...place, context: itemOf(all) });
@@ -182,7 +182,9 @@ class Checker {
     }
   }
 
-  /** Beside a number or a date, text is compared as one. Otherwise a value of no declared type is ordered as text. */
+  /**
+   * Text compared with a number or a date is converted to it. Otherwise a value of no declared type is ordered as text.
+   */
   private noteOrdering(operands: readonly Operand[]): void {
     if (operands.some(([, type]) => type === NOTHING || !['text', 'any', 'list'].includes(itemOf(type).type))) return;
     for (const [syntax, type] of operands) if (itemOf(type).type !== 'text') this.undeclared.add(labelOf(syntax));

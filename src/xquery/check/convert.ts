@@ -10,8 +10,8 @@ import { checkConvertible, fitConstant } from './target.ts';
 import { fits, isDateType, isNumeric, itemOf, mayBeList, NOTHING } from './types.ts';
 
 /**
- * `value` as a field of type `to` holds it, and so the same as `convertValue`. A value that does not fit is a problem at
- * `site` where that is known now, and else a fault that names `label`.
+ * Converts `value` to the type `to`, like `convertValue` at run time. A bad value is a problem at `site` if it is known
+ * at compile time, and otherwise a fault that names `label`.
  */
 export function convert(value: Expression, to: Field, site: Site, label: string): Expression {
   const target = { site, as: to, label };
@@ -85,7 +85,7 @@ function convertObject(value: Term, to: Field, label: string, message: string): 
       ? value
       : derive([value], `$_object(${value.code}, ${message})`, known, { fallible: true });
   if (!to.fields) return object;
-  // Each member's code is written around this name alone, so a deeper object may take the name again.
+  // Each member's code refers only to this variable, so a nested object can safely shadow it.
   const source = local('$_whole', object.type);
   const members = Object.entries(to.fields).map(([name, field]) => {
     const given = member(source, name) ?? local('null', NOTHING);

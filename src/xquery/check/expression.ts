@@ -4,7 +4,7 @@ import { typeOfValue } from './types.ts';
 
 /** A value as a state machine computes it. */
 export interface Expression {
-  /** JSONata that is safe as an operand, and always gives a JSON value: null where it is unset, never nothing. */
+  /** JSONata that is safe as an operand, and always gives a JSON value: null if unset, never undefined. */
   readonly code: string;
   readonly type: Field;
   /** The machine variables that the code reads. Its own local variables begin with `_`. */
@@ -28,7 +28,7 @@ export function variable(name: string, type: Field = ANY): Expression {
   return { code: `$${name}`, type, reads: [name], fallible: false, volatile: false };
 }
 
-/** An expression whose `code` is written around the code of `operands`. */
+/** An expression whose `code` embeds the code of `operands`. */
 export function around(
   operands: readonly Expression[],
   code: string,
@@ -54,13 +54,13 @@ export function record(members: Readonly<Record<string, Expression>>): Expressio
   return { ...around(Object.values(members), code, type), members };
 }
 
-/** JSON is JSONata. Only `%}` is kept out of it, so that nothing takes it for the expression's end. */
+/** JSON is valid JSONata. Only `%}` is escaped, so that it is not mistaken for the end of the expression. */
 function codeOf(value: Json): string {
   const json = JSON.stringify(value).replaceAll('%}', '\\u0025}');
   return json.startsWith('-') ? `(${json})` : json;
 }
 
-/** Unlike a formula's constant, it says nothing of a null or of a list's items. */
+/** Unlike for a formula's constant, this infers no type for a null or for a list's items. */
 function typeOf(value: Json): Field {
   return { type: typeOfValue(value).type };
 }

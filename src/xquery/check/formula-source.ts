@@ -7,7 +7,7 @@ export interface FormulaSource {
   readonly site: Site;
 }
 
-/** The formula that text is, if it begins with `=`. A lone `=`, and a rule such as `=== Report ===`, are text. */
+/** The formula in a text that begins with `=`. A lone `=`, or a heading such as `=== Report ===`, is plain text. */
 export function formulaIn(written: string, site: Site): FormulaSource | undefined {
   return /^=(?!=|$)/.test(written) ? { text: written.slice(1), offset: 1, site } : undefined;
 }
@@ -18,7 +18,7 @@ export function alwaysFormula(written: string, site: Site): FormulaSource {
   return { text: written.slice(offset), offset, site };
 }
 
-/** Text, cut into what stands as it is and the formulas in `{$…}`. `{$$` stands for `{$`. */
+/** Splits a template into literal text and the formulas in `{$…}`. `{$$` is the escape for `{$`. */
 export function templateParts(written: string, site: Site): (string | FormulaSource)[] | undefined {
   const parts: (string | FormulaSource)[] = [];
   let plain = '';

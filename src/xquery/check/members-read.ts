@@ -1,15 +1,15 @@
 import { isObject, type Json } from '#model/json.ts';
 
-/** `$temp`, the field's name, a position if there is one, and a member if nothing is asked of that in turn. */
+/** Matches `$temp`, a field name, an optional position, and an optional member that ends the path. */
 const REFERENCE = /\$temp(?:\.([\p{L}\p{N}_-]+)(?:\[(?:\d+|last\(\))\])?(?:[./](\w+)(?![\w:(-]|\s*[./[]))?)?/giu;
-/** These lead from a member back to the others. */
+/** These axes can navigate from a member to its siblings. */
 const AXIS = /\.\.|::|root\s*\(/;
 /** XQuery allows a space, a comment or a namespace after the `$`, which `REFERENCE` would miss. */
 const UNUSUAL_REFERENCE = /\$(\s+temp|\s*\(:|\s*Q\{)/i;
 
 /**
- * Which of `members` a definition reads of the items of the list in its field `temp.<field>`. It goes by the text of the
- * formulas, and gives nothing unless each use is plainly a count, a member, or a loop whose item is used in those ways.
+ * Which of `members` a definition reads from the items of the list `temp.<field>`. It scans the formulas' text, and
+ * returns undefined unless each use is clearly a count, a member, or a loop whose item is used in those ways.
  */
 export function membersRead(definition: Json, field: string, members: readonly string[]): string[] | undefined {
   const texts = [...textsIn(definition)];

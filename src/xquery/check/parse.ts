@@ -7,15 +7,15 @@ import { reportSyntax } from './syntax-hints.ts';
 
 const PLAIN_FIELD = /^\s*\$([A-Za-z_][\w.-]*)\s*$/;
 
-/** Longer than any that a person writes, and short enough to parse at once. */
+/** Longer than any handwritten formula, and short enough to parse quickly. */
 const MAX_LENGTH = 100_000;
 
-/** It takes long to load, and many projects have no formula but plain fields. */
+/** The parser is loaded lazily: it is slow to load, and many projects use only plain field references. */
 const load = createRequire(import.meta.url);
 export const parseScript: ParseScript = (...args) =>
   (load('fontoxpath') as { parseScript: ParseScript }).parseScript(...args);
 
-/** The syntax of a formula; or nothing, after reporting why it has none. `parsed` remembers it. */
+/** Parses a formula, or reports its syntax error and returns undefined. `parsed` is the cache. */
 export function parseSource(source: FormulaSource, parsed: Map<string, Syntax>): Syntax | undefined {
   const { text, site } = source;
   const name = PLAIN_FIELD.exec(text)?.[1];

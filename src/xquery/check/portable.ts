@@ -15,7 +15,7 @@ export interface TypedPortable {
   readonly type: Field;
 }
 
-/** A written value as plain data, for `evaluatePortable`. After a problem, which it reports, that part is null. */
+/** Compiles a value to plain data for `evaluatePortable`. An invalid part is reported and becomes null. */
 export function compilePortable(
   written: Json,
   site: Site,

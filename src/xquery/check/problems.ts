@@ -8,9 +8,7 @@ import { itemOf } from './types.ts';
 
 const NAME_CHARACTER = /[\p{L}\p{N}_.-]/u;
 
-/**
- * Reports the wrong names of one formula, each at its place. For a wrong name, the rest is checked as if it were `any`.
- */
+/** Reports a formula's unknown names at their positions. Checking continues as if each had the type `any`. */
 export class FormulaProblems {
   found = false;
   private readonly reported = new Set<string>();
@@ -18,7 +16,7 @@ export class FormulaProblems {
 
   constructor(private readonly source: FormulaSource) {}
 
-  /** Where `name` is next written as a whole word. The parser keeps no places. */
+  /** Finds the next whole-word occurrence of `name`. The parser does not record positions. */
   locate(name: string): Span {
     const start = this.find(name, this.cursor) ?? this.find(name, 0);
     if (start === undefined) return { start: 0, end: this.source.text.length };
@@ -32,7 +30,7 @@ export class FormulaProblems {
     return ANY;
   }
 
-  /** For what leaves the formula fit to run. */
+  /** Reports a problem that does not stop the formula from running. */
   warn<Code extends ProblemCode>(code: Code, facts: FactsOf<Code>, { start, end }: Span): void {
     const { site, offset } = this.source;
     const key = JSON.stringify([code, facts]);
@@ -74,7 +72,7 @@ export class FormulaProblems {
     return this.report('formula-syntax', { detail: bareAdvice(name, field) }, this.locate(name));
   }
 
-  /** Text is always sorted by its characters' numbers. */
+  /** Text is always sorted by code point. */
   collation(word: string): void {
     this.report(
       'formula-unsupported',
@@ -107,7 +105,7 @@ function bareAdvice(name: string, field: string | undefined): string {
     : `Text needs quotes, and a field begins with "$": '${name}'.`;
 }
 
-/** A minus is a letter to XQuery, so `$temp.b-1` is one name. */
+/** XQuery allows a hyphen in names, so `$temp.b-1` is one name. */
 function minusAdvice(name: string, isKnown: (before: string) => boolean, mark: string): string | undefined {
   const minus = [...name.matchAll(/-/g)].findLast(({ index }) => isKnown(name.slice(0, index)))?.index;
   if (minus === undefined) return undefined;

@@ -5,7 +5,7 @@ import type { Expression } from './expression.ts';
 
 /** What all the formulas of a project share. */
 export interface ProjectScope extends Pick<Manifest, 'lookups' | 'timezone' | 'org'> {
-  /** The formulas that have been parsed, by their text. Processes repeat them, and parsing is most of their cost. */
+  /** A cache of parsed formulas, by text. Processes repeat them, and parsing is most of their cost. */
   readonly syntaxes: Map<string, Syntax>;
 }
 
@@ -19,8 +19,8 @@ export interface FormulaScope extends ProjectScope {
 export interface MachineScope extends FormulaScope {
   /** The current value of one of `fields`, named as it is there. */
   read(name: string): Expression;
-  /** Has one of `fields` sealed as `type` says from the run's start. False if it is no input of the run. */
+  /** Makes one of `fields` sealed from the start of the run, as `type` says. False if it is not an input of the run. */
   declareSecret(name: string, type: Field): boolean;
-  /** Has the `evaluate` function called before the step, with these keys beside those of `StepPayload`. */
+  /** Adds a call to the `evaluate` function before the step, with these keys in addition to those of `StepPayload`. */
   evaluate(payload: Readonly<Record<string, Expression>>, type: Field): Expression;
 }

@@ -2,7 +2,7 @@ import { ANY, type Field } from '#model/fields.ts';
 import { holdsSecret, strongestSecrecy, withSecrets } from '#model/secret-fields.ts';
 import type { Syntax } from '../syntax/syntax.ts';
 
-/** The functions that give the same for a sealed value as for the secret, or that only move it. */
+/** The functions that give the same result for a sealed value as for the clear one, or only pass it on. */
 const STRUCTURAL =
   /^(boolean|not|and|or|empty|exists|util:isNull|(list:)?(count|head|tail)|list:append|list:list|reverse)$/;
 

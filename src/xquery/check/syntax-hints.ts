@@ -5,7 +5,7 @@ import type { FormulaSource } from './formula-source.ts';
 const STRING_OR_COMMENT = /'[^']*'|"[^"]*"|\(:.*?:\)/gs;
 const CURLY = /[“”„‘’]/;
 
-/** What people write from the habits of other languages. */
+/** Syntax from other languages that users write by habit. */
 const HABITS: readonly (readonly [RegExp, string])[] = [
   [/\u00a0/, 'This is a non-breaking space, as pasted from a document. Type a plain space.'],
   [/===?/, 'Compare with a single "=".'],
@@ -23,7 +23,10 @@ const HABITS: readonly (readonly [RegExp, string])[] = [
   [/(?<![\w$.-])(?:let|for)(?=\s+\$)(?!.*\breturn\b)/s, 'This needs a "return" at its end.'],
 ];
 
-/** The parser backtracks, and mostly blames the start of what it could not finish. So likely causes are sought first. */
+/**
+ * The parser backtracks, so its error usually points at the start of the failed construct. Look for likely causes
+ * first.
+ */
 export function reportSyntax({ text, offset, site }: FormulaSource, error: FormulaSyntaxError): undefined {
   const report = (detail: string, { start, end }: Span): undefined =>
     site.report('formula-syntax', { detail }, { start: offset + start, end: offset + end });
@@ -57,7 +60,7 @@ function ampersandIn(text: string): Cause | undefined {
 }
 
 function unbalancedIn(bare: string): Cause | undefined {
-  // In the text of XML, a quote or a bracket may stand alone.
+  // XML text may contain an unbalanced quote or bracket.
   if (/<\/\w/.test(bare)) return undefined;
   const quote = bare.search(/['"]/);
   if (quote >= 0) return ['This string has no closing quote. A quote inside a string is written twice.', at(quote)];

@@ -23,7 +23,7 @@ export function targetOf(site: Site, { as = ANY, label }: ValueOptions): ValueTa
   return { site, as, label: label ?? String(site.path.findLast((key) => typeof key === 'string') ?? 'The value') };
 }
 
-/** A constant as its target holds it; or nothing, after reporting that it does not fit. */
+/** Converts a constant to its target's type, or reports the mismatch and returns undefined. */
 export function fitConstant(value: Json, { site, as, label }: ValueTarget): Json | undefined {
   try {
     return convertValue(value, as, label);

@@ -10,7 +10,7 @@ import type { FormulaScope } from './scope.ts';
 import { checkConvertible, fitConstant, type ValueTarget } from './target.ts';
 import { itemOf, typeOfValue } from './types.ts';
 
-/** A field as other tools fill it in: after `${`, `{{`, `{` or a bare `$`. `{$$name}` is meant as text. */
+/** Matches other tools' placeholder syntax: `${`, `{{`, `{` or a bare `$`. `{$$name}` is a deliberate escape. */
 const OTHER_PLACEHOLDER = /(?:\$\{|\{\{ ?\$?|\{|(?<![{$])\$)(\w+(?:\.\w+)+)(?: ?\}\}?)?/g;
 
 /** How the parts of a written value become something that computes it. */
@@ -23,7 +23,7 @@ export interface ValueBuilder<Value> {
   convert(value: Value, target: ValueTarget): Value;
 }
 
-/** Reads literals, text with fields, formulas, and maps and lists of them. After a problem, that part is null. */
+/** Parses literals, templates, formulas, and maps and lists of them. An invalid part becomes null. */
 export class ValueReader<Value> {
   constructor(
     private readonly scope: FormulaScope,

@@ -23,7 +23,9 @@ export interface MachineOptions extends ValueOptions {
   readonly escape?: 'html';
 }
 
-/** A literal, text with fields, a formula, or maps and lists of them. After a problem, which it reports, that part is null. */
+/**
+ * Compiles a literal, a template, a formula, or maps and lists of them. An invalid part is reported and becomes null.
+ */
 export function compileValue(written: Json, site: Site, scope: MachineScope, options: MachineOptions = {}): Expression {
   const builder: ValueBuilder<Expression> = {
     literal,
@@ -38,7 +40,7 @@ export function compileValue(written: Json, site: Site, scope: MachineScope, opt
       const sealed = mustSeal(formulas, target, scope) ? { ...ANY, secret: true } : undefined;
       const filled = (part: CheckedFormula): Term => {
         const own = { ...target, as: sealed ?? ANY };
-        // Sealed text can stand in other text, but cannot be escaped there, as JSON or as HTML.
+        // Sealed text can be embedded in other text, but cannot be JSON- or HTML-escaped there.
         if (sealed || (holdsSecret(part.type) && (options.escape || part.type.type !== 'text'))) {
           return evaluated(part, own, scope, options.escape ?? 'text');
         }
@@ -71,7 +73,7 @@ export function compileCondition(written: Json, site: Site, scope: MachineScope)
   return withLibrary(asTruth(compute(formula, targetOf(site, { as: BOOLEAN }), scope, 'truth')));
 }
 
-/** `value` as its target holds it. A secret stays sealed, unless the target cannot hold it so. */
+/** Converts `value` to its target's type. A secret stays sealed, unless the target cannot be sealed. */
 export function convertFor(value: Expression, target: ValueTarget, scope: MachineScope): Expression {
   const { as, site, label } = target;
   if (value.constant || !revealsSecret(value.type, as)) return holding(convert(value, as, site, label), [value.type]);
@@ -86,8 +88,8 @@ function holding<Value extends Expression>(value: Value, sources: readonly Field
 }
 
 /**
- * Whether formulas make a new secret for a field that is declared secret, as of a UUID. What they take from a field in
- * clear is in the history already, so that is a problem, unless the run can be given it sealed.
+ * Whether formulas create a new secret, such as a UUID, for a field that is declared secret. A value taken from an
+ * unsealed field is already in the history, which is a problem unless that field can be sealed from the run's start.
  */
 function mustSeal(formulas: readonly CheckedFormula[], { as, site, label }: ValueTarget, scope: MachineScope): boolean {
   if (strongestSecrecy([as]) !== true || formulas.some(({ type }) => isSurelySecret(type))) return false;
@@ -102,7 +104,7 @@ function mustSeal(formulas: readonly CheckedFormula[], { as, site, label }: Valu
 
 const READS_CLOCK = /^(current-|date:now|implicit-timezone|adjust-)/;
 
-/** In the machine where it can be, and else by the `evaluate` function. */
+/** Evaluates in the state machine where possible, and otherwise in the `evaluate` function. */
 function compute(formula: CheckedFormula, target: ValueTarget, scope: MachineScope, taken?: 'text' | 'truth'): Term {
   const opens = formula.opensSecret || (!taken && revealsSecret(formula.type, target.as));
   const term = opens

@@ -7,7 +7,7 @@ import { SCALARS } from '#model/scalars.ts';
 import { textOf } from '../values.ts';
 import { type Item, type Member, Temporal } from './items.ts';
 
-/** What an element stands for. */
+/** The JSON value that an element represents. */
 export interface Box {
   readonly key: string;
   readonly value: Json;
@@ -20,13 +20,16 @@ export interface Box {
 }
 
 /**
- * JSON as the XML that XQuery reads. Each value has an element, its box, which keeps the value itself, so that it comes
- * back with its type, its keys, its nulls and its empty lists. An object's element holds those of its members: none for
- * a null, and one for each item of a list.
+ * Presents JSON as XML for XQuery to read. Each value has an element, its box, which holds the original value, so that
+ * types, keys, nulls and empty lists survive the round trip. An object's element contains its members' elements: none
+ * for a null, and one for each item of a list.
  */
 export class Boxes {
   readonly document = new Document();
-  /** The attribute that makes an element a box, and stays on it when XQuery copies it. No data can guess its name. */
+  /**
+   * The attribute that marks an element as a box, and survives when XQuery copies it. Its name is random, so data
+   * cannot forge it.
+   */
   readonly mark = `box-${randomUUID()}`;
   private readonly boxes: Box[] = [];
 
@@ -49,7 +52,7 @@ export class Boxes {
     return index === null ? undefined : this.boxes[Number(index)];
   }
 
-  /** The sequence that whole values are: nothing for a null, and its items for a list. */
+  /** Flattens boxed values to a sequence: a null gives nothing, and a list gives its items. */
   spread<Whole extends Item>(wholes: readonly Whole[]): (Whole | Element)[] {
     return wholes.flatMap((whole): readonly (Whole | Element)[] => {
       const box = this.of(whole);
@@ -57,7 +60,7 @@ export class Boxes {
     });
   }
 
-  /** The same, with the typed value in place of the element of each text, number, boolean and date. */
+  /** Like `spread`, but unboxes each text, number, boolean and date to its typed value. */
   open(wholes: readonly Item[]): Item[] {
     return this.spread(wholes).map((item) => this.typed(item));
   }

@@ -8,7 +8,10 @@ function unpack(tuple: string, names: readonly string[], first: number): Verbati
   return names.map((name, index) => x.binding('let', name, member(index)));
 }
 
-/** `for $name at $at in items`. fontoxpath's own `at` can be read late, and is then the last position for every item. */
+/**
+ * `for $name at $at in items`. fontoxpath's own `at` may be read lazily, and then gives the last position for every
+ * item.
+ */
 export function numbered(name: string, at: string, items: Verbatim): Verbatim[] {
   return [x.binding('for', 'pair·', x.prelude('number', items)), ...unpack('pair·', [name, at], 1)];
 }

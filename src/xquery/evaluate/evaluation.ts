@@ -15,13 +15,16 @@ import { toJson } from './to-json.ts';
 /** What a function of the library gives: an item, a sequence, or null for nothing. */
 export type Returned = Exclude<Item, unknown[]> | readonly Item[] | null;
 
-/** Functions by name. Each gets its arguments as its signature has them, and is not called if a number or a date is unset. */
+/**
+ * Functions by name. Arguments are converted as the signature says, and the call is skipped if a number or a date is
+ * unset.
+ */
 export type Library = Readonly<Record<string, (this: Evaluation, ...args: never[]) => Returned>>;
 
-/** One evaluation of a formula, and what it makes of sequences. */
+/** The state of one evaluation of a formula, with its conversions of sequences. */
 export class Evaluation {
   readonly boxes = new Boxes();
-  /** What a function of ours threw last. fontoxpath passes on only its message. */
+  /** The last error thrown by one of our functions. fontoxpath passes on only its message. */
   thrown: unknown;
   private knownZone?: Zone;
 
@@ -34,7 +37,7 @@ export class Evaluation {
     readonly textOrder?: TextOrderCheck,
   ) {}
 
-  /** The project's. */
+  /** The project's time zone. */
   get zone(): Zone {
     this.knownZone ??= zoneNamed(this.settings.timezone);
     return this.knownZone;
@@ -53,7 +56,7 @@ export class Evaluation {
     return toJson(items, this.boxes);
   }
 
-  /** As `textOf`. Of XML, it is the text within. */
+  /** Like `textOf`. For XML, the text content. */
   text(items: readonly Item[]): string {
     const texts = items.map((item) => {
       if (typeof item === 'number') return textOf(item);
@@ -71,7 +74,7 @@ export class Evaluation {
     return !box || box.members !== undefined || this.truth(this.boxes.open([first]));
   }
 
-  /** Typed values, out of lists of any depth. An object stays as it is. */
+  /** Typed values, with lists flattened at any depth. Objects are unchanged. */
   values(items: readonly Item[]): Item[] {
     return items.flatMap((item): Item[] => {
       if (Array.isArray(item)) return this.values(item.filter((member) => member !== null));
@@ -89,7 +92,7 @@ export class Evaluation {
     throw failure('FOAR0002', number + TOO_LONG.text);
   }
 
-  /** The same, or the text of a number that is too long for a double. */
+  /** Like `number`, but a number that is too long for a double is returned as text. */
   decimal(items: readonly Item[]): number | string | null {
     const [first] = items;
     if (typeof first === 'number' && items.length === 1) return first;

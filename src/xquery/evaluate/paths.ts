@@ -14,7 +14,7 @@ export function childrenOf(items: readonly Item[], name: string, boxes: Boxes): 
   });
 }
 
-/** The same, as one whole value unless it is XML. */
+/** Like `childrenOf`, but returns one boxed value unless the items are XML. */
 export function memberOf(items: readonly Item[], name: string, boxes: Boxes): Item[] {
   const only = items.length === 1 ? boxes.of(items[0]) : undefined;
   if (only && !only.items) return [boxes.member(only, name)];
@@ -38,7 +38,7 @@ export function descendantsOf(items: readonly Item[], name: string, boxes: Boxes
   return [...found];
 }
 
-/** A name without a prefix finds an element of any namespace, unless there is one that has none. */
+/** An unprefixed name matches elements in any namespace, unless one without a namespace matches. */
 function childrenInXml(parent: Element | Document, name: string, boxes: Boxes): Node[] {
   const named = parent.children.filter((child) => (boxes.of(child)?.key ?? child.localName) === name);
   const plain = named.filter(({ prefix }) => !prefix);

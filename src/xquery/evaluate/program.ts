@@ -14,8 +14,8 @@ export interface Program {
 }
 
 /**
- * fontoxpath keeps what it has compiled by the module's element, and never lets go of it. Were this held by a handler,
- * each new one would add all its formulas to that store again.
+ * This cache is global because fontoxpath caches compiled modules by element and never evicts them. A cache per handler
+ * would leak a copy of every formula for each new handler.
  */
 const programs = new Map<string, Program>();
 

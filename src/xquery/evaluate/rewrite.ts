@@ -29,15 +29,15 @@ import * as x from './xqueryx.ts';
 
 type Binding = Extract<Clause, { name: string }>;
 
-/** The elements of XQueryX whose content is taken as a truth or as values. */
+/** The XQueryX elements whose content is converted to a boolean or to typed values. */
 const TAKEN: Readonly<Record<string, string>> = {
   predicateExpr: '#truth',
   mapKeyExpr: '#values',
 };
 
 /**
- * Turns a formula into the XQuery that means the same over boxes: paths go by key, operators and functions take typed
- * values, and what fontoxpath lacks is called in the library.
+ * Rewrites a formula into equivalent XQuery over boxes: paths look up keys, operators and functions take typed values,
+ * and functions that fontoxpath lacks call our library.
  */
 export class Rewriter {
   readonly attempts: TryBlock[] = [];
@@ -61,7 +61,7 @@ export class Rewriter {
     return this.held(syntax, place, whole);
   }
 
-  /** The expression in the shape that it has. */
+  /** The expression in its own `ValueShape`. */
   private held(syntax: Syntax, place: RewriteScope, tail: Tail = (each, within) => this.items(each, within)): Verbatim {
     switch (syntax.kind) {
       case 'literal':
@@ -99,7 +99,7 @@ export class Rewriter {
     return isBoolean(syntax) ? this.held(syntax, place) : x.library('#truth', this.held(syntax, place));
   }
 
-  /** `$list[$i]` and `$list[id = $wanted]` stand in loops, where fontoxpath would take long over each item each time. */
+  /** Fast paths for `$list[$i]` and `$list[id = $wanted]`, which are common in loops and slow in fontoxpath. */
   private filter(of: Syntax, test: Syntax, place: RewriteScope): Verbatim {
     const shape = shapeOf(of, place.variables);
     const quick = (syntax: Syntax): boolean => isWhole(shape) && isFixed(syntax) && isFixed(of);

@@ -3,19 +3,17 @@ import { SIGNATURES } from '../syntax/functions.ts';
 import { isPosition, type Syntax, splitName, type Verbatim } from '../syntax/syntax.ts';
 
 /**
- * How an expression holds its value. A sequence cannot tell a list of one from its item, so a field, a member or an item
- * is held whole, in its box, until a sequence is needed.
- * - `value`: whole, and as a sequence it is typed values.
- * - `element`: whole, and as a sequence it is elements, as a path gives them.
- * - `list`: a sequence that is a list, however many items it has.
- * - `sequence`: any other.
+ * How an expression holds its value. A sequence cannot distinguish a one-item list from its item, so a field, a member
+ * or an item stays boxed until a sequence is needed. `value` is boxed, and gives typed values as a sequence. `element`
+ * is boxed, and gives elements, as a path does. `list` is a sequence that is a list whatever its length. `sequence` is
+ * any other.
  */
 export type ValueShape = 'value' | 'element' | 'list' | 'sequence';
 
-/** The variables in reach, with the fields among them. */
+/** The variables in scope, including the fields. */
 export type Variables = ReadonlyMap<string, ValueShape>;
 
-/** Where in a formula an expression stands. */
+/** The scope of an expression within a formula. */
 export interface RewriteScope {
   readonly variables: Variables;
   /** Whether `.` has a value. */
@@ -57,13 +55,13 @@ export function shapeOf(syntax: Syntax, variables: Variables): ValueShape {
   }
 }
 
-/** Whether a path may come upon a node twice, or out of order, so that XQuery must sort what follows. */
+/** Whether a path may give duplicate or unordered nodes, so that XQuery must sort them into document order. */
 export function hasAxis(syntax: Syntax): boolean {
   if (syntax.kind === 'path') return syntax.step.kind === 'verbatim' || hasAxis(syntax.of);
   return syntax.kind === 'filter' && hasAxis(syntax.of);
 }
 
-/** Whether it is the same for every item of a filter, as far as that is easy to tell. */
+/** Whether it is the same for every item of a filter, by a simple conservative test. */
 export function isFixed(syntax: Syntax): boolean {
   if (syntax.kind === 'path') return syntax.step.kind === 'child' && isFixed(syntax.of);
   if (syntax.kind === 'filter') return isFixed(syntax.of);

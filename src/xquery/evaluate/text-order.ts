@@ -1,4 +1,4 @@
-// As text, 9 comes after 10. Text of no declared type may be ordered only where its other meanings give the same order.
+// As text, 9 sorts after 10. Untyped text may be sorted only if its order would be the same as numbers or dates.
 import { dateParser } from '#formats/values/dates.ts';
 import { numberParser } from '#formats/values/numbers.ts';
 import type { ValueParser } from '#formats/values/parse.ts';

@@ -2,7 +2,7 @@ import { ERROR_VARIABLES, type Try, type Verbatim } from '../syntax/syntax.ts';
 import type { RewriteScope, Tail } from './shapes.ts';
 import * as x from './xqueryx.ts';
 
-/** What a `try` guards. fontoxpath cannot catch, so it is evaluated as a query of its own. */
+/** The body of a `try`. fontoxpath cannot catch errors, so it is evaluated as a separate query. */
 export interface TryBlock {
   readonly body: Verbatim;
   /** The error codes of each `catch`. */
@@ -12,13 +12,13 @@ export interface TryBlock {
 /** The variable of an attempt that holds, as an array of frozen items, one of those that it reads. */
 export const givenName = (index: number): string => `given·${index}`;
 
-/** The name that `.` has on its way into an attempt. */
+/** The variable that passes `.` into an attempt. */
 const FOCUS = 'focus·';
 const OUTCOME = 'outcome·';
 
 /**
- * Adds the attempt to `attempts`, and gives what calls it. `#attempt` answers with 0 and then the items, or with the number
- * of the `catch` that applies and then the error's code and description.
+ * Adds the `try` body to `attempts`, and returns the call to it. `#attempt` returns 0 followed by the items, or the
+ * number of the matching `catch` followed by the error's code and description.
  */
 export function rewriteTry({ body, catches }: Try, place: RewriteScope, tail: Tail, attempts: TryBlock[]): Verbatim {
   const read = new Set<string>();

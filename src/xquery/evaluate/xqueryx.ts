@@ -1,7 +1,7 @@
 import { Document, type Element } from 'slimdom';
 import { type Syntax, type Verbatim, verbatim } from '../syntax/syntax.ts';
 
-/** Our functions in JavaScript, and those in XQuery. */
+/** The namespaces of our JavaScript functions and of our XQuery functions. */
 export const LIBRARY_NAMESPACE = 'urn:stepgate:library';
 export const PRELUDE_NAMESPACE = 'urn:stepgate:prelude';
 
@@ -32,7 +32,7 @@ export function library(name: string, ...args: readonly Verbatim[]): Verbatim {
 
 export const thaw = (frozen: Verbatim): Verbatim => prelude('thaw', frozen);
 
-/** A sequence in the form that passes to JavaScript and back. */
+/** Encodes a sequence so that it can pass to JavaScript and back. */
 export function freeze(expression: Verbatim): Verbatim {
   const [name, args] = expression.children as readonly Verbatim[];
   const namespace = expression.tag === 'functionCallExpr' ? name?.attributes.URI : undefined;

@@ -10,7 +10,7 @@ import { concatenate, countOf, isEmpty, mapItems, tailOf } from './lists.ts';
 import { calculate } from './operators.ts';
 import { constant, derive, quote, type Term, using } from './term.ts';
 
-/** The first two are there if the signature says so. Text and truths have been made that already. */
+/** The first two are present if the signature requires them. Text and boolean arguments are already converted. */
 type Arguments = readonly [Term, Term, ...Term[]];
 type Translation = (args: Arguments, scope: FormulaScope) => Term | undefined;
 

@@ -2,9 +2,9 @@ import type { Expression } from '../check/expression.ts';
 import { MAX_WHOLE_NUMBER, SIXTEEN_DIGITS, TOO_LONG } from '../values.ts';
 
 /**
- * The functions that an expression defines for itself, where JSONata has none that means the same as XQuery's. They say
- * what model/formula/{values,convert,whole-numbers}.ts and the `evaluate` function say, and a property test holds them to it.
- * `$m` is the start of the message for a value that does not fit.
+ * JSONata helper functions, defined inside an expression where no built-in matches XQuery. They must agree with
+ * values.ts, syntax/convert.ts and the `evaluate` function, which a property test checks. `$m` is the start of the
+ * message for an invalid value.
  */
 const WRITTEN: Readonly<Record<string, string>> = {
   get: `function($v, $k) { $type($v) = "array"
@@ -84,7 +84,7 @@ const DEFINITIONS = new Map(
 
 const MENTION = /"(?:[^"\\]|\\.)*"|\$_([a-z]+)\b/g;
 
-/** The expression with the functions that it calls defined once, at its head. */
+/** Prepends one definition of each helper function that the expression calls. */
 export function withLibrary(expression: Expression & { readonly sure?: boolean }): Expression {
   const { sure: _, ...plain } = expression;
   if (expression.constant || !expression.code.includes('$_')) return plain;

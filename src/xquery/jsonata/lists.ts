@@ -8,7 +8,7 @@ import { constant, derive, isPath, local, quote, type Term, using } from './term
 // JSONata flattens what a path or an array constructor gathers, and unwraps a sequence of one. All here is written so
 // that a list of one, and a list of lists, stay what they are.
 
-/** As `memberOf`. Nothing where the shape is known and lacks that name. */
+/** Like `memberOf`. Undefined if the shape is known and has no such member. */
 export function member(owner: Term, name: string): Term | undefined {
   const type = memberType(owner.type, name);
   if (!type) return undefined;
@@ -70,7 +70,7 @@ export function isEmpty(sequence: Term): Term {
   return derive([sequence], test, BOOLEAN, { sure: true });
 }
 
-/** The type of what is one of these, unless that would forget that some of it is a date. */
+/** The common type of these, unless it would lose the fact that some of them are dates. */
 export function commonType(types: readonly Field[]): Field | undefined {
   const common = either(types);
   const forgets = (type: Field): boolean =>
@@ -107,7 +107,7 @@ export function listFrom(items: readonly Term[]): Term {
 /** Within an array constructor, another is kept as an item, and any other list is spread. */
 const parenthesised = ({ code }: Term): string => (code.startsWith('[') ? `(${code})` : code);
 
-/** `change` gets a variable that is the same at every depth, so its code may name no other item. */
+/** `change` gets the same variable at every nesting depth, so its code must not refer to an outer item. */
 export function mapItems(items: Term, change: (item: Term) => Term): Term {
   const item = local('$_item', ANY);
   const type = itemOf(items.type);

@@ -5,7 +5,7 @@ import { decimalOf } from '../values.ts';
 import { asNumber } from './coerce.ts';
 import { constant, derive, local, type Term, using } from './term.ts';
 
-/** `write` gets numbers that are set, and short enough to compute with. If one is unset, so is the result. */
+/** `write` gets numbers that are set and within range. If any operand is unset, so is the result. */
 export function calculate(operands: readonly Term[], write: (...names: string[]) => string, whole: boolean): Term {
   const sure = operands.every((operand) => operand.sure);
   const code = using(operands, (...names) => {
@@ -33,7 +33,10 @@ export function arithmetic(operator: string, left: Term, right: Term): Term | un
 const truth = (operands: readonly Term[], code: string, fallible = false): Term =>
   derive(operands, code, BOOLEAN, { sure: true, fallible });
 
-/** True if any pair of values, one from each side, compares so. An unset side has none. */
+/**
+ * XQuery's general comparison: true if any pair of values, one from each side, satisfies it. An unset side has no
+ * values.
+ */
 export function compare(operator: string, left: Term, right: Term): Term | undefined {
   if (left.type === NOTHING || right.type === NOTHING)
     return left.fallible || right.fallible ? undefined : constant(false);

@@ -26,7 +26,7 @@ function need<Value>(value: Value | undefined): Value {
   return value;
 }
 
-/** A level of a formula takes up to three of JSONata, AWS stops at about 100, and the step and the data need some. */
+/** One level of a formula takes up to three in JSONata. AWS allows about 100, and the step and the data need some. */
 const MAX_DEPTH = 20;
 
 const VALUE_COMPARISONS: Readonly<Record<string, string>> = { eq: '=', ne: '!=', lt: '<', le: '<=', gt: '>', ge: '>=' };
@@ -131,7 +131,7 @@ class Translator {
     if (!first || !second) return undefined;
     if (/^([-+*]|div|idiv|mod)$/.test(name)) return arithmetic(name, first, second);
     if (/^[!=<>]+$/.test(name)) return compare(name, first, second);
-    // `eq` differs from `=` only in giving nothing, and not false, for what is unset.
+    // `eq` differs from `=` only in returning the empty sequence, rather than false, for an unset operand.
     const general = own(VALUE_COMPARISONS, name);
     return general && (isTest || (first.sure && second.sure)) ? compare(general, first, second) : undefined;
   }

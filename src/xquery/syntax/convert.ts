@@ -4,7 +4,7 @@ import { isObject, type Json } from '#model/json.ts';
 import { SCALARS, type ScalarType } from '#model/scalars.ts';
 import { decimalOf, jsonOf, memberOf, textOf } from '../values.ts';
 
-/** `value` as a field of type `to` holds it, or the fault `Formula.Failed`. The compiler's `convert` does the same. */
+/** Converts `value` to the type `to`, or throws `Formula.Failed`. The compiler's `convert` does the same. */
 export function convertValue(value: Json, to: Field, label: string): Json {
   const converted = convertType(value, to, label);
   if (converted === null || !to.enum || to.enum.some((each) => jsonOf(each) === jsonOf(converted))) return converted;
@@ -24,7 +24,7 @@ function convertType(given: Json, to: Field, label: string): Json {
     ]);
     return to.fields ? Object.fromEntries(members) : value;
   }
-  // A list of rows must not pass for text on the days when it has only one.
+  // A list of rows must not be accepted as text just because it happens to have one row.
   if (to.type === 'text' && isObject(given)) return textOf(given);
   const converted = typeof value === 'object' ? undefined : convertScalar(value, to.type);
   if (converted === undefined) throw misfit(given, wanted(to.type), label);

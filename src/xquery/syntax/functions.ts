@@ -2,11 +2,9 @@ import { ANY, type Field, listOf, type TypeName } from '#model/fields.ts';
 import { matchName, own } from '#model/names.ts';
 
 /**
- * What a function makes of an argument.
- * - `text`, `number`, `truth`, `date`, `datetime`, `time`: one value of that kind.
- * - `items`: a sequence, as it is.
- * - `values`: a sequence, with the typed value in place of each element.
- * - `whole`: one value, where a list stays a list.
+ * How a function converts an argument. `text`, `number`, `truth`, `date`, `datetime` and `time` give one value of that
+ * kind. `items` is a sequence, unchanged. `values` is a sequence with each element replaced by its typed value. `whole`
+ * is one value, where a list stays a list.
  */
 export type ParameterKind = 'text' | 'number' | 'truth' | 'date' | 'datetime' | 'time' | 'items' | 'values' | 'whole';
 
@@ -152,7 +150,7 @@ const WRITTEN: Readonly<Record<string, string>> = {
   'sff:getAttachmentSize': 'whole > integer',
 };
 
-/** Every function and operator that a formula can call, and so nothing that reads a file or a URL. */
+/** The allowlist of functions and operators that a formula can call. None reads a file or a URL. */
 export const SIGNATURES: Readonly<Record<string, FunctionSignature>> = Object.fromEntries(
   Object.entries(WRITTEN).flatMap(([names, written]) => names.split(' ').map((name) => [name, readSignature(written)])),
 );

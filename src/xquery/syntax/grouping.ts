@@ -36,7 +36,7 @@ export function grouped(before: readonly Clause[], keys: readonly string[]): Cla
 
 const ONE: Syntax = { kind: 'literal', value: 1, type: INTEGER };
 
-/** With its count and length before it, an unset key differs from empty text, and `a`,`bc` from `ab`,`c`. */
+/** Prefixing the count and length distinguishes an unset key from empty text, and `a`,`bc` from `ab`,`c`. */
 function keyParts(name: string): Syntax[] {
   const key = call('string', variable(name));
   return [call('count', variable(name)), call('string-length', key), text(':'), key];

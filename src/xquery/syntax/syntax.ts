@@ -1,7 +1,7 @@
 import type { Field } from '#model/fields.ts';
 import { matchName } from '#model/names.ts';
 
-/** A formula's syntax: XQueryX, with a plainer form for all that Stepgate gives a meaning of its own. */
+/** A formula's syntax tree: XQueryX, with simpler nodes for the constructs that have Stepgate-specific semantics. */
 export type Syntax =
   | Literal
   | { readonly kind: 'variable'; readonly name: string }
@@ -73,7 +73,7 @@ export function verbatim(tag: string, ...children: readonly (Syntax | string)[])
   return { kind: 'verbatim', tag, attributes: {}, children };
 }
 
-/** Whether `[test]` takes one item by its position, as far as the way that it is written tells. */
+/** Whether `[test]` is a positional predicate, judging by its syntax alone. */
 export function isPosition(test: Syntax): boolean {
   if (test.kind === 'literal') return typeof test.value === 'number';
   return test.kind === 'call' && ['last', 'count', 'list:count', '+', '-', 'xs:integer'].includes(test.name);

@@ -1,7 +1,7 @@
 import type { parseScript } from 'fontoxpath';
 import { messageOf } from '#model/fault.ts';
 
-/** fontoxpath's parser. It is handed in, so that a caller loads it only when a formula needs it. */
+/** fontoxpath's parser. It is injected, so that callers can load it lazily. */
 export type ParseScript = typeof parseScript;
 
 /** An element of XQueryX, as the parser builds it. */
@@ -29,7 +29,7 @@ export const CATCH = '_catch';
 
 const TRY_OR_CATCH = /(?<![\w$.:-])try\s*\{|\}\s*catch\s+([\w*:|\s-]+?)\s*\{/g;
 
-/** Strings are passed over first. If that fails, a quote may have been one in the text of XML. */
+/** The first search skips string literals. If that fails, a quote may have been XML text, so the second does not. */
 const TRY_SEARCHES = [new RegExp(`'[^']*'|"[^"]*"|${TRY_OR_CATCH.source}`, 'g'), TRY_OR_CATCH];
 
 /** The `mainModule` of a formula. */
@@ -59,7 +59,7 @@ function parseWithTry(source: string, search: RegExp, parse: ParseScript): Parse
   });
   try {
     const module = parseModule(marked, parse);
-    // A mark that is not found again has changed a string.
+    // A marker that is missing from the result was inside a string literal, and has corrupted it.
     return countMarks(module) === marks ? module : undefined;
   } catch {
     return undefined;
@@ -85,9 +85,7 @@ const BUILDER = {
   },
 };
 
-/**
- * In elements of XQueryX, of which an operator takes two. What is deeper would overflow the stack when it is evaluated.
- */
+/** Counted in XQueryX elements, two per operator. A deeper formula would overflow the stack when evaluated. */
 const MAX_DEPTH = 500;
 
 const depthOf = ({ children }: Parsed): number =>

@@ -1,13 +1,13 @@
 import { MAX_WHOLE_NUMBER, SIXTEEN_DIGITS, TOO_LONG, toDigits } from '../../values.ts';
 import { failure } from '../items.ts';
 
-/** The number, if every whole digit of it is sure to be right. */
+/** Returns the number, or fails if its integer digits may be inexact. */
 export function held(number: number): number {
   if (Math.abs(number) > MAX_WHOLE_NUMBER) throw failure('FOAR0002', TOO_LONG.number);
   return number;
 }
 
-/** By moving the decimal point, where multiplying would bring its own error. */
+/** Shifts the decimal point textually, since multiplying would add a rounding error. */
 function shift(number: number, places: number): number {
   const [digits, exponent = 0] = String(number).split('e');
   return Number(`${digits}e${Number(exponent) + places}`);
@@ -17,7 +17,7 @@ const areWhole = (...numbers: number[]): boolean => numbers.every(Number.isInteg
 
 const nearest = (number: number): number => (areWhole(number) ? number : Math.floor(number + 0.5));
 
-/** To tens, hundreds and so on, by the remainder: a quotient would be rounded before it is looked at. */
+/** Rounds to tens, hundreds and so on, using the remainder, since a quotient would already be rounded. */
 function toMultiple(number: number, unit: number, halves: 'up' | 'even'): number {
   const rest = number % unit;
   const towardZero = Math.round(number - rest);
@@ -40,14 +40,14 @@ export function round(number: number, places = 0): number {
   return places === 0 ? nearest(number) : nearest(toDigits(number * 10 ** places)) / 10 ** places;
 }
 
-/** The decimal places of the one that has more. Nothing where that cannot be read off their digits. */
+/** The larger number of decimal places of the two. Undefined if their digits do not show it. */
 function placesOf(a: number, b: number): number | undefined {
   const texts = [a, b].map((number) => String(Number(number.toPrecision(15))));
   if (!Number.isFinite(a + b) || texts.join().includes('e') || areWhole(a, b)) return undefined;
   return Math.max(...texts.map((text) => text.split('.')[1]?.length ?? 0));
 }
 
-/** What `a` and `b` gave: exactly, if they are whole, and else to 15 digits. */
+/** The result of an operation on `a` and `b`: exact if they are integers, and otherwise to 15 digits. */
 function requireExact(result: number, a: number, b: number): number {
   if (!areWhole(a, b) && Math.abs(result) >= SIXTEEN_DIGITS) throw failure('FOAR0002', TOO_LONG.fraction);
   return toDigits(held(result));
@@ -64,7 +64,7 @@ function divisor(number: number): number {
   return number;
 }
 
-/** A quotient must not pass for a whole number because its remainder was rounded away. */
+/** A quotient must not look like an integer just because its fraction was rounded away. */
 function divide(a: number, b: number): number {
   const quotient = requireExact(a / divisor(b), a, b);
   if (areWhole(a, b, quotient) && a % b !== 0) throw failure('FOAR0002', TOO_LONG.fraction);
@@ -76,7 +76,7 @@ function remainder(a: number, b: number): number {
   return toDigits(shift(held(shift(toDigits(a), places)) % shift(toDigits(b), places), -places));
 }
 
-/** Each takes numbers that are `held`. */
+/** The operands must have passed `held`. */
 export const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   '+': add,
   '-': (a, b) => add(a, -b),

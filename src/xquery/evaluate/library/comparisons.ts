@@ -21,8 +21,8 @@ const isLongNumber = (text: string): boolean =>
   /^-?\d+(\.\d+)?(e[+-]?\d\d?)?$/i.test(text) && typeof exactNumber(text) === 'string';
 
 /**
- * Below 0 if `a` comes first, and NaN if one of them is blank text where a number or a date is needed.
- * `test` is what the caller asks of the result. Without it, any order will do for texts such as 1 and 1.0.
+ * Negative if `a` comes first, and NaN if either is blank text where a number or a date is needed. `test` is the check
+ * that the caller applies to the result. Without it, texts such as 1 and 1.0 may be in any order.
  */
 export function order(a: Item, b: Item, evaluation: Evaluation, test?: (difference: number) => boolean): number {
   const temporal = [a, b].find((item) => item instanceof Temporal);
@@ -60,7 +60,7 @@ const TESTS: readonly (readonly [general: string, single: string, Test])[] = [
   ['>=', 'ge', ordering((difference) => difference >= 0)],
 ];
 
-/** Every pair is compared, as in a machine, so that a bad value is a fault wherever in a list it stands. */
+/** Every pair is compared, as in a state machine, so that a bad value is a fault wherever it is in a list. */
 function holds(test: Test, left: readonly Item[], right: readonly Item[], evaluation: Evaluation): boolean {
   let found = false;
   for (const a of left) for (const b of right) found = test(a, b, evaluation) || found;
@@ -87,7 +87,7 @@ function extreme(values: readonly Item[], sign: number, evaluation: Evaluation):
   return [candidates.reduce((best, each) => (order(each, best, evaluation) * sign > 0 ? each : best))];
 }
 
-/** XML without what makes no difference to it: prefixes, comments and the order of attributes. */
+/** Normalises XML for comparison: ignores prefixes, comments and the order of attributes. */
 function comparable(item: Item, evaluation: Evaluation): unknown {
   if (!(item instanceof Node) || evaluation.boxes.of(item)) return evaluation.json([item]);
   if (item instanceof Document && item.documentElement) return comparable(item.documentElement, evaluation);

@@ -19,7 +19,7 @@ function readZone(written: string): Zone {
   }
 }
 
-/** A reading that names no zone stays as it is, and gets this one. */
+/** A time without a zone keeps its wall-clock value, and is given this zone. */
 function inZone(moment: Moment, zone: Zone): Moment {
   const instant = instantOf(moment, zone);
   return moment.offset === undefined ? { ...moment, offset: zone(instant) } : momentAt(instant, zone);
@@ -47,7 +47,7 @@ function casting(type: 'date' | 'dateTime'): (this: Evaluation, values: Item[]) 
     const text = this.text(values);
     if (text.trim() === '') return null;
     const { clock, offset } = readMoment(text);
-    // The day of a moment is the one that its own clock shows, wherever that is.
+    // A moment's date is that of its own wall-clock time, whatever its offset.
     return temporalOf(type, { clock, offset: type === 'date' && /^\s*.{10}[T ]/.test(text) ? undefined : offset });
   };
 }

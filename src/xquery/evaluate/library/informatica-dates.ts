@@ -6,7 +6,7 @@ import type { Temporal } from '../items.ts';
 import { DEFAULT_MASK, readMask, writeMask } from './date-masks.ts';
 import { addMonths, instantOf, type Moment, momentAt, readMoment, temporalOf } from './moment.ts';
 
-/** A unit is so many months or so many milliseconds. `mask` writes its part of a date. */
+/** A unit is a number of months or of milliseconds. `mask` formats that part of a date. */
 type Measure = { readonly mask: string } & ({ readonly months: number } | { readonly milliseconds: number });
 
 const MEASURES: Readonly<Record<DateUnit, Measure>> = {
@@ -35,14 +35,14 @@ function lastDay(clock: Date): Date {
   return last;
 }
 
-/** Whole months, and the days left over as a share of the later date's month, as in a mapping's DATE_DIFF. */
+/** Whole months, plus the remaining days as a fraction of the later date's month, as in a mapping's DATE_DIFF. */
 function monthsBetween(a: Date, b: Date): number {
   const share = (intoMonth(a) - intoMonth(b)) / DAY_MS / lastDay(a > b ? a : b).getUTCDate();
-  // From 31 January to 1 February, the share would be more than the month.
+  // Capped, because from 31 January to 1 February the fraction would exceed one month.
   return monthsOf(a) - monthsOf(b) + Math.max(-1, Math.min(1, share));
 }
 
-/** `date:` */
+/** Informatica's `date:` functions. */
 export const INFORMATICA_DATES: Library = {
   'date:toChar': (moment: Moment, mask = DEFAULT_MASK) => writeMask(moment, mask),
   'date:toDate'(text: string, mask?: string) {
@@ -73,7 +73,7 @@ export const INFORMATICA_DATES: Library = {
     if ('milliseconds' in unit && unit.milliseconds < DAY_MS && zoned) {
       return toDigits((instantOf(first, zone) - instantOf(second, zone)) / unit.milliseconds);
     }
-    // Two readings of one clock are compared as they stand, so that midnights are whole days apart.
+    // Two times in the same zone are compared by wall clock, so that midnights are whole days apart.
     const reading = (moment: Moment): Date =>
       first.offset === second.offset ? moment.clock : momentAt(instantOf(moment, zone), zone).clock;
     const [a, b] = [reading(first), reading(second)];

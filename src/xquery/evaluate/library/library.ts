@@ -10,7 +10,10 @@ import { SEQUENCES } from './sequences.ts';
 import { SORTING } from './sorting.ts';
 import { TEXTS } from './texts.ts';
 
-/** The functions that fontoxpath lacks, or that must mean what they mean in a machine. It has the rest of `SIGNATURES`. */
+/**
+ * The functions that fontoxpath lacks, or that must match their JSONata versions. fontoxpath has the rest of
+ * `SIGNATURES`.
+ */
 export const LIBRARY: Library = {
   ...SEQUENCES,
   ...COMPARISONS,

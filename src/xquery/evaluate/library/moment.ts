@@ -2,11 +2,11 @@ import { SCALARS } from '#model/scalars.ts';
 import { DAY_MS, MINUTE_MS, offsetsOf, offsetText, readOffset } from '#model/time.ts';
 import { failure, Temporal } from '../items.ts';
 
-/** A date and time as a clock shows it. */
+/** A wall-clock date and time. */
 export interface Moment {
-  /** The clock's reading, held as if it were UTC. */
+  /** The wall-clock time, stored as if it were UTC. */
   readonly clock: Date;
-  /** Minutes ahead of UTC. Absent where it names no zone, and is then in the project's. */
+  /** Minutes ahead of UTC. If absent, the time is in the project's zone. */
   readonly offset?: number | undefined;
 }
 
@@ -44,7 +44,7 @@ export type Zone = (instant: number) => number;
 
 export const UTC: Zone = () => 0;
 
-/** Making one takes far longer than asking it. */
+/** Cached, because creating a zone is far slower than using it. */
 export function zoneNamed(name: string): Zone {
   const offsets = offsetsOf(name);
   return (instant) => offsets(instant) / MINUTE_MS;
@@ -55,7 +55,7 @@ export function momentAt(instant: number, zone: Zone): Moment {
   return { clock: new Date(instant + offset * MINUTE_MS), offset };
 }
 
-/** In milliseconds since 1970. A reading that occurs twice, when the clocks go back, is the first. */
+/** In milliseconds since 1970. An ambiguous time at the end of daylight saving time means its first occurrence. */
 export function instantOf({ clock, offset }: Moment, zone: Zone): number {
   const at = (minutes: number): number => clock.getTime() - minutes * MINUTE_MS;
   if (offset !== undefined) return at(offset);

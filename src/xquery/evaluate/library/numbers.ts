@@ -40,7 +40,7 @@ function leading(text: string, change: (size: number) => number): number | strin
   return number;
 }
 
-/** `**` may be off in its last digit, so a whole power is worked out in whole numbers. */
+/** `**` may be wrong in its last digit, so an integer power is computed with integers. */
 function power(base: number, exponent: number): number {
   const near = held(base ** exponent);
   const isWhole = Number.isInteger(base) && Number.isInteger(exponent) && exponent > 0 && Math.abs(base) > 1;

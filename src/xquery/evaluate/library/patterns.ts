@@ -46,7 +46,7 @@ function matchElement(document: Document, { input, index, 0: whole, indices }: R
     for (let group = groups[0]; group && group.span[1] <= end; group = groups[0]) {
       groups.shift();
       const [from, to] = group.span;
-      // In a repetition, a group may have matched before one that stands ahead of it.
+      // Within a repetition, a later group may have matched before an earlier one.
       if (from < at) continue;
       const element = resultElement(document, 'group', within(from, to));
       element.setAttribute('nr', String(group.nr));

@@ -57,14 +57,17 @@ function writeNumber(builtin: Builtin | undefined, number: number, picture: stri
   return `${prefix}${digits}${suffix}`;
 }
 
-/** JSONata scales a number by its picture, which changes the last digits of a long one. A power of ten survives that. */
+/**
+ * JSONata scales a number by its picture, which changes the last digits of a long one. Only a power of ten is
+ * unaffected.
+ */
 function writeWhole(builtin: Builtin | undefined, number: number, picture: string): string {
   const digits = [...String(Math.abs(number))];
   const frame = format(builtin, Math.sign(number) * Number(`1e${digits.length - 1}`), picture);
   return frame.replace(/1.*/s, (figures) => figures.replace(/\d/g, (zero) => digits.shift() ?? zero));
 }
 
-/** JSONata takes a fraction of a second for a whole number, and errs on zones that are west and not a whole hour. */
+/** JSONata formats fractional seconds as an integer, and gets negative offsets wrong unless they are whole hours. */
 function ownMarker(marker: string, { clock, offset }: Moment): string | undefined {
   if (marker.startsWith('f')) {
     const digits = clock.toISOString().slice(20, 23);

@@ -11,7 +11,7 @@ function org(this: Evaluation): string {
   return this.settings.org;
 }
 
-/** Oracle Integration's: the `target` column of the first row that has `value` in its `source` column. */
+/** Oracle Integration's lookup: the `target` column of the first row that has `value` in its `source` column. */
 function lookupValue(
   this: Evaluation,
   path: string,
@@ -34,7 +34,7 @@ function lookupValue(
   return this.boxes.box(target, found);
 }
 
-/** What a formula can ask of the project. */
+/** The functions that read the project's settings and lookups. */
 export const PROJECT: Library = {
   lookup(name: string, key: string, otherwise?: Json) {
     const values = own(this.settings.lookups, name);

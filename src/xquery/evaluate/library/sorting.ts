@@ -6,7 +6,7 @@ import { magnitudeOf } from './temporals.ts';
 /** The values that one item is sorted by. None, if it is unset. */
 type Key = readonly Item[];
 
-/** Each date is read once, and not at each comparison. Among numbers or dates, blank text is unset. */
+/** Parses each date once, rather than at each comparison. Among numbers or dates, blank text counts as unset. */
 function prepared(keys: readonly Key[], evaluation: Evaluation): Key[] {
   const values = keys.flat();
   if (values.every((value) => typeof value === 'string')) return [...keys];

@@ -105,7 +105,7 @@ function ofMoment(
   if (typeof a === 'number' || typeof b === 'number' || (operator !== '+' && operator !== '-')) return undefined;
   if (isDuration(b)) return moved(a, readDuration(b.text), operator === '+' ? 1 : -1);
   if (operator === '+') return undefined;
-  // Between two dates there are whole days, even where the clocks have changed.
+  // Two dates are whole days apart, even across a daylight saving change.
   const zone = a.type === 'date' && b.type === 'date' ? UTC : evaluation.zone;
   return dayTimeDuration(instantOf(momentOf(a), zone) - instantOf(momentOf(b), zone));
 }

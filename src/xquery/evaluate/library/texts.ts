@@ -38,7 +38,7 @@ const hash =
   (text: string): string =>
     createHash(algorithm).update(text).digest('hex');
 
-/** Lengths and positions count characters, and not the halves that JavaScript has for some. */
+/** Lengths and positions count code points, not UTF-16 code units. */
 export const TEXTS: Library = {
   '||': (left: string, right: string) => {
     refuseLongText(left.length + right.length);
