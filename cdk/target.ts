@@ -9,7 +9,7 @@ export interface DeployTarget {
   readonly environment?: string;
 }
 
-/** The folder or the environment that was asked for is not there, or there is a choice. */
+/** The requested folder or environment does not exist, or is ambiguous. */
 export class AmbiguousTarget extends Error {}
 
 /** The environment of a project that names no account. Its stack goes wherever the CDK's credentials lead. */

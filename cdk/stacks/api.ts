@@ -44,7 +44,7 @@ export class Api extends Construct {
 
   leadTo(functions: Functions): void {
     const handler = functions.all.get('authorizer');
-    // With no identity source and no cache it sees every request, and can let anonymous ones through.
+    // With no identity source and no cache, the authorizer sees every request, and can allow anonymous ones.
     const authorizer =
       handler &&
       new RequestAuthorizer(this, 'Login', { handler, identitySources: [], resultsCacheTtl: Duration.seconds(0) });
@@ -55,10 +55,10 @@ export class Api extends Construct {
     }
   }
 
-  /** What API Gateway answers by itself, in the shape of the gateway's errors. */
+  /** Formats API Gateway's own error responses like the gateway function's. */
   private addRefusals(): void {
     const { cors } = this.manifest.environment;
-    // A list cannot be matched here. These bodies are the same for everyone, so any page may read them.
+    // An origin list cannot be matched here. These bodies are the same for everyone, so any page may read them.
     const responseHeaders: Record<string, string> = cors ? { 'Access-Control-Allow-Origin': "'*'" } : {};
     const refuse = (type: ResponseType, statusCode: string | undefined, error: object, headers = {}): void => {
       this.rest.addGatewayResponse(type.responseType, {
@@ -70,7 +70,7 @@ export class Api extends Construct {
     };
     // API Gateway renames this header when a function sends it.
     refuse(ResponseType.UNAUTHORIZED, '401', UNAUTHORIZED, { 'WWW-Authenticate': `'${challenge(this.manifest)}'` });
-    // This is what it calls a path that no route has.
+    // This is API Gateway's response type for an unknown path.
     refuse(ResponseType.MISSING_AUTHENTICATION_TOKEN, '404', {
       code: 'NotFound',
       message: 'There is nothing at this URL.',

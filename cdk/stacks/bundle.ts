@@ -20,7 +20,9 @@ export function inScratchFolder<Result>(work: (folder: string) => Result): Resul
   }
 }
 
-/** A zip keeps its files' modes, and Lambda reads them as another user. A strict umask would shut it out. */
+/**
+ * A zip keeps its files' modes, and Lambda reads them as another user, so a strict umask would make them unreadable.
+ */
 export function makeReadable(folder: string): void {
   for (const entry of fs.readdirSync(folder, { recursive: true, withFileTypes: true })) {
     if (entry.isFile()) fs.chmodSync(path.join(entry.parentPath, entry.name), 0o644);
@@ -35,7 +37,7 @@ export function writeBundle(folder: string, build: Build, kind: FunctionKind, en
     outdir: folder,
     outExtension: { '.js': '.mjs' },
     bundle: true,
-    // What a function imports only when it needs it then costs nothing at a cold start.
+    // Code splitting keeps dynamic imports out of the cold start.
     splitting: true,
     platform: 'node',
     format: 'esm',

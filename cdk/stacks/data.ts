@@ -14,16 +14,16 @@ import { TABLE_LAYOUT } from '#platform/aws/table-item.ts';
 import { secretId } from '#platform/secrets.ts';
 import { namesIn } from './names.ts';
 
-/** A first deploy that fails leaves nothing behind whose name would be in the way of the second. */
+/** Retains data, except after a failed first deploy, whose leftover names would block the second. */
 const KEEP = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
 
 /**
- * A stage is emptied when its run ends, so this only sweeps up after failed runs. S3 counts from a file's writing, and
- * has to allow for the rest of the run, which waits, loops and retries can draw out to a year, and then for resuming it.
+ * A stage is emptied when its run ends, so this only cleans up after failed runs. S3 counts from when a file is
+ * written, so it must cover the rest of the run, which can take up to a year, and then the time to resume it.
  */
 const STAGE_DAYS = 366 + RESUME_DAYS;
 
-/** What outlives `destroy`. The logs are here too: they hold the history of Express runs. */
+/** The resources that survive `destroy`. They include the logs, which hold the history of Express runs. */
 export class DataStack extends Stack {
   readonly bucket: Bucket;
   readonly table: Table;
@@ -69,7 +69,7 @@ export class DataStack extends Stack {
       });
     }
 
-    // Without it, the secret fields of runs and of kept state cannot be opened.
+    // Without this key, the secret fields of runs and of saved state cannot be decrypted.
     new Secret(this, 'SealingKey', {
       secretName: secretId(manifest, SEALING_KEY.secret),
       description: "Seals the secret fields of Stepgate's runs. Never change or rotate it.",

@@ -29,7 +29,7 @@ export function duckDbAsset(scope: Construct): Asset {
   });
 }
 
-/** On any other platform npm has left the library out. This gets it from the user's own registry, once. */
+/** On any other platform npm does not install the library. This downloads it once, from the user's own registry. */
 export function fetchLibrary(version: string, cache = cacheFolder()): string {
   const home = path.join(cache, `duckdb-${version}`);
   const done = path.join(home, 'installed');

@@ -8,7 +8,7 @@ export interface Folder {
   readonly writes: boolean;
 }
 
-/** A copy takes an object's tags along, and S3 refuses it to a role that may not. */
+/** A copy includes an object's tags, so S3 refuses it to a role without the tagging permissions. */
 const READ = ['s3:GetObject', 's3:GetObjectTagging'];
 const WRITE = ['s3:PutObject', 's3:PutObjectTagging', 's3:DeleteObject', 's3:AbortMultipartUpload'];
 
@@ -37,7 +37,7 @@ function listGrants(bucket: string, patterns: readonly string[]): PolicyStatemen
 }
 
 /**
- * A user's bucket may be encrypted with a key that we are not told of. It can be used only through S3, and for that
+ * A user's bucket may be encrypted with an unknown KMS key. This allows any key, but only through S3 and for that
  * bucket.
  */
 function keyGrants(buckets: readonly string[]): PolicyStatement[] {

@@ -26,14 +26,14 @@ export interface FunctionSettings {
   readonly diskGigabytes?: number;
   readonly variables: readonly Variable[];
   readonly abilities: readonly Ability[];
-  /** Events call it, and nobody waits for its answer: what it fails on goes to the dead letters. */
+  /** It is invoked asynchronously by events, so its failures go to the dead-letter queue. */
   readonly background?: true;
 }
 
 const RUN_VARIABLES = ['STEPGATE_TABLE', 'STEPGATE_MACHINE_ARN_PREFIX', 'STEPGATE_BUCKET'] as const;
 const RUNS = ['readTable', 'writeTable', 'startRuns', 'followRuns'] as const;
 
-/** A step's own `timeout` is kept by its handler, so Lambda's is only the upper bound. */
+/** A step's own `timeout` is enforced by its handler, so Lambda's is only the upper bound. */
 const STEP = { megabytes: 1024, seconds: LAMBDA_SECONDS, variables: ['STEPGATE_BUCKET'], abilities: [] } as const;
 const JOURNALED = { ...STEP, variables: ['STEPGATE_BUCKET', 'STEPGATE_TABLE'], abilities: ['journal'] } as const;
 const TRIGGER = { variables: [...RUN_VARIABLES, 'STEPGATE_URL'], abilities: RUNS, background: true } as const;

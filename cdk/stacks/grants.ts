@@ -12,7 +12,7 @@ import { arn, bucketArn, namesIn } from './names.ts';
 import { OwnMachines } from './own-machines.ts';
 import { allow, withinLimit } from './statements.ts';
 
-/** All that a function may do, and the job that can run in its place. */
+/** The IAM statements for a function, and for the job that can run in its place. */
 export function grantsOf(scope: Construct, build: Build, id: FunctionId): PolicyStatement[] {
   const { manifest } = build;
   const { functionLog, bucket } = namesIn(scope, manifest);
@@ -63,9 +63,9 @@ function abilityGrants(scope: Construct, build: Build, id: FunctionId): Record<A
       ),
     startRuns: () => [
       ...own.onMachines(['states:StartExecution', 'states:StartSyncExecution']),
-      // IAM has no resource for these two. The task token is what gives the right.
+      // IAM has no resource type for these two actions. The task token is the authorisation.
       ...allow(['states:SendTaskSuccess', 'states:SendTaskFailure'], ['*']),
-      // A starter ends its Express runs, and empties their stages.
+      // A function that starts Express runs also ends them, and empties their stages.
       ...allow(['s3:ListBucket'], [bucketArn(bucket)], { StringLike: { 's3:prefix': `${STAGES}*` } }),
       ...allow(['s3:DeleteObject'], [`${bucketArn(bucket)}/${STAGES}*`]),
     ],

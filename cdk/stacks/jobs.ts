@@ -18,7 +18,7 @@ import { allow, roleWith } from './statements.ts';
 /** CodeBuild's longest build. */
 const JOB_MINUTES = 36 * 60;
 
-/** Those that sign Amazon RDS's certificates. Lambda has them, and CodeBuild's image does not. */
+/** The certificate authorities of Amazon RDS. Lambda has them, and CodeBuild's image does not. */
 const AUTHORITIES = 'amazon-rds.pem';
 
 const BUILD_SPEC = BuildSpec.fromObject({
@@ -57,7 +57,7 @@ export class Jobs extends Construct {
 
     for (const id of ids) {
       const network = isPrivate(id) ? functions.network : undefined;
-      // A job that was queued before a deploy fetches the runner of before, so the grant cannot name one file.
+      // A job that was queued before a deploy fetches the previous runner, so the grant cannot name one file.
       const sources = [runner.bucket.bucketArn, runner.bucket.arnForObjects('*.zip')];
       const grants = [
         ...grantsOf(this, build, id),

@@ -16,7 +16,7 @@ import { OwnMachines } from './own-machines.ts';
 import { Shards } from './shards.ts';
 import { allow, roleWith } from './statements.ts';
 
-/** CloudWatch Logs takes these on no narrower resource than all. */
+/** These CloudWatch Logs actions support only the resource `*`. */
 const LOG_DELIVERY = [
   ...['Create', 'Get', 'Update', 'Delete'].map((verb) => `logs:${verb}LogDelivery`),
   ...['ListLogDeliveries', 'PutResourcePolicy', 'DescribeResourcePolicies', 'DescribeLogGroups'].map(
@@ -25,8 +25,8 @@ const LOG_DELIVERY = [
 ];
 
 /**
- * The state machines. They share one role: an account has room for 1,000 roles, and a run in flight keeps its old
- * definition, whose steps a role cut to the new one would refuse. Each function's own role limits what its steps may
+ * The state machines. They share one role: an account is limited to 1,000 roles, and a run in flight keeps its old
+ * definition, whose steps a role scoped to the new one would deny. Each function's own role limits what its steps may
  * access.
  */
 export class Machines extends Shards {
@@ -38,10 +38,10 @@ export class Machines extends Shards {
       'MachineRole',
       new ServicePrincipal('states.amazonaws.com'),
     );
-    // Step Functions tries the role's policy when a machine is created.
+    // Step Functions validates the role's policy when a machine is created.
     this.node.addDependency(role);
     const logGroupArn = arn(this, 'logs', `log-group:${namesIn(this, build.manifest).machineLog}:*`);
-    // The stack's tags reach a machine too, but the grants rest on these.
+    // The stack's tags propagate to a machine too, but the grants depend on these.
     const tags = Object.entries(ownerTags(build.manifest)).map(([key, value]) => ({ key, value }));
 
     for (const [name, machine] of Object.entries(build.machines)) {
@@ -65,7 +65,7 @@ export class Machines extends Shards {
   }
 }
 
-/** Written out, definitions would fill a template's megabyte. */
+/** Inline definitions would exceed a template's 1 MB limit. */
 function definitionAsset(scope: Construct, { definition }: Machine): Asset {
   return inScratchFolder((folder) => {
     const file = path.join(folder, 'definition.json');

@@ -33,7 +33,7 @@ export class Monitoring extends Construct {
     const { manifest, api, functions, deadLetters } = props;
     const { name, notify = [] } = manifest.environment;
     this.topic = new Topic(this, 'Alarms', { topicName: `${manifest.prefix}-alarms`, enforceSSL: true });
-    // A topic that has a policy of its own no longer lets the account's alarms in unasked.
+    // Once a topic has its own policy, the account's alarms need an explicit grant.
     this.topic.addToResourcePolicy(
       new PolicyStatement({
         principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
@@ -69,7 +69,7 @@ export class Monitoring extends Construct {
   }
 
   /**
-   * From the line that is logged at every run's end. Step Functions' own metrics are by machine, and count iterations
+   * A metric from the log line at each run's end. Step Functions' own metrics are per machine, and count iterations
    * too.
    */
   private countRuns(metricName: string, field: string, value: string): Metric {

@@ -10,8 +10,8 @@ export function namesIn(scope: Construct, { prefix, environment }: Manifest): De
 }
 
 /**
- * Resources are granted by name and not by reference: stacks then export nothing that a later deploy could trip on,
- * and a machine may be granted to itself.
+ * Resources are granted by name rather than by reference, so stacks have no exports that could block a later deploy,
+ * and a machine can be granted access to itself.
  */
 export function arn(scope: Construct, service: string, resource: string): string {
   const { account, region } = Stack.of(scope);

@@ -23,7 +23,7 @@ export class Network extends Construct {
       : [new CfnSecurityGroup(this, 'Steps', { vpcId: vpc, groupDescription }).attrGroupId];
   }
 
-  /** Lambda joins the network with the function's own role, and takes these on no narrower resource. */
+  /** Lambda joins the VPC with the function's own role, and these actions support only the resource `*`. */
   functionGrants(): PolicyStatement[] {
     return allow(ec2(...INTERFACES, 'AssignPrivateIpAddresses', 'UnassignPrivateIpAddresses'), ['*']);
   }

@@ -9,17 +9,20 @@ import { allow } from './statements.ts';
 /** What an ARN adds to a name in a policy or a pattern, at most. */
 const AROUND_NAME = 80;
 
-/** The characters that names may take of a grant, and of the 2,048 of an event pattern. */
+/** The character budget for names in a grant, and in the 2,048 characters of an event pattern. */
 const ROOM = { grant: 4000, pattern: 1400 };
 
 /**
  * Distinguishes an environment's machines from others. The prefix does not: `shop-eu-*` also matches the project
- * `shop-eu` in `prod`. Tags do, and keep a role the same size for three processes as for three hundred. Where AWS knows
- * no tags, as for the iterations of a loop and in events, the machines are named.
+ * `shop-eu` in `prod`. Tags do, and keep a role the same size for any number of processes. Where AWS has no tags, as
+ * for loop iterations and in events, the machines are listed by name.
  */
 export class OwnMachines {
   private readonly prefix: string;
-  /** Refuses only what has another's tags. AWS does not say which calls see tags, and what is removed has none. */
+  /**
+   * Denies only resources with another environment's tags. AWS does not document which calls see tags, and a deleted
+   * resource has none.
+   */
   private readonly unlessForeign: Conditions;
   private readonly standard: string[];
 
@@ -37,22 +40,25 @@ export class OwnMachines {
     return allow(actions, [this.arn(`stateMachine:${this.prefix}-*`)], this.unlessForeign);
   }
 
-  /** An execution has its machine's tags. An iteration has none, so the pattern takes only what is named after a run. */
+  /**
+   * An execution has its machine's tags. An iteration has none, so the pattern matches only executions named after a
+   * run.
+   */
   onRuns(actions: string[]): PolicyStatement[] {
     const runId = '?'.repeat(newRunId().length);
     const arns = [runId, `${runId}-onFailure-*`].map((name) => this.arn(`execution:${this.prefix}-*:${name}`));
     return allow(actions, arns, this.unlessForeign);
   }
 
-  /** Of every Standard machine, since a run in flight may have a loop that its machine has lost. */
+  /** Covers every Standard machine, since a run in flight may have a loop that the current definition lacks. */
   onIterations(actions: string[], type: 'execution' | 'mapRun'): PolicyStatement[] {
     const arns = narrowest(this.standard, ROOM.grant).map((name) => this.arn(`${type}:${name}/*`));
     return allow(actions, arns);
   }
 
   /**
-   * Each iteration is an execution that a machine starts of itself. AWS's manual asks for `machine:*` in one place and
-   * for `machine/label:*` in another, so this takes both. No state of ours can turn it on another machine.
+   * Each iteration is a child execution of the same machine. AWS's docs ask for `machine:*` in one place and
+   * `machine/label:*` in another, so this covers both. No generated state can use it on another machine.
    */
   toRunRounds(): PolicyStatement[] {
     const actions = ['states:DescribeExecution', 'states:StopExecution', 'states:RedriveExecution'];
@@ -63,8 +69,8 @@ export class OwnMachines {
   }
 
   /**
-   * What an event of one of them has. Another environment's machine has a further hyphen after our prefix, so only
-   * ours that have one too need naming. The rest always match, even while a deploy removes them.
+   * The event pattern for these machines. Another environment's machine has a further hyphen after our prefix, so only
+   * ours that also have one must be listed. The rest always match, even while a deploy removes them.
    */
   eventPattern(): { resources: object[]; stateMachineArn: (string | object)[] } {
     const hyphenated = this.standard.filter((name) => name.includes('-', this.prefix.length + 1));

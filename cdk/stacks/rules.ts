@@ -49,7 +49,7 @@ export class Rules extends Construct {
     const { resources, stateMachineArn } = new OwnMachines(this, build).eventPattern();
     const detail = {
       stateMachineArn,
-      // The iterations of a loop, which have a slash there, are no runs and may be a million.
+      // Excludes loop iterations, whose ARN has a slash. They are not runs, and there may be a million.
       executionArn: [{ 'anything-but': { wildcard: '*/*' } }],
       $or: [{ status: ['SUCCEEDED', 'FAILED', 'TIMED_OUT', 'ABORTED'] }, { redriveCount: [{ numeric: ['>', 0] }] }],
     };
@@ -72,7 +72,7 @@ export class Rules extends Construct {
     const sourceArn = this.callers.get(kindOf(target));
     if (!sourceArn) throw new Error(`No rule may call the function ${target}.`);
     if (!lambda.node.tryFindChild('Rules')) {
-      // The ARN holds the account. With a `sourceAccount` as well, a rule's calls are known to be refused.
+      // The ARN contains the account. Adding `sourceAccount` is known to make a rule's calls fail.
       lambda.addPermission('Rules', { principal: EVENT_BRIDGE, sourceArn });
     }
     const rule = new CfnRule(scope, name, {

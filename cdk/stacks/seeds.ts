@@ -1,7 +1,7 @@
 import { supports } from '#model/connection.ts';
 import type { Manifest } from '#model/manifest.ts';
 
-/** A seed is a folder on the machine that deploys, and its path is not to leave that machine. */
+/** A seed is a folder on the deploying machine, and its path must not be uploaded. */
 export function withoutSeeds(manifest: Manifest): Manifest {
   const connections = Object.entries(manifest.connections).map(([name, spec]) => [
     name,

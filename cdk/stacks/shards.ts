@@ -6,8 +6,8 @@ import { Construct } from 'constructs';
 const SHARDS = 8;
 
 /**
- * Nested stacks for what a project has hundreds of. A name alone says which stack it is in, so adding or removing other
- * names never moves it. Being nested, they are deployed and rolled back as one, and a stack that empties is removed.
+ * Nested stacks for resources that a project has hundreds of. The stack depends only on the resource's name, so adding
+ * or removing others never moves it. They are deployed and rolled back together, and an empty one is removed.
  */
 export class Shards extends Construct {
   private readonly stacks = new Map<number, NestedStack>();

@@ -19,7 +19,7 @@ export function roleWith(
   return role;
 }
 
-/** Each value once, in an order that the definitions' order does not change. */
+/** Deduplicates and sorts the values, so that the order of definitions does not affect the template. */
 export function inBatches(values: readonly string[]): string[][] {
   const sorted = [...new Set(values)].sort();
   return Array.from({ length: Math.ceil(sorted.length / PER_STATEMENT) }, (_, index) =>

@@ -113,8 +113,8 @@ function sweeps(manifest: Manifest): Schedule[] {
 }
 
 /**
- * Lambda takes a function out of its network after 14 idle days, and then refuses calls for some minutes. A monthly run
- * would fail every time. The watch for files is kept awake by its polls.
+ * Lambda reclaims a VPC function's network interface after 14 idle days, and then rejects calls for some minutes, so a
+ * monthly run would always fail. `watch-files` is kept active by its polls.
  */
 function wakeUps({ all }: Functions): Schedule[] {
   return [...all.keys()]

@@ -7,9 +7,9 @@ import { HttpError } from '../gateway/response.ts';
 type AuthorizerEvent = GatewayEvent & { readonly methodArn: string };
 
 /**
- * A REST API renames a Lambda's `WWW-Authenticate`, so a browser would never ask for a login. This turns away exactly
- * the requests that the gateway would answer with 401, and API Gateway then sends that header itself. All else continues
- * to the gateway, which checks again and formats its own errors. Its results must not be cached.
+ * A REST API renames a Lambda's `WWW-Authenticate`, so a browser would never ask for a login. This authorizer rejects
+ * exactly the requests that the gateway would answer with 401, and API Gateway then sends that header itself. All
+ * others continue to the gateway, which checks again and formats its own errors. Its results must not be cached.
  */
 export function createHandler(
   platform: AdmissionPlatform,
@@ -18,7 +18,7 @@ export function createHandler(
 
   return middy<AuthorizerEvent, APIGatewayAuthorizerResult>({ timeoutEarlyInMillis: 0 }).handler(async (event) => {
     await admit(toRequest(event)).catch((error: unknown) => {
-      // API Gateway knows a 401 by this very message.
+      // API Gateway returns 401 only for this exact message.
       if (error instanceof HttpError && error.status === 401) throw new Error('Unauthorized');
     });
     // The whole stage, since a long path would make an ARN past the 512 characters that a policy allows.

@@ -42,7 +42,7 @@ export function createHandler(platform: FilesPlatform & JournalPlatform): Handle
     const options = { signal, stepEnds: deadline, accept, runId, firstPageOnly, seal, redactor };
     if (action === '$check') return service.check(options);
     const { repeatable, paging } = own(specOf(connection).actions, action) ?? {};
-    // What comes in pages is a search, whatever its method.
+    // A paged request is a search, and so has no side effects, whatever its method.
     if (paging) journal.changedNothing();
     if (!journal.durable || repeatable || paging) return (await service.call(action, payload.with, options)).output;
 

@@ -34,7 +34,7 @@ export type AdmittedCall = ProcessCall | MessageCall | { readonly kind: 'status'
 
 const OPERATORS = 'operators';
 
-/** The one place that decides who may do what. It goes by the request alone, and trusts no authorizer. */
+/** The single place for authentication and authorization. It relies only on the request, and trusts no authorizer. */
 export function createAdmission(platform: AdmissionPlatform): (request: Request) => Promise<AdmittedCall> {
   const { manifest, table } = platform;
   const route = createRouter(manifest);
@@ -79,7 +79,7 @@ export function createAdmission(platform: AdmissionPlatform): (request: Request)
   };
 }
 
-/** A run of a schedule, topic, file or command has no user either, but its id was never meant to open it. */
+/** A run started by a schedule, topic, file or command has no user either, but its id alone must not grant access. */
 function watchers({ user, startedBy }: Run): Access {
   if (user === null && startedBy === 'request') return 'anonymous';
   return { users: user === null ? [] : [user], groups: [OPERATORS] };

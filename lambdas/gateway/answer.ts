@@ -11,7 +11,7 @@ import { restProtocol } from './protocol.ts';
 import type { Request } from './request.ts';
 import { json, type Response, respond } from './response.ts';
 
-/** Does what an admitted call asks. XML is loaded by the first call that needs it. */
+/** Handles an authorized call. The XML code is loaded lazily. */
 export async function answer(platform: RunPlatform, request: Request, call: AdmittedCall): Promise<Response> {
   const { manifest } = platform;
   switch (call.kind) {

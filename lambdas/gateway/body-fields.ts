@@ -28,7 +28,7 @@ async function readBody(body: RequestBody): Promise<JsonObject | FormPair[]> {
   if (!['', 'text/plain', FORM].includes(type)) {
     throw refusal(415, `Send JSON or a form, not ${type}.${type.endsWith('xml') ? ' XML goes to the SOAP URL.' : ''}`);
   }
-  // `curl -d` calls all that it sends a form, and `fetch` calls it plain text.
+  // `curl -d` labels any body as a form, and `fetch` labels it as plain text.
   const text = decodeText(bytes, charset);
   if (/^\s*[{[]/.test(text)) return readJson(text);
   if (type === FORM) return readForm(body);
@@ -70,7 +70,7 @@ function readForm({ bytes, charset }: RequestBody): FormPair[] {
   const toByte = (_escape: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
   const decode = (escaped: string): string =>
     decodeText(Buffer.from(escaped.replaceAll('+', ' ').replace(/%([\da-f]{2})/gi, toByte), 'latin1'), charset);
-  // A form that was saved as a file ends in white space. That of a value would be escaped.
+  // A form that was saved as a file ends in white space. White space in a value would be escaped.
   const text = bytes.toString('latin1', 0, bytes.findLastIndex((byte) => byte > 0x20) + 1);
   return text.split('&').map((pair) => {
     const [name = '', ...value] = pair.split('=');

@@ -16,7 +16,7 @@ import { HttpError, type Response, refusal } from './response.ts';
 
 const MAX_KEY_LENGTH = 255;
 
-/** Starts a run, and answers with its result, or with 202 if it is still running after the time that a caller waits. */
+/** Starts a run, and responds with its result, or with 202 if it is still running when the wait ends. */
 export async function startAndAnswer(
   platform: RunPlatform,
   request: Request,
@@ -67,7 +67,7 @@ function idempotencyKey(request: Request): string | undefined {
   return key;
 }
 
-/** Counts a call in the clock's current window, which all callers and all instances of the gateway share. */
+/** Rate limiting: counts a call in the current fixed window, which all callers and gateway instances share. */
 async function countCall(table: Table, { name, rateLimit }: Process): Promise<void> {
   if (!rateLimit) return;
   const { requests, seconds } = rateLimit;

@@ -8,7 +8,7 @@ export function isPreflight(request: Request): boolean {
   return request.method === 'OPTIONS' && request.header('access-control-request-method') !== undefined;
 }
 
-/** Credentials are never allowed: a page sends its own `Authorization`, and cannot borrow the browser's login. */
+/** Credentials are never allowed: a page must send its own `Authorization`, and cannot use the browser's login. */
 export function withCors(response: Response, request: Request, origins: Origins): Response {
   if (!origins) return response;
   const origin = request.header('origin');
@@ -26,8 +26,8 @@ export function withCors(response: Response, request: Request, origins: Origins)
 }
 
 /**
- * A browser repeats a Basic login unasked, also for another site's hidden form or image. Following a link is the
- * user's own act, and a script (mode `cors`) of a listed origin is trusted.
+ * CSRF check. A browser resends a Basic login automatically, even for another site's hidden form or image. Following a
+ * link is the user's own action, and a script (mode `cors`) from a listed origin is trusted.
  */
 export function borrowsLogin(request: Request, origins: Origins): boolean {
   if (!/^basic /i.test(request.header('authorization') ?? '')) return false;

@@ -12,7 +12,7 @@ import { badInput, inputTooLarge, refusal } from './response.ts';
 
 const MAX_DEPTH = 100;
 
-/** A request's input. Of a field that is given in several places, the path's counts, then the body's. */
+/** A request's input. If a field is given in several places, the path takes precedence, then the body. */
 export async function readInput(
   request: Request,
   fields: Fields,
@@ -21,7 +21,7 @@ export async function readInput(
 ): Promise<JsonObject> {
   const names = Object.keys(fields);
   const query = Object.entries(request.query);
-  // API Gateway has decoded the query already, and this character is all that is left of bytes that were not UTF-8.
+  // API Gateway has already decoded the query, and replaced invalid UTF-8 with this character.
   for (const [name, values] of query) {
     const field = values.some((value) => value.includes('\uFFFD')) && ownName(name, names, shape);
     if (field && matchName(field, names)) throw badInput([{ field, message: 'is not escaped as UTF-8' }]);

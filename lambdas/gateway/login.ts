@@ -10,7 +10,7 @@ export interface AuthenticatedCaller {
   readonly groups: readonly string[];
 }
 
-/** Who an `Authorization` header proves the caller to be, if anyone. */
+/** Identifies the caller from an `Authorization` header, if it is valid. */
 export type Authenticate = (authorization: string | undefined) => Promise<AuthenticatedCaller | undefined>;
 
 export function createLogin({ manifest, secrets, log }: Pick<Platform, 'manifest' | 'secrets' | 'log'>): Authenticate {
@@ -64,7 +64,7 @@ export function createLogin({ manifest, secrets, log }: Pick<Platform, 'manifest
   };
 }
 
-/** Digests have one length, so the time taken tells nothing of the secret, not even how long it is. */
+/** Compares digests in constant time, so that timing reveals nothing of the secret, not even its length. */
 function isSecret(given: string, secret: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   return timingSafeEqual(digest(given), digest(secret)) && secret.trim() !== '';

@@ -8,12 +8,12 @@ import { refusal } from './response.ts';
 
 export type TokenReader = (token: string) => Promise<AuthenticatedCaller | undefined>;
 
-/** Only signatures by a private key: with a shared one, whoever can verify a token can make one. */
+/** Only asymmetric algorithms: with a shared key, whoever can verify a token can forge one. */
 const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'];
 const CLOCK_SKEW_SECONDS = 30;
 const DISCOVERY_MS = 5000;
 
-/** The token's own fault. Anything else means that the issuer cannot be asked. */
+/** The errors that mean an invalid token. Any other error means that the issuer is unavailable. */
 const BAD_TOKEN = [
   errors.JWTExpired,
   errors.JWTInvalid,
@@ -29,7 +29,7 @@ const BAD_TOKEN = [
 const discoverySchema = z.object({ issuer: z.string(), jwks_uri: z.string() });
 
 export function createTokenReader({ issuer, audience, userClaim, groupsClaim }: Oidc, log: Log): TokenReader {
-  // Issuers differ on a last slash, and it is easily lost in copying.
+  // Issuers differ on the trailing slash, and it is easily lost in copying.
   const root = issuer.replace(/\/$/, '');
   const issuers = [root, `${root}/`];
   let keys: JWTVerifyGetKey | undefined;

@@ -7,7 +7,7 @@ import { refusal } from './response.ts';
 
 export type ProcessAction = 'rest' | 'soap' | 'swagger' | 'wsdl';
 
-/** What a URL asks for. A `process` that is absent is reported only after the login, so that names cannot be probed. */
+/** What a URL asks for. An unknown `process` is reported only after authentication, so that names cannot be probed. */
 export type RouteTarget =
   | {
       readonly kind: ProcessAction;

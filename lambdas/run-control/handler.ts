@@ -22,7 +22,7 @@ import { controlPayload } from './payload.ts';
 type ControlPlatform = RunPlatform & Pick<Platform, 'events'>;
 type Payload<Action> = Extract<ControlPayload, { action: Action }>;
 
-/** The steps that act on runs. Any of them may be repeated, and then has no further effect. */
+/** The steps that act on runs. All are idempotent. */
 export function createHandler(platform: ControlPlatform): Handler {
   return stepHandler(platform, controlPayload, (payload, attempt) => control(platform, payload, attempt));
 }
@@ -92,7 +92,7 @@ async function awaitEnd({ table }: ControlPlatform, { runId, name }: Run, deadli
   throw new FaultError('Timeout', `Run ${runId} of ${name} did not end in time, and is still running.`);
 }
 
-/** All attempts at one visit share a key, because a failed attempt may have left its child running. */
+/** All attempts at one execution of a step share a key, because a failed attempt may have left its child running. */
 async function visitOf(
   platform: ControlPlatform,
   { runId, step, effect, visit, retries = 0, with: given }: Payload<'process' | 'task'>,

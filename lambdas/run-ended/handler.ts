@@ -11,7 +11,7 @@ import { isRunId } from '#runs/run-id.ts';
 import type { Handler } from '#runs/step-handler.ts';
 
 /**
- * Follows Step Functions' status events. Those of a loop's iterations, and of executions started by hand, are no run's.
+ * Handles Step Functions' status events. Ignores loop iterations and manually started executions, which are not runs.
  */
 export function createHandler(platform: RunPlatform): Handler<{ readonly detail: StatusChange } | typeof SWEEP, void> {
   return async (event) => {
@@ -28,7 +28,7 @@ export function createHandler(platform: RunPlatform): Handler<{ readonly detail:
     const run = await followExecution(platform, execution);
     if (run?.ticket === undefined) return;
     const queue = queueOf(platform.manifest, run.name);
-    // A redrive in the AWS console cannot be held back. With its old ticket it takes the next slot, so later runs wait.
+    // A redrive from the AWS console cannot be queued. With its old ticket it takes the next slot, so later runs wait.
     if (detail.status === 'RUNNING') await enqueue(platform.table, queue, run.ticket, run.runId);
     await advanceQueue(platform, queue);
   };
@@ -47,7 +47,7 @@ async function sweep(platform: RunPlatform): Promise<void> {
 const isWhole = ({ status, input, output }: StatusChange): boolean =>
   (status === 'SUCCEEDED' ? output : input) !== null;
 
-/** From the event where it can be, since `describe` is throttled long before runs are. */
+/** Uses the event's data where possible, since `describe` has a much lower rate limit than starting runs. */
 async function executionIn(machines: Machines, id: ExecutionId, change: StatusChange): Promise<Execution> {
   const { status, input, output, error, cause, startDate, stopDate } = change;
   const described = isWhole(change) ? undefined : await machines.describe(id);

@@ -9,7 +9,9 @@ export class HostClosed extends FaultError {
 
 type Runner = <Result>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<Result>) => Promise<Result>;
 
-/** Runs tasks with a signal that the host's closing aborts too. The host then waits until they have rolled back. */
+/**
+ * Runs tasks with a signal that is also aborted when the host shuts down. The host then waits for them to roll back.
+ */
 export function untilClosed(platform: Pick<TaskPlatform, 'onClose'>): Runner {
   const running = new Map<AbortController, Promise<unknown>>();
   platform.onClose(async () => {

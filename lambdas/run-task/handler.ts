@@ -37,7 +37,10 @@ export function createHandler(platform: TaskPlatform): Handler {
   );
 }
 
-/** The step's own `timeout` is the fault `Timeout`. The Lambda's end is no transient error: the task needs another runner. */
+/**
+ * The step's own `timeout` is the fault `Timeout`. Reaching Lambda's limit is not transient: the task needs another
+ * runner.
+ */
 function timeLimit(
   { name }: TaskPlan,
   { timeoutSeconds = Infinity }: WorkPayload,

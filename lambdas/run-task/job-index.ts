@@ -7,5 +7,5 @@ import { runEncodedJob } from './job.ts';
 const stop = new AbortController();
 process.once('SIGTERM', () => stop.abort(new FaultError('Run.Stopped', 'The job was stopped.')));
 await runEncodedJob(awsTaskPlatform(), process.env[JOB_VARIABLE] ?? '', stop.signal);
-// Logins that are cached for a next task would hold the job open.
+// Cached connections would otherwise keep the job's process alive.
 process.exit(0);

@@ -11,7 +11,7 @@ export interface Mailbox {
 /** SES takes only ASCII before the @. */
 const ADDRESS = /^([\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*)@([^@.\s]+(?:\.[^@.\s]+)*)$/;
 
-/** The addresses in a list, or in text with commas or semicolons between them. One that is malformed refuses them all. */
+/** Parses a list of addresses, or text separated by commas or semicolons. One malformed address rejects them all. */
 export function mailboxes(key: string, value: Json | undefined): Mailbox[] {
   if (value === null || value === undefined) return [];
   if (Array.isArray(value)) return value.flatMap((item) => mailboxes(key, item));
@@ -29,7 +29,7 @@ export function mailboxes(key: string, value: Json | undefined): Mailbox[] {
     const [, local, domain = ''] = ADDRESS.exec(address) ?? [];
     const ascii = domainToASCII(domain);
     if (!local || !/^[a-z\d.-]+$/.test(ascii)) refuse(address || name);
-    // The parser takes what stands beside a bare address for a name: `ada king@x` would go to king@x.
+    // The parser treats text beside a bare address as a name: `ada king@x` would go to king@x.
     if (name && !text.includes(`<${address}>`)) refuse();
     return { name, address: `${local}@${ascii}` };
   });

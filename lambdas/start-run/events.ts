@@ -3,7 +3,10 @@ import type { BusEvent, EVENT_SOURCE } from '#platform/events.ts';
 export interface ScheduleEvent {
   readonly source: 'schedule';
   readonly process: string;
-  /** Its place among the process's triggers. The user's input stays out, where Scheduler would fill in its `<…>`. */
+  /**
+   * Its index among the process's triggers. The user's input is not included, since Scheduler would substitute any
+   * `<…>` in it.
+   */
   readonly trigger: number;
   /** The time that it was due, which is the same when it is delivered again. */
   readonly time: string;

@@ -7,7 +7,7 @@ import { startTriggered } from '#runs/start.ts';
 import type { Handler } from '#runs/step-handler.ts';
 import type { OwnEvent, ScheduleEvent } from './events.ts';
 
-/** Starts the runs that triggers call for. Events come at least once, and come again when this throws. */
+/** Starts runs for triggers. Events are delivered at least once, and redelivered when this throws. */
 export function createHandler(platform: RunPlatform): Handler<ScheduleEvent | OwnEvent, void> {
   return async (event) => {
     if (event.source === 'schedule') return startScheduled(platform, event);

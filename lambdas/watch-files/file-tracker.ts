@@ -19,7 +19,7 @@ export interface TrackedFile {
   readonly version: string;
   /** When this version was first seen, in milliseconds since 1970. */
   readonly since: number;
-  /** The key of its run, so that whoever else sees the file starts that same run. */
+  /** The idempotency key of its run, so that concurrent watchers start the same run. */
   readonly key: string;
   readonly started: boolean;
   /** Without it, the file's folder is taken to be its trigger's. */
@@ -96,7 +96,7 @@ export class FileTracker {
     const isSettled = file.tag !== undefined || (item === known && Date.now() - value.since >= settleMs);
     if (value.started || !isSettled || !(await this.isMarked(file, trigger))) return;
 
-    // Steps look at the file and not at a listing, which some servers give with coarser times.
+    // Steps compare against `stat` rather than a listing, in which some servers give coarser times.
     const now = await this.store.stat(file.path);
     if (now?.size !== file.size || now.tag !== file.tag) return;
     await this.update(key, item, { started: true, run: await this.start(now, value, trigger) });

@@ -41,7 +41,7 @@ export function createHandler(platform: FilesPlatform & RunPlatform): (event: un
     if (failures.length > 0) throw failures[0];
   }
 
-  /** An event may come late or twice, so it only says where to look. */
+  /** An event may be late or duplicated, so it is only a hint of which path to check. */
   async function checkPath(watch: Watch, store: FileStore, path: string): Promise<void> {
     const { connection, watchers } = watch;
     if (watchers.some(({ triggers }) => triggers.some((trigger) => isMarker(path, trigger)))) return poll(watch);
@@ -76,7 +76,7 @@ export function createHandler(platform: FilesPlatform & RunPlatform): (event: un
   };
 }
 
-/** S3's notifications encode a key as a form does. An event may or may not, so both are tried. */
+/** S3's notifications form-encode a key. An event may or may not, so both are tried. */
 function decodingsOf(key: string): Set<string> {
   return new Set([key, new URLSearchParams(`key=${key.replaceAll('&', '%26')}`).get('key') ?? key]);
 }

@@ -10,7 +10,9 @@ import type { WrittenStep } from './steps.ts';
 
 export type { Written };
 
-/** The last three have no definition of their own, and are written out where they are used. A `type` is a process object. */
+/**
+ * The last three have no definition of their own, and are inlined where they are used. A `type` is a process object.
+ */
 export type AssetKind =
   | 'process'
   | 'taskflow'
@@ -23,7 +25,7 @@ export type AssetKind =
   | 'mapplet'
   | 'parameters';
 
-/** Knows one kind of file. */
+/** Recognises and reads one kind of export file. */
 export interface ExportFormat {
   /** The assets in a file, or nothing if the file is of another kind. It may throw `Skip`. */
   read(source: SourceFile): readonly Asset[] | undefined;
@@ -49,8 +51,8 @@ export interface Converted {
   readonly definitions: Written[];
   readonly offers?: Offers;
   /**
-   * Changes a definition in place so that an error that `check` would report is a noted gap, and says whether it could.
-   * It is given all errors of one compilation in turn. If it repairs none of them, the asset is skipped.
+   * Changes a definition in place so that a `check` error becomes a reported gap, and returns whether it could. It is
+   * called for each error of a compilation. If it repairs none of them, the asset is skipped.
    */
   repair?(flaw: CompileError): boolean;
 }
@@ -76,7 +78,7 @@ export interface Offers {
   connect?(settings: ConnectionSettings, context: ImportContext): Connected;
   /** Of a connection of Data Integration. */
   readonly store?: Store;
-  /** Of a Cloud mapping or mapplet: its transformations, which each of its users binds separately. */
+  /** For a Cloud mapping or mapplet: its transformations, which are bound separately wherever it is used. */
   readonly graph?: CloudObject;
   /** Of a parameter file. */
   readonly text?: string;
@@ -94,7 +96,7 @@ export interface Signature {
   readonly output: Members;
   /** Of a process: it answers its caller before it ends. */
   readonly repliesEarly?: boolean;
-  /** Of an action that is not one call: the steps that do it. `given` is its `with`; they leave its outputs in `into`. */
+  /** For an action that takes several steps: those steps. `given` is its `with`, and the outputs go to `into`. */
   steps?(given: Written, into: string, caller: ImportContext): WrittenStep[];
 }
 
@@ -115,13 +117,13 @@ export interface ImportContext {
   /** The name that its definition must have. */
   readonly name: string;
   /**
-   * By GUID, else by name; of several, the nearest in the export. `process` finds taskflows too. Nothing if it is not
-   * in the export, was skipped, or leads back here.
+   * Finds an asset by GUID, else by name, preferring the nearest in the export. `process` finds taskflows too.
+   * Undefined if it is not in the export, was skipped, or is a circular reference.
    */
   find(kind: AssetKind, reference: Reference): Dependency | undefined;
   /** Whether the export holds such an asset. It converts nothing. */
   has(kind: AssetKind, reference: Reference): boolean;
-  /** As `find`, but it notes the gap where there is nothing, and gives that note's text. */
+  /** Like `find`, but if the asset is missing it records a gap and returns the gap's text. */
   need(kind: AssetKind, reference: Reference): Dependency | string;
   /** A valid name for a further definition, which no other has. The same preferred name gives the same name. */
   reserve(kind: AssetKind, preferred: string): string;
@@ -132,15 +134,18 @@ export interface ImportContext {
   share(kind: AssetKind, preferred: string, make: (name: string) => Written): string;
   /** What the package's manifest calls an asset, which need not be in the export. */
   listedAs(guid: string): string | undefined;
-  /** The reference that stands for one of a connection's credentials, and for no other. It is noted as to be set. */
+  /** A unique secret reference for one of a connection's credentials. The report tells the user to set it. */
   secret(connection: string, name: string): SecretRef;
-  /** Meaning that is lost or left to do: the asset is `partial`. Gives `text`, without any credential that it quotes. */
+  /**
+   * Records behaviour that is lost or left to do, which makes the asset `partial`. Returns `text` with credentials
+   * redacted.
+   */
   gap(cause: Cause, text: string): string;
-  /** Something to know, with no meaning lost. */
+  /** Records an informational note: no behaviour is lost. */
   remark(cause: Cause, text: string): void;
 }
 
-/** Nothing usable can be made of a file or an asset. */
+/** Thrown when a file or an asset cannot be converted at all. */
 export class Skip extends Error {
   constructor(
     override readonly cause: Cause,

@@ -51,7 +51,7 @@ export class Conversion {
     return this.results.get(entry) ?? result;
   }
 
-  /** Gives an asset up. Those that have used it will be converted again, without it. */
+  /** Skips an asset. Those that depend on it will be converted again without it. */
   skip(entry: InventoryEntry, { cause, message }: Skip): void {
     const before = this.results.get(entry);
     if (before?.converted) this.forgetUsersOf(entry);

@@ -1,11 +1,11 @@
-/** What stands in the place of a credential in a step. */
+/** The placeholder for a redacted credential in a step. */
 export const WITHHELD = '(withheld)';
 
-/** Of a name in small letters, with `_` between its words. */
+/** Matches a credential's name, in lower-case snake_case. */
 const CREDENTIAL =
   /pass(word|wd|phrase|code)|secret|credential|authori[sz]ation|api_?key|(^|_)(pass|pwd|pin|key|sig|signature|sas|jwt|auth|cookie|bearer|webhook)$|token(_?(value|id))?$|(access|private|subscription|app|license|licence)_?key|session_?(id|key)?$/;
 
-/** What only tells of a credential, and keys that are data. */
+/** Matches names that only describe a credential, and keys that are ordinary data. */
 const ABOUT_ONE =
   /(^|_)(type|name|method|mode|scheme|endpoint|path)$|(token|auth|authori[sz]ation)_?ur[il]$|(page|next|continuation|sync|skip|delta)_?token|(sort|partition|primary|foreign|row|object|project|issue|business|idempotency)_?key/;
 
@@ -14,7 +14,7 @@ const KNOWN_TOKEN =
 
 const NAME = String.raw`[\w.:-]{1,80}`;
 
-/** Where text gives a value under a name. Each has the groups `before`, `name` and `value`. */
+/** Patterns for name-value pairs in text. Each has the groups `before`, `name` and `value`. */
 const NAMED = [
   String.raw`(?<before>(?:^|[?&;\s"'])(?<name>${NAME})=)(?<value>[^&;\s"'<>{}]+)`,
   String.raw`(?<before>\\?["'](?<name>${NAME})\\?["']\s*:\s*"?)(?<value>(?<=")(?:[^"\\]|\\.)+(?=")|(?<!")\d+)`,
@@ -24,7 +24,7 @@ const NAMED = [
   String.raw`(?<before>\b(?:Bearer|Basic) )(?<value>(?=[a-z]*[A-Z\d][a-z]*[A-Z\d=._-])[\w.~+/=-]{8,})`,
 ].map((pattern) => new RegExp(pattern, 'g'));
 
-/** Where a formula, SQL or Java does so. A pattern with no `name` finds only passwords. */
+/** Patterns for name-value pairs in a formula, SQL or Java. A pattern with no `name` finds only passwords. */
 const IN_FORMULA = [
   String.raw`(?<before>\$(?<name>[\w./[\]-]{1,120})\s*\)?\s*(?::=|!?=|\beq\b|\bne\b)\s*(?<quote>["']))(?<value>[^"'\n]+)(?=\k<quote>)`,
   String.raw`(?<before>[{,]\s*["']?(?<name>${NAME})["']?\s*:\s*')(?<value>[^'\n{}]+)(?=')`,
@@ -33,7 +33,7 @@ const IN_FORMULA = [
   String.raw`(?<before>\bgetConnection\([^;]{1,400},\s*")(?<value>[^"]+)(?="\s*\))`,
 ].map((pattern) => new RegExp(pattern, 'gi'));
 
-/** Where a command line does so. */
+/** Patterns for name-value pairs in a command line. */
 const IN_COMMAND = [
   String.raw`(?<before>\s--?(?<name>[a-z][\w-]{2,40}) +["']?)(?<value>[^\s"'{$,)|-][^\s"']*)`,
   String.raw`(?<before>\s-[pP](?<!\b(?:mkdir|cp|scp|ssh|sftp|rsync|tar|docker|psql)\b[^;&|\n]{0,200}) ?["']?)(?!ass|ort\b|ath\b|rint|rune|\d{1,5}\b)(?<value>[^\s"'{$,)|-][^\s"']*)`,
@@ -86,9 +86,9 @@ function replaceFound(text: string, patterns: RegExp[], counts: (found: Found) =
   return named.replace(KNOWN_TOKEN, (value) => replace('token', value));
 }
 
-/** `text` with `replace(name, value)` in the place of each credential that is written in it. */
+/** Replaces each credential in `text` with `replace(name, value)`. */
 export function replaceCredentials(text: string, replace: Replace): string {
-  // Outside a URL, a plain "key" is mostly one half of a pair.
+  // Outside a URL, a plain "key" is usually half of a key-value pair.
   const counts = ({ before, name, value }: Found): boolean =>
     isCredentialName(name) && !(/^key$/i.test(name) && !before.endsWith('=') && !/\d/.test(value));
   return replaceFound(text, NAMED, counts, replace).replace(/[A-Za-z\d]{20,}/g, (word) =>
@@ -96,27 +96,27 @@ export function replaceCredentials(text: string, replace: Replace): string {
   );
 }
 
-/** Random words stay, since in code they are assets' ids. */
+/** Random-looking words are kept, since in code they are asset ids. */
 function withheldWhere(text: string, patterns: RegExp[]): string {
-  // What begins so is a variable, a parameter of SQL, the code between two strings, or already left out.
+  // Such a value is a variable, an SQL parameter, the code between two strings, or already redacted.
   const isCode = (value: string): boolean => /^(\$|:\w|\s*(,|\|\||\+\s)|…)/.test(value);
   const counts = ({ name, value }: Found): boolean => isCredential(name, value) && !isCode(value);
-  // Any string from a cipher's call on may be its key.
+  // Any string after the start of a cipher call may be its key.
   const keyless = text.replace(/\bAES_(EN|DE)CRYPT\s*\(.*/is, (call) => call.replace(/'[^']+'/g, `'${WITHHELD}'`));
   return replaceFound(keyless, patterns, counts, () => WITHHELD);
 }
 
-/** A value of a process's step, which may be text, XQuery or a command, without its credentials. */
+/** Redacts the credentials in a value of a process's step, which may be text, XQuery or a command. */
 export function withheldInValue(text: string): string {
   return withheldWhere(text, [...NAMED, ...IN_FORMULA, ...IN_COMMAND]);
 }
 
-/** The same for a mapping's formula, SQL or Java. Outside their strings, `pwd=old` names two fields. */
+/** Redacts the credentials in a mapping's formula, SQL or Java. Outside strings, `pwd=old` compares two fields. */
 export function withheldInCode(code: string): string {
   return withheldWhere(code.replace(/'[^']*'|"[^"]*"/g, withheldInValue), IN_FORMULA);
 }
 
-/** The same for a note, which may quote any of those. */
+/** Redacts the credentials in a note, which may quote a value or code. */
 export function withheldInNote(text: string): string {
   return withheldWhere(text, [...NAMED, ...IN_FORMULA]);
 }
@@ -134,7 +134,7 @@ export function holdsCredential(text: string): boolean {
   return withoutCredentials(text) !== text;
 }
 
-/** For text that is only read by people. */
+/** Redacts the credentials in text that is only read by people. */
 export function withoutCredentials(text: string): string {
   return replaceCredentials(text, () => '…');
 }

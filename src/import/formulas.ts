@@ -14,7 +14,7 @@ export function quoted(text: string): string {
   return `'${text.replaceAll('&', '&amp;').replaceAll("'", "''")}'`;
 }
 
-/** In brackets, unless it is sure to hold together beside an operator. */
+/** Parenthesises code, unless it is already safe as an operand. */
 export function operand(code: string): string {
   return /^(?:[$\p{L}\p{N}_./@[\]-]+|'[^']*'|[\w:-]+\([^()]*\))$/u.test(code) ? code : `(${code})`;
 }
@@ -25,7 +25,7 @@ export function member(owner: string, name: string): string {
   return isPlain ? `${owner}.${name}` : `util:member(${owner}, ${quoted(name)})`;
 }
 
-/** With no empty text, and no text next to text. */
+/** Drops empty text, and merges adjacent text. */
 export function joined(parts: Parts): Parts {
   const result: TemplatePart[] = [];
   for (const part of parts) {

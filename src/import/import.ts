@@ -18,7 +18,7 @@ const MAILS = /"email":\{"(to|cc|bcc)"/;
 
 export interface ImportedAsset {
   readonly source: string;
-  /** Its definition's kind. Of one that has none, what the export calls it, or `file`. */
+  /** Its definition's kind. If it has no definition, the export's name for its type, or `file`. */
   readonly kind: string;
   readonly name: string;
   readonly status: 'converted' | 'partial' | 'skipped';
@@ -84,7 +84,7 @@ function describe(entry: InventoryEntry, conversion: Conversion): ImportedAsset[
   return [described, ...copies.map((copy) => ({ ...described, source: copy, notes: [...notes, duplicate] }))];
 }
 
-/** An Informatica asset that no format knows, such as a guide, or a file that is no asset at all. */
+/** An Informatica asset that no format recognises, such as a guide, or a file that is not an asset. */
 function unclaimed({ path, type, parts, fileName }: SourceFile): ImportedAsset {
   if (!type || (parts.size === 0 && !/^[A-Z_]{3,}$/.test(type))) {
     return skipped(path, new Skip('unknown-file', 'It is in no format that is imported.'));

@@ -89,7 +89,7 @@ export class Inventory {
   }
 }
 
-/** An export can hold anything, and one file that trips a converter must not cost the user the others. */
+/** An export can contain anything, and one file that crashes a converter must not stop the import of the others. */
 export function asSkip(error: unknown): Skip {
   return error instanceof Skip ? error : new Skip('importer-failed', `It could not be converted: ${error}`);
 }

@@ -41,7 +41,7 @@ function fromXml(dvm: Element, source: SourceFile): Table {
 
 function fromCsv(source: SourceFile): Table {
   const [, delimiter, name = ''] = FIRST_LINE.exec(source.head) ?? [];
-  // Its lines stay, empty, so that a message counts lines as the file does.
+  // The removed lines are left empty, so that line numbers in messages match the file.
   const text = source.text().replace(FIRST_LINE, (lines) => '\n'.repeat(lineBreaks(lines)));
   try {
     const layout = findLayout(text, { file: source.fileName, delimiter });
@@ -87,7 +87,7 @@ function assetOf({ name, description, columns, rows }: Table): Asset {
   };
 }
 
-/** Lookups often serve as settings, with a password under its column's name or beside its own. */
+/** Lookups often hold settings, so a password may be identified by its column's name or by a neighbouring cell. */
 function cellsOf(row: readonly string[], number: number, columns: readonly string[], context: ImportContext): string[] {
   const isSettings = columns.some((column) => /value/i.test(column));
   const namesOne = (cell = ''): boolean =>
@@ -96,7 +96,7 @@ function cellsOf(row: readonly string[], number: number, columns: readonly strin
     const cell = row[index] ?? '';
     const isNamed =
       namesOne(column) || (isSettings && !/key|name|desc/i.test(column) && row.slice(0, index).some(namesOne));
-    // A random word alone is mostly an id, which lookups are full of.
+    // A random-looking word alone is usually an id, which lookups are full of.
     const isMarked = /[:=]/.test(cell) ? holdsCredential(cell) : isKnownToken(cell);
     if (!cell || !(isNamed || isMarked)) return cell;
     context.gap(

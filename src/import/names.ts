@@ -1,4 +1,4 @@
-/** As near to `preferred` as a definition's name can be. It is also a file's name on any system. */
+/** The valid definition name closest to `preferred`. It is also a valid file name on any system. */
 export function definitionName(preferred: string): string {
   const name = preferred
     .normalize('NFC')
@@ -9,7 +9,7 @@ export function definitionName(preferred: string): string {
   return /^(con|prn|aux|nul|com\d|lpt\d|node_modules)$/i.test(name) ? `${name}_` : name || 'Unnamed';
 }
 
-/** As near to `preferred` as the name of a field or an action can be. */
+/** The valid field or action name closest to `preferred`. */
 export function fieldName(preferred: string): string {
   const name = preferred.trim().replace(/[^\p{L}\p{N}_-]+/gu, '_');
   return (/^[\p{L}_]/u.test(name) && name !== '__proto__' ? name : `_${name}`).slice(0, 60);
@@ -24,7 +24,7 @@ export class Names {
     for (const name of taken) this.taken.add(name.toLowerCase());
   }
 
-  /** `preferred`, or if that is taken `wish_2`, and so on. */
+  /** Returns `preferred` or, if that is taken, the same with `_2`, `_3` and so on. */
   take(preferred: string): string {
     let name = preferred;
     let count = this.counts.get(preferred) ?? 1;

@@ -1,6 +1,6 @@
 import type { ImportContext } from './asset.ts';
 
-/** A connection that the export only names. As it is written, it works locally and is refused by `deploy` if it is a database. */
+/** A connection that the export only names. It works locally as written; `deploy` refuses it if it is a database. */
 export function placeholder(preferred: string, type: 'database' | 'files', context: ImportContext): string {
   const name = context.share('connection', preferred, (taken) =>
     type === 'files'

@@ -4,7 +4,7 @@ import type { ImportedAsset } from './import.ts';
 
 const STATUSES = ['converted', 'partial', 'skipped'] as const;
 
-/** How many assets of each kind came out how, as a Markdown table. */
+/** The number of assets by kind and outcome, as a Markdown table. */
 function tally(assets: readonly ImportedAsset[]): string {
   const kinds = [...new Set(assets.map(({ kind }) => kind))].sort();
   const count = (kind: string, status: string): string =>

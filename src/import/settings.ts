@@ -16,7 +16,7 @@ export function projectDefinition(name: string, org: string, definitions: readon
   return { kind: 'project', name, org, users: mapOf(passwords) };
 }
 
-/** If `out` is a project already, its settings stay, and this says so and what they lack. */
+/** If `out` is already a project, its settings are kept. Returns a message that says so and lists what they lack. */
 export function settledProject(out: string, imported: Written): string | undefined {
   const existing =
     diskFiles.isFolder(out) && loadDefinitions(out, diskFiles, []).find(({ kind }) => kind === 'project');

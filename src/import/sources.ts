@@ -9,7 +9,7 @@ import { unpack } from './unpack.ts';
 const BUNDLE =
   /^(.*\.(?:DTEMPLATE|MTT|DSS|DRS|DMASK|PCS|WORKFLOW|DMAPPLET|MAPPLET|HSCHEMA|BSERVICE|FWCONFIG|CUSTOMSOURCE|Connection|AgentGroup|Agent|SCHEDULE)(?:\.zip)?)\/(.+)$/;
 
-/** What describes a package, and is no asset. */
+/** Matches a package's metadata files, which are not assets. */
 const BOOKKEEPING =
   /(^|\/)(exportMetadata(\.v\d)?\.json|exportPackage\.chksum|ContentsofExportPackage_[^/]*\.csv|[^/]*\.(Project|Folder|vc)\.json)$/;
 

@@ -12,7 +12,7 @@ const READS = /^[\s(]*(select|values|with\b(?!.*\b(insert|update|delete|merge)\b
 /** Only a value can follow these. Anywhere else, a field may be a name or a piece of SQL, which cannot be bound. */
 const BEFORE_VALUE = /([=<>+*/-]|(?<!\bin\s*)\(|,|\b(like|between|limit|offset|then|else)|\bbetween\s+\S+\s+and)\s*$/i;
 
-/** There a value means nothing, so what is filled in is a column's name. */
+/** In ORDER BY or GROUP BY a value is meaningless, so the substituted text must be a column's name. */
 const BEFORE_ORDER = /\b(order|group)\s+by\b[^();]*,\s*$/i;
 
 /** A comment, a string, or the number of a formula between two NULs. */
@@ -21,8 +21,8 @@ const PIECE = /--.*|\/\*[\s\S]*?\*\/|'((?:[^']|'')*)'|\0\d+\0/g;
 export const NOT_A_VALUE = 'It fills a name, a list or a piece of SQL into its statement, and only values can be.';
 
 /**
- * Informatica pastes values into the SQL text. Here they are sent beside it, so none can change the statement. Nothing
- * if one of them is not a value.
+ * Informatica substitutes values into the SQL text. Here they become bind parameters, which prevents SQL injection.
+ * Undefined if one of them is not a value.
  */
 export function bindValues(statement: Parts): BoundSql | undefined {
   const codes: string[] = [];

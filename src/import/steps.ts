@@ -49,7 +49,7 @@ export function hasStep(steps: readonly WrittenStep[], kind: string): boolean {
   return steps.some((step) => kind in step || hasStep(blocksOf(step).flat(), kind));
 }
 
-/** Whether a run can come out at the end of the steps. */
+/** Whether a run can reach the end of the steps. */
 export function goesOn(steps: readonly WrittenStep[]): boolean {
   const last = steps.at(-1) ?? {};
   if (['end', 'throw', 'jump', 'rethrow'].some((key) => key in last)) return false;

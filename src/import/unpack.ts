@@ -8,7 +8,7 @@ const MEGABYTE = 2 ** 20;
 
 export const LIMITS = { fileMegabytes: 64, zipMegabytes: 256, totalMegabytes: 1024, files: 100_000, zipDepth: 4 };
 
-/** By path. A zip counts as a folder. A file that cannot be had is the reason why. */
+/** By path. A zip counts as a folder. An unreadable file maps to the reason. */
 export type Files = Map<string, Uint8Array | Skip>;
 
 /** Reads a file or a folder, and the zips in it, into memory. `except` is a folder to pass over. */

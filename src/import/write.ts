@@ -3,7 +3,10 @@ import path from 'node:path';
 import { CommandError } from '#model/command.ts';
 import type { ProjectFiles } from './project.ts';
 
-/** Writes all the files, or none if one is in the way. Nothing is written through a link, which could lead outside. */
+/**
+ * Writes all the files, or none if there is a conflict. It never writes through a symbolic link, which could lead
+ * outside.
+ */
 export function writeProject(out: string, files: ProjectFiles, force: boolean): void {
   const names = Object.keys(files);
   const found = (name: string): ReturnType<typeof lstatSync> =>

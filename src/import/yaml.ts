@@ -35,7 +35,7 @@ function documentText(definition: Written): string {
       if (typeof scalar.value !== 'string') return;
       if (scalar.value.includes('\n')) scalar.type = 'BLOCK_LITERAL';
       else if (NEEDS_QUOTES.test(scalar.value)) scalar.type = 'QUOTE_DOUBLE';
-      // The loader takes "C:\…" in double quotes for a slip.
+      // The loader reports "C:\…" in double quotes as a likely mistake.
       if (/^[a-z]:[^\n]*$/i.test(scalar.value) && scalar.value.includes('\\')) scalar.type = 'QUOTE_SINGLE';
     },
     Collection(_, collection, parents) {

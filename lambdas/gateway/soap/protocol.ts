@@ -32,7 +32,7 @@ const SOAP_12: typeof SOAP_11 = {
     `<soap:Reason><soap:Text xml:lang="en">${reason}</soap:Text></soap:Reason><soap:Detail>${detail}</soap:Detail>`,
 };
 
-/** Refusals that are HTTP's own keep their status: a client knows to wait on a 429. */
+/** Transport-level errors keep their HTTP status: a client knows to wait on a 429. */
 const TRANSPORT_STATUSES = [413, 415, 429, 503];
 const SOAP_CODES = ['VersionMismatch', 'MustUnderstand'];
 

@@ -50,8 +50,8 @@ function noteTodo(action: string, because: string, context: ImportContext): stri
 }
 
 /**
- * An address as a connection's keys, with a login or a key in it moved to `auth`. Nothing if it is no whole address, or
- * holds a credential that has no place there.
+ * Converts an address to a connection's keys, moving any login or API key to `auth`. Undefined if the address is
+ * incomplete, or contains a credential that `auth` cannot hold.
  */
 export function addressKeys(address: string, connection: string, context: ImportContext): AddressKeys | undefined {
   const url = URL.parse(address.trim());

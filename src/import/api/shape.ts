@@ -1,14 +1,14 @@
 import type { Field } from '#model/fields.ts';
 
-/** A type of a schema, whose parts are worked out only when they are asked for, since it may be endless. */
+/** A schema type whose parts are resolved lazily, since it may be recursive. */
 export interface TypeShape {
-  /** All that is known of it without its parts. */
+  /** The type without its parts. */
   readonly field: Field;
-  /** What tells that an object lies within itself. */
+  /** Used to detect recursion. */
   readonly identity?: object;
-  /** Of an object. Nothing if it may hold others than these. */
+  /** An object's members. Undefined if it allows additional ones. */
   members?(): readonly (readonly [string, TypeShape])[] | undefined;
-  /** Of a list. */
+  /** A list's item type. */
   item?(): TypeShape;
 }
 
@@ -19,14 +19,14 @@ export interface Bounds {
   readonly repeats: number;
 }
 
-/** Types are written out in each action, so a connector with many actions has less for each. */
+/** Types are inlined in each action, so a connector with many actions has a smaller budget for each. */
 const MEMBERS = { inAll: 40_000, most: 2500, least: 12, withDescriptions: 250 };
 const DEPTH = 16;
 
 /** A longer list of values is not written out as an `enum`. */
 export const MAX_CHOICES = 50;
 
-/** What a description costs is counted in members of about this many characters. */
+/** A description counts against the budget as one member per this many characters. */
 const LINE = 60;
 
 export function membersEach(actions: number): number {
@@ -39,7 +39,7 @@ interface Place {
   readonly above: readonly TypeShape[];
 }
 
-/** The type, written out level by level as far as the bounds allow. An object past them is left open. */
+/** Expands a type breadth first, within the bounds. An object beyond them is left open. */
 export function expand(root: TypeShape, bounds: Bounds): { field: Field; isCut: boolean } {
   const top: Place = { shape: root, field: { ...root.field }, above: [] };
   const queue = [top];

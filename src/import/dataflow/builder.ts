@@ -16,15 +16,15 @@ interface Callable {
 export class MappingBuilder {
   readonly steps: Written[] = [];
   readonly notes: FlowNote[] = [];
-  /** By name in small letters. */
+  /** By lower-case name. */
   readonly parameters: Map<string, FlowParameter & { readonly undeclared?: true }>;
-  /** The parameters that formulas set, in small letters. */
+  /** The parameters that formulas set, in lower case. */
   readonly variables = new Set<string>();
   readonly lookups: Record<string, Callable> = {};
   readonly procedures: Record<string, Callable> = {};
-  /** A formula turns rows away with ERROR(). */
+  /** A formula rejects rows with ERROR(). */
   rejectsRows = false;
-  /** A formula makes line breaks, so one in a file of fixed width is meant. */
+  /** A formula produces line breaks, so they are intentional in a fixed-width file. */
   breaksLines = false;
   /** A date becomes text, or text a date, with no format given. */
   formatsDates = false;
@@ -52,7 +52,10 @@ export class MappingBuilder {
     for (const note of notes) if (!this.notes.some(({ text }) => text === note.text)) this.notes.push(note);
   }
 
-  /** One that the mapping does not declare is the workflow's or the session's, and whoever runs it must give it. */
+  /**
+   * A parameter that the mapping does not declare belongs to the workflow or the session, and the caller must supply
+   * it.
+   */
   parameter(name: string): FlowParameter {
     const known = this.parameters.get(name.toLowerCase());
     if (known) return known;

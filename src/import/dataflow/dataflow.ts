@@ -5,18 +5,18 @@ import type { FlowNote } from './notes.ts';
 /** YAML as plain values, with its keys in the order to be written. Undefined values are left out. */
 export type Written = Record<string, unknown>;
 
-/** A mapping of either product, with its session's or task's settings worked in and its mapplets laid open. */
+/** A PowerCenter or Cloud mapping, with its session's or task's settings applied and its mapplets inlined. */
 export interface Dataflow {
   readonly name: string;
   readonly description?: string | undefined;
   readonly parameters: readonly FlowParameter[];
   readonly nodes: readonly FlowNode[];
   readonly notes: readonly FlowNote[];
-  /** What its session puts in the place of Informatica's usual format of dates, if anything. */
+  /** The session's override of Informatica's default date format, if any. */
   readonly dateFormat?: string;
   /** What the parameter file says of a name that the mapping does not declare. */
   filed?(name: string): string | undefined;
-  /** The files connection for the rows that ERROR() turns away. */
+  /** The files connection for the rows that ERROR() rejects. */
   rejectsTo(): string;
 }
 
@@ -26,9 +26,9 @@ export interface FlowParameter {
   readonly description?: string | undefined;
   /** As Informatica writes it. */
   readonly initial?: string | undefined;
-  /** What the task or its parameter file makes it. */
+  /** The value from the task or its parameter file. */
   readonly given?: string | undefined;
-  /** It may be meant for pasting alone, so it is declared only if a formula or a path reads it. */
+  /** It may be only for text substitution, so it is declared only if a formula or a path reads it. */
   readonly onlyIfUsed?: boolean;
 }
 
@@ -77,7 +77,7 @@ export interface FlowColumn extends Port {
   readonly table?: string;
   /** Its own keys in a file's `fields`, such as `width`. */
   readonly layout?: Written;
-  /** It lies over other fields of the record. */
+  /** It overlaps other fields of the record. */
   readonly overlay?: boolean;
   readonly required?: boolean;
   readonly ifNull?: string | undefined;
@@ -88,7 +88,7 @@ export interface FlowTable {
   readonly connection: string;
   /** What follows FROM. */
   readonly table: string;
-  /** A query that takes the place of all else. */
+  /** An SQL override, which replaces all the other settings. */
   readonly sql?: string | undefined;
   /** The columns of `sql` have the names of the ports. Otherwise they are taken in order. */
   readonly byName?: boolean;
@@ -109,7 +109,7 @@ export interface File {
 
 export interface FlowEndpoint {
   readonly data: FlowTable | File;
-  /** None where only the task knows the object. */
+  /** Empty if only the task knows the object. */
   readonly columns: readonly FlowColumn[];
 }
 
@@ -135,7 +135,7 @@ export interface Kinds {
     readonly on: readonly FlowMatch[];
     readonly onMultiple: (typeof ON_MULTIPLE)[number] | 'any';
     readonly ignoresCase?: boolean;
-    /** Of one that formulas call. */
+    /** The return port of an unconnected lookup. */
     readonly returns?: string | undefined;
   };
   /** The inputs are the detail and the master. */
@@ -183,12 +183,12 @@ export interface Kinds {
     readonly mode: WriteMode;
     /** Each row's update strategy says what it does. With `upsert`, an update that finds no row inserts. */
     readonly dataDriven?: boolean;
-    /** Which of insert, update and delete it is not allowed. */
+    /** Which of insert, update and delete are not allowed. */
     readonly refuses?: readonly string[];
     readonly keys?: readonly string[];
     readonly truncate?: boolean;
     readonly create?: boolean;
-    /** Targets of a lower one are loaded before anything is read for this one. */
+    /** Targets with a lower load order are loaded before anything is read for this one. */
     readonly loadOrder: number;
   };
   /** Its notes say why. */

@@ -50,7 +50,7 @@ function arriving({ rows, node, script }: NodeConversion, { name, from }: InputP
   return undefined;
 }
 
-/** Carries out the field rules that rename, so that formulas stay as they were written. */
+/** Applies the field rules that rename, so that formulas can stay as written. */
 function rename(visit: NodeConversion, ports: readonly InputPort[]): void {
   const names = new Map<string, string>();
   const taken = new Set(visit.names.taken);

@@ -37,7 +37,7 @@ export interface Translated extends Typed {
   readonly formula: string;
 }
 
-/** A formula over fields in place of ports. One that would not pass `check` is a gap, and NULL. */
+/** Rewrites a formula to use fields instead of ports. One that would fail `check` becomes NULL, with a gap. */
 export function translate(original: string, place: FormulaContext, script: MappingBuilder): Translated {
   const written = original.replace(/[ \t]*\r\n?/g, '\n').trim();
   const result = orFormulaError(() => rewritten(written, place, script));
@@ -129,7 +129,7 @@ function lookupCall(callee: string, args: readonly string[], { lookups }: Mappin
   return ifNull ? call('IIF', call('ISNULL', found), ifNull, found) : found;
 }
 
-/** In Informatica that is NULL for every row. Left as it stands, it would be a test for NULL here. */
+/** In Informatica such a comparison is NULL for every row. Unchanged, it would be a test for NULL here. */
 function comparesWithNull(node: ExpressionNode): boolean {
   const isNull = (operand: ExpressionNode): boolean =>
     operand.kind === 'brackets' ? isNull(operand.operands[0]) : operand.kind === 'name' && /^null$/i.test(operand.text);

@@ -16,7 +16,7 @@ export type FlowCause =
 export interface FlowNote<Because = FlowCause> {
   readonly cause: Because;
   readonly text: string;
-  /** Meaning is lost or left to do. In a mapping, a `todo` step then says so. */
+  /** Behaviour is lost or left to do. In a mapping, this adds a `todo` step. */
   readonly gap: boolean;
 }
 

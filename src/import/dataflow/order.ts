@@ -3,11 +3,11 @@ import type { FlowNode, Input, Outlet } from './dataflow.ts';
 
 /** How a graph of ports becomes a list of steps, each of which takes the rows of one other. */
 export interface Arrangement {
-  /** What leads to a target, each after all that it needs. One list for each load order. */
+  /** The nodes that lead to a target, in topological order. One list for each load order. */
   readonly stages: readonly (readonly FlowNode[])[];
   /** Whose rows each input takes. */
   readonly parents: ReadonlyMap<Input, Outlet>;
-  /** By transformation: the ports that it or a later one reads, in small letters. */
+  /** By transformation: the ports that it or a later one reads, in lower case. */
   readonly used: ReadonlyMap<string, ReadonlySet<string>>;
   /** Of those, the ones that a later one reads. */
   readonly passedOn: ReadonlyMap<string, ReadonlySet<string>>;
@@ -52,7 +52,7 @@ function inLoadOrder(nodes: ReadonlyMap<string, FlowNode>): FlowNode[][] {
   return orders.map((order) => targets.filter(({ loadOrder }) => loadOrder === order).flatMap(visit));
 }
 
-/** It gives one row for each that it takes, so its ports can be put beside those of another. */
+/** A passive transformation outputs one row per input row, so its ports can be combined with another's. */
 function isPassive(node: FlowNode): boolean {
   if (node.kind === 'lookup') return node.onMultiple !== 'all';
   return ['expression', 'sequence', 'procedure', 'unsupported'].includes(node.kind);

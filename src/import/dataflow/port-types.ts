@@ -16,7 +16,7 @@ import {
 } from '#model/column-types.ts';
 import type { Typed } from './dataflow.ts';
 
-/** What a port, or a column of a database, holds. Whatever is neither a number nor a date is text. */
+/** The type of a port or a database column. Anything other than a number or a date is text. */
 export function portType(datatype: string, precision: number, scale: number): Typed {
   const name = datatype.toLowerCase();
   if (/^(bigint|long|int8)$/.test(name) && precision <= 20) return { type: BIGINT };
@@ -34,7 +34,7 @@ export interface FittedPort extends Typed {
   readonly cast?: string;
 }
 
-/** A value as a port takes it: text is cut, numbers are rounded, and dates are formatted the American way. */
+/** Converts a value as a port does: text is truncated, numbers are rounded, and dates get the US format. */
 export function fit(formula: string, have: Typed, port: Typed): FittedPort {
   const [from, to] = [have.type, port.type];
   if (to.kind === 'unknown' || from.kind === 'unknown') return { formula, type: from, length: have.length };

@@ -17,7 +17,7 @@ export function readingKeys(
   return { connection: data.connection, ...keys };
 }
 
-/** A file with no header is told by the place of its columns, so all of them are named. */
+/** A file with no header identifies columns by position, so all of them must be named. */
 export function namesEveryColumn({ data }: FlowEndpoint): boolean {
   return data.kind === 'file' && (data.layout.header === false || data.layout.format === 'fixed');
 }

@@ -5,7 +5,7 @@ export interface FlowField extends Typed {
   readonly name: string;
 }
 
-/** Fields by their ports' names, in small letters. */
+/** Fields by their ports' names, in lower case. */
 export type Ports = ReadonlyMap<string, FlowField>;
 
 /** The rows that a step gives. */
@@ -14,11 +14,11 @@ export interface FlowRows {
   readonly step: string;
   /** By transformation: those of its ports that the rows still carry. */
   readonly ports: ReadonlyMap<string, Ports>;
-  /** Every field's name, in small letters. */
+  /** Every field's name, in lower case. */
   readonly taken: ReadonlySet<string>;
   /** There are more fields, which only the task knows. */
   readonly open: boolean;
-  /** The formula that gives each row's DD_INSERT or its like. */
+  /** The formula that gives each row's update strategy, such as DD_INSERT. */
   readonly strategy?: string | undefined;
   /** Which of insert, update and delete it may give, and `reject` if such rows go on. */
   readonly strategies?: readonly string[];
@@ -26,7 +26,9 @@ export interface FlowRows {
 
 export const NO_ROWS: FlowRows = { step: '', ports: new Map(), taken: new Set(), open: false };
 
-/** Hands out names for new fields: the port's own or, where that is taken, the transformation's before it. */
+/**
+ * Allocates names for new fields: the port's name or, if that is taken, the name prefixed with the transformation's.
+ */
 export class FieldNames {
   readonly taken: Set<string>;
 
@@ -39,7 +41,7 @@ export class FieldNames {
 
   take(port: string): string {
     const prefixed = `${this.node.replace(/\W/g, '_')}_${port}`;
-    // In a `derive`, "variables" is no field.
+    // In a `derive`, "variables" is a reserved key.
     let name = this.taken.has(port.toLowerCase()) || port === 'variables' ? prefixed : port;
     for (let count = 2; this.taken.has(name.toLowerCase()); count++) name = `${prefixed}_${count}`;
     this.taken.add(name.toLowerCase());

@@ -53,15 +53,15 @@ export function sequenceOf(
   };
 }
 
-/** What takes the place of an output that fails. The default that Informatica gives each, ERROR(…), lets it fail. */
+/** The fallback value for an output that fails. Informatica's default, ERROR(…), means that there is none. */
 export function fallbackOf(defaultValue: string): string | undefined {
   return /^(error\s*\(.*)?$/is.test(defaultValue.trim()) ? undefined : defaultValue.trim();
 }
 
-/** Mapplets that each use the next twice would otherwise have no end. */
+/** Limits exponential expansion, as when each mapplet uses the next one twice. */
 const MAX_MAPPLETS = 1000;
 
-/** The gap for a further mapplet, in a mapping that has laid this many open. */
+/** The gap to report if a mapping has already inlined too many mapplets. */
 export function tooManyMapplets(count: number): FlowNote | undefined {
   if (count < MAX_MAPPLETS) return undefined;
   return gap('unsupported-transformation', `It uses mapplets more than ${MAX_MAPPLETS.toLocaleString('en')} times.`);

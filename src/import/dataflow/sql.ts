@@ -8,17 +8,20 @@ import { gap, remark } from './notes.ts';
 const NAME = /\$\$\$SessStartTime|\$\$\w+|\$(?:LastRun(?:Time|Date)|PM\w+|Param\w+|Current\w+)/gi;
 const PARAMETER = /(?<!\$)\$\$\w+/g;
 const PIECE = new RegExp(String.raw`--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|${NAME.source}`, 'gis');
-/** What stands before a value, and not before a name or a clause. */
+/** Matches SQL that precedes a value, rather than a name or a clause. */
 const BEFORE_VALUE =
   /(?:[=<>+*/|,-]|\b(?:between|like|then|else|between\s+\S+\s+and)|\b(?!(?:in|where|and|or|on|not)\b)\w+\s*\()\s*$/i;
 
 export interface BoundSql {
   readonly sql: string;
-  /** The values that are more than one parameter as it is. */
+  /** The bound values that are not simply one parameter. */
   readonly params: Record<string, string> | undefined;
 }
 
-/** Informatica pastes parameters into SQL. Here a value is sent beside the statement, and only a piece of SQL is pasted. */
+/**
+ * Informatica substitutes parameters into SQL text. Here values become bind parameters, and only SQL fragments are
+ * substituted.
+ */
 export function bindSql(original: string, label: string, script: MappingBuilder): BoundSql {
   const params: Record<string, string> = {};
   const bind = (formula: string): string => {
@@ -62,7 +65,7 @@ function holdsSql({ type, given, initial }: FlowParameter): boolean {
   return type.kind === 'text' && !/^[-+]?[\d.]*$/.test(given ?? initial ?? '');
 }
 
-/** As `a','b` does, to make a list of `IN ('$$Codes')`. */
+/** Whether the value closes the surrounding quotes, as `a','b` does to make a list in `IN ('$$Codes')`. */
 function closesQuotes({ given, initial }: FlowParameter): boolean {
   return /'.*'/s.test(given ?? initial ?? '');
 }

@@ -5,7 +5,7 @@ type LengthOf = (field: string) => number | undefined;
 const SAME_LENGTH = ['LTRIM', 'RTRIM', 'UPPER', 'LOWER', 'INITCAP', 'REVERSE', 'MIN', 'MAX', 'FIRST', 'LAST'];
 const FIXED_LENGTH: Readonly<Record<string, number>> = { MD5: 32, CHR: 1, ERROR: 0, ABORT: 0 };
 
-/** The most characters that a formula can give, or Infinity. A port that has room for them need not cut. */
+/** The maximum length of a formula's result, or Infinity. A port that is long enough needs no truncation. */
 export function longestText(node: ExpressionNode, lengthOf: LengthOf): number {
   const of = (operand: ExpressionNode | undefined): number => (operand ? longestText(operand, lengthOf) : 0);
   const total = (operands: readonly ExpressionNode[]): number =>

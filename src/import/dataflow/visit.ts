@@ -59,7 +59,7 @@ export class NodeConversion {
     return fit(formula, have, port);
   }
 
-  /** Adds the transformation's own step or, with a `suffix`, one that serves it. */
+  /** Adds the transformation's own step or, with a `suffix`, an auxiliary one. */
   step(keys: Written, suffix?: string): void {
     const { name, description } = this.node;
     const step = this.script.add(

@@ -41,7 +41,7 @@ export const EMAIL_TASK: Field = objectOf({
   attachments: ANY,
 });
 
-/** Types are written out wherever they are used. Past this many members in one field, objects are left open. */
+/** Types are inlined wherever they are used. Past this many members in one field, objects are left open. */
 const MAX_MEMBERS = 400;
 
 export function optionOf(field: Element, name: string): Element | undefined {

@@ -23,7 +23,7 @@ const KINDS = [
 
 interface Media {
   readonly kind: (typeof KINDS)[number][0];
-  /** Nothing for a range such as `image/*`, and for what is sent unasked. */
+  /** Absent for a range such as `image/*`, and for the default type. */
   readonly type?: string;
   readonly schema: Json | undefined;
   readonly encoding: JsonObject;

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '#model/json.ts';
 import { listIn, objectIn, type References, textIn } from './document.ts';
 import { fromVersion2 } from './version-2.ts';
 
-/** An operation with all that it takes from its path and its description, in the terms of OpenAPI 3. */
+/** An operation with everything that it inherits from its path and its document, in OpenAPI 3 terms. */
 export interface ApiOperation {
   readonly name: string;
   readonly method: string;
@@ -12,7 +12,7 @@ export interface ApiOperation {
   readonly server: string;
   readonly parameters: readonly JsonObject[];
   readonly requestBody?: JsonObject;
-  /** Those that are no error. */
+  /** The non-error responses. */
   readonly responses: readonly JsonObject[];
   /** The ways to log in, each with the schemes that it needs. Absent where the description does not say. */
   readonly security?: readonly JsonObject[];
@@ -50,7 +50,7 @@ export function operationsOf(root: JsonObject, references: References): ApiOpera
   });
 }
 
-/** An operation's parameter takes the place of its path's. */
+/** An operation's parameter overrides its path's. */
 function lastOfEach(parameters: readonly JsonObject[]): JsonObject[] {
   return [...new Map(parameters.map((each) => [`${textIn(each.in)} ${textIn(each.name)}`, each])).values()];
 }

@@ -21,7 +21,7 @@ const TYPES: Readonly<Record<string, TypeName>> = {
 
 const FORMATS: Readonly<Record<string, TypeName>> = { date: 'date', 'date-time': 'datetime' };
 
-/** The schemas that describe one value: those that all hold, and those of which only some do. */
+/** The schemas that describe one value: those that all apply, and alternatives of which only some do. */
 interface Parts {
   readonly all: readonly JsonObject[];
   readonly some: readonly JsonObject[];
@@ -90,7 +90,7 @@ export class Schemas {
     });
   }
 
-  /** Each schema is taken once, so neither a cycle nor a diamond makes more work. */
+  /** Each schema is visited once, so cycles and diamonds cause no extra work. */
   private partsOf(schemas: readonly (Json | undefined)[], choices: readonly Json[]): Parts {
     let isWhole = true;
     const linked = (schema: JsonObject): JsonObject[] => {
@@ -120,7 +120,7 @@ function reachable(schemas: readonly JsonObject[], next: (schema: JsonObject) =>
   return found;
 }
 
-/** Nothing if none of them says. Of choices, one that says nothing allows anything. */
+/** Undefined if no schema gives a type. Among alternatives, one without a type allows anything. */
 function typeOf(schemas: readonly JsonObject[], areChoices = false): TypeName | undefined {
   const isBare = (schema: JsonObject): boolean =>
     Object.keys(schema).every((key) => /^(description|title|nullable)$/.test(key));

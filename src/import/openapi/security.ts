@@ -6,7 +6,7 @@ import { listIn, objectIn, type References, textIn } from './document.ts';
 import type { ApiOperation } from './operations.ts';
 import type { Placed } from './parameters.ts';
 
-/** From the best to the worst for a run that nobody attends. A `token` is one that only a person's login gives. */
+/** In order of preference for unattended runs. A `token` requires an interactive login. */
 const KINDS = ['client', 'key', 'bearer', 'basic', 'cookie', 'token', 'other'] as const;
 
 interface Scheme {
@@ -104,7 +104,7 @@ export class Security {
     return { type: 'oauth2', tokenUrl, clientId: secret('client-id'), clientSecret: secret('client-secret'), scope };
   }
 
-  /** The best of its ways to log in. */
+  /** The schemes of its most preferred way to log in. */
   private needsOf({ security = [] }: ApiOperation): readonly Scheme[] {
     const ways = security.map((way) => this.schemes.filter(({ name }) => name in way)).filter((way) => way.length > 0);
     const rank = (way: readonly Scheme[]): number =>
@@ -130,7 +130,7 @@ function schemeOf(name: string, written: JsonObject): Scheme {
   return { name, kind: type === 'oauth2' || type === 'openidconnect' ? 'token' : 'other', written };
 }
 
-/** That of the client credentials flow, which version 2 calls `application`. */
+/** The token URL of the client credentials flow, which version 2 calls `application`. */
 function tokenUrlOf(scheme: JsonObject): string {
   return textIn(
     scheme.flow === 'application' ? scheme.tokenUrl : objectIn(objectIn(scheme.flows).clientCredentials).tokenUrl,

@@ -19,7 +19,7 @@ export interface Content {
   readonly unknown: readonly string[];
 }
 
-/** More than any real type has. Groups that each use the next twice would otherwise have no end. */
+/** More than any real type needs. Limits exponential expansion, as when each group uses the next one twice. */
 const MAX_STEPS = 20_000;
 
 function repeats(element: Element): boolean {

@@ -13,7 +13,7 @@ export interface QName {
 
 /** All that a WSDL declares by name, in itself and in the files beside it that it imports. Nothing is fetched. */
 export class Declarations {
-  /** The locations that it imports and the import does not have. */
+  /** The imported locations that are missing from the files being imported. */
   readonly missing = new Set<string>();
   readonly definitions: Element[] = [];
   private readonly named = new Map<string, Element>();

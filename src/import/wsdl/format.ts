@@ -15,7 +15,7 @@ const VERSIONS = new Map<string | null | undefined, '1.1' | '1.2'>([
   [`${WSDL}soap12/`, '1.2'],
 ]);
 
-/** Within itself a type is written out this often, since an open object cannot put its elements in order. */
+/** A recursive type is expanded this many times, since an open object cannot keep its elements in order. */
 const REPEATS = 3;
 
 const SECURITY = /^(UsernameToken|X509Token|IssuedToken|SamlToken|A?[sS]ymmetricBinding|UsingAddressing|Addressing)$/;

@@ -18,7 +18,7 @@ interface Named {
   readonly namespace: string;
 }
 
-/** A schema's elements as shapes. Those of a request say how they are written; those of a reply refuse nothing new. */
+/** A schema's elements as shapes. Request shapes say how to write the XML; reply shapes accept anything new. */
 export class Shapes {
   private readonly contents = new Map<Element, Content>();
   private readonly hierarchy: Hierarchy;
@@ -66,7 +66,7 @@ export class Shapes {
     };
   }
 
-  /** With those of the types that extend it, since any of them may stand in its place. */
+  /** Includes the members of derived types, since any of them may be substituted. */
   private membersOf(type: Element, heirs: readonly Element[], namespace: string): Member[] | undefined {
     const own = this.contentOf(type);
     const added = heirs.flatMap((heir) =>

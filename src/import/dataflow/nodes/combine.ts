@@ -14,7 +14,7 @@ export function joiner(
   const prefix = `${name.replace(/\W/g, '_')}_`;
   const isOurs = (field: string): boolean => detail.names.taken.has(field.toLowerCase());
   const keys: Written = {};
-  // A join leaves out a key of theirs whose name we have too. That is right only where the two are always the same.
+  // A join drops their key if we have a field of that name. That is correct only if the two are always equal.
   const merged = new Map<string, FlowField>();
   const pairs = on.map((match) => {
     const [theirs, ours] = [master.field(match.theirs), detail.field(match.ours)];
@@ -48,7 +48,7 @@ export function joiner(
   detail.rows = { ...detail.rows, open: detail.rows.open || master.rows.open, strategy: undefined };
 }
 
-/** The first visit goes on with the rows of all. */
+/** The first input's conversion continues with the combined rows. */
 export function union({ name, outputs }: FlowNode<'union'>, ...visits: Visits): void {
   const [first] = visits;
   const names = new FieldNames(
@@ -85,7 +85,7 @@ export function normalizer({ name, repeats, indexes, keys }: FlowNode<'normalize
     visit.ports.set(key.name.toLowerCase(), number(generator, visit, key.name));
   }
   if (repeats.length === 0) return;
-  // The step takes away the fields that repeat, so one that also serves another port is copied first.
+  // The step removes the repeating fields, so one that another port also uses is copied first.
   const copies: Written = {};
   const most = Math.max(...repeats.map(({ of }) => of.length));
   const lists = repeats.map((repeat) =>

@@ -19,7 +19,7 @@ export function expression({ fields }: FlowNode<'expression'>, visit: NodeConver
   visit.derive(written);
 }
 
-/** `o_ID = ID` only passes a value on, whereas `Customer = ID` says something. */
+/** Whether a pass-through port deserves its own field: `o_ID = ID` does not, but `Customer = ID` does. */
 function isWorthAName({ name }: ComputedPort, input: string): boolean {
   const bare = (port: string): string => port.toLowerCase().replace(/^(o|out|i|in)_|_(o|out|i|in)$/, '');
   return bare(name) !== bare(input);
@@ -56,7 +56,9 @@ function output(port: ComputedPort, visit: NodeConversion, options?: Partial<For
   return visit.compute(formula, port, options);
 }
 
-/** A variable that is read before it is set has the row before's value, and so its port's type from the start. */
+/**
+ * A variable that is read before it is set has the previous row's value, so it needs its port's type from the start.
+ */
 function keptVariables(fields: readonly ComputedPort[], visit: NodeConversion): Written {
   const ports = fields.filter(({ variable }) => variable);
   const defined = ports.map((port) => [port, visit.define(port).name] as const);

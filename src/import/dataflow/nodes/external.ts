@@ -20,7 +20,7 @@ export function procedure(
   visit.derive(Object.fromEntries(results), 'results');
 }
 
-/** One that formulas call. */
+/** Declares an unconnected procedure, which formulas call. */
 export function declareProcedure(node: FlowNode<'procedure'>, script: MappingBuilder): void {
   const { name, connection, outputs } = node;
   const args = node.inputs[0]?.ports.map((port) => port.name) ?? [];
@@ -50,7 +50,7 @@ export function java({ snippets, outputs }: FlowNode<'java'>, visit: NodeConvers
   });
 }
 
-/** The rows go on with the fields that it would have given, so that the steps after it can be written. */
+/** Adds the fields that it would have output, so that the later steps can be converted. */
 export function unsupported({ outputs, notes }: FlowNode<'unsupported'>, visit: NodeConversion): void {
   for (const port of outputs) visit.define(port);
   visit.step({ todo: notes.find((note) => note.gap)?.text });

@@ -43,7 +43,7 @@ function fillNulls(wanted: Wanted, visit: NodeConversion): void {
   visit.derive(defaults, 'defaults');
 }
 
-/** One that formulas call. Its input ports are the call's arguments, in order. */
+/** Declares an unconnected lookup, which formulas call. Its input ports are the call's arguments, in order. */
 export function declareLookup(node: FlowNode<'lookup'>, script: MappingBuilder): void {
   const { name, columns, on, returns = '' } = node;
   const ports = node.inputs[0]?.ports.map((port) => port.name.toLowerCase()) ?? [];

@@ -51,7 +51,7 @@ export function sorter({ keys, distinct, ignoresCase, nullsLow }: FlowNode<'sort
   if (all.length > 0) visit.step({ sort: all.map((key) => sortKey(key, nullsLow)) });
 }
 
-/** Unless it is told otherwise, Informatica takes NULL for the highest value. */
+/** By default, Informatica sorts NULL as the highest value. */
 function sortKey({ port, descending }: Order, nullsLow: boolean): string {
   return `${port}${descending ? ' desc' : ''}${descending === nullsLow ? '' : ' nulls first'}`;
 }
@@ -69,7 +69,7 @@ export function rank({ by, order, top, as }: FlowNode<'rank'>, visit: NodeConver
   });
 }
 
-/** One that is the same for all rows needs no step: it becomes the target's `mode`. */
+/** A constant strategy needs no step: it becomes the target's `mode`. */
 export function strategy({ name, formula, forwardsRejected }: FlowNode<'strategy'>, visit: NodeConversion): void {
   const written = formula.replace(/--.*/g, '').trim().toUpperCase() || '0';
   const fixed = STRATEGIES.find((each, code) => written === each || written === `${code}`);

@@ -24,7 +24,7 @@ export function loadOf(
 /** `isFirst`: no other target has emptied its table in this load. */
 export function target(node: FlowNode<'target'>, visit: NodeConversion, isFirst: boolean): void {
   const { data } = node;
-  // A table's `strategy` sees to them.
+  // For a table, its `strategy` drops the rejected rows.
   if (data.kind === 'file' && node.dataDriven) dropRejected(visit);
   const fields = node.columns.length > 0 ? writtenFields(node, visit) : undefined;
   const keys =
@@ -40,7 +40,7 @@ export function target(node: FlowNode<'target'>, visit: NodeConversion, isFirst:
 
 function tableKeys(node: FlowNode<'target'>, data: FlowTable, visit: NodeConversion, isFirst: boolean): Written {
   const { mode, strategy } = loadOf(node, visit);
-  // What a target is not allowed, Informatica rejects row by row.
+  // Informatica rejects each row whose operation the target does not allow.
   const refused =
     node.refuses?.filter((each) => (strategy ? visit.rows.strategies?.includes(each) : each === mode)) ?? [];
   const differs = (how: string): void => visit.script.note(gap('works-differently', `${node.name} ${how}.`));

@@ -1,7 +1,7 @@
 import { joined, type Parts, type TemplatePart } from '../../formulas.ts';
 import type { Attributes } from './attributes.ts';
 
-/** A URL, cut where the part that only a connection decides ends. It has no `base` if a call chooses the host. */
+/** A URL, split after the part that only the connection determines. It has no `base` if a call chooses the host. */
 export interface Address {
   readonly whole: Parts;
   readonly base?: Parts;

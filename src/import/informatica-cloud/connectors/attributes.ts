@@ -4,7 +4,7 @@ import { all, attribute } from '../../elements.ts';
 import { fieldName, Names } from '../../names.ts';
 import { descriptionOf } from '../../written.ts';
 
-/** What each connection sets for itself. */
+/** A connector attribute, whose value each connection sets. */
 export interface Attribute {
   /** As the export has it. A credential that was written into an action has none. */
   readonly original?: string;
@@ -35,7 +35,7 @@ export class Attributes {
     });
   }
 
-  /** The formula that takes the place of a credential. The same credential gets the same attribute. */
+  /** Extracts a credential to an attribute, and returns the formula for it. Equal credentials share an attribute. */
   lift(preferred: string, value: string): string {
     let lifted = this.lifted.get(value);
     if (!lifted) {

@@ -44,10 +44,12 @@ export function customBody(
   return { keys, contentType: 'application/json' };
 }
 
-/** The function that makes a field fit for its place, given all the text before it. */
+/** Returns the escaping function for a field, given all the text before it. */
 type Escape = (code: string, before: string) => string | undefined;
 
-/** Text with fields escapes every one by itself. Where one is to go in as it is, a formula escapes the others. */
+/**
+ * A template escapes every field automatically. If one must be inserted raw, a formula escapes the others explicitly.
+ */
 function escaped(parts: Parts, escapeOf: Escape): Written {
   const wrapped = wrapFields(parts, escapeOf);
   const escapesAll =

@@ -38,7 +38,7 @@ function toConnector(connector: Dependency | string, element: Element, context: 
   throw new Skip('missing-dependency', `The connector "${connector.name}" in the export is not Informatica's.`);
 }
 
-/** Nothing for e-mail, which needs no connection. */
+/** Undefined for e-mail, which needs no connection. */
 function builtIn(element: Element, context: ImportContext): Connected | undefined {
   const connector = first(element, 'javaConnector');
   const type =

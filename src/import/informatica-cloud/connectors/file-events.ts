@@ -9,7 +9,7 @@ import { type ConnectionSettings, settingsOf, valueLike } from './settings.ts';
 
 const IF_EXISTS: Readonly<Record<string, string>> = { override: 'replace', append: 'append', fail: 'fail' };
 
-/** Why an event source or target does not carry over. */
+/** Why an event source or target cannot be converted. */
 type Lack = string;
 
 /** A File, FTP or S3 connection's event sources as file triggers, and its file writers as `write` steps. */
@@ -57,7 +57,7 @@ function triggerOf(consumer: Element, folder: string, context: ImportContext): W
   return { file: { connection: context.name, match } };
 }
 
-/** Of a regular expression that has only plain characters, `.` and `.*`. */
+/** The glob for a regular expression that has only plain characters, `.` and `.*`. */
 function globOf(pattern: string): string | undefined {
   const bare = pattern.replace(/^\^|\$$/g, '');
   if (!/^(\.[*+]?|\\\.|[\w -])+$/.test(bare)) return undefined;

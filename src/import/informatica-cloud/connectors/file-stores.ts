@@ -3,7 +3,7 @@ import { type ImportContext, Skip, type Written } from '../../asset.ts';
 import { all } from '../../elements.ts';
 import { type ConnectionSettings, settingLike, settingsOf, valueLike } from './settings.ts';
 
-/** Informatica's FTP connector speaks FTP, FTPS and SFTP, and Stepgate the last. */
+/** Informatica's FTP connector supports FTP, FTPS and SFTP. Stepgate supports only SFTP. */
 export function sftpKeys(type: string, settings: ConnectionSettings, context: ImportContext): Written {
   const port = Number(valueLike(settings, /^port/) ?? 22);
   const written = valueLike(settings, /protocol|^(connection|ftp|server)?type$/);

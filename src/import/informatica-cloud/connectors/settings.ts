@@ -23,7 +23,10 @@ export function settingsOf(owner: Element): ConnectionSettings {
   );
 }
 
-/** Built-in connectors name one setting as `userName`, `User Name` or `user`. `pattern` sees only small letters and digits. */
+/**
+ * Built-in connectors name one setting `userName`, `User Name` or `user`. `pattern` sees only lower-case letters and
+ * digits.
+ */
 export function settingLike(settings: ConnectionSettings, pattern: RegExp): Setting | undefined {
   const named = [...settings].filter(([name]) => pattern.test(name.toLowerCase().replace(/[^a-z\d]/g, '')));
   return (named.find(([, { value }]) => value !== '') ?? named[0])?.[1];

@@ -81,7 +81,7 @@ function statementsIn(parent: Element): string[] {
   });
 }
 
-/** Changes that follow each other go into one call, so that they take effect together. */
+/** Consecutive writes are batched into one call, so that they take effect together. */
 function batchesOf(statements: readonly string[]): string[][] {
   const batches: string[][] = [];
   for (const statement of statements) {

@@ -6,7 +6,7 @@ import { readTemplate, stringValue, type Token } from './xquery.ts';
 
 const VARIABLE = /\$([\p{L}_][\p{L}\p{N}_.-]*)/gu;
 
-/** Stands for a string while the code around it is looked at. */
+/** The placeholder for a string while the code around it is analysed. */
 const STRING = '¤';
 const OPERAND = String.raw`\s*(?:${STRING}|\$[\p{L}\p{N}_.-]+)\s*`;
 const JOINED = new RegExp(
@@ -14,7 +14,7 @@ const JOINED = new RegExp(
   'u',
 );
 
-/** What may stand before a credential, and is none. Under `Authorization`, any first word is the scheme. */
+/** Matches a prefix that is not part of the credential. In `Authorization`, any first word is the scheme. */
 const SCHEME = /^\s*(?:(?:Bearer|Basic|Token)(?:\s+|$)|:)/i;
 const ANY_SCHEME = /^\s*(?:[A-Za-z][\w-]*\s+|(?:Bearer|Basic|Token)$|:)/i;
 const PUNCTUATION = /^[\s:;,="']*$/;

@@ -6,7 +6,7 @@ export interface Token {
   readonly text: string;
 }
 
-/** Text as it stands, and XQuery between it. */
+/** Literal text interleaved with XQuery. */
 export type Template = readonly (string | readonly Token[])[];
 
 const IN_CODE = /"(?:[^"]|"")*"|'(?:[^']|'')*'|\(:.*?:\)|<(?=[\p{L}_])|[{}]/gsu;

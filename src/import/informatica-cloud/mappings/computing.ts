@@ -64,7 +64,7 @@ export function sequence(it: Transformation): Reading {
   return withInputPorts(it, { kind: 'sequence', ...numbers, restarts, shared }, added);
 }
 
-/** One that is passive gives its row by itself. */
+/** A passive Java transformation outputs its row implicitly. */
 export function java(it: Transformation): Reading {
   const { entry } = it;
   const snippet = (key: string): string | undefined =>

@@ -19,7 +19,7 @@ export function fieldOf(field: CloudObject): Flowing {
   return { name: field.name, datatype, ...portType(datatype, field.number('precision'), field.number('scale')) };
 }
 
-/** The fields of one link as a group takes them, with the renaming that settles their conflicts. */
+/** The fields of one link as a group receives them, renamed to resolve conflicts. */
 export function arriving(
   group: CloudObject,
   from: CloudObject,

@@ -8,7 +8,7 @@ import { applyRules, arriving, type Flowing, fieldOf, isSelective } from './fiel
 import { type Group, type Reading, type Transformation, unsupported } from './reading.ts';
 import { readTransformation } from './transformations.ts';
 
-/** What leaves one group of a transformation. */
+/** The output of one group of a transformation. */
 interface Leaving {
   readonly outlet: Outlet;
   readonly fields: readonly Flowing[];
@@ -38,7 +38,7 @@ export function readGraph(graph: CloudObject, name: string, description: string,
   };
 }
 
-/** Links join groups, and not fields. So what flows along each is worked out here, from the sources onwards. */
+/** Links join groups rather than fields, so this works out the fields on each link, starting from the sources. */
 class GraphReader {
   private readonly read = new Map<string, (group: string) => Leaving>();
 
@@ -53,7 +53,7 @@ class GraphReader {
 
   leaving(entry: CloudObject, group: string): Leaving {
     if (!this.read.has(entry.name)) {
-      // Until it is read, so that links in a circle come to an end.
+      // A placeholder until it is read, so that a cycle of links terminates.
       this.read.set(entry.name, () => NOTHING);
       this.read.set(entry.name, this.add(entry));
     }
@@ -118,7 +118,7 @@ class GraphReader {
     };
   }
 
-  /** A mapplet's transformations take its place. */
+  /** Inlines a mapplet's transformations. */
   private mapplet(it: Transformation): Reading | ((group: string) => Leaving) {
     const guid = it.entry.id('saasMappletId');
     const graph = this.binding.context.find('mapplet', { guid })?.offers?.graph;
@@ -177,7 +177,7 @@ class GraphReader {
   }
 }
 
-/** Without an order, flows that have nothing in common run side by side, and so may run in any. */
+/** Without a load order, independent flows run concurrently, so any order is valid. */
 function loadOrderOf({ name }: CloudObject, graph: CloudObject): number {
   const key = graph.keys.find((each) => /(flow|load).*order/i.test(each)) ?? '';
   const order = graph.at(key);

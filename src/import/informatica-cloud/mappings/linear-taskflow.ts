@@ -12,7 +12,7 @@ export const linearTaskflows: ExportFormat = {
   },
 };
 
-/** A task that is not to stop the others fails the run once they are done. */
+/** A task that is set not to stop the others on error fails the run after they finish. */
 function convert(workflow: CloudObject, context: ImportContext): Converted {
   const tasks = workflow.list('tasks');
   const names = new Names();

@@ -30,7 +30,7 @@ export function commandGaps(task: CloudObject): FlowNote[] {
   );
 }
 
-/** A task's own mail and schedule have no place in its definition. */
+/** A task's own mail and schedule cannot be expressed in its definition. */
 export function noteSurroundings(task: CloudObject, context: ImportContext): void {
   if (task.text('scheduleId'))
     context.gap('workflow-task', 'The task has a schedule. Run it from a taskflow with a trigger.');

@@ -25,7 +25,7 @@ export interface Transformation {
 
 export interface Reading {
   readonly body: { [Kind in keyof Kinds]: Omit<FlowNode<Kind>, 'name' | 'description' | 'notes'> }[keyof Kinds];
-  /** What leaves it. */
+  /** Its output fields. */
   readonly fields: readonly Flowing[];
   /** Nodes that do a part of its work. */
   readonly before?: readonly FlowNode[];
@@ -43,7 +43,7 @@ export function unsupported({ entry, input, notes }: Transformation, why: FlowNo
 
 type Own = { [Kind in keyof Kinds]: Kinds[Kind] & { readonly kind: Kind } }[keyof Kinds];
 
-/** The fields that come in go on, and after them those that it adds. */
+/** The input fields pass through, followed by the added fields. */
 export function withInputPorts({ input }: Transformation, own: Own, added: readonly Flowing[] = []): Reading {
   return { body: { ...own, inputs: [input] }, fields: [...input.ports, ...added] };
 }

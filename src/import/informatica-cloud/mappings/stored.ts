@@ -14,7 +14,7 @@ export interface CloudStored extends FlowEndpoint {
   readonly filter?: string;
 }
 
-/** A source, a lookup or a target, with what its task says of it. The task's word comes before the mapping's. */
+/** A source, a lookup or a target, with its task's settings, which override the mapping's. */
 interface End {
   readonly entry: CloudObject;
   readonly adapter: CloudObject;

@@ -14,7 +14,7 @@ const stepKeys = z.looseObject({
 
 export const synchronisationTasks = taskFormat('dssTask.json', convert);
 
-/** It is converted as the mapping that it stands for. If that has no other steps than a DSS task has, it is written as one. */
+/** Converts it to the equivalent mapping, and writes that as a DSS task if its steps allow. */
 function convert(task: CloudObject, context: ImportContext): Converted {
   const { steps, description, ...settings } = convertMapping(flowOf(task, context), context).keys;
   noteSurroundings(task, context);
@@ -32,7 +32,7 @@ function convert(task: CloudObject, context: ImportContext): Converted {
   };
 }
 
-/** Nothing if a DSS task cannot say all that the steps do. */
+/** Undefined if a DSS task cannot express all the steps. */
 function shortForm(steps: readonly Written[]): Written | undefined {
   if (!/^read(,filter)?(,derive)?,write$/.test(steps.map((step) => Object.keys(step).at(-1)).join())) return undefined;
   const { read, filter, derive = {}, write } = stepKeys.parse(Object.assign({}, ...steps));

@@ -37,7 +37,7 @@ export function assignment(element: Element, scope: ProcessScope): WrittenStep[]
   return steps;
 }
 
-/** A member after a dot, of a reference to a connection's object that is no copy, is a column of a live record. */
+/** A dotted member of an uncopied reference to a connection's object is a column of a live record. */
 function isStored({ group, name, rest }: FieldPath, scope: ProcessScope): boolean {
   const element = scope.find(group, name)?.element;
   if (!element || !rest.startsWith('.') || optionOf(element, 'isCopy')?.textContent === 'true') return false;

@@ -131,7 +131,7 @@ function unknownWork(main: WrittenStep, scope: ProcessScope): ConvertedStep {
   return { main };
 }
 
-/** A command line stays in the export, since any word of it may be a password. Only its program is named. */
+/** The command line is not copied, since any word of it may be a password. Only its program is named. */
 function shellCommand(service: string, settings: readonly [string, unknown][], context: ImportContext): WrittenStep {
   const programOf = (value: unknown): string | undefined => /^\s*([^\s=]+)(?:\s|$)/.exec(String(value))?.[1];
   const isCommand = (name: string): boolean => /(command|script ?name)$/i.test(name);

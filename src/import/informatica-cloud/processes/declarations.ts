@@ -68,7 +68,7 @@ function usageOf(process: Element): Usage {
   return { text: process.textContent ?? '', sources, taskNames };
 }
 
-/** Informatica does not hold a field to its type, so the type is widened to what the formulas do with it. */
+/** Informatica does not enforce a field's type, so the type is widened to match how formulas use it. */
 function asUsed({ group, original, field, element }: Declared, usage: Usage): Pick<Declared, 'field' | 'isMarkup'> {
   const { description, ...type } = field;
   const as = (used: Field): Field => ({ ...used, ...(description && { description }) });

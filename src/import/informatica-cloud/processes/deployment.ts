@@ -19,7 +19,7 @@ export function switchOf(process: Element, stem: string, word: string): boolean 
   return negated === undefined ? undefined : negated !== 'true';
 }
 
-/** Who may call a process, or post a message. Nothing if the original names nobody. */
+/** Who may call a process, or post a message. Undefined if the original names nobody. */
 export function accessOf(deployment: Element | undefined, agent: string | undefined, context: ImportContext): unknown {
   const rest = first(deployment, 'rest');
   const unknown = rest?.children.find(

@@ -8,8 +8,8 @@ import type { ProcessScope } from './scope.ts';
 type Follow = (from: Element | undefined) => WrittenStep[];
 
 /**
- * A step with its boundary events. In Informatica a handler takes the place of the steps on the success branch, while
- * after a `catch` the run goes on with the next step. So where both go on, a field tells which way the run came.
+ * Converts a step with its boundary events. In Informatica a handler replaces the steps on the success branch, whereas
+ * after a `catch` the run continues with the next step. So where both continue, a field records which path was taken.
  */
 export function withEvents(
   container: Element,
@@ -30,13 +30,13 @@ export function withEvents(
     ...(work.before ?? []),
     ...events.flatMap((event) => (event === warning || event === error ? [] : interruption(event, follow, scope))),
   ];
-  // A fault that suspends the run is one that nothing catches: the run fails there, and `resume` goes on from there.
+  // A fault that suspends the run becomes an uncaught fault: the run fails there, and `resume` continues from there.
   if (!error || first(error, 'suspend')) return [...before, work.main, ...success];
 
   const target = faultTarget(error, scope);
   const own = scope.fieldFor(step, 'fault');
   const recorded = work.onFault?.(target ?? own) ?? [];
-  // An error that is only ignored leads on as a success does.
+  // An ignored error continues like a success.
   const isIgnored = !first(error, 'link');
   const handler = [...recorded, ...follow(error)];
   const into = target ?? (recorded.length > 0 ? own : undefined);
@@ -64,7 +64,7 @@ function faultTarget(event: Element, scope: ProcessScope): string | undefined {
   return scope.wanted(path.group, path.name) && targetOf(path, scope);
 }
 
-/** Nothing if a warning leads on as a success does. */
+/** Undefined if a warning continues like a success. */
 function warningBranch(
   event: Element | undefined,
   step: Element,
@@ -88,7 +88,9 @@ function onward(warned: Branch | undefined, normal: WrittenStep[]): WrittenStep[
   return rejoins ? [{ decide: [warned, { otherwise: normal }] }] : [{ decide: [warned] }, ...normal];
 }
 
-/** A message, a timer, or a second kind of fault, while the step runs. Its steps are kept, in a branch that no run takes. */
+/**
+ * A message, a timer or a second kind of fault that interrupts the step. Its steps are kept, in an unreachable branch.
+ */
 function interruption(event: Element, follow: Follow, scope: ProcessScope): WrittenStep[] {
   const what = `The ${event.localName} event ${attribute(event, 'refer') ?? attribute(event, 'name') ?? ''}`.trim();
   const marker = todo(

@@ -20,7 +20,7 @@ export function convertProcess({ element: process, description }: ExportItem, co
   const scope = new ProcessScope(process, context);
   const flows = new Flows(scope);
   const convert = (): WrittenStep[] => [...firstValues(scope), ...flows.stepsOf(first(process, 'flow'))];
-  // The second survey sees the fields that the first has found, such as a task's parameter that a later step assigns.
+  // The second pass sees the fields that the first has found, such as a task's parameter that a later step assigns.
   convert();
   convert();
   scope.endSurvey();
@@ -77,7 +77,7 @@ function membersOf(group: Group, scope: ProcessScope): Members {
   );
 }
 
-/** The original's, but for those that no step uses, and then those that the steps need. */
+/** The original's temp fields, except unused ones, followed by those that the converted steps need. */
 function tempOf(scope: ProcessScope): Members {
   const used = Object.entries(membersOf('temp', scope)).filter(
     ([name]) => scope.isRead('temp', name) || [...scope.targets].some((target) => target.startsWith(`temp.${name}`)),
@@ -97,7 +97,7 @@ function defaultOf(declared: Declared): Pick<Field, 'default'> | undefined {
   return misfits.length === 0 ? { default: value } : undefined;
 }
 
-/** Copies the inputs that steps assign, and sets the fields whose first value no `default` can say. */
+/** Copies the inputs that steps assign, and sets the fields whose initial value a `default` cannot express. */
 function firstValues(scope: ProcessScope): WrittenStep[] {
   const pairs = scope.declared.flatMap((declared): [string, unknown][] => {
     const { group, original, name } = declared;

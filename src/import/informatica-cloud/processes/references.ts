@@ -61,7 +61,7 @@ export function readPath({ group, name, rest }: FieldPath, scope: ProcessScope):
   }, valueAt(home));
 }
 
-/** The original's XQuery, with each field under the name that it has now. */
+/** The original's XQuery, with each field under its new name. */
 export function renameFields(xquery: string, scope: ProcessScope): string {
   const renamed = xquery.replace(VARIABLE, (whole, group: string, dotted: string, at: number) => {
     const { name, rest } = split(group, dotted, scope);

@@ -12,7 +12,10 @@ interface Found {
   readonly path: CompileError['path'];
 }
 
-/** Turns the least that it can of a step into a `todo`. What it adds comes after the error, so earlier paths stay good. */
+/**
+ * Turns the smallest possible part of a step into a `todo`. It inserts only after the error, so earlier paths stay
+ * valid.
+ */
 export function repairStep(steps: WrittenStep[], flaw: CompileError, context: ImportContext): boolean {
   const around = stepsAround(steps, flaw);
   const found = around.at(-1);
@@ -49,7 +52,7 @@ export function repairStep(steps: WrittenStep[], flaw: CompileError, context: Im
   return true;
 }
 
-/** One after the other is among the orders in which parallel branches may run. */
+/** Runs parallel branches sequentially, which is one of their valid orders. */
 function inTurn({ step }: Found, context: ImportContext): boolean {
   const name = step.name ? `"${step.name}"` : 'a parallel step';
   context.remark('changed-timing', `The branches of ${name} run in turn, since they share a field or leave the step.`);

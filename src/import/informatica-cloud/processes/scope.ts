@@ -15,9 +15,9 @@ export interface Home {
 }
 
 /**
- * The fields of one process. In Informatica a step's results appear as `output.` fields that nothing declares, and
- * inputs can be assigned. Where each of those lives depends on how all the steps use it, so the steps are
- * converted in a survey first, which notes nothing.
+ * The fields of one process. In Informatica a step's results appear as undeclared `output.` fields, and inputs can be
+ * assigned. Where each of those is stored depends on how all the steps use it, so the steps are first converted in a
+ * survey pass, which records no notes.
  */
 export class ProcessScope {
   readonly declared: readonly Declared[];
@@ -99,7 +99,7 @@ export class ProcessScope {
     return this.home(group, name);
   }
 
-  /** Where to assign a result, or nothing if it is of no use to anyone. */
+  /** Where to assign a result, or undefined if nothing reads it. */
   wanted(group: string, name: string): string | undefined {
     const { path } = this.write(group, name);
     if (this.isRead(group, name) || (group === 'output' && this.find(group, name))) return path;

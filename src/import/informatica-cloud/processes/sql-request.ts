@@ -20,7 +20,7 @@ export interface SqlRequest {
 const REQUEST = /^(let\s[\s\S]*\breturn)?\s*<(\w+)>([\s\S]*)<\/\2>$/;
 const BATCH = /^\{\s*(for\s[^<]*\breturn)\s*<parameterBatch>([\s\S]*)<\/parameterBatch>\s*\}$/;
 
-/** A `?`, and all in which it is no parameter. */
+/** Matches a `?`, and the comments and quoted text in which a `?` is not a parameter. */
 const MARK = /--.*|\/\*[\s\S]*?\*\/|'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|\?/g;
 
 /** Nothing if its SQL is computed, or it asks for what a database connection does not do. */
@@ -47,7 +47,7 @@ export function readRequest(xquery: string): SqlRequest | undefined {
   return { sql: bound.sql, values: named, lets, loop, maxRows: Number(maxRows), dataSource };
 }
 
-/** The content of an element constructor, from which elements are taken until nothing should be left. */
+/** The content of an element constructor. Elements are consumed from it, and nothing should remain. */
 class Markup {
   constructor(public rest: string) {}
 

@@ -79,7 +79,7 @@ function nameIn(formula: string): string | undefined {
   return formula.includes('$') ? undefined : (found?.[1] ?? found?.[2]);
 }
 
-/** The one of `writes` that every run makes last before it comes to `node`, if there is such a one. */
+/** The one of `writes` that is always the last before `node`, if there is one. */
 function lastWrite(node: Element, writes: readonly Element[], jumpedTo: ReadonlySet<unknown>): Element | undefined {
   const seen = new Set<Element>();
   for (let at: Element | null = node; at && !seen.has(at); ) {

@@ -18,7 +18,7 @@ export function taskResults(result: string, name: string, started: string): [str
   });
 }
 
-/** The same for a task that has failed, and so has written nothing. */
+/** Like `taskResults`, for a task that has failed and so has written nothing. */
 export function failedTaskResults(fault: string, name: string, started: string): [string, unknown][] {
   return Object.entries({
     Object_Name: name,

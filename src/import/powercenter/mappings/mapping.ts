@@ -55,7 +55,7 @@ function bodyOf(instance: Instance, loadOrder: number): MappingBody | undefined 
   return transformation(instance);
 }
 
-/** A mapping's instances and connectors, with those of its mapplets in their place. */
+/** A mapping's instances and connectors, with its mapplets inlined. */
 class Graph {
   readonly instances = new Map<string, Wired>();
   readonly parameters: FlowParameter[] = [];

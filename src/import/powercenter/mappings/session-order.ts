@@ -3,7 +3,7 @@ import { WorkflowSession } from './session.ts';
 import { type Workflow, type WorkflowTask, wantsSuccess } from './workflow.ts';
 
 export interface SessionOrder {
-  /** Those of its worklets too, each after all that lead to it. */
+  /** Includes those of its worklets, in topological order. */
   readonly sessions: WorkflowTask[];
   /** The tasks that send mail. */
   readonly mails: string[];

@@ -2,7 +2,7 @@ import type { Element } from 'slimdom';
 import { own } from '#model/names.ts';
 import { type AttributeLookup, children, folderAround, named, settingsOf, text } from './elements.ts';
 
-/** What an export leaves to the place where it runs. */
+/** The settings that an export leaves to its runtime environment. */
 export interface Surroundings {
   /** The project's name for a connection. */
   connect(name: string, type: 'database' | 'files'): string;
@@ -37,7 +37,7 @@ export class WorkflowSession {
     this.setting = settingsOf(...elements);
   }
 
-  /** A setting of the folder's session configuration that it uses, or its own in the place of that. */
+  /** A setting of its session configuration, or the session's own override. */
   configured(name: string): string {
     const references = this.parts('CONFIGREFERENCE');
     const folder = folderAround(this.elements.at(-1));
@@ -77,7 +77,7 @@ export class WorkflowSession {
     return this.surroundings.connect(this.filled(name).replace(/^\w+:|\$/g, ''), 'database');
   }
 
-  /** With what the parameter file says of each `$Name`. One that it does not have becomes the parameter `$$Name`. */
+  /** Substitutes each `$Name` from the parameter file. A name that the file lacks becomes the parameter `$$Name`. */
   filled(written: string): string {
     return written.replace(/(?<!\$)\$(\w+)/g, (whole, name: string, at: number) => {
       const value = this.surroundings.filed(name) ?? own(SERVICE_FOLDERS, name.toLowerCase());

@@ -11,7 +11,7 @@ export interface Workflow {
   /** Its heading in a parameter file, such as `Sales.WF:wf_Daily`. */
   readonly section: string;
   readonly parameterFile: string;
-  /** Each after those that lead to it. One that nothing leads to from the start is left out. */
+  /** In topological order. Tasks that are unreachable from the start are left out. */
   readonly tasks: readonly WorkflowTask[];
 }
 
@@ -34,7 +34,7 @@ export interface WorkflowTask {
 
 const TAGS: Readonly<Record<string, string>> = { Session: 'SESSION', Worklet: 'WORKLET' };
 
-/** Worklets that each use the next twice would otherwise have no end. */
+/** Limits exponential expansion, as when each worklet uses the next one twice. */
 const MAX_TASKS = 10_000;
 
 /** One that is past the limit is the fault `Data.TooLarge`. */

@@ -49,7 +49,7 @@ const FUNCTIONS: Readonly<Record<string, (...args: string[]) => string | undefin
   },
 };
 
-/** A workflow's expression as XQuery. Nothing if it holds what only a mapping can work out. */
+/** Converts a workflow's expression to XQuery. Undefined if it uses something that only a mapping can evaluate. */
 export function toXQuery(expression: string, fields: WorkflowFields): string | undefined {
   const formula = orFormulaError(() => lower(parse(expression), fields));
   return formula instanceof FormulaError ? undefined : formula;

@@ -1,6 +1,6 @@
 import { type WorkflowTask, wantsSuccess } from '../mappings/workflow.ts';
 
-/** Tasks one after another, and branches side by side. */
+/** Tasks in sequence, and parallel branches. */
 export type Structure = readonly (WorkflowTask | { readonly branches: readonly Structure[] })[];
 
 /** `tasks` are in an order that their links allow. Where branches cross, a task may wait for more than it did. */
@@ -40,7 +40,7 @@ function flatten(structure: Structure): WorkflowTask[] {
   return structure.flatMap((part) => ('branches' in part ? part.branches.flatMap(flatten) : [part]));
 }
 
-/** Cut wherever all the tasks after the cut follow all those before it. */
+/** Splits wherever all the tasks after the split depend on all those before it. */
 function inTurn(
   tasks: readonly WorkflowTask[],
   follows: (task: WorkflowTask, other: WorkflowTask) => boolean,

@@ -18,7 +18,7 @@ export interface Scene {
 
 export interface TaskSteps {
   readonly steps: WrittenStep[];
-  /** Present if it can fail in a way that a workflow goes on after: what it does then. */
+  /** The steps for a failure that the workflow continues after. Absent if it cannot fail that way. */
   readonly onFailure?: WrittenStep[] | undefined;
 }
 
