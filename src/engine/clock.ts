@@ -5,9 +5,9 @@ export interface Clock {
   now(): number;
   /** Calls `callback` at `time`, unless the function that it returns is called first. */
   alarm(time: number, callback: () => void): () => void;
-  /** Marks real work, during which virtual time stands still. */
+  /** Marks real work, during which virtual time is paused. */
   hold<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** Marks a wait inside such work for something that needs time to pass, such as another execution. */
+  /** Marks a wait, inside such work, for something that needs virtual time to advance, such as another execution. */
   release<Result>(wait: () => Promise<Result>): Promise<Result>;
 }
 

@@ -28,10 +28,10 @@ const EXECUTION_NAME = /^[^\s\p{Cc}?*<>{}[\]"#%\\^|~`$&,;:/]{1,80}$/u;
 const POLL_MS = 50;
 const ORPHANS_MS = 1000;
 const PRUNE_MS = 60 * 60 * 1000;
-/** How long a closing engine waits for the calls that are in progress, since those that it leaves are made again. */
+/** How long a closing engine waits for calls in progress, since any that it abandons will be made again. */
 const GRACE_MS = 2000;
 
-/** Step Functions on this machine. The methods that `Machines` has too mean what they mean there. */
+/** A local Step Functions. Methods shared with `Machines` have the same semantics. */
 export class Engine {
   readonly #onError: (error: unknown) => void;
   readonly #programs: MachineCache;
@@ -177,7 +177,7 @@ export class Engine {
     return execution;
   }
 
-  /** Returns the function that it repeats. */
+  /** Runs `chore` at intervals, and returns the function that it repeats. */
   #repeat(ms: number, chore: () => Promise<void>): () => void {
     const run = (): void => void chore().catch((error) => this.#closed ?? this.#onError(error));
     this.#timers.push(setInterval(run, ms).unref());
@@ -185,7 +185,7 @@ export class Engine {
   }
 }
 
-/** Refuses what no state could hold. */
+/** Rejects a value that exceeds the limits of a state. */
 function checked(value: Json): Json {
   if (nestsTooDeep(value))
     throw new EngineRefusal('ValidationException', `The data nests more than ${MAX_DATA_DEPTH} deep.`);

@@ -14,13 +14,13 @@ export type StatusEvent = EventBridgeEvent<'Step Functions Execution Status Chan
 
 /** What the engine knows of a call that a Standard execution makes. */
 export interface StoredCall {
-  /** Names the visit to the Task, over crashes, retries and redrives. */
+  /** Identifies the visit to the Task across crashes, retries and redrives. */
   readonly visit: string;
   /** Present if the call was in progress when 0.2.0 ended: what its function had noted. */
   readonly earlierNotes?: JsonObject | undefined;
 }
 
-/** What Task states and Distributed Maps reach. */
+/** The services that Task states and Distributed Maps call. */
 export interface EngineServices {
   /** Calls a function by its name. What it throws fails the task as on Lambda: the error's name is `Error`. */
   invoke(functionName: string, payload: Json, call?: StoredCall): Promise<unknown>;
@@ -40,7 +40,7 @@ export interface EngineServices {
 export interface EngineOptions extends EngineServices {
   /** The SQLite file that holds the executions, which other processes may have open too; or `:memory:`. */
   readonly file: string;
-  /** Asked at every start. A definition is checked and parsed once for each object, so give the same object again. */
+  /** Called at every start. A definition is checked and parsed once per object, so return the same object each time. */
   machine(name: string): MachineSource | undefined;
   /**
    * Called when a Standard execution has ended. It is called again, here or in the process that takes over, until a call

@@ -13,7 +13,7 @@ export class Pacer {
     this.#clock = clock;
   }
 
-  /** A turn of the event loop to wait for, if the engine has had its slice. */
+  /** A promise that yields to the event loop, if the engine has used up its time slice. */
   pause(): Promise<void> | undefined {
     if (performance.now() - this.#since < SLICE_MS) return undefined;
     this.#pause ??= this.#clock.hold(async () => {

@@ -12,7 +12,7 @@ export class Pending {
     }
   }
 
-  /** Resolves when there is none, not even what the last of it led to. */
+  /** Resolves when no work is left, including any that the last of it started. */
   async settled(): Promise<void> {
     do {
       if (this.#count > 0) await new Promise<void>((resolve) => this.#waiting.push(resolve));

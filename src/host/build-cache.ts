@@ -25,7 +25,7 @@ interface BuildCache {
 export async function currentBuild(options: Options & { readonly lenient?: boolean }): Promise<Build> {
   const { project, data, env, lenient } = options;
   const file = path.join(data, 'build.json');
-  // This chunk's name holds a hash of all that it can import. A build names its files from the working folder.
+  // This chunk's name contains a hash of all that it can import. A build's paths are relative to the working folder.
   const compiler = [import.meta.url, process.version, process.cwd(), project].join('\n');
   const kept = env === undefined ? readCache(file, compiler) : undefined;
   if (kept) return kept;

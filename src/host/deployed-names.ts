@@ -1,7 +1,7 @@
 import type { Manifest } from '#model/manifest.ts';
 import { uniqueName } from '#model/resources.ts';
 
-/** The names of what an environment has one of. They are fixed, so that commands need not look them up. */
+/** The names of an environment's singleton resources. They are fixed, so that commands need not look them up. */
 export interface DeployedNames {
   /** The CloudFormation stack of all that `destroy` removes. */
   readonly stack: string;
@@ -16,7 +16,7 @@ export interface DeployedNames {
 /** Leaves room for a suffix in a stack's 128 characters. */
 const STACK_STEM = 100;
 
-/** What the account and the longest region leave of a bucket's 63 characters. */
+/** What remains of a bucket name's 63 characters after the account and the longest region. */
 const BUCKET_STEM = 35;
 
 export function deployedNames({ prefix, environment }: Pick<Manifest, 'prefix' | 'environment'>): DeployedNames {
@@ -28,7 +28,7 @@ export function deployedNames({ prefix, environment }: Pick<Manifest, 'prefix' |
     // No environment's name has a capital, so this is never another project's stack.
     dataStack: `${stack}-Data`,
     table: prefix,
-    // A bucket's name is one among all accounts and regions.
+    // A bucket's name must be unique across all accounts and regions.
     bucket: `${stem}-${environment.account}-${environment.region}`,
     functionLog: `/stepgate/${prefix}`,
     // Under any other path, each group takes room in the account's one small resource policy for logs.
@@ -36,7 +36,7 @@ export function deployedNames({ prefix, environment }: Pick<Manifest, 'prefix' |
   };
 }
 
-/** The keys of the tags that say whose a stack or a machine is. */
+/** The keys of the tags that identify the owner of a stack or a machine. */
 export const OWNER_TAGS = { project: 'stepgate:project', environment: 'stepgate:environment' } as const;
 
 export function ownerTags({ project, environment }: Pick<Manifest, 'project' | 'environment'>): Record<string, string> {

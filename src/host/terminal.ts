@@ -16,12 +16,12 @@ export function columnWidths(rows: Rows): number[] {
   return widths;
 }
 
-/** For text that may quote anyone's data, which must neither control a terminal nor break XML. */
+/** Sanitises untrusted text, so that it can neither control a terminal nor break XML. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\p{Cs}\uFFFE\uFFFF]/gu, '�');
 }
 
-/** The same on one line, and of the same length. */
+/** Like `printable`, on one line and with the same length. */
 export function printableLine(text: string): string {
   return printable(text).replaceAll('\n', '↵').replaceAll('\t', '→');
 }

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 interface Backoff {
   readonly attempts: number;
-  /** The longest first pause. It doubles each time, up to `mostMs`. */
+  /** The maximum first delay. It doubles each time, up to `mostMs`. */
   readonly firstMs: number;
   readonly mostMs?: number;
-  /** The call has done nothing, and so can be made again. */
+  /** Whether the call had no effect, and so can be retried. */
   isRepeatable(error: Error): boolean;
 }
 

@@ -7,7 +7,7 @@ export const EVENT_SOURCE = 'stepgate';
 export type BusEvent =
   /** A message for every subscriber of a topic. */
   | { readonly kind: 'message'; readonly id: string; readonly topic: string; readonly message: JsonObject }
-  /** An Express run that its parent does not wait for, so that someone else has to. `id` is its run id. */
+  /** An Express run that its parent does not wait for, so `start-run` runs it. `id` is its run id. */
   | {
       readonly kind: 'child';
       readonly id: string;

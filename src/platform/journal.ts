@@ -7,8 +7,8 @@ import type { Key } from './table.ts';
 export type OutcomeChoice = 'repeat' | 'skip';
 
 /**
- * The notes that one visit to a step leaves for a later attempt, after a crash, a `retry` or a `resume`. Only one
- * attempt writes to it at a time. Notes outlive an attempt that fails, and are replaced by the step's result.
+ * The notes that one execution (visit) of a step leaves for a later attempt, after a crash, a `retry` or a `resume`.
+ * Only one attempt writes at a time. Notes survive a failed attempt, and are replaced by the step's result.
  */
 export interface Journal {
   /**

@@ -52,7 +52,7 @@ export interface StatusChange {
   readonly status: ExecutionStatus;
   readonly startDate: number;
   readonly stopDate: number | null;
-  /** Null where the event would be too large with it: ask `describe`. The same holds for `output`. */
+  /** Null if it would make the event too large: call `describe`. The same applies to `output`. */
   readonly input: string | null;
   readonly inputDetails: { readonly included: boolean } | null;
   readonly output: string | null;
@@ -65,7 +65,7 @@ export interface StatusChange {
 /** Step Functions. What it refuses is thrown as an error with AWS's name for it, such as `StateMachineDoesNotExist`. */
 export interface Machines {
   /**
-   * Resolves once a Standard execution is durable. A name starts only one: a repeat gives false, unless it has the same
+   * Resolves once a Standard execution is durable. Names are unique: a repeat returns false, unless it has the same
    * input and the execution is still running.
    */
   start(id: ExecutionId, input: Json): Promise<boolean>;

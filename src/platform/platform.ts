@@ -7,7 +7,10 @@ import type { Secrets } from './secrets.ts';
 import type { Storage } from './storage.ts';
 import type { Table } from './table.ts';
 
-/** All that a handler can reach. Each takes the part it needs, and never learns whether it is on AWS or a laptop. */
+/**
+ * Everything that a handler can access. Each takes the part it needs, and never knows whether it runs on AWS or
+ * locally.
+ */
 export interface Platform {
   readonly manifest: Manifest;
   readonly plans: Build['plans'];

@@ -9,12 +9,12 @@ export interface FileEntry {
   readonly size: number;
   /** ISO, in UTC. */
   readonly modified: string;
-  /** Where the store has one, a mark that tells apart two files of one size that were written in one second. */
+  /** An ETag, where the store has one. It distinguishes two files of the same size written in the same second. */
   readonly tag?: string;
 }
 
 export interface Appending {
-  /** It must begin the file, as a header must. If the file holds anything when its turn comes, that is `File.Exists`. */
+  /** The content must begin the file, as a header must. If the file is not empty by then, that is `File.Exists`. */
   readonly begins?: boolean;
   /** Once this is aborted, nothing is added, however long the append has waited for its turn. */
   readonly signal?: AbortSignal | undefined;
@@ -23,7 +23,7 @@ export interface Appending {
 
 /** Notified, and awaited, before each part of a write, so that a crash leaves a trace. Paths are from the root. */
 export interface Witness {
-  /** A hidden file is about to be made, to take the file's place when it is whole. */
+  /** A temporary file is about to be created, which replaces the file when it is complete. */
   staging?(part: string): Promise<void>;
   /**
    * The bytes are about to be added at `start`. If the file is new, `part` is the one that is renamed to it.
@@ -58,9 +58,9 @@ export interface FileStore {
   check(): Promise<void>;
   /** Only a store with real folders has it. */
   hasFolder?(dir: string): Promise<boolean>;
-  /** Only a folder has it: the file's absolute path, for a reader that needs no copy. */
+  /** Local folders only: the file's absolute path, for a reader that needs no copy. */
   onDisk?(path: string): Promise<string>;
-  /** Only a folder has it: like `write`, from a file of this machine that nobody needs any more, and so with no copy. */
+  /** Local folders only: like `write`, but moves a local file instead of copying it. */
   adopt?(path: string, file: string, ifExists: IfExists): Promise<void>;
 }
 

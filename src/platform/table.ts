@@ -16,10 +16,11 @@ export interface PutOptions {
   /** Write only if the item is at this version; 0 means only if there is none. */
   readonly ifVersion?: number;
   /**
-   * A power cut may undo the write, which is then quicker. The death of the process never does. AWS syncs every write.
+   * Skips the sync to disk: faster, but a power cut may undo the write. A process crash never does. AWS syncs every
+   * write.
    */
   readonly unsynced?: boolean;
-  /** From then on the item reads as absent. Without it, the item stays. */
+  /** After this time the item reads as absent. Default: it never expires. */
   readonly expiresAt?: Date;
   /** What `list` finds it by. Without it, the item is in no list. */
   readonly listed?: { readonly name: string; readonly status: string };
@@ -57,7 +58,7 @@ export interface Table {
 /** DynamoDB holds 400 KB in an item, keys and attribute names included. */
 const ITEM_BYTES = 390 * 1024;
 
-/** A value as both sides store it. */
+/** Serialises a value, identically on AWS and locally. */
 export function encodeValue(value: unknown): string {
   const text = JSON.stringify(value);
   if (Buffer.byteLength(text) <= ITEM_BYTES) return text;

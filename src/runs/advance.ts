@@ -20,7 +20,7 @@ export async function holdersOf({ table }: Pick<RunPlatform, 'table'>, queue: Qu
   return (await Promise.all(tickets.map(({ runId }) => readRun(table, runId)))).flatMap((run) => run ?? []);
 }
 
-/** Begins the runs whose turn has come. */
+/** Starts the queued runs that have a free slot. */
 export async function advanceQueue(platform: RunPlatform, queue: Queue): Promise<void> {
   const isDue = ({ queued, runId }: Run): boolean => queued === true && (platform.waiting?.has(runId) ?? true);
   for (let due = true; due; ) {

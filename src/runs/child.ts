@@ -9,7 +9,7 @@ import { startRun } from './start.ts';
 
 export interface ChildRequest extends StartRequest {
   readonly parent: Parent;
-  /** Names one visit to the parent's step. */
+  /** Identifies one execution of the parent's step. */
   readonly key: string;
   /** The step is being retried, so a failed child is replaced by a new run and not resumed. */
   readonly retried: boolean;
@@ -31,7 +31,7 @@ export async function joinChild(platform: RunPlatform, request: ChildRequest): P
   if (child.status !== 'RUNNING') return child;
   const marker = runKey(parent.runId, CHILD + child.runId);
   await table.put(marker, null, { unsynced: true });
-  // Either may have ended too early to see the marker.
+  // Either run may have ended before it could see the marker.
   const [parentNow, childNow] = await Promise.all([readRun(table, parent.runId), readRun(table, child.runId)]);
   if (childNow?.status !== 'RUNNING') await table.delete(marker);
   else if (parentNow && parentNow.status !== 'RUNNING') await stopChildren(platform, parentNow);

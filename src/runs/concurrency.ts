@@ -10,9 +10,9 @@ import { changeRun, runKey } from './record.ts';
 import { executionOf, processOf, type Run, type RunPlatform } from './run.ts';
 import { resealedInput } from './sealing.ts';
 
-// A Standard run of a process with `concurrency` waits as a record and a ticket. Its execution begins at its turn, so
-// the
-// wait costs nothing, does not count against its `timeout`, and ends with the state that the run before it saved.
+// A queued Standard run of a process with `concurrency` is only a record and a ticket. Its execution starts when it
+// gets a slot, so waiting costs nothing, does not count against its `timeout`, and it sees the state that the previous
+// run saved.
 
 /** How long an Express run waits for a slot. Added to the run's own 25 s, both stay below `STARTER_MS`. */
 const EXPRESS_WAIT_MS = { awaited: 4000, unattended: 20_000 };
@@ -33,7 +33,7 @@ export function inputKey(runId: string): Key {
   return runKey(runId, 'input');
 }
 
-/** Lets a queued run out of its queue if its turn has come. Of concurrent callers, only one gets the run. */
+/** Dequeues a run if it has a slot. Of concurrent callers, only one gets the run. */
 export async function takeTurn(platform: RunPlatform, { runId, name, ticket = '' }: Run): Promise<Run | undefined> {
   const { manifest, table } = platform;
   const queue = queueOf(manifest, name);
@@ -48,7 +48,7 @@ export async function takeTurn(platform: RunPlatform, { runId, name, ticket = ''
   return begun;
 }
 
-/** Starts the execution of a run whose turn has come. It can be repeated. False if the run has no input waiting. */
+/** Starts the execution of a dequeued run. Idempotent. False if the run has no stored input. */
 export async function startAtTurn(platform: RunPlatform, run: Run): Promise<boolean> {
   const input = await platform.table.get<MachineInput>(inputKey(run.runId));
   if (input) await platform.machines.start(executionOf(run), await updated(platform, input.value));
@@ -79,7 +79,7 @@ export async function inExpressTurn<Result>(
   }
 }
 
-/** With the state that the run before it saved, and the inputs that its process has gained while it waited. */
+/** The queued input, with the state that the previous run saved and any inputs added to the process since. */
 async function updated(platform: RunPlatform, queued: MachineInput): Promise<MachineInput> {
   const { name } = queued.run;
   const { input = {}, state } = own(platform.manifest.processes, name) ?? {};

@@ -55,7 +55,7 @@ export async function recordExpressEnd(
   return run;
 }
 
-/** The run as its execution now stands. */
+/** The run's record, updated from its execution. */
 async function asOf({ machines }: RunPlatform, earlier: Run, execution: Execution): Promise<Run> {
   const run = reopened(earlier, execution.redrives);
   const status = STATUS[execution.status];
@@ -66,7 +66,7 @@ async function asOf({ machines }: RunPlatform, earlier: Run, execution: Executio
   return { ...run, status, endTime, fault, ...(status === 'STOPPED' && isSuspension(fault) && { suspended: true }) };
 }
 
-/** What follows from a recorded end. Each part can be repeated, and is tried even if another fails. */
+/** The follow-up work after a run's end is recorded. Each part is idempotent, and is tried even if another fails. */
 export async function afterEnd(platform: RunPlatform, run: Run, input?: MachineInput): Promise<void> {
   const results = await Promise.allSettled([
     answerParent(platform, run),

@@ -6,7 +6,7 @@ import { recordExpiry, STARTER_MS } from './record.ts';
 import { RunRefusal, type StartRequest } from './run.ts';
 import { newRunId } from './run-id.ts';
 
-/** Binds a key to one run id before anything starts, so that whoever repeats the key can finish the start. */
+/** Binds an idempotency key to one run id before anything starts, so that a repeated request can finish the start. */
 interface Claim {
   readonly runId: string;
   /** A digest of the input. */
@@ -32,7 +32,7 @@ export async function claimKey(
   if (await table.put(key, claim, { ifVersion: 0, expiresAt: recordExpiry() })) return { runId, repeated: false };
   const first = (await table.get<Claim>(key))?.value;
   if (!first) return claimKey(table, request, now);
-  // Only a caller chooses its key. A step that is repeated may well compute a new time for its input.
+  // Only a caller chooses its own key. A retried step may legitimately compute a new time for its input.
   if (request.startedBy === 'request' && first.input !== claim.input) {
     throw new RunRefusal('KeyReused', 'This Idempotency-Key was already used with another input.');
   }
@@ -43,7 +43,7 @@ export async function claimedRunId(table: Table, request: StartRequest): Promise
   return (await table.get<Claim>(claimOf(request)))?.value.runId;
 }
 
-/** For a start that was refused before anything began, so that a repeat need not wait for it. */
+/** Releases the key of a start that was refused before anything began, so that a repeat need not wait for it. */
 export async function releaseKey(table: Table, request: StartRequest): Promise<void> {
   const key = claimOf(request);
   const held = request.key === undefined ? undefined : await table.get<Claim>(key);
@@ -89,7 +89,7 @@ function claimOf({ runnable, startedBy, user = null, key = '' }: StartRequest): 
   return { partition: `key#${digest([runnable.name, startedBy, user, key])}`, sort: 'claim' };
 }
 
-/** The same for equal values, in whatever order their keys are written. */
+/** A digest that ignores the order of keys. */
 export function digest(value: Json): string {
   const text = JSON.stringify(value, (_key, each: Json) =>
     isObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each,

@@ -13,7 +13,7 @@ type State = NonNullable<MachineInput['state']>;
 
 interface Saved {
   readonly values: JsonObject;
-  /** The latest runs that saved it, newest first, so that each can tell its own save from a conflict. */
+  /** The latest runs that saved it, newest first, so that each can distinguish its own save from a conflict. */
   readonly savers: readonly string[];
 }
 
@@ -23,7 +23,7 @@ export function stateKey(process: string): Key {
   return keptKey(process, 'state');
 }
 
-/** The state in the fields that the process has now: a field that it has gained since has its default. */
+/** Loads the state for the process's current fields. A field added since the save has its default. */
 export async function loadState(table: Table, process: string, fields: Fields): Promise<State> {
   const { value, version = 0 } = (await table.get<Saved>(stateKey(process))) ?? {};
   const saved = value?.values ?? {};
@@ -48,7 +48,7 @@ export async function sealedState(
   return { version, values: await resealed(secrets, values, objectOf(fields)) };
 }
 
-/** Saves what a run made of the state that it loaded, or raises `State.Conflict`. */
+/** Saves a run's changes to the state that it loaded, or raises `State.Conflict`. */
 export async function saveState(table: Table, process: string, runId: string, state: State): Promise<void> {
   const key = stateKey(process);
   for (;;) {
@@ -58,7 +58,7 @@ export async function saveState(table: Table, process: string, runId: string, st
     if (version !== state.version) {
       throw new FaultError('State.Conflict', `The state of ${process} was set or reset during this run.`);
     }
-    // A run that changes nothing leaves an earlier one that failed able to resume.
+    // Skip an unchanged state, so that an earlier failed run can still be resumed.
     if (isDeepStrictEqual(value?.values, state.values)) return;
     const saved: Saved = { values: state.values, savers: [runId, ...savers].slice(0, SAVERS) };
     if (await table.put(key, saved, { ifVersion: version })) return;

@@ -20,7 +20,8 @@ interface Slot {
 const KEEP_MS = 400 * DAY_MS;
 
 /**
- * Hands a fitted message to the `receive` of that name, or holds it until the run gets there. Refuses with `Conflict`.
+ * Delivers a validated message to the `receive` of that name, or stores it until the run gets there. Refuses with
+ * `Conflict`.
  */
 export async function postMessage(post: Post, run: Run, name: string, message: JsonObject): Promise<void> {
   if (run.status !== 'RUNNING') throw new RunRefusal('Conflict', `The run has ended, so it takes no ${name}.`);
@@ -65,7 +66,7 @@ export async function awaitMessage(
   }
 }
 
-/** The run may be older than the fields by which the message was sealed. */
+/** The run may predate the field definitions that the message was sealed with. */
 async function deliver(
   { machines, secrets }: Post,
   { token, seal }: NonNullable<Slot['waiter']>,

@@ -29,7 +29,7 @@ export async function startOnFailure(platform: RunPlatform, run: Run, input?: Ma
   const { fault } = run;
   const journal = { id: execution.name, execution: execution.name };
   const current = input && (await withCurrentSecrets(platform, run, input));
-  // An alert matters more than the input that it might quote.
+  // Sending the alert matters more than including the input.
   const given =
     current && byteSize({ ...current, fault, journal }) <= STATE_BYTES ? current : await blankInput(platform, run);
   const withFault: MachineInput = { ...given, fault, journal };

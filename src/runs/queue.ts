@@ -16,8 +16,8 @@ export interface Ticket {
   readonly id: string;
   readonly runId: string;
   /**
-   * When its run took it. It is then valid until that run ends. Without this it is a lease, which expires unless the
-   * function that took it renews it.
+   * When its run acquired it. It is then valid until that run ends. Without this it is a lease, which expires unless
+   * its holder renews it.
    */
   readonly since?: number;
 }
@@ -84,7 +84,7 @@ export async function admit(table: Table, queue: Queue): Promise<Ticket[]> {
   }
 }
 
-/** The tickets among the items, without those of runs that have ended, which it removes. */
+/** The valid tickets among the items. Removes those of runs that have ended. */
 async function standing(
   table: Table,
   queue: Queue,
@@ -127,8 +127,8 @@ export class QueueLease {
   }
 
   /**
-   * Waits for a slot, and returns false if none came within `ms`. `isShared` is asked about the holders each time that
-   * there is none, and lets the caller in under one of theirs.
+   * Waits for a slot, and returns false if none is free within `ms`. While there is none, `isShared` is called with the
+   * holders, and can let the caller share one of their slots.
    */
   async acquire(
     ms: number,

@@ -88,7 +88,7 @@ export interface RunFilter {
   readonly limit: number;
 }
 
-/** Newest first, at a cost that follows `limit` and not the number of runs. */
+/** Newest first. The cost is proportional to `limit`, not to the number of runs. */
 export async function listRuns(table: Table, filter: RunFilter): Promise<Run[]> {
   const { name, status, since, until, before = '~', limit } = filter;
   const [end = before] = until ? [before, firstIdAt(until.getTime())].sort() : [];

@@ -59,9 +59,7 @@ export async function redrive(platform: RunPlatform, run: Run): Promise<void> {
   }
 }
 
-/**
- * A run keeps the state that it began with, so it would repeat the numbers and the ranges of a run that came after it.
- */
+/** A run keeps the state that it began with, so resuming it would repeat the numbers and ranges of a later run. */
 async function refuseStale({ manifest, machines, table }: RunPlatform, run: Run): Promise<void> {
   if (!processOf(manifest, run)?.state) return;
   const input = (await machines.describe(executionOf(run)))?.input as MachineInput | undefined;

@@ -4,7 +4,7 @@ const TIME_DIGITS = 9;
 const RANDOM_DIGITS = 25;
 const RUN_ID = new RegExp(`^[0-9a-z]{${TIME_DIGITS + RANDOM_DIGITS}}$`);
 
-/** The time, so that ids sort by it, then 122 random bits, since the id alone opens an anonymous run. */
+/** The time, so that ids sort by it, then 122 random bits, since the id alone grants access to an anonymous run. */
 export function newRunId(time = Date.now()): string {
   const random = BigInt(`0x${randomUUID().replaceAll('-', '')}`);
   return firstIdAt(time) + random.toString(36).padStart(RANDOM_DIGITS, '0');

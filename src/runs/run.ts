@@ -32,10 +32,10 @@ export type RunStatus = (typeof RUN_STATUSES)[number];
 
 export type StartedBy = 'request' | 'command' | 'console' | 'schedule' | 'topic' | 'file' | 'parent';
 
-/** The record of a run. Its input and steps are with its execution: an item could not hold them too. */
+/** The record of a run. Its input and steps are stored with its execution, since they would not fit in a table item. */
 export interface Run {
   readonly runId: string;
-  /** The process or task that it is a run of. */
+  /** The name of the process or task. */
   readonly name: string;
   readonly kind: Process['kind'] | Task['kind'];
   readonly machine: string;
@@ -65,14 +65,14 @@ export interface Run {
   readonly supersededBy?: string;
   /** Its starter crashed, and left no execution. A repeat of its key starts it again. */
   readonly lost?: true;
-  /** Present once its `onFailure` steps have ended, with what failed them in turn. */
+  /** Present once its `onFailure` steps have ended, with their own fault if they failed. */
   readonly onFailure?: { readonly fault: Fault | null };
 }
 
 export interface Parent {
   readonly runId: string;
   readonly step: string;
-  /** Answered when the run ends. Whoever holds it can answer for the run, so it is never shown. */
+  /** The task token to answer when the run ends. It lets its holder answer for the run, so it is never shown. */
   readonly token?: string;
   /** Where its machine expects secrets in the output. */
   readonly seal?: Field;
@@ -80,7 +80,7 @@ export interface Parent {
 
 export interface StartRequest {
   readonly runnable: Process | Task;
-  /** Already fitted to the runnable's fields. */
+  /** Already validated against the runnable's fields. */
   readonly input: JsonObject;
   readonly startedBy: StartedBy;
   readonly user?: string | null;
@@ -88,15 +88,13 @@ export interface StartRequest {
   readonly method?: string | null;
   /** Where the caller reached the API. Default: the platform's. */
   readonly url?: string;
-  /** Requests with one key, for one runnable and user, start one run between them. */
+  /** An idempotency key: requests with the same key, runnable and user start only one run. */
   readonly key?: string;
   /** The key's previous starter is known to have stopped, so there is no need to wait for it. */
   readonly abandoned?: boolean;
   readonly overlap?: 'skip' | 'allow';
   readonly parent?: Parent;
-  /**
-   * Default: one of its own, if it can be repeated. Null for an Express run that nobody starts twice, despite its key.
-   */
+  /** Default: its own, if it can be repeated. Null for an Express run that is never restarted, despite its key. */
   readonly journal?: InheritedScope | null;
   /** For a run whose id has been given out already. */
   readonly runId?: string;
@@ -109,7 +107,7 @@ type RefusalCode =
   | 'KeyReused'
   /** The Express run of this idempotency key has not ended yet. */
   | 'StillAnswering'
-  /** A schedule's time has come while a run of its process is running. */
+  /** A schedule fired while a run of its process was still running. */
   | 'Overlap'
   /** The run's status or mode does not allow it. */
   | 'Conflict';

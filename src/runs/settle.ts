@@ -6,8 +6,8 @@ import { redrive } from './resume.ts';
 import { executionOf, type Run, type RunPlatform, RunRefusal } from './run.ts';
 
 /**
- * Checks a record that says `RUNNING` against its execution, and completes whatever a crash or a lost event left
- * undone. It asks `describe`, so it is for single runs and never for polling.
+ * Checks a `RUNNING` record against its execution, and completes whatever a crash or a lost event left undone. It calls
+ * the throttled `describe`, so use it for single runs and never for polling.
  */
 export async function settleRun(platform: RunPlatform, run: Run): Promise<Run> {
   if (run.status !== 'RUNNING') return run;

@@ -16,8 +16,8 @@ import { inheritTriggerFile } from './trigger-file.ts';
 import { PATHS } from './urls.ts';
 
 /**
- * The one way to start a run. A Standard run is durable when this resolves, and an Express run has ended.
- * Every step can be repeated, so a repeat of the key completes a start that was interrupted at any point.
+ * The only way to start a run. When this resolves, a Standard run is durable and an Express run has ended. Every step
+ * is idempotent, so repeating the key completes a start that was interrupted at any point.
  */
 export async function startRun(platform: RunPlatform, given: StartRequest): Promise<Run> {
   const request = await withSealedInput(platform, given);
@@ -84,7 +84,7 @@ function isRetryAfterServerError(
   return isServerError && !run.lost && (journal !== undefined || !runnable.hasEffects);
 }
 
-/** The record comes last, so that one which says `queued` has all that its turn needs. */
+/** The record is written last, so that a `queued` record always has its ticket and input. */
 async function queueRun(platform: RunPlatform, fresh: Run, input: MachineInput): Promise<Run> {
   const { manifest, table } = platform;
   const run = await withTicket(platform, fresh);

@@ -44,7 +44,7 @@ export interface StepAttempt {
 
 type Perform<Payload> = (payload: Payload, attempt: StepAttempt) => Promise<unknown>;
 
-/** For a function whose steps may not be safe to repeat: see `once`. The journal stores what `run` gives. */
+/** For a function whose steps may not be idempotent: see `once`. The journal stores the result of `run`. */
 export function journaled<Payload extends StepPayload>(
   platform: JournalPlatform,
   run: Perform<Payload>,
@@ -63,7 +63,10 @@ export function journaled<Payload extends StepPayload>(
 /** Time reserved before Lambda's timeout, to roll back and report. */
 const GRACE_MS = 5000;
 
-/** A step's function: it checks the payload, keeps to the step's time and size, and fails only with a fault. */
+/**
+ * Wraps a step's function: validates the payload, enforces the time and size limits, and converts every error to a
+ * fault.
+ */
 export function stepHandler<Payload extends StepPayload>(
   { log }: { readonly log: Log },
   schema: z.ZodType<Payload>,
@@ -106,7 +109,7 @@ export function stepHandler<Payload extends StepPayload>(
     });
 }
 
-/** AWS's own overflow escapes `States.ALL`, so the handler raises it first. */
+/** `States.ALL` does not catch AWS's own data limit error, so the handler raises it first. */
 function refuseLarge(result: unknown): void {
   const size = byteSize(result);
   if (size > RESULT_BYTES) throw tooLarge(`The step's result (${Math.ceil(size / 1024)} KB)`);

@@ -7,7 +7,7 @@ import { settleRun } from './settle.ts';
 /** `describe` may lag behind a stop on AWS, so the status event is awaited for this long. */
 const EVENT_MS = 15_000;
 
-/** Ends a run for good, with the subprocesses that it waits for. Refuses with `Conflict`. */
+/** Stops a run permanently, with the subprocesses that it waits for. Refuses with `Conflict`. */
 export async function stopRun(platform: RunPlatform, run: Run): Promise<Run> {
   const refuse = (why: string): RunRefusal => new RunRefusal('Conflict', `Run ${run.runId} cannot be stopped: ${why}`);
   if (run.status !== 'RUNNING') throw refuse(`it has already ended as ${run.status}.`);

@@ -3,9 +3,9 @@ import type { JsonObject } from '#model/json.ts';
 import { type Item, type Key, keptKey, type Table } from '#platform/table.ts';
 import { readRun, recordExpiry, runKey } from './record.ts';
 
-/** What an incremental read keeps beside its watermark, so that it can look back without taking a row twice. */
+/** What an incremental read stores with its watermark, so that it can look back without loading a row twice. */
 export interface LookBack {
-  /** The watermark that it belongs to. If a user has set another, it is void. */
+  /** The watermark that it belongs to. It is invalid if a user has set another. */
   readonly mark: string;
   /** The next run reads the rows above this value. */
   readonly from: string;
@@ -23,7 +23,7 @@ interface Values {
   readonly windows?: Readonly<Record<string, LookBack>> | undefined;
 }
 
-/** What one task has made of the values that it found `before`. */
+/** One task's changes to the values that it found `before`. */
 export interface VariablesChange extends Values {
   readonly before: JsonObject;
 }
@@ -40,7 +40,9 @@ export function variablesKey(task: string): Key {
   return keptKey(task, 'variables');
 }
 
-/** A value that is no longer as the task found it stays: it has been saved already, or a user has set it. */
+/**
+ * Applies a change, but skips a value that differs from what the task found: it is already saved, or a user has set it.
+ */
 export function withChange(kept: KeptVariables, { before, values, windows = {} }: VariablesChange): KeptVariables {
   const fitting = <Value>(changes: Readonly<Record<string, Value>>): Record<string, Value> =>
     Object.fromEntries(Object.entries(changes).filter(([name]) => isDeepStrictEqual(kept.values[name], before[name])));
@@ -52,7 +54,7 @@ export function withChange(kept: KeptVariables, { before, values, windows = {} }
   };
 }
 
-/** Saves a change, at once or for when the run `stagedBy` has succeeded. Saving it again does nothing. */
+/** Saves a change immediately, or stages it until the run `stagedBy` has succeeded. Idempotent. */
 export async function saveVariables(
   table: Table,
   task: string,
@@ -78,7 +80,7 @@ export function dropStagedVariables(table: Table, task: string, runId: string): 
   return update(table, task, (kept) => (kept.staged?.runId === runId ? { ...kept, staged: undefined } : kept));
 }
 
-/** The variables as the next run will find them. The end of the run that staged some may not have been followed yet. */
+/** The variables as the next run will find them. The end of a run that staged some may not have been processed yet. */
 export async function readVariables(table: Table, task: string): Promise<Item<KeptVariables> | undefined> {
   const item = await table.get<KeptVariables>(variablesKey(task));
   const staged = item?.value.staged;

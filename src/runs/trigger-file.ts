@@ -1,6 +1,6 @@
-// A run that a file has started is for that version of the file. If an upload had only paused, or another file has
-// taken the name, the trigger starts a second run. The first must then neither load the file nor move it away.
-// It also records what it has read and where it has moved the file, so that the trigger notices a file that grows later.
+// A file-triggered run is tied to one version of the file. If an upload had only paused, or another file has taken the
+// name, the trigger starts a second run, and the first must then neither load nor move the file. It also records what
+// it has read and where it has moved the file, so that the trigger notices a file that grows later.
 
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
@@ -32,7 +32,7 @@ export interface FileEnd {
   readonly endsLine: boolean;
 }
 
-/** A run's file after the run has moved it. An upload that has the file open goes on writing there. */
+/** A run's file after the run has moved it. An upload that still has the file open keeps writing to it. */
 export interface MovedFile {
   readonly format: 1;
   readonly runId: string;
@@ -84,7 +84,7 @@ export async function inheritTriggerFile(
   if (item) await noteTriggerFile(table, item.value, childId);
 }
 
-/** At the end of a run, for a file that is still there. A store that tags its files has given the run a whole one. */
+/** At the end of a run, checks a file that is still there. A store with ETags always gave the run a complete file. */
 export async function checkTriggerFile(
   table: Table,
   runId: string,
@@ -114,11 +114,11 @@ export function guardTriggerFile(store: FileStore, table: Table, connection: str
     return file;
   }
 
-  /** Once the run has taken its file away, the next of that name is not its concern. */
+  /** Once the run has moved or deleted its file, a new file with that name is not checked. */
   async function takeAway(path: string, action: () => Promise<void>): Promise<void> {
     const file = await check(path);
     await action();
-    // The action stands, so this must not fail its step.
+    // The action has succeeded, so this must not fail its step.
     if (file) await table.delete(keyOf(file.runId)).catch(() => {});
   }
 
@@ -137,7 +137,7 @@ export function guardTriggerFile(store: FileStore, table: Table, connection: str
     await table.put<TriggerFile>(keyOf(runId), { ...item.value, end: fileEnd(size, tail) }, options);
   }
 
-  /** The end is taken from the bytes that pass, since some servers let a file be downloaded only once. */
+  /** The file's end is captured while streaming, since some servers allow only one download. */
   async function readFile(path: string, start = 0): Promise<Readable> {
     const file = await check(path);
     const content = await store.read(path, start);
@@ -151,7 +151,7 @@ export function guardTriggerFile(store: FileStore, table: Table, connection: str
       }
       await noteEnd(read, size, tail);
     }
-    // An error that comes before the reading starts would end the process. The reader still gets it.
+    // An error before reading starts would crash the process. The reader still gets it.
     content.on('error', () => {});
     return Readable.from(watched(file), { objectMode: false }).once('close', () => content.destroy());
   }
@@ -172,7 +172,7 @@ export function guardTriggerFile(store: FileStore, table: Table, connection: str
     const { runId, process } = file;
     const now = Date.now();
     const moved = { runId, process, path: filePath(to), size: entry.size, movedAt: now, checkAt: now };
-    // The move stands, so this must not fail its step.
+    // The move has succeeded, so this must not fail its step.
     await table
       .put<MovedFile>(movedKey(to), { format: 1, ...moved }, { expiresAt: new Date(now + KEEP_MS) })
       .catch(() => {});

@@ -34,7 +34,7 @@ export async function runInlineMap(state: MapState, step: StateRun): Promise<Jso
   });
 }
 
-/** What the attempt works on, evaluated once. */
+/** The attempt's arguments or items, evaluated only once. */
 async function begin(step: StateRun, evaluate: () => Promise<Json>): Promise<Json> {
   if (!step.visit.attempt) {
     step.visit.attempt = { request: await evaluate() };

@@ -21,7 +21,7 @@ export class Cancellation {
     if (this.#cancelled) throw CANCELLED;
   }
 
-  /** Runs `work` under a cancellation of its own, which this one cancels too. */
+  /** Runs `work` under a child cancellation, which this one also cancels. */
   async nest<Result>(work: (inner: Cancellation) => Promise<Result>): Promise<Result> {
     const inner = new Cancellation();
     const forget = this.#listen(() => inner.cancel());
@@ -32,7 +32,7 @@ export class Cancellation {
     }
   }
 
-  /** Waits for `promise`, but no longer than until this is cancelled. */
+  /** Waits for `promise`, or until this is cancelled. */
   race<Result>(promise: Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       const forget = this.#listen(() => reject(CANCELLED));

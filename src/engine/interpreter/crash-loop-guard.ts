@@ -2,10 +2,10 @@ import { StateFailure } from './failure.ts';
 import type { StateRun } from './state-run.ts';
 import type { StateAttempt } from './visit.ts';
 
-/** After this many crashes, such calls are made one at a time, so that only the one that causes them is failed. */
+/** After this many crashes, suspect calls are made one at a time, so that only the one that causes them is failed. */
 const ISOLATE_AFTER = 2;
 const FAIL_AFTER = 4;
-/** Such a call first waits, uncounted, so that it is not blamed for kills or crashes that follow every start. */
+/** A suspect call first waits, uncounted, so that it is not blamed for kills or crashes that follow every start. */
 const DELAY_MS = 5000;
 
 /** Functions run in the engine's own process, so one that exhausts memory would crash it again at every start. */

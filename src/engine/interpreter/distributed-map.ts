@@ -47,7 +47,7 @@ async function begin(state: MapState, step: StateRun): Promise<StateAttempt> {
   return step.visit.attempt;
 }
 
-/** Returns the iteration, if any, that failed when no more failures were tolerated. */
+/** Returns the iteration, if any, whose failure exceeded the tolerated threshold. */
 async function runIterations(
   state: MapState,
   step: StateRun,

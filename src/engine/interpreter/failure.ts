@@ -1,6 +1,6 @@
 import type { Failure } from '#model/fault.ts';
 
-/** Thrown by a state that fails. It is no `Error`, since a stack would cost time and tell nothing. */
+/** Thrown by a state that fails. It is not an `Error`, since a stack trace would be slow and useless. */
 export class StateFailure {
   readonly failure: Failure;
 

@@ -37,7 +37,9 @@ export function interpret(execution: Interpretation, outside: Cancellation): Pro
   });
 }
 
-/** Runs a flow to its end. What its thread did before a crash or a redrive is taken from the history, not done again. */
+/**
+ * Runs a flow to its end. What its thread did before a crash or a redrive is replayed from the history, not repeated.
+ */
 export async function runFlow(flow: Flow, input: Json, thread: Thread): Promise<Json> {
   const { history, runtime } = thread.execution;
   let at: Exit = { output: input, next: flow.StartAt };

@@ -33,7 +33,7 @@ export class History {
       const thread = this.#earlier.get(visit.thread) ?? [];
       this.#earlier.set(visit.thread, thread);
       thread.push(visit);
-      // Each redrive since has added the event that ended the execution, and its own.
+      // Each later redrive added two events: the one that ended the execution, and its own.
       this.#events = Math.max(this.#events, visit.events + 2 * (this.redrives - visit.redrives));
     }
   }

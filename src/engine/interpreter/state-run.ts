@@ -10,7 +10,7 @@ import { StateFailure, TOO_LARGE } from './failure.ts';
 import type { Interpretation, Thread } from './thread.ts';
 import type { Exit, StateVisit } from './visit.ts';
 
-/** What only some fields find in `$states`. */
+/** The parts of `$states` that only some fields can read. */
 export interface Extras {
   readonly result?: Json;
   readonly errorOutput?: Json;
@@ -84,7 +84,7 @@ export class StateRun {
     throw this.evaluationFailure(`The field '${field}' must be an integer of at least ${least}, but was: ${value}`);
   }
 
-  /** Evaluates `Assign` and `Output` side by side, and only then sets the variables. */
+  /** Evaluates `Assign` and `Output` against the old variables, and only then sets the new ones. */
   async leave(results: Results, next: string | undefined, fallback: Json, extras?: Extras): Promise<Exit> {
     const assigned = results.Assign && ((await this.value(results, 'Assign', extras)) as JsonObject);
     const output = results.Output === undefined ? fallback : ((await this.value(results, 'Output', extras)) as Json);

@@ -28,7 +28,7 @@ export interface IterationOutcome extends ExecutionOutcome {
 export interface ExecutionStorage {
   /** Resolves when all that has been written is durable. */
   committed(): Promise<void>;
-  /** Resolves when the same holds, and the engine may begin something outside itself. */
+  /** Like `committed`, and also waits until the engine may start an external call. */
   checkpoint(): Promise<void>;
 
   /** Makes the next commit survive a power cut, together with all commits before it. */
@@ -39,7 +39,7 @@ export interface ExecutionStorage {
   deleteVisits(iteration: string, visits: readonly StateVisit[]): void;
 
   openToken(token: string, until: number): void;
-  /** The answer that is already there, if any. No earlier answer can turn up after this. */
+  /** The token's answer, if it has arrived. No earlier answer can appear after this call. */
   answerSoFar(token: string): Promise<TokenAnswer | undefined>;
   /** Resolves at the next answer to an open token. */
   answer(token: string): Promise<TokenAnswer>;

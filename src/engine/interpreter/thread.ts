@@ -32,7 +32,7 @@ export interface Interpretation {
   readonly startedAt: number;
   readonly redrivenAt?: number | undefined;
   readonly history: History;
-  /** Undefined in an Express execution, which linting has kept from needing it. */
+  /** Undefined in an Express execution, which the linter guarantees does not need it. */
   readonly storage?: ExecutionStorage;
 }
 

@@ -4,7 +4,7 @@ import { StateFailure, TOO_LARGE } from './failure.ts';
 
 const EXECUTION_BYTES = 10 * 1024 * 1024;
 
-/** The variables of one flow. It reads those of the flows around it, which cannot change while it runs. */
+/** The variables of one flow. It can read those of enclosing flows, which cannot change while it runs. */
 export class ScopedVariables {
   readonly #outer: ScopedVariables | undefined;
   readonly #own = new Map<string, { readonly value: Json; readonly bytes: number }>();

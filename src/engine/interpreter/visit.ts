@@ -4,8 +4,8 @@ import type { Execution, HistoryStep } from '#platform/machines.ts';
 import { TOO_LARGE } from './failure.ts';
 
 /**
- * One visit to a state: its line in the history, and all that is needed to resume it after a crash. It is stored
- * as JSON, so a change to it needs a new format in store/schema.ts.
+ * One visit to a state: its history entry, and everything needed to resume it after a crash. It is stored as JSON, so a
+ * change to it needs a new format in store/schema.ts.
  */
 export interface StateVisit {
   /** Its place among the visits of its execution. */
@@ -24,7 +24,10 @@ export interface StateVisit {
   redrives: number;
   status: HistoryStep['status'];
   attempts: number;
-  /** Tells the branches of one attempt from those of the one before. A redrive keeps it, and so keeps their work. */
+  /**
+   * Distinguishes the branches of one attempt from those of the previous one. A redrive keeps it, and so keeps their
+   * work.
+   */
   generation: number;
   attempt?: StateAttempt | undefined;
   /** What the latest attempt failed with. */
@@ -37,19 +40,22 @@ export interface StateVisit {
   endedAt?: number | undefined;
 }
 
-/** How far an attempt has come. */
+/** The progress of one attempt. */
 export interface StateAttempt {
-  /** A Task's or Parallel's arguments, or a Map's items: evaluated again, they might differ. */
+  /**
+   * A Task's or Parallel's arguments, or a Map's items. They are stored because evaluating them again might give other
+   * values.
+   */
   readonly request?: Json;
   readonly token?: string;
   /** The function has been given the token. */
   submitted?: boolean;
-  /** When a Wait ends, or a token runs out. */
+  /** When a Wait ends, or a token expires. */
   readonly until?: number;
   readonly mapRun?: string;
-  /** How often a Task's call has been begun and not ended, orderly exits aside. 0.2.0 did not count. */
+  /** How many times a Task's call was started but not finished, excluding clean shutdowns. 0.2.0 did not count. */
   unended?: number;
-  /** What 0.2.0 let a function leave for its repeat. */
+  /** The notes that a function saved for its retry under 0.2.0. */
   notes?: JsonObject | undefined;
   result?: Json;
 }
@@ -63,7 +69,7 @@ export interface Exit {
   readonly by?: HistoryStep['exit'];
 }
 
-/** Makes a visit that a redrive finds unfinished ready for another attempt, with its retries as new. */
+/** Resets an unfinished visit for a redrive, including its retry counts. */
 export function reopen(visit: StateVisit, redrives: number): void {
   // AWS runs even the finished branches again when their data was too large.
   const afresh = visit.type === 'Task' || visit.failure?.error === TOO_LARGE;

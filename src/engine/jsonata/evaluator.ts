@@ -17,7 +17,7 @@ export type Expression = (lookUp: LookUp) => Promise<unknown>;
 const ENTRY = Symbol.for('jsonata.__evaluate_entry') as unknown as string;
 const EXIT = Symbol.for('jsonata.__evaluate_exit') as unknown as string;
 
-/** Begins the names that the engine puts into an expression. AWS allows it in no variable of a machine. */
+/** The prefix of the names that the engine adds to an expression. AWS does not allow it in a machine's variables. */
 const OURS = '__';
 
 /** JSONata as AWS runs it. */
@@ -76,7 +76,7 @@ export class Evaluator {
 interface Survey {
   readonly variables: readonly string[];
   readonly containers: ReadonlyMap<JsonataNode, JsonataNode>;
-  /** It could pass one of AWS's bounds. Metering slows an evaluation down, so other expressions skip it. */
+  /** It could exceed one of AWS's limits. Metering slows an evaluation down, so other expressions skip it. */
   readonly unbounded: boolean;
 }
 

@@ -1,6 +1,6 @@
 import type { JsonataNode } from '#compiler/asl/lint/syntax.ts';
 
-/** AWS publishes only the second. The other bounds are where it has been seen to fail. */
+/** AWS documents only the one-second limit. The other limits are where it has been observed to fail. */
 const MAX_MS = 1000;
 export const MAX_DEPTH = 100;
 export const MAX_ARRAY_LENGTH = 873_782;
@@ -14,7 +14,7 @@ interface Frame {
   waiting?: (() => void)[];
 }
 
-/** Holds one evaluation to AWS's bounds on depth, time and size. jsonata calls it around every node. */
+/** Enforces AWS's limits on depth, time and size for one evaluation. jsonata calls it around every node. */
 export class Meter {
   readonly #containers: ReadonlyMap<JsonataNode, JsonataNode>;
   readonly #stack: Frame[] = [];
@@ -53,7 +53,7 @@ export class Meter {
     this.#stack.at(-1)?.waiting?.shift()?.();
   }
 
-  /** The processor's time must be up too, or a busy machine would fail a sound expression. */
+  /** The CPU time must be exceeded too, or a busy machine would fail a valid expression. */
   #checkTime(): void {
     this.#began ??= { wall: performance.now(), cpu: process.cpuUsage() };
     if (performance.now() - this.#began.wall < MAX_MS) return;

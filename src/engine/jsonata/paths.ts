@@ -21,7 +21,7 @@ export class Path {
     this.names = steps.slice(isInput ? 4 : 1);
   }
 
-  /** What the path gives from the variable's value. Only a way that leads through a list is left to jsonata. */
+  /** Evaluates the path from the variable's value. Only a path through a list is left to jsonata. */
   follow(start: unknown): unknown | Promise<unknown> {
     let value = start;
     for (const name of this.names) {
@@ -35,7 +35,7 @@ export class Path {
   }
 }
 
-/** jsonata takes several promises for each step of a path. This puts variables in the place of the plain ones. */
+/** jsonata creates several promises for each step of a path. This replaces simple paths with variables. */
 export function extractPaths(tree: JsonataNode): Path[] {
   const found: JsonataNode[] = [];
   const local = new Set<unknown>(['', '$']);
@@ -58,7 +58,7 @@ function isPlainPath({ type, steps: [first, ...rest] = [], ...more }: JsonataNod
   return type === 'path' && Object.keys(more).length === 0 && isPlain(first, 'variable') && rest.every(isName);
 }
 
-/** The variables that an expression gives values to by itself. */
+/** The variables that an expression binds itself. */
 function boundBy({ type, lhs, arguments: parameters = [], focus, index, stages = [] }: JsonataNode): unknown[] {
   if (type === 'bind') return [(lhs as JsonataNode).value];
   if (type === 'lambda') return parameters.map(({ value }) => value);

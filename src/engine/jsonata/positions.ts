@@ -9,8 +9,8 @@ export function itemAt(list: readonly unknown[], position: number): unknown {
 }
 
 /**
- * jsonata finds `$list[$position]` by trying every item, so a loop would take the square of its length. This has the
- * item taken at once where the two turn out to be a list and a number.
+ * jsonata evaluates `$list[$position]` by testing every item, which makes a loop quadratic. This rewrites it to index
+ * directly when the operands are a list and a number.
  */
 export function shortenPositions(tree: JsonataNode): void {
   const found: JsonataNode[] = [];

@@ -6,7 +6,7 @@ const RETRY_MS = 1000;
 
 /** Holds writes until they are committed. */
 export interface BufferedWriter {
-  /** Makes them, inside a transaction that may yet be rolled back. */
+  /** Performs the writes, inside a transaction that may still be rolled back. */
   write(): void;
   written?(): void;
 }
@@ -45,7 +45,7 @@ export class Committer {
     this.#commitSoon();
   }
 
-  /** For writes that can wait, and be lost: they go with the next commit that something else asks for. */
+  /** For writes that may be delayed or lost: they are included in the next commit that something else requests. */
   enlistLazily(writer: BufferedWriter): void {
     this.#writers.add(writer);
   }

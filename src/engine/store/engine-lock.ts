@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 
-/** A lock file this young may be one that its process is just about to lock. */
+/** A lock file newer than this may belong to a process that is about to lock it. */
 const YOUNG_MS = 60_000;
 
 /**

@@ -88,7 +88,7 @@ export class Executions {
     return this.find(row) as ExecutionRow;
   }
 
-  /** Returns the execution that waits for the token, unless the token has been answered or has run out. */
+  /** Returns the execution that waits for the token, unless the token has been answered or has expired. */
   answer(token: string, answer: TokenAnswer, now: number): Pick<ExecutionRow, 'key' | 'owner'> | undefined {
     const sql = 'UPDATE tokens SET answer = ? WHERE token = ? AND answer IS NULL AND until > ?';
     if (this.#sql.run(sql, JSON.stringify(answer), token, now).changes === 0) return undefined;

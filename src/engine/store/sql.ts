@@ -9,7 +9,7 @@ type Statements = Map<string, Database.Statement<[Value[]]>>;
 export class Sql {
   readonly #db: Sqlite;
   readonly #single: Statements = new Map();
-  /** StoredHistory apart, because libsql gives a stale row from `get` on a statement that has served `all`. */
+  /** Cached separately, because libsql returns a stale row from `get` on a statement that has been used for `all`. */
   readonly #many: Statements = new Map();
 
   constructor(file: string) {

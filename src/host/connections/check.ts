@@ -35,8 +35,8 @@ function stepOn({ name }: ConnectionSpec): JsonObject {
 }
 
 /**
- * Reaches the server and logs in, which changes nothing. Many services refuse their bare `baseUrl` and serve their actions,
- * so an action that only reads decides.
+ * Connects and logs in, with no side effects. Many services reject their bare `baseUrl` but serve their actions, so a
+ * read-only action decides.
  */
 export async function checkConnection(spec: ConnectionSpec, invoke: Invoke): Promise<CheckResult> {
   const check = await invoke(spec, { ...stepOn(spec), action: '$check', with: {}, timeoutSeconds: CHECK_SECONDS });

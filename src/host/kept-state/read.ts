@@ -33,10 +33,10 @@ export async function resetKeptState(target: RunTarget, owner: Process | Task, s
   });
 }
 
-/** Longer than a task that was killed keeps its turn. */
+/** Longer than a killed task can hold its lock. */
 const WAIT_MS = 20_000;
 
-/** Does `work` in the task's turn, so that no run saves over it. */
+/** Runs `work` under the task's lock, so that no run overwrites it. */
 export async function betweenRuns(table: Table, { name }: Task, work: () => Promise<void>): Promise<void> {
   const lease = new QueueLease(table, taskQueue(name), { id: `0#${randomUUID()}`, runId: '' });
   try {

@@ -13,7 +13,7 @@ import { readVariables, setVariables } from '#runs/task-variables.ts';
 import type { RunTarget } from '../runs/target.ts';
 import { betweenRuns, plannedKeys } from './read.ts';
 
-/** Something kept that a user can set, under the first of its names or any other. `check` gives the write. */
+/** A stored value that a user can set, by any of its names. `check` validates a value and returns the write. */
 interface Setting {
   readonly names: readonly string[];
   check(given: Json, name: string): Promise<() => Promise<unknown>>;
@@ -105,7 +105,7 @@ async function variablesOf(
   const stored = Object.keys(saved).filter((name) => name.includes('.'));
   const watermarks = [...new Set([...stored, ...watermarksOf(mapping)])].map((name) =>
     setting([name, name.slice(name.lastIndexOf('.') + 1)], (given) => {
-      // Only the rows tell the column's type, so the watermark that they have left does.
+      // The column's type is known only from the rows, so infer it from the saved watermark.
       const isNumber = /^-?\d+$/.test(String(own(saved, name) || given));
       const isDay = /^\d{4}-\d\d-\d\d$/.test(String(given));
       return String(fit(isNumber ? INTEGER : { type: isDay ? 'date' : 'datetime' }, given, name));

@@ -14,7 +14,7 @@ export interface DataFolders {
   readonly store: string;
 }
 
-/** A project that uses the data folder. It stays the same one when it is renamed, or when it is moved. */
+/** A project that uses the data folder. Its identity survives either a rename or a move. */
 interface RegisteredProject {
   readonly id: number;
   readonly name: string;

@@ -5,7 +5,7 @@ import { RunRefusal } from '#runs/run.ts';
 
 const UNDELIVERED = 'undelivered';
 
-/** The bus. An event stays in the table until it has been delivered, so none is lost with the process that sent it. */
+/** The local event bus. An event stays in the table until it is delivered, so none is lost if the sender crashes. */
 export class LocalEvents implements Events {
   private readonly delivering = new Map<string, Promise<void>>();
 

@@ -73,7 +73,9 @@ export class LocalHost {
     () => this.platform,
     (execution) => this.engine.takeOver(execution),
   );
-  /** Effects in progress. One continues after its branch is cancelled, and exiting would leave its outcome unknown. */
+  /**
+   * Side effects in progress. One continues after its branch is cancelled, and exiting would leave its outcome unknown.
+   */
   private readonly effects = new Pending();
   private readonly retired = new Set<LocalFunctions>();
   private readonly closers: (() => Promise<void> | void)[] = [];

@@ -15,8 +15,8 @@ const POLL_MS = 200;
 const UNCLAIMED_MS = 3000;
 
 /**
- * The runs of a command that wait in a queue. Each command begins its own, since it could not exit while it ran
- * another's. But with no `serve`, nobody else would finish a run ahead of them whose command has died.
+ * The queued runs of a command. Each command starts only its own, since it could not exit while running another's. But
+ * without `serve`, it must also finish a run ahead of them whose command has died.
  */
 export class WaitingRuns implements QueueWaiters {
   private readonly queues = new Map<string, Queue>();

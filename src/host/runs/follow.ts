@@ -23,7 +23,7 @@ export async function followRun(target: RunTarget, started: Run, opensOutput = f
   const deployed = isDeployed(build.manifest);
   const key = runKey(started.runId);
   const hasEnded = ({ status }: Run): boolean => status !== 'RUNNING';
-  // Left alone, a local run would come back to life with the next `serve`.
+  // Otherwise the next `serve` would resume a local run.
   const stop = (): void => void stopRun(platform, started).catch((error: Error) => console.error(error.message));
   const notice = setTimeout(() => {
     const doing = started.queued ? `is queued behind other runs of ${started.name}` : 'is running';

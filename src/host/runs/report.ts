@@ -28,7 +28,7 @@ export interface RunReport
   readonly resumable: boolean;
   readonly output: Json;
   readonly fault: (Fault & StepLocation) | null;
-  /** What failed its `onFailure` steps in turn. */
+  /** The fault of its `onFailure` steps, if they failed too. */
   readonly onFailureFault?: Fault & StepLocation;
 }
 
@@ -112,7 +112,7 @@ function reportStep(step: HistoryStep, place: StepLocation): RunStepReport {
     ...place,
     startTime: new Date(startedAt).toISOString(),
     endTime: endedAt === undefined ? null : new Date(endedAt).toISOString(),
-    // Whoever holds a step's token can answer for it.
+    // A task token lets its holder answer for the step, so it is hidden.
     sent: isObject(sent) && 'token' in sent ? { ...sent, token: '…' } : sent,
     received,
     assigned,

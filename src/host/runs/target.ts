@@ -19,8 +19,8 @@ export interface RunTarget {
 }
 
 /**
- * Does `work` on the target that the options name. With `lenient`, a mistake in the definitions does not keep anyone
- * from the local runs.
+ * Runs `work` on the target that the options name. With `lenient`, errors in the definitions do not block access to
+ * local runs.
  */
 export async function withTarget<Result>(
   options: Options & { readonly lenient?: boolean },
@@ -66,7 +66,7 @@ export async function findRun({ platform }: RunTarget, runId: string): Promise<R
   throw new CommandError(`There is no run ${runId}. "stepgate runs" lists them; mind --env and --data.`, 2);
 }
 
-/** A process before a task of the same name, which `name [TYPE]` reaches. */
+/** A process takes precedence over a task of the same name, which `name [TYPE]` selects. */
 export function findRunnable({ processes, tasks }: Manifest, wanted: string): Process | Task {
   const typed = Object.values(tasks).map((task) => [`${task.name} [${task.type}]`, task] as const);
   const known = new Map<string, Process | Task>([...typed, ...Object.entries({ ...tasks, ...processes })]);

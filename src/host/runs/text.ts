@@ -62,7 +62,7 @@ function ending({ runId, environment, output, fault, onFailureFault, resumable }
   ];
 }
 
-/** Only a thrown fault has a status. A subprocess may have thrown it, and that can do better next time. */
+/** Only a thrown fault has a status. If a subprocess threw it, a resume may still succeed. */
 function resumeHint(args: string, fault: RunReport['fault']): string {
   const hint = `To go on from that step: stepgate resume ${args}`;
   return fault?.status === undefined ? hint : `${hint}\nIf that step is a throw, it only throws again.`;

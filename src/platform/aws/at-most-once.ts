@@ -3,15 +3,15 @@ import { withBackoff } from '../backoff.ts';
 const NEW_SOCKET = { keepAlive: false };
 
 /**
- * Client settings for a call that must not be made twice, as the SDK would after a broken connection. A keep-alive
- * socket may have died while its Lambda slept, and that could not be told from a call that got through, so each has a
- * new one.
+ * Client settings for a call that must not be retried, as the SDK would after a broken connection. Each call uses a new
+ * socket: a keep-alive socket may have died while its Lambda was frozen, which looks the same as a call that got
+ * through.
  */
 export const AT_MOST_ONCE = { maxAttempts: 1, requestHandler: { httpAgent: NEW_SOCKET, httpsAgent: NEW_SOCKET } };
 
 const THROTTLED_ATTEMPTS = 5;
 
-/** A throttled call has done nothing, and so can be made again. */
+/** Retries a throttled call, which has had no effect. */
 export function despiteThrottling<Result>(
   call: () => Promise<Result>,
   isThrottled: (error: Error) => boolean,

@@ -15,8 +15,8 @@ interface Open {
 }
 
 /**
- * Folds an execution's events into steps. The events of branches are interleaved, so each is placed by the event that it
- * names as the one before it.
+ * Folds an execution's events into steps. The events of branches are interleaved, so each is placed by its
+ * `previousEventId`.
  */
 export function toSteps(events: readonly HistoryEvent[]): HistoryStep[] {
   const all: Open[] = [];

@@ -92,7 +92,7 @@ async function iterationFailure(client: SFNClient, executionArn: string): Promis
   if (!latest) return undefined;
   for (const statusFilter of ['FAILED', 'TIMED_OUT'] as const) {
     const { executions } = await client.send(new ListExecutionsCommand({ mapRunArn: latest.mapRunArn, statusFilter }));
-    // The latest comes first, and may only have followed from an earlier one.
+    // The list is newest first, and a later failure may only be a consequence of an earlier one.
     const iteration = executions?.at(-1)?.executionArn;
     if (!iteration) continue;
     const failure = failureOf(await client.send(new DescribeExecutionCommand({ executionArn: iteration })));

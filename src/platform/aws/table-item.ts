@@ -11,7 +11,7 @@ export const TABLE_LAYOUT = {
   indexes: ['byStatus', 'byName'],
 } as const;
 
-/** A partition of an index takes 1,000 writes a second, and all runs that end well would share one. */
+/** An index partition allows 1,000 writes a second, and without sharding all successful runs would share one. */
 const LIST_SHARDS = 4;
 
 export type Attributes = Record<string, AttributeValue>;
@@ -33,7 +33,7 @@ export function toAttributes(
   const shard = createHash('sha256').update(key.partition).digest().readUInt8() % LIST_SHARDS;
   return {
     format: { N: String(FORMAT) },
-    // A number stays one, so that `add` can count on from it.
+    // A number is stored as a number, so that `add` can increment it.
     value: typeof value === 'number' ? { N: String(value) } : { S: encodeValue(value) },
     expires: expiresAt && toSeconds(expiresAt),
     byStatus: listed && { S: listName(shard, listed.status) },

@@ -142,7 +142,7 @@ class DynamoTable implements Table {
       KeyConditionExpression: `${index} = :list AND pk BETWEEN :from AND :before`,
       ExpressionAttributeValues: { ':list': { S: list }, ':from': { S: from }, ':before': { S: before } },
       ScanIndexForward: false,
-      // BETWEEN takes in `before` itself.
+      // BETWEEN includes `before` itself.
       Limit: limit + 1,
     });
     const { Items = [] } = await this.client.send(command);

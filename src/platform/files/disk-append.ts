@@ -17,9 +17,9 @@ import {
 } from './paths.ts';
 
 /**
- * Adds bytes, or a file of the same disk, to the end of `target`: all of them or none, whenever the process or its
- * connection dies. What one request can hold is written in place, so that a loop does not copy the file in every iteration.
- * More is written to a copy, which then replaces the file; that needs the right to rename. An added file is deleted.
+ * Atomically appends bytes, or a file on the same disk, to `target`, even if the process or its connection dies. What
+ * fits in one request is written in place, so that a loop does not copy the file in every iteration. More is written to
+ * a copy, which then replaces the file; that needs permission to rename. An appended file is deleted.
  */
 export function appendOnDisk(disk: Disk, target: string, added: Buffer | string, options: Appending): Promise<void> {
   const { begins, signal, witness } = options;
@@ -33,7 +33,9 @@ export function appendOnDisk(disk: Disk, target: string, added: Buffer | string,
     if (begins && before?.size) throw alreadyThere(posix.basename(target));
     const size = typeof added === 'string' ? await sizeOf(disk, added) : added.length;
 
-    /** `change` is the one step that others see. If its answer is lost, the file's size tells whether it was made. */
+    /**
+     * `change` is the only step visible to others. If its response is lost, the file's size shows whether it happened.
+     */
     async function commit(change: () => Promise<void>): Promise<void> {
       const source = typeof added === 'string' ? added : copy;
       await witness?.appending({
@@ -82,13 +84,16 @@ async function appendInPlace(disk: Disk, target: string, bytes: Buffer, { size }
   });
 }
 
-/** A partner who has taken the file, or written to it, knows nothing of the lock. */
+/** A partner who removes or writes to the file does not respect the lock. */
 async function requireUnchanged(disk: Disk, target: string, before: DiskEntry): Promise<void> {
   const now = await disk.stat(target);
   if (now?.size !== before.size || Number(now.modified) !== Number(before.modified)) throw changed(target);
 }
 
-/** Removes the hidden files that a note names. If the old file had made way for a copy that never came, it goes back. */
+/**
+ * Removes the temporary files that a note names. Restores the old file if it was moved aside for a copy that never
+ * arrived.
+ */
 async function undo(disk: Disk, target: string, note: string): Promise<void> {
   // The hidden file of a task's commit has a name of another form. It stays, for whoever finishes that commit.
   const [, id, part] = /^([\da-f-]{36})(?: (\.stepgate-[\da-f-]{36}\.part)$)?/.exec(note) ?? [];

@@ -24,11 +24,11 @@ export interface ResolvedPath {
   readonly path: string;
   readonly whole: string;
   readonly entry: DiskEntry | undefined;
-  /** The whole path of the place itself if it is there, else of the nearest folder above it that is. */
+  /** The absolute path of the entry if it exists, else of its nearest existing ancestor. */
   readonly nearest: string;
 }
 
-/** The files under one folder of a disk, which must be there. */
+/** The files under one folder of a disk. The folder must exist. */
 export class DiskStore implements FileStore {
   /** Appends within this process queue here, so that they do not poll the file's lock. */
   private readonly appends = new KeyedMutex();
@@ -138,7 +138,7 @@ export class DiskStore implements FileStore {
     return real === undefined || `${real}/`.startsWith(posix.join(root, '/'));
   }
 
-  /** Nothing if the file has gone since it was looked at. */
+  /** Undefined if the file has been removed since it was checked. */
   private realPath(whole: string): Promise<string | undefined> {
     return this.disk
       .realPath(whole)
@@ -151,7 +151,7 @@ export class DiskStore implements FileStore {
     return entry && (await this.inRoot(whole)) ? entry : undefined;
   }
 
-  /** Makes the whole file at `source` the target, or its end. */
+  /** Moves the complete file at `source` to the target, or appends it. */
   private async put(source: string, target: ResolvedPath, ifExists: IfExists, appending: Appending): Promise<void> {
     if (ifExists === 'append') return this.append(source, target, appending);
     const folder = posix.dirname(target.whole);

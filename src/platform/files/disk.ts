@@ -8,7 +8,7 @@ export interface DiskEntry {
   readonly mode: number;
 }
 
-/** A tree of folders and files, on this machine or on an SFTP server. Paths are whole, and their separator is a slash. */
+/** A tree of folders and files, on this machine or on an SFTP server. Paths are absolute, and separated by slashes. */
 export interface Disk {
   /** Follows links. Nothing if there is no such entry. */
   stat(path: string): Promise<DiskEntry | undefined>;
@@ -17,7 +17,7 @@ export interface Disk {
   entries(folder: string): Promise<[name: string, entry: DiskEntry][]>;
   makeFolder(path: string): Promise<void>;
   read(path: string, start?: number): Promise<Readable>;
-  /** Fails if the file is there. It asks for `content` only when it has made the file. */
+  /** Fails if the file exists. It reads `content` only after creating the file. */
   create(path: string, content: AsyncIterable<Buffer> | Iterable<Buffer>, mode?: number): Promise<void>;
   /** Like `create`, from files of this disk, one after the other. */
   join(path: string, sources: readonly [string, string], mode: number): Promise<void>;
@@ -26,9 +26,9 @@ export interface Disk {
   /** In one request, so that a client that dies has added all of the bytes or none. */
   append(path: string, bytes: Buffer): Promise<void>;
   truncate(path: string, size: number): Promise<void>;
-  /** False, with nothing done, if `to` is there. */
+  /** Returns false, and does nothing, if `to` exists. */
   renameToNew(from: string, to: string): Promise<boolean>;
-  /** Where a rename replaces nothing, the old file is at `aside` until the new one has its name. */
+  /** Where a rename cannot overwrite, the old file is moved to `aside` until the new one is in place. */
   renameOver(from: string, to: string, aside: string): Promise<void>;
   remove(path: string): Promise<void>;
 }

@@ -41,7 +41,7 @@ export function changedMeanwhile(path: string): FaultError {
   return new FaultError('File.Failed', `"${path}" was changed by someone else meanwhile.`);
 }
 
-/** The bytes are there, so this must not be a transient error, which would be retried. */
+/** The content has already been written, so this must not be a transient error, which would be retried. */
 export function sourceRemains(target: string, { message }: Error): FaultError {
   return new FaultError('File.Failed', `"${target}" was added to, but the source may remain. ${message}`);
 }

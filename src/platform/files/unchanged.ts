@@ -9,7 +9,7 @@ export function versionOf({ size, modified, tag }: FileEntry): string {
   return [size, modified, tag].join();
 }
 
-/** A file that has gone has not changed: what was read of it stands. `since` ends the sentence "It has changed…". */
+/** Fails if the file has changed. A deleted file counts as unchanged. `since` ends the sentence "It has changed…". */
 export async function requireVersion(store: FileStore, path: string, version: string, since: string): Promise<void> {
   const now = await store.stat(path);
   if (!now || versionOf(now) === version) return;
@@ -24,7 +24,7 @@ export class SourceFiles {
   /** Call it before the file is read. */
   async add(store: FileStore, path: string): Promise<void> {
     const entry = await store.stat(path);
-    // A store that tags its files shows them only when they are whole, and a read gives one version.
+    // A store with ETags shows only complete files, and a read returns one version.
     if (entry && !entry.tag) this.files.push({ store, entry });
   }
 
@@ -43,7 +43,7 @@ export async function readUnchanged(store: FileStore, path: string): Promise<Rea
     yield* content;
     await files.requireUnchanged();
   }
-  // An error that comes before the reading starts would end the process. The reader still gets it.
+  // An error before reading starts would crash the process. The reader still gets it.
   content.on('error', () => {});
   return Readable.from(checked(), { objectMode: false }).once('close', () => content.destroy());
 }

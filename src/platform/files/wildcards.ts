@@ -16,7 +16,7 @@ function isUnfinished(path: string): boolean {
  * unfinished uploads unless it asks for them, as `*.tmp` does.
  */
 export function matcher(wildcard: string): (path: string) => boolean {
-  // Brackets of this kind are common in names, as in "report (1).csv", and picomatch would take them for a regex.
+  // Parentheses are common in names, as in "report (1).csv", and picomatch would treat them as a regex group.
   const glob = filePath(wildcard).replace(/[()|+"]/g, '[$&]');
   const matches = picomatch(glob, { nocase: true, nonegate: true, noextglob: true, windows: false });
   const wantsUnfinished = glob.split(/[{,}]/).some((choice) => isUnfinished(choice) || isUnfinished(`.${choice}`));
@@ -47,7 +47,7 @@ export async function* matching(store: FileStore, dir: string, wildcard: string)
   }
 }
 
-/** The same, in the order of their paths. Without a wildcard, the files directly in `dir`. */
+/** Like `matching`, sorted by path. Without a wildcard, the files directly in `dir`. */
 export async function listFiles(
   store: FileStore,
   dir: string,
@@ -63,9 +63,9 @@ export async function listFiles(
 }
 
 /**
- * The file at `path` or, where it holds `*` or `?`, all that match. None is a fault. Unless it was written as a
- * `wildcard`, it may have come from a listing or a trigger, so a file of exactly that name comes first, and a `?`
- * alone does not make it a pattern: if that file has gone, no other may be read in its place.
+ * The file at `path` or, if it contains `*` or `?`, all matches. No match is a fault. Unless `wildcard` is set, the
+ * path may have come from a listing or a trigger, so an exact match comes first, and a `?` alone does not make it a
+ * pattern: if that file is gone, no other may be read instead.
  */
 export async function findFiles(store: FileStore, path: string, wildcard = false): Promise<FileEntry[]> {
   const isPattern = /[*?]/.test(path);

@@ -6,7 +6,7 @@ import { recordExpiry } from '../record.ts';
 
 export type JournalPlatform = Pick<Platform, 'table' | 'log' | 'workers'>;
 
-/** The stored record of one visit to a step that is not safe to repeat. */
+/** The stored record of one execution of a non-idempotent step. */
 export interface JournalEntry {
   readonly format: 1;
   readonly key: Key;
@@ -77,7 +77,7 @@ export function isBegun({ done, notes }: JournalEntry): boolean {
   return done !== undefined || Object.keys(notes).length > 0;
 }
 
-/** Whether a group has been retried, or the run started again, since `stored` was written. */
+/** Whether a group has been retried, or the run restarted, since `stored` was written. */
 export function isFromEarlierAttempt(stored: JournalEntry, { by }: JournalEntry): boolean {
   return stored.by.pass !== by.pass || stored.by.execution !== by.execution;
 }

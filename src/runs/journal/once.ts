@@ -33,8 +33,8 @@ interface OnceOptions {
 }
 
 /**
- * Does the work of one visit to a step, or returns the result of an earlier attempt that finished it.
- * It waits for an attempt that is still alive, and hands `work` the notes of one that is not.
+ * Runs `work` once per execution of a step, or returns the result of an earlier attempt that finished. It waits for an
+ * attempt that is still alive, and passes `work` the notes of a dead one.
  */
 export async function once<Result>(
   platform: JournalPlatform,
@@ -126,7 +126,7 @@ export function newEntry(scope: JournalScope, payload: StepPayload): JournalEntr
   };
 }
 
-/** Which entry the latest lap that sent one request from one place has used. */
+/** The entry used by the latest lap that sent a given request from a given step. */
 interface LatestLap {
   readonly visit: string;
   readonly key: Key;
@@ -175,9 +175,9 @@ async function readWhenIdle(
 }
 
 /**
- * The entry for this attempt, and the question that the user must answer first, if any. Within one pass of one
- * execution, a step's input differs only by a time or a random value. A new pass or execution has read its data again,
- * so the same place may hold another item.
+ * The entry for this attempt, and any question that the user must answer first. Within one pass of one execution, a
+ * step's input can differ only by a time or a random value. A new pass or execution has reread its data, so the same
+ * index may hold another item.
  */
 function continueEntry(
   stored: JournalEntry,

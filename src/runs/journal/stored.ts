@@ -13,7 +13,7 @@ const ENDING = { attempts: 3, firstMs: 50, isRepeatable: (error: Error): boolean
 /** One attempt's access to an entry. The first write takes the lease, so a step that writes no note takes none. */
 export class StoredJournal implements Journal {
   readonly durable = true;
-  /** Another attempt was first to write, so this one has done nothing. */
+  /** Another attempt wrote first, so this one has done nothing. */
   lostRace = false;
   private readonly id = randomUUID();
   private writes: Promise<unknown> = Promise.resolve();

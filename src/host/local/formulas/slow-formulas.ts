@@ -13,7 +13,9 @@ const ENTRY = path.join(createRequire(import.meta.url).resolve('stepgate/package
 const INLINE_SECONDS = 0.5;
 const THREADS = 4;
 
-/** A formula never yields and changes nothing. So a slow one is aborted, and evaluated again on a worker thread. */
+/**
+ * A formula is synchronous and has no side effects, so a slow one is aborted and evaluated again on a worker thread.
+ */
 export class SlowFormulas {
   private readonly lanes: Promise<unknown>[] = Array.from({ length: THREADS }, () => Promise.resolve());
 

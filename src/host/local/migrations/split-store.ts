@@ -44,8 +44,8 @@ export function hasRunsOf(data: string, project: string, environments: readonly 
 }
 
 /**
- * Moves an environment's runs to its own folders. Nothing tells who saved a watermark or a sequence, so it gets a copy
- * of them all, with the files and the embedded databases that they describe. It can be repeated if it is interrupted.
+ * Moves an environment's runs to its own folders. The owner of a watermark or a sequence is not recorded, so it gets a
+ * copy of them all, with the files and the embedded databases that they describe. It is safe to rerun if interrupted.
  */
 export function splitStore(data: string, project: string, env: string, { environment, store }: DataFolders): void {
   const prefix = `${prefixOf(project, env)}-`;

@@ -1,5 +1,5 @@
-// The machines of 0.2.0 do not tell a step which visit it is at, and its engine kept the notes of a call by itself.
-// A run keeps its machine, so for such a run the engine's own name for the visit takes the place of the `Effect`.
+// The machines of 0.2.0 send no `Effect`, and its engine stored a call's notes itself. A run keeps its machine, so for
+// such a run the engine's id for the visit replaces the `Effect`.
 
 import { dialectOf } from '#connections/database/dialects/table.ts';
 import { mayWrite } from '#connections/database/sql-text.ts';

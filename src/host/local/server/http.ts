@@ -15,11 +15,14 @@ export interface HttpHandlers {
 
 export interface Listener {
   readonly url: string;
-  /** Takes no more requests, and returns those in progress a moment to be answered. */
+  /** Stops accepting requests, and gives those in progress a moment to finish. */
   close(): Promise<void>;
 }
 
-/** A page whose own name has been pointed at 127.0.0.1 still sends that name. Any port, for the sake of tunnels. */
+/**
+ * Prevents DNS rebinding: a page whose name resolves to 127.0.0.1 still sends that name. Any port is allowed, for
+ * tunnels.
+ */
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const CONSOLE = /^\/(console(\/|$|\?)|$|\?)/;
 const GRACE_MS = 2000;

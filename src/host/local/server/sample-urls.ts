@@ -6,7 +6,7 @@ import type { Access, Manifest, Process, SecretRef, User } from '#model/manifest
 import { secretVariable } from '#platform/local/secrets.ts';
 import { processUrls } from '#runs/urls.ts';
 
-/** A URL to try, with the input that it cannot do without. */
+/** A URL to try, with its required input. */
 export type SampleUrl = { readonly name: string; readonly url: string; readonly login: string | null };
 
 const SAMPLES: Readonly<Record<TypeName, Json>> = {
@@ -49,7 +49,7 @@ function sample(field: Field): Json {
   return field.enum?.[0] ?? (field.fields ? sampleInput(field.fields) : SAMPLES[field.type]);
 }
 
-/** The first user whom `access` lets in, and who has something to log in with. */
+/** The first user whom `access` allows, and who has credentials. */
 export function firstCaller({ users }: Manifest, access: Access): (User & { readonly name: string }) | undefined {
   return Object.entries(users)
     .map(([name, user]) => ({ name, ...user }))

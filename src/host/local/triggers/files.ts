@@ -3,7 +3,7 @@ import { isOnThisMachine } from '#model/connection.ts';
 import { type PollEvent, type Watch, watchesOf } from '#model/file-triggers.ts';
 import type { Platform } from '#platform/platform.ts';
 
-/** A real server is asked less often, and still less after a failure: it may lock out a login that keeps failing. */
+/** A real server is polled less often, and still less after a failure: it may lock out a login that keeps failing. */
 const PAUSE_MS = { folder: 1000, server: 10_000, failure: 60_000 };
 
 /** Polls the connections that file triggers name, through the function that does so on AWS. Returns a function that stops it. */

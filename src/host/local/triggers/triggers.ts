@@ -17,7 +17,7 @@ import { watchFiles } from './files.ts';
 import { fireSchedules } from './schedules.ts';
 
 const REDELIVER_MS = 5000;
-/** For the end of a run that another command held a slot for. */
+/** How often queues are checked, to notice the end of a run in another command. */
 const QUEUES_MS = 1000;
 const SWEEP_MS = 3_600_000;
 const PAGE = 200;

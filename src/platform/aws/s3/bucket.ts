@@ -17,11 +17,13 @@ import type { Appending } from '../../storage.ts';
 import { isConflict } from './faults.ts';
 import { assemble, type Condition, copySource, type Location, PART_BYTES, type Version } from './parts.ts';
 
-/** One request copies up to 5 GB, but parts are copied side by side. */
+/** One request can copy up to 5 GB, but a multipart copy runs in parallel. */
 const SINGLE_COPY_BYTES = 64 * 1024 * 1024;
 const APPEND_ATTEMPTS = 40;
 
-/** By a listing, since a role that may list only its own prefix can get 403 from HEAD where 404 is meant. */
+/**
+ * Looks an object up by listing, since a role that may list only its own prefix can get 403 instead of 404 from HEAD.
+ */
 export async function look(
   client: S3Client,
   { Bucket, Key }: Location,

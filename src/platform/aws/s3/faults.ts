@@ -2,7 +2,7 @@ import { S3ServiceException } from '@aws-sdk/client-s3';
 import { FaultError, UNKNOWN_OUTCOME } from '#model/fault.ts';
 import { badPath, changedMeanwhile, notFound } from '../../files/paths.ts';
 
-/** Whether a conditional request lost to another writer. One that the SDK sent again may have lost to itself. */
+/** Whether a conditional request lost to another writer. A request that the SDK retried may have lost to itself. */
 export function isConflict(error: unknown): boolean {
   return isUnmet(error) && (error.$metadata.attempts ?? 1) === 1;
 }

@@ -33,7 +33,7 @@ export function copySource({ Bucket, Key, ETag }: Version): { CopySource: string
   return { CopySource: `${Bucket}/${Key.split('/').map(encodeURIComponent).join('/')}`, CopySourceIfMatch: ETag };
 }
 
-/** Makes `target` of `start`, which S3 copies by itself and which is `PART_BYTES` or more, followed by `rest`. */
+/** Builds `target` from `start`, which S3 copies server-side and which is `PART_BYTES` or more, followed by `rest`. */
 export async function assemble(
   client: S3Client,
   target: Location,

@@ -81,7 +81,7 @@ export class S3Store implements FileStore {
     else await this.writing(to, ifExists, (target, condition) => copy(this.client, source, target, condition));
     await this.at(from, (location) =>
       this.client.send(new DeleteObjectCommand({ ...location, IfMatch: source.ETag })).catch((error: unknown) => {
-        // A new file of that name came meanwhile, and stays.
+        // A new file with that name has arrived meanwhile, and must not be deleted.
         if (!isUnmet(error)) throw ifExists === 'append' ? sourceRemains(to, error as Error) : error;
       }),
     );
