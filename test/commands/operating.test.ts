@@ -1,11 +1,6 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import {
-  GetAccountSendingEnabledCommand,
-  GetSendQuotaCommand,
-  SESClient,
-  VerifyDomainIdentityCommand,
-} from '@aws-sdk/client-ses';
+import { SESClient, VerifyDomainIdentityCommand } from '@aws-sdk/client-ses';
 import { CreateStateMachineCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
@@ -50,15 +45,25 @@ describe.skipIf(motoMissing)('an account', () => {
     vi.stubEnv(`AWS_ENDPOINT_URL_${service}`, server.url);
     return server;
   }
-  /** The sender is looked up in moto. `quota` is the daily one, or an error to refuse with. */
-  function sesAccount(quota) {
-    const { send } = Object.getPrototypeOf(SESClient.prototype);
-    vi.spyOn(SESClient.prototype, 'send').mockImplementation(async function (command) {
-      if (command instanceof GetAccountSendingEnabledCommand) return { Enabled: true };
-      if (!(command instanceof GetSendQuotaCommand)) return send.call(this, command);
-      return quota instanceof Error ? Promise.reject(quota) : { Max24HourSend: quota };
+  /** SES with this daily quota, or without one refusing to tell it. The sender is looked up in moto. */
+  const sesAccount = (quota?) =>
+    answer('SES', async ({ body }) => {
+      const action = new URLSearchParams(String(body)).get('Action');
+      const result = (xml) => ({
+        body: `<${action}Response><${action}Result>${xml}</${action}Result></${action}Response>`,
+      });
+      if (action === 'GetAccountSendingEnabled') return result('<Enabled>true</Enabled>');
+      if (action === 'GetSendQuota' && quota) return result(`<Max24HourSend>${quota}</Max24HourSend>`);
+      if (action === 'GetSendQuota') {
+        const error = '<Error><Code>AccessDenied</Code><Message>No.</Message></Error>';
+        return { status: 403, body: `<ErrorResponse>${error}</ErrorResponse>` };
+      }
+      const headers = {
+        'content-type': 'application/x-www-form-urlencoded',
+        authorization: 'AWS4-HMAC-SHA256 Credential=testing/20270101/eu-west-1/ses/aws4_request',
+      };
+      return { body: await (await fetch(moto.endpoint, { method: 'POST', headers, body })).text() };
     });
-  }
   const stacks = (status, body) =>
     answer('CLOUDFORMATION', () => ({ status, headers: { 'content-type': 'text/xml' }, body }));
 
@@ -85,7 +90,7 @@ describe.skipIf(motoMissing)('an account', () => {
   }
 
   test('that is empty is refused by deploy, with all the reasons, before anything is changed', async () => {
-    sesAccount(200);
+    await sesAccount(200);
     await environments();
     const { code, stderr } = await cliProject(PROJECT).cli('deploy');
     expect(code).toBe(1);
@@ -98,19 +103,19 @@ describe.skipIf(motoMissing)('an account', () => {
     await prepare();
     await environments();
     const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
-    sesAccount(50_000);
+    await sesAccount(50_000);
     await requireReady(build);
     expect(warned).not.toHaveBeenCalled();
-    sesAccount(200);
+    await sesAccount(200);
     await requireReady(build);
-    sesAccount(Object.assign(new Error('No.'), { name: 'AccessDenied' }));
+    await sesAccount();
     await requireReady(build);
     expect(warned.mock.calls.join()).toMatch(/sandbox.*Not checked. No./s);
   });
 
   test("takes no new environment whose names could be another's, and only warns of one that is there already", async () => {
     await prepare();
-    sesAccount(50_000);
+    await sesAccount(50_000);
     const verdicts = async (project, ...deployed) => {
       await environments(...deployed);
       const { manifest } = buildText(PROJECT.replace('name: shop', `name: ${project}`), 'prod');
@@ -139,7 +144,7 @@ describe.skipIf(motoMissing)('an account', () => {
       };
       await new SFNClient(moto.config).send(new CreateStateMachineCommand(machine));
     }
-    sesAccount(50_000);
+    await sesAccount(50_000);
   }
 
   test('passes smoke once it is deployed, and no run is started', async () => {
