@@ -11,7 +11,7 @@ import type { ProjectScope } from '#xquery/check/scope.ts';
 import type { Connection } from './connection-type.ts';
 import type { Connector } from './service/connector/connector.ts';
 
-/** What a connection or a mapping can know of the project. */
+/** The parts of the project that are visible when compiling a connection or a mapping. */
 export interface ConnectionCatalog {
   readonly project: Project;
   readonly host: ProjectFileSystem;
@@ -20,7 +20,7 @@ export interface ConnectionCatalog {
   readonly connectors: Registry<Connector>;
   readonly connections: Registry<Connection>;
   readonly secrets: SecretFlows;
-  /** Told of each step, with the fields that its formulas see. */
+  /** Called for each step, with the fields that its formulas see. */
   readonly onStep?: (
     site: Site,
     fields: readonly { readonly name: string; readonly type: Field | ColumnType }[],

@@ -13,15 +13,15 @@ export interface ConnectionAction {
   readonly output: Field;
   /** Whether it changes anything on its connection. */
   readonly writes: boolean;
-  /** Whether these arguments make it something that must be done at most once. Default: `writes`. */
+  /** Whether the call must be made at most once with these arguments. Default: `writes`. */
   readonly isEffect?: (written: JsonObject) => boolean;
-  /** Whether doing it twice is the same as doing it once, so that it is retried automatically. */
+  /** Whether it is idempotent, and so is retried automatically. */
   readonly repeatable: boolean;
   /** Its time limit, unless the step sets a `timeout`. */
   readonly timeoutSeconds: number;
-  /** Arguments that follow from where the result goes, unless they are written. `site` is the step's. */
+  /** Default arguments that depend on where the result goes. `site` is the step's. */
   readonly defaults?: (into: string | undefined, site: Site) => JsonObject;
-  /** Checks what `input` cannot say, on the arguments as written. Gives the other connections that they name. */
+  /** Checks the written arguments beyond what `input` can express. Returns the other connections that they name. */
   readonly check?: (written: JsonObject, site: Site, catalog: ConnectionCatalog) => readonly Use[];
 }
 
@@ -45,9 +45,9 @@ export interface ConnectionType<Keys extends z.ZodObject = z.ZodObject> {
   readonly function: FunctionKind;
   /** A strict object of its own keys: all but `kind`, `name`, `description`, `type`, `private` and `environments`. */
   readonly schema: Keys;
-  /** The keys that say where it leads. A deployed environment is told which of them it inherits. */
+  /** The keys that hold its address. A deployed environment is told which of them it inherits. */
   readonly addresses: readonly string[];
-  /** Gives nothing if it has reported an error, or if what it needs is broken. */
+  /** Returns undefined if it has reported an error, or if something that it depends on has one. */
   compile(keys: z.output<Keys>, base: ConnectionBase, site: Site, catalog: ConnectionCatalog): Connection | undefined;
 }
 

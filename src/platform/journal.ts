@@ -28,9 +28,11 @@ export interface Journal {
    * attempt ended before the next write. `resume` shows it, and asks for a choice.
    */
   write<Note>(name: string, note: Note | undefined, doubt?: string): Promise<void>;
-  /** The step has turned out only to read, so its result is not kept, and a repeat reads again. */
+  /** Records that the step only read, so its result is not stored, and a retry reads again. */
   changedNothing(): void;
-  /** For a repeat that cannot tell how far it got. Returns the user's choice, or else throws `Outcome.Unknown`. */
+  /**
+   * For a retry that cannot tell how far the last attempt got. Returns the user's choice, or throws `Outcome.Unknown`.
+   */
   decide(doubt: string): Promise<OutcomeChoice>;
 }
 
@@ -39,7 +41,7 @@ export interface UnverifiableEffect {
   /** The name of its note. */
   readonly name: string;
   readonly doubt: string;
-  /** Whether this failure shows that it was not done. */
+  /** Whether this error proves that the effect did not happen. */
   readonly didNothing: (error: unknown) => boolean;
 }
 

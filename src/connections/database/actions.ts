@@ -7,7 +7,7 @@ import type { ZoneClock } from './clock.ts';
 import type { DatabaseSession } from './session.ts';
 import { writeRows } from './write-rows.ts';
 
-/** `input` has been fitted to the action's fields. A transaction that it begins is the caller's to commit. */
+/** `input` is already validated against the action's fields. The caller commits any transaction that it begins. */
 type Action = (input: JsonObject, session: DatabaseSession, clock: ZoneClock) => Promise<Json>;
 
 export const DATABASE_HANDLERS: Readonly<Record<DatabaseAction, Action>> = {
@@ -17,7 +17,7 @@ export const DATABASE_HANDLERS: Readonly<Record<DatabaseAction, Action>> = {
     const source = { ...(sql === null ? { table: String(table) } : { sql: String(sql) }), params: paramsOf(params) };
     const rows: JsonObject[] = [];
     let size = 1;
-    // A query may write, as with RETURNING. In a transaction it can be refused, cancelled and retried all the same.
+    // A query may write, as with RETURNING. In a transaction it can still be safely refused, cancelled and retried.
     await session.begin();
     for await (const row of session.objects(source)) {
       size += byteSize(row) + 1;

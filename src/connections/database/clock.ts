@@ -24,7 +24,7 @@ export class ZoneClock {
     return parsed !== undefined && parsed.offset === undefined && this.offsetsShowing(parsed.time).length !== 1;
   }
 
-  /** Whether the text has an offset, without which it would be a local time that occurs twice. */
+  /** Whether the text has an offset without which its local time would be ambiguous. */
   needsOffset(text: string): boolean {
     return hasOffset(text) && this.isAmbiguous(this.local(text));
   }
@@ -79,7 +79,7 @@ function parse(text: string): Parsed | undefined {
   if (bc && !written.startsWith('0001-12-31')) return undefined;
   const day = bc ? '0000-12-31' : written.replace(/^\d{5}/, '+0$&');
   const time = Date.parse(`${day}T${minutes}${seconds}Z`);
-  // Date.parse takes 30 February for 2 March.
+  // Date.parse rolls 30 February over to 2 March.
   if (Number.isNaN(time) || !new Date(time).toISOString().startsWith(day)) return undefined;
   return { time, fraction, offset: zone === undefined ? undefined : readOffset(zone) };
 }

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { databaseUnderTest } from '#test/support/database.ts';
 
-/** What every database does. `current` gives it, and `sql` has what must be written in its own dialect. */
+/** The contract tests for every database. `current` returns it, and `sql` has the dialect-specific statements. */
 export function databaseContract(current, sql) {
   let db: ReturnType<typeof databaseUnderTest>;
   const items = () => db.query('select id, name, qty from items order by id');

@@ -44,6 +44,6 @@ export interface SqlSyntax {
   readonly takesOffsets?: boolean;
 }
 
-/** A doubled quote counts as two neighbouring strings, which masks the same characters. */
+/** A doubled quote is matched as two adjacent strings, which masks the same characters. */
 export const STANDARD_QUOTES = [/'[^']*'/, /"[^"]*"/];
 export const BACKSLASH_STRING = /'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'/;

@@ -21,7 +21,7 @@ export interface DatabaseLogin {
 export interface DriverStatement {
   readonly text: string;
   readonly values?: readonly (Json | Buffer)[];
-  /** The user wrote it, or it reads their table, so its values have not been fitted to their columns. */
+  /** The user wrote it, or it reads their table, so its values have not been converted for their columns. */
   readonly isUsers?: boolean;
 }
 
@@ -36,7 +36,7 @@ export interface LoadPlan {
   readonly rows?: number | undefined;
 }
 
-/** How a transaction goes on after a row is refused. The first three stand before a savepoint's name. */
+/** How a transaction continues after a row is refused. The first three are followed by a savepoint's name. */
 export interface Recovery {
   readonly savepoint: string;
   readonly rollbackTo: string;
@@ -67,13 +67,13 @@ export interface Routine {
 export type TransactionCommand = 'BEGIN' | 'BEGIN READ ONLY' | 'COMMIT' | 'ROLLBACK';
 
 /**
- * One connection to a server. It fails with the driver's own errors. In its rows, a zoned datetime has its offset, or else
- * is on the project's clock.
+ * One connection to a server. It throws the driver's own errors. In its rows, a zoned datetime has its offset, or else
+ * is local time in the project's zone.
  */
 export interface DriverConnection {
   /** False once it is known to be broken. */
   readonly alive: boolean;
-  /** Gives the session its settings, which also proves that the server is still there. */
+  /** Applies the session's settings, which also proves that the connection is alive. */
   prepare(): Promise<void>;
   transact(command: TransactionCommand): Promise<void>;
   /** Gives the number of rows changed. */
@@ -121,7 +121,7 @@ export interface Catalogue {
 export interface TransactionLog {
   /** The open transaction's id. */
   readonly currentId: string;
-  /** The same, or NULL if it has changed nothing. */
+  /** The open transaction's id, or NULL if it has changed nothing. */
   readonly assignedId: string;
   /** Writes the log to disk. */
   readonly flush: string;
@@ -149,7 +149,7 @@ export interface Driver {
   tryLock?(id: number): string;
   connect(login: DatabaseLogin): Promise<DriverConnection>;
   quote(identifier: string): string;
-  /** Counted from 1. A number or boolean `value` stands where the SQL around it does not tell its type. */
+  /** `position` starts at 1. `value` is a number or a boolean whose type the surrounding SQL does not determine. */
   placeholder(position: number, value?: Json): string;
   /** SQL for a parameter that is a time with its offset, where the server would not take that text for every column. */
   instant?(time: string, place: (value: string) => string): string;

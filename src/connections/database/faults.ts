@@ -12,14 +12,14 @@ const CODES: Readonly<Record<NonNullable<Diagnosis['cause']>, FaultCode>> = {
   readOnly: 'Database.Failed',
 };
 
-/** A statement that was only to read would change something. It has not. */
+/** A read-only statement tried to write. Nothing was changed. */
 export class ReadOnlyViolation extends FaultError {
   constructor(reason: string, detail?: JsonObject) {
     super('Database.Failed', reason, detail);
   }
 }
 
-/** A statement's fault. If the connection broke while it could take effect, the fault is one that is never retried. */
+/** A statement's fault. If the connection broke when the statement might have committed, the fault is never retried. */
 export function statementFault({ cause, message, code, row }: Diagnosis, couldCommit: boolean): FaultError {
   const detail = { ...(code && { code }), ...(row && { row }) };
   if (cause === 'readOnly') return new ReadOnlyViolation(message, detail);

@@ -25,7 +25,7 @@ export class ConnectionLease {
     return this.transaction;
   }
 
-  /** Runs `work`. `writes` says that outside a transaction it could change something for good. */
+  /** Runs `work`. `writes` means that outside a transaction it could make a permanent change. */
   async use<Result>(work: (connection: DriverConnection) => Promise<Result>, writes = false): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       const connection = await this.current();

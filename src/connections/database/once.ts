@@ -5,7 +5,7 @@ import { hasUnknownOutcome, type Journal } from '#platform/journal.ts';
 import type { DatabaseSession } from './session.ts';
 import { transactionId, wasCommitted } from './transactions.ts';
 
-/** A change that was about to take effect. Without a `transaction`, nobody can be asked whether it did. */
+/** A change that was about to commit. Without a `transaction` id, its outcome cannot be looked up. */
 interface PendingChange {
   readonly transaction?: string | undefined;
   readonly result?: Json;
@@ -36,7 +36,7 @@ export async function commitOnce(
     return !reachedServer || !(await session.mayCommitInPart(sql).catch(() => true));
   }
 
-  /** Notes the change, and then makes it final. */
+  /** Records the change in the journal, and then commits it. */
   async function finalise<Result>(change: PendingChange, act: () => Promise<Result>): Promise<Result> {
     await journal.write(NOTE, change, change.transaction ? undefined : UNKNOWN);
     return act().catch(async (error: unknown) => {
@@ -57,7 +57,7 @@ export async function commitOnce(
   return result;
 }
 
-/** A statement that ran out of time was told to stop, but may have been past that. */
+/** A statement that timed out was cancelled, but may already have taken effect. */
 function wasRefused(error: unknown): error is FaultError {
   if (!(error instanceof FaultError) || hasUnknownOutcome(error.fault)) return false;
   return /^(Database\.|Network\.|Auth\.|Input\.)/.test(error.fault.code);

@@ -239,7 +239,7 @@ export class OpenSession implements DatabaseSession {
     throw noTable(name);
   }
 
-  /** What the catalogue has is asked once a session, since a mapping calls a procedure for every row. */
+  /** Catalogue queries are cached per session, since a mapping calls a procedure for every row. */
   private async lookUp(statement: DriverStatement): Promise<Cell[][]> {
     const key = JSON.stringify(statement);
     const rows = this.known.get(key) ?? (await this.lease.use((connection) => allRows(connection, statement)));

@@ -3,7 +3,7 @@ import type { DatabaseLogin, Driver, DriverConnection } from './driver.ts';
 import { connectFault } from './faults.ts';
 
 const MAX_IDLE = 8;
-/** A connection that a firewall forgot while its Lambda slept never answers at all. */
+/** A connection that a firewall dropped while its Lambda was frozen never responds. */
 const PING_MS = 3000;
 
 /** The idle connections to one database, which are reused between invocations. */
@@ -16,7 +16,7 @@ export class Pool {
     private readonly login: () => Promise<DatabaseLogin>,
   ) {}
 
-  /** A connection that has just answered, so that no statement needs a second attempt. */
+  /** Returns a connection that has just passed a health check, so that no statement needs a retry. */
   async take(): Promise<DriverConnection> {
     for (let connection = this.idle.pop(); connection; connection = this.idle.pop()) {
       if (connection.alive && (await within(PING_MS, connection.prepare()))) return connection;

@@ -8,7 +8,7 @@ interface FlowControl {
   cancel(): Promise<void>;
 }
 
-/** Makes `ResultSet` of a driver's events, and holds the driver back while a batch waits to be read. */
+/** Adapts a driver's events to a `ResultSet`, with backpressure while a batch waits to be read. */
 export class RowQueue {
   private columns: readonly DatabaseColumn[] | undefined;
   private waiting: Cell[][] = [];
@@ -68,7 +68,7 @@ export class RowQueue {
     }
   }
 
-  /** Waits for that, or for the end. */
+  /** Waits until `ready` is true, or the rows end. */
   private async until(ready: () => boolean): Promise<void> {
     while (!this.ended && !ready()) {
       await new Promise<void>((resolve) => {

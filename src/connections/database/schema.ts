@@ -97,7 +97,7 @@ function server(keys: Keys, base: ConnectionBase, site: Site, catalog: Connectio
   if (user === undefined) return site.at('user').reportKey('missing-key', { key: 'user' });
   const ca = keys.ca && certificatesIn(keys.ca, site.at('ca'), catalog);
   if (keys.ca && ca === undefined) return undefined;
-  // On the open internet, anything but checked TLS hands the login and the rows to whoever answers.
+  // On the public internet, anything but verified TLS exposes the login and the rows to a man in the middle.
   const exposed = !url.namesTls && !base.private && !isLoopback(address.host);
   if (exposed && syntax.hasTlsPort && address.port === syntax.port && !ca && !wallet) {
     site.at('url').report('oracle-tls', { host: address.host });

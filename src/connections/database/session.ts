@@ -24,7 +24,7 @@ export interface DatabaseColumn {
   readonly nullable?: boolean | undefined;
   /** The database computes it, and refuses a value. */
   readonly generated?: boolean | undefined;
-  /** A datetime that stands for a moment, and not for a time on some clock. */
+  /** A datetime that is an instant, rather than a wall-clock time. */
   readonly zoned?: boolean | undefined;
   /** The database's own name for the type. */
   readonly native?: string | undefined;
@@ -59,7 +59,10 @@ export interface TableLoad {
   readonly keys?: readonly string[] | undefined;
   /** How many rows there are, if that is known. A few may go by a quicker way. */
   readonly rows?: number | undefined;
-  /** With this, a row that the database refuses raises a `Refusal`. `check` names deferred constraints that must hold. */
+  /**
+   * With this, a row that the database refuses raises a `RowRefusal`. `check` names deferred constraints that must
+   * hold.
+   */
   readonly recover?: { readonly check: readonly string[] } | undefined;
 }
 
@@ -71,7 +74,7 @@ export interface LoadCounts {
   readonly applied: number;
 }
 
-/** A constraint whose verdict on a row depends on rows that come after it: it is deferred, or refers to its own table. */
+/** A constraint whose result for a row depends on later rows: it is deferred, or refers to its own table. */
 export interface Constraint {
   /** Quoted. */
   readonly name: string;
@@ -84,7 +87,7 @@ export interface Constraint {
 export interface ProcedureResult {
   readonly columns: readonly DatabaseColumn[];
   readonly values: readonly Cell[];
-  /** The same as a process sees it. */
+  /** The result as a process sees it. */
   readonly object: JsonObject;
 }
 
@@ -98,7 +101,7 @@ export interface DatabaseSession {
   readonly driver: Pick<Driver, 'dialect' | 'transactionLog'>;
   begin(): Promise<void>;
   commit(): Promise<void>;
-  /** Never fails: a connection that cannot roll back is closed, which comes to the same. */
+  /** Never fails: a connection that cannot roll back is closed, which has the same effect. */
   rollback(): Promise<void>;
   /** Rolls back what is not committed, and gives the connection back. Always call it. */
   close(): Promise<void>;
@@ -109,7 +112,7 @@ export interface DatabaseSession {
    * `ReadOnlyViolation`, which may come after some of its rows.
    */
   readOnly(source: QuerySource): Promise<ResultSet>;
-  /** The same rows as a process sees them. A moment keeps its offset. */
+  /** The rows of `read` as a process sees them. An instant keeps its offset. */
   objects(source: QuerySource): AsyncIterable<JsonObject>;
   /** One statement or several, with semicolons between them. Gives the number of rows that they changed. */
   execute(sql: string, params?: JsonObject): Promise<number>;
@@ -132,7 +135,7 @@ export interface DatabaseSession {
   /** The tables of the connection's schema. */
   tables(): Promise<string[]>;
   describe(table: string): Promise<DatabaseTable | undefined>;
-  /** Call it outside a transaction, since some databases commit at it. */
+  /** Call it outside a transaction, since DDL commits implicitly in some databases. */
   createTable(name: string, columns: readonly DatabaseColumn[], keys: readonly string[]): Promise<void>;
   /** Quotes one name, keeping its letter case. */
   quote(identifier: string): string;

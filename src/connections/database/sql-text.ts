@@ -26,7 +26,7 @@ const PARAMETER = /(?<![:\p{L}\p{N}_\])]):([\p{L}_][\p{L}\p{N}_]*)/gu;
 /** In Oracle's triggers, `:new` and `:old` are the row. */
 const TRIGGER = /^\s*create\b[^;(]*\btrigger\b/i;
 
-/** The statements of a text and their parameters. What is in a string, a quoted name or a comment counts for nothing. */
+/** Splits SQL into statements and finds their parameters, ignoring strings, quoted names and comments. */
 export function splitSql(sql: string, dialect: Dialect): SqlStatement[] {
   const { blockStart, blockEnd } = dialect.sql;
   const masked = maskSql(sql, dialect);
@@ -56,7 +56,7 @@ export function maskSql(sql: string, { sql: syntax }: Dialect): string {
   );
   let masked = '';
   for (let found = next.exec(sql); found; found = next.exec(sql)) {
-    // Two of them would pass for PostgreSQL's dollar quotes.
+    // Two name parameters would be mistaken for PostgreSQL's dollar quotes.
     if (found.groups?.name) continue;
     if (found[0] === '/*') next.lastIndex = commentEnd(sql, next.lastIndex, syntax.nestsComments);
     masked +=

@@ -10,7 +10,7 @@ export interface BoundStatement extends DriverStatement {
   readonly changesSession: boolean;
   /** It commits the transaction that is open, as DDL does on MySQL and Oracle. */
   readonly commits: boolean;
-  /** What stands for it in a transaction, where it would commit that: a DELETE for a TRUNCATE. */
+  /** Its replacement inside a transaction that it would otherwise commit: a DELETE for a TRUNCATE. */
   readonly inTransaction?: BoundStatement | undefined;
 }
 
@@ -20,7 +20,10 @@ const CHANGES_SESSION =
 const COMMIT = /^\s*commit\b/i;
 const TRUNCATE = /^\s*truncate\s+(?:table\s+)?([\w$#.]+)(?:\s+(?:drop|reuse)\s+storage)?\s*$/di;
 
-/** Where nothing tells the database a parameter's type. Anywhere else it gets text, and reads that as its column needs. */
+/**
+ * Positions where the database cannot infer a parameter's type. Anywhere else it gets text, and converts it for the
+ * column.
+ */
 const UNTYPED_BEFORE = /(?:[-+*/%]|\b(?:select|limit|offset|first|next|top\s*\())\s*$/i;
 const UNTYPED_AFTER = /^\s*(?:[-+*/%]|as\b)/i;
 

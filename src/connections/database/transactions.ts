@@ -13,12 +13,12 @@ export async function transactionId(session: DatabaseSession, { ifChanged = fals
   const log = session.driver.transactionLog;
   if (!log) return undefined;
   const id = await queryValue(session, ifChanged ? log.assignedId : log.currentId);
-  // The embedded database dies with its caller, and would give out again an id that had not reached its log.
+  // The embedded database dies with its caller, and would reuse an id that had not been flushed to its log.
   if (id && session.exclusive) await queryValue(session, log.flush);
   return id;
 }
 
-/** Waits for the transaction to end. Undefined if the database has forgotten it, or is another one by now. */
+/** Waits for the transaction to end. Undefined if the database no longer knows it, or has been replaced. */
 export async function wasCommitted(session: DatabaseSession, id: string): Promise<boolean | undefined> {
   const log = session.driver.transactionLog;
   if (!log) return undefined;

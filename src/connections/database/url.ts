@@ -4,7 +4,7 @@ import { DIALECTS } from './dialects/table.ts';
 
 export interface DatabaseUrl {
   readonly address: DatabaseAddress;
-  /** It says itself whether to encrypt. */
+  /** The URL itself says whether to use TLS. */
   readonly namesTls?: boolean;
   readonly user?: string | undefined;
   readonly schema?: string | undefined;
@@ -12,7 +12,7 @@ export interface DatabaseUrl {
   readonly ignored: readonly string[];
 }
 
-/** The values of `sslmode`, `ssl`, `useSSL` and `encrypt`. To ask for TLS is to ask for a checked certificate. */
+/** The values of `sslmode`, `ssl`, `useSSL` and `encrypt`. Requesting TLS implies verifying the certificate. */
 const TLS_MODES: readonly (readonly [Tls, RegExp])[] = [
   ['off', /^(disabled?|false|no|0|optional)$/i],
   ['preferred', /^(allow|prefer(red)?)$/i],
@@ -59,7 +59,7 @@ export function parseDatabaseUrl(url: string): DatabaseUrl | string {
   const trusting =
     /^true$/i.test(take('trustservercertificate') ?? '') || /^false$/i.test(take('verifyservercertificate') ?? '');
 
-  // Left out, it would send writes to a table of the same name in another schema.
+  // Ignoring a search path would send writes to a table of the same name in another schema.
   const searchPath = options.find(([name, value]) => /search[_-]?path/i.test(`${name}=${value}`));
   if (searchPath) return `"${searchPath.join('=')}" is not read. Remove it, and name the schema with the key "schema".`;
 

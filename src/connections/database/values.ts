@@ -7,7 +7,8 @@ import type { Cell, DatabaseColumn } from './session.ts';
 /** A value of a process, as the cell for a column. */
 export function toCell(value: Json, { name, type, zoned }: DatabaseColumn, clock: ZoneClock): Cell {
   if (value === null) return null;
-  // Some databases would round the one, and read the other's digits as hexadecimal.
+  // Some databases would round a fraction for an integer column, or read a number's digits as hexadecimal for a binary
+  // one.
   if (type === 'integer' && /^\s*[+-]?\d*\.\d*[1-9]\d*\s*$/.test(String(value)))
     throw new FaultError('Database.Failed', `The column "${name}" takes whole numbers, and ${value} is none.`);
   if (type === 'binary' && typeof value === 'number')

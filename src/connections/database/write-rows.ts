@@ -7,7 +7,7 @@ import type { Cell, DatabaseColumn, DatabaseSession, DatabaseTable } from './ses
 import { findColumn, keyColumnsOf, noTable } from './tables.ts';
 import { toCell } from './values.ts';
 
-/** Neighbouring rows that one load can write. */
+/** Consecutive rows that one load can write. */
 interface Run {
   readonly columns: readonly DatabaseColumn[];
   readonly rows: Cell[][];
@@ -41,7 +41,7 @@ function nameOf({ name }: DatabaseColumn): string {
   return name;
 }
 
-/** A run ends where the rows' fields change or a key comes again, so that the last row of a key wins. */
+/** A batch ends where the rows' fields change or a key repeats, so that the last row of a key wins. */
 function runsOf(rows: readonly Json[], table: DatabaseTable, keys: readonly DatabaseColumn[], clock: ZoneClock): Run[] {
   const runs: Run[] = [];
   const seen = new Set<string>();

@@ -35,7 +35,7 @@ export const FILE_ACTIONS: Readonly<Record<FileAction, ConnectionAction>> = {
   download: { ...READS, ...TRANSFERS, input: FILE_INPUTS.download, check: () => [{ connection: STAGE, writes: true }] },
 };
 
-/** A field holds three times as many files by their paths alone. */
+/** Lists only the fields that the process reads, since a list of paths alone holds three times as many files. */
 function neededFields(into: string | undefined, site: Site): JsonObject {
   const field = /^temp\.([^./[]+)$/.exec(into ?? '')?.[1];
   const read = field === undefined ? undefined : membersRead(site.document.toJS(), field, ENTRY_FIELDS);
@@ -51,7 +51,7 @@ function rowsTarget({ path, content }: JsonObject, site: Site): Use[] {
   return [];
 }
 
-/** The target is written out, since the function's grants follow from it. */
+/** The target must be a literal, since the function's grants are derived from it. */
 function copyTarget(written: JsonObject, site: Site, catalog: ConnectionCatalog): Use[] {
   const key = matchName('toConnection', Object.keys(written));
   if (key === undefined) return [];

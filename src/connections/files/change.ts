@@ -5,11 +5,11 @@ import type { FileEntry, FileStore } from '#platform/storage.ts';
 import type { Key, Table } from '#platform/table.ts';
 import { digest } from '#runs/idempotency.ts';
 
-/** A change that was about to be made to `path`, with what tells afterwards whether it has been. */
+/** A change that was about to be made to `path`, with the evidence to check later whether it was. */
 export interface FileChange {
   readonly connection: string;
   readonly path: string;
-  /** The file that a `move` or a `delete` removes, and what tells it from a later one of its name. */
+  /** The file that a `move` or a `delete` removes, and a mark that distinguishes it from a later file of that name. */
   readonly gone?: string;
   readonly mark?: string;
   /** The hidden file that is to become `path`. While it is there, that has not happened. */
@@ -42,7 +42,7 @@ export async function findBytes(store: FileStore, table: Table, change: FileChan
   if ((!replaces || size === whole.length) && (await containsBytes(store, path, start, whole))) {
     if (ticket === undefined) return 'made';
     const tickets = (await table.get<number>(ticketKey(change)))?.value;
-    // Whoever had the lock later and found the file's end at the same place shows that this append was not made.
+    // A later lock holder that found the file's end at the same offset proves that this append was not made.
     if (locked) return tickets === ticket ? 'made' : 'not made';
     return tickets === 1 ? 'made' : 'unclear';
   }

@@ -1,5 +1,5 @@
-// JavaScript puts the members of an object whose names are numbers first, in rising order. So a row of `id,2027,2026`
-// cannot carry the order of its columns from step to step, and a loop leaves it in the run's Stage.
+// JavaScript orders an object's numeric keys first, ascending. So a row of `id,2027,2026` cannot carry its column order
+// from step to step, and a loop stores the order in the run's Stage.
 import { createHash } from 'node:crypto';
 import { json } from 'node:stream/consumers';
 import { textStream } from '#platform/files/streams.ts';
@@ -7,7 +7,7 @@ import type { FileStore } from '#platform/storage.ts';
 
 const isNumber = (name: string): boolean => /^(0|[1-9]\d*)$/.test(name);
 
-/** It follows from the numbers alone, since a process may add fields to a row or leave some out. */
+/** The path depends only on the numeric names, since a process may add fields to a row or omit some. */
 function pathFor(names: readonly string[]): string | undefined {
   const numbers = names.filter(isNumber).sort().join();
   return numbers === '' ? undefined : `.loops/columns/${createHash('sha256').update(numbers).digest('hex')}.json`;

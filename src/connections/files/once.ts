@@ -26,7 +26,9 @@ type Open = (connection: string) => Promise<FileStore>;
 const NOTE = 'file';
 const TAIL_BYTES = 256;
 
-/** Makes one change to a file, or finishes the one that an earlier attempt began. `act` opens stores that note it. */
+/**
+ * Makes one change to a file, or finishes the one that an earlier attempt began. `act` opens stores that journal it.
+ */
 export async function changeOnce(
   table: Table,
   journal: Journal,
@@ -90,7 +92,7 @@ function describeUnknown({ path, start = 0 }: FileChange, finding: ChangeFinding
   return finding === 'gone' ? `${what}, and taken away since.` : `${what}, in whole or in part.`;
 }
 
-/** The store, noting each change just before others can see it. */
+/** Wraps the store to journal each change just before it becomes visible. */
 function journaledStore(store: FileStore, connection: string, table: Table, journal: Journal): FileStore {
   const note = (change: FileChange): Promise<void> => journal.write(NOTE, change);
 

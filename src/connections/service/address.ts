@@ -4,7 +4,7 @@ import type { RequestTemplate, ServiceFormula, ServiceSpec } from '#model/servic
 import type { Evaluate } from './evaluate.ts';
 import { escapeForPath, escapeForQuery, urlUnder } from './url.ts';
 
-/** Stands where an empty value was filled in, until the segments have been looked at. */
+/** A placeholder for an empty value, until the path's segments have been checked. */
 const EMPTY = '\0';
 
 export async function requestPath(path: RequestTemplate | ServiceFormula, evaluate: Evaluate): Promise<string> {
@@ -43,7 +43,10 @@ export async function urlOf(template: RequestTemplate, evaluate: Evaluate, spec:
   throw new FaultError('Input.Invalid', reason);
 }
 
-/** It keeps its slashes and %-escapes. At the start, and where a query's name begins, it is whole parts of a URL. */
+/**
+ * The value keeps its slashes and %-escapes. At the start, and where a query parameter begins, it may be whole parts of
+ * a URL.
+ */
 function fieldInUrl(value: string, before: string): string {
   if (before === '') return value || EMPTY;
   if (/[?&]$/.test(before) && before.includes('?')) return value;

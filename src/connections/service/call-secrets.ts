@@ -12,7 +12,7 @@ export class CallSecrets {
     readonly redactor = new Redactor(),
   ) {}
 
-  /** A setting, such as a user or an account, which a reply may have good reason to name. */
+  /** A setting, such as a user or an account, which a reply may legitimately contain. */
   async setting<Written extends Json>(value: Written | SecretRef): Promise<Written | string> {
     if (!isSecretRef(value)) return value;
     const secret = await this.secrets.read(value);
@@ -27,7 +27,7 @@ export class CallSecrets {
     return secret;
   }
 
-  /** The fault as it may leave the call: it says `where` it happened, and holds no secret. */
+  /** The fault, prefixed with `where` it happened, and with secrets redacted. */
   fault(where: string, error: unknown): unknown {
     const redacted = this.redactor.error(error);
     if (!(redacted instanceof FaultError)) return redacted;

@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import type { Pools } from './pools.ts';
 
-/** A gateway has passed the request on and lost the answer. 520 and 524 are Cloudflare's 502 and 504. */
+/** A gateway forwarded the request but got no response. 520 and 524 are Cloudflare's 502 and 504. */
 const ANSWER_LOST = [502, 504, 520, 524];
 
 /** Watches the requests of one call, to tell afterwards whether the service may have acted on any. */

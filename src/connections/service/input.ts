@@ -11,7 +11,7 @@ export function actionInput(fields: Fields, given: JsonObject): JsonObject {
   );
 }
 
-/** Fitting fills in the members that an object lacks. Sent in a PATCH, those nulls and empty lists would erase data. */
+/** Validation fills in an object's missing members. Sent in a PATCH, those nulls and empty lists would erase data. */
 function asGiven(fitted: Json, given: Json | undefined, field: Field | undefined): Json {
   if (Array.isArray(fitted) && field?.of) {
     return fitted.map((item, index) => asGiven(item, Array.isArray(given) ? given[index] : given, field.of));

@@ -4,7 +4,7 @@ import { isObject, type Json } from '#model/json.ts';
 import type { Paging } from '#model/service.ts';
 import { givenUnder } from './input.ts';
 
-/** How services name the way to a further page, or say that there is one; in lower case, without punctuation. */
+/** The names that services use for a next-page link or flag, in lower case and without punctuation. */
 const LEADS_ON =
   /^(x|odata)?(next(page|records?)?(cursor|token|link|url|uri|href|offset|marker|key|number)?|(next)?continuation(token)?|has(more|next)(pages?|items|results)?|istruncated)$/;
 
@@ -12,8 +12,8 @@ const LEADS_ON =
 const DEPTH = 4;
 
 /**
- * For a first page on which `next` found nothing. That is how a last page looks, and also how a misspelt name does:
- * but then the reply shows a further page under another name.
+ * Checks a first page on which `next` found nothing. That is normal for a last page, but if the reply shows a next page
+ * under another name, `next` is misspelt.
  */
 export function refuseMissedPage(next: Paging['next'], response: Json, itemKeys: readonly string[]): void {
   const value = 'value' in next ? next.value.value : undefined;
@@ -58,7 +58,7 @@ export function nextLink(header = ''): string | null {
 }
 
 export function nextUrl(link: string, from: URL, origin: string): URL {
-  // A bare token would pass for a relative URL.
+  // A bare token would parse as a relative URL.
   const url = /[/?]/.test(link) ? URL.parse(link, from.href) : null;
   if (!url)
     throw new FaultError('Data.Invalid', 'The "next" of "paginate" is no URL. If it is a cursor, name its "param".');

@@ -20,7 +20,7 @@ interface Token {
   readonly renewAt: number;
 }
 
-/** One connection's OAuth 2 token. Calls at the same time share it, and share the wait for a new one. */
+/** One connection's OAuth 2 token. Concurrent calls share it, and share one request for a new one. */
 export class Tokens {
   private token: Token | undefined;
   private coming: Promise<Token> | undefined;
@@ -28,7 +28,7 @@ export class Tokens {
   constructor(private readonly pools: Pools) {}
 
   async current(auth: OAuth2, secrecy: CallSecrets, signal: AbortSignal): Promise<string> {
-    // Read even when the token is at hand, so that this call knows what to keep out of its fault.
+    // Read the credentials even when the token is cached, so that this call can redact them from its fault.
     const request = await tokenRequest(auth, secrecy);
     if (this.token && Date.now() < this.token.renewAt) return this.token.value;
     this.coming ??= this.fetch(request, secrecy).finally(() => {
@@ -42,7 +42,7 @@ export class Tokens {
     if (this.token?.value === value) this.token = undefined;
   }
 
-  /** It has a time of its own, since it must outlive the call that happened to ask first. */
+  /** It has its own timeout, since it must outlive the call that happened to ask first. */
   private async fetch(request: HttpRequest, secrecy: CallSecrets): Promise<Token> {
     const pool = await this.pools.own(secrecy);
     const asked = Date.now();

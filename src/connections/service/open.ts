@@ -109,7 +109,7 @@ function requireAddress({ baseUrl }: ServiceSpec): void {
   if (new URL(baseUrl).hostname === UNKNOWN_HOST) throw new FaultError('Todo', 'The baseUrl is still to be filled in.');
 }
 
-/** A HEAD changes nothing. Few services have anything at their baseUrl, so only a refusal or an outage counts against it. */
+/** A HEAD has no side effects. Few services serve their baseUrl, so only a refusal or an outage counts as failure. */
 async function logIn(context: CallContext): Promise<{ status: number }> {
   const { spec, secrecy } = context;
   requireAddress(spec);

@@ -4,7 +4,7 @@ import { matchName } from '#model/names.ts';
 import type { CallSecrets } from './call-secrets.ts';
 import { givenUnder } from './input.ts';
 
-/** A service may leave out an empty list. But a first page with a list under another name shows a misspelling. */
+/** A service may omit an empty list. But if a first page has a list under another name, the path is misspelt. */
 export function itemsAt(path: readonly string[], body: Json, page: number): Json {
   if (path.length === 0 && isObject(body)) {
     throw new FaultError('Data.Invalid', 'The reply is not a list. Say with "items" where in it the items are.');
@@ -38,7 +38,7 @@ export function withItems(body: Json, [first, ...rest]: readonly string[], items
   return { ...object, [key]: withItems(givenUnder(object, key) ?? null, rest, items) };
 }
 
-/** GraphQL, and many other services, report a failure with the status 200. Such a page must not pass for the last. */
+/** GraphQL, and many other services, report errors with status 200. Such a page must not be mistaken for the last. */
 export function refuseReportedError(body: Json, page: number, secrecy: CallSecrets): void {
   const error = isObject(body) ? (givenUnder(body, 'errors') ?? givenUnder(body, 'error')) : undefined;
   const said = plainText(secrecy.redactor.hide(error ?? null));

@@ -36,7 +36,7 @@ export async function* pagesOf(
     if (previous && byUrl) url = nextUrl(plainText(position), previous.url, url.origin);
     else if (param && position !== null) url = withParameter(url, param, position);
 
-    // An error on a later page is never accepted: the pages before it would pass for the whole.
+    // An error on a later page is never accepted: the earlier pages would be mistaken for the whole result.
     const here = previous ? { ...context, accept: [] } : context;
     const reply = await send({ ...request, url }, action, here);
     const response = responseOf(reply, action, here);

@@ -22,7 +22,7 @@ export async function requestOf(
     ? await urlOf(action.request.url, evaluate, spec)
     : urlUnder(spec.baseUrl, await requestPath(path, evaluate));
   const own = headers && headersOf(await evaluate(headers));
-  // Whatever a formula has made them of, these are credentials.
+  // These headers are credentials, however a formula has computed them.
   for (const [name, value] of Object.entries(own ?? {})) {
     if (/(authorization|^cookie|api-?key)$/.test(name)) secrecy.redactor.addCredential(value, name);
   }

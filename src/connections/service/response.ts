@@ -13,7 +13,7 @@ import { accepts, statusFault } from './status.ts';
 /** `$response` in an action's formulas. */
 export type ResponseValue = JsonObject & { readonly status: number; readonly body: Json };
 
-/** Raises the fault that the reply is, unless the caller accepts its status. */
+/** Raises the fault for an error status, unless the caller accepts that status. */
 export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, context: CallContext): ResponseValue {
   const { status, headers } = reply;
   const enveloped = soap && openEnvelope(reply, response.body);
@@ -46,7 +46,7 @@ export function responseOf(reply: HttpReply, { soap, response }: ServiceAction, 
   return { status, headers, text, ...enveloped, body, content: replyContent(body, reply, response.format) };
 }
 
-/** Outputs are written for a good reply. Of an accepted error, one that cannot be worked out is unset. */
+/** Outputs are written for a successful reply. For an accepted error, one that cannot be computed is unset. */
 export async function outputOf(action: ServiceAction, status: number, evaluate: Evaluate): Promise<JsonObject> {
   const output: [string, Json][] = [];
   for (const [name, { value, field }] of Object.entries(action.output)) {

@@ -19,13 +19,13 @@ export interface CallOptions {
   /** Statuses that are no fault, such as `404` and `5xx`. */
   readonly accept?: readonly string[];
   /**
-   * When a step gives up, in milliseconds since 1970. Its state machine owns its time and its retries. Without this,
-   * each request has the action's time, and a repeatable one is retried after a transient error.
+   * The step's deadline, in milliseconds since 1970. Its state machine then owns the timeout and retries. Without this,
+   * each request has the action's timeout, and an idempotent one is retried after a transient error.
    */
   readonly stepEnds?: number;
   /** The run whose `Stage` a multipart request may read. */
   readonly runId?: string;
-  /** Knows the secrets that are among the input. */
+  /** Redacts the secrets among the input. */
   readonly redactor?: Redactor;
   /** Where the output is going to be sealed, and so may hold a secret. */
   readonly seal?: Field;
@@ -34,7 +34,7 @@ export interface CallOptions {
   readonly delivery?: Delivery;
 }
 
-/** All that one call is made with. */
+/** The context of one call. */
 export interface CallContext extends CallOptions {
   readonly spec: ServiceSpec;
   readonly pools: Pick<Pools, 'own' | 'anonymous'>;
@@ -48,7 +48,7 @@ type RetryPolicy = Pick<ServiceAction, 'repeatable' | 'timeoutSeconds'>;
 const ATTEMPTS = 3;
 const FIRST_DELAY_MS = 250;
 
-/** How often, and outside a step for how long at a time, a server's `Retry-After` is obeyed. */
+/** How many times a server's `Retry-After` is obeyed and, outside a step, the longest single wait. */
 const WAITS = 5;
 const LONGEST_WAIT_MS = 120_000;
 
@@ -81,7 +81,7 @@ export async function send(
 
 async function follow(first: HttpRequest, context: CallContext, signal: AbortSignal): Promise<HttpReply> {
   let request = first;
-  // Once the call has been elsewhere, that host chooses the URL, and must not have it called with the credentials.
+  // After a cross-origin redirect that host chooses the URL, so the credentials must not be sent again.
   let sameOrigin = true;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     sameOrigin &&= request.url.origin === first.url.origin;
@@ -97,7 +97,7 @@ async function follow(first: HttpRequest, context: CallContext, signal: AbortSig
   throw new FaultError('Redirect.Refused', `The service redirected the call more than ${MAX_REDIRECTS} times.`);
 }
 
-/** A token can be revoked before it expires, so a 401 earns one more try with a new one. */
+/** A token can be revoked before it expires, so a 401 is retried once with a new one. */
 async function withCredentials(request: HttpRequest, context: CallContext, signal: AbortSignal): Promise<HttpReply> {
   const { spec, pools, secrecy, tokens } = context;
   const pool = await pools.own(secrecy);

@@ -32,7 +32,7 @@ export interface SoapContent {
   readonly soapHeader: JsonObject;
 }
 
-/** What is inside the envelope. A SOAP fault is raised, whatever the status. Nothing for an empty reply or an error's. */
+/** The envelope's content. A SOAP fault is raised, whatever the status. Undefined for an empty or error reply. */
 export function openEnvelope(reply: HttpReply, field?: Field): SoapContent | undefined {
   if (reply.bytes.length === 0) return undefined;
   try {

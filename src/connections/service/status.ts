@@ -37,7 +37,7 @@ export function describeStatus(reply: HttpReply, secrecy: CallSecrets): { said: 
   };
 }
 
-/** How many milliseconds the server asks to be left alone. */
+/** The server's `Retry-After`, in milliseconds. */
 export function retryAfter({ headers }: HttpReply): number | undefined {
   const asked = headers['retry-after']?.trim() ?? '';
   // A date is by the server's clock.

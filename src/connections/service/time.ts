@@ -8,7 +8,7 @@ export async function withinTime<Value>(
   outer: AbortSignal | undefined,
   work: (signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
-  // By hand, since AbortSignal.any cannot be undone, and one `outer` may see a million calls.
+  // Linked by hand, since AbortSignal.any cannot be unsubscribed, and one `outer` may see a million calls.
   const own = new AbortController();
   const follow = (): void => own.abort(outer?.reason);
   const timer = setTimeout(() => own.abort(new FaultError('Timeout', `No reply within ${seconds} s.`)), seconds * 1000);

@@ -5,7 +5,7 @@ import type { SftpLogin } from './login.ts';
 /** A server can keep SSH alive and still answer no request, which would hold up every later step too. */
 const SILENCE_MS = 300_000;
 
-/** ssh2's way to answer. */
+/** ssh2's callback. */
 export type Done<Result> = (error: Error | null | undefined, result?: Result) => void;
 
 /** One login, from its start until it breaks or is ended. */

@@ -38,7 +38,9 @@ export function sftpDisk(session: SftpSession): Disk {
       unlessMoved(error, from, to),
     );
 
-  /** The connection may have broken after the server moved the file, and a retry would then find it in the way. */
+  /**
+   * The connection may have broken after the server moved the file, and a retry would then find that the target exists.
+   */
   async function unlessMoved(error: unknown, from: string, to: string): Promise<void> {
     if (!isFault(error, 'Network.Failed') || (await disk.stat(from)) || !(await disk.stat(to))) throw error;
   }
@@ -60,7 +62,7 @@ export function sftpDisk(session: SftpSession): Disk {
       });
     });
 
-  /** Copies by way of this machine. */
+  /** Copies through this machine, by downloading and uploading. */
   async function relay(lease: SftpLease, source: string, handle: Buffer, start: number): Promise<number> {
     const content = await disk.read(source);
     return consuming(content, () => upload(lease, handle, content, start));
@@ -75,7 +77,7 @@ export function sftpDisk(session: SftpSession): Disk {
           sftp.stat(path, done);
         });
       try {
-        // Every action begins here, so this is where a login that was dropped meanwhile comes to light.
+        // Every action begins here, so this is where a dropped connection is detected.
         return entryOf(
           await stat().catch((error) =>
             connected && isFault(error, 'Network.Failed') ? stat() : Promise.reject(error),
@@ -128,7 +130,7 @@ export function sftpDisk(session: SftpSession): Disk {
     maxWriteBytes: () => send<number>('write', '', (sftp, done) => done(null, Reflect.get(sftp, '_maxWriteLen'))),
     append: (path, bytes) =>
       writing(path, { flags: 'a' }, async (lease, handle) => {
-        // Some servers go by the position even so.
+        // Some servers use the write position even in append mode.
         const { size } = await lease.send<Stats>((sftp, done) => sftp.fstat(handle, done));
         await upload(lease, handle, [bytes], size);
       }),
@@ -138,7 +140,7 @@ export function sftpDisk(session: SftpSession): Disk {
         await rename(from, to);
         return true;
       } catch (error) {
-        // The protocol has no status for "it is there".
+        // The protocol has no status for "already exists".
         if (isFault(error, 'File.Failed') && (await disk.stat(to))) return false;
         throw error;
       }

@@ -18,10 +18,12 @@ export interface SftpLogin {
 
 type SshError = Error & { readonly level?: string; readonly code?: unknown };
 
-/** The server has shown this key, which is not the one that the connection names. */
+/** The server presented a host key other than the one that the connection names. */
 class HostKeyMismatch extends FaultError {}
 
-/** A server shows one key of several, by the client's preference, and a fingerprint does not say which is meant. */
+/**
+ * A server presents one of several keys, by the client's preference, and a fingerprint does not say which type it is.
+ */
 const KEY_KINDS: ServerHostKeyAlgorithm[][] = [
   ['ssh-ed25519'],
   ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521'],
@@ -138,7 +140,7 @@ function loginFault({ level, code, message }: SshError, spec: SftpSpec): FaultEr
   return network(`No SSH session with ${host}:${port} could be set up: ${message}.`);
 }
 
-/** Why the server that shows this key is not to be trusted; nothing if it is. */
+/** Why this host key is not trusted. Undefined if it is. */
 export function hostKeyProblem(key: Buffer, { host, port, hostKeys }: SftpSpec): string | undefined {
   const shown = fingerprintOf(key);
   if (!hostKeys) {

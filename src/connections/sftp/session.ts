@@ -12,7 +12,7 @@ export interface SftpLease {
   release(): void;
 }
 
-/** One login at a time to a server: made when it is needed, shared, made anew when it breaks, and closed when idle. */
+/** One shared login to a server: opened on demand, reopened when it breaks, and closed when idle. */
 export class SftpSession {
   private channel: Promise<SftpChannel> | undefined;
   private leases = 0;
@@ -22,7 +22,7 @@ export class SftpSession {
   constructor(private readonly logIn: () => Promise<SftpLogin>) {}
 
   async lease(): Promise<SftpLease> {
-    // A frozen Lambda's timer has not run, so the clock decides.
+    // Timers do not run while a Lambda is frozen, so check the clock.
     if (this.leases === 0 && Date.now() - this.idleSince > IDLE_MS) void this.close();
     clearTimeout(this.timer);
     this.leases++;

@@ -109,7 +109,7 @@ export function answerRequests(sftp: SFTPWrapper, folder: string): void {
     .on('close', () => void queue.then(() => Promise.allSettled([...files.values()].map((file) => file.close()))));
 }
 
-/** The file that a client means. To the client, whatever a link leads to outside the folder is not there. */
+/** The local file for a client's path. Anything that a link leads to outside the folder appears not to exist. */
 async function inFolder(folder: string, remote: string): Promise<string> {
   const file = path.join(folder, path.posix.resolve('/', remote));
   const real = await fs.realpath(file).catch(() => fs.realpath(path.dirname(file)));

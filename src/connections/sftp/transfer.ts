@@ -2,7 +2,7 @@ import type { Stats } from 'ssh2';
 import { supported } from './channel.ts';
 import type { SftpLease } from './session.ts';
 
-/** Requests go out without waiting for each other, or a distant server would give one block per round trip. */
+/** Requests are pipelined, or a distant server would give one block per round trip. */
 const IN_FLIGHT = 32;
 const BLOCK_BYTES = 64 * 1024;
 /** A server answers nothing else while it copies, such as the renewal of a lock. */
@@ -77,7 +77,7 @@ export async function copyOnServer(
   }
 }
 
-/** A request whose failure is looked at later, or never if an earlier one fails. */
+/** Prevents an unhandled rejection for a request that is awaited later, or never if an earlier one fails. */
 function markHandled<Result>(request: Promise<Result>): Promise<Result> {
   request.catch(() => {});
   return request;

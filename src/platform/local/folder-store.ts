@@ -13,7 +13,7 @@ const WRITE_BYTES = 512 * 1024;
 
 const slashed = (native: string): string => native.replaceAll(path.sep, '/');
 
-/** The files under a folder of this machine. It is made, and `prepare` is awaited, before anything is done in it. */
+/** The files under a local folder. The folder is created, and `prepare` is awaited, before first use. */
 export class FolderStore extends DiskStore {
   constructor(folder: string, prepare?: () => Promise<void>) {
     super(localDisk(slashed(folder), prepare), slashed(folder));
@@ -26,7 +26,7 @@ export class FolderStore extends DiskStore {
   async adopt(file: string, made: string, ifExists: IfExists): Promise<void> {
     return this.publish(await this.target(file, ifExists), ifExists, async (part, mode) => {
       if (mode !== undefined) await fs.chmod(made, mode);
-      // A rename cannot leave its file system.
+      // A rename fails across file systems, so fall back to a copy.
       await fs.rename(made, part).catch(() => fs.copyFile(made, part).catch(refuse));
     });
   }

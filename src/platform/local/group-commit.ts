@@ -10,7 +10,7 @@ interface Write {
 export class GroupCommit<Row> {
   private waiting: Write[] = [];
   private mustSync = false;
-  /** The last write that is waiting, if it takes further rows. */
+  /** The last pending write, if more rows can be added to it. */
   private batch: { readonly rows: Row[]; readonly committed: Promise<void> } | undefined;
 
   constructor(
@@ -27,7 +27,7 @@ export class GroupCommit<Row> {
     });
   }
 
-  /** The same for a row. Rows that follow each other are written together. */
+  /** Like `add`, for a row. Consecutive rows are written together. */
   addRow(row: Row, sync: boolean): Promise<void> {
     if (!this.batch) {
       const rows: Row[] = [];

@@ -15,7 +15,7 @@ export function localMail(data: string): Mail {
       await journal?.write('mail', id);
       const unfinished = path.join(outbox, `.${id}.part`);
       await mkdir(outbox, { recursive: true, mode: 0o700 });
-      // As a delivering server would note it. This is the only place where a bcc shows.
+      // The header that a delivering server would add. This is the only place where a bcc shows.
       await writeFile(unfinished, [`X-Envelope-To: ${envelope.to.join(',\r\n ')}\r\n`, message], { mode: 0o600 });
       await rename(unfinished, path.join(outbox, `${id}.eml`));
       return id;

@@ -64,7 +64,7 @@ function keyIn(file: string): string {
     const draft = `${file}.${randomUUID()}`;
     writeFileSync(draft, randomBytes(48).toString('base64'), { mode: 0o600, flush: true });
     try {
-      // Unlike a rename, a link leaves the key that another process has made meanwhile.
+      // Unlike a rename, a link does not overwrite a key that another process has created meanwhile.
       linkSync(draft, file);
     } catch {
       // Some file systems have no links.

@@ -71,7 +71,7 @@ export function makePrivate(file: string): void {
 /** SQLite gives the files that it makes beside a database the database's own mode. */
 function createPrivate(file: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  // Closing a file drops this process's locks on it, so one that is there is never opened.
+  // Closing a file drops this process's locks on it, so an existing file is never opened.
   if (!existsSync(file)) writeFileSync(file, '', { flag: 'a', mode: 0o600 });
   for (const suffix of ['', '-wal', '-shm']) makePrivate(file + suffix);
 }

@@ -5,7 +5,7 @@ import type { Storage } from '../storage.ts';
 import { FolderStore } from './folder-store.ts';
 import { seedOnce } from './seed.ts';
 
-/** The folders stand for the stack's bucket: an object's key is its path in one of them. `runs` has the stages. */
+/** Emulates the stack's bucket with folders: an object's key is its path in one of them. `runs` has the stages. */
 export function localStorage(data: string, runs = data): Storage {
   const stores = new Map<string, FolderStore>();
   const stageFolder = (runId: string): string => path.resolve(runs, stagePrefix(runId));

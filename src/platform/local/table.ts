@@ -37,7 +37,7 @@ const SQL = {
   sweep: 'DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE expires <= ? LIMIT 1000)',
 };
 
-/** A write of this process wakes a watcher at once. One of another process is seen this much later, at most. */
+/** A write by this process wakes a watcher immediately. One by another process is seen within this time. */
 const WATCH_MS = 200;
 
 type Row = Key & { readonly value: string; readonly version: number };

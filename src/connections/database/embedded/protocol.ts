@@ -10,7 +10,7 @@ function message(type: string, body: string | Buffer): Buffer {
 export const query = (sql: string): Buffer => message('Q', `${sql}\0`);
 export const fatal = (code: string, text: string): Buffer => message('E', `SFATAL\0C${code}\0M${text}\0\0`);
 
-/** Logged in, with a key for cancelling that means nothing, and ready. */
+/** The login response: authenticated, a dummy cancellation key, and ready. */
 export const WELCOME = Buffer.concat([message('R', Buffer.alloc(4)), message('K', Buffer.alloc(8)), message('Z', 'I')]);
 export const SET_COMPLETE = Buffer.concat([message('C', 'SET\0'), message('Z', 'I')]);
 export const SEND_ROWS = message('G', Buffer.alloc(3));

@@ -25,8 +25,8 @@ export interface EmbeddedProxy {
 }
 
 /**
- * A port of this process that leads to the embedded database in `folder`, whichever process owns that at the moment.
- * Two PGlites on one folder lose rows, so the owner holds a lock, which the system takes away when it dies.
+ * A local port that forwards to the embedded database in `folder`, whichever process currently owns it. Two PGlites on
+ * one folder lose rows, so the owner holds a lock, which the operating system releases when it dies.
  */
 export async function openProxy(folder: string): Promise<EmbeddedProxy> {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -82,7 +82,7 @@ export async function openProxy(folder: string): Promise<EmbeddedProxy> {
   return { port, token, close: () => (closing ??= close()) };
 }
 
-/** Nothing while the owner is between its lock and its port. */
+/** Undefined while the owner has its lock but is not yet listening. */
 async function connectToOwner(port: number | null, own: number): Promise<Socket | undefined> {
   if (port === null || port === own) return undefined;
   const socket = net.connect({ port, host: '127.0.0.1', noDelay: true });

@@ -68,7 +68,7 @@ export class EmbeddedServer {
     this.clients.add(client);
     void new PGLiteSocketHandler({ queryQueue }).attach(socket);
     socket.on('end', () => socket.destroy());
-    // The handler takes its own listeners for 'close' away, and this one with them, but only after the event.
+    // The handler removes all 'close' listeners, including this one, but only after the event.
     socket.on('close', () => {
       const killTimer = setTimeout(() => client.unlock && this.endEngine('kill'), GRACE_MS);
       void then(() => this.leave(client)).finally(() => clearTimeout(killTimer));
@@ -148,7 +148,7 @@ export class EmbeddedServer {
   private async answer(client: Client, request: Buffer, before = (): void => {}): Promise<void> {
     const reply = splitMessages(await this.exchange(request));
     const asksIfReady = messageType(splitMessages(request).at(-1) ?? request) !== 'H';
-    // After an error PGlite says that it is ready at once, and says so again when it is asked.
+    // After an error PGlite sends ReadyForQuery immediately, and again for the Sync.
     const ready = asksIfReady ? reply.findLast((each) => messageType(each) === 'Z') : undefined;
     before();
     client.socket.write(Buffer.concat(reply.filter((each) => messageType(each) !== 'Z' || each === ready)));

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 
-/** What the thread runs. It is sent there as text, so it can name nothing outside itself. */
+/** The worker thread's code. It is sent as text, so it cannot refer to anything outside itself. */
 async function serve(load: NodeJS.Require): Promise<void> {
   const { parentPort, workerData } = load('node:worker_threads') as typeof import('node:worker_threads');
   const { PGlite } = load(workerData.library) as typeof import('@electric-sql/pglite');
@@ -59,7 +59,7 @@ export class PgliteWorker {
     await this.reply().finally(() => this.kill());
   }
 
-  /** As a crash: what was committed is recovered at the next start. */
+  /** Terminates it like a crash: committed data is recovered at the next start. */
   async kill(): Promise<void> {
     await this.worker.terminate();
   }

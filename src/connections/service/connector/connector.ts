@@ -13,9 +13,9 @@ export { connectorSchema };
 export interface Connector {
   readonly name: string;
   readonly parameters: Readonly<Record<string, Field>>;
-  /** As they are run. */
+  /** The actions as the runtime needs them. */
   readonly actions: Readonly<Record<string, ServiceAction>>;
-  /** As their callers know them. */
+  /** The actions as the compiler checks calls against them. */
   readonly calls: Readonly<Record<string, ConnectionAction>>;
 }
 

@@ -1,4 +1,4 @@
-// A session of SQL Server has no time zone and no search path, so a user's SQL is fitted to the connection's own.
+// An SQL Server session has no time zone or search path, so a user's SQL is adapted to the connection's settings.
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
 import { isIsoTime, type ZoneClock } from '../../clock.ts';
@@ -16,7 +16,7 @@ const UPPER_BOUND = new RegExp(String.raw`${NAME}\s+between\s+@p\d+\s+and\s+@p(\
 
 type Reader = Pick<DriverConnection, 'read'>;
 
-/** A bare name would be looked for in the user's default schema, where another table may have it. */
+/** An unqualified name would resolve in the user's default schema, where it may be another table. */
 export async function refuseBareNames(connection: Reader, sql: string, schema: string): Promise<void> {
   const code = maskSql(sql, mssql);
   const bare = [...sql.matchAll(UNQUALIFIED)]
@@ -33,7 +33,10 @@ export async function refuseBareNames(connection: Reader, sql: string, schema: s
   );
 }
 
-/** Gives a time for a `datetimeoffset` the project's offset, where it would be taken for UTC, and takes that of others away. */
+/**
+ * Adds the project's offset to a time for a `datetimeoffset`, which would default to UTC, and removes it from other
+ * times.
+ */
 export async function withTimesFitted(
   connection: Reader,
   statement: DriverStatement,
@@ -55,7 +58,7 @@ export async function withTimesFitted(
   const fitted = values.map((value, index) => {
     if (typeof value !== 'string') return value;
     const named = columns.filter(([name]) => matchName(name ?? '', [names.get(index) ?? '']));
-    // Where the column cannot be told, an offset is right for every type but `datetime`, which refuses it.
+    // If the column is unknown, an offset is right for every type but `datetime`, which rejects it.
     const candidates = named.length > 0 || !value.includes(':') ? named : columns;
     if (candidates.some(([, type]) => type === 'datetimeoffset')) return clock.zoned(value);
     return named.some(([, type]) => type?.includes('datetime')) ? clock.local(value) : value;

@@ -13,7 +13,7 @@ export interface Metadata {
   readonly dataLength?: number | undefined;
 }
 
-/** The driver's nullable types end in N, and are told apart by their length. */
+/** The driver's nullable types end in N, and are distinguished by their length. */
 export function resultColumn({ colName: name, type, precision, scale, dataLength }: Metadata): DatabaseColumn {
   const sized = { IntN: dataLength === 8 ? 'bigint' : 'int', FloatN: dataLength === 4 ? 'real' : 'float' }[type.name];
   const column = { name, precision, scale, native: sized ?? type.name.replace(/N$/, '').toLowerCase() };

@@ -35,7 +35,8 @@ async function openSocket(login: DatabaseLogin, encrypt = login.address.tls !== 
     ...{ host, port, database: login.schema ?? database, user: login.user, password: login.password },
     ...{ rowsAsArray: true, dateStrings: true, jsonStrings: true, supportBigNumbers: true, bigNumberStrings: true },
     ssl: encrypt ? { ...tlsOptions(login), verifyIdentity: tls === 'verified' } : undefined,
-    // Without TLS, MySQL's default login needs the server's key. Whoever could forge that has the rows anyway.
+    // Without TLS, MySQL's default login needs the server's public key. Anyone who could forge that can read the rows
+    // anyway.
     allowPublicKeyRetrieval: !encrypt,
     flags: ['-LOCAL_FILES'],
     connectTimeout: CONNECT_MS,

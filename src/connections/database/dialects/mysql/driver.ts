@@ -4,7 +4,7 @@ import { connect } from './connection.ts';
 import { mysql } from './dialect.ts';
 import { recovery } from './load.ts';
 
-/** MySQL gives a user who does not exist a way to log in at random, which may be one that is turned off. */
+/** For an unknown user, MySQL picks a random authentication plugin, which may be a disabled one. */
 const NO_PLUGIN = 1524;
 
 /** By the server's error numbers. */
@@ -26,7 +26,7 @@ export const driver: Driver = {
   placeholder: () => '?',
 
   typeFor({ type, precision, scale, length, zoned }, isKey) {
-    // Unless it is binary, a collation takes keys that differ in case or accents for the same.
+    // A non-binary collation treats keys that differ in case or accents as equal.
     const key = `varchar(${Math.min(length ?? 255, 700)}) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
     const decimal =
       precision && precision <= 65 ? `decimal(${precision}, ${Math.min(scale ?? 0, 30)})` : 'decimal(65, 30)';

@@ -11,7 +11,7 @@ const MAX_PARAMETERS = 60_000;
 
 /** By SQLSTATE: bad data, a constraint, a view's check option, and what a trigger signals. */
 const REFUSED_STATES = /^(22|23|44|45)/;
-/** The same, by the numbers of errors that have only a general state. */
+/** Refusals that have only a general SQLSTATE, by error number. */
 const REFUSED_ERRORS = [1265, 1364, 1366, 1369, 1526, 1644, 3819];
 
 export const recovery: Recovery = {
@@ -38,7 +38,8 @@ interface Loader extends Pick<DriverConnection, 'run' | 'read'> {
 export async function load(connection: Loader, plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
   const { target, mode, keys } = plan;
   const cause = await connection.zone.needsRules(`UPDATE ${target}`);
-  // A trigger may need the project's zone, in which a TIMESTAMP cannot be given exactly. It can be copied from a table.
+  // A trigger may need the project's zone, in which a TIMESTAMP literal can be ambiguous. Copying from a table is
+  // exact.
   const staged = mode !== 'insert' || (cause !== undefined && plan.columns.some(({ zoned }) => zoned));
   if (!staged) {
     const changed = await insert(connection, `INSERT INTO ${target}`, plan, csv, cause);
@@ -52,7 +53,7 @@ export async function load(connection: Loader, plan: LoadPlan, csv: Readable): P
   const kind = indexed.length === keys.length ? 'UNIQUE' : 'INDEX';
   const index = indexed.length > 0 ? `(${kind} (${indexed.map(({ name }) => quote(name))}))` : '';
   await connection.run({ text: `DROP TEMPORARY TABLE IF EXISTS ${STAGE}` });
-  // The outer join makes every column take NULL, as a row that is only matched may have.
+  // The outer join makes every column nullable, since a row that is only matched may have NULLs.
   const shape = `SELECT ${values} FROM (SELECT 1) one LEFT JOIN ${target} s ON false LIMIT 0`;
   await connection.run({ text: `CREATE TEMPORARY TABLE ${STAGE} ${index} ${shape}` });
   await insert(connection, `REPLACE INTO ${STAGE}`, plan, csv);

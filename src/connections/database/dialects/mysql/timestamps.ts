@@ -1,4 +1,4 @@
-// Tells whether a statement's meaning depends on the rules of the session's time zone. It errs only towards yes.
+// Detects whether a statement's meaning depends on the rules of the session's time zone. If unsure, it says yes.
 
 import { allRows, type DriverConnection } from '../../driver.ts';
 import type { Cell } from '../../session.ts';
@@ -41,7 +41,7 @@ const INSERT = new RegExp(
   'g',
 );
 
-/** Finds what statements do with TIMESTAMPs. It asks the catalogue each thing once, until it is told to forget. */
+/** Analyses how statements use TIMESTAMPs. Catalogue lookups are cached until the cache is cleared. */
 export class TimestampFinder {
   private readonly known = new Map<string, Cell[][]>();
 
@@ -62,7 +62,7 @@ export class TimestampFinder {
         codes.push({ name: `the ${kind} ${name}`, text: body ?? '', givesRows: kind === 'view' });
       }
     }
-    // What a definition that this user may not read does, it could do to any table.
+    // A definition that this user may not read could affect any table.
     const hidden = codes.find(({ text }) => text === '');
     const rows = await this.lookUp(COLUMNS, codes);
     const columns = rows.map(([table, name, type]) => ({ table: asWord(table), name: asWord(name), type: `${type}` }));
@@ -138,7 +138,7 @@ function normalise(sql: string): string {
     .trim();
 }
 
-/** A TIMESTAMP needs no rules while it is only selected, or meets a parameter or the present. */
+/** A TIMESTAMP needs no zone rules if it is only selected, or used with a parameter or the current time. */
 function useOf({ name, text, givesRows }: Code, named: readonly NamedColumn[]): Omit<TimestampUse, 'hasTimes'> {
   const parameters = new Map<number, string[]>();
   // An incremental read wraps its query to add a condition.

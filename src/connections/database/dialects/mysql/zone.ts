@@ -14,11 +14,10 @@ const WRITES = /^\s*(?:insert|replace|update|delete|call)\b/i;
 const DEFINES = /^\s*create\b[^(]*\b(?:view|trigger|procedure|function|event)\b/i;
 
 /**
- * The time zone in which a session shows and reads a TIMESTAMP, always with no offset.
- *
- * At today's offset, every TIMESTAMP that is only handed in or out is exact, and so is the present. Any other use needs
- * the project's zone by name. A server may lack its rules, and with them cannot say which occurrence of the repeated hour
- * is meant. Both cases are faults.
+ * The time zone in which a session formats and parses a TIMESTAMP, which never has an offset. With today's fixed
+ * offset, a TIMESTAMP that is only passed in or out is exact, as is the current time. Any other use needs the project's
+ * named zone. A server may lack that zone's rules, and even with them a time in the repeated daylight saving hour is
+ * ambiguous. Both cases are faults.
  */
 export class SessionZone {
   readonly clock: ZoneClock;
@@ -28,7 +27,7 @@ export class SessionZone {
   /** The user's own SQL has set the session's zone. */
   private setByUser = false;
   private hasRules: boolean | undefined;
-  /** The session's. Nothing while it is in the project's zone by name. */
+  /** The session's offset. Undefined while it uses the project's named zone. */
   private offset: number | undefined;
 
   constructor(
@@ -53,7 +52,7 @@ export class SessionZone {
     return this.setting(this.offset);
   }
 
-  /** Takes the zone that a user's statement needs, and gives the statement with its times in that zone. */
+  /** Switches to the zone that a user's statement needs, and returns the statement with its times in that zone. */
   async fit(statement: DriverStatement): Promise<DriverStatement> {
     const { text, values = [] } = statement;
     const code = maskSql(text, mysql);
@@ -83,14 +82,14 @@ export class SessionZone {
     return this.shifts ? (await this.finder.useIn(sql)).needsRules : undefined;
   }
 
-  /** As `enter`. The zone by name is also preferred where it does no harm, since triggers may be hidden from this user. */
+  /** Like `enter`, but prefers the named zone where it does no harm, since triggers may be hidden from this user. */
   async enterToWrite(cause: string | undefined, values: readonly unknown[]): Promise<void> {
     const isAmbiguous = (time: unknown): boolean => typeof time === 'string' && this.clock.needsOffset(time);
     const harmless = this.shifts && ![new Date().toISOString(), ...values].some(isAmbiguous);
     await this.enter(cause ?? (harmless && (await this.serverHasRules()) ? 'a trigger' : undefined));
   }
 
-  /** Takes today's offset, or the project's zone by name for that `cause`. */
+  /** Switches to today's offset or, if there is a `cause`, to the project's named zone. */
   async enter(cause?: string): Promise<void> {
     const byName = cause !== undefined && this.shifts;
     if (byName && !(await this.serverHasRules())) {
@@ -104,7 +103,7 @@ export class SessionZone {
     [this.offset, this.setByUser] = [offset, false];
   }
 
-  /** An instant, or a time on the project's clock, as the session reads a TIMESTAMP. Other text stays as it is. */
+  /** Converts an instant, or a local time in the project's zone, to the session's zone. Other text is unchanged. */
   toServer(time: string): string {
     if (this.offset !== undefined) return this.clock.shifted(time, this.offset);
     if (!this.clock.needsOffset(time)) return this.clock.local(time);

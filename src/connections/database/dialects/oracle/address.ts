@@ -34,8 +34,8 @@ function direct({ host, port, database = '', tls, isSid }: DatabaseAddress): str
 }
 
 /**
- * The driver takes authorities only from a wallet, which must hold a key too. One of a kind that no authority has
- * belongs to none of the certificates, so none is shown to the server.
+ * The driver reads certificate authorities only from a wallet, which must also hold a key. A key of a type that no
+ * authority uses matches none of the certificates, so no client certificate is sent.
  */
 function walletOf(ca: string): string {
   return `${ca}\n${generateKeyPairSync('ed448').privateKey.export({ type: 'pkcs8', format: 'pem' })}`;

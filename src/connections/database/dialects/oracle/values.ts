@@ -60,7 +60,7 @@ export function selected({ name, type, zoned, native }: DatabaseColumn): string 
   const column = doubleQuoted(name);
   if (type === 'json') return `json_serialize(${column} RETURNING CLOB)`;
   if (type !== 'datetime') return column;
-  // Without the sign, a year before Christ would pass for one after.
+  // Without the sign, a BC year would be read as AD.
   return zoned
     ? `to_char(CAST(${column} AS TIMESTAMP(9) WITH TIME ZONE), 'S${ZONED}')`
     : `to_char(${column}, 'S${native === 'DATE' ? SECONDS : STAMP}')`;

@@ -32,7 +32,7 @@ const RESET =
   'CLOSE ALL; RESET ALL; RESET ROLE; DEALLOCATE ALL; UNLISTEN *; DISCARD TEMP; SELECT pg_advisory_unlock_all()';
 const USERS_TRANSACTION =
   /^(?:(?:begin|start\s+transaction)[\w\s,]*|(?:commit|end|rollback|abort)(?:\s+work|\s+transaction)?)$/i;
-/** The SQLSTATEs of VACUUM and its like in a transaction, and of a procedure's COMMIT in one. */
+/** The SQLSTATEs for statements such as VACUUM inside a transaction, and for a procedure's COMMIT inside one. */
 const NEEDS_NO_TRANSACTION = ['25001', '2D000'];
 
 const PARSERS: Readonly<Record<string, (text: string) => string>> = {
@@ -68,7 +68,7 @@ export async function connect(login: DatabaseLogin, encrypt = login.address.tls 
 
 class PostgresConnection implements DriverConnection {
   alive = true;
-  /** A pooler such as PgBouncer stands before the server, so each transaction may get another session. */
+  /** A pooler such as PgBouncer is in front of the server, so each transaction may get a different session. */
   private pooled: boolean | undefined;
   private idle = true;
   private readonly waiting = new Set<(error: Error) => void>();
@@ -79,7 +79,7 @@ class PostgresConnection implements DriverConnection {
   ) {
     const died = (): void => {
       this.alive = false;
-      // After the driver, which has the better message where it gives one.
+      // Deferred, so that the driver's own, better message wins if there is one.
       setImmediate(() => {
         for (const reject of this.waiting) reject(new Error(ENDED));
       });
@@ -97,7 +97,8 @@ class PostgresConnection implements DriverConnection {
 
   async transact(command: TransactionCommand): Promise<void> {
     const rest = command.startsWith('BEGIN') ? this.settings('LOCAL') : RESET;
-    // A pooler lends its server until a whole message is answered, so the reset reaches the one that ran the transaction.
+    // A pooler keeps its server until a whole message is answered, so the reset reaches the one that ran the
+    // transaction.
     const [done] = [await this.client.query(this.pooled ? `${command}; ${rest}` : command)].flat();
     if (command === 'COMMIT' && done?.command !== command)
       throw new FaultError('Database.Failed', 'Nothing was committed, since a statement had failed.');
@@ -173,14 +174,15 @@ class PostgresConnection implements DriverConnection {
     return [routine.returns ? (row[0] ?? null) : null, ...outputs];
   }
 
-  /** The protocol's own request, on a connection of its own. */
+  /** Sends the protocol's CancelRequest on a separate connection. */
   async cancel(): Promise<void> {
     const { processID, secretKey } = this.client as unknown as { processID: number; secretKey: number };
     const request = Buffer.alloc(16);
     for (const [index, word] of [16, CANCEL_REQUEST, processID, secretKey].entries())
       request.writeInt32BE(word, index * 4);
     const socket = net.connect(this.login.address.port, this.login.address.host).unref().resume();
-    // PgBouncer drops a request whose sender has hung up, and the embedded database waits for just that.
+    // The socket stays open: PgBouncer drops a request whose sender has closed, and the embedded database waits for the
+    // request.
     socket.write(request);
     await once(this.login.embedded ? socket.end() : socket, 'close');
   }
@@ -212,7 +214,7 @@ class PostgresConnection implements DriverConnection {
     return [`TimeZone = ${pg.escapeLiteral(this.login.timezone)}`, "DateStyle = 'ISO, YMD'"];
   }
 
-  /** Behind a pooler, settings hold only within a transaction, so a statement that has none is given its own. */
+  /** Behind a pooler, settings last only for a transaction, so a statement outside one is wrapped in its own. */
   private async withSettings<Result>(work: () => Promise<Result>): Promise<Result> {
     if (!this.lacksSettings) return work();
     await this.transact('BEGIN');

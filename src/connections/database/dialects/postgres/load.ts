@@ -39,7 +39,7 @@ export function emptying(target: string): string {
   return `${lockTable(target)}; DELETE FROM ${target}`;
 }
 
-/** A statement that waits for other transactions that have run it for this table. */
+/** A statement that takes a per-table lock, and so waits for other transactions that have run it. */
 function lockTable(target: string): string {
   const table = `E'${target.replace(/['\\]/g, '$&$&')}'`;
   return `SELECT pg_advisory_xact_lock(hashtext('${STAGE}'), ${table}::regclass::oid::int)`;
@@ -55,7 +55,9 @@ interface Staged {
   readonly values: unknown[];
 }
 
-/** By COPY: straight into the table if that can be done, and else into a temporary one that is then matched with it. */
+/**
+ * Loads with COPY: directly into the table where possible, and otherwise into a temporary table that is then merged.
+ */
 export async function load(client: pg.Client, plan: LoadPlan, csv: Readable): Promise<LoadCounts> {
   const { target, mode } = plan;
   // COPY refuses a view, and a table with row-level security.
@@ -96,8 +98,8 @@ async function apply(client: pg.Client, plan: LoadPlan, { source, values: given 
 }
 
 /**
- * A few rows as one parameter, in the row type of a table that stays empty. A temporary table for each of many small
- * loads would be slow, and each would keep its locks to the end of the transaction, until the server has no more.
+ * Passes a few rows as one parameter, in the row type of an empty table. A temporary table for each of many small loads
+ * would be slow, and each would hold its locks until the transaction ends, exhausting the server's lock table.
  */
 async function bound(client: pg.Client, plan: LoadPlan, csv: Readable): Promise<Staged> {
   const shape = createHash('sha256').update(JSON.stringify([plan.target, plan.columns]));
