@@ -64,7 +64,7 @@ function keyOf({ runId, part }: WorkPayload): Key {
   return runKey(runId, `job ${part?.index ?? 0}`);
 }
 
-/** A job can give its machine nothing but success or failure, so it leaves the rest in the table. */
+/** A job can report only success or failure to its machine, so it stores the details in the table. */
 async function saveOutcome(table: Table, payload: WorkPayload, outcome: JobOutcome): Promise<void> {
   await table.put(keyOf(payload), outcome, { expiresAt: recordExpiry() });
 }

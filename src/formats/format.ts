@@ -110,7 +110,7 @@ export interface FormatWriter {
   writeTable?(table: OutputTable, options: WriteOptions): AsyncIterable<string | Uint8Array>;
   /** For content of any shape from a process, which is otherwise made a table. */
   writeJson?(content: Json, options: WriteOptions): string;
-  /** For an append of rows with these names. Nothing if the bytes hold only blanks. */
+  /** For an append of rows with these names. Undefined if the bytes hold only blanks. */
   readHeader?(
     bytes: Bytes,
     names: readonly string[],

@@ -27,7 +27,7 @@ export type AssetKind =
 
 /** Recognises and reads one kind of export file. */
 export interface ExportFormat {
-  /** The assets in a file, or nothing if the file is of another kind. It may throw `Skip`. */
+  /** The assets in a file, or undefined if the file is of another kind. It may throw `Skip`. */
   read(source: SourceFile): readonly Asset[] | undefined;
 }
 

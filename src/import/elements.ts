@@ -14,12 +14,12 @@ export function first(parent: Element | undefined, path: string): Element | unde
   return all(parent, path)[0];
 }
 
-/** Trimmed. Nothing if the element is absent or blank. */
+/** Trimmed. Undefined if the element is absent or blank. */
 export function textAt(parent: Element | undefined, path: string): string | undefined {
   return first(parent, path)?.textContent?.trim() || undefined;
 }
 
-/** Nothing if it is absent or empty. */
+/** Undefined if it is absent or empty. */
 export function attribute(element: Element | undefined, name: string): string | undefined {
   return element?.getAttribute(name) || undefined;
 }

@@ -48,7 +48,7 @@ export class SourceFile {
     return orSkip(() => decodeXml(this.bytes));
   }
 
-  /** The root element, or nothing if the file does not begin as XML does. */
+  /** The root element, or undefined if the file does not begin as XML does. */
   xml(): Element | undefined {
     if (!/^\s*<(?!!doctype html|html)/i.test(this.head)) return undefined;
     this.root ??= orSkip(() => parseXml(this.text().replace(NAMED_DTD, '')));

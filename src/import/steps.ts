@@ -61,9 +61,9 @@ export interface ConvertedStep {
   readonly before?: readonly WrittenStep[];
   /** It takes the name and the `catch`. */
   readonly main: WrittenStep;
-  /** For when it has succeeded. */
+  /** The steps that run after it succeeds. */
   readonly after?: readonly WrittenStep[];
-  /** For when its fault is caught, given the field that holds the fault. */
+  /** The steps that run when its fault is caught, given the field that holds the fault. */
   onFault?(fault: string): WrittenStep[];
   /** A condition that holds if it has ended with a warning. */
   warned?(): string;

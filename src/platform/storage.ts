@@ -41,7 +41,7 @@ export interface Witness {
  * with or without a leading slash. Whatever goes wrong is a fault, such as `File.NotFound` or `File.BadPath`.
  */
 export interface FileStore {
-  /** Nothing if there is no such file. */
+  /** Undefined if there is no such file. */
   stat(path: string): Promise<FileEntry | undefined>;
   /** The bytes from `start` on. The caller reads the stream to its end or destroys it. */
   read(path: string, start?: number): Promise<Readable>;

@@ -58,7 +58,7 @@ export function holds(name: string, what: 'files' | 'rows', site: Site, { connec
   const spec = connections.get(name)?.spec;
   if (!spec) return false;
   const fits = supports(spec, what === 'rows' ? 'sql' : 'files');
-  // Where a project is deployed it has no stubs, and its tests are no reason to refuse it.
+  // A deployed environment has no stubs, and its tests must not block the build.
   if (fits && (project.deployed || isOnThisMachine(spec))) return true;
   return site.reportKey('out-of-reach', { connection: name, what }) ?? false;
 }

@@ -5,8 +5,8 @@ import { dialectOf } from './dialects/table.ts';
 import { BEFORE_TABLE, splitSql } from './sql-text.ts';
 
 /**
- * Checks that the `sql` at `site` is literal text, and that `given` has its parameters, if those are known yet.
- * Gives the names of its parameters, or nothing if it has reported an error.
+ * Checks that the `sql` at `site` is literal text, and that `given` has its parameters, if those are known yet. Gives
+ * the names of its parameters, or undefined if it has reported an error.
  */
 export function checkSql(
   sql: string,

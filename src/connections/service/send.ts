@@ -48,7 +48,7 @@ type RetryPolicy = Pick<ServiceAction, 'repeatable' | 'timeoutSeconds'>;
 const ATTEMPTS = 3;
 const FIRST_DELAY_MS = 250;
 
-/** How many times a server's `Retry-After` is obeyed and, outside a step, the longest single wait. */
+/** How many times a `Retry-After` is obeyed and, outside a step, the longest single wait. */
 const WAITS = 5;
 const LONGEST_WAIT_MS = 120_000;
 

@@ -56,7 +56,7 @@ export async function upload(
   return position;
 }
 
-/** Like `upload`, from a file of the server, which copies it by itself. Nothing if it cannot. */
+/** Like `upload`, from a file of the server, which copies it by itself. Undefined if it cannot. */
 export async function copyOnServer(
   { send }: SftpLease,
   source: string,

@@ -27,7 +27,7 @@ export function isValue(cell: string): boolean {
 
 const filled = ({ cells }: CsvRecord): number => cells.filter((cell) => !isBlankCell(cell)).length;
 
-/** Finds the header among the first records. Nothing if all are empty. */
+/** Finds the header among the first records. Undefined if all are empty. */
 export function findTable(
   records: readonly CsvRecord[],
   expected: readonly string[],

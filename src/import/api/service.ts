@@ -110,12 +110,14 @@ export function mostFrequent<Item>(
 
 const MAX_SAMPLE_LENGTH = 200;
 
-/** Whether an action may have test values. Samples must never be written to a real service, so it must change nothing. */
+/**
+ * Whether an action may have test values. It must be read-only, so that samples are never written to a real service.
+ */
 export function onlyReads(method: string): boolean {
   return ['GET', 'HEAD', 'OPTIONS'].includes(method);
 }
 
-/** An action's input. Its sample is kept if it fits, is short, and is no credential. */
+/** An action's input. Its sample is kept if it is valid, short and not a credential. */
 export function writtenInput(name: string, field: Field, sample?: Json): unknown {
   const text = typeof sample === 'object' ? '' : String(sample ?? '');
   const isKept = text && text.length <= MAX_SAMPLE_LENGTH && !isCredentialName(name) && !holdsCredential(text);

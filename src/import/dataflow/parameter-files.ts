@@ -18,7 +18,9 @@ export const parameterFiles: ExportFormat = {
   },
 };
 
-/** What the file at `path` says in `section`, by a parameter's bare name. Nothing if that file is not in the import. */
+/**
+ * What the file at `path` says in `section`, by a parameter's bare name. Undefined if that file is not in the import.
+ */
 export function parameterValues(
   path: string,
   section: string,

@@ -76,7 +76,9 @@ const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
   '>=': '<=',
 };
 
-/** A join's or a lookup's `A = B AND C <= D`, with the ports in `theirs` on the left. Nothing if it is anything else. */
+/**
+ * A join's or a lookup's `A = B AND C <= D`, with the ports in `theirs` on the left. Undefined if it is anything else.
+ */
 export function readMatches(condition: string, theirs: readonly string[]): FlowMatch[] | undefined {
   const matches: FlowMatch[] = [];
   for (const part of condition.trim().split(/\s+AND\s+/i)) {
@@ -103,7 +105,7 @@ const ENCODINGS: readonly (readonly [codePage: RegExp, encoding: string])[] = [
   [/^(utf-16[lb]e|iso-8859-\d+|latin[2-6])$/i, '$1'],
 ];
 
-/** Empty for UTF-8, and nothing for a code page that cannot be read, such as EBCDIC. */
+/** Empty for UTF-8, and undefined for a code page that cannot be read, such as EBCDIC. */
 export function encodingOf(codePage: string): string | undefined {
   const found = ENCODINGS.find(([pattern]) => pattern.test(codePage));
   return found && codePage.replace(...found).toLowerCase();

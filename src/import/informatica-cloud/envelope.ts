@@ -11,7 +11,7 @@ export interface ExportItem {
   readonly identity: Pick<Asset, 'name' | 'aliases' | 'guid'>;
 }
 
-/** The file's assets whose element has one of these local names, or nothing if it has none. */
+/** The file's assets whose element has one of these local names, or undefined if it has none. */
 export function itemsOf(source: SourceFile, ...localNames: readonly string[]): ExportItem[] | undefined {
   const root = source.xml();
   const items = all(root, 'Item').flatMap((item) => {

@@ -47,7 +47,7 @@ export class References {
     this.add({ source, root });
   }
 
-  /** The object that a value is or refers to. Nothing if a reference leads nowhere. */
+  /** The object that a value is or refers to. Undefined if a reference leads nowhere. */
   follow(value: Json | undefined): JsonObject | undefined {
     const seen = new Set<JsonObject>();
     let found: JsonObject | undefined = objectIn(value);

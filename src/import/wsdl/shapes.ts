@@ -171,7 +171,7 @@ export class Shapes {
   }
 }
 
-/** What may stand in the place of a type or an element: the types that extend it, or its substitution group. */
+/** The substitutes for a type or an element: the types that extend it, or its substitution group. */
 class Hierarchy {
   private readonly children = new Map<Element, Set<Element>>();
 

@@ -13,7 +13,7 @@ const BUILT_IN: readonly (readonly [RegExp, TypeName])[] = [
   [/^anyType$/, 'any'],
 ];
 
-/** The simple type that `holder` names with its attribute `name`, or has in it. Nothing if that is not declared. */
+/** The simple type that `holder` names with its attribute `name`, or has in it. Undefined if that is not declared. */
 export function simpleTypeOf(holder: Element, name: string, declarations: Declarations): Field | undefined {
   const seen = new Set<Element>();
   let choices: string[] = [];

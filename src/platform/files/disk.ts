@@ -10,7 +10,7 @@ export interface DiskEntry {
 
 /** A tree of folders and files, on this machine or on an SFTP server. Paths are absolute, and separated by slashes. */
 export interface Disk {
-  /** Follows links. Nothing if there is no such entry. */
+  /** Follows links. Undefined if there is no such entry. */
   stat(path: string): Promise<DiskEntry | undefined>;
   realPath(path: string): Promise<string>;
   /** Does not follow links. */

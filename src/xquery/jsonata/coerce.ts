@@ -43,7 +43,10 @@ export function asTruth(term: Term): Term {
   return truth(mayBeList(type) ? `$_true(${code})` : `$boolean(${code})`);
 }
 
-/** A number, null, or the text of a number that is too long to compute with. Nothing for a date, which XQuery computes with. */
+/**
+ * A number, null, or the text of a number that is too long to compute with. Undefined for a date, which XQuery computes
+ * with.
+ */
 export function asNumber(term: Term): Term | undefined {
   const { type, code, sure } = term;
   if (isDateType(type) || isDateType(type.of ?? type)) return undefined;

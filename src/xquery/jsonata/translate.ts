@@ -9,7 +9,7 @@ import { commonType, concatenate, itemAt, member } from './lists.ts';
 import { arithmetic, compare } from './operators.ts';
 import { constant, derive, local, type Term, termOf } from './term.ts';
 
-/** A checked formula in JSONata; or nothing, where that could not mean exactly the same. */
+/** Translates a checked formula to JSONata. Undefined if the translation would not be exactly equivalent. */
 export function translate(syntax: Syntax, scope: MachineScope): Term | undefined {
   try {
     return new Translator(scope, new Map(), 0).term(syntax);

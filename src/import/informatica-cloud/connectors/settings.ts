@@ -32,7 +32,7 @@ export function settingLike(settings: ConnectionSettings, pattern: RegExp): Sett
   return (named.find(([, { value }]) => value !== '') ?? named[0])?.[1];
 }
 
-/** Nothing if it is blank or encrypted. */
+/** Undefined if it is blank or encrypted. */
 export function valueLike(settings: ConnectionSettings, pattern: RegExp): string | undefined {
   const setting = settingLike(settings, pattern);
   return setting?.isSecret ? undefined : setting?.value || undefined;

@@ -24,7 +24,7 @@ export class CloudObject {
     this.members = document.objects.get(members['##ID']) ?? members;
   }
 
-  /** The first object of a bundle's file, such as `mtTask.json`. Nothing if the source is no such bundle. */
+  /** The first object of a bundle's file, such as `mtTask.json`. Undefined if the source is no such bundle. */
   static inBundle(source: SourceFile, fileName: string): CloudObject | undefined {
     const value = (source.parts.get(fileName) ?? (source.fileName === fileName ? source : undefined))?.json();
     return value === undefined ? undefined : new CloudObject([value].flat()[0]);

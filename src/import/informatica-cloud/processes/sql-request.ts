@@ -23,7 +23,7 @@ const BATCH = /^\{\s*(for\s[^<]*\breturn)\s*<parameterBatch>([\s\S]*)<\/paramete
 /** Matches a `?`, and the comments and quoted text in which a `?` is not a parameter. */
 const MARK = /--.*|\/\*[\s\S]*?\*\/|'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|\?/g;
 
-/** Nothing if its SQL is computed, or it asks for what a database connection does not do. */
+/** Undefined if its SQL is computed, or it asks for what a database connection does not do. */
 export function readRequest(xquery: string): SqlRequest | undefined {
   const [, lets = '', , content = ''] = REQUEST.exec(xquery.trim()) ?? [];
   const request = new Markup(content);

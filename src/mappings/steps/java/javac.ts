@@ -37,7 +37,9 @@ const FLAGS = [
   '-J-XX:+UseSerialGC',
 ];
 
-/** Compiles the class `Snippet`; nothing if there is no JDK. javac takes a second, so its results are cached on disk. */
+/**
+ * Compiles the class `Snippet`; undefined if there is no JDK. javac takes a second, so its results are cached on disk.
+ */
 export function javac(source: string): JavacResult | undefined {
   const digest = createHash('sha256')
     .update(FLAGS.join() + source)

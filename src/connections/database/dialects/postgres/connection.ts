@@ -181,8 +181,7 @@ class PostgresConnection implements DriverConnection {
     for (const [index, word] of [16, CANCEL_REQUEST, processID, secretKey].entries())
       request.writeInt32BE(word, index * 4);
     const socket = net.connect(this.login.address.port, this.login.address.host).unref().resume();
-    // The socket stays open: PgBouncer drops a request whose sender has closed, and the embedded database waits for the
-    // request.
+    // PgBouncer drops a request whose sender has closed the socket, whereas the embedded database waits for that close.
     socket.write(request);
     await once(this.login.embedded ? socket.end() : socket, 'close');
   }
