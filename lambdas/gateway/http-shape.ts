@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import type { HttpShape } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
@@ -20,8 +21,6 @@ export function answerBody(output: JsonObject, shape: HttpShape = {}): Json {
     Array.isArray(value)
       ? value.length === 0 && nullIfEmpty.includes('list')
       : value === '' && nullIfEmpty.includes('text');
-  const values = Object.fromEntries(
-    Object.entries(output).map(([name, value]) => [name, isBlank(value) ? null : value]),
-  );
+  const values = mapValues(output, (value) => (isBlank(value) ? null : value));
   return response === undefined ? underCallersNames(values, shape) : (own(values, response) ?? null);
 }

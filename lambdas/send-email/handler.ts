@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type FilesPlatform, fileOpener, type OpenFiles } from '#connections/files/open.ts';
 import { FaultError } from '#model/fault.ts';
 import type { EmailPayload } from '#model/payloads.ts';
-import { readWhole } from '#platform/files/streams.ts';
+import { readUpTo } from '#platform/files/streams.ts';
 import type { Platform } from '#platform/platform.ts';
 import type { JournalPlatform } from '#runs/journal/entry.ts';
 import { withSealing } from '#runs/sealing.ts';
@@ -43,7 +43,8 @@ async function attachmentsOf(email: EmailPayload, openFiles: OpenFiles, signal: 
   let limit = ATTACHMENT_BYTES;
   for (const { connection, path } of email.attach ?? []) {
     if (!path) throw new FaultError('File.BadPath', `The path of an attachment from ${connection} is empty.`);
-    const content = await readWhole(await openFiles(connection, email.runId), path, { limit, signal });
+    const store = await openFiles(connection, email.runId);
+    const content = await readUpTo(limit, await store.read(path), signal);
     if (!content) throw messageTooLarge();
     limit -= content.length;
     attachments.push({ filename: posix.basename(path), content });

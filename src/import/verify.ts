@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { formatProblem, type Problem } from '#loader/problems/problem.ts';
 import { memoryFiles, type ProjectFileSystem } from '#loader/project-files.ts';
+import { groupBy } from '#model/collections.ts';
 import { Skip, type Written } from './asset.ts';
 import type { Conversion } from './conversion.ts';
 import { asSkip, type InventoryEntry } from './inventory.ts';
@@ -26,11 +27,7 @@ export function verifiedFiles(conversion: Conversion, project: () => Written, co
       continue;
     }
     if (errors.length === 0) return files;
-    const byFile = new Map<string, Problem[]>();
-    for (const error of errors) {
-      const file = path.resolve(error.file);
-      byFile.set(file, [...(byFile.get(file) ?? []), error]);
-    }
+    const byFile = groupBy(errors, ({ file }) => path.resolve(file));
     const errorsOf = (name: string): Problem[] => byFile.get(path.join(ROOT, name)) ?? [];
     const flawed = entries.flatMap((entry) => {
       const own = errorsOf(entry.file);

@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import { isObject } from '#model/json.ts';
 import type { ImportContext, Written } from './asset.ts';
 import { isCredential, WITHHELD, withheldInValue } from './credentials.ts';
@@ -17,7 +18,7 @@ export function withheld(name: string, value: unknown): unknown {
 }
 
 function withheldMembers(map: Written): Written {
-  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, withheld(key, value)]));
+  return mapValues(map, (value, key) => withheld(key, value));
 }
 
 /** Turns each step that holds a credential into a `todo` that does not. */

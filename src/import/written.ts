@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import type { Members, Written } from './asset.ts';
 import { withheldInNote, withoutCredentials } from './credentials.ts';
@@ -30,5 +31,5 @@ export function longForm({ type, fields, of, ...rest }: Field): Written {
 }
 
 function shortened(fields: Fields): Written {
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, writtenField(field)]));
+  return mapValues(fields, (field) => writtenField(field));
 }

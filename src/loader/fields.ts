@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import { describeMismatches, fitValue } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
@@ -7,14 +8,12 @@ import type { Site } from './site.ts';
 /** Checks what the schema cannot, and converts each declared field's default and choices to its type. */
 export function readFields(fields: Fields, site: Site): Fields {
   const seen = new Map<string, string>();
-  return Object.fromEntries(
-    Object.entries(fields).map(([name, field]) => {
-      const other = seen.get(name.toLowerCase());
-      if (other) site.at(name).reportKey('duplicate-name', { what: 'field', name: other, other: `${site.at(other)}` });
-      seen.set(name.toLowerCase(), name);
-      return [name, spreadSecrecy(readField(field, name, site.at(name)))];
-    }),
-  );
+  return mapValues(fields, (field, name) => {
+    const other = seen.get(name.toLowerCase());
+    if (other) site.at(name).reportKey('duplicate-name', { what: 'field', name: other, other: `${site.at(other)}` });
+    seen.set(name.toLowerCase(), name);
+    return spreadSecrecy(readField(field, name, site.at(name)));
+  });
 }
 
 function readField(written: Field, name: string, site: Site): Field {

@@ -1,3 +1,4 @@
+import { mapValues } from './collections.ts';
 import { FaultError } from './fault.ts';
 import { ANY, type Field, type Fields, initialValue } from './fields.ts';
 import { isObject, type Json, type JsonObject } from './json.ts';
@@ -65,9 +66,7 @@ class Fitting {
       else if (found.has(name)) this.refuse(prefix + name, 'is given twice, in different letter case');
       else found.set(name, value);
     }
-    return Object.fromEntries(
-      Object.entries(fields).map(([name, field]) => [name, this.value(field, found.get(name), prefix + name)]),
-    );
+    return mapValues(fields, (field, name) => this.value(field, found.get(name), prefix + name));
   }
 
   value(field: Field, given: Json | undefined, path: string): Json {

@@ -21,3 +21,6 @@ export const INLINE_CONCURRENCY = 40;
 
 /** How long a failed run can be resumed. */
 export const RESUME_DAYS = 14;
+
+/** Step Functions' limit on a machine's definition. */
+export const DEFINITION_BYTES = 1024 * 1024;

@@ -1,3 +1,4 @@
+import { mapValues } from './collections.ts';
 import { ANY, type Field, type Fields, memberType } from './fields.ts';
 import { isObject, type Json } from './json.ts';
 import { isSecretName } from './secrets.ts';
@@ -87,7 +88,7 @@ export function withSecretsByName(fields: Fields): Fields {
     if (field.of) return { ...field, of: mark(field.of, name) };
     return field.fields ? mapMembers(field, mark) : field;
   };
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, mark(spreadSecrecy(field), name)]));
+  return mapValues(fields, (field, name) => mark(spreadSecrecy(field), name));
 }
 
 export function mapMembers(field: Field, change: (member: Field, name: string) => Field): Field {
@@ -96,7 +97,7 @@ export function mapMembers(field: Field, change: (member: Field, name: string) =
 }
 
 /** Maps each string and number in `value`, passing the `secret` mark of its position in `field`. */
-export function mapValues<Value extends Json>(
+export function mapScalars<Value extends Json>(
   value: Value,
   field: Field,
   change: (value: string | number, secret: Field['secret']) => Json,
@@ -118,7 +119,7 @@ export function isSecretValue(value: string | number, secret: Field['secret']): 
 
 /** Redacts the secret fields of an unsealed value, for display. */
 export function redactFields<Value extends Json>(value: Value, field: Field): Value {
-  return mapValues(value, field, (each, secret) => (isSecretValue(each, secret) ? REDACTED : each));
+  return mapScalars(value, field, (each, secret) => (isSecretValue(each, secret) ? REDACTED : each));
 }
 
 /** Redacts the sealed secrets in text, such as JSON, for display. */

@@ -1,3 +1,4 @@
+import { mapValues } from './collections.ts';
 import type { ConnectionSpec } from './connection.ts';
 import { type Field, type Fields, objectOf } from './fields.ts';
 import type { Portable } from './formula.ts';
@@ -154,9 +155,7 @@ export interface ActionOutput {
 
 /** What an action gives its caller. */
 export function outputType({ output }: Pick<ServiceAction, 'output'>): Field {
-  return objectOf(
-    Object.fromEntries(Object.entries(output).map(([name, { field, value }]) => [name, field ?? value.type])),
-  );
+  return objectOf(mapValues(output, ({ field, value }) => field ?? value.type));
 }
 
 export interface Paging {

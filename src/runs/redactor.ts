@@ -1,7 +1,7 @@
 import { FaultError } from '#model/fault.ts';
 import { ANY, type Field } from '#model/fields.ts';
 import { isObject, type Json } from '#model/json.ts';
-import { holdsSealed, isSecretValue, mapValues, REDACTED } from '#model/secret-fields.ts';
+import { holdsSealed, isSecretValue, mapScalars, REDACTED } from '#model/secret-fields.ts';
 import { isSecretName } from '#model/secrets.ts';
 
 /** From this length, a credential does not occur in data by chance, even inside a word. */
@@ -47,7 +47,7 @@ export class Redactor {
     );
     const pattern = new RegExp(patterns.join('|'), 'gu');
     const inText = (text: string): string => text.replace(pattern, REDACTED);
-    const changed = mapValues(value, ANY, (each) => {
+    const changed = mapScalars(value, ANY, (each) => {
       return typeof each === 'string' ? inText(each) : this.all.has(String(each)) ? REDACTED : each;
     });
     return mapEntries(changed, (key, member) => [inText(key), member]);
@@ -70,7 +70,7 @@ export class Redactor {
     const inText = (text: string): string => text.replace(pattern, REDACTED);
     const isEcho = (each: Json): boolean => typeof each !== 'object' && this.credentials.has(String(each));
     const kept = new Set<Json>();
-    const changed = mapValues(value, sealed, (each, secret) => {
+    const changed = mapScalars(value, sealed, (each, secret) => {
       if (isSecretValue(each, secret)) kept.add(each);
       if (isSecretValue(each, secret) || holdsSealed(each)) return each;
       if (typeof each === 'string') return inText(each);

@@ -5,7 +5,7 @@ import { requireInput } from '#model/input.ts';
 import { isObject, type Json, type JsonObject } from '#model/json.ts';
 import { matchName, own } from '#model/names.ts';
 import type { StepPayload } from '#model/payloads.ts';
-import { holdsSealed, holdsSecret, isSecretValue, mapValues, SEALED } from '#model/secret-fields.ts';
+import { holdsSealed, holdsSecret, isSecretValue, mapScalars, SEALED } from '#model/secret-fields.ts';
 import { SEALING_KEY } from '#model/secrets.ts';
 import type { Journal } from '#platform/journal.ts';
 import type { Secrets } from '#platform/secrets.ts';
@@ -44,7 +44,7 @@ export class Sealer {
       else this.redactor.addSetting(String(secret));
       return secret;
     };
-    return mapValues(value, ANY, (each) => {
+    return mapScalars(value, ANY, (each) => {
       if (typeof each === 'number') return each;
       const [whole, sealed = ''] = each.matchAll(SEALED).next().value ?? [];
       return whole === each ? open(sealed) : each.replace(SEALED, (_, part: string) => String(open(part)));
@@ -56,7 +56,7 @@ export class Sealer {
     if (!holdsSecret(field)) return value;
     const keys = await this.keys();
     const known = [...this.opened, ...declaredIn(value, field).map((each) => [each, true] as const)];
-    return mapValues(value, field, (each, secret) => {
+    return mapScalars(value, field, (each, secret) => {
       if (!secret || holdsSealed(each)) return each;
       const inside = known.filter(([secret]) => String(each).includes(secret));
       if (!isSecretValue(each, secret) && inside.length === 0) return each;
@@ -69,7 +69,7 @@ export class Sealer {
     const { derived: keys, opened, redactor } = this;
     if (!keys || opened.size === 0) return journal;
     const mapTexts = <Note>(note: Note, change: (text: string) => string): Note =>
-      mapValues(note as Json, ANY, (each) => (typeof each === 'string' ? change(each) : each)) as Note;
+      mapScalars(note as Json, ANY, (each) => (typeof each === 'string' ? change(each) : each)) as Note;
     const seal = (text: string): string =>
       [...opened.keys()].some((secret) => text.includes(secret)) ? encrypt([text, true], keys) : text;
     const open = (text: string): string => text.replace(SEALED, (_, sealed: string) => `${decrypt(sealed, keys)[0]}`);

@@ -12,7 +12,7 @@ const STATED = [
   ['A YAML file', 'src/loader/load.ts', 'MAX_MEGABYTES'],
   ['Lists and maps', 'src/loader/yaml-errors.ts', 'MAX_DEPTH'],
   ['Steps within', 'src/compiler/steps/read.ts', 'MAX_DEPTH'],
-  ['The state machine', 'src/compiler/process/process.ts', 'DEFINITION_BYTES', MB],
+  ['The state machine', 'src/model/limits.ts', 'DEFINITION_BYTES', MB],
   ['A formula in a process', 'src/xquery/check/parse.ts', 'MAX_LENGTH'],
   ['A formula in a process', 'src/xquery/syntax/xqueryx.ts', 'MAX_DEPTH'],
   ['A formula in a mapping', 'src/expressions/parse.ts', 'MAX_LENGTH'],

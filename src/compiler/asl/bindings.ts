@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Field } from '#model/fields.ts';
 import { around, type Expression, record } from '#xquery/check/expression.ts';
 import type { Binding } from './graph.ts';
@@ -22,7 +23,7 @@ export function after(
   if (!last) return value;
   if (value.code === `$${last.variable}`) return after(needed.slice(0, -1), last.value, keep);
   if (value.members && needed.length <= FEW && !needed.some((each) => keep(each) || each.value.volatile)) {
-    return record(Object.fromEntries(Object.entries(value.members).map(([key, each]) => [key, after(needed, each)])));
+    return record(mapValues(value.members, (each) => after(needed, each)));
   }
   const code = `(${needed.map((each) => `$${each.variable} := ${each.value.code}; `).join('')}${value.code})`;
   return { ...around([...needed.map((each) => each.value), value], code, value.type), reads: [...wanted] };

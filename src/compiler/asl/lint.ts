@@ -1,9 +1,9 @@
 import type { Flow, MachineDefinition, Mode, Results, State } from '#model/asl.ts';
 import { byteSize } from '#model/json.ts';
+import { DEFINITION_BYTES } from '#model/limits.ts';
 import { lintShape } from './lint/shape.ts';
 import { lintState } from './lint/state.ts';
 
-const DEFINITION_BYTES = 1024 * 1024;
 const NAME_LENGTH = 80;
 const VARIABLE = /^\p{ID_Start}\p{ID_Continue}{0,79}$/u;
 

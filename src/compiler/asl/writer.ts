@@ -1,5 +1,6 @@
 import type * as asl from '#model/asl.ts';
-import type { Json, JsonObject } from '#model/json.ts';
+import { mapValues } from '#model/collections.ts';
+import type { Json } from '#model/json.ts';
 import type { StateSource } from '#model/manifest.ts';
 import { type Expression, literal } from '#xquery/check/expression.ts';
 import { after, sideBySide } from './bindings.ts';
@@ -134,8 +135,4 @@ function renderOutput(output: Expression): Json {
 
 function embed({ code }: Expression): string {
   return `{% ${code} %}`;
-}
-
-function mapValues(expressions: Readonly<Record<string, Expression>>, map: (each: Expression) => Json): JsonObject {
-  return Object.fromEntries(Object.entries(expressions).map(([key, each]) => [key, map(each)]));
 }

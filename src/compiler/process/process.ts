@@ -4,7 +4,7 @@ import type { ParsedDefinition } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
 import type { MachineDefinition, Mode } from '#model/asl.ts';
 import { byteSize } from '#model/json.ts';
-import { ANSWER_SECONDS } from '#model/limits.ts';
+import { ANSWER_SECONDS, DEFINITION_BYTES } from '#model/limits.ts';
 import type { Machine, Process } from '#model/manifest.ts';
 import { matchName } from '#model/names.ts';
 import { machineName } from '#model/resources.ts';
@@ -16,8 +16,6 @@ import { type Lowered, lowerMachine, type ProcessHeader } from './machine.ts';
 import { chooseMode } from './mode.ts';
 import { type ProcessKeys, processSchema } from './schema.ts';
 import { readTrigger } from './triggers.ts';
-
-const DEFINITION_BYTES = 1024 * 1024;
 
 /** The keys without which the steps cannot be checked. */
 const declarations = processSchema

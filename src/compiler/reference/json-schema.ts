@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DEFINITION_KINDS, type DefinitionKind } from '#loader/load.ts';
 import { shortField } from '#loader/schemas.ts';
 import { mappingSchema } from '#mappings/check/mapping.ts';
+import { mapValues } from '#model/collections.ts';
 import { TYPE_NAMES } from '#model/fields.ts';
 import { steps } from '../steps/step.ts';
 import { HEAD_KEYS, KIND_PARTS, MAPPING_STEP, PROCESS_STEP, type ReferencePart } from './parts.ts';
@@ -37,9 +38,7 @@ export function definitionSchema(): JsonSchema {
     allOf: DEFINITION_KINDS.map((kind) => where('kind', kind, kindSchema(kind))),
     definitions: {
       ...(converted.definitions as Record<string, JsonSchema>),
-      ...Object.fromEntries(
-        Object.entries(converted.properties ?? {}).map(([name, form]) => [name, withOverrides(form as JsonSchema)]),
-      ),
+      ...mapValues(converted.properties ?? {}, (form) => withOverrides(form as JsonSchema)),
       step: stepSchema('step', PROCESS_STEP.kinds),
       mappingStep: stepSchema('mappingStep', MAPPING_STEP.kinds),
     },

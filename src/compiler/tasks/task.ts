@@ -4,6 +4,7 @@ import { parse } from '#loader/parse.ts';
 import type { ParsedDefinition } from '#loader/registry.ts';
 import type { Site } from '#loader/site.ts';
 import { compilePartition, type Placement } from '#mappings/check/placement.ts';
+import { mapValues } from '#model/collections.ts';
 import type { Fields } from '#model/fields.ts';
 import type { Task } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
@@ -99,11 +100,9 @@ function placeTask(
 
 /** The parameters as a caller sees them. A default is shown only if no value resolved at run time can override it. */
 function inputOf({ mapping, values, parameterFile }: TaskWork): Fields {
-  return Object.fromEntries(
-    Object.entries(mapping?.parameters ?? {}).map(([name, { default: initial, required, ...field }]) => {
-      const given = own(values, name);
-      if (given !== undefined) return [name, given === null ? field : { ...field, default: given }];
-      return [name, parameterFile || mapping?.kept.includes(name) ? field : { ...field, required, default: initial }];
-    }),
-  );
+  return mapValues(mapping?.parameters ?? {}, ({ default: initial, required, ...field }, name) => {
+    const given = own(values, name);
+    if (given !== undefined) return given === null ? field : { ...field, default: given };
+    return parameterFile || mapping?.kept.includes(name) ? field : { ...field, required, default: initial };
+  });
 }

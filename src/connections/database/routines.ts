@@ -1,3 +1,4 @@
+import { groupBy } from '#model/collections.ts';
 import { FaultError } from '#model/fault.ts';
 import { matchName } from '#model/names.ts';
 import type { Driver, Routine, RoutineParameter } from './driver.ts';
@@ -6,11 +7,7 @@ import { columnOf } from './tables.ts';
 
 /** The overloads among the rows of `Catalogue.routines`. */
 export function routinesOf(rows: readonly Cell[][], driver: Driver): Routine[] {
-  const overloads = new Map<string, Cell[][]>();
-  for (const row of rows) {
-    const key = JSON.stringify(row.slice(0, 5));
-    overloads.set(key, [...(overloads.get(key) ?? []), row]);
-  }
+  const overloads = groupBy(rows, (row) => JSON.stringify(row.slice(0, 5)));
   return [...overloads.values()].map((own) => {
     const [, schema, parent, name, isFunction] = own[0] ?? [];
     const returned = own.find((row) => row[5] === 'return');

@@ -10,7 +10,7 @@ import { byteSize, type Json, type JsonObject } from '#model/json.ts';
 import { RESULT_BYTES } from '#model/limits.ts';
 import { STAGE } from '#model/resources.ts';
 import { filePath } from '#platform/files/paths.ts';
-import { readWhole } from '#platform/files/streams.ts';
+import { readUpTo } from '#platform/files/streams.ts';
 import { readUnchanged } from '#platform/files/unchanged.ts';
 import { describeFile, listFiles } from '#platform/files/wildcards.ts';
 import type { FileStore } from '#platform/storage.ts';
@@ -43,7 +43,7 @@ const ifExists = z.enum(IF_EXISTS);
 export const FILE_HANDLERS: Readonly<Record<FileAction, Perform>> = {
   read: action({ path, encoding: optional }, async ({ path, encoding }, { store, signal }) => {
     // UTF-16 text takes twice as many bytes in the file as in a run.
-    const bytes = await readWhole(store, path, { limit: RESULT_BYTES * 2, signal });
+    const bytes = await readUpTo(RESULT_BYTES * 2, await store.read(path), signal);
     if (!bytes) throw tooLarge(`The file "${path}"`);
     return { content: await text(decode([bytes], path, encoding ?? undefined)) };
   }),

@@ -1,6 +1,6 @@
 import { ANY } from '#model/fields.ts';
 import type { Json, JsonObject } from '#model/json.ts';
-import { mapValues } from '#model/secret-fields.ts';
+import { mapScalars } from '#model/secret-fields.ts';
 import { isSecretRef } from '#model/secrets.ts';
 import type { ServiceAction, ServiceFormula } from '#model/service.ts';
 import { evaluatePortable, type FormulaSettings } from '#xquery/evaluate/portable.ts';
@@ -20,7 +20,7 @@ export async function scopeOf(
 ): Promise<ActionScope> {
   const variables: JsonObject = {};
   for (const [name, value] of Object.entries(actionInput(action.input, given))) {
-    variables[`input.${name}`] = mapValues(value, action.input[name] ?? ANY, (each, secret) => {
+    variables[`input.${name}`] = mapScalars(value, action.input[name] ?? ANY, (each, secret) => {
       if (secret === true) secrecy.redactor.addCredential(String(each), name);
       return each;
     });

@@ -1,8 +1,10 @@
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import { type Dispatcher, request } from 'undici';
+import { mapValues } from '#model/collections.ts';
 import { FaultError } from '#model/fault.ts';
 import { own } from '#model/names.ts';
+import { readUpTo } from '#platform/files/streams.ts';
 import { networkFault } from './network-fault.ts';
 
 /** The most that one reply may hold, after decompression, and the most that one request's files may. */
@@ -34,17 +36,10 @@ export async function exchange(dispatcher: Dispatcher, sent: HttpRequest, signal
   const options = { dispatcher, signal, method, body, headers: { ...USUAL_HEADERS, ...checked(sent.headers) } };
   try {
     const reply = await request(url, options);
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of reply.body) {
-      size += chunk.length;
-      if (size > BODY_BYTES) throw replyTooLarge();
-      chunks.push(chunk);
-    }
-    const headers = Object.fromEntries(
-      Object.entries(reply.headers).map(([name, value]) => [name, [value].flat().join(', ')]),
-    );
-    const bytes = await decompressed(Buffer.concat(chunks), headers['content-encoding']);
+    const received = await readUpTo(BODY_BYTES, reply.body);
+    if (!received) throw replyTooLarge();
+    const headers = mapValues(reply.headers, (value) => [value].flat().join(', '));
+    const bytes = await decompressed(received, headers['content-encoding']);
     return { url, status: reply.statusCode, headers, bytes };
   } catch (error) {
     signal.throwIfAborted();
@@ -54,12 +49,10 @@ export async function exchange(dispatcher: Dispatcher, sent: HttpRequest, signal
 
 /** Headers are bytes, and servers that take more than ASCII take UTF-8. */
 function checked(headers: HttpHeaders): HttpHeaders {
-  return Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => {
-      if (!/(?!\t)\p{Cc}/u.test(value)) return [name, Buffer.from(value).toString('latin1')];
-      throw new FaultError('Input.Invalid', `The header ${name} cannot hold a line break or a control character.`);
-    }),
-  );
+  return mapValues(headers, (value, name) => {
+    if (!/(?!\t)\p{Cc}/u.test(value)) return Buffer.from(value).toString('latin1');
+    throw new FaultError('Input.Invalid', `The header ${name} cannot hold a line break or a control character.`);
+  });
 }
 
 const DECOMPRESSORS: Readonly<Record<string, (bytes: Buffer, limit: zlib.ZlibOptions) => Buffer | Promise<Buffer>>> = {

@@ -3,7 +3,7 @@ import { detectMimeType } from 'nodemailer/lib/mime-funcs';
 import { FaultError } from '#model/fault.ts';
 import { isObject, plainText } from '#model/json.ts';
 import type { MultipartPart } from '#model/service.ts';
-import { readWhole } from '#platform/files/streams.ts';
+import { readUpTo } from '#platform/files/streams.ts';
 import type { FileStore } from '#platform/storage.ts';
 import type { Evaluate } from './evaluate.ts';
 import { BODY_BYTES, BODY_MEGABYTES } from './http.ts';
@@ -30,7 +30,8 @@ export async function multipartBody(
         form.append(name, text);
         continue;
       }
-      const content = connection ? await readWhole(await open(connection), text, { limit, signal }) : Buffer.from(text);
+      const store = connection ? await open(connection) : undefined;
+      const content = store ? await readUpTo(limit, await store.read(text), signal) : Buffer.from(text);
       if (!content) throw new FaultError('Data.TooLarge', `The files to send are larger than ${BODY_MEGABYTES} MB.`);
       limit -= content.length;
       const file = named || (connection ? posix.basename(text) : name);

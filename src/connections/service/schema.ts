@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { textOrSecret, value } from '#loader/schemas.ts';
 import type { Site } from '#loader/site.ts';
+import { mapValues } from '#model/collections.ts';
 import { fitValue } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
 import { matchName } from '#model/names.ts';
@@ -81,19 +82,17 @@ function parametersOf(keys: Keys, connector: Connector, site: Site): ServiceSpec
     if (name) written.set(name, key);
     else site.at(key).reportKey('unknown-name', { what: 'parameter', name: key, known });
   }
-  return Object.fromEntries(
-    Object.entries(connector.parameters).map(([name, field]): [string, Json] => {
-      const key = written.get(name) ?? name;
-      const given = keys.parameters[key];
-      if (isSecretRef(given)) return [name, given];
-      if (field.secret && given !== undefined) site.at(key).report('written-secret', { name });
-      const fitted = fitValue(field, given, name);
-      for (const { field: path, message } of fitted.misfits) {
-        site.at(key).report('value-mismatch', { detail: `The parameter ${path} ${message}.` });
-      }
-      return [name, fitted.value];
-    }),
-  );
+  return mapValues(connector.parameters, (field, name): Json => {
+    const key = written.get(name) ?? name;
+    const given = keys.parameters[key];
+    if (isSecretRef(given)) return given;
+    if (field.secret && given !== undefined) site.at(key).report('written-secret', { name });
+    const fitted = fitValue(field, given, name);
+    for (const { field: path, message } of fitted.misfits) {
+      site.at(key).report('value-mismatch', { detail: `The parameter ${path} ${message}.` });
+    }
+    return fitted.value;
+  });
 }
 
 function checkDeployable(
@@ -121,7 +120,7 @@ function withStub(spec: ServiceSpec, path: string, site: Site, { host }: Connect
   const source = host.read(file);
   if (!source) return site.report('missing-file', { path });
   const blanked = <Value>(values: Readonly<Record<string, Value>>): Record<string, Value | string> =>
-    Object.fromEntries(Object.entries(values).map(([name, each]) => [name, isSecretRef(each) ? 'stand-in' : each]));
+    mapValues(values, (each) => (isSecretRef(each) ? 'stand-in' : each));
   return {
     ...spec,
     capabilities: [...spec.capabilities, 'stub'],

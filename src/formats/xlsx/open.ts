@@ -1,3 +1,4 @@
+import { readUpTo } from '#platform/files/streams.ts';
 import type { Bytes } from '../format.ts';
 import type { Worksheet } from './workbook.ts';
 
@@ -12,8 +13,9 @@ const PROTECTED = 'it is protected by a password. Save a copy without one';
 
 /** A workbook's sheets, whatever its extension says of its kind. An error's message says why it cannot be read. */
 export async function openWorkbook(content: Bytes, decimalSeparator: string): Promise<Worksheet[]> {
-  const bytes = await readWhole(content);
-  async function binary(size: number): Promise<Worksheet[]> {
+  const bytes = await readUpTo(MAX_MEGABYTES * 2 ** 20, content);
+  if (!bytes) throw new Error(`one can be at most ${MAX_MEGABYTES} MB. Save the sheet as CSV`);
+  const binary = async (size: number): Promise<Worksheet[]> => {
     if (size > MAX_BINARY_MEGABYTES * 2 ** 20)
       throw new Error(`an .xls or .xlsb file can be at most ${MAX_BINARY_MEGABYTES} MB unpacked. Save it as .xlsx`);
     const { binarySheets } = await import('./binary.ts');
@@ -22,7 +24,7 @@ export async function openWorkbook(content: Bytes, decimalSeparator: string): Pr
     } catch (error) {
       throw /password|encrypt/i.test(String(error)) ? new Error(PROTECTED) : error;
     }
-  }
+  };
 
   if (bytes.subarray(0, 4).equals(COMPOUND_FILE)) {
     if (bytes.includes(ENCRYPTED)) throw new Error(PROTECTED);
@@ -38,18 +40,6 @@ export async function openWorkbook(content: Bytes, decimalSeparator: string): Pr
   throw new Error(
     zip.has('content.xml') ? 'it is an OpenDocument file. Save it as .xlsx' : 'it is a zip archive of other files',
   );
-}
-
-async function readWhole(content: Bytes): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of content) {
-    size += chunk.length;
-    if (size > MAX_MEGABYTES * 2 ** 20)
-      throw new Error(`one can be at most ${MAX_MEGABYTES} MB. Save the sheet as CSV`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 /** Web applications export tables as text or as HTML, and name them .xls so that Excel opens them. */

@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Fields } from '#model/fields.ts';
 import { MappingBuilder } from './builder.ts';
 import type { Dataflow, FlowNode, Outlet, Written } from './dataflow.ts';
@@ -142,9 +143,7 @@ function finish(flow: Dataflow, script: MappingBuilder): MappingKeys {
     script.add('Remember its time', { derive: { started: `SETVARIABLE($$${LAST_RUN}, SESSSTARTTIME)` } });
   }
   const written = (callables: MappingBuilder['lookups']): Written | undefined =>
-    Object.keys(callables).length > 0
-      ? Object.fromEntries(Object.entries(callables).map(([name, each]) => [name, each.written]))
-      : undefined;
+    Object.keys(callables).length > 0 ? mapValues(callables, (each) => each.written) : undefined;
   const unmarked = script.notes.filter((note) => note.gap && !script.steps.some(({ todo }) => todo === note.text));
   return {
     description: flow.description || undefined,

@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Fields } from '#model/fields.ts';
 import type { CompileError, Converted, Dependency, ImportContext, Members } from '../asset.ts';
 import { todo } from '../steps.ts';
@@ -63,12 +64,10 @@ export function taskOf(flow: Dataflow, mapping: Dependency, own: TaskKeys, conte
     section: file?.section,
   };
   const members = (fields: Fields): Members =>
-    Object.fromEntries(
-      Object.entries(fields).map(([each, field]) => [
-        each,
-        { name: each, field: { ...field, required: field.required && !file && !(each in values) } },
-      ]),
-    );
+    mapValues(fields, (field, each) => ({
+      name: each,
+      field: { ...field, required: field.required && !file && !(each in values) },
+    }));
   return {
     definitions: isSame ? [task] : [task, { kind: 'mapping', name, ...keys }],
     offers: { signature: { name: context.name, input: members({ ...parameters, ...state }), output: members(state) } },

@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import { TEXT } from '#model/column-types.ts';
 import { isObject } from '#model/json.ts';
 import type { ImportContext, Written } from '../asset.ts';
@@ -38,7 +39,7 @@ function withheldParameter(parameter: FlowParameter): FlowParameter {
 function withheldStep(step: Written): Written {
   const clean = (key: string, value: unknown): unknown =>
     isProse(key) && typeof value === 'string' ? withheldInNote(value) : withheldIn(key, value);
-  return Object.fromEntries(Object.entries(step).map(([key, value]) => [key, clean(key, value)]));
+  return mapValues(step, (value, key) => clean(key, value));
 }
 
 /** `name` is the field that the value is for. Only a formula that is one string is judged by that name. */

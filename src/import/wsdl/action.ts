@@ -1,4 +1,5 @@
 import type { Element } from 'slimdom';
+import { mapValues } from '#model/collections.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import { Unconverted } from '../api/service.ts';
 import type { TypeShape } from '../api/shape.ts';
@@ -54,7 +55,7 @@ export function actionOf(operation: SoapOperation, service: SoapService): Writte
     name,
     {
       '@xmlns': namespace,
-      ...Object.fromEntries(Object.entries(fields).map(([key, field]) => [key, take(key, field)])),
+      ...mapValues(fields, (field, key) => take(key, field)),
     },
   ];
 

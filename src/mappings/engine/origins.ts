@@ -1,3 +1,5 @@
+import { groupBy } from '#model/collections.ts';
+
 /** Where rows came from: a file, a table, a query or an action. */
 export interface RowOrigin {
   /** Its name in a fault's message. */
@@ -29,15 +31,10 @@ export class Origins {
 
   /** Reads each file at most once, however many rows are asked for. */
   async locate(origins: readonly number[]): Promise<Map<number, RowLocation>> {
-    const bySource = new Map<number, number[]>();
-    for (const origin of [...new Set(origins)].sort((a, b) => a - b)) {
-      const source = Math.floor(origin / RECORDS_PER_SOURCE);
-      const records = bySource.get(source) ?? [];
-      records.push(origin % RECORDS_PER_SOURCE);
-      bySource.set(source, records);
-    }
+    const sorted = [...new Set(origins)].sort((a, b) => a - b);
     const places = new Map<number, RowLocation>();
-    for (const [source, records] of bySource) {
+    for (const [source, own] of groupBy(sorted, (origin) => Math.floor(origin / RECORDS_PER_SOURCE))) {
+      const records = own.map((origin) => origin % RECORDS_PER_SOURCE);
       const { name = '', unit = 'row', linesOf } = this.origins[source] ?? {};
       const lines = (await linesOf?.(records)) ?? records;
       for (const [index, record] of records.entries())

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FaultError } from '#model/fault.ts';
 import type { Disk } from './disk.ts';
 import { ifRefused, isFault, partName } from './paths.ts';
-import { readWhole } from './streams.ts';
+import { readUpTo } from './streams.ts';
 
 const STALE_MS = 15_000;
 const RENEW_MS = 3000;
@@ -162,9 +162,12 @@ class FileLock {
   }
 
   private content(): Promise<string | undefined> {
-    return readWhole(this.disk, this.path, { limit: MAX_BYTES }).then(
-      (bytes) => String(bytes),
-      (error: unknown) => (isFault(error, 'File.NotFound') ? undefined : Promise.reject(error)),
-    );
+    return this.disk
+      .read(this.path)
+      .then((content) => readUpTo(MAX_BYTES, content))
+      .then(
+        (bytes) => String(bytes),
+        (error: unknown) => (isFault(error, 'File.NotFound') ? undefined : Promise.reject(error)),
+      );
   }
 }

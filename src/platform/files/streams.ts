@@ -1,5 +1,4 @@
 import { Readable } from 'node:stream';
-import type { FileStore } from '../storage.ts';
 
 /** Runs `work`, which reads `content`, and closes the stream however that ends. */
 export async function consuming<Result>(content: Readable, work: () => Promise<Result>): Promise<Result> {
@@ -45,15 +44,15 @@ export function textStream(pieces: Iterable<string> | AsyncIterable<string>): Re
   return Readable.from(chunks(), { objectMode: false });
 }
 
-/** A file's bytes; or nothing, as soon as there prove to be more than `limit`. */
-export async function readWhole(
-  store: Pick<FileStore, 'read'>,
-  path: string,
-  { limit, signal }: { readonly limit: number; readonly signal?: AbortSignal },
+/** All of the bytes; or nothing, as soon as there prove to be more than `limit`. */
+export async function readUpTo(
+  limit: number,
+  content: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+  signal?: AbortSignal,
 ): Promise<Buffer<ArrayBuffer> | undefined> {
-  const chunks: Buffer[] = [];
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of await store.read(path)) {
+  for await (const chunk of content) {
     signal?.throwIfAborted();
     size += chunk.length;
     if (size > limit) return undefined;

@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import type { FormulaQuery } from '#model/formula.ts';
 import type { JsonObject } from '#model/json.ts';
@@ -39,5 +40,5 @@ export function fieldAsJson({ enum: choices, of, fields, xml: _, ...rest }: Fiel
 }
 
 export function fieldsAsJson(fields: Fields): JsonObject {
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, fieldAsJson(field)]));
+  return mapValues(fields, fieldAsJson);
 }

@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import { ANY, type Field, listOf } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import { own } from '#model/names.ts';
@@ -53,8 +54,7 @@ function merge(a: Field, b: Field): Field {
 /** A type without what only a declaration needs. */
 export function bare(field: Field): Field {
   const { type, of, fields, secret } = field;
-  if (fields)
-    return { type, fields: Object.fromEntries(Object.entries(fields).map(([key, each]) => [key, bare(each)])) };
+  if (fields) return { type, fields: mapValues(fields, bare) };
   return of ? { type, of: bare(of) } : { type, ...(secret && { secret }) };
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fontoxpath from 'fontoxpath';
 import { Attr, Document, type Element, Node } from 'slimdom';
+import { mapValues } from '#model/collections.ts';
 import { own } from '#model/names.ts';
 import { parameterAt, SIGNATURES } from '../syntax/functions.ts';
 import type { Evaluation, Library } from './evaluation.ts';
@@ -115,7 +116,7 @@ export function execute(
   variables: Readonly<Record<string, Member>>,
   caller: CallContext,
 ): Item[] {
-  const sent = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, send(value)]));
+  const sent = mapValues(variables, (value) => send(value));
   const { evaluateXPath } = fontoxpath;
   const items = evaluateXPath(query, null, null, sent, evaluateXPath.ALL_RESULTS_TYPE, {
     language: evaluateXPath.XQUERY_3_1_LANGUAGE,

@@ -1,4 +1,5 @@
 import { createContext, Script } from 'node:vm';
+import { mapValues } from '#model/collections.ts';
 import { FaultError } from '#model/fault.ts';
 import type { FormulaQuery } from '#model/formula.ts';
 import { isObject, type Json } from '#model/json.ts';
@@ -62,11 +63,8 @@ function run(
   values: Readonly<Record<string, Json>>,
   evaluation: Evaluation,
 ): Item[] {
-  const fields = Object.fromEntries(
-    Object.entries(types).map(([name, field]) => [
-      name,
-      evaluation.boxes.box(name.replace(/.*\./, ''), own(values, name) ?? null, field),
-    ]),
+  const fields = mapValues(types, (field, name) =>
+    evaluation.boxes.box(name.replace(/.*\./, ''), own(values, name) ?? null, field),
   );
   const attempt = ([id]: Item[], given: Member[]): Item[] => {
     const { module = '()', codes = [] } = program.attempts[Number(id)] ?? {};

@@ -1,5 +1,6 @@
 import { Document, Element, Node, serializeToWellFormedString, Text } from 'slimdom';
 import { xmlToJson } from '#formats/xml/to-json.ts';
+import { groupBy, mapValues } from '#model/collections.ts';
 import { ANY, type Field, memberType } from '#model/fields.ts';
 import { isObject, type Json } from '#model/json.ts';
 import type { Boxes } from './boxes.ts';
@@ -18,9 +19,7 @@ export function toJson(items: readonly Item[], boxes: Boxes, field: Field = ANY,
     if (item instanceof Temporal) return item.text;
     if (Array.isArray(item)) return item.map((member) => convert(member, each));
     if (item instanceof Node) return nodeToJson(item, boxes, each, xml);
-    return Object.fromEntries(
-      Object.entries(item).map(([key, member]) => [key, convert(member, memberType(each, key) ?? ANY)]),
-    );
+    return mapValues(item, (member, key) => convert(member, memberType(each, key) ?? ANY));
   };
   return convert(items.length > 1 ? [...items] : (items[0] ?? null), field);
 }
@@ -39,13 +38,7 @@ function nodeToJson(node: Node, boxes: Boxes, field: Field, xml: XmlAs): Json {
 function elementToJson(element: Element, boxes: Boxes, field: Field): Json {
   const holdsBox = (parent: Element): boolean => parent.children.some((child) => boxes.of(child) || holdsBox(child));
   if (!holdsBox(element)) return xmlToJson(element, field);
-  const groups = new Map<string, Element[]>();
-  for (const child of element.children) {
-    const key = boxes.of(child)?.key ?? child.localName;
-    const group = groups.get(key) ?? [];
-    group.push(child);
-    groups.set(key, group);
-  }
+  const groups = groupBy(element.children, (child) => boxes.of(child)?.key ?? child.localName);
   const members = [...groups].map(([key, group]): [string, Json] => {
     const to = memberType(field, key) ?? ANY;
     // `<id>{$order/id}</id>` is an element in an element. As in Informatica, a plain member takes its text.

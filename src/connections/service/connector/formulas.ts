@@ -1,4 +1,5 @@
 import type { Site } from '#loader/site.ts';
+import { mapValues } from '#model/collections.ts';
 import { ANY, type Field, type Fields, listOf, memberType, objectOf } from '#model/fields.ts';
 import type { Portable } from '#model/formula.ts';
 import type { Json } from '#model/json.ts';
@@ -48,9 +49,7 @@ export class ActionFormulas {
       case 'path':
         return value.members.reduce((owner, name) => memberType(owner, name) ?? ANY, this.fields[value.field] ?? ANY);
       case 'map':
-        return objectOf(
-          Object.fromEntries(Object.entries(value.members).map(([key, each]) => [key, this.typeOf(each)])),
-        );
+        return objectOf(mapValues(value.members, (each) => this.typeOf(each)));
       case 'list':
         return listOf(value.items.map((each) => this.typeOf(each)).reduce(keepingNumbers, ANY));
       case 'formula':

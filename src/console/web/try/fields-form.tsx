@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useId } from 'react';
+import { mapValues } from '#model/collections.ts';
 import type { Field, Fields, TypeName } from '#model/fields.ts';
 import type { Mismatch } from '#model/input.ts';
 import type { Json } from '#model/json.ts';
@@ -113,5 +114,5 @@ function exampleOf(field: Field): string | undefined {
 function skeleton({ type, fields = {}, of }: Field): Json {
   if (type === 'list') return of ? [skeleton(of)] : [];
   if (type !== 'object') return type;
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, skeleton(field)]));
+  return mapValues(fields, skeleton);
 }

@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { mapValues } from '#model/collections.ts';
 import type { Field, Fields } from '#model/fields.ts';
 import type { Json, JsonObject } from '#model/json.ts';
 import { own } from '#model/names.ts';
@@ -58,9 +59,7 @@ export function boxText(field: Field, value: Json): string {
 
 /** The fields inside an object. All of a secret object's are secret. */
 export function innerFields({ fields = {}, secret }: Field): Fields {
-  return secret
-    ? Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, { ...field, secret }]))
-    : fields;
+  return secret ? mapValues(fields, (field) => ({ ...field, secret })) : fields;
 }
 
 /** Only the boxes of declared fields that hold no secret. */

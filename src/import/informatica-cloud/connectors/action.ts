@@ -1,4 +1,5 @@
 import type { Element } from 'slimdom';
+import { mapValues } from '#model/collections.ts';
 import { required, TEXT } from '#model/fields.ts';
 import { LAMBDA_SECONDS } from '#model/limits.ts';
 import { actionOrTodo, onlyReads, Unconverted, writtenInput } from '../../api/service.ts';
@@ -108,12 +109,10 @@ function withPathParameters(input: Members, url: string, remark: (text: string) 
 }
 
 function described(members: Members): Members {
-  return Object.fromEntries(
-    Object.entries(members).map(([key, { name, field }]) => [
-      key,
-      { name, field: field.description ? { ...field, description: descriptionOf(field.description) } : field },
-    ]),
-  );
+  return mapValues(members, ({ name, field }) => ({
+    name,
+    field: field.description ? { ...field, description: descriptionOf(field.description) } : field,
+  }));
 }
 
 function loginOf(

@@ -1,4 +1,5 @@
 import type { Element } from 'slimdom';
+import { mapValues } from '#model/collections.ts';
 import type { Field } from '#model/fields.ts';
 import { Unconverted } from '../../api/service.ts';
 import type { Members } from '../../asset.ts';
@@ -36,9 +37,7 @@ export function openOutputs(outputs: Members): Members {
     type: type === 'object' ? 'any' : type === 'date' || type === 'datetime' ? 'text' : type,
     description: descriptionOf(description),
   });
-  return Object.fromEntries(
-    Object.entries(outputs).map(([key, { name, field }]) => [key, { name, field: open(field) }]),
-  );
+  return mapValues(outputs, ({ name, field }) => ({ name, field: open(field) }));
 }
 
 export function writtenOutput({ type, description }: Field, value: string | null): unknown {

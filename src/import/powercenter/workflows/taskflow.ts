@@ -1,3 +1,4 @@
+import { mapValues } from '#model/collections.ts';
 import type { Converted, ImportContext } from '../../asset.ts';
 import { parameterValues } from '../../dataflow/parameter-files.ts';
 import { quoted } from '../../formulas.ts';
@@ -50,7 +51,7 @@ export function taskflowOf(workflow: Workflow, idOf: (section: string) => string
     steps: steps.length > 0 ? steps : [{ end: true }],
     onFailure,
   };
-  const members = Object.fromEntries(Object.entries(input).map(([name, field]) => [name, { name, field }]));
+  const members = mapValues(input, (field, name) => ({ name, field }));
   return { definitions: [taskflow], offers: { signature: { name: context.name, input: members, output: {} } } };
 }
 

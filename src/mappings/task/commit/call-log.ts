@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTick } from 'node:timers/promises';
+import { groupBy } from '#model/collections.ts';
 import { FaultError } from '#model/fault.ts';
 import { byteSize } from '#model/json.ts';
 import { digest } from '#runs/idempotency.ts';
@@ -139,8 +140,7 @@ export class CallLog {
     if (earlier.length === 0) return () => undefined;
     // Opened now, since opening it later would clear a question that a row has asked.
     await this.unit.progress.open();
-    const byInput = new Map<string, RecordedCall[]>();
-    for (const call of earlier.toReversed()) byInput.get(call.input)?.push(call) ?? byInput.set(call.input, [call]);
+    const byInput = groupBy(earlier.toReversed(), ({ input }) => input);
     const left = new Map([...byInput].map(([input, calls]) => [input, [...calls]]));
     let fresh = 0;
     for await (const input of inputs()) if (!left.get(digestOf(input))?.pop()) fresh++;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapValues } from '#model/collections.ts';
 import { FaultError } from '#model/fault.ts';
 import { ANY, type Fields, objectOf } from '#model/fields.ts';
 import { fitValue, requireInput } from '#model/input.ts';
@@ -44,7 +45,7 @@ export async function resolveParameters(
 /** The values as the task's report and log have them. */
 export function shownParameters({ plan, redactor }: WorkRequest, values: JsonObject): JsonObject {
   const shown = redactFields(values, objectOf(plan.mapping?.parameters ?? {}));
-  return Object.fromEntries(Object.entries(shown).map(([name, value]) => [name, redactor?.hide(value) ?? value]));
+  return mapValues(shown, (value) => redactor?.hide(value) ?? value);
 }
 
 /**

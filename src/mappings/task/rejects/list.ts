@@ -3,7 +3,7 @@ import { quoteText } from '#expressions/value.ts';
 import type { FileFormat } from '#formats/format.ts';
 import { TEXT } from '#model/column-types.ts';
 import { objectOf } from '#model/fields.ts';
-import { isSecretValue, mapValues } from '#model/secret-fields.ts';
+import { isSecretValue, mapScalars } from '#model/secret-fields.ts';
 import { Redactor } from '#runs/redactor.ts';
 import type { StoredRows } from '../../engine/execute.ts';
 import { intake } from '../../engine/intake.ts';
@@ -64,7 +64,7 @@ export async function listRejects(
 /** The secret parameters, which a formula may have put into a field or a message. Nothing if there are none. */
 function secretsOf({ mapping, parameters }: Work): Redactor | undefined {
   let redactor: Redactor | undefined;
-  mapValues(parameters, objectOf(mapping.parameters), (value, secret) => {
+  mapScalars(parameters, objectOf(mapping.parameters), (value, secret) => {
     if (isSecretValue(value, secret)) {
       redactor ??= new Redactor();
       redactor.addCredential(String(value));
