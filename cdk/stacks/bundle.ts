@@ -3,9 +3,9 @@ import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
+import { withoutSeeds } from '#model/connection.ts';
 import type { Build } from '#model/manifest.ts';
 import type { FunctionKind } from '#model/resources.ts';
-import { withoutSeeds } from './seeds.ts';
 
 /** DuckDB's library comes from a layer. The others are optional speed-ups, which their users do without. */
 const NATIVE = ['@duckdb/node-bindings-*', '*.node', 'cpu-features', 'pg-native'];

@@ -3,11 +3,10 @@ import type { Run, RunPlatform } from '#runs/run.ts';
 import { Sealer, sealGiven } from '#runs/sealing.ts';
 import { processUrls } from '#runs/urls.ts';
 import type { AdmittedCall } from './admission.ts';
-import { startAndAnswer } from './call.ts';
+import { restProtocol, startAndAnswer } from './call.ts';
 import { faultForCaller } from './errors.ts';
 import { readInput } from './input.ts';
 import { openApi } from './openapi.ts';
-import { restProtocol } from './protocol.ts';
 import type { Request } from './request.ts';
 import { json, type Response, respond } from './response.ts';
 

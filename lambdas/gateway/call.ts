@@ -1,4 +1,4 @@
-import { isObject } from '#model/json.ts';
+import { isObject, type JsonObject } from '#model/json.ts';
 import { ANSWER_SECONDS } from '#model/limits.ts';
 import type { Process } from '#model/manifest.ts';
 import { plural } from '#model/words.ts';
@@ -10,9 +10,28 @@ import { startRun } from '#runs/start.ts';
 import { PATHS } from '#runs/urls.ts';
 import type { ProcessCall } from './admission.ts';
 import { faultForCaller, toHttpError } from './errors.ts';
-import type { Protocol } from './protocol.ts';
+import { answerBody } from './http-shape.ts';
+import { readInput } from './input.ts';
 import type { Request } from './request.ts';
-import { HttpError, type Response, refusal } from './response.ts';
+import { type Headers, HttpError, json, jsonError, type Response, refusal } from './response.ts';
+
+/** How one call of a process is read and answered: as JSON, or as SOAP. */
+export interface Protocol {
+  input(process: Process): Promise<JsonObject>;
+  output(process: Process, status: number, output: JsonObject, headers: Headers): Response;
+  stillRunning(runId: string, headers: Headers): Response;
+  error(error: HttpError): Response;
+}
+
+export function restProtocol(request: Request, parameters?: JsonObject): Protocol {
+  return {
+    input: (process) => readInput(request, process.input, parameters, process.http),
+    output: ({ kind, http }, status, output, headers) =>
+      json(status, kind === 'process' ? answerBody(output, http) : output, headers),
+    stillRunning: (runId, headers) => json(202, { RunId: runId }, headers),
+    error: jsonError,
+  };
+}
 
 const MAX_KEY_LENGTH = 255;
 

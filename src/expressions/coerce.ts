@@ -24,6 +24,7 @@ import {
 } from '#model/column-types.ts';
 import type { Notation } from '#model/files.ts';
 import { FormulaError } from '#model/formula-error.ts';
+import { DEFAULT_DATE_FORMAT } from '#model/time.ts';
 import { asLocalTime, convert, exactType, inNotation, withoutZeros } from './convert.ts';
 import { isFilled, parsed } from './parse-text.ts';
 import { isUndeclared } from './text-order.ts';
@@ -64,7 +65,7 @@ export function asCondition(value: SqlValue): SqlValue {
 }
 
 const EITHER_ORDER = String.raw`^\s*((0?[1-9]|1[0-2])/){2}`;
-const DEFAULT_DATES: Notation = { dateFormat: 'MM/DD/YYYY HH24:MI:SS' };
+const DEFAULT_DATES: Notation = { dateFormat: DEFAULT_DATE_FORMAT };
 
 /**
  * SQL that parses text as a date, or gives NULL. If the source has no `dateFormat`, Informatica's default is accepted

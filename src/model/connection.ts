@@ -1,4 +1,5 @@
 import type { DatabaseSpec } from './database.ts';
+import type { Manifest } from './manifest.ts';
 import type { FunctionKind } from './resources.ts';
 import type { ServiceSpec } from './service.ts';
 
@@ -58,4 +59,13 @@ export function supports<Wanted extends Capability>(
 /** Whether the connection reaches no real server when the project runs locally. */
 export function isOnThisMachine(spec: ConnectionSpec): boolean {
   return supports(spec, 'bucket') || supports(spec, 'stub');
+}
+
+/** A seed is a folder on the deploying machine, and its path must not be uploaded. */
+export function withoutSeeds(manifest: Manifest): Manifest {
+  const connections = Object.entries(manifest.connections).map(([name, spec]) => [
+    name,
+    supports(spec, 'bucket') ? { ...spec, seed: undefined } : spec,
+  ]);
+  return { ...manifest, connections: Object.fromEntries(connections) };
 }

@@ -1,6 +1,9 @@
 export const MINUTE_MS = 60_000;
 export const DAY_MS = 86_400_000;
 
+/** How Informatica formats a date unless it is told otherwise. */
+export const DEFAULT_DATE_FORMAT = 'MM/DD/YYYY HH24:MI:SS';
+
 /** How many milliseconds a zone is ahead of UTC at an instant. To the minute, since ISO 8601 has no seconds for it. */
 export function offsetsOf(timeZone: string): (instant: number) => number {
   if (timeZone === 'UTC') return () => 0;

@@ -1,4 +1,4 @@
-import { withoutSeeds } from '#cdk/stacks/seeds.ts';
+import { withoutSeeds } from '#model/connection.ts';
 import type { Build } from '#model/manifest.ts';
 import { own } from '#model/names.ts';
 import type { Table } from '#platform/table.ts';

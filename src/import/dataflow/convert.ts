@@ -1,5 +1,6 @@
 import { mapValues } from '#model/collections.ts';
 import type { Fields } from '#model/fields.ts';
+import { DEFAULT_DATE_FORMAT } from '#model/time.ts';
 import { MappingBuilder } from './builder.ts';
 import type { Dataflow, FlowNode, Outlet, Written } from './dataflow.ts';
 import { enter } from './enter.ts';
@@ -15,7 +16,6 @@ import { type FlowNote, gap, remark } from './notes.ts';
 import { arrange, outletsOf } from './order.ts';
 import { declarations, givenValues } from './parameters.ts';
 import { type FlowRows, NO_ROWS } from './rows.ts';
-import { DEFAULT_DATE_FORMAT } from './settings.ts';
 import { NodeConversion, type Visits } from './visit.ts';
 
 /** All of a mapping but its `kind` and `name`. */

@@ -91,9 +91,6 @@ export function readMatches(condition: string, theirs: readonly string[]): FlowM
   return matches;
 }
 
-/** How Informatica formats a date unless it is told otherwise. */
-export const DEFAULT_DATE_FORMAT = 'MM/DD/YYYY HH24:MI:SS';
-
 const ENCODINGS: readonly (readonly [codePage: RegExp, encoding: string])[] = [
   [/^(|utf-?8|us-ascii|7-bit ascii)$/i, ''],
   [/^(?:ms|windows-|cp)(125\d|874)$/i, 'windows-$1'],

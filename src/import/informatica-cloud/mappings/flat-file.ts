@@ -1,9 +1,10 @@
 import { textFormula } from '#mappings/check/values.ts';
 import { isTemporal } from '#model/column-types.ts';
 import { own } from '#model/names.ts';
+import { DEFAULT_DATE_FORMAT } from '#model/time.ts';
 import type { File, FlowColumn, Written } from '../../dataflow/dataflow.ts';
 import { type FlowNote, gap } from '../../dataflow/notes.ts';
-import { DEFAULT_DATE_FORMAT, delimiterOf } from '../../dataflow/settings.ts';
+import { delimiterOf } from '../../dataflow/settings.ts';
 import type { CloudObject } from './entry.ts';
 import type { Store } from './store.ts';
 

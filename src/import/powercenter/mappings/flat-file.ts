@@ -1,9 +1,10 @@
 import type { Element } from 'slimdom';
 import { isNumeric, isTemporal } from '#model/column-types.ts';
 import { own } from '#model/names.ts';
+import { DEFAULT_DATE_FORMAT } from '#model/time.ts';
 import type { FlowColumn, Written } from '../../dataflow/dataflow.ts';
 import { type FlowNote, gapIf } from '../../dataflow/notes.ts';
-import { DEFAULT_DATE_FORMAT, delimiterOf, encodingOf } from '../../dataflow/settings.ts';
+import { delimiterOf, encodingOf } from '../../dataflow/settings.ts';
 import { children, isYes, portOf, text } from './elements.ts';
 import type { Instance } from './instance.ts';
 

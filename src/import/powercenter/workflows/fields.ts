@@ -1,9 +1,9 @@
 import type { Element } from 'slimdom';
 import { TEXT } from '#model/column-types.ts';
 import type { Field } from '#model/fields.ts';
+import { DEFAULT_DATE_FORMAT } from '#model/time.ts';
 import { WITHHELD, withheldSetting } from '../../credentials.ts';
 import { fieldType, parameterValue } from '../../dataflow/parameters.ts';
-import { DEFAULT_DATE_FORMAT } from '../../dataflow/settings.ts';
 import { fieldName } from '../../names.ts';
 import { descriptionOf } from '../../written.ts';
 import { children, isYes, named, portOf, text } from '../mappings/elements.ts';

@@ -6,8 +6,6 @@ import { type Moment, readMoment } from './moment.ts';
 
 // Informatica's date formats, such as MM/DD/YYYY HH24:MI:SS. They have the codes that a mapping's have.
 
-export const DEFAULT_MASK = 'MM/DD/YYYY HH24:MI:SS';
-
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 

@@ -1,9 +1,9 @@
 import { type DateUnit, unitOf } from '#formats/values/date-format.ts';
-import { DAY_MS, MINUTE_MS } from '#model/time.ts';
+import { DAY_MS, DEFAULT_DATE_FORMAT, MINUTE_MS } from '#model/time.ts';
 import { toDigits } from '../../values.ts';
 import type { Library } from '../evaluation.ts';
 import type { Temporal } from '../items.ts';
-import { DEFAULT_MASK, readMask, writeMask } from './date-masks.ts';
+import { readMask, writeMask } from './date-masks.ts';
 import { addMonths, instantOf, type Moment, momentAt, readMoment, temporalOf } from './moment.ts';
 
 /** A unit is a number of months or of milliseconds. `mask` formats that part of a date. */
@@ -44,10 +44,10 @@ function monthsBetween(a: Date, b: Date): number {
 
 /** Informatica's `date:` functions. */
 export const INFORMATICA_DATES: Library = {
-  'date:toChar': (moment: Moment, mask = DEFAULT_MASK) => writeMask(moment, mask),
+  'date:toChar': (moment: Moment, mask = DEFAULT_DATE_FORMAT) => writeMask(moment, mask),
   'date:toDate'(text: string, mask?: string) {
     if (text.trim() === '') return null;
-    const usual = text.includes(':') ? DEFAULT_MASK : 'MM/DD/YYYY';
+    const usual = text.includes(':') ? DEFAULT_DATE_FORMAT : 'MM/DD/YYYY';
     return temporalOf(
       'dateTime',
       mask === undefined && !text.includes('/')
