@@ -56,7 +56,10 @@ function errorsIn(files: ProjectFiles, compile: Compile): Problem[] | Skip {
   }
 }
 
-/** The asset that the compiler gives up on: of those that do it with what they use, the one that uses least. */
+/**
+ * Finds the asset that crashes the compiler: of those that crash it together with their dependencies, the one with the
+ * fewest.
+ */
 function crashingAsset(conversion: Conversion, project: Written, compile: Compile): InventoryEntry {
   const closures = conversion.inventory.entries.map((entry) => {
     const needed = new Set([entry]);
@@ -74,7 +77,7 @@ function crashingAsset(conversion: Conversion, project: Written, compile: Compil
 function repair(conversion: Conversion, entry: InventoryEntry, errors: readonly Problem[], text: string): boolean {
   const { converted } = conversion.resultOf(entry);
   const pathAt = pathsIn(text);
-  // From the end, so that a change to a list leaves the paths of the other errors good.
+  // In reverse order, so that changing a list leaves the paths of the other errors valid.
   const repaired = errors
     .toReversed()
     .filter(({ line, column, code, message }) => converted?.repair?.({ path: pathAt(line, column), code, message }));

@@ -4,7 +4,7 @@ import type { ImportContext, Written } from './asset.ts';
 import { isCredential, WITHHELD, withheldInValue } from './credentials.ts';
 import { blockBranch, blocksOf, todo, type WrittenStep } from './steps.ts';
 
-/** The keys of a step that hold other steps, or only words about it. */
+/** The keys of a step that hold nested steps or only describe it. */
 const NOT_ITS_WORK = ['name', 'description', 'into', 'catch', 'steps', 'do', 'decide', 'parallel'];
 
 /** The value without the credentials that it holds. `name` is what it is given to. */

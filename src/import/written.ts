@@ -3,24 +3,24 @@ import type { Field, Fields } from '#model/fields.ts';
 import type { Members, Written } from './asset.ts';
 import { withheldInNote, withoutCredentials } from './credentials.ts';
 
-/** Nothing for a map with no entries, so that its key is left out. */
+/** Undefined for no entries, so that the key is left out. */
 export function mapOf<Value>(entries: readonly (readonly [string, Value])[]): Record<string, Value> | undefined {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** A description as it can be written: without control characters or credentials, and nothing if it is blank. */
+/** A description as it can be written: without control characters or credentials, and undefined if it is blank. */
 export function descriptionOf(text: unknown): string | undefined {
   if (typeof text !== 'string') return undefined;
   const printable = text.replace(/\r\n?/g, '\n').replace(/[^\P{Cc}\n\t]/gu, '');
   return withheldInNote(withoutCredentials(printable.trim())) || undefined;
 }
 
-/** As a definition has them. Nothing if there are none. */
+/** As a definition has them. Undefined if there are none. */
 export function writtenFields(members: Members): Written | undefined {
   return mapOf(Object.values(members).map(({ name, field }) => [name, writtenField(field)]));
 }
 
-/** In the short form, where the type is all that there is to say. */
+/** Uses the short form if the field has only a type. */
 export function writtenField(field: Field): Written | string {
   const long = longForm(field);
   return Object.keys(long).length === 1 ? field.type : long;

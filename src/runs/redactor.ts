@@ -15,14 +15,14 @@ const QUOTED_LENGTH = 40;
 const WORD_START = '(?<![\\p{L}\\p{N}](?<!%[\\dA-F]{2}))';
 const WORD_END = '(?![\\p{L}\\p{N}])';
 
-/** Knows the secrets that one call has used, and removes them from whatever comes back. */
+/** Collects the secrets that one call has used, and redacts them from its results and errors. */
 export class Redactor {
   private readonly all = new Set<string>();
   /** Each encoding of each credential, with the length of the credential itself, or more if it cannot be a word. */
   private readonly credentials = new Map<string, number>();
   private readonly labels = new Set(['bearer', 'basic']);
 
-  /** A setting, such as a user or an account, which a reply may rightly contain. It is hidden only in faults. */
+  /** A setting, such as a user or an account, which a reply may legitimately contain. It is redacted only in faults. */
   addSetting(secret: string): void {
     for (const form of encodingsOf(secret)) this.all.add(form);
     if (secret.length > QUOTED_LENGTH) this.all.add(secret.slice(0, QUOTED_LENGTH));
@@ -82,7 +82,7 @@ export class Redactor {
     });
   }
 
-  /** The error as it may leave the call. */
+  /** The error, with secrets redacted. */
   error(error: unknown): unknown {
     if (this.all.size === 0 || !(error instanceof Error)) return error;
     if (!(error instanceof FaultError)) {
@@ -96,13 +96,13 @@ export class Redactor {
   }
 }
 
-/** Its length. But from five characters on, a mix of letters and digits is as distinct from data as a longer word. */
+/** Its effective length. From five characters on, a mix of letters and digits is as distinctive as a longer word. */
 function weightOf(credential: string): number {
   const isMixed = credential.length >= 5 && /\p{L}/u.test(credential) && /\d/.test(credential);
   return Math.max(credential.length, isMixed ? DISTINCT_LENGTH : 0);
 }
 
-/** As it may come back from a URL, a form, a header, JSON or markup. */
+/** The forms in which a secret may be echoed from a URL, a form, a header, JSON or markup. */
 function encodingsOf(secret: string): string[] {
   const bare = Buffer.from(secret.trim()).toString();
   const json = JSON.stringify(bare).slice(1, -1);

@@ -26,7 +26,9 @@ interface Keys {
   readonly nonce: Buffer;
 }
 
-/** Seals and opens the secrets of one invocation. The environment's key is read only if there are any. */
+/**
+ * Seals (encrypts) and opens (decrypts) the secrets of one invocation. The environment's key is read only if needed.
+ */
 export class Sealer {
   readonly redactor = new Redactor();
   private readonly opened = new Map<string, boolean>();
@@ -82,7 +84,7 @@ export class Sealer {
     return Object.assign(Object.create(journal), sealing);
   }
 
-  /** Input that another run has sent, fitted to the fields of `owner` and sealed as they say. */
+  /** Validates input from another run against the fields of `owner`, and seals it as they require. */
   async refit(
     { name, input }: { readonly name: string; readonly input: Fields },
     given: JsonObject,
@@ -94,13 +96,13 @@ export class Sealer {
     }
   }
 
-  /** Does `work` on the payload in clear. Its result is sealed as `gives` says, and its fault holds no secret. */
+  /** Runs `work` on the decrypted payload. Its result is sealed as `gives` says, and its fault is redacted. */
   async unsealed<Payload, Result>(
     payload: Payload,
     gives: Field,
     work: (payload: Payload) => Promise<Result>,
   ): Promise<Result> {
-    // Nothing is done whose result could not be sealed afterwards.
+    // Load the key first, so that no work is done whose result could not be sealed.
     if (holdsSecret(gives)) await this.keys();
     try {
       const result = await work((await this.open(payload as Json)) as Payload);
@@ -150,13 +152,13 @@ export function withSealing<Payload extends StepPayload, Attempt extends object>
   };
 }
 
-/** A value that was sealed for other fields, such as those of an earlier deploy, as `field` holds it. */
+/** Reseals for `field` a value that was sealed for other fields, such as those of an earlier deploy. */
 export async function resealed<Value extends Json>(secrets: Secrets, value: Value, field: Field = ANY): Promise<Value> {
   const sealer = new Sealer(secrets);
   return sealer.seal(await sealer.open(value), field);
 }
 
-/** The same for a run's input. What `fields` do not declare is dropped, since nothing would say that it is secret. */
+/** Like `resealed`, for a run's input. Undeclared members are dropped, since nothing would mark them as secret. */
 export function resealedInput(secrets: Secrets, input: JsonObject, fields: Fields): Promise<JsonObject> {
   const type = objectOf(fields);
   return resealed(secrets, declaredPart(input, type) as JsonObject, type);
@@ -173,14 +175,14 @@ function declaredPart(value: Json, field: Field): Json {
   return Object.fromEntries(members);
 }
 
-/** What a caller sends, as a run may hold it. A sealed value is refused: a step would open it for whoever had copied it. */
+/** Seals a caller's input. An already sealed value is refused: a step would decrypt it for whoever had copied it. */
 export async function sealGiven(secrets: Secrets, fields: Fields, given: JsonObject): Promise<JsonObject> {
   if (holdsSealed(given))
     throw new FaultError('Input.Invalid', 'The input holds a sealed secret. Send the value itself.');
   return Object.values(fields).some(holdsSecret) ? new Sealer(secrets).seal(given, objectOf(fields)) : given;
 }
 
-/** AES-256-GCM. The nonce is a MAC of the content, so that a repeated request or message is still seen to be the same. */
+/** AES-256-GCM. The nonce is a MAC of the content, so that a repeated request or message has the same ciphertext. */
 function encrypt(content: Content, keys: Keys): string {
   const json = Buffer.from(JSON.stringify(content));
   const padded = Buffer.alloc(Math.ceil(json.length / BLOCK_BYTES) * BLOCK_BYTES, ' ');

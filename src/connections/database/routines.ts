@@ -26,7 +26,7 @@ export function routinesOf(rows: readonly Cell[][], driver: Driver): Routine[] {
   });
 }
 
-/** The overload that takes these arguments, by name or as so many in order, with the parameter that each one means. */
+/** The overload that accepts these named or positional arguments, with the parameter that each one maps to. */
 export function chooseRoutine(
   name: string,
   routines: readonly Routine[],

@@ -39,7 +39,7 @@ const path = z.string();
 const optional = z.string().nullable();
 const ifExists = z.enum(IF_EXISTS);
 
-/** Each takes input that has been fitted to its `FILE_INPUTS`. */
+/** Each takes input that has been validated against its `FILE_INPUTS`. */
 export const FILE_HANDLERS: Readonly<Record<FileAction, Perform>> = {
   read: action({ path, encoding: optional }, async ({ path, encoding }, { store, signal }) => {
     // UTF-16 text takes twice as many bytes in the file as in a run.

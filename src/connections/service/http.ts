@@ -62,7 +62,7 @@ const DECOMPRESSORS: Readonly<Record<string, (bytes: Buffer, limit: zlib.ZlibOpt
   br: promisify(zlib.brotliDecompress),
 };
 
-/** One byte can stand for a thousand, so this many are inflated between two looks at the size. */
+/** Deflate can expand a thousandfold, so the size is checked after each slice of this many bytes. */
 const SLICE_BYTES = 8192;
 
 /** Servers send `deflate` with or without zlib's wrapper. This library takes both, which Node's does not. */

@@ -14,7 +14,7 @@ export interface FileAccess {
   readonly signal?: AbortSignal;
 }
 
-/** A list repeats its part, and an unset part is left out. It is held whole, so that it can be sent again. */
+/** A list repeats its part, and an unset part is left out. The body is buffered, so that it can be resent. */
 export async function multipartBody(
   parts: readonly MultipartPart[],
   evaluate: Evaluate,

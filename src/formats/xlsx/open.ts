@@ -11,7 +11,7 @@ const COMPOUND_FILE = Buffer.from('d0cf11e0', 'hex');
 const ENCRYPTED = Buffer.from('EncryptedPackage', 'utf16le');
 const PROTECTED = 'it is protected by a password. Save a copy without one';
 
-/** A workbook's sheets, whatever its extension says of its kind. An error's message says why it cannot be read. */
+/** Opens a workbook by its content, ignoring its extension. An error's message says why it cannot be read. */
 export async function openWorkbook(content: Bytes, decimalSeparator: string): Promise<Worksheet[]> {
   const bytes = await readUpTo(MAX_MEGABYTES * 2 ** 20, content);
   if (!bytes) throw new Error(`one can be at most ${MAX_MEGABYTES} MB. Save the sheet as CSV`);

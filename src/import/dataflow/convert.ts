@@ -33,7 +33,7 @@ export interface ConvertedMapping {
   readonly notes: readonly FlowNote[];
 }
 
-/** The steps that do what a graph of transformations did. */
+/** Converts a graph of transformations to the equivalent steps. */
 export function convertDataflow(flow: Dataflow): ConvertedMapping {
   const script = new MappingBuilder(flow);
   const nodes = new Map(flow.nodes.map((node) => [node.name, node]));
@@ -85,7 +85,7 @@ function write<Kind extends Transforming>(node: FlowNode<Kind> & { readonly kind
   WRITERS[node.kind](node, ...visits);
 }
 
-/** Targets are loaded apart, once all else of their load order is written. */
+/** Targets are handled separately, after everything else in their load order. */
 type Transforming = Exclude<FlowNode['kind'], 'target'>;
 
 const WRITERS: { readonly [Kind in Transforming]: (node: FlowNode<Kind>, ...visits: Visits) => void } = {
@@ -107,7 +107,7 @@ const WRITERS: { readonly [Kind in Transforming]: (node: FlowNode<Kind>, ...visi
   unsupported,
 };
 
-/** Informatica's targets take their rows side by side. Here a table is emptied first, and old rows go before new ones come. */
+/** Informatica loads its targets concurrently. Here a table is emptied first, and deletes come before inserts. */
 function load(targets: readonly (readonly [FlowNode<'target'>, NodeConversion])[]): void {
   const turn = ([node, visit]: readonly [FlowNode<'target'>, NodeConversion]): number => {
     if (node.data.kind === 'table' && (node.truncate || node.data.before)) return -1;
@@ -121,7 +121,7 @@ function load(targets: readonly (readonly [FlowNode<'target'>, NodeConversion])[
   }
 }
 
-/** What leads to no target never ran, unless a formula calls it. */
+/** A transformation that leads to no target never ran, unless a formula calls it. */
 function declare(node: FlowNode, { nodes }: Dataflow, script: MappingBuilder): void {
   const isLinked = nodes.some(({ inputs }) => inputs.flatMap(outletsOf).some((outlet) => outlet.node === node.name));
   const mention = `.${node.name}`.toLowerCase();

@@ -7,7 +7,7 @@ import type { ConvertedMapping, MappingKeys } from './convert.ts';
 import type { Dataflow } from './dataflow.ts';
 import { convertWithholding } from './withhold.ts';
 
-/** Converts a flow, and notes what there is to say of it. */
+/** Converts a flow, and records its gaps and remarks. */
 export function convertMapping(flow: Dataflow, context: ImportContext): ConvertedMapping {
   const converted = convertWithholding(flow, context);
   for (const { cause, text, gap } of converted.notes) context[gap ? 'gap' : 'remark'](cause, text);
@@ -32,13 +32,12 @@ export interface TaskKeys {
   readonly description?: string | undefined;
   /** A parameter file that is not in the import, and so is read at each run. */
   readonly parameterFile?: { connection(): string; readonly path: string; readonly section?: string } | undefined;
-  /** The parameters that whoever runs it sets. */
+  /** The parameters that the caller sets. */
   readonly assigned?: readonly string[];
 }
 
 /**
- * The task that runs `flow`. Where its settings make other steps than those of the `mapping` that was written, it has a
- * mapping of its own beside it.
+ * The task that runs `flow`. If its settings produce different steps from the shared `mapping`, it gets its own copy.
  */
 export function taskOf(flow: Dataflow, mapping: Dependency, own: TaskKeys, context: ImportContext): Converted {
   const { keys, values } = convertMapping(flow, context);

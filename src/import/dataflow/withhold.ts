@@ -8,7 +8,7 @@ import { descriptionOf } from '../written.ts';
 import { type ConvertedMapping, convertDataflow } from './convert.ts';
 import type { Dataflow, FlowParameter } from './dataflow.ts';
 
-/** Converts a flow, but for the fixed credentials in it. If it has any, its first step is a `todo`. */
+/** Converts a flow with its hard-coded credentials redacted. If it has any, its first step is a `todo`. */
 export function convertWithholding(flow: Dataflow, context: ImportContext): ConvertedMapping {
   const { keys, values, notes } = convertDataflow({
     ...flow,

@@ -18,7 +18,7 @@ const MAX_BYTES = 1024 * 1024;
 const VOID = 'void\n';
 
 export interface Claim {
-  /** One line, like no other claim's, that tells `undo` what its owner may have left. */
+  /** A unique line that tells `undo` what the owner may have left behind. */
   readonly note: string;
   /** Cleans up what an owner left half done. It may itself be cut short, and be called again. */
   readonly undo: (note: string) => Promise<void>;
@@ -26,8 +26,8 @@ export interface Claim {
 }
 
 /**
- * Runs `work` while no other process holds the lock of `file`. Before each step that others would see, `work` awaits
- * `confirm`, which fails if the lock may have been taken away. It is given none on a disk that can have no lock.
+ * Runs `work` while holding the lock of `file`. Before each step visible to others, `work` awaits `confirm`, which
+ * fails if the lock may have been lost. It gets no `confirm` on a disk that does not support locks.
  */
 export async function withLock<Result>(
   disk: Disk,
@@ -49,7 +49,7 @@ export async function withLock<Result>(
     throw error;
   } finally {
     clearInterval(timer);
-    // A lock that stays tells the next owner what to undo.
+    // A lock that is left in place tells the next owner what to undo.
     if (undone) await lock.release().catch(() => {});
   }
 }
@@ -64,7 +64,7 @@ class FileLock {
     private readonly file: string,
     private readonly claim: Claim,
   ) {
-    // Some disks take names in any letter case for one.
+    // Some file systems are case-insensitive.
     const digest = createHash('sha256').update(posix.basename(file).toLowerCase()).digest('hex');
     this.path = posix.join(posix.dirname(file), partName(`lock-${digest.slice(0, 24)}`));
   }
@@ -88,7 +88,7 @@ class FileLock {
         this.renewing = undefined;
       });
       await this.renewing;
-      // On a slow network, a renewal takes longer than the time between two.
+      // On a slow network, a renewal can take longer than the renewal interval.
       if (Date.now() - this.renewed < STALE_MS / 2) return;
     }
   }

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 
 /** Runs `work`, which reads `content`, and closes the stream however that ends. */
 export async function consuming<Result>(content: Readable, work: () => Promise<Result>): Promise<Result> {
-  // An error that comes before the reading starts would end the process. The reader still gets it.
+  // An error before reading starts would crash the process. The reader still gets it.
   content.on('error', () => {});
   try {
     return await work();
@@ -11,7 +11,7 @@ export async function consuming<Result>(content: Readable, work: () => Promise<R
   }
 }
 
-/** All of a stream's bytes if there are at most `limit`. Else the same bytes, still to be read. */
+/** Buffers a stream of at most `limit` bytes. For a longer one, returns all its bytes as an iterable. */
 export async function bufferedUpTo(limit: number, content: Readable): Promise<Buffer | AsyncIterable<Buffer>> {
   const head: Buffer[] = [];
   let size = 0;
@@ -64,7 +64,7 @@ export async function readUpTo(
 /** How long work that was told to stop may take to remove what it has half written. */
 const TIDY_MS = 2000;
 
-/** Ends with the signal's fault even if a server has stopped answering, so that `work` cannot end by itself. */
+/** Rejects with the signal's fault even if `work` hangs on an unresponsive server. */
 export function untilAborted<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     let timer: NodeJS.Timeout | undefined;

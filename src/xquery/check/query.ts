@@ -6,13 +6,13 @@ import type { CheckedFormula } from './check.ts';
 import type { ValueTarget } from './target.ts';
 import { bare, itemOf } from './types.ts';
 
-/** All that a function needs to evaluate a formula, but for the values of its fields. */
+/** Everything that a function needs to evaluate a formula, except the values of its fields. */
 export function queryOf({ text, type, fields, undeclared }: CheckedFormula, { as, label }: ValueTarget): FormulaQuery {
   const types = Object.fromEntries([...fields].map(([name, field]) => [name, bare(field)]));
   return { formula: text, types, as: resultType(type, as), label, ...(undeclared && { undeclared }) };
 }
 
-/** The function converts to this, so it holds whatever the formula was thought to give. */
+/** The function converts its result to this type, so it is right even if the inferred type is not. */
 function resultType(inferred: Field, as: Field): Field {
   if (as.type === 'any' && as.secret === false) return as;
   if (as.type === 'any') return { ...bare(inferred), ...(as.enum && { enum: as.enum }) };
@@ -29,7 +29,7 @@ function withoutDescriptions({ description: _, of, fields, ...rest }: Field): Fi
   };
 }
 
-/** A type as a machine sends it to the function, which writes no XML by it. */
+/** A type as the machine sends it to the function, without the XML details, which are not needed there. */
 export function fieldAsJson({ enum: choices, of, fields, xml: _, ...rest }: Field): JsonObject {
   return {
     ...rest,

@@ -3,7 +3,7 @@ import { ANY, type Field, listOf } from '#model/fields.ts';
 import type { Json } from '#model/json.ts';
 import { own } from '#model/names.ts';
 
-/** The type of `()`, which is told from `any` by being this very object. */
+/** The type of `()`. It differs from `any` only by object identity. */
 export const NOTHING: Field = { type: 'any' };
 export const NUMBER: Field = { type: 'number' };
 
@@ -20,7 +20,7 @@ export const itemOf = (field: Field): Field => (field.type === 'list' ? (field.o
 /** The type of `[1]`. Where there is no such item it is null, which no list is. */
 export const pickedFrom = (field: Field): Field => (itemOf(field).type === 'list' ? ANY : itemOf(field));
 
-/** Whether every value of `from` is, as it stands, a value of `to`. */
+/** Whether every value of `from` is a value of `to` without conversion. */
 export function fits(from: Field, to: Field): boolean {
   if (to.enum && !from.enum?.every((choice) => to.enum?.includes(choice))) return false;
   if (to.type === 'any') return true;
@@ -58,7 +58,7 @@ export function bare(field: Field): Field {
   return of ? { type, of: bare(of) } : { type, ...(secret && { secret }) };
 }
 
-/** Whether dates are in it at any depth. They are text in JSON, so only their type keeps them dates. */
+/** Whether it contains dates at any depth. They are strings in JSON, so only the type identifies them. */
 export function holdsDates(field: Field): boolean {
   return isDateType(field) || [field.of ?? [], Object.values(field.fields ?? {})].flat().some(holdsDates);
 }

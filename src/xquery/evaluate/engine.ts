@@ -8,19 +8,19 @@ import type { Evaluation, Library } from './evaluation.ts';
 import { type Item, isMap, type Member, Temporal } from './items.ts';
 import { LIBRARY_NAMESPACE, PRELUDE_NAMESPACE } from './xqueryx.ts';
 
-/** What a call from XQuery reaches. */
+/** The context available to a function called from XQuery. */
 export interface CallContext {
   readonly evaluation: Evaluation;
   readonly library: Library;
 }
 
-/** The key that tells a frozen item from a map. No data can guess it. */
+/** The key that distinguishes a frozen item from a map. It is random, so data cannot forge it. */
 const KIND = `kind-${randomUUID()}`;
 const TEMPORAL_TYPES = ['dateTime', 'date', 'time', 'dayTimeDuration', 'yearMonthDuration', 'duration'];
 
 /**
- * A frozen sequence has a map in place of each date, time, duration and attribute, and nothing that JavaScript cannot
- * hold.
+ * A frozen sequence is one that can pass through JavaScript: each date, time, duration and attribute is encoded as a
+ * map.
  */
 const PRELUDE = `module namespace sg = "${PRELUDE_NAMESPACE}";
 declare function sg:freeze($items) {
@@ -98,7 +98,7 @@ function answer({ evaluation, library }: CallContext, name: string, given: reado
   }
 }
 
-// fontoxpath keeps functions and modules for the whole process. What is particular to an evaluation comes with each call.
+// fontoxpath registers functions and modules globally, so per-evaluation state is passed with each call.
 for (let count = 0; count <= 5; count++) {
   fontoxpath.registerCustomXPathFunction(
     { namespaceURI: LIBRARY_NAMESPACE, localName: 'call' },

@@ -29,7 +29,7 @@ export interface QueryOptions {
 /** How long a formula may take. */
 const MAX_MILLISECONDS = 10_000;
 
-/** The value of a formula over `values`, which has its fields by name. Whatever goes wrong is a fault. */
+/** Evaluates a formula over `values`, which holds its fields by name. Every error becomes a fault. */
 export async function runQuery(
   query: FormulaQuery,
   values: Readonly<Record<string, Json>>,
@@ -96,7 +96,7 @@ function faultOf(error: unknown, { thrown = error }: Evaluation): FaultError {
 const CALL = new Script('work()');
 const sandbox = createContext({});
 
-/** Nothing but V8 can end a computation that never yields, such as a regular expression that backtracks. */
+/** Only V8 can interrupt synchronous code, such as a regular expression that backtracks. */
 function within<Result>(timeout: number, work: () => Result): Result {
   try {
     return CALL.runInContext(Object.assign(sandbox, { work }), { timeout });

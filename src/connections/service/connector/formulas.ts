@@ -33,7 +33,7 @@ export class ActionFormulas {
     return this.typed(this.value(written, site).value);
   }
 
-  /** Text split at its fields, so that each can be escaped. Nothing after a problem. */
+  /** Text split at its fields, so that each can be escaped. Undefined after a problem. */
   template(written: string, site: Site): RequestTemplate | undefined {
     const { value } = this.value(written, site, { type: 'text' });
     if (value.kind === 'text') return value.parts.map((part) => (typeof part === 'string' ? part : this.typed(part)));

@@ -100,7 +100,7 @@ export function draftOf(
   return { original: attribute(action, 'name') ?? '', signature: { name, input, output }, written, tried, ...found };
 }
 
-/** Informatica's import from Swagger names a path's parameters thus, and at times forgets to declare them. */
+/** Informatica's Swagger import names path parameters this way, and sometimes does not declare them. */
 function withPathParameters(input: Members, url: string, remark: (text: string) => void): Members {
   const forgotten = [...url.matchAll(/\{\$(\w+PathParam)\}/g)].flatMap(([, name = '']) => (name in input ? [] : name));
   for (const name of forgotten) remark(`Its URL reads ${name}, which was not among its inputs, and now is.`);

@@ -31,7 +31,10 @@ const REPLY: readonly (readonly [RegExp, (...groups: string[]) => string])[] = [
   ],
 ];
 
-/** Informatica does not hold a reply to its process object, and real replies often differ: so objects stay open. */
+/**
+ * Informatica does not validate a reply against its process object, and real replies often differ, so objects stay
+ * open.
+ */
 export function openOutputs(outputs: Members): Members {
   const open = ({ type, description }: Field): Field => ({
     type: type === 'object' ? 'any' : type === 'date' || type === 'datetime' ? 'text' : type,

@@ -123,7 +123,7 @@ class Writer {
     return undefined;
   }
 
-  /** A link holds if the task before it has run, and its condition is true. */
+  /** A link is taken if the task before it has run and its condition is true. */
   private guard({ name, links, anyLink }: WorkflowTask): { guard: string | undefined; gaps: WrittenStep[] } {
     const { fields, context } = this.scene;
     const gaps: WrittenStep[] = [];
@@ -146,7 +146,7 @@ class Writer {
     return { guard: tests.some((test) => test.length === 0) ? undefined : tests.map(all).join(' or '), gaps };
   }
 
-  /** A failure that the workflow has a link for, and that is not to fail it, is dealt with. */
+  /** A failure is handled if the workflow has a link for it and the task is not set to fail its parent. */
   private failsTheRun({ name, instance }: WorkflowTask): boolean {
     const isHandled = this.tasks.some(({ links }) =>
       links.some((link) => link.from === name && link.condition !== '' && !wantsSuccess(link)),

@@ -61,7 +61,7 @@ export async function listRejects(
   return rowsOf(duck, sql, fields, () => 'origin');
 }
 
-/** The secret parameters, which a formula may have put into a field or a message. Nothing if there are none. */
+/** The secret parameters, which a formula may have put into a field or a message. Undefined if there are none. */
 function secretsOf({ mapping, parameters }: Work): Redactor | undefined {
   let redactor: Redactor | undefined;
   mapScalars(parameters, objectOf(mapping.parameters), (value, secret) => {
