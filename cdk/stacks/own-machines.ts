@@ -10,7 +10,7 @@ import { allow } from './statements.ts';
 const AROUND_NAME = 80;
 
 /** The character budget for names in a grant, and in the 2,048 characters of an event pattern. */
-const ROOM = { grant: 4000, pattern: 1400 };
+const NAME_BUDGET = { grant: 4000, pattern: 1400 };
 
 /**
  * Distinguishes an environment's machines from others. The prefix does not: `shop-eu-*` also matches the project
@@ -52,7 +52,7 @@ export class OwnMachines {
 
   /** Covers every Standard machine, since a run in flight may have a loop that the current definition lacks. */
   onIterations(actions: string[], type: 'execution' | 'mapRun'): PolicyStatement[] {
-    const arns = narrowest(this.standard, ROOM.grant).map((name) => this.arn(`${type}:${name}/*`));
+    const arns = narrowest(this.standard, NAME_BUDGET.grant).map((name) => this.arn(`${type}:${name}/*`));
     return allow(actions, arns);
   }
 
@@ -74,7 +74,7 @@ export class OwnMachines {
    */
   eventPattern(): { resources: object[]; stateMachineArn: (string | object)[] } {
     const hyphenated = this.standard.filter((name) => name.includes('-', this.prefix.length + 1));
-    const named = narrowest(hyphenated, ROOM.pattern).map((name) => this.arn(`stateMachine:${name}`));
+    const named = narrowest(hyphenated, NAME_BUDGET.pattern).map((name) => this.arn(`stateMachine:${name}`));
     return {
       resources: [{ prefix: this.arn(`execution:${this.prefix}-`) }],
       stateMachineArn: [
@@ -90,9 +90,9 @@ export class OwnMachines {
 }
 
 /** The names themselves or, if they do not fit, their longest prefixes that do, each with a `*`. */
-function narrowest(names: readonly string[], room: number): string[] {
+function narrowest(names: readonly string[], budget: number): string[] {
   for (let length = Math.max(0, ...names.map((name) => name.length)); ; length--) {
     const cut = [...new Set(names.map((name) => (name.length > length ? `${name.slice(0, length)}*` : name)))];
-    if (cut.reduce((size, name) => size + name.length + AROUND_NAME, 0) <= room) return cut.sort();
+    if (cut.reduce((size, name) => size + name.length + AROUND_NAME, 0) <= budget) return cut.sort();
   }
 }

@@ -50,7 +50,7 @@ export function describeMismatches(misfits: readonly Mismatch[]): string {
 }
 
 /** Caps the reported mismatches, so that the response does not outgrow the request. */
-const MAX_MISFITS = 100;
+const MAX_MISMATCHES = 100;
 
 class Fitting {
   readonly misfits: Mismatch[] = [];
@@ -116,7 +116,7 @@ class Fitting {
   }
 
   private refuse(field: string, message: string): null {
-    if (this.misfits.length < MAX_MISFITS) this.misfits.push({ field, message });
+    if (this.misfits.length < MAX_MISMATCHES) this.misfits.push({ field, message });
     return null;
   }
 }

@@ -52,7 +52,7 @@ export class Evaluator {
       }
       for (const path of paths) {
         const value = path.follow(lookUp(path.variable, path.names[0] === 'context'));
-        bindings[path.standIn] = value instanceof Promise ? await value : value;
+        bindings[path.placeholder] = value instanceof Promise ? await value : value;
       }
       return parsed.evaluate(undefined, bindings);
     };

@@ -9,14 +9,14 @@ export const EXECUTION_INPUT = '__executionInput';
 /** A variable and the names after it, such as `$row.address.city`. */
 export class Path {
   /** The variable that has taken its place in the expression. No variable of a machine can have this name. */
-  readonly standIn: string;
+  readonly placeholder: string;
   readonly variable: string;
   readonly names: readonly string[];
   #whole: jsonata.Expression | undefined;
 
-  constructor(standIn: string, steps: readonly string[]) {
+  constructor(placeholder: string, steps: readonly string[]) {
     const isInput = steps.slice(0, 4).join('\n') === 'states\ncontext\nExecution\nInput';
-    this.standIn = standIn;
+    this.placeholder = placeholder;
     this.variable = isInput ? EXECUTION_INPUT : (steps[0] as string);
     this.names = steps.slice(isInput ? 4 : 1);
   }
@@ -47,7 +47,7 @@ export function extractPaths(tree: JsonataNode): Path[] {
     .filter(({ steps }) => !local.has(steps?.[0]?.value))
     .map((node, index) => {
       const path = new Path(`__path${index}`, node.steps?.map(({ value }) => String(value)) ?? []);
-      Object.assign(node, { type: 'variable', value: path.standIn });
+      Object.assign(node, { type: 'variable', value: path.placeholder });
       Reflect.deleteProperty(node, 'steps');
       return path;
     });

@@ -8,7 +8,7 @@ import { decimalOf, jsonOf, memberOf, textOf } from '../values.ts';
 export function convertValue(value: Json, to: Field, label: string): Json {
   const converted = convertType(value, to, label);
   if (converted === null || !to.enum || to.enum.some((each) => jsonOf(each) === jsonOf(converted))) return converted;
-  throw misfit(converted, choicesOf(to.enum), label);
+  throw conversionFault(converted, choicesOf(to.enum), label);
 }
 
 function convertType(given: Json, to: Field, label: string): Json {
@@ -17,7 +17,7 @@ function convertType(given: Json, to: Field, label: string): Json {
   const value = Array.isArray(given) && given.length <= 1 ? (given[0] ?? null) : given;
   if (value === null) return null;
   if (to.type === 'object') {
-    if (!isObject(value)) throw misfit(value, wanted(to.type), label);
+    if (!isObject(value)) throw conversionFault(value, wanted(to.type), label);
     const members = Object.entries(to.fields ?? {}).map(([name, field]) => [
       name,
       convertValue(memberOf(value, name) ?? initialValue(field), field, `${label}.${name}`),
@@ -27,7 +27,7 @@ function convertType(given: Json, to: Field, label: string): Json {
   // A list of rows must not be accepted as text just because it happens to have one row.
   if (to.type === 'text' && isObject(given)) return textOf(given);
   const converted = typeof value === 'object' ? undefined : convertScalar(value, to.type);
-  if (converted === undefined) throw misfit(given, wanted(to.type), label);
+  if (converted === undefined) throw conversionFault(given, wanted(to.type), label);
   return converted;
 }
 
@@ -49,7 +49,7 @@ export function wanted(type: Exclude<TypeName, 'list' | 'any'>): string {
 
 export const choicesOf = (choices: readonly Json[]): string => `one of ${choices.map(jsonOf).join(', ')}`;
 
-function misfit(value: Json, should: string, label: string): FaultError {
+function conversionFault(value: Json, should: string, label: string): FaultError {
   const shown = Array.isArray(value) ? `a list of ${value.length}` : [...jsonOf(value)].slice(0, 60).join('');
   return new FaultError('Formula.Failed', `${label} should be ${should}, not ${shown}.`);
 }
