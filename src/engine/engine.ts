@@ -130,6 +130,11 @@ export class Engine {
     return this.#runtime.clock.release(() => this.#running.settled());
   }
 
+  /** Whether the process that ran the execution has ended, so that nothing is running it. */
+  isOrphan(id: ExecutionId): boolean {
+    return this.#standard.deadOwnerOf(id) !== undefined;
+  }
+
   /** Takes over one execution, if the process that ran it has ended. */
   takeOver(id: ExecutionId): Promise<void> {
     return this.#standard.takeOver(id);

@@ -121,9 +121,14 @@ export class StandardExecutions {
     }
   }
 
+  deadOwnerOf(id: ExecutionId): string | undefined {
+    const owner = this.table.find(id)?.owner;
+    return owner && !this.owner.lives(owner) ? owner : undefined;
+  }
+
   async takeOver(id: ExecutionId): Promise<void> {
-    const dead = this.table.find(id)?.owner;
-    if (!dead || this.owner.lives(dead)) return;
+    const dead = this.deadOwnerOf(id);
+    if (!dead) return;
     const row = await this.#committer.request(() => this.table.takeOverOne(id, dead, this.owner.claim()));
     if (row) this.#drive(row, this.table.definition(row.definition), true);
   }

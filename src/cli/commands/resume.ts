@@ -9,7 +9,7 @@ import type { Command } from '../command.ts';
 export default {
   usage(usage) {
     usage
-      .argument('<run-id>', 'a Standard run that has failed')
+      .argument('<run-id>', 'a Standard run that has failed, or whose command was killed')
       .argument('[step...]', 'the steps that --repeat or --skip is for (default: all whose outcome is unknown)')
       .option('--repeat', 'a step whose outcome is unknown was not done: do it again')
       .option('--skip', 'it was done: continue after it');
@@ -21,6 +21,10 @@ export default {
     if (!choice && steps.length > 0) throw new CommandError('Steps are named for --repeat or --skip.', 2);
     return withRun(options, runId, async (target, found) => {
       const run = await settleRun(target.platform, found);
+      if (!choice && target.orphans?.isOrphan(run)) {
+        await target.orphans.takeOver(run);
+        return followRun(target, run);
+      }
       if (choice) await chooseOutcome(target.platform, run, choice, steps);
       return followRun(target, await resumeRun(target.platform, run));
     });

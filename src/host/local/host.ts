@@ -21,7 +21,7 @@ import { LocalTable } from '#platform/local/table.ts';
 import type { Log } from '#platform/log.ts';
 import type { Platform } from '#platform/platform.ts';
 import { readRun } from '#runs/record.ts';
-import type { Run, RunHooks } from '#runs/run.ts';
+import { executionOf, type Run, type RunHooks } from '#runs/run.ts';
 import { type DataFolders, openDataFolder } from './data-folder.ts';
 import { DiskSpaceGuard } from './disk-space.ts';
 import { LocalEvents } from './events.ts';
@@ -188,6 +188,15 @@ export class LocalHost {
     const { LocalTriggers } = await import('./triggers/triggers.ts');
     this.engine.takeOverOrphans();
     this.triggers = new LocalTriggers(this, this.table, this.events, this.folders.store);
+  }
+
+  /** Whether the run is unfinished, and the command that ran it has ended. */
+  isOrphan(run: Run): boolean {
+    return run.status === 'RUNNING' && this.engine.isOrphan(executionOf(run));
+  }
+
+  takeOver(orphan: Run): Promise<void> {
+    return this.waiting.rescue(orphan);
   }
 
   /** Resolves when the runs that began here have ended, with all the runs and events that they caused. */

@@ -74,7 +74,8 @@ export class WaitingRuns implements QueueWaiters {
       if (!(await readRun(platform.table, runId))?.queued) this.queues.delete(runId);
   }
 
-  private async rescue(run: Run): Promise<void> {
+  /** Continues a run, and the children that it waits for, if their process has died. */
+  async rescue(run: Run): Promise<void> {
     const { runId, name, queued } = run;
     const platform = this.platform();
     const { table, manifest } = platform;

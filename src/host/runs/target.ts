@@ -6,7 +6,7 @@ import { getNamed } from '#model/names.ts';
 import { readRun } from '#runs/record.ts';
 import { type Run, type RunPlatform, RunRefusal } from '#runs/run.ts';
 import { currentBuild } from '../build-cache.ts';
-import { openHost } from '../local/host.ts';
+import { type LocalHost, openHost } from '../local/host.ts';
 
 /** Where a command finds runs: the data folder, or the stack that `--env` names. */
 export interface RunTarget {
@@ -16,6 +16,8 @@ export interface RunTarget {
   aftermath(run: Run): Promise<void>;
   /** Which other environment on this machine has the run. */
   environmentOf?(runId: string): Promise<string | undefined>;
+  /** Only on this machine can a run lose the command that was running it. */
+  readonly orphans?: Pick<LocalHost, 'isOrphan' | 'takeOver'>;
 }
 
 /**
@@ -36,6 +38,7 @@ export async function withTarget<Result>(
       platform: host.platform,
       aftermath: () => host.idle(),
       environmentOf: (runId) => host.environmentOf(runId),
+      orphans: host,
     };
     return await work(target).finally(() => host.close());
   } catch (error) {

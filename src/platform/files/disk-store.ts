@@ -5,7 +5,17 @@ import type { IfExists } from '#model/files.ts';
 import type { Appending, FileEntry, FileStore, Witness } from '../storage.ts';
 import type { Disk, DiskEntry } from './disk.ts';
 import { appendOnDisk } from './disk-append.ts';
-import { alreadyThere, badPath, filePath, folderPath, isFault, isPartName, notFound, partName } from './paths.ts';
+import {
+  alreadyThere,
+  badPath,
+  filePath,
+  folderPath,
+  isFault,
+  isPartName,
+  notFound,
+  partName,
+  uploadPathOf,
+} from './paths.ts';
 import { bufferedUpTo, consuming } from './streams.ts';
 
 /** Runs the work for each key one at a time, in order of arrival. */
@@ -96,7 +106,10 @@ export class DiskStore implements FileStore {
     create: (part: string, mode: number | undefined) => Promise<void>,
     appending: Appending = {},
   ): Promise<void> {
-    const part = posix.join(target.entry ? posix.dirname(target.whole) : target.nearest, partName());
+    const isHidden = ifExists === 'fail' && isPartName(posix.basename(target.path));
+    if (isHidden) await this.makeFolders(posix.dirname(target.whole), target.nearest);
+    const folder = target.entry ? posix.dirname(target.whole) : target.nearest;
+    const part = isHidden ? uploadPathOf(target.whole) : posix.join(folder, partName());
     await appending.witness?.staging?.(posix.relative(this.root, part));
     try {
       await create(part, ifExists === 'replace' ? target.entry?.mode : undefined);

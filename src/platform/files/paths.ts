@@ -60,6 +60,11 @@ export function partName(id: string = randomUUID()): string {
   return `.stepgate-${id}.part`;
 }
 
+/** Where a new file with a part name is uploaded first, so that whoever records that name can remove both. */
+export function uploadPathOf(part: string): string {
+  return `${part}.part`;
+}
+
 export function isPartName(name: string): boolean {
   return /^\.stepgate-.*\.part$/.test(name);
 }

@@ -1,7 +1,7 @@
 import { FaultError, messageOf } from '#model/fault.ts';
 import type { TaskResult } from '#model/payloads.ts';
 import type { StepReport } from '#model/step-report.ts';
-import { isFault } from '#platform/files/paths.ts';
+import { isFault, uploadPathOf } from '#platform/files/paths.ts';
 import { hasUnknownOutcome } from '#platform/journal.ts';
 import type { Key } from '#platform/table.ts';
 import { saveVariables, type VariablesChange } from '#runs/task-variables.ts';
@@ -246,7 +246,9 @@ function actionsKey({ progress }: CommitUnit, id: string, page?: number): Key {
 async function removeHidden(actions: readonly CommitAction[], { connections }: CommitResources): Promise<void> {
   const files = actions.filter((action): action is PublishAction => action.kind === 'file');
   await Promise.allSettled(
-    files.map(async ({ connection, hidden }) => (await connections.files(connection)).delete(hidden)),
+    files.flatMap(({ connection, hidden }) =>
+      [hidden, uploadPathOf(hidden)].map(async (path) => (await connections.files(connection)).delete(path)),
+    ),
   );
 }
 
