@@ -20,6 +20,7 @@ import { RejectedRows } from './rejects/rejected-rows.ts';
 import { StepAccount } from './report/account.ts';
 import type { Ledger } from './report/ledger.ts';
 import type { TaskLock } from './state/lock.ts';
+import { refuseRenamedTask } from './state/renamed.ts';
 import { TaskVariables } from './state/variables.ts';
 import type { TaskPlatform, Work } from './work.ts';
 
@@ -67,6 +68,7 @@ export async function withWork<Result>(
   const stageOf = (run?.kind === 'task' && run.parent?.runId) || runId;
   const connections: TaskConnections = new TaskConnections(platform, openers, stageOf, signal, () => duck.file());
   const item = keepsState(plan) ? await readVariables(platform.table, plan.name) : undefined;
+  if (keepsState(plan) && sample === undefined) await refuseRenamedTask(platform, plan, item !== undefined);
   const kept = item && request.seesStaged ? withStaged(item.value) : item?.value;
   const variables = new TaskVariables(platform.table, plan.name, item, kept);
   const parameters = await resolveParameters(plan, given, variables.saved, connections, ledger);

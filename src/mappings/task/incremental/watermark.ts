@@ -79,9 +79,20 @@ export async function variableWatermark(work: Work, name: string): Promise<Water
   return { name, mark, bound: isBehind ? mark : window.from, window, freeSlot };
 }
 
-/** The parameters that a source or a condition names. Times are left out, since they differ in every run. */
+/** The parameters that a source or a condition uses, also through derived fields. Times are left out, since they differ in every run. */
 function selectingParameters({ mapping }: Work, { parameter }: Incremental): string[] {
-  const selection = JSON.stringify(mapping.steps.map(({ source, uses, target }) => (target ? [] : [source, uses])));
+  let selection = JSON.stringify(mapping.steps.map(({ source, uses, target }) => (target ? [] : [source, uses])));
+  for (const field of mapping.steps.flatMap(({ lineage = [] }) => lineage).reverse()) {
+    const words = selection.toLowerCase().split(/[^\p{L}\p{N}_]+/u);
+    const isUsed = field.name
+      .toLowerCase()
+      .split(/[^\p{L}\p{N}_]+/u)
+      .every((word) => words.includes(word));
+    if (isUsed)
+      selection += JSON.stringify(
+        'formula' in field ? field.formula : 'copies' in field ? field.copies : field.dependsOn,
+      );
+  }
   return Object.entries(mapping.parameters)
     .filter(([name, { type }]) => name !== parameter && !mapping.kept.includes(name) && !type.startsWith('date'))
     .map(([name]) => name)
