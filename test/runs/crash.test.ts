@@ -130,3 +130,22 @@ test('a POST that is under way at a kill is not sent again, and its run says so'
   });
   expect(requests).toBe(1);
 });
+
+test('every Express run that was answered before a kill has its record', async () => {
+  const project = cliProject(`{ kind: project, name: demo }
+---
+{ kind: process, name: Hello, access: anonymous, output: { n: integer }, steps: [{ assign: { output.n: 1 } }] }`);
+  const serve = await project.serve();
+  const answered = [];
+  async function caller() {
+    for (;;) {
+      const response = await fetch(`${serve.url}/active-bpel/public/rt/demo/Hello`);
+      if (answered.push(response.headers.get('x-run-id')) === 500) serve.child.kill('SIGKILL');
+      await response.text();
+    }
+  }
+  await Promise.allSettled(Array.from({ length: 40 }, caller));
+  const recorded = new Set((await project.json('runs', '--limit', '10000')).map(({ runId }) => runId));
+  expect(answered.length).toBeGreaterThanOrEqual(500);
+  expect(answered.filter((runId) => !recorded.has(runId))).toEqual([]);
+});
