@@ -89,6 +89,7 @@ describe('wildcards and listings', () => {
   const uploads = {
     'orders_1.csv': 'n\n1\n',
     'orders_2.csv.filepart': 'n\n2',
+    'orders_7.csv.download': 'n\n7',
     'orders_3.csv.tmp': 'n\n3',
     '~$orders.xlsx': '',
   };

@@ -5,7 +5,8 @@ import type { FileEntry, FileStore } from '../storage.ts';
 import { filePath, folderPath, isFault, notFound } from './paths.ts';
 
 /** How WinSCP, browsers, Hadoop and scripts name a file while they write it, and Office its lock files. */
-const UNFINISHED = /\.(filepart|part|partial|crdownload|tmp|temp|uploading|inprogress|_copying_)$|(^|\/)~\$[^/]*$/i;
+const UNFINISHED =
+  /\.(filepart|part|partial|crdownload|download|opdownload|!sync|tmp|temp|uploading|inprogress|_copying_)$|(^|\/)~\$[^/]*$/i;
 
 function isUnfinished(path: string): boolean {
   return UNFINISHED.test(path);
