@@ -70,7 +70,7 @@ function remainder(a, b) {
   });
 }
 
-const fromText = (text) => (text.trim() === '' ? 0n : parseNumber(text));
+const fromText = (text) => (text.trim() === '' ? 0n : bounded(parseNumber(text)));
 const rounded = (n, places) => quotient(n, UNIT / 10n ** BigInt(places)) * (UNIT / 10n ** BigInt(places));
 
 /** In the tables below, `of(type)` gives a smaller formula. */
