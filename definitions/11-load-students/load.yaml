@@ -56,4 +56,4 @@ onFailure:
       text: |
         {$fault.reason}
 
-        Mend the cause, and then: stepgate resume {$run.id}
+        Fix the cause, and then: stepgate resume {$run.id}

@@ -10,6 +10,7 @@ const [local, aws] = [localStorage(data), awsStorage('bench', new S3Client(s3))]
 const closers = [];
 const handler = createHandler({
   manifest: {
+    processes: {},
     connections: {
       Folder: { capabilities: ['files', 'bucket'], name: 'Folder' },
       S3: { capabilities: ['files', 'bucket'], bucket: 'bench', prefix: '' },
